@@ -1,0 +1,41 @@
+import { execa } from "execa";
+import { Problem } from "./problem.ts";
+
+/** git refused, or could not run. The message holds what it said. */
+export class GitProblem extends Problem {}
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+/**
+ * Runs git's plumbing in `cwd`; paths are literal, never patterns. simple-git makes the commits, but it takes no
+ * input and waits 50 ms after each silent command, which would be most of the gap between two steps.
+ */
+export async function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
+  const result = await execa("git", ["-c", "core.quotepath=false", "--literal-pathspecs", ...args], {
+    cwd,
+    encoding: "buffer",
+    stripFinalNewline: false,
+    reject: false,
+    maxBuffer: 512 * 1024 * 1024,
+    env: { GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C", ...options.env },
+    ...(options.input === undefined ? { stdin: "ignore" } : { input: options.input }),
+    ...(options.signal && { cancelSignal: options.signal }),
+  });
+  if (!result.failed) return Buffer.from(result.stdout);
+  const said = new TextDecoder().decode(result.stderr).trim();
+  throw new GitProblem(`git ${args[0]} failed: ${said || result.shortMessage}`);
+}
+
+export const git = async (cwd: string, args: string[], options?: GitOptions): Promise<string> =>
+  (await gitBytes(cwd, args, options)).toString().replace(/\n$/, "");
+
+/** For questions that git answers with an exit code: nothing when it says no. */
+export const gitOrNothing = (cwd: string, args: string[]): Promise<string | undefined> =>
+  git(cwd, args).catch(() => undefined);
+
+/** The records of a command that was given `-z`. */
+export const records = (output: string): string[] => output.split("\0").filter(Boolean);

@@ -1,0 +1,11 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const above = (dir: string): string =>
+  existsSync(join(dir, "package.json")) || dirname(dir) === dir ? dir : above(dirname(dir));
+
+const root = above(dirname(fileURLToPath(import.meta.url)));
+
+/** A file that ships with LoopCraft, found from the source and from `dist/` alike. */
+export const shipped = (...path: string[]): string => join(root, ...path);

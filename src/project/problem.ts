@@ -1,0 +1,21 @@
+import { closest, distance } from "fastest-levenshtein";
+
+/** A fault that the user can mend. Its message names the cause and the fix, and is shown with no stack trace. */
+export class Problem extends Error {}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The known name that `name` is most likely a misspelling of. */
+export function nearest(name: string, known: readonly string[]): string | undefined {
+  if (known.length === 0) return undefined;
+  const lowered = known.map((each) => each.toLowerCase());
+  const best = closest(name.toLowerCase(), lowered);
+  return distance(name.toLowerCase(), best) <= Math.max(1, best.length / 3) ? known[lowered.indexOf(best)] : undefined;
+}
+
+/** `unknown key "x". Did you mean "y"?`, or with the known names when none is near. */
+export function unknown(kind: string, name: string, known: readonly string[]): string {
+  const near = nearest(name, known);
+  const advice = near ? `Did you mean "${near}"?` : `Known: ${known.slice(0, 30).join(", ") || "none"}.`;
+  return `unknown ${kind} "${name}". ${advice}`;
+}
