@@ -1,0 +1,89 @@
+import picomatch from "picomatch";
+import { git, gitBytes } from "./git.ts";
+
+export interface Repository {
+  root: string;
+  signal?: AbortSignal;
+}
+
+/** A path that differs between two trees, with its blob on each side that has one. A submodule has none. */
+export interface Change {
+  path: string;
+  before?: string;
+  after?: string;
+}
+
+export const isLockfile: (path: string) => boolean = picomatch(
+  "**/{*.lock,*.lockb,*-lock.json,*-lock.yaml,npm-shrinkwrap.json,go.sum}",
+  { dot: true },
+);
+
+const blobAt = (mode = "", id?: string): string | undefined => (/^:?1[02]0/.test(mode) ? id : undefined);
+
+export async function changes({ root, signal }: Repository, base: string, tree: string): Promise<Change[]> {
+  const output = await git(root, ["diff-tree", "-r", "-z", "--no-renames", base, tree], { signal });
+  return [...output.matchAll(/([^\0]+)\0([^\0]+)\0/g)].map(([, header = "", path = ""]) => {
+    const [oldMode, newMode, oldId, newId] = header.split(" ");
+    return { path, before: blobAt(oldMode, oldId), after: blobAt(newMode, newId) };
+  });
+}
+
+/** The size in bytes of each blob, which git knows without reading it. */
+export async function sizes({ root, signal }: Repository, ids: string[]): Promise<Map<string, number>> {
+  if (ids.length === 0) return new Map();
+  const input = `${ids.join("\n")}\n`;
+  const lines = (await git(root, ["cat-file", "--batch-check=%(objectsize)"], { input, signal })).split("\n");
+  return new Map(ids.map((id, index) => [id, Number(lines[index])]));
+}
+
+/** The text of each blob, named by id or as `tree:path`, with no BOM and no CRLF. What is not a blob is left out. */
+export async function texts({ root, signal }: Repository, names: string[]): Promise<Map<string, string>> {
+  const found = new Map<string, string>();
+  const asked = [...new Set(names)].filter((name) => !name.includes("\n"));
+  if (asked.length === 0) return found;
+  const output = await gitBytes(root, ["cat-file", "--batch"], { input: `${asked.join("\n")}\n`, signal });
+  let at = 0;
+  for (const name of asked) {
+    const start = output.indexOf("\n", at) + 1;
+    const [, type, size] = /^[0-9a-f]+ (\w+) (\d+)\n$/.exec(output.toString("utf8", at, start)) ?? [];
+    at = size ? start + Number(size) + 1 : start;
+    if (type === "blob")
+      found.set(name, new TextDecoder().decode(output.subarray(start, at - 1)).replaceAll("\r\n", "\n"));
+  }
+  return found;
+}
+
+/** git's own test for a binary file, which no attribute can sway here. */
+export const isBinary = (text: string): boolean => text.slice(0, 8000).includes("\0");
+
+export const blobsOf = (changed: Change[]): string[] =>
+  changed.flatMap(({ before, after }) => [before, after]).filter((id) => id !== undefined);
+
+/** Files larger than this are named in a patch, and not read. */
+const LARGEST_SHOWN = 16 * 1024 * 1024;
+
+/** A unified diff for a model to read, or nothing when it is over `maxBytes`. Lockfiles and binaries are only named. */
+export async function patch(root: string, base: string, tree: string, maxBytes: number): Promise<string | undefined> {
+  const changed = await changes({ root }, base, tree);
+  const size = await sizes({ root }, blobsOf(changed));
+  if ([...size.values()].reduce((sum, bytes) => sum + bytes, 0) > Math.max(4 * LARGEST_SHOWN, maxBytes))
+    return undefined;
+  const text = await texts({ root }, blobsOf(changed));
+  const hidden = changed.filter(
+    (each) => isLockfile(each.path) || blobsOf([each]).some((id) => isBinary(text.get(id) ?? "")),
+  );
+  const excluded = hidden.map(({ path }) => `:(exclude,literal)${path}`);
+  const diff = await git(root, [
+    "--no-literal-pathspecs",
+    "diff-tree",
+    "-p",
+    "-M",
+    "--text",
+    base,
+    tree,
+    "--",
+    ...excluded,
+  ]);
+  const whole = [diff, ...hidden.map(({ path }) => `Changed, contents left out: ${path}`)].filter(Boolean).join("\n");
+  return Buffer.byteLength(whole) > maxBytes ? undefined : whole;
+}
