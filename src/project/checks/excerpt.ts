@@ -1,0 +1,27 @@
+/** The first quarter and the last three quarters of `limit` characters, and how many were left out between. */
+export function cut(text: string, limit: number, total: number = text.length): string {
+  if (total <= limit) return text;
+  const head = Math.floor(limit / 4);
+  return `${text.slice(0, head)}\n[… ${total - limit} characters left out …]\n${text.slice(head - limit)}`;
+}
+
+/** The head and tail of a text of any length, in bounded memory. */
+export class Excerpt {
+  private kept = "";
+  private total = 0;
+  private readonly limit: number;
+
+  constructor(limit: number) {
+    this.limit = limit;
+  }
+
+  add(chunk: string): void {
+    this.total += chunk.length;
+    this.kept += chunk;
+    if (this.kept.length > 3 * this.limit) this.kept = this.kept.slice(0, this.limit) + this.kept.slice(-this.limit);
+  }
+
+  text(limit: number = this.limit): string {
+    return cut(this.kept, limit, this.total);
+  }
+}
