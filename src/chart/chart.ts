@@ -1,0 +1,145 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { readText } from "../project/files.ts";
+import { shipped } from "../project/package.ts";
+import { Problem, unknown } from "../project/problem.ts";
+import { type Locate, type Path, parseTyped } from "../project/schema.ts";
+import { type Condition, parseCondition, parseWord, type Word } from "./condition.ts";
+import { readFrontmatter } from "./frontmatter.ts";
+
+export interface Transition {
+  /** An event's name, or `always`, `onDone`, `onError`, or `after <milliseconds or word>`. */
+  on: string;
+  guard?: Condition;
+  /** A state's name. Names are unique in a chart, and serve as ids. */
+  target?: string;
+  actions: Word[];
+  reenter?: boolean;
+  description?: string;
+}
+
+export interface State {
+  name: string;
+  type?: "final" | "parallel" | "history";
+  history?: "shallow" | "deep";
+  initial?: string;
+  description?: string;
+  tags: string[];
+  entry: Word[];
+  exit: Word[];
+  invoke?: Word;
+  transitions: Transition[];
+  states: State[];
+}
+
+/** A chart as plain data: what is compiled, explained and drawn. */
+export interface Chart {
+  root: State;
+  /** What a user types to send an event. */
+  commands: Record<string, string>;
+  /** Changes with the chart's text, so that a stored snapshot can be told to be of another chart. */
+  hash: string;
+}
+
+const list = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =>
+  z.preprocess((value) => (value === undefined ? [] : [value].flat()), z.array(item));
+
+const Transitions = list(
+  z.preprocess(
+    (value) => (typeof value === "string" ? { target: value } : value),
+    z.strictObject({
+      guard: z.unknown().optional(),
+      target: z.string().optional(),
+      actions: list(z.string()),
+      reenter: z.boolean().optional(),
+      description: z.string().optional(),
+    }),
+  ),
+);
+
+const Source = z.strictObject({
+  type: z.enum(["final", "parallel", "history"]).optional(),
+  history: z.enum(["shallow", "deep"]).optional(),
+  initial: z.string().optional(),
+  description: z.string().optional(),
+  tags: list(z.string()),
+  entry: list(z.string()),
+  exit: list(z.string()),
+  invoke: z.strictObject({ src: z.string(), onDone: Transitions, onError: Transitions }).optional(),
+  on: z.record(z.string(), Transitions).default({}),
+  after: z.record(z.string(), Transitions).default({}),
+  always: Transitions,
+  states: z.record(z.string(), z.unknown()).default({}),
+});
+
+const Head = z.looseObject({ id: z.string(), commands: z.record(z.string(), z.string()).default({}) });
+
+interface Reading {
+  at: Locate;
+  /** Every state's name, filled in as they are read; `#name` targets are checked against it afterwards. */
+  names: string[];
+  absolute: Word[];
+}
+
+function readState(name: string, raw: unknown, path: Path, siblings: string[], reading: Reading): State {
+  const at: Locate = (inner) => reading.at([...path, ...inner]);
+  const { invoke, on, after, always, states, entry, exit, ...plain } = parseTyped(Source, raw ?? {}, at);
+  const children = Object.keys(states);
+  if (reading.names.includes(name)) throw new Problem(`${at([])}: another state is named "${name}". Rename one.`);
+  reading.names.push(name);
+
+  const among = (known: string[], target: string, where: Path): string => {
+    if (known.includes(target)) return target;
+    throw new Problem(`${at(where)}: ${unknown("state", target, known)}`);
+  };
+  const resolve = (target: string, where: Path): string => {
+    if (target.startsWith(".")) return among(children, target.slice(1), where);
+    if (!target.startsWith("#")) return among(siblings, target, where);
+    reading.absolute.push({ name: target.slice(1), at: at(where) });
+    return target.slice(1);
+  };
+  const words = (texts: string[], where: Path): Word[] =>
+    texts.map((text, index) => parseWord(text, at([...where, index])));
+  const read = (event: string, sources: z.output<typeof Transitions> = [], where: Path = [event]): Transition[] =>
+    sources.map(({ guard, target, actions, ...rest }, index) => ({
+      ...rest,
+      on: event,
+      ...(guard !== undefined && { guard: parseCondition(guard, at, [...where, index, "guard"]) }),
+      ...(target && { target: resolve(target, [...where, index, "target"]) }),
+      actions: words(actions, [...where, index, "actions"]),
+    }));
+
+  if (children.length > 0 && plain.type !== "parallel") among(children, plain.initial ?? "initial", ["initial"]);
+  return {
+    ...plain,
+    name,
+    entry: words(entry, ["entry"]),
+    exit: words(exit, ["exit"]),
+    ...(invoke && { invoke: parseWord(invoke.src, at(["invoke", "src"])) }),
+    transitions: [
+      ...read("always", always),
+      ...read("onDone", invoke?.onDone, ["invoke", "onDone"]),
+      ...read("onError", invoke?.onError, ["invoke", "onError"]),
+      ...Object.entries(after).flatMap(([delay, sources]) => read(`after ${delay}`, sources, ["after", delay])),
+      ...Object.entries(on).flatMap(([event, sources]) => read(event, sources, ["on", event])),
+    ],
+    states: children.map((child) => readState(child, states[child], [...path, "states", child], children, reading)),
+  };
+}
+
+export function parseChart(file: string, text: string): Chart {
+  const { data, at } = readFrontmatter(file, text);
+  const { id, commands, ...source } = parseTyped(Head, data, at);
+  const reading: Reading = { at, names: [], absolute: [] };
+  const root = readState(id, source, [], [], reading);
+  const stray = reading.absolute.find((target) => !reading.names.includes(target.name));
+  if (stray) throw new Problem(`${stray.at}: ${unknown("state", stray.name, reading.names)}`);
+  return { root, commands, hash: createHash("sha256").update(JSON.stringify(data)).digest("hex").slice(0, 16) };
+}
+
+/** One of the charts in `machines/`. */
+export const readChart = (name: string): Chart =>
+  parseChart(`machines/${name}.md`, readText(shipped("machines", `${name}.md`)) ?? "");
+
+/** A state and all that it contains, parents first. */
+export const statesOf = (state: State): State[] => [state, ...state.states.flatMap(statesOf)];

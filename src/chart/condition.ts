@@ -1,0 +1,94 @@
+import { Problem } from "../project/problem.ts";
+import type { Locate, Path } from "../project/schema.ts";
+
+/** A word of a vocabulary as a chart uses it: `name`, `name()` or `name(arg)`. */
+export interface Word {
+  name: string;
+  arg?: string;
+  /** Its file and line, for errors. */
+  at: string;
+}
+
+export type Condition = Word | { all: Condition[] } | { any: Condition[] } | { not: Condition };
+
+const MAX_DEPTH = 32;
+
+export function parseWord(text: string, at: string): Word {
+  const [, name, arg] = /^([\w-]+)\s*(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
+  if (!name)
+    throw new Problem(`${at}: cannot read "${text}". Write name or name(argument), in quotes if it holds a comma.`);
+  const bare = arg?.trim().replace(/^(["'])(.*)\1$/s, "$2");
+  return { name: name.toLowerCase(), ...(bare && { arg: bare }), at };
+}
+
+/** Splits at the commas that no bracket encloses. */
+function items(list: string): string[] {
+  const found = [""];
+  let depth = 0;
+  for (const char of list) {
+    depth += Number("([{".includes(char)) - Number(")]}".includes(char));
+    if (char === "," && depth === 0) found.push("");
+    else found[found.length - 1] += char;
+  }
+  return found.filter((item) => item.trim());
+}
+
+/** `any:[a, b]` in one string means the same as the YAML that it resembles. */
+function unfold(text: string): unknown {
+  const [, key, rest = ""] =
+    /^(all|any|not)\s*:(.*)$/is.exec(
+      text
+        .trim()
+        .replace(/^\{(.*)\}$/s, "$1")
+        .trim(),
+    ) ?? [];
+  const list = /^\[(.*)\]$/s.exec(rest.trim())?.[1];
+  return key ? { [key]: list === undefined ? rest : items(list) } : text;
+}
+
+export function parseCondition(raw: unknown, at: Locate, path: Path, depth = 0): Condition {
+  if (depth > MAX_DEPTH) throw new Problem(`${at(path)}: conditions may be nested ${MAX_DEPTH} deep at most.`);
+  const value = typeof raw === "string" ? unfold(raw) : raw;
+  if (typeof value === "string") return parseWord(value, at(path));
+  const [[key, inner] = [""], ...more] = Object.entries(value ?? {});
+  const kind = key.toLowerCase();
+  if (more.length > 0 || !["all", "any", "not"].includes(kind))
+    throw new Problem(`${at(path)}: a condition is name, name(argument), or one of all: […], any: […] and not: ….`);
+  const parts = [inner].flat().map((each, index) => parseCondition(each, at, [...path, key, index], depth + 1));
+  if (kind !== "not") return kind === "all" ? { all: parts } : { any: parts };
+  if (parts.length === 1 && parts[0]) return { not: parts[0] };
+  throw new Problem(`${at(path)}: "not" takes one condition. Put several inside all or any.`);
+}
+
+const partsOf = (condition: Exclude<Condition, Word>): Condition[] =>
+  "not" in condition ? [condition.not] : "all" in condition ? condition.all : condition.any;
+
+export const leaves = (condition: Condition): Word[] =>
+  "name" in condition ? [condition] : partsOf(condition).flatMap(leaves);
+
+export function mapLeaves(condition: Condition, change: (word: Word) => Condition): Condition {
+  if ("name" in condition) return change(condition);
+  if ("not" in condition) return { not: mapLeaves(condition.not, change) };
+  const parts = partsOf(condition).map((part) => mapLeaves(part, change));
+  return "all" in condition ? { all: parts } : { any: parts };
+}
+
+export function holds(condition: Condition, test: (word: Word) => boolean): boolean {
+  if ("name" in condition) return test(condition);
+  if ("not" in condition) return !holds(condition.not, test);
+  return partsOf(condition)["all" in condition ? "every" : "some"]((part) => holds(part, test));
+}
+
+/** The leaves that keep a condition from being `wanted`, each as it would have to read. */
+export function unmet(condition: Condition, test: (word: Word) => boolean, wanted = true): string[] {
+  if (holds(condition, test) === wanted) return [];
+  if ("name" in condition) return [wanted ? show(condition) : `not ${show(condition)}`];
+  return partsOf(condition).flatMap((part) => unmet(part, test, "not" in condition ? !wanted : wanted));
+}
+
+export function show(condition: Condition): string {
+  if ("name" in condition) return condition.arg === undefined ? condition.name : `${condition.name}(${condition.arg})`;
+  const parts = partsOf(condition).map((part) => ("name" in part || "not" in part ? show(part) : `(${show(part)})`));
+  if ("not" in condition) return `not ${parts[0]}`;
+  return "all" in condition ? parts.join(" and ") || "true" : parts.join(" or ") || "false";
+}

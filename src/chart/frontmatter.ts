@@ -1,0 +1,63 @@
+import matter from "gray-matter";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { Problem } from "../project/problem.ts";
+import type { Locate, Path } from "../project/schema.ts";
+
+export interface Frontmatter {
+  data: unknown;
+  body: string;
+  at: Locate;
+  /** The parsed YAML, for what the data has lost, such as the spelling of `1.10`. */
+  document: Document;
+}
+
+/** Where the path's key stands, or its nearest ancestor that exists. */
+function offsetOf(node: unknown, [step, ...rest]: Path, fallback: number): number {
+  if (step === undefined) return fallback;
+  if (isSeq(node)) {
+    const item = node.items[Number(step)];
+    return isNode(item) ? offsetOf(item, rest, item.range?.[0] ?? fallback) : offsetOf(node.items[0], [], fallback);
+  }
+  if (!isMap(node)) return fallback;
+  // A schema may have wrapped a lone item in a list.
+  if (typeof step === "number") return offsetOf(node, rest, fallback);
+  const pair = node.items.find(
+    ({ key }) => isScalar(key) && String(key.value).toLowerCase() === String(step).toLowerCase(),
+  );
+  return isScalar(pair?.key) ? offsetOf(pair.value, rest, pair.key.range?.[0] ?? fallback) : fallback;
+}
+
+/** Splits a markdown file, as `readText` gives it, into data and body. The frontmatter is only ever YAML. */
+export function readFrontmatter(file: string, text: string): Frontmatter {
+  const source = text.replace(/^\s*\n(?=---)/, "");
+  const firstLine = text.slice(0, text.length - source.length).split("\n").length;
+  const lines = new LineCounter();
+  const line = (offset: number): string => `${file}:${firstLine + Math.max(0, lines.linePos(offset).line - 1)}`;
+  const language = /^---(?!-)(.*)/.exec(source)?.[1]?.trim();
+  if (language && !/^ya?ml$/i.test(language))
+    throw new Problem(`${line(0)}: frontmatter is YAML and never runs as code. Open it with a bare "---".`);
+  if (language !== undefined && !source.includes("\n---"))
+    throw new Problem(`${line(0)}: the frontmatter is never closed. End it with a line of "---".`);
+
+  let document: Document = parseDocument("");
+  const yaml = (block: string): object => {
+    document = parseDocument(block, { lineCounter: lines, prettyErrors: false });
+    return {};
+  };
+  const { content } = matter(source.replace(/^---(?!-).*/, "---"), { engines: { yaml } });
+  const fault = document.errors[0] ?? document.warnings[0];
+  if (fault) throw new Problem(`${line(fault.pos[0])}: not valid YAML: ${fault.message}`);
+  visit(document, {
+    Alias(_, alias): never {
+      throw new Problem(
+        `${line(alias.range?.[0] ?? 0)}: YAML aliases (*${alias.source}) are refused. Write the value out.`,
+      );
+    },
+  });
+  return {
+    data: document.toJS() ?? {},
+    body: content,
+    document,
+    at: (path) => line(offsetOf(document.contents, path, 0)),
+  };
+}

@@ -1,0 +1,37 @@
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { Problem } from "./problem.ts";
+
+/** Where LoopCraft's files are, from the project's folder. */
+export const FILES = {
+  architecture: "ARCHITECTURE.md",
+  config: ".opencode/loopcraft.json",
+  plan: ".opencode/loop-plan.md",
+  prompts: ".opencode/prompts",
+  state: ".opencode/loop-state.json",
+  store: ".opencode/loopcraft",
+} as const;
+
+/** A file's text with no BOM and no CR, or nothing if there is no such file. */
+export function readText(path: string, maxBytes = 1_000_000): string | undefined {
+  const size = statSync(path, { throwIfNoEntry: false })?.size;
+  if (size === undefined) return undefined;
+  if (size > maxBytes) throw new Problem(`${path} has ${size} bytes, and the limit is ${maxBytes}. Make it shorter.`);
+  return new TextDecoder().decode(readFileSync(path)).replace(/\r\n?/g, "\n");
+}
+
+/** Readers see the old text or the new, never a part. The folder is made again if something removed it. */
+export async function writeText(path: string, text: string | Buffer): Promise<void> {
+  mkdirSync(dirname(path), { recursive: true });
+  await writeFileAtomic(path, text);
+}
+
+/** A path in the project's store, whose folder exists and hides itself from git. */
+export function inStore(dir: string, ...path: string[]): string {
+  const file = join(dir, FILES.store, ...path);
+  const ignore = join(dir, FILES.store, ".gitignore");
+  mkdirSync(dirname(file), { recursive: true });
+  if (!statSync(ignore, { throwIfNoEntry: false })?.size) writeFileSync(ignore, "*\n");
+  return file;
+}

@@ -1,0 +1,36 @@
+import type { z } from "zod";
+import { Problem, unknown } from "./problem.ts";
+
+export type Path = readonly PropertyKey[];
+
+/** Names the file and line of a place in the data. */
+export type Locate = (path: Path) => string;
+
+type Issue = z.core.$ZodIssue;
+
+/** Of a union's branches, the one that the input had the shape of says most. */
+function innermost(issue: Issue): Issue {
+  if (issue.code !== "invalid_union") return issue;
+  const near = issue.errors.flat().find((each) => each.path.length > 0 || each.code !== "invalid_type");
+  return near ? innermost({ ...near, path: [...issue.path, ...near.path] }) : issue;
+}
+
+function describe(issue: Issue, at: Locate): string[] {
+  if (issue.code === "unrecognized_keys") {
+    const known = issue.message.split(",");
+    return issue.keys.map((key) => `${at([...issue.path, key])}: ${unknown("key", key, known)}`);
+  }
+  const key = issue.path.length > 0 ? `${issue.path.join(".")}: ` : "";
+  return [`${at(issue.path)}: ${key}${issue.message.replace(/^Invalid (input|option): /, "")}`];
+}
+
+/** Only here does zod show the object whose keys were expected; they travel on as the issue's message. */
+const expectedKeys: z.core.$ZodErrorMap = (issue) =>
+  issue.code === "unrecognized_keys" ? Object.keys((issue.inst as z.ZodObject).shape).join(",") : undefined;
+
+/** Parses what a person typed, or throws a Problem with the file, line and cause of each fault. */
+export function parseTyped<Schema extends z.ZodType>(schema: Schema, data: unknown, at: Locate): z.output<Schema> {
+  const result = schema.safeParse(data, { error: expectedKeys });
+  if (result.success) return result.data;
+  throw new Problem(result.error.issues.flatMap((issue) => describe(innermost(issue), at)).join("\n"));
+}

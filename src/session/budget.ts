@@ -1,0 +1,107 @@
+import { join } from "node:path";
+import { z } from "zod";
+import type { Config } from "../project/config.ts";
+import { FILES, inStore, readText, writeText } from "../project/files.ts";
+import { Problem } from "../project/problem.ts";
+import { parseTyped } from "../project/schema.ts";
+
+export type Limits = Config["budget"];
+
+export const Spent = z.object({
+  actions: z.number(),
+  tokens: z.number(),
+  costUsd: z.number(),
+  /** A model with no price was used, so the cost is too low. */
+  unpriced: z.boolean(),
+});
+export type Spent = z.output<typeof Spent>;
+
+/** What one call to a model took. */
+export interface Usage {
+  tokens: number;
+  costUsd: number;
+}
+
+export const NOTHING_SPENT: Spent = { actions: 0, tokens: 0, costUsd: 0, unpriced: false };
+
+export const addAction = (spent: Spent): Spent => ({ ...spent, actions: spent.actions + 1 });
+
+export const addUsage = (spent: Spent, { tokens, costUsd }: Usage): Spent => ({
+  ...spent,
+  tokens: spent.tokens + tokens,
+  costUsd: Math.round((spent.costUsd + costUsd) * 1e8) / 1e8,
+  unpriced: spent.unpriced || (tokens > 0 && costUsd === 0),
+});
+
+export const actionsSpent = (spent: Spent, limits?: Limits): boolean =>
+  Boolean(limits?.enabled && spent.actions >= limits.maxActions);
+
+export const costSpent = (spent: Spent, limits?: Limits): boolean =>
+  Boolean(limits?.enabled && spent.costUsd >= limits.maxCostUsd);
+
+export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+
+export function describeBudget(limits: Limits, spent: Spent): string {
+  const [actions, cost] = limits.enabled ? [` of ${limits.maxActions}`, ` of ${dollars(limits.maxCostUsd)}`] : ["", ""];
+  const line = `${spent.actions}${actions} actions, ${spent.tokens.toLocaleString("en")} tokens, ${dollars(spent.costUsd)}${cost}`;
+  const state = limits.enabled ? "on" : `off (on: ${limits.maxActions} actions, ${dollars(limits.maxCostUsd)})`;
+  return `Spent ${line}. Budget ${state}.${spent.unpriced ? " The model has no price, so the cost cap cannot act." : ""}`;
+}
+
+/** What `/loop_budget` has set. It wins over the config, for this loop and later ones. */
+export const Override = z.object({
+  enabled: z.boolean().optional(),
+  maxActions: z.int().positive().optional(),
+  maxCostUsd: z.number().positive().optional(),
+});
+export type Override = z.output<typeof Override>;
+
+const amount = (pattern: RegExp, expected: string): z.ZodType<number> =>
+  z
+    .string()
+    .regex(pattern, expected)
+    .transform((text) => Number(text.replace("$", "")))
+    .pipe(z.number().positive(expected));
+
+const Arguments = z.strictObject({
+  action: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(["on", "off", "set"]))
+    .default("set"),
+  maxActions: amount(/^\d{1,15}$/, "expected a whole number above 0").optional(),
+  maxCostUsd: amount(/^\$?(\d{1,15}(\.\d*)?|\.\d+)$/, "expected dollars above 0, such as 5.00").optional(),
+});
+
+/** Reads `action=set maxActions=500 maxCostUsd=5.00`. */
+export function parseOverride(text: string): Override {
+  const pairs = text
+    .trim()
+    .replace(/\s*=\s*/g, "=")
+    .split(/\s+/)
+    .map((word) => {
+      const [key = "", ...value] = (word.includes("=") ? word : `action=${word}`).split("=");
+      return [
+        Object.keys(Arguments.shape).find((known) => known.toLowerCase() === key.toLowerCase()) ?? key,
+        value.join("="),
+      ];
+    });
+  const { action, ...limits } = parseTyped(Arguments, Object.fromEntries(pairs), () => "The budget is unchanged");
+  if (action === "set" && Object.keys(limits).length === 0)
+    throw new Problem(
+      "The budget is unchanged: set needs a limit, as in /loop_budget action=set maxActions=500 maxCostUsd=5.00",
+    );
+  return { ...limits, enabled: action !== "off" };
+}
+
+export function readOverride(dir: string): Override {
+  const file = `${FILES.store}/budget.json`;
+  try {
+    return Override.parse(JSON.parse(readText(join(dir, file)) ?? "{}"));
+  } catch {
+    throw new Problem(`${file} cannot be read. Delete it, and set the limits again with /loop_budget.`);
+  }
+}
+
+export const writeOverride = (dir: string, override: Override): Promise<void> =>
+  writeText(inStore(dir, "budget.json"), JSON.stringify(override));

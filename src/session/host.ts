@@ -1,0 +1,65 @@
+import { z } from "zod";
+import type { Limits } from "./budget.ts";
+
+/** The agent and model that answer. OpenCode resets whichever of them a prompt leaves out. */
+export const Speaker = z.object({
+  agent: z.string(),
+  /** `provider/model` */
+  model: z.string(),
+  variant: z.string().optional(),
+});
+export type Speaker = z.output<typeof Speaker>;
+
+export interface Prompt {
+  /** The line that the user sees. */
+  label: string;
+  /** What the model is sent. */
+  text: string;
+  speaker: Speaker;
+  timeoutMs: number;
+  /** Stop the turn when the session has spent this since the user last wrote. */
+  limits?: Limits;
+  /** The piece of work that the prompt belongs to. Once a prompt names another, this one is folded away. */
+  chapter?: string;
+}
+
+export const ENDINGS = [
+  "finished",
+  "aborted",
+  "rejected",
+  "rate_limited",
+  "failed",
+  "repeating",
+  "timeout",
+  "budget",
+  "deleted",
+] as const;
+
+export const Ending = z.object({
+  kind: z.enum(ENDINGS),
+  /** All that the agent wrote in a finished turn's last message; else what went wrong. */
+  text: z.string(),
+  /** The turn's last message. */
+  id: z.string().optional(),
+});
+export type Ending = z.output<typeof Ending>;
+
+/** What LoopCraft needs of OpenCode. */
+export interface Host {
+  /** Resolves when the turn is over. The notes are shown with the prompt. */
+  prompt(session: string, prompt: Prompt, notes: string[]): Promise<Ending>;
+  /** Shows text in an idle session, unseen by the model. */
+  note(session: string, text: string, speaker?: Speaker): Promise<void>;
+  toast(text: string, variant?: "info" | "warning"): void;
+  abort(session: string): Promise<void>;
+  isBusy(session: string): Promise<boolean>;
+  /** How the last turn ended, if there was one. */
+  lastEnding(session: string): Promise<Ending | undefined>;
+  /** All that the agent has written since the last prompt. */
+  turnText(session: string): Promise<string>;
+  createChild(parent: string, title: string, access: "read" | "all"): Promise<string>;
+  remove(session: string): Promise<void>;
+  /** Throws a Problem unless the agent may edit files and each of the models exists. */
+  requireAble(agent: string, models: string[]): Promise<void>;
+  log(level: "debug" | "info" | "warn" | "error", message: string, extra?: Record<string, unknown>): void;
+}

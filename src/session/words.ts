@@ -1,0 +1,140 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Vocabulary } from "../chart/compile.ts";
+import { messageOf } from "../project/problem.ts";
+import { actionsSpent, addAction, addUsage, costSpent, NOTHING_SPENT, type Spent, type Usage } from "./budget.ts";
+import { ENDINGS, type Ending, type Host, type Prompt, type Speaker } from "./host.ts";
+
+export interface Note {
+  text: string;
+  /** It answers a command, whose caller waits for an idle. */
+  reply?: boolean;
+}
+
+export interface SessionContext {
+  id: string;
+  /** The user's own choice of agent and model. */
+  speaker?: Speaker;
+  queue: Prompt[];
+  notes: Note[];
+  /** The prompt and the notes that are being sent. */
+  prompt?: Prompt;
+  sending: Note[];
+  /** Since the user last wrote. */
+  spent: Spent;
+  lastCall: { call: string; times: number };
+  clock: { left: number; since: number };
+  questions: string[];
+  stoppedFor?: Ending["kind"];
+  error?: string;
+  ending?: Ending;
+}
+
+export type SessionEvent =
+  | { type: "ask" | "withdraw"; prompt: Prompt }
+  | ({ type: "note" } & Note)
+  | { type: "user_message"; speaker: Speaker }
+  | { type: "action"; call: string }
+  | ({ type: "usage" } & Usage)
+  | { type: "asked" | "answered"; id: string }
+  | { type: "error"; message: string }
+  | { type: "busy" | "idle" | "deleted" };
+
+/** Each word is used only on the events whose fields it reads. */
+type Heard = { type: string; prompt: Prompt; speaker: Speaker; call: string; id: string; message: string } & Note &
+  Usage & { output?: Ending | "busy"; error?: unknown };
+
+const MAX_REPEATS = 10;
+
+export const newSession = (id: string): SessionContext => ({
+  id,
+  queue: [],
+  notes: [],
+  sending: [],
+  spent: NOTHING_SPENT,
+  lastCall: { call: "", times: 0 },
+  clock: { left: 0, since: 0 },
+  questions: [],
+});
+
+function endingOf({ stoppedFor, error }: SessionContext, event: Heard): Ending {
+  const ending = typeof event.output === "object" ? event.output : undefined;
+  if (stoppedFor) return { kind: stoppedFor, text: "", id: ending?.id };
+  // The response to a failed prompt says only "unexpected error"; the cause came as an event.
+  return ending ?? { kind: "failed", text: error ?? messageOf(event.error) };
+}
+
+const guards: Vocabulary<SessionContext, Heard>["guards"] = {
+  prompt_waiting: ({ queue }) => queue.length > 0,
+  note_waiting: ({ notes }) => notes.length > 0,
+  still_busy: (_, { output }) => output === "busy",
+  ending_is_new: ({ ending }, { output }) => typeof output === "object" && output.id !== ending?.id,
+  is_current: (context, event) => context.prompt === event.prompt,
+  repeats_one_call: ({ lastCall }, { call }) => lastCall.call === call && lastCall.times + 1 >= MAX_REPEATS,
+  actions_spent: ({ spent, prompt }) => actionsSpent(spent, prompt?.limits),
+  cost_spent: ({ spent, prompt }) => costSpent(spent, prompt?.limits),
+  question_open: ({ questions }) => questions.length > 0,
+};
+
+const updates: Vocabulary<SessionContext, Heard>["updates"] = {
+  queue_prompt: ({ queue }, { prompt }) => ({ queue: [...queue, prompt] }),
+  drop_prompt: ({ queue }, { prompt }) => ({ queue: queue.filter((each) => each !== prompt) }),
+  queue_note: ({ notes, speaker }, event) => ({
+    notes: [...notes, { text: event.text, reply: event.reply }],
+    speaker: event.speaker ?? speaker,
+  }),
+  take_notes: ({ notes }) => ({ sending: notes, notes: [] }),
+  take_prompt: ({ queue: [prompt, ...queue], notes }) => ({
+    prompt,
+    queue,
+    sending: notes,
+    notes: [],
+    clock: { left: prompt?.timeoutMs ?? 0, since: 0 },
+    lastCall: { call: "", times: 0 },
+    questions: [],
+    error: undefined,
+  }),
+  hear_user: (_, { speaker }) => ({ speaker, spent: NOTHING_SPENT }),
+  count_action: ({ spent, lastCall }, { call }) => ({
+    spent: addAction(spent),
+    lastCall: { call, times: lastCall.call === call ? lastCall.times + 1 : 1 },
+  }),
+  count_usage: ({ spent }, usage) => ({ spent: addUsage(spent, usage) }),
+  keep_error: ({ error }, { message }) => ({ error: error ?? message }),
+  keep_ending: (context, event) => ({ ending: endingOf(context, event), stoppedFor: undefined }),
+  stop_for: (_, __, kind) => ({ stoppedFor: kind as Ending["kind"] }),
+  start_clock: ({ clock }) => ({ clock: { ...clock, since: Date.now() } }),
+  stop_clock: ({ clock }) => ({ clock: { ...clock, left: clock.left - (Date.now() - clock.since) } }),
+  open_question: ({ questions }, { id }) => ({ questions: [...questions, id] }),
+  close_question: ({ questions }, { id }) => ({ questions: questions.filter((each) => each !== id) }),
+};
+
+const texts = (notes: Note[]): string[] => notes.map((note) => note.text);
+
+/** The words of `machines/session.md`. `announce` hears of each turn's end, with its prompt if that was ours. */
+export const sessionWords = (
+  host: Host,
+  announce: (session: string, ending: Ending, prompt?: Prompt) => void,
+): Vocabulary<SessionContext, Heard> => ({
+  guards,
+  updates,
+  takes: { stop_for: ENDINGS },
+  delays: { time_left: ({ clock }) => Math.max(0, clock.left) },
+  actions: {
+    announce: ({ id, ending, prompt }, { type }) =>
+      ending && announce(id, ending, type.endsWith("settling") ? undefined : prompt),
+  },
+  effects: {
+    read_status: async ({ id }) => ((await host.isBusy(id)) ? "busy" : undefined),
+    read_ending: async ({ id }) => ((await host.isBusy(id)) ? "busy" : host.lastEnding(id)),
+    send_prompt: async ({ id, prompt, sending }) => prompt && host.prompt(id, prompt, texts(sending)),
+    async post_notes({ id, sending, speaker }, signal): Promise<void> {
+      await host.note(id, texts(sending).join("\n\n"), speaker);
+      // Aborting an idle session only emits an idle, which `opencode run` and the web app wait for after a command.
+      if (sending.some((note) => note.reply) && !signal.aborted) await host.abort(id);
+    },
+    async abort_turn({ id }, signal): Promise<void> {
+      // An abort that arrives before the turn has begun is lost.
+      for (; ; await sleep(500, undefined, { signal })) await host.abort(id);
+    },
+  },
+});
