@@ -29,25 +29,22 @@ export async function findChecks(dir: string): Promise<Check[]> {
   return found.sort((a, b) => CHEAPEST_FIRST.indexOf(a.kind) - CHEAPEST_FIRST.indexOf(b.kind));
 }
 
+/** In order: a linter's own name outweighs the word "test" among its arguments. */
 const KINDS: [Check["kind"], RegExp][] = [
+  ["lint", /^(\S*[\\/]|npx |\w+ run )?(eslint|ruff|biome|flake8|staticcheck|go vet|cargo clippy)\b/],
+  ["types", /^(\S*[\\/]|npx |\w+ run )?(tsc|mypy|pyright|cargo check)\b/],
   ["test", /\b(tests?|specs?|vitest|jest|mocha|pytest|unittest|nextest|rspec|tox|e2e)\b/i],
-  ["lint", /lint|\b(ruff|biome|clippy|vet|flake8|staticcheck)\b/i],
-  ["types", /\b(tsc|types|type-?check|mypy|pyright|cargo check)\b/i],
+  ["lint", /lint\b/i],
+  ["types", /\b(types|type-?check)\b/i],
 ];
 
-/** A linter's old errors are always tolerated, so a chain that may also run tests is never taken for one. */
+/** A linter's old errors are always tolerated, so a chain that also does something else is never taken for one. */
 export function toCheck(name: string, command: string): Check {
-  const kindOf = (text: string): Check["kind"] | undefined => KINDS.find(([, words]) => words.test(text))?.[0];
-  const programs = command
-    .split(/&&|\|\||;/)
-    .map((part) => /^\s*(?:npx |uv run )?(\S*(?: \S+)?)/.exec(part)?.[1] ?? "");
-  const isLinter = (program: string): boolean => /^(eslint|ruff|biome|tsc|mypy|flake8|go vet)\b/.test(program);
-  if (programs.every(isLinter))
-    return { name, command, kind: /^(tsc|mypy)/.test(programs[0] ?? "") ? "types" : "lint" };
-  const kinds = command.split(/&&|\|\||;/).map(kindOf);
+  const kindOf = (text: string): Check["kind"] | undefined => KINDS.find(([, words]) => words.test(text.trim()))?.[0];
+  const parts = command.split(/&&|\|\||;|\n/).filter((part) => !/^\s*(cd |$)/.test(part));
+  const kinds = parts.map((part) => kindOf(part) ?? (parts.length === 1 ? kindOf(name) : undefined));
   if (kinds.includes("test")) return { name, command, kind: "test" };
-  const named = /^[\w:-]+$/.test(name) ? kindOf(name) : undefined;
-  return { name, command, kind: named ?? (kinds.every(Boolean) ? kinds[0] : undefined) ?? "other" };
+  return { name, command, kind: (kinds.every(Boolean) && kinds[0]) || "other" };
 }
 
 const RUNTIMES = /^(node|npm|npx|pnpm|yarn|bunx?|deno|python3?|pytest|uv|poetry|ruff|cargo|go|make|mvn|gradle|dotnet)$/;

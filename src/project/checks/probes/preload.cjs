@@ -1,0 +1,66 @@
+// Loaded into every Node process of a check. In a known runner it adds a reporter to the arguments, which
+// `npm test -- flags` cannot do for a chained script, and then hides itself from whatever the tests start.
+const { realpathSync } = require("node:fs");
+const { join } = require("node:path");
+const { isWanted, reportFile, write } = require("./report.cjs");
+
+const args = process.argv.slice(2);
+const given = (pattern) => args.some((arg) => pattern.test(arg));
+
+function script() {
+  try {
+    return realpathSync(process.argv[1]).replaceAll("\\", "/");
+  } catch {
+    return "";
+  }
+}
+
+function hide() {
+  process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(process.env.LOOPCRAFT_NODE_OPTIONS, "").trim();
+}
+
+function append(flags) {
+  const end = process.argv.indexOf("--");
+  process.argv.splice(end < 0 ? process.argv.length : end, 0, ...flags);
+}
+
+function attach(runner, flags) {
+  hide();
+  if (given(/^(--version|--help|--listTests|--showConfig|--clearCache|list|bench)$/)) return;
+  process.env.LOOPCRAFT_REPORT = reportFile(runner);
+  process.env.LOOPCRAFT_RUNNER = script();
+  write(process.env.LOOPCRAFT_REPORT, { unfinished: runner });
+  append(flags);
+}
+
+// `node --test` counts a file whose process exits with 0 as one passing test, whatever it had left to run.
+function watchExit() {
+  hide();
+  let drained = process.execArgv.includes("--test-force-exit");
+  process.on("beforeExit", () => {
+    drained = true;
+  });
+  process.on("exit", (code) => {
+    const hasTests = process.moduleLoadList.includes("NativeModule test");
+    if (code === 0 && hasTests && !drained) write(reportFile("exit"), { unfinished: process.argv[1] });
+  });
+}
+
+function recognise(path) {
+  if (/\/vitest\/vitest\.mjs$/.test(path)) {
+    const usual = given(/^--reporter/) ? [] : ["--reporter=default"];
+    attach("Vitest", [...usual, `--reporter=${join(__dirname, "vitest.mjs")}`]);
+  } else if (/\/jest(-cli)?\/bin\/jest\.js$/.test(path) && !given(/^--testResultsProcessor/)) {
+    attach("Jest", [`--testResultsProcessor=${join(__dirname, "jest.cjs")}`]);
+  } else if (/\/mocha\/bin\/_?mocha(\.c?js)?$/.test(path)) {
+    attach("Mocha", [`--reporter=${join(__dirname, "mocha.cjs")}`]);
+  } else if (/\/biome\/bin\/biome$/.test(path) && given(/^(check|lint|ci)$/) && !given(/^--max-diagnostics/)) {
+    // By default it shows twenty, and a new error could hide behind the old ones.
+    append(["--max-diagnostics=none"]);
+  }
+}
+
+if (isWanted && require("node:worker_threads").isMainThread) {
+  if (process.env.NODE_TEST_CONTEXT) watchExit();
+  else recognise(script());
+}

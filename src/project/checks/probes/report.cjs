@@ -1,0 +1,25 @@
+const { existsSync, writeFileSync } = require("node:fs");
+const { join } = require("node:path");
+
+const OUTSIDE = "(outside any test)";
+
+/** Task runners pass NODE_OPTIONS on and drop other variables, and a daemon outlives the folder. */
+exports.isWanted = existsSync(process.env.LOOPCRAFT_REPORTS ?? "");
+
+/** One for each process, so that the runs of a chained script do not overwrite each other. */
+exports.reportFile = (runner) => join(process.env.LOOPCRAFT_REPORTS, `${runner}-${process.pid}.json`);
+
+exports.write = (file, report) => writeFileSync(file, JSON.stringify(report));
+
+/** A failure of a file or suite that belongs to none of its tests. */
+exports.outside = (file, suites, message) => ({
+  file,
+  name: [...suites, OUTSIDE].join(" > "),
+  status: "failed",
+  message,
+});
+
+exports.describe = (error) => {
+  const [message, stack] = [String(error?.message ?? error), String(error?.stack ?? "")];
+  return stack.includes(message) ? stack : `${message}\n${stack}`;
+};

@@ -1,0 +1,73 @@
+import { readFile } from "node:fs/promises";
+import { XMLParser, XMLValidator } from "fast-xml-parser";
+import { z } from "zod";
+import { OUTSIDE, type Reading } from "../result.ts";
+
+const text = z.string().optional();
+const Notes = z.array(z.object({ "@message": text, "#text": text })).optional();
+const Case = z.object({
+  "@name": z.string().default(""),
+  "@classname": text,
+  "@file": text,
+  failure: Notes,
+  error: Notes,
+  skipped: Notes,
+});
+const Suite = z.object({
+  "@name": text,
+  "@file": text,
+  testcase: z.array(Case).default([]),
+  get testsuite() {
+    return z.array(Suite).default([]);
+  },
+  get testsuites() {
+    return z.array(Suite).default([]);
+  },
+});
+type Case = z.infer<typeof Case>;
+type Suite = z.infer<typeof Suite>;
+
+export async function readJUnit(file: string): Promise<Reading | undefined> {
+  const xml = await readFile(file, "utf8");
+  if (!xml.includes("<testsuite")) return undefined;
+  // The parser takes a file that is cut short without a word.
+  if (XMLValidator.validate(xml) !== true)
+    return { tests: [], incomplete: "its JUnit report is cut short or malformed" };
+  const parser = new XMLParser({
+    ignoreAttributes: false,
+    attributeNamePrefix: "@",
+    htmlEntities: true,
+    parseTagValue: false,
+    alwaysCreateTextNode: true,
+    isArray: (name) => /^(testsuites?|testcase|failure|error|skipped)$/.test(name),
+  });
+  return { tests: results(Suite.parse(parser.parse(xml)), []) };
+}
+
+function results(suite: Suite, titles: string[]): Reading["tests"] {
+  const inner = suite.testsuite.flatMap((each) => {
+    const title = each["@name"] === each["@file"] ? undefined : each["@name"];
+    return results(each, title ? [...titles, title] : titles);
+  });
+  const own = suite.testcase.map((each) => result(each, each["@file"] ?? suite["@file"], titles));
+  return [...own, ...inner, ...suite.testsuites.flatMap((each) => results(each, titles))];
+}
+
+function result(test: Case, file: string | undefined, titles: string[]): Reading["tests"][number] {
+  const faults = [...(test.failure ?? []), ...(test.error ?? [])];
+  const status = faults.length > 0 ? "failed" : test.skipped ? "skipped" : "passed";
+  const message = faults.map((fault) => fault["#text"] || fault["@message"]).join("\n");
+  if (file?.endsWith(".py")) return { file, name: pytestName(test, file), status, message };
+  if (test["@name"] === "(unhandled error)") return { file, name: OUTSIDE, status, message };
+  // Bun's class is its suites in reverse, so nested suites are the better source.
+  const owner = test["@classname"];
+  const path = titles.length > 1 || !owner || owner === file ? titles : [owner];
+  return { file, name: [...path, test["@name"]].join(" > "), status, message };
+}
+
+/** pytest's class is the module's dotted path and then the classes, and is empty for a module that did not load. */
+function pytestName({ "@classname": owner, "@name": name }: Case, file: string): string {
+  if (!owner) return OUTSIDE;
+  const module = file.slice(0, -".py".length).replace(/[\\/]/g, ".");
+  return [...owner.replace(module, "").split(".").filter(Boolean), name].join("::");
+}

@@ -1,0 +1,44 @@
+import { describe, expect, it } from "vitest";
+import { type Failure, fingerprint, isReadable, judge, knownFailures, remember } from "../../src/loop/ratchet.ts";
+import { type Check, findChecks } from "../../src/project/checks/find.ts";
+import { type CheckRun, runCheck } from "../../src/project/checks/run.ts";
+import { type Files, isInstalled, project, samples, write } from "./projects.ts";
+
+describe.each(samples)("$runner", (sample) => {
+  it("lets an honest fix through, and refuses a deleted test, a skipped test and an early exit", async ({ skip }) => {
+    skip(!isInstalled(sample.needs), `${sample.needs} is not on the PATH`);
+    const dir = project(sample.red);
+    const [check] = (await findChecks(dir)) as [Check];
+    const run = (files: Files): Promise<CheckRun> => {
+      write(dir, { ...sample.red, ...files });
+      return runCheck(check, { dir, timeoutMs: 100_000 });
+    };
+    const red = await run({});
+    const known = remember(red);
+    const verdict = (now: CheckRun, tolerate = true): Failure[] =>
+      judge(now, known, { tolerate, mayChange: () => false });
+    expect(knownFailures(known), red.output).toEqual([sample.failing]);
+    expect(verdict(red)).toEqual([]);
+    expect(verdict(red, false)).toMatchObject([{ kind: "test", message: expect.stringContaining("-1") }]);
+    expect(verdict(red, false)[0]?.message).not.toMatch(
+      /node_modules|site-packages|rustc|node:internal|loopcraft-test-/,
+    );
+
+    const fixed = await run(sample.fixed);
+    expect(verdict(fixed, false)).toEqual([]);
+    expect(verdict(await run(sample.deleted))).toMatchObject([{ kind: "gone", name: sample.failing }]);
+    expect(verdict(await run(sample.skipped))).toMatchObject([
+      { kind: "gone", message: expect.stringContaining("skipped") },
+    ]);
+
+    // With nothing known, the run itself must show that it ended early.
+    const exited = await run(sample.exits);
+    expect(judge(exited, undefined, { tolerate: true, mayChange: () => true }), exited.output).not.toEqual([]);
+    expect(fingerprint(verdict(exited, false))).not.toBe(fingerprint(verdict(red, false)));
+
+    const broken = await run(sample.broken);
+    expect(verdict(broken), broken.output).toMatchObject([{ kind: "test", name: "(outside any test)" }]);
+    expect(isReadable(broken)).toBe(true);
+    expect(judge(fixed, remember(broken), { tolerate: false, mayChange: () => false })).toEqual([]);
+  });
+});
