@@ -17,7 +17,7 @@ describe("behind a script", () => {
   it.for([
     ["node:test", "node --test --test-reporter=dot && echo done"],
     ["node:test", "node test/math.test.js"],
-    ["Vitest", `${shipped("node_modules/.bin/bun")} run test`],
+    ["Vitest", "npx bun run test"],
     ["Mocha", "npx mocha --reporter dot && echo done"],
     ["Bun", "make test"],
     ["Cargo", "make test"],
@@ -28,7 +28,7 @@ describe("behind a script", () => {
     const recipe = { Bun: "bun test", Cargo: "cargo test -q --no-fail-fast", Go: "go vet ./... && go test ./..." }[
       runner
     ];
-    const done = await run(command, project({ ...red(runner), Makefile: `test:\n\t${recipe}\n` }));
+    const done = await run(command, project({ ...red(runner), Makefile: `.PHONY: test\ntest:\n\t${recipe}\n` }));
     expect(knownFailures(remember(done)), done.output).toEqual([sample?.failing]);
     expect(done.tests).toHaveLength(2);
   });
@@ -106,9 +106,14 @@ describe("any other runner", () => {
   });
 
   it("is refused when its results are lost in a flood, while a flood alone does no harm", async () => {
-    const flood = "yes a line of a log | head -n 1500000";
+    const flood = "yes a line of a log | head -n 500000";
     expect(verdict(await run(flood, project()))).toEqual([]);
     expect(verdict(await run(`${flood}; echo 1..1; echo not ok 1`, project()))).toMatchObject([{ kind: "incomplete" }]);
+  });
+
+  it("has not passed when make found nothing to do", async () => {
+    const dir = project({ Makefile: "test:\n\tfalse\n", "test/a": "" });
+    expect(verdict(await run("make test", dir))).toMatchObject([{ kind: "incomplete" }]);
   });
 
   it("is missing when make or npm cannot find it", async () => {

@@ -1,4 +1,4 @@
-const LIMIT = 64_000_000;
+const LIMIT = 32_000_000;
 /** What holding a line costs, beyond its characters. */
 const LINE_COST = 64;
 const TELLING = /^(\{"(Time|Action)"|test |running \d+ test|(not )?ok \d|1\.\.\d)/;

@@ -25,7 +25,13 @@ export async function readTests(traces: Traces): Promise<Reading[]> {
   if (readings.length === 0) readings.push(...(await strayReports(dir, began, `${command} ${output}`)));
   const tap = readings.length === 0 && (await readTap(lines));
   if (tap) readings.push(tap);
-  return [...readings, ...bunGaps(text), ...pytestGaps(traces, readings)];
+  return [...readings, ...makeGaps(text), ...bunGaps(text), ...pytestGaps(traces, readings)];
+}
+
+/** With a folder named `test`, make exits with 0 and runs nothing. */
+function makeGaps(text: string): Reading[] {
+  const idle = /^make: (Nothing to be done for [`']test'|[`']test' is up to date)/m.test(text);
+  return idle ? [{ tests: [], incomplete: "make ran nothing: its Makefile needs `.PHONY: test`" }] : [];
 }
 
 /** Bun writes no report after an exit. */

@@ -4,7 +4,7 @@ import { messageOf } from "../../problem.ts";
 import type { Reading } from "../result.ts";
 import { readProbe } from "./node.ts";
 
-const SIZE_LIMIT = 64_000_000;
+const SIZE_LIMIT = 32_000_000;
 const USUAL_FOLDERS = [
   "test-results",
   "test-reports",
