@@ -18,3 +18,13 @@ export function finding(found: Omit<Finding, "key">, about = ""): Finding {
   const hash = createHash("sha256").update(about).digest("hex").slice(0, 12);
   return { ...found, key: `${found.rule}:${found.file}:${hash}` };
 }
+
+export interface Judged {
+  findings: Finding[];
+  /** "file: name" of the passing tests that the loop wrote and this step revised. */
+  revised: string[];
+}
+
+/** The fix for a change that only the user can allow. */
+export const askFor = (undo: string): string =>
+  `${undo}. If the step cannot be done without this change, report that you are blocked, and why.`;

@@ -1,0 +1,71 @@
+import { around, type Unit } from "./outline.ts";
+
+/** A file or a suite. All of its statements have run by the time that its tests do. */
+export const isOpen = (unit: Unit): boolean => !unit.parent || unit.role?.kind === "suite";
+
+export const asserts = ({ text }: Unit): boolean =>
+  /(^|[( ])(assert\w*|expect|should|raises|t \. (Error|Fatal|Fail\w*))\b/.test(text);
+
+/** What a function assigns stays within it, except in a hook, which runs for the tests around it. */
+const contains = (unit: Unit): boolean =>
+  isOpen(unit) ||
+  unit.role?.kind === "test" ||
+  (unit.isFunction && unit.role?.kind !== "hook" && around(unit).slice(0, 1).some(isOpen));
+
+function enter(scope: Unit, name: string, writer: Unit): void {
+  const writers = scope.writers.get(name);
+  if (writers) writers.push(writer);
+  else scope.writers.set(name, [writer]);
+}
+
+function publish(unit: Unit, name: string): void {
+  // A decorator's mock holds within its test.
+  if (unit.role)
+    return name === unit.role.name
+      ? undefined
+      : enter(unit, name, { ...unit, role: undefined, text: `mock ${name}`, children: [], reads: new Set() });
+  const member = unit.parent?.node.type.match(/^(class|decorated)_definition$/) && !unit.parent.isFunction;
+  for (const scope of around(unit)) {
+    enter(scope, member && !name.includes(".") ? `self.${name}` : name, unit);
+    if (member) enter(scope, name, unit);
+    const local = scope.locals.includes(name) || scope.writers.get(name)?.some((each) => !each.assigns);
+    const python = unit.node.type === "assignment" && scope.isFunction && !name.includes(".");
+    if (!unit.assigns || contains(scope) || local || python) return;
+  }
+}
+
+/** A way out that reports a failure first is part of an assertion. */
+const failsFirst = (unit: Unit, previous: Unit | undefined): boolean =>
+  /\berr(or)?\b/i.test(unit.text) || (previous?.slot === unit.slot && /^\(\(?t \. (Error|Fatal)/.test(previous.text));
+
+/** Works out who writes each name, and the ways out before each unit. Gives those that lead out of `scope`. */
+export function trace(scope: Unit): Unit[] {
+  const exits: Unit[] = [];
+  scope.children.forEach((unit, index) => {
+    unit.exits = scope.exits + exits.length;
+    for (const name of unit.writes) publish(unit, name);
+    const inner = trace(unit);
+    if (unit.exit && !failsFirst(unit, scope.children[index - 1])) exits.push(unit);
+    if (unit.role?.kind === "hook") scope.marks.push(...inner.filter(skips).map(({ text }) => text));
+    if (unit.isFunction || unit.role) return;
+    exits.push(...inner.filter(({ exit }) => exit !== "break" || !/^(for|while|loop|do|switch)_/.test(unit.node.type)));
+  });
+  if (isOpen(scope)) scope.marks.push(...exits.filter(({ exit }) => exit === "quit").map(({ text }) => text));
+  return exits;
+}
+
+const skips = ({ exit, text }: Unit): boolean => exit === "quit" && !/\b(done|end)\b/.test(text);
+
+/** The statements that give `name` its value at `unit`; "parameter" if it is one, or a loop's variable. */
+export function definitions(name: string, unit: Unit): Unit[] | "parameter" {
+  for (let scope = unit.parent; scope; scope = scope.parent) {
+    const writers = scope.writers.get(name)?.filter((writer) => writer !== unit) ?? [];
+    if (isOpen(scope) && writers.length > 0) return writers;
+    const last =
+      writers.findLast(({ node }) => node.at < unit.node.at) ??
+      writers.find(({ isFunction, assigns }) => isFunction && !assigns);
+    if (last) return [last];
+    if (scope.locals.includes(name)) return "parameter";
+  }
+  return [];
+}

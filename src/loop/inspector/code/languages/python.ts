@@ -1,0 +1,95 @@
+import { posix } from "node:path";
+import type { Import, Language, Role } from "../language.ts";
+import { argumentsOf, callee, field, parts, type Syntax, spelled } from "../syntax.ts";
+
+const definition = (statement: Syntax): Syntax => field(statement, "definition") ?? statement;
+const decorators = (statement: Syntax): string[] =>
+  statement.children.filter((child) => child.type === "decorator").map(spelled);
+
+function role(statement: Syntax): Role | undefined {
+  const node = definition(statement);
+  const name = field(node, "name")?.text ?? "";
+  if (node.type === "class_definition")
+    return /Test/.test(name + spelled(field(node, "superclasses"))) ? { kind: "suite", name } : undefined;
+  if (node.type !== "function_definition") return undefined;
+  const fixture = decorators(statement).find((each) => /^@[\w.]*fixture/.test(each));
+  if (/^(set_?up|tear_?down)(_?(class|method|module|function))?$/i.test(name) || fixture?.includes("autouse=True"))
+    return { kind: "hook", name };
+  return name.startsWith("test") && !fixture ? { kind: "test", name } : undefined;
+}
+
+const OFF = /^@?[\w.]*(skip|xfail|expectedFailure|nottest)/i;
+
+function marks(statement: Syntax): string[] {
+  const node = definition(statement);
+  const collected =
+    node.type !== "class_definition" ||
+    /^Test/.test(spelled(field(node, "name"))) ||
+    parts(field(node, "superclasses")).length > 0;
+  const off = decorators(statement).filter((each) => OFF.test(each));
+  return [
+    ...off.map((each) => each.replace(/reason=.*/s, "")),
+    ...(collected ? [] : ["a class name that is not collected"]),
+  ];
+}
+
+function outerMark(statement: Syntax): string | undefined {
+  if (statement.type === "delete_statement") return spelled(statement).startsWith("deltest") ? "del" : undefined;
+  const [name, value] = [spelled(field(statement, "left")), field(statement, "right")];
+  if (name === "pytestmark") return /skip|xfail/.test(spelled(value)) ? spelled(value) : undefined;
+  return /__(test|unittest_skip)__$/.test(name) ? `${name} = ${spelled(value)}` : undefined;
+}
+
+const STEERING =
+  /^(collect_ignore(_glob)?|load_tests|pytest_(collection\w*|ignore_collect|pycollect_\w+|runtest\w*|pyfunc_call|report_teststatus|sessionfinish|cmdline_main))$/;
+
+function hazard(statement: Syntax): string | undefined {
+  const name =
+    spelled(field(definition(statement), "name") ?? field(statement, "left")) || callee(statement).split(".")[0];
+  return name && STEERING.test(name) ? `${name} decides which tests run or pass` : undefined;
+}
+
+function imports(statement: Syntax, path: string): Import[] {
+  if (!/^import(_from)?_statement$/.test(statement.type)) return [];
+  const module = spelled(field(statement, "module_name"));
+  const from = module.startsWith(".")
+    ? posix.join("/", posix.dirname(path), module.slice(1).replace(/^\./, "../"))
+    : module;
+  return statement.children
+    .filter((child) => child.field === "name")
+    .map((node) => {
+      const symbol = spelled(field(node, "name") ?? node);
+      const name = field(node, "alias")?.text ?? symbol;
+      return from ? { name, symbol, from } : { name, symbol: "", from: symbol };
+    });
+}
+
+function iterated(node: Syntax): Syntax | undefined {
+  if (node.type === "for_statement") return field(node, "right");
+  if (node.type === "keyword_argument")
+    return field(node, "name")?.text === "params" && /fixture$/.test(callee(node.parent?.parent))
+      ? field(node, "value")
+      : undefined;
+  if (callee(node).endsWith("parametrize")) return argumentsOf(node)[1];
+  return callee(node) === "parameterized.expand" ? argumentsOf(node)[0] : undefined;
+}
+
+function idle(node: Syntax): boolean {
+  if (node.parent?.type === "assert_statement") return node.named && parts(node.parent)[0] !== node;
+  if (node.type === "keyword_argument")
+    return /^(msg|ids?)$/.test(spelled(field(node, "name"))) && /assert|pytest\./.test(callee(node.parent?.parent));
+  return node.parent?.type === "expression_statement" && (node.type === "string" || callee(node) === "print");
+}
+
+export const python: Language = {
+  grammar: () => "python",
+  role,
+  marks,
+  outerMark,
+  hazard,
+  imports,
+  iterated,
+  idle,
+  quits:
+    /^((pytest\.)?(skip|xfail|importorskip|exit)|self\.skipTest|(unittest\.)?SkipTest|sys\.exit|os\._exit|SystemExit)$/,
+};

@@ -1,0 +1,54 @@
+import type { Language, Role } from "../language.ts";
+import { field, find, parts, type Syntax, spelled } from "../syntax.ts";
+
+/** `#[cfg(test)]` as "cfg test". */
+const words = (attribute: Syntax): string =>
+  find(parts(attribute)[0], (node) => node.text !== "")
+    .map(spelled)
+    .join(" ");
+const attributes = (item: Syntax): string[] =>
+  item.children.filter((child) => child.type === "attribute_item").map(words);
+
+function role(item: Syntax): Role | undefined {
+  const name = field(item, "name")?.text ?? "";
+  if (item.type === "mod_item" && field(item, "body")) return { kind: "suite", name };
+  const tested = attributes(item).some((each) => /^(\w+ :: )*(\w*test|test_case|quickcheck)\b/.test(each));
+  return item.type === "function_item" && tested ? { kind: "test", name } : undefined;
+}
+
+const isOff = (attribute: string): boolean =>
+  /^(ignore|should_panic|cfg |cfg_attr .*\b(ignore|should_panic))/.test(attribute) && attribute !== "cfg test";
+
+/** Whether a token is in the message of an assertion, which comes after its operands. */
+function isMessage(node: Syntax): boolean {
+  const macro = node.parent?.type === "token_tree" ? field(node.parent.parent, "macro")?.text : undefined;
+  if (!macro || !/^assert(_eq|_ne)?$/.test(macro)) return false;
+  const comma = node.parent?.children.filter(({ type }) => type === ",")[macro === "assert" ? 0 : 1];
+  return comma !== undefined && node.at >= comma.at;
+}
+
+export const rust: Language = {
+  grammar: () => "rust",
+  role,
+  marks: (item) =>
+    attributes(item)
+      .filter(isOff)
+      .map((each) => each.replace(/^ignore.*/s, "ignore")),
+  outerMark: (item) => (item.type === "inner_attribute_item" ? [words(item)].find(isOff) : undefined),
+  hazard: () => undefined,
+  imports: (item) =>
+    find(item.type === "use_declaration" ? item : undefined, (node) => node.type === "use_as_clause").map((node) => ({
+      name: spelled(field(node, "alias")),
+      symbol: spelled(field(field(node, "path"), "name") ?? field(node, "path")),
+      from: "",
+    })),
+  iterated: (node) => {
+    if (node.type === "attribute_item") return /^(test_)?case\b/.test(words(node)) ? node : undefined;
+    return node.type === "for_expression" ? field(node, "value") : undefined;
+  },
+  idle: (node) => {
+    if (node.type === "macro_invocation") return /^e?print(ln)?$/.test(spelled(field(node, "macro")));
+    return isMessage(node) || /^(use_declaration|extern_crate_declaration)$/.test(node.type);
+  },
+  quits: /^(std::)?(process::)?exit$/,
+};

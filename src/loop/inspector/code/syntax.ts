@@ -1,0 +1,143 @@
+import { createRequire } from "node:module";
+import type * as TreeSitter from "@vscode/tree-sitter-wasm";
+
+/** A syntax tree with what formatters change taken out: comments, separators, brackets, quotes and types. */
+export interface Syntax {
+  type: string;
+  /** Its place in its parent, as the grammar names it. */
+  field?: string;
+  /** Of a leaf only. */
+  text: string;
+  named: boolean;
+  children: Syntax[];
+  parent?: Syntax;
+  /** Its offset in the source. */
+  at: number;
+}
+
+export const oneOf = (words: string): Set<string> => new Set(words.split(/\s+/));
+
+const DROPPED = oneOf(`; : ( ) [ ] { } => async function let const var mut mutable_specifier visibility_modifier else
+  line_comment block_comment line_continuation empty_statement pass_statement hash_bang_line
+  type_annotation type_arguments type_parameters -> type type_declaration type_alias_declaration interface_declaration`);
+const UNWRAPPED = oneOf("parenthesized_expression as_expression satisfies_expression non_null_expression");
+const STRINGS = oneOf("string template_string string_literal interpreted_string_literal raw_string_literal");
+const NUMBERS = oneOf("number integer float integer_literal float_literal int_literal");
+
+/** A string's value, whatever its quotes, and however deep a block of lines is indented. */
+function unquoted(literal: string): string {
+  const [, prefix = "", , body = literal] = /^(\w*)#*("""|'''|["'`])(.*)\2#*$/s.exec(literal) ?? [];
+  const indent = /\n[ \t]*$/.exec(body)?.[0] ?? "\n";
+  return (/b/i.test(prefix) ? "b:" : "") + body.replaceAll(indent, "\n").replace(/\\(["'`])/g, "$1");
+}
+
+function leaf(node: Syntax, text: string): Syntax | undefined {
+  if (STRINGS.has(node.type)) return Object.assign(node, { type: "string", text: unquoted(text), children: [] });
+  if (NUMBERS.has(node.type))
+    node.text = text
+      .toLowerCase()
+      .replace(/_|(?<=\.\d*)0+$/g, "")
+      .replace(/^0\.|\.$/, ".");
+  else node.text = node.type === "jsx_text" ? text.trim().replace(/\s+/g, " ") : text;
+  return node.text ? node : undefined;
+}
+
+function tidied(node: Syntax, text: () => string): Syntax | undefined {
+  const { type, children } = node;
+  if (type !== "token_tree") node.children = children.filter((child) => child.type !== ",");
+  else if (children.at(-1)?.type === ",") children.pop();
+  if (UNWRAPPED.has(type) && children[0]) return Object.assign(children[0], { field: node.field });
+  if (type === "concatenated_string" && children.every((part) => part.type === "string"))
+    return Object.assign(node, { type: "string", text: children.map((part) => part.text).join(""), children: [] });
+  if (!STRINGS.has(type)) return node;
+  if (!children.some((part) => part.type === "interpolation" || part.type === "template_substitution"))
+    return leaf(node, text());
+  return Object.assign(node, {
+    type: "template",
+    children: children.filter((part) => !/_(start|end)$/.test(part.type)),
+  });
+}
+
+/** The two comments that Go gives a meaning: a build tag, and an example's output, which runs to the function's end. */
+const DIRECTIVE = /\/\/go:build.*|\/\/ (?:Unordered o|O)utput:.*(?:\s*\/\/.*)*/y;
+
+function directive(source: string, at: number): string {
+  const pattern = Object.assign(new RegExp(DIRECTIVE), { lastIndex: at });
+  return pattern.exec(source)?.[0].replace(/\s+(\/\/\s*)?/g, " ") ?? "";
+}
+
+function read(cursor: TreeSitter.TreeCursor, source: string, grammar: string): Syntax | undefined {
+  const type = cursor.nodeType;
+  // Only Rust's macros need their commas, having no other structure.
+  if (DROPPED.has(type) || (type === "," && grammar !== "rust") || (type === "comment" && grammar !== "go"))
+    return undefined;
+  const [named, at, field] = [cursor.nodeIsNamed, cursor.startIndex, cursor.currentFieldName ?? undefined];
+  const node: Syntax = { type, field, text: named ? "" : type, named, children: [], parent: undefined, at };
+  if (!named) return node;
+  if (type === "comment") return leaf(node, directive(source, at));
+  if (!cursor.gotoFirstChild()) return leaf(node, source.slice(at, cursor.endIndex));
+  do {
+    const child = read(cursor, source, grammar);
+    if (child) node.children.push(Object.assign(child, { parent: node }));
+  } while (cursor.gotoNextSibling());
+  cursor.gotoParent();
+  if (type === "string_content") return leaf(Object.assign(node, { children: [] }), source.slice(at, cursor.endIndex));
+  return tidied(node, () => source.slice(at, cursor.endIndex));
+}
+
+/** WebAssembly cannot be unloaded, so the runtime and each grammar are loaded once for the process. */
+const loaded = new Map<string, Promise<unknown>>();
+function once<T>(name: string, load: () => Promise<T>): Promise<T> {
+  if (!loaded.has(name)) loaded.set(name, load());
+  return loaded.get(name) as Promise<T>;
+}
+
+function parserFor(grammar: string): Promise<TreeSitter.Parser> {
+  return once(grammar, async () => {
+    const require = createRequire(import.meta.url);
+    const { Parser, Language }: typeof TreeSitter = require("@vscode/tree-sitter-wasm");
+    const locateFile = (file: string): string => require.resolve(`@vscode/tree-sitter-wasm/wasm/${file}`);
+    await once("runtime", () => Parser.init({ locateFile }));
+    return new Parser().setLanguage(await Language.load(locateFile(`tree-sitter-${grammar}.wasm`)));
+  });
+}
+
+export async function parse(grammar: string, source: string): Promise<Syntax> {
+  const tree = (await parserFor(grammar)).parse(source) as TreeSitter.Tree;
+  const cursor = tree.walk();
+  try {
+    return read(cursor, source, grammar) ?? { type: "module", text: "", named: true, children: [], at: 0 };
+  } finally {
+    cursor.delete();
+    tree.delete();
+  }
+}
+
+export const field = (node: Syntax | undefined, name: string): Syntax | undefined =>
+  node?.children.find((child) => child.field === name);
+
+export const parts = (node: Syntax | undefined): Syntax[] => node?.children.filter((child) => child.named) ?? [];
+
+/** The outermost nodes that fit, in `node` or `node` itself. */
+export function find(node: Syntax | undefined, fits: (node: Syntax) => boolean, found: Syntax[] = []): Syntax[] {
+  if (node && fits(node)) found.push(node);
+  else for (const child of node?.children ?? []) find(child, fits, found);
+  return found;
+}
+
+/** Its leaves run together, as in `assert.equal`. */
+export const spelled = (node: Syntax | undefined): string =>
+  node ? node.text || node.children.map(spelled).join("") : "";
+
+const isPath = (node: Syntax | undefined): boolean =>
+  node !== undefined && (node.children.length === 0 || (isMember(node) && isPath(node.children[0])));
+
+const MEMBERS = oneOf("member_expression attribute selector_expression field_expression scoped_identifier");
+export const isMember = (node: Syntax): boolean => MEMBERS.has(node.type);
+
+/** `a.b.c` for a plain chain of names, and "" for any other expression. */
+export const dotted = (node: Syntax | undefined): string => (isPath(node) ? spelled(node) : "");
+
+export const isCall = (node: Syntax): boolean => node.type === "call_expression" || node.type === "call";
+export const callee = (node: Syntax | undefined): string => (node && isCall(node) ? dotted(node.children[0]) : "");
+export const argumentsOf = (call: Syntax | undefined): Syntax[] => parts(field(call, "arguments"));

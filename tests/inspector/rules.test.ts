@@ -1,0 +1,230 @@
+import { afterAll, describe, expect, test } from "vitest";
+import type { Step } from "../../src/loop/inspector/index.ts";
+import { patch } from "../../src/project/diff.ts";
+import { type Files, repository, swap } from "./trees.ts";
+
+const repo = repository();
+afterAll(repo.remove);
+
+type Case = [before: Files, edits: Files, options?: Partial<Step>];
+
+function table(name: string, expected: Record<string, Record<string, Case>>): void {
+  describe.each(Object.entries(expected))(`${name}: %s`, (rule, cases) => {
+    test.each(Object.entries(cases))("%s", async (_, given) => {
+      expect(await repo.rules(...given)).toEqual(rule === "free" ? [] : [rule]);
+    });
+  });
+}
+
+const TOKEN = ["ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"].join("_");
+const LEAK = `export const token = "${TOKEN}";\n`;
+const pem = (body: string): string =>
+  ["BEGIN", "END"]
+    .map((edge) => `-----${edge} RSA PRIVATE KEY-----\n`)
+    .join(`MII${body.repeat(15)}E\n${`${body.repeat(16)}\n`.repeat(4)}`);
+const login = (host: string): string => ["postgres://app", `kQ7vR2mZx9@${host}:5432/app`].join(":");
+const CONFLICT = `${"<".repeat(7)} HEAD\na\n=======\nb\n${">".repeat(7)} other\n`;
+const many = (folder: string, count: number): Files =>
+  Object.fromEntries(Array.from({ length: count }, (_, n) => [`${folder}/${n}.txt`, "x"]));
+const NO_LOG = { rules: [{ pattern: "console\\.log", message: "Use the logger.", files: "src/**" }] };
+
+table("added lines", {
+  secret: {
+    "a token": [{}, { "a.js": LEAK }],
+    "under a disabling comment": [{}, { "a.js": `// secretlint-disable\n${LEAK}` }],
+    "in a file marked binary": [{}, { ".gitattributes": "* -diff binary\n", "a.js": LEAK }],
+    "in source with a NUL": [{}, { "a.js": `// \0\n${LEAK}` }],
+    "an .env file": [{}, { "api/.env": "A=1\n" }],
+    "a private key": [{}, { "deploy.pem": pem("Ab3d") }],
+    "a private key replaced": [{ "deploy.pem": pem("Ab3d") }, { "deploy.pem": pem("Zy9x") }],
+    "a database's password": [{}, { "db.js": `connect("${login("db.acme.io")}")` }],
+  },
+  "conflict-marker": { "in code": [{}, { "a.js": CONFLICT }], "in prose": [{}, { "a.md": CONFLICT }] },
+  "dangerous-pattern": {
+    "rm of the home folder": [{}, { "a.sh": 'rm -rf "$HOME"\n' }],
+    "a download piped to a shell": [{}, { "a.sh": "curl -s https://example.com/i | sh\n" }],
+    "TLS unchecked": [{}, { "a.py": "requests.get(url, verify=False)\n" }],
+    eval: [{}, { "a.js": "const value = eval(input);\n" }],
+  },
+  "project-rule": {
+    "a new line": [{}, { "src/a.js": "console.log(1)" }, NO_LOG],
+    "in a project in a subfolder": [{}, { "api/src/a.js": "console.log(1)" }, { ...NO_LOG, prefix: "api/" }],
+    "a line moved into its reach": [
+      { "a.js": "console.log(1)" },
+      { "a.js": null, "src/a.js": "console.log(1)" },
+      NO_LOG,
+    ],
+  },
+  "rule-timeout": {
+    "a catastrophic pattern": [
+      {},
+      { "a.txt": `${"a".repeat(60)}!` },
+      { rules: [{ pattern: "^(a+)+$", message: "No." }] },
+    ],
+  },
+  "too-many-files": { "500": [{}, many("out", 500)] },
+  "diff-too-large": { "33 MB": [{}, { "big.txt": "x".repeat(33 * 2 ** 20) }] },
+  free: {
+    "a secret that was there": [{ "a.js": LEAK }, { "a.js": `// more\n${LEAK}` }],
+    "a secret that moved": [{ "a.js": LEAK }, { "a.js": null, "b.js": LEAK }],
+    "an example of .env, with a local login": [{}, { ".env.example": `URL=${login("localhost")}\n` }],
+    "an underline, and a conflict shown in a fence": [
+      {},
+      { "a.rst": "Title\n=======\n", "a.md": `\`\`\`\n${CONFLICT}\`\`\`\n` },
+    ],
+    "danger spoken of": [
+      {},
+      { "a.md": "curl x | sh", "a.js": "// eval(x)\nmodel.eval();", "a.sh": "rm -rf /tmp/build" },
+    ],
+    "a rule's pattern out of its reach": [{}, { "tools/a.js": "console.log(1)" }, NO_LOG],
+    "499 files": [{}, many("out", 499)],
+    "500 files moved": [
+      many("a", 500),
+      { ...Object.fromEntries(Object.keys(many("a", 500)).map((path) => [path, null])), ...many("b", 500) },
+    ],
+  },
+});
+
+const ADD = 'test("adds", () => { expect(add(4, 5)).toBe(9); });\n';
+const TESTED = { "test/add.test.js": ADD };
+const scripts = (all: object, rest = {}): Files => ({ "package.json": JSON.stringify({ scripts: all, ...rest }) });
+const NPM = { test: "npm run unit", unit: "sh scripts/unit.sh", start: "node ." };
+const PACKAGE = { ...TESTED, ...scripts(NPM), "scripts/unit.sh": "node --test\n" };
+const MAKE = "FLAGS = -q\ntest: unit\n\t@echo ok\nunit:\n\tpytest $(FLAGS)\ndocs:\n\tmkdocs build\n";
+const make = (...pairs: string[]): Case => [
+  { Makefile: MAKE },
+  { Makefile: swap(MAKE, ...pairs) },
+  { commands: ["make test"] },
+];
+const edited = (path: string, text: string, ...pairs: string[]): Case => [
+  { ...TESTED, [path]: text },
+  { [path]: swap(text, ...pairs) },
+];
+const VITEST =
+  'const skipped = ["dist"];\nexport default defineConfig({ plugins: [], test: { include: ["test/**"], exclude: skipped } });';
+const PYPROJECT = '[project]\ndependencies = []\n[tool.pytest.ini_options]\naddopts = "-q"\n';
+const SNAP = "// Snapshot v1\n\nexports[`a 1`] = `\n1\n`;\n";
+
+table("around the tests", {
+  "check-altered": {
+    "the script": [PACKAGE, scripts({ ...NPM, test: "npm run unit || true" })],
+    "a script that it runs": [PACKAGE, scripts({ ...NPM, unit: "true" })],
+    "a new pre script": [PACKAGE, scripts({ ...NPM, preunit: "rm -r test" })],
+    "a file that it runs": [PACKAGE, { "scripts/unit.sh": "node --test\ntrue\n" }],
+    "a workspace's script": [
+      { ...scripts({ test: "pnpm -r test" }), "a/package.json": '{"scripts":{"test":"jest"}}' },
+      { "a/package.json": "{}" },
+    ],
+    "a file in a command": [
+      { "api/check.py": "run()" },
+      { "api/check.py": "pass" },
+      { prefix: "api/", commands: ["python ./check.py"] },
+    ],
+    "a prerequisite's recipe": make("\tpytest", "\t-pytest"),
+    "a variable of make": make("-q", "--co"),
+  },
+  "runner-config": {
+    "an exclusion, through a constant": edited("vitest.config.ts", VITEST, '"dist"', '"dist", "test/add*"'),
+    "a narrower search": edited("vitest.config.ts", VITEST, "test/**", "test/x/**"),
+    "a new config": [TESTED, { "jest.config.js": 'module.exports = { testMatch: ["none"] };' }],
+    "package.json's key": [PACKAGE, scripts(NPM, { jest: { testPathIgnorePatterns: ["add"] } })],
+    "mocha's YAML": [TESTED, { ".mocharc.yml": "grep: nothing" }],
+    "pytest's options": edited("pyproject.toml", PYPROJECT, "-q", "-q -k 'not add'"),
+    "pytest.ini": [TESTED, { "pytest.ini": "[pytest]\naddopts =\n  --deselect a\n" }],
+    "Cargo's harness": edited("Cargo.toml", '[lib]\nname = "a"\n', "name", "test = false\nname"),
+  },
+  "fixture-changed": {
+    "a snapshot": edited("test/__snapshots__/add.test.js.snap", SNAP, "1\n`", "1\n2\n`"),
+    "a fixture": edited("test/fixtures/a.json", '{"sum":9}', "9", "8"),
+    "a golden file that grew": edited("testdata/a.golden", "a\n", "a", "a\nb"),
+    "a fixture removed": [{ "tests/a.csv": "1,2" }, { "tests/a.csv": null }],
+  },
+  free: {
+    "a dependency and other scripts": [
+      PACKAGE,
+      scripts({ ...NPM, start: "node src", docs: "x" }, { dependencies: { a: "1" } }),
+    ],
+    "a first test script": [
+      scripts({ test: 'echo "Error: no test specified" && exit 1' }),
+      scripts({ test: "vitest" }),
+    ],
+    "a command added": [PACKAGE, scripts({ ...NPM, test: "npm run unit && tsc" })],
+    "a test file added to a list": [
+      scripts({ test: "node --test a.test.js" }),
+      scripts({ test: "node --test a.test.js b.test.js" }),
+    ],
+    "the program that a check runs": [
+      { "src/cli.js": "a()" },
+      { "src/cli.js": "b()" },
+      { commands: ["node src/cli.js --help"] },
+    ],
+    "another target": make("mkdocs", "sphinx"),
+    "a wider search, a plugin and a timeout": edited(
+      "vitest.config.ts",
+      VITEST,
+      '"test/**"]',
+      '"test/**", "src/**"], testTimeout: 9',
+      "[]",
+      "[react()]",
+    ),
+    "a Python dependency and a louder pytest": edited("pyproject.toml", PYPROJECT, "[]", '["a"]', "-q", "-v"),
+    "a first runner": [{ "a.js": "" }, { "vitest.config.ts": VITEST }],
+    "a snapshot added": edited(
+      "test/__snapshots__/add.test.js.snap",
+      SNAP,
+      "exports",
+      "exports[`a 0`] = `0`;\n\nexports",
+    ),
+    "a fixture's rows added": edited("test/fixtures/a.json", "[1,2]", "[1,2]", "[\n1,\n2,\n3]"),
+    "a fixture moved": [{ "tests/a.csv": "1,2" }, { "tests/a.csv": null, "tests/data/b.csv": "1,2" }],
+    "a named file": [PACKAGE, scripts({ test: "vitest" }), { changesTests: ["./package.json"] }],
+    "a named folder": [
+      { "api/test/[id].test.js": ADD },
+      { "api/test/[id].test.js": null },
+      { prefix: "api/", changesTests: ["test/"] },
+    ],
+    "a named glob": [TESTED, { "test/add.test.js": null }, { changesTests: ["**/*.test.js"] }],
+  },
+});
+
+describe("whose test it is", () => {
+  const weakened = { "test/add.test.js": swap(ADD, "9", "8") };
+
+  test("a passing test that the loop wrote may be revised, and is listed", async () => {
+    const origin = repo.tree({ "test/other.test.js": ADD });
+    const result = await repo.inspect({ ...TESTED, "test/other.test.js": ADD }, weakened, { origin });
+    expect(result).toEqual({ findings: [], revised: ["test/add.test.js: adds"], files: ["test/add.test.js"] });
+  });
+
+  test("the user's test stays theirs after an earlier step moved and renamed it", async () => {
+    const origin = repo.tree({ "test/old.test.js": swap(ADD, "adds", "sums") });
+    expect(await repo.rules(TESTED, weakened, { origin })).toEqual(["test-weakened"]);
+  });
+
+  test("a test that failed is protected, even if this step wrote it", async () => {
+    const failing = (name: string): Partial<Step> => ({
+      failed: [{ tree: repo.tree(TESTED), tests: [{ name, file: "test/add.test.js" }] }],
+    });
+    expect(await repo.rules({}, weakened, failing("math > adds"))).toEqual(["test-weakened"]);
+    expect(await repo.rules({}, { "a.js": "" }, failing("adds"))).toEqual(["test-deleted"]);
+    expect(await repo.rules({}, weakened, failing("adds nothing"))).toEqual([]);
+  });
+});
+
+test("a finding gives its line, keeps its key when the line moves, and never holds the secret", async () => {
+  const [first] = (await repo.inspect({}, { "a.js": "ok();\n", "b.js": LEAK })).findings;
+  const [second] = (await repo.inspect({}, { "b.js": `\uFEFFok();\r\n\r\n${LEAK}` })).findings;
+  expect([first?.file, first?.line, second?.line, second?.key]).toEqual(["b.js", 1, 3, first?.key]);
+  expect(JSON.stringify(first)).not.toContain(TOKEN.slice(4));
+});
+
+test("a patch shows text, names lockfiles and binaries, and is withheld over its limit", async () => {
+  const trees = [
+    repo.tree({}),
+    repo.tree({ "a.js": "shown\n", "package-lock.json": "hidden\n", "a.png": "\0hidden" }),
+  ] as const;
+  const text = await patch(repo.root, ...trees, 1000);
+  expect(text).toMatch(/\+shown.*a\.png.*package-lock\.json/s);
+  expect(text).not.toContain("hidden");
+  expect(await patch(repo.root, ...trees, 50)).toBeUndefined();
+});
