@@ -1,0 +1,128 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { simpleGit } from "simple-git";
+import { GitProblem, git, gitOrNothing } from "./git.ts";
+import { type Repository, requireNothingUnderWay } from "./repository.ts";
+
+/** Set in the agent's shell, so that the reflog tells its moves of HEAD from the user's. */
+export const AGENT_MARK = { GIT_REFLOG_ACTION: "loopcraft-agent" };
+
+/** simple-git drops every GIT_ variable that is not named. */
+const IDENTITY = ["AUTHOR", "COMMITTER"].flatMap((who) =>
+  ["NAME", "EMAIL", "DATE"].map((what) => `GIT_${who}_${what}`),
+);
+
+/** Makes the index hold exactly `tree`. An editor's git holds the lock for a moment now and then, so that is waited out. */
+export async function stage({ root, gitDir }: Repository, tree: string): Promise<void> {
+  const lock = join(gitDir, "index.lock");
+  for (let waited = 0; existsSync(lock); waited += 100) {
+    if (waited >= 3000) throw new GitProblem(`git's index is locked. If no other git is running, delete ${lock}.`);
+    await sleep(100);
+  }
+  await git(root, ["read-tree", "--reset", tree]);
+}
+
+export interface Commit {
+  tree: string;
+  message: string;
+  /** Go through the user's hooks, which get this long to stay silent. */
+  hooks?: { timeoutMs: number; signal: AbortSignal };
+}
+
+/** Commits `tree`, and gives what a pre-commit hook said if it refused. Any other refusal is thrown. */
+export async function commit(repository: Repository, { tree, message, hooks }: Commit): Promise<string | undefined> {
+  requireNothingUnderWay(repository);
+  await stage(repository, tree);
+  // git writes this file after the pre-commit hook, and before the hooks that judge the message.
+  const draft = join(repository.gitDir, "COMMIT_EDITMSG");
+  rmSync(draft, { force: true });
+  let exit = { code: 0, said: "" };
+  const committer = simpleGit({
+    baseDir: repository.root,
+    allowEnvironment: IDENTITY,
+    input: () => message,
+    ...(hooks && { abort: hooks.signal, timeout: { block: hooks.timeoutMs } }),
+    errors(error, { exitCode, stdOut, stdErr }): Buffer | Error | undefined {
+      exit = {
+        code: exitCode,
+        said: Buffer.concat([...stdOut, ...stdErr])
+          .toString()
+          .trim(),
+      };
+      return error ?? (exitCode === 0 ? undefined : Buffer.from("it gave no reason"));
+    },
+  });
+  try {
+    await committer.raw([
+      "commit",
+      "--allow-empty",
+      "--cleanup=whitespace",
+      "--file=-",
+      ...(hooks ? [] : ["--no-verify"]),
+    ]);
+    return undefined;
+  } catch (error) {
+    if (hooks && exit.code === 1 && !existsSync(draft)) return exit.said || "The hook gave no reason.";
+    const advice = exit.code === 1 ? "\nIf a hook refuses the message, change the step's title in the plan." : "";
+    throw new GitProblem(`git commit failed: ${(error as Error).message.trim().slice(-2000)}${advice}`);
+  }
+}
+
+/** Keeps a tree reachable under `refs/loopcraft/`, and gives the ref. */
+export async function shelve(
+  { root }: Repository,
+  name: string,
+  tree: string,
+  parent: string | undefined,
+): Promise<string> {
+  const saved = await git(root, [
+    "commit-tree",
+    "--no-gpg-sign",
+    tree,
+    ...(parent ? ["-p", parent] : []),
+    "-m",
+    `LoopCraft: ${name}`,
+  ]);
+  const ref = `refs/loopcraft/${name}-${saved.slice(0, 7)}`;
+  await git(root, ["update-ref", ref, saved]);
+  return ref;
+}
+
+/** Moves the branch, if it is still at `from`, and leaves the work tree alone. */
+export async function moveHead(repository: Repository, from: string, to: string): Promise<void> {
+  await git(repository.root, ["update-ref", "-m", "loopcraft", "HEAD", to, from]);
+  await stage(repository, to);
+}
+
+/** Where HEAD stood before the agent's latest run of commits and resets; nothing if someone else moved it last. */
+export async function headBeforeAgent({ root }: Repository, head: string): Promise<string | undefined> {
+  const log = (await gitOrNothing(root, ["reflog", "-500", "--format=%H %gs", "HEAD"])) ?? "";
+  const moves = log.split("\n").map((line) => line.split(" "));
+  const others = moves.findIndex(([, action]) => !action?.startsWith(AGENT_MARK.GIT_REFLOG_ACTION));
+  const pushed = await gitOrNothing(root, ["for-each-ref", "--count=1", "--points-at", head, "refs/remotes"]);
+  return others > 0 && !pushed ? moves[others]?.[0] : undefined;
+}
+
+/** The commits after `head` that carry all of these trailers, newest first. */
+export async function commitsWith(
+  { root }: Repository,
+  head: string,
+  trailers: string[],
+): Promise<{ commit: string; tree: string; parent: string }[]> {
+  const greps = trailers.map((trailer) => `--grep=^${trailer}$`);
+  const log = await git(root, [
+    "log",
+    "--first-parent",
+    "--no-show-signature",
+    "--format=%H %T %P",
+    "--all-match",
+    ...greps,
+    `${head}..HEAD`,
+  ]);
+  return log
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => line.split(" "))
+    .map(([commit = "", tree = "", parent = ""]) => ({ commit, tree, parent }));
+}

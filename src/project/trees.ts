@@ -1,0 +1,78 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { git, gitBytes } from "./git.ts";
+import type { Repository } from "./repository.ts";
+import { withIndex, zeroed } from "./worktree.ts";
+
+interface Entry {
+  mode: string;
+  blob: string;
+}
+
+/** For each path that differs between two trees, its entry in each. A missing file has the mode 000000. */
+export async function differences(
+  { root }: Repository,
+  from: string,
+  to: string,
+): Promise<Map<string, [Entry, Entry]>> {
+  const output = from === to ? "" : await git(root, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
+  const found = [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)];
+  return new Map(
+    found.map(([, oldMode = "", mode = "", oldBlob = "", blob = "", path = ""]) => [
+      path,
+      [
+        { mode: oldMode, blob: oldBlob },
+        { mode, blob },
+      ],
+    ]),
+  );
+}
+
+export const changedPaths = async (repository: Repository, from: string, to: string): Promise<string[]> => [
+  ...(await differences(repository, from, to)).keys(),
+];
+
+/** `tree` with some entries replaced, each given as `<mode> <blob>\t<path>`. */
+export async function treeWith(repository: Repository, tree: string, entries: string[]): Promise<string> {
+  if (entries.length === 0) return tree;
+  return withIndex(repository, async (inIndex) => {
+    await inIndex(["read-tree", "--reset", tree]);
+    await inIndex(["update-index", "-z", "--index-info"], zeroed(entries));
+    return inIndex(["write-tree"]);
+  });
+}
+
+/** A three-way merge of one file, in which the winner has its way wherever the two clash. */
+async function merged({ root }: Repository, winner: Entry, ancestor: Entry, loser: Entry): Promise<Entry> {
+  const sides = [winner, ancestor, loser];
+  if (winner.blob === loser.blob || !sides.every(({ mode }) => mode.startsWith("100"))) return winner;
+  const folder = await mkdtemp(join(tmpdir(), "loopcraft-merge-"));
+  try {
+    for (const [index, { blob }] of sides.entries())
+      await writeFile(join(folder, `${index}`), await gitBytes(root, ["cat-file", "blob", blob]));
+    // git refuses to merge binary files.
+    const input = await gitBytes(folder, ["merge-file", "-p", "--ours", "0", "1", "2"]).catch(() => undefined);
+    return input ? { mode: winner.mode, blob: await git(root, ["hash-object", "-w", "--stdin"], { input }) } : winner;
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** Makes in `onto` the change that led from one tree to another. Doing it twice changes nothing more. */
+export async function carry(
+  repository: Repository,
+  change: { from: string; to: string },
+  onto: string,
+  winner: "change" | "onto",
+): Promise<string> {
+  const theirs = await differences(repository, change.from, onto);
+  const entries: string[] = [];
+  for (const [path, [ancestor, changed]] of await differences(repository, change.from, change.to)) {
+    const own = theirs.get(path)?.[1];
+    const [first, second] = winner === "change" ? [changed, own] : [own, changed];
+    const { mode, blob } = first && second ? await merged(repository, first, ancestor, second) : changed;
+    entries.push(`${mode} ${blob}\t${path}`);
+  }
+  return treeWith(repository, onto, entries);
+}
