@@ -1,7 +1,8 @@
 import picomatch from "picomatch";
 import { git, gitBytes } from "./git.ts";
 
-export interface Repository {
+/** Where git's objects are read from. */
+export interface Store {
   root: string;
   signal?: AbortSignal;
 }
@@ -20,7 +21,7 @@ export const isLockfile: (path: string) => boolean = picomatch(
 
 const blobAt = (mode = "", id?: string): string | undefined => (/^:?1[02]0/.test(mode) ? id : undefined);
 
-export async function changes({ root, signal }: Repository, base: string, tree: string): Promise<Change[]> {
+export async function changes({ root, signal }: Store, base: string, tree: string): Promise<Change[]> {
   const output = await git(root, ["diff-tree", "-r", "-z", "--no-renames", base, tree], { signal });
   return [...output.matchAll(/([^\0]+)\0([^\0]+)\0/g)].map(([, header = "", path = ""]) => {
     const [oldMode, newMode, oldId, newId] = header.split(" ");
@@ -29,7 +30,7 @@ export async function changes({ root, signal }: Repository, base: string, tree: 
 }
 
 /** The size in bytes of each blob, which git knows without reading it. */
-export async function sizes({ root, signal }: Repository, ids: string[]): Promise<Map<string, number>> {
+export async function sizes({ root, signal }: Store, ids: string[]): Promise<Map<string, number>> {
   if (ids.length === 0) return new Map();
   const input = `${ids.join("\n")}\n`;
   const lines = (await git(root, ["cat-file", "--batch-check=%(objectsize)"], { input, signal })).split("\n");
@@ -37,7 +38,7 @@ export async function sizes({ root, signal }: Repository, ids: string[]): Promis
 }
 
 /** The text of each blob, named by id or as `tree:path`, with no BOM and no CRLF. What is not a blob is left out. */
-export async function texts({ root, signal }: Repository, names: string[]): Promise<Map<string, string>> {
+export async function texts({ root, signal }: Store, names: string[]): Promise<Map<string, string>> {
   const found = new Map<string, string>();
   const asked = [...new Set(names)].filter((name) => !name.includes("\n"));
   if (asked.length === 0) return found;

@@ -20,10 +20,11 @@ function enter(scope: Unit, name: string, writer: Unit): void {
 
 function publish(unit: Unit, name: string): void {
   // A decorator's mock holds within its test.
-  if (unit.role)
-    return name === unit.role.name
-      ? undefined
-      : enter(unit, name, { ...unit, role: undefined, text: `mock ${name}`, children: [], reads: new Set() });
+  if (unit.role) {
+    if (name !== unit.role.name)
+      enter(unit, name, { ...unit, role: undefined, text: `mock ${name}`, children: [], reads: new Set() });
+    return;
+  }
   const member = unit.parent?.node.type.match(/^(class|decorated)_definition$/) && !unit.parent.isFunction;
   for (const scope of around(unit)) {
     enter(scope, member && !name.includes(".") ? `self.${name}` : name, unit);

@@ -1,0 +1,49 @@
+// Times the inspector on generated diffs, half tests and half source, and fails if it misses a target.
+//   npx bun bench/inspector.ts
+import { inspect, type Step } from "../src/loop/inspector/index.ts";
+import { type Files, repository } from "../tests/inspector/trees.ts";
+
+const repo = repository();
+const times = (count: number, make: (n: number) => string): string =>
+  Array.from({ length: count }, (_, n) => make(n)).join("");
+
+/** Each unit is five lines of source and five of tests. */
+function project(modules: number, units: number): Files {
+  const source = (n: number): string =>
+    `export function f${n}(a, b) {\n  const sum${n} = a + b;\n  log("f${n}");\n  return sum${n} * ${n};\n}\n`;
+  const test = (n: number): string =>
+    `test("f${n}", () => {\n  const result = lib.f${n}(1, 2);\n  assert.equal(result, ${3 * n});\n  assert.ok(result >= ${n});\n});\n`;
+  return Object.fromEntries(
+    Array.from({ length: modules }).flatMap((_, m) => [
+      [`src/m${m}.js`, times(units, source)],
+      [`test/m${m}.test.js`, `import * as lib from "../src/m${m}.js";\n${times(units, test)}`],
+    ]),
+  );
+}
+
+/** Every file existed and doubles in length, so that both versions of every test are parsed and compared. */
+const diff = (modules: number, units: number): Step => repo.step(project(modules, units), project(modules, 2 * units));
+
+async function measure(name: string, step: Step, runs: number, expected = ""): Promise<number> {
+  const taken: number[] = [];
+  for (let run = 0; run < runs; run++) {
+    const start = performance.now();
+    const rules = (await inspect(step)).findings.map(({ rule }) => rule).join();
+    taken.push(performance.now() - start);
+    if (rules !== expected) throw new Error(`${name}: found "${rules}"`);
+  }
+  const median = taken.sort((a, b) => a - b)[runs >> 1] as number;
+  console.log(`${name.padEnd(42)} ${median.toFixed(0).padStart(6)} ms`);
+  return median;
+}
+
+const first = await measure("5,000 lines, first call in the process", diff(10, 50), 1);
+const small = await measure("5,000 lines in 20 files", diff(10, 50), 5);
+const large = await measure("50,000 lines in 200 files", diff(100, 50), 5);
+await measure("50,000 lines in 20 files", diff(10, 500), 3);
+await measure("a small step: new source and a new test", repo.step({}, project(1, 3)), 9);
+const huge = repo.step({}, { "data.txt": "0123456789\n".repeat(10_000_000) });
+const refused = await measure("105 MB, refused", huge, 5, "diff-too-large");
+repo.remove();
+console.log(`ten times the lines take ${(large / small).toFixed(1)} times as long`);
+process.exitCode = first < 1000 && large <= 12 * small && refused < 1000 ? 0 : 1;
