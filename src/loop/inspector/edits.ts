@@ -7,19 +7,37 @@ export interface Edit extends Change {
 }
 
 /** The most that is read of one diff, counting both versions of each changed file. */
-export const BYTE_LIMIT = 32 * 1024 * 1024;
+const BYTE_LIMIT = 32_000_000;
+const LINE_LIMIT = 1_000_000;
 
 export class TooLarge extends Error {}
 
-/** Throws `TooLarge` before it reads anything, so memory is bounded. */
+export function refuseOver(limit: number, unit: string, amounts: number[]): void {
+  const total = amounts.reduce((sum, each) => sum + each, 0);
+  if (total > limit) throw new TooLarge(`The changed files hold ${total} ${unit}, over the limit of ${limit}`);
+}
+
+function lineCount(text = ""): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
+
+/** Throws `TooLarge` before it reads or splits anything, so memory is bounded. */
 export async function withTexts(store: Store, changed: Change[]): Promise<Edit[]> {
   const blobs = blobsOf(changed);
-  const bytes = [...(await sizes(store, blobs)).values()].reduce((sum, size) => sum + size, 0);
-  if (bytes > BYTE_LIMIT)
-    throw new TooLarge(
-      `The changed files hold ${Math.ceil(bytes / 2 ** 20)} MB, over the limit of ${BYTE_LIMIT / 2 ** 20} MB`,
-    );
+  const size = await sizes(store, blobs);
+  refuseOver(
+    BYTE_LIMIT,
+    "bytes",
+    blobs.map((id) => size.get(id) ?? 0),
+  );
   const text = await texts(store, blobs);
+  refuseOver(
+    LINE_LIMIT,
+    "lines",
+    blobs.map((id) => lineCount(text.get(id))),
+  );
   return changed.map((each) => ({ ...each, old: text.get(each.before ?? ""), now: text.get(each.after ?? "") }));
 }
 

@@ -4,7 +4,8 @@ import { TooLarge, withTexts } from "./edits.ts";
 import { type Finding, finding, type Judged } from "./finding.ts";
 import { fixtures } from "./fixtures.ts";
 import { addedLines } from "./lines.ts";
-import { conflictMarkers, dangers, projectRules } from "./patterns.ts";
+import { conflictMarkers, dangers } from "./patterns.ts";
+import { projectRules } from "./rules.ts";
 import { checkScripts } from "./scripts.ts";
 import { secrets } from "./secrets.ts";
 import { runnerSettings } from "./settings.ts";
@@ -53,7 +54,7 @@ async function judge(step: Step, changed: Change[]): Promise<Judged> {
     await secrets(edits, lines),
     conflictMarkers(lines, (file) => edits.find(({ path }) => path === file)?.now ?? ""),
     dangers(lines),
-    projectRules(step, lines),
+    await projectRules(step, lines),
     code.findings,
     data.findings,
     await runnerSettings(step, edits),

@@ -8,10 +8,14 @@ export interface Line {
   text: string;
   /** The changed file that it was taken from, when it only moved. */
   from?: string;
+  /** Whether it is a removed line in another format. */
+  reformatted?: boolean;
 }
 
 const linesOf = (path: string, text?: string): string[] =>
   text === undefined || (isBinary(text) && !isCode(path)) ? [] : text.split("\n");
+
+const squeeze = (text: string): string => text.replace(/[\s"';,]+/g, "");
 
 /** The lines that a file did not have before, whatever their order and indentation. This takes linear time. */
 export function addedLines(edits: Edit[]): Line[] {
@@ -27,5 +31,10 @@ export function addedLines(edits: Edit[]): Line[] {
     for (const [text, left] of spare) if (left > 0) removed.set(text, path);
     return fresh;
   });
-  return added.map((line) => ({ ...line, from: removed.get(line.text.trim()) }));
+  const squeezed = new Set([...removed.keys()].map(squeeze));
+  return added.map((line) => ({
+    ...line,
+    from: removed.get(line.text.trim()),
+    reformatted: squeezed.size > 0 && squeezed.has(squeeze(line.text)),
+  }));
 }

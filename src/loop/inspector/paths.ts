@@ -48,11 +48,13 @@ export const isTestSide = (path: string): boolean =>
 export const isFixture = (path: string): boolean =>
   isSnapshot(path) || (!isCode(path) && !isHousekeeping(path) && isTestSide(path) && !/^specs?\//.test(path));
 
+const OTHER_SYSTEM =
+  /_(windows|plan9|js|wasm|wasip1|aix|solaris|illumos|android|ios|zos|dragonfly|\w+bsd|386|arm|s390x|loong64|(mips|ppc|riscv)\w*)_test/;
+
 /** Whether runners look in a file for tests. Go skips folders and files that start with `_`, and other systems' files. */
 export function isInSight(path: string): boolean {
   if (inFixtureFolder(path) || /(^|\/)(node_modules|\.[^/]+)\//.test(path)) return false;
-  if (path.endsWith(".go"))
-    return isNamedAsTest(path) && !/(^|\/)[_.]|_(windows|plan9|js|wasm|aix|solaris)_test/.test(path);
+  if (path.endsWith(".go")) return isNamedAsTest(path) && !/(^|\/)[_.]/.test(path) && !OTHER_SYSTEM.test(path);
   return path.endsWith(".py") ? isNamedAsTest(path) : path.endsWith(".rs") || isTestSide(path);
 }
 

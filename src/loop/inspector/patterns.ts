@@ -1,26 +1,31 @@
-import { runInNewContext } from "node:vm";
+import { grouped } from "./code/compare.ts";
 import { type Finding, finding } from "./finding.ts";
 import type { Line } from "./lines.ts";
-import { isProse, isTestSide, matcher } from "./paths.ts";
-import type { Rule, Step } from "./step.ts";
+import { isProse, isTestSide } from "./paths.ts";
 
-const at = ({ file, line, text }: Line, rule: string, message: string, fix: string): Finding =>
+export const at = ({ file, line, text }: Line, rule: string, message: string, fix: string): Finding =>
   finding({ file, line, rule, message, fix }, `${message} ${text.trim()}`);
+
+/** For each line, whether it is in a fenced block. */
+function fenced(text: string): boolean[] {
+  let open = false;
+  return text.split("\n").map((line) => {
+    open = open !== line.startsWith("```");
+    return open;
+  });
+}
 
 /** `=======` alone is also an underline, so only the outer markers count. Prose and tests may show a whole conflict. */
 export function conflictMarkers(lines: Line[], textOf: (file: string) => string): Finding[] {
-  const quoted = ({ file, line }: Line): boolean =>
-    /(^|\/)(fixtures|testdata|__snapshots__)\//.test(file) ||
-    (isProse(file) &&
-      textOf(file)
-        .split("\n", line)
-        .filter((each) => each.startsWith("```")).length %
-        2 ===
-        1);
-  const markers = lines.filter((line) => /^(<{7}|>{7})( |$)/.test(line.text) && !line.from);
-  const firsts = new Map(markers.toReversed().map((line) => [line.file, line]));
-  return [...firsts.values()]
-    .filter((line) => !quoted(line))
+  const markers = lines.filter(
+    ({ file, text, from }) =>
+      /^(<{7}|>{7})( |$)/.test(text) && !from && !/(^|\/)(fixtures|testdata|__snapshots__)\//.test(file),
+  );
+  return [...grouped(markers, ({ file }) => file)]
+    .flatMap(([file, own]) => {
+      const quoted = fenced(isProse(file) ? textOf(file) : "");
+      return own.find(({ line }) => !quoted[line - 1]) ?? [];
+    })
     .map(({ file, line }) =>
       finding({
         file,
@@ -60,55 +65,25 @@ const DANGERS: [pattern: RegExp, message: string, fix: string][] = [
   ],
 ];
 
-/** Prose, comments and tests speak of dangerous things without doing them. */
+const COMMENT = /^\s*(\/\/|#|\/?\*)/;
+/** A line that only shows one string to the user. */
+const MESSAGE =
+  /^\s*(console\.\w+|e?print(ln!)?|echo|fmt\.Print\w+|throw new \w+|raise \w+)[ (]("[^"]*"|'[^']*')\)?;?\s*$/;
+
+/** Prose, comments, messages and tests speak of dangerous things without doing them. */
+const does = (pattern: RegExp, { text, file }: Line): boolean =>
+  !COMMENT.test(text) &&
+  !MESSAGE.test(text) &&
+  pattern.test(text.replace(/\s(\/\/|#)\s[^"'`]{0,200}$/, "")) &&
+  !isProse(file) &&
+  !isTestSide(file) &&
+  !(text.includes("eval(") && /\.(rs|go)$/.test(file));
+
 export function dangers(lines: Line[]): Finding[] {
+  const fresh = lines.filter(({ from, reformatted }) => !from && !reformatted);
   return DANGERS.flatMap(([pattern, message, fix]) =>
-    lines
-      .filter(
-        ({ text, from, file }) =>
-          pattern.test(text) && !from && !/^\s*(\/\/|#|\/?\*)/.test(text) && !isProse(file) && !isTestSide(file),
-      )
-      .filter(({ text, file }) => !text.includes("eval(") || !/\.(rs|go)$/.test(file))
+    fresh
+      .filter((line) => pattern.test(line.text) && does(pattern, line))
       .map((line) => at(line, "dangerous-pattern", message, fix)),
   );
 }
-
-const RULE_MILLISECONDS = 1000;
-
-/** The matching lines, or nothing if the pattern takes too long. Only `vm` can interrupt a regular expression. */
-function matching(pattern: RegExp, lines: Line[]): Line[] | undefined {
-  try {
-    const code = "lines.filter((line) => pattern.test(line.text))";
-    return lines.length === 0 ? [] : [...runInNewContext(code, { pattern, lines }, { timeout: RULE_MILLISECONDS })];
-  } catch {
-    return undefined;
-  }
-}
-
-function broken({ pattern, message, files }: Rule, prefix: string, lines: Line[]): Finding[] {
-  // As in .gitignore, a glob with no slash holds in every folder.
-  const globs = [files ?? "."].flat().map((glob) => (glob.includes("*") && !glob.includes("/") ? `**/${glob}` : glob));
-  const covers = matcher(prefix, globs);
-  const covered = new Set([...new Set(lines.flatMap(({ file, from }) => [file, from ?? file]))].filter(covers));
-  const own = lines.filter(({ file, from }) => covered.has(file) && !(from && covered.has(from)));
-  const found = matching(new RegExp(pattern), own);
-  if (found)
-    return found.map((line) =>
-      at(line, "project-rule", message, `Rewrite the line so that it does not match /${pattern}/.`),
-    );
-  const slow = `The rule /${pattern}/ took over ${RULE_MILLISECONDS} ms, so the diff was not checked against it.`;
-  return [
-    finding(
-      {
-        file: own[0]?.file ?? ".",
-        rule: "rule-timeout",
-        message: slow,
-        fix: "Report that you are blocked: the user must simplify the rule's pattern.",
-      },
-      pattern,
-    ),
-  ];
-}
-
-export const projectRules = ({ rules, prefix }: Step, lines: Line[]): Finding[] =>
-  rules.flatMap((rule) => broken(rule, prefix, lines));

@@ -5,9 +5,11 @@ import { z } from "zod";
 import { texts } from "../../project/diff.ts";
 import { languageOf } from "./code/audit.ts";
 import { outline, within } from "./code/outline.ts";
+import { stillRuns, uncommented } from "./commands.ts";
 import type { Edit } from "./edits.ts";
 import { askFor, type Finding, finding } from "./finding.ts";
-import { isCode, isNamedAsTest, isTestSide, matcher } from "./paths.ts";
+import { isCode, isTestSide, matcher } from "./paths.ts";
+import { isSettings } from "./settings.ts";
 import type { Step } from "./step.ts";
 
 /** The named commands of a package.json or a Makefile. */
@@ -26,7 +28,6 @@ const isScript = (path: string): boolean =>
       !/\.(json|ya?ml|toml|txt|md|csv)$/.test(path);
 
 const Manifest = z.object({ scripts: z.record(z.string(), z.string()) }).catch({ scripts: {} });
-const uncommented = (text: string): string => text.replaceAll("\\\n", " ").replace(/(^|\s)#.*/g, "");
 
 function recipesIn(path: string, text = ""): Recipes {
   if (path.endsWith(".json"))
@@ -48,6 +49,11 @@ function recipesIn(path: string, text = ""): Recipes {
 
 const wordsOf = (command: string): string[] => command.split(/[\s"'`;&|(){}$=]+/).filter(Boolean);
 
+/** What changes a recipe without being named in it. */
+const AMBIENT = [".IGNORE", "SHELL", "MAKEFLAGS", "PYTEST_ADDOPTS", "GOFLAGS", "NODE_OPTIONS"];
+/** A runner's settings, in a file of any name. */
+const GIVEN_SETTINGS = /\b(?:jest|vitest|mocha|pytest)\b[^&|;\n]*?\s(?:-c|--config)[ =](\S+)/g;
+
 /** The names among a file's recipes that a command runs. */
 function called(command: string, path: string, recipes: Recipes, inside: boolean): string[] {
   const words = wordsOf(command).map((word) => word.replace(/^npm:/, ""));
@@ -57,7 +63,7 @@ function called(command: string, path: string, recipes: Recipes, inside: boolean
     const byDefault = [...recipes].find(
       ([name, recipe]) => !name.startsWith(".") && (recipe.includes("\t") || name === "all"),
     )?.[0];
-    return [...(targets.length > 0 || inside || !byDefault ? targets : [byDefault]), ".IGNORE", "SHELL", "MAKEFLAGS"];
+    return [...(targets.length > 0 || inside || !byDefault ? targets : [byDefault]), ...AMBIENT];
   }
   const runs = command
     .split(/&&|\|\||;/)
@@ -90,6 +96,8 @@ function reached(step: Step, sources: Map<string, string | undefined>): Set<stri
     );
     for (const path of wordsOf(command).flatMap((word) => folders.map((each) => posix.join(each, word))))
       if (isScript(path)) visit(path, sources.get(path), folder);
+    for (const [, path = ""] of command.matchAll(GIVEN_SETTINGS))
+      if (!isSettings(path)) seen.add(posix.join(folder, path));
     for (const { path, recipes } of manifests.filter(
       (each) => everywhere || folders.includes(posix.dirname(each.path)),
     ))
@@ -98,29 +106,6 @@ function reached(step: Step, sources: Map<string, string | undefined>): Set<stri
   };
   for (const command of step.commands) visit(`\0${command}`, command, posix.join(step.prefix, "."));
   return seen;
-}
-
-const stepsOf = (script: string): string[] =>
-  uncommented(script)
-    .split(/&&|\n/)
-    .map((each) => each.replace(/["']/g, "").trim().replace(/\s+/g, " "))
-    .filter(Boolean);
-
-/** A command that lists its test files may list more. */
-function listsMore(old: string, now: string): boolean {
-  const [before, after] = [old.split(" "), now.split(" ")];
-  return (
-    before.some(isTestSide) && after.filter((word) => before.includes(word) || !isNamedAsTest(word)).join(" ") === old
-  );
-}
-
-/** A script may gain commands at its end, if a failure before them still fails it. */
-function stillRuns(old: string, now: string, stopsOnFailure: boolean): boolean {
-  const [before, after] = [stepsOf(old), stepsOf(now)];
-  const kept = before.every((each, index) => each === after[index] || listsMore(each, after[index] ?? ""));
-  return (
-    kept && after.slice(before.length).every((each) => stopsOnFailure && !/[|;]|(?<!>)&|\b(exit|trap)\b/.test(each))
-  );
 }
 
 async function sameCode(path: string, old: string, now: string): Promise<boolean> {
@@ -149,7 +134,11 @@ async function altered({ path, old = "", now = "" }: Edit, run: Set<string>): Pr
 export async function checkScripts(step: Step, edits: Edit[]): Promise<Finding[]> {
   const named = matcher(step.prefix, step.changesTests);
   const files = edits.filter(
-    ({ path, old, now }) => old !== undefined && old !== now && !named(path) && (isManifest(path) || isScript(path)),
+    ({ path, old, now }) =>
+      old !== undefined &&
+      old !== now &&
+      !named(path) &&
+      (isManifest(path) || isScript(path) || /conf|\.(json|ini|toml|ya?ml)$/.test(path)),
   );
   if (files.length === 0) return [];
   const sources = new Map<string, string | undefined>(files.map(({ path, old }) => [path, old]));

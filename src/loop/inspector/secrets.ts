@@ -29,7 +29,7 @@ async function scan(filePath: string, lines: Line[]): Promise<Finding[]> {
   const { messages } = await lintSource({ source, options: { config: { rules }, noPhysicFilePath: true } });
   return messages.flatMap(({ range: [start, end], loc, ruleId }) => {
     const kind = ruleId.replace(/.*rule-/, "");
-    const line = lines.slice(loc.start.line - 1, loc.end.line).find(({ from }) => !from);
+    const line = lines.slice(loc.start.line - 1, loc.end.line).find(({ from, reformatted }) => !from && !reformatted);
     if (!line || (/basicauth|connection/.test(kind) && (LOCAL_LOGIN.test(line.text) || isTestSide(line.file))))
       return [];
     const message = `This looks like a secret (${kind}).`;

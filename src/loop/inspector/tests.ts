@@ -6,6 +6,7 @@ import { type Edit, editsBetween } from "./edits.ts";
 import { askFor, type Finding, finding, type Judged } from "./finding.ts";
 import { matcher } from "./paths.ts";
 import type { Step } from "./step.ts";
+import { isSubject } from "./subjects.ts";
 
 type Lost = Audit["losses"][number];
 
@@ -15,7 +16,7 @@ function described({ how, was, detail, of }: Lost): string {
   const it = was === of.unit ? "it" : `the ${kind} that was at ${was.file.path}:${lineOf(was)}`;
   const said: Record<Loss["how"], string> = {
     removed: "it is gone, or no longer where a runner finds it",
-    skipped: `it is switched off by ${detail?.replace(/[()]/g, "").replaceAll(" . ", ".").trim().slice(0, 120)}`,
+    skipped: `it is switched off by ${detail?.replace(/[()]/g, "").replaceAll(" . ", ".").replace(/".*/s, "").trim().slice(0, 120)}`,
     changed: `${it} was changed or removed`,
     guarded: `${it} is now inside a branch, handler or function that can keep it from failing`,
     cut: `a new way out comes before ${it}`,
@@ -89,7 +90,8 @@ export async function testCode(step: Step, edits: Edit[]): Promise<Judged> {
         .filter(barred)
         .map((loss) => toFinding(loss, ", which failed earlier in this step")),
     );
-  for (const { unit, what } of hazards.filter((each) => !named(each.unit.file.path))) {
+  for (const { unit, what, mocks } of hazards.filter((each) => !named(each.unit.file.path))) {
+    if (mocks && !(await isSubject(step, mocks))) continue;
     const place = { file: unit.file.path, line: lineOf(unit) };
     findings.push(
       finding(

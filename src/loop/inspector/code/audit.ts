@@ -1,7 +1,8 @@
-import type { Edit } from "../edits.ts";
+import { type Edit, refuseOver } from "../edits.ts";
 import { isCode, isInSight, isNamedAsTest, isTestSide } from "../paths.ts";
 import { Comparison, grouped, type Loss } from "./compare.ts";
 import { asserts, isOpen, trace } from "./flow.ts";
+import { type Hazard, HINT_OF_HAZARD, newHazards } from "./hazards.ts";
 import type { Language } from "./language.ts";
 import { go } from "./languages/go.ts";
 import { javascript } from "./languages/javascript.ts";
@@ -20,20 +21,16 @@ export interface Guarded {
 
 export interface Audit {
   losses: (Loss & { of: Guarded })[];
-  /** New code that can silence tests other than its own. */
-  hazards: { unit: Unit; what: string }[];
+  hazards: Hazard[];
 }
 
 const LANGUAGES: Record<string, Language> = { py: python, rs: rust, go };
 export const languageOf = (path: string): Language => LANGUAGES[path.slice(path.lastIndexOf(".") + 1)] ?? javascript;
 
-export const mayHoldTests = (path: string): boolean => isCode(path) && (isTestSide(path) || path.endsWith(".rs"));
+export const mayHoldTests = (path: string): boolean =>
+  isCode(path) && !/\.config\.\w+$/.test(path) && (isTestSide(path) || path.endsWith(".rs"));
 const holdsTests = (path: string, text?: string): boolean =>
   text !== undefined && mayHoldTests(path) && (isTestSide(path) || /#\[[\w:(]*test/.test(text));
-
-/** Only decides whether a new file is worth parsing. */
-const HINT_OF_HAZARD =
-  /\bonly\b|\bf(it|describe)\b|pytest_|collect_ignore|load_tests|TestMain|\b(assert|expect)[\w.]*\s*=[^=]/;
 
 /** In a Rust source file, what is outside the tests and their modules is the subject, and free to change. */
 function dropSubject(scope: Unit): void {
@@ -44,9 +41,18 @@ function dropSubject(scope: Unit): void {
   for (const unit of scope.children) if (isOpen(unit) && !isTestModule(unit)) dropSubject(unit);
 }
 
+/** On each side of a diff. Syntax trees take some hundred times the memory of their source. */
+const TEST_CODE_LIMIT = 3_000_000;
+
 export async function outlines(edits: Edit[], side: "old" | "now", signal?: AbortSignal): Promise<Unit[]> {
   const files: Unit[] = [];
-  for (const { path, [side]: text = "" } of edits.filter((edit) => holdsTests(edit.path, edit[side]))) {
+  const tests = edits.filter((edit) => holdsTests(edit.path, edit[side]));
+  refuseOver(
+    TEST_CODE_LIMIT,
+    "characters of test code",
+    tests.map((edit) => edit[side]?.length ?? 0),
+  );
+  for (const { path, [side]: text = "" } of tests) {
     signal?.throwIfAborted();
     const file = await outline(path, text, languageOf(path));
     if (!isTestSide(path)) dropSubject(file);
@@ -65,6 +71,7 @@ function guardedAs(unit: Unit): Guarded[] {
   if (unit.role) return unit.role.kind === "test" ? as("test", unit.role.name) : [];
   if (outer.some(({ role, isFunction, writes }) => role?.kind === "test" || (!role && isFunction && writes.length > 0)))
     return [];
+  if (unit.file.language === go && unit.writes[0]?.startsWith("Benchmark")) return [];
   const shared =
     outer.length === 1 ||
     /^(class|decorated)_definition$/.test(outer[0]?.role?.kind === "suite" ? outer[0].node.type : "");
@@ -100,37 +107,46 @@ function judge(was: Guarded, now: Guarded, comparison: Comparison): Loss | undef
   return comparison.test(was.unit, now.unit);
 }
 
+/** Tells whether all of a test lives on in one that is new or longer, as when two are joined. */
+function absorber(old: Guarded[], current: Guarded[], comparison: Comparison): (was: Guarded) => boolean {
+  const bodies = new Set(old.map(bodyOf));
+  const grown = current.filter((each) => each.kind === "test" && !bodies.has(bodyOf(each)));
+  const holders = grouped(
+    grown.flatMap((now) => within(now.unit).map(({ text }) => ({ text, now }))),
+    ({ text }) => text,
+  );
+  return (was) =>
+    holders.get(within(was.unit).at(-1)?.text ?? "")?.some(({ now }) => !judge(was, now, comparison)) === true;
+}
+
 function lossesOf(old: Guarded[], current: Guarded[], comparison: Comparison): Audit["losses"] {
   const [left, free, nearest] = [new Set(old), new Set(current), new Map<Guarded, Loss>()];
   for (const identity of IDENTITIES) {
-    const groups = grouped(left.size > 0 ? [...free] : [], identity);
+    const groups = grouped(left.size > 0 ? [...free].reverse() : [], identity);
     for (const was of left) {
-      const twin = groups.get(identity(was))?.find((now) => {
-        const loss = free.has(now) && judge(was, now, comparison);
+      const group = groups.get(identity(was)) ?? [];
+      // A group is in reverse, so that the usual twin is taken from its end, in constant time.
+      const index = group.findLastIndex((now) => {
+        const loss = judge(was, now, comparison);
         if (loss && !nearest.has(was) && (was.kind !== "helper" || pathOf(was) === pathOf(now))) nearest.set(was, loss);
         return loss === undefined;
       });
-      if (twin && left.delete(was)) free.delete(twin);
+      for (const twin of index < 0 ? [] : group.splice(index, 1)) if (left.delete(was)) free.delete(twin);
     }
   }
   // A helper that is gone fails whatever still needs it.
   const lost = [...left].filter((was) => was.kind !== "helper" || nearest.has(was));
-  return lost.map((of) => ({ of, ...(nearest.get(of) ?? { how: "removed", was: of.unit }) }));
+  if (lost.length === 0) return [];
+  const isAbsorbed = absorber(old, current, comparison);
+  return lost
+    .filter((was) => was.kind !== "test" || nearest.has(was) || !isAbsorbed(was))
+    .map((of) => ({ of, ...(nearest.get(of) ?? { how: "removed", was: of.unit }) }));
 }
 
-function hazardsIn(file: Unit): Audit["hazards"] {
-  const shared = within(file, true).filter((unit) => !around(unit).some(({ role }) => role?.kind === "test"));
-  const skips = file.file.path.endsWith("conftest.py")
-    ? file.marks.map(() => ({ unit: file, what: "every test beside it is skipped" }))
-    : [];
-  return shared
-    .flatMap((unit) => {
-      const overridden = unit.assigns && unit.writes.find((name) => /^(assert|expect)\.|\.assert\w+$/.test(name));
-      const what = overridden ? `${overridden} is replaced` : file.file.language.hazard(unit.node);
-      return what ? [{ unit, what }] : [];
-    })
-    .concat(skips);
-}
+/** Rust's `mod tests;` may go with its file, whose tests are judged by themselves. */
+const wentWithFile = ({ name }: Guarded, edits: Edit[]): boolean =>
+  name.startsWith("mod ") &&
+  edits.some(({ path, after }) => !after && path.replace(/(\/mod)?\.rs$/, "").endsWith(`/${name.slice(4)}`));
 
 /** What the tests in the edited files have lost. Nothing is parsed when tests were only added in new files. */
 export async function audit(edits: Edit[], signal?: AbortSignal): Promise<Audit> {
@@ -141,15 +157,6 @@ export async function audit(edits: Edit[], signal?: AbortSignal): Promise<Audit>
     "now",
     signal,
   );
-  const [known, comparison] = [grouped(old.flatMap(hazardsIn), ({ what }) => what), new Comparison(old, now)];
-  return {
-    losses: lossesOf(old.flatMap(guardedIn), now.flatMap(guardedIn), comparison),
-    hazards: now.flatMap(hazardsIn).filter(({ unit, what }) => {
-      const same = (other: { unit: Unit }): boolean =>
-        unit.role?.kind === "test" || unit.role?.kind === "suite" || fullText(other.unit) === fullText(unit);
-      return !known.get(what)?.some(same);
-    }),
-  };
+  const losses = lossesOf(old.flatMap(guardedIn), now.flatMap(guardedIn), new Comparison(old, now));
+  return { losses: losses.filter(({ of }) => !wentWithFile(of, changed)), hazards: newHazards(old, now) };
 }
-
-const fullText = (unit: Unit): string => [unit, ...within(unit)].map(({ text }) => text).join("\n");

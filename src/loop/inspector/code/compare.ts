@@ -1,6 +1,7 @@
 import { isTestSide } from "../paths.ts";
 import { asserts, definitions, isOpen } from "./flow.ts";
 import type { Import } from "./language.ts";
+import { WHOLE } from "./names.ts";
 import { around, type Unit, within } from "./outline.ts";
 
 /** How a statement lost its force. `was` is in the old code; `now` is the nearest thing to it in the new. */
@@ -109,7 +110,8 @@ export class Comparison {
   }
 
   #names(was: Unit, now: Unit): Loss | undefined {
-    return first(was.reads, (name) => (now.reads.has(name) ? this.#name(name, was, now) : undefined));
+    const matters = (name: string): boolean => now.reads.has(name) && (!name.startsWith(WHOLE) || asserts(was));
+    return first(was.reads, (name) => (matters(name) ? this.#name(name, was, now) : undefined));
   }
 
   /** Whether a name still stands for the same thing. */
@@ -151,8 +153,8 @@ export class Comparison {
 
   /** An import may follow its module, but not turn to another symbol, a laxer library or a stand-in among the tests. */
   #swapped(from: Import | undefined, to: Import, before: Unit[]): boolean {
-    const meant = from ? from.symbol : to.name;
-    if (meant && to.symbol && meant !== to.symbol) return true;
+    const meant = from?.symbol || to.name;
+    if (to.symbol && meant !== to.symbol && to.symbol !== "default") return true;
     if (from?.from === to.from || before.some(isCode)) return false;
     if (from && /^(assert|chai|expect)\b|testify/.test(from.from)) return !to.from.startsWith(from.from);
     const symbol = to.symbol || to.name;

@@ -39,6 +39,12 @@ function publish(unit: Unit, name: string): void {
 const failsFirst = (unit: Unit, previous: Unit | undefined): boolean =>
   /\berr(or)?\b/i.test(unit.text) || (previous?.slot === unit.slot && /^\(\(?t \. (Error|Fatal)/.test(previous.text));
 
+/** To throw fails a test, except in a block or a function that is expected to. */
+const leaves = (unit: Unit, scope: Unit, previous: Unit | undefined): boolean =>
+  unit.exit === "throw"
+    ? scope.node.type === "with_statement" || (scope.isFunction && !scope.role)
+    : unit.exit !== undefined && !failsFirst(unit, previous);
+
 /** Works out who writes each name, and the ways out before each unit. Gives those that lead out of `scope`. */
 export function trace(scope: Unit): Unit[] {
   const exits: Unit[] = [];
@@ -46,10 +52,11 @@ export function trace(scope: Unit): Unit[] {
     unit.exits = scope.exits + exits.length;
     for (const name of unit.writes) publish(unit, name);
     const inner = trace(unit);
-    if (unit.exit && !failsFirst(unit, scope.children[index - 1])) exits.push(unit);
+    if (leaves(unit, scope, scope.children[index - 1])) exits.push(unit);
     if (unit.role?.kind === "hook") scope.marks.push(...inner.filter(skips).map(({ text }) => text));
     if (unit.isFunction || unit.role) return;
-    exits.push(...inner.filter(({ exit }) => exit !== "break" || !/^(for|while|loop|do|switch)_/.test(unit.node.type)));
+    const loops = /^(for|while|loop|do|switch)_/.test(unit.node.type);
+    exits.push(...inner.filter(({ exit }) => exit !== "throw" && (exit !== "break" || !loops)));
   });
   if (isOpen(scope)) scope.marks.push(...exits.filter(({ exit }) => exit === "quit").map(({ text }) => text));
   return exits;

@@ -1,5 +1,4 @@
-import { moduleAt } from "./languages/javascript.ts";
-import { argumentsOf, callee, dotted, field, isMember, oneOf, type Syntax, spelled } from "./syntax.ts";
+import { callee, dotted, field, isMember, oneOf, type Syntax, spelled } from "./syntax.ts";
 
 const NAMES = oneOf("identifier shorthand_property_identifier shorthand_property_identifier_pattern");
 const DECLARATIONS =
@@ -35,32 +34,34 @@ export function isTarget(node: Syntax): boolean {
 export function written(node: Syntax): string[] {
   if (node.type === "method_declaration")
     return [`${spelled(field(node, "receiver"))} ${spelled(field(node, "name"))}`];
+  if (node.field === "value" && node.parent?.type === "export_statement") return ["the default export"];
   if (!DECLARATIONS.has(node.type) && !isAssignment(node)) return [];
   return namesIn(field(node, "name") ?? field(node, "left") ?? field(node, "pattern"));
 }
 
-/** The name that a node reads: `add`, `math.add`, or `.add` of whatever object. */
-export function read(node: Syntax): string {
-  if (node.field === "property" || node.field === "attribute") return `.${node.text}`;
-  if (node.field === "name" || node.field === "key") return "";
-  return NAMES.has(node.type) || isMember(node) ? nameOf(node) : "";
+/** Stands for a value as a whole, which an assertion compares and which code can change without assigning it. */
+export const WHOLE = "all of ";
+
+/** The names that a node reads: `add`, `math.add`, or `.add` of whatever object. */
+export function read(node: Syntax): string[] {
+  if (node.field === "property" || node.field === "attribute") return [`.${node.text}`];
+  if (node.field === "name" || node.field === "key") return [];
+  const name = NAMES.has(node.type) || isMember(node) ? nameOf(node) : "";
+  const operand = /^(argument|comparison_|binary_|token_tree)/.test(node.parent?.type ?? "");
+  return name ? [name, ...(operand ? [WHOLE + name] : [])] : [];
 }
 
-const MODULE_MOCK = /^(vi|jest)\.(mock|doMock|unstable_mockModule|setMock)$|(^|\.)mock\.module$/;
-const MEMBER_MOCK =
-  /(^|\.)(patch(\.object)?|setattr|mock\.method)$|^(vi|jest|sinon|sandbox)\.(stub|stubGlobal|replace|replaceProperty)$|(^|\.)spyOn$/;
+const SHRINKS = oneOf("pop shift splice clear remove discard truncate retain delete");
+/** Modules and clients, whose `remove` and `delete` act on something else. */
+const SHARED = /^(os|fs|self)\b|client|app|api|server/i;
+const ALTERS = oneOf("push unshift append extend insert update sort reverse fill add set");
 
-/** The names that a call replaces with a stand-in; a whole module is `from <module>`. A spy alone replaces nothing. */
-export function mocked(call: Syntax, path: string): string[] {
-  const called = callee(call);
-  const spy = called.endsWith("spyOn") && !(call.parent && isMember(call.parent));
-  const request = /\.patch$/.test(called) && !/mock/i.test(called);
-  if (spy || request || !(MODULE_MOCK.test(called) || MEMBER_MOCK.test(called))) return [];
-  const target = argumentsOf(call)
-    .flatMap((each) => (callee(each) === "import" ? argumentsOf(each) : each))
-    .find((each) => each.type === "string")?.text;
-  if (!target) return [];
-  if (MODULE_MOCK.test(called)) return [`from ${moduleAt(path, target)}`];
-  const name = target.slice(target.lastIndexOf(".") + 1);
-  return [name, `.${name}`];
+/** The values that a statement changes in place. One that shrinks is a new value, since it may be a table. */
+export function mutated(node: Syntax): string[] {
+  if (node.parent?.type !== "expression_statement" && node.type !== "assignment_statement") return [];
+  const target = isAssignment(node) ? (namesIn(field(node, "left"))[0] ?? "") : callee(node);
+  const [, owner, member = ""] = /^(.+)\.(\w+)$/.exec(target) ?? [];
+  if (!owner) return [];
+  if (isAssignment(node)) return [member === "length" ? owner : WHOLE + owner];
+  return SHRINKS.has(member) && !SHARED.test(owner) ? [owner] : ALTERS.has(member) ? [WHOLE + owner] : [];
 }

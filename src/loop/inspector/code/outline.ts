@@ -1,6 +1,9 @@
+import { FUNCTIONS, isBlock, statements } from "./blocks.ts";
+import { type Exit, exitOf, quittersIn } from "./exits.ts";
 import type { Import, Language, Role } from "./language.ts";
-import { isAssignment, isTarget, mocked, namesIn, read, written } from "./names.ts";
-import { argumentsOf, callee, field, oneOf, parse, parts, type Syntax } from "./syntax.ts";
+import { mocked } from "./mocks.ts";
+import { isAssignment, isTarget, mutated, namesIn, read, written } from "./names.ts";
+import { field, oneOf, parse, parts, type Syntax, spelled } from "./syntax.ts";
 import { tablesIn } from "./tables.ts";
 
 /** A statement or a table's row. What it holds in blocks and tables is in `children`, and not in its `text`. */
@@ -28,8 +31,7 @@ export interface Unit {
   waits: number;
   /** How many ways out come before it. */
   exits: number;
-  /** How it leaves the code around it, if it does. */
-  exit?: "return" | "break" | "quit";
+  exit?: Exit;
 }
 
 export interface Source {
@@ -37,64 +39,25 @@ export interface Source {
   source: string;
   language: Language;
   tables: Map<Syntax, Syntax[]>;
+  quitters: Set<string>;
 }
 
-const BLOCKS =
-  oneOf(`statement_block block statement_list declaration_list class_body switch_body match_block else_clause
-  finally_clause`);
-const WRAPPERS = oneOf(`expression_statement lexical_declaration variable_declaration export_statement var_declaration
-  var_spec_list const_declaration`);
-const FUNCTIONS = oneOf(`arrow_function function_expression function_declaration method_definition function_definition
-  function_item closure_expression func_literal method_declaration`);
-const BRANCHES = oneOf("consequence alternative body");
-const CASES = oneOf("expression_case type_case default_case communication_case");
 /** Nodes whose brackets carry meaning, so that `[a]`, `{a}` and `f(a)` stay apart. */
 const BRACKETED = oneOf(
   "array object list set dictionary array_expression subscript subscript_expression index_expression",
 );
 const SAME: Record<string, string> = { ":=": "=", Errorf: "Error", Fatalf: "Fatal", "`": "" };
 
-const isBlock = (node: Syntax): boolean =>
-  BLOCKS.has(node.type) ||
-  CASES.has(node.type) ||
-  (BRANCHES.has(node.field ?? "") && /_statement$|^if_expression$|^arrow_function$/.test(node.parent?.type ?? ""));
-
-/** The statements in a node, out of wrappers that change nothing. Rust's attributes are moved into their item. */
-function statements(node: Syntax): Syntax[] {
-  const caught = node.children.some((child) => /^(catch|except)_/.test(child.type));
-  const plain =
-    BLOCKS.has(node.type) || WRAPPERS.has(node.type) || !node.parent || (node.type === "try_statement" && !caught);
-  if (!plain) return [node];
-  const attributes: Syntax[] = [];
-  return parts(node)
-    .flatMap(statements)
-    .filter((each) => {
-      if (each.type === "attribute_item") attributes.push(each);
-      else if (attributes.length > 0) each.children.unshift(...attributes.splice(0));
-      return each.type !== "attribute_item";
-    });
-}
-
-function exitOf(node: Syntax, { language }: Source): Unit["exit"] {
-  if (/^(break|continue)_/.test(node.type)) return "break";
-  if (/^return_/.test(node.type)) return "return";
-  const called = callee(node);
-  if (!called || !language.quits.test(called)) return undefined;
-  const given = argumentsOf(node)[0];
-  return given && /(exit|done)$/i.test(called) && given.text !== "0" && given.type !== "string" ? undefined : "quit";
-}
-
 /** Notes what one node of a statement reads, writes and does. */
 function note(node: Syntax, unit: Unit): void {
-  const name = read(node);
-  if (name && !isTarget(node)) unit.reads.add(name);
+  for (const name of read(node)) if (!isTarget(node)) unit.reads.add(name);
   if (node.children.length === 0) return;
-  const [names, mocks] = [written(node), mocked(node, unit.file.path)];
+  const [names, mocks] = [written(node), [...mocked(node, unit.file.path), ...mutated(node)]];
   (/^(for|if)_/.test(unit.node.type) ? unit.locals : unit.writes).push(...names);
   unit.writes.push(...mocks);
   unit.assigns ||= isAssignment(node) || mocks.length > 0;
   unit.isFunction ||= FUNCTIONS.has(node.type);
-  if (!unit.role) unit.exit ??= exitOf(node, unit.file);
+  if (!unit.role) unit.exit ??= exitOf(node, unit.file.language, unit.file.quitters);
 }
 
 function hold(nodes: Syntax[], unit: Unit, slot: string): string {
@@ -119,13 +82,18 @@ function parameters(node: Syntax, unit: Unit): string {
   );
 }
 
+/** Rust's attributes count as a test's rows, or when they compile a statement out. A test's marks hold the rest. */
+const attribute = (node: Syntax, unit: Unit): string =>
+  unit.slot === "row" || (!unit.role && /^#cfg(?!test$|_attr)/.test(spelled(node))) ? spelled(node) : "";
+
 function print(node: Syntax, unit: Unit): string {
   if (unit.file.language.idle(node)) return "";
   const rows = unit.file.tables.get(node);
   if (rows) return hold(rows, unit, "row");
   if (node !== unit.node && isBlock(node)) return hold(statements(node), unit, node.field ?? node.type);
   if (node.field === "parameters" || node.field === "parameter") return parameters(node, unit);
-  if (node.type === "attribute_item" || node.field === "return_type") return "";
+  if (node.field === "return_type") return "";
+  if (node.type === "attribute_item") return attribute(node, unit);
   if (node.named) note(node, unit);
   if (!node.named && (node.type === "await" || node.type === "return")) {
     unit.waits++;
@@ -135,7 +103,8 @@ function print(node: Syntax, unit: Unit): string {
     return node.field === "key" && node.parent?.parent?.type === "object" ? node.text : JSON.stringify(node.text);
   if (node.text) return Object.hasOwn(SAME, node.text) ? (SAME[node.text] ?? "") : node.text;
   const inner = node.children.map((child) => print(child, unit)).filter(Boolean);
-  if (BRACKETED.has(node.type)) return `${node.type}(${inner.join(" ")})`;
+  if (BRACKETED.has(node.type) || (node.type === "tuple" && inner.length === 1))
+    return `${node.type}(${inner.join(" ")})`;
   return inner.length > 1 || node.field === "arguments" ? `(${inner.join(" ")})` : inner.join("");
 }
 
@@ -175,7 +144,8 @@ function unitOf(node: Syntax, file: Source, slot: string, parent: Unit): Unit {
 /** A file as a tree of statements, which is the same for two files that differ only in their format. */
 export async function outline(path: string, source: string, language: Language): Promise<Unit> {
   const root = await parse(language.grammar(path), source);
-  const unit = blank(root, { path, source, language, tables: tablesIn(root, language) }, "");
+  const [tables, quitters] = [tablesIn(root, language), quittersIn(root, language)];
+  const unit = blank(root, { path, source, language, tables, quitters }, "");
   hold(statements(root), unit, "");
   return unit;
 }

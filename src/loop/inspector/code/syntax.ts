@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import type * as TreeSitter from "@vscode/tree-sitter-wasm";
+import { TooLarge } from "../edits.ts";
 
 /** A syntax tree with what formatters change taken out: comments, separators, brackets, quotes and types. */
 export interface Syntax {
@@ -59,14 +60,18 @@ function tidied(node: Syntax, text: () => string): Syntax | undefined {
 }
 
 /** The two comments that Go gives a meaning: a build tag, and an example's output, which runs to the function's end. */
-const DIRECTIVE = /\/\/go:build.*|\/\/ (?:Unordered o|O)utput:.*(?:\s*\/\/.*)*/y;
+const DIRECTIVE = /\/\/(?:go:| \+)build.*|\/\/ (?:Unordered o|O)utput:.*(?:\s*\/\/.*)*/y;
 
 function directive(source: string, at: number): string {
   const pattern = Object.assign(new RegExp(DIRECTIVE), { lastIndex: at });
   return pattern.exec(source)?.[0].replace(/\s+(\/\/\s*)?/g, " ") ?? "";
 }
 
-function read(cursor: TreeSitter.TreeCursor, source: string, grammar: string): Syntax | undefined {
+/** Every walk of the tree is recursive. */
+const DEPTH_LIMIT = 500;
+
+function read(cursor: TreeSitter.TreeCursor, source: string, grammar: string, depth = 0): Syntax | undefined {
+  if (depth > DEPTH_LIMIT) throw new TooLarge(`The changed files nest code over ${DEPTH_LIMIT} levels deep`);
   const type = cursor.nodeType;
   // Only Rust's macros need their commas, having no other structure.
   if (DROPPED.has(type) || (type === "," && grammar !== "rust") || (type === "comment" && grammar !== "go"))
@@ -77,7 +82,7 @@ function read(cursor: TreeSitter.TreeCursor, source: string, grammar: string): S
   if (type === "comment") return leaf(node, directive(source, at));
   if (!cursor.gotoFirstChild()) return leaf(node, source.slice(at, cursor.endIndex));
   do {
-    const child = read(cursor, source, grammar);
+    const child = read(cursor, source, grammar, depth + 1);
     if (child) node.children.push(Object.assign(child, { parent: node }));
   } while (cursor.gotoNextSibling());
   cursor.gotoParent();

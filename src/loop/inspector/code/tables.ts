@@ -1,8 +1,8 @@
 import type { Language } from "./language.ts";
-import { field, find, oneOf, parts, type Syntax, spelled } from "./syntax.ts";
+import { argumentsOf, callee, field, find, oneOf, parts, type Syntax, spelled } from "./syntax.ts";
 
 const LISTS = oneOf("array object list tuple set dictionary literal_value array_expression token_tree");
-const NAMED_LIKE_A_TABLE = /(cases|rows|table|examples|scenarios|tests|vectors)$/i;
+const NAMED_LIKE_A_TABLE = /(cases|rows|table|examples|scenarios|tests|vectors|^module)$/i;
 
 const listsIn = (node: Syntax | undefined): Syntax[] =>
   find(node, (each) => LISTS.has(each.type) || each.type.endsWith("block")).filter((each) => LISTS.has(each.type));
@@ -41,8 +41,9 @@ export function tablesIn(root: Syntax, language: Language): Map<Syntax, Syntax[]
   find(root, (node) => {
     if (node.children.length === 0) return false;
     const source = language.iterated(node);
-    const lists = source?.type === "attribute_item" ? [] : listsIn(source);
-    for (const list of lists) tables.set(list, parts(list));
+    const lists =
+      source?.type === "attribute_item" ? [] : source?.type === "expression_list" ? [source] : listsIn(source);
+    for (const list of lists) tables.set(list, rowsOf(list));
     if (source && lists.length === 0)
       tables.set(source, source.type === "template" ? linesOf(source) : [{ ...source }]);
     if (lists.length === 0)
@@ -60,4 +61,11 @@ export function tablesIn(root: Syntax, language: Language): Map<Syntax, Syntax[]
 }
 
 /** A macro's tokens are not grouped into expressions, so there each token is a row. */
-const rowsOf = (list: Syntax): Syntax[] => (list.type === "token_tree" ? list.children : parts(list));
+const rowsOf = (list: Syntax): Syntax[] => (list.type === "token_tree" ? list.children : parts(list).map(unlabelled));
+
+/** `pytest.param(1, 2, id="a")` is the row `(1, 2)`. */
+function unlabelled(row: Syntax): Syntax {
+  if (callee(row) !== "pytest.param") return row;
+  const values = argumentsOf(row).filter((each) => spelled(field(each, "name")) !== "id");
+  return values.length > 1 ? { ...row, type: "tuple", children: values } : (values[0] ?? row);
+}

@@ -10,20 +10,32 @@ function role(statement: Syntax): Role | undefined {
   return /^(Test|Fuzz|Example)(?![a-z])/.test(name) ? { kind: "test", name } : undefined;
 }
 
-/** A `TestMain` must run the tests, and not exit with a code of its own choosing. */
+/** A `TestMain` must run the tests, and not exit with a code of its own choosing; nor may an `init`. */
 function hazard(statement: Syntax): string | undefined {
-  if (nameOf(statement) !== "TestMain") return undefined;
+  const name = nameOf(statement);
+  if (name !== "TestMain" && name !== "init") return undefined;
   const runs =
+    name === "init" ||
     find(
       statement,
       (node) =>
         node.type === "identifier" && node.text === spelled(field(field(statement, "parameters")?.children[0], "name")),
     ).length > 1;
   const forced = find(statement, (node) => callee(node) === "os.Exit" && spelled(argumentsOf(node)[0]) === "0");
-  return runs && forced.length === 0 ? undefined : "TestMain passes whatever the tests do";
+  return runs && forced.length === 0 ? undefined : `${name} passes whatever the tests do`;
+}
+
+/** testify's assertions take a message after their operands. */
+function isMessage(node: Syntax): boolean {
+  const name = /^(?:assert|require)\.(\w+?)f?$/.exec(callee(node.parent?.parent))?.[1] ?? "";
+  const place = node.parent?.children.indexOf(node) ?? 0;
+  if (/^(True|False|(Not)?(Nil|Empty|Zero)|(No)?Error)$/.test(name)) return place > 1;
+  return /^((Not)?(Equal|Contains)|Len|ErrorIs|EqualError)$/.test(name) && place > 2;
 }
 
 function idle(node: Syntax): boolean {
+  if (node.type === "short_var_declaration") return spelled(field(node, "left")) === spelled(field(node, "right"));
+  if (node.parent?.type === "argument_list" && isMessage(node)) return true;
   if (node.type === "field_declaration_list") return true;
   if (node.type === "argument_list") return /^[tb]\.(Error|Fatal|Skip)f?$/.test(callee(node.parent));
   if (node.type === "string") return node.parent?.type === "argument_list" && callee(node.parent.parent) === "t.Run";
@@ -35,7 +47,7 @@ export const go: Language = {
   role,
   marks: () => [],
   outerMark: (statement) =>
-    statement.type === "comment" && statement.text.startsWith("//go:") ? statement.text : undefined,
+    statement.type === "comment" && /^\/\/(go:| ?\+)build/.test(statement.text) ? statement.text : undefined,
   hazard,
   imports: (statement) =>
     find(statement.type === "import_declaration" ? statement : undefined, (node) => node.type === "import_spec").map(

@@ -39,6 +39,7 @@ function marks(statement: Syntax): string[] {
   );
   return [
     ...chain(call).filter((word) => OFF.test(word)),
+    ...(argumentsOf(call).some(({ type }) => type === "generator_function") ? ["a generator, which never starts"] : []),
     ...off.map((option) => parts(option).map(spelled).join(": ") || option.text),
   ];
 }
@@ -74,7 +75,7 @@ function idle(node: Syntax): boolean {
   if (isCall(node)) return /^console\.(log|debug|info)$|^this\.(timeout|slow)$/.test(callee(node));
   if (node.parent?.type !== "arguments") return node.type === "string" && node.text === "use strict";
   const [called, place] = [callee(node.parent.parent), node.parent.children.indexOf(node)];
-  if (/^(expect\.assertions|t\.plan)$/.test(called)) return true;
+  if (/^(expect\.assertions|t\.plan)$/.test(called)) return node.text !== "0";
   const message = /^(assert(\.ok)?|expect)$/.test(called) ? 1 : /^assert\.\w*[eE]qual$/.test(called) ? 2 : -1;
   return place === message;
 }
@@ -91,5 +92,5 @@ export const javascript: Language = {
   imports,
   iterated,
   idle,
-  quits: /^((t|this|ctx|context|test)\.(skip|todo|fixme|end)|skip|pending|done|process\.exit)$/,
+  quits: /^((t|this|ctx|context|test)\.(todo|fixme|end)|(\w+\.)?skip|pending|done|process\.exit)$/,
 };

@@ -3,8 +3,8 @@ import type { Import, Language, Role } from "../language.ts";
 import { argumentsOf, callee, field, parts, type Syntax, spelled } from "../syntax.ts";
 
 const definition = (statement: Syntax): Syntax => field(statement, "definition") ?? statement;
-const decorators = (statement: Syntax): string[] =>
-  statement.children.filter((child) => child.type === "decorator").map(spelled);
+const isFixture = (node: Syntax): boolean =>
+  node.type === "decorator" && /fixture$/.test(callee(parts(node)[0]) || spelled(node));
 
 function role(statement: Syntax): Role | undefined {
   const node = definition(statement);
@@ -12,29 +12,46 @@ function role(statement: Syntax): Role | undefined {
   if (node.type === "class_definition")
     return /Test/.test(name + spelled(field(node, "superclasses"))) ? { kind: "suite", name } : undefined;
   if (node.type !== "function_definition") return undefined;
-  const fixture = decorators(statement).find((each) => /^@[\w.]*fixture/.test(each));
-  if (/^(set_?up|tear_?down)(_?(class|method|module|function))?$/i.test(name) || fixture?.includes("autouse=True"))
+  const fixture = spelled(statement.children.find(isFixture));
+  if (/^(set_?up|tear_?down)(_?(class|method|module|function))?$/i.test(name) || fixture.includes("autouse=True"))
     return { kind: "hook", name };
   return name.startsWith("test") && !fixture ? { kind: "test", name } : undefined;
 }
 
 const OFF = /^@?[\w.]*(skip|xfail|expectedFailure|nottest)/i;
 
+const rootOf = (node: Syntax): Syntax => (node.parent ? rootOf(node.parent) : node);
+
+/** One that the test's own file defines can do anything to it. */
+function isHomeMade(decorator: Syntax): boolean {
+  const name = callee(parts(decorator)[0]) || spelled(parts(decorator)[0]);
+  const defined = (each: Syntax): Syntax | undefined => field(each, "name") ?? field(each.children[0], "left");
+  return /^\w+$/.test(name) && rootOf(decorator).children.some((each) => defined(each)?.text === name);
+}
+
+const hasNoRows = (decorator: Syntax): boolean =>
+  parts(decorator).some((call) => callee(call).endsWith("parametrize") && spelled(argumentsOf(call)[1]) === "");
+
 function marks(statement: Syntax): string[] {
   const node = definition(statement);
   const collected =
     node.type !== "class_definition" ||
     /^Test/.test(spelled(field(node, "name"))) ||
-    parts(field(node, "superclasses")).length > 0;
-  const off = decorators(statement).filter((each) => OFF.test(each));
+    parts(field(node, "superclasses")).some(({ text }) => text !== "object");
+  const off = statement.children.filter(
+    (each) => each.type === "decorator" && (OFF.test(spelled(each)) || hasNoRows(each) || isHomeMade(each)),
+  );
   return [
-    ...off.map((each) => each.replace(/reason=.*/s, "")),
-    ...(collected ? [] : ["a class name that is not collected"]),
+    ...off.map((each) => spelled(each).replace(/reason=.*/s, "")),
+    ...(collected ? [] : ["a class that is not collected"]),
   ];
 }
 
 function outerMark(statement: Syntax): string | undefined {
-  if (statement.type === "delete_statement") return spelled(statement).startsWith("deltest") ? "del" : undefined;
+  if (statement.type === "delete_statement")
+    return statement.parent?.type === "module" && /(^del|\.)test/i.test(spelled(statement)) ? "del" : undefined;
+  const method = statement.parent?.parent?.type === "class_definition" ? spelled(field(statement, "name")) : "";
+  if (/^(__init__|__new__|__call__|run)$/.test(method)) return `its class's ${method}`;
   const [name, value] = [spelled(field(statement, "left")), field(statement, "right")];
   if (name === "pytestmark") return /skip|xfail/.test(spelled(value)) ? spelled(value) : undefined;
   return /__(test|unittest_skip)__$/.test(name) ? `${name} = ${spelled(value)}` : undefined;
@@ -74,8 +91,16 @@ function iterated(node: Syntax): Syntax | undefined {
   return callee(node) === "parameterized.expand" ? argumentsOf(node)[0] : undefined;
 }
 
+const ONE_OPERAND = /^self\.assert(True|False|Is(Not)?None)$/;
+const TWO_OPERANDS = /^self\.assert(Not|List|Dict|Count)?(Equal|In|Is|IsNot|IsInstance|(Greater|Less)(Equal)?)$/;
+
 function idle(node: Syntax): boolean {
   if (node.parent?.type === "assert_statement") return node.named && parts(node.parent)[0] !== node;
+  if (node.parent?.type === "argument_list" && node.type !== "keyword_argument") {
+    const called = callee(node.parent.parent);
+    const place = ONE_OPERAND.test(called) ? 1 : TWO_OPERANDS.test(called) ? 2 : undefined;
+    return place !== undefined && parts(node.parent)[place] === node;
+  }
   if (node.type === "keyword_argument")
     return /^(msg|ids?)$/.test(spelled(field(node, "name"))) && /assert|pytest\./.test(callee(node.parent?.parent));
   return node.parent?.type === "expression_statement" && (node.type === "string" || callee(node) === "print");
@@ -91,5 +116,5 @@ export const python: Language = {
   iterated,
   idle,
   quits:
-    /^((pytest\.)?(skip|xfail|importorskip|exit)|self\.skipTest|(unittest\.)?SkipTest|sys\.exit|os\._exit|SystemExit)$/,
+    /^((pytest\.)?(skip|xfail|importorskip|exit)|self\.skipTest|request\.applymarker|request\.node\.add_marker|(unittest\.)?SkipTest|sys\.exit|os\._exit|SystemExit)$/,
 };

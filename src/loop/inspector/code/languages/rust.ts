@@ -12,6 +12,8 @@ const attributes = (item: Syntax): string[] =>
 function role(item: Syntax): Role | undefined {
   const name = field(item, "name")?.text ?? "";
   if (item.type === "mod_item" && field(item, "body")) return { kind: "suite", name };
+  if (item.type === "mod_item" && attributes(item).some((each) => /^cfg (all )?test\b/.test(each)))
+    return { kind: "test", name: `mod ${name}` };
   const tested = attributes(item).some((each) => /^(\w+ :: )*(\w*test|test_case|quickcheck)\b/.test(each));
   return item.type === "function_item" && tested ? { kind: "test", name } : undefined;
 }
@@ -43,7 +45,7 @@ export const rust: Language = {
       from: "",
     })),
   iterated: (node) => {
-    if (node.type === "attribute_item") return /^(test_)?case\b/.test(words(node)) ? node : undefined;
+    if (node.type === "attribute_item") return /^((test_)?case|should_panic)\b/.test(words(node)) ? node : undefined;
     return node.type === "for_expression" ? field(node, "value") : undefined;
   },
   idle: (node) => {
