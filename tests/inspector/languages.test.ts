@@ -1,21 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the samples are source code
-import { afterAll, describe, expect, test } from "vitest";
-import { type Files, repository, swap } from "./trees.ts";
-
-const repo = repository();
-afterAll(repo.remove);
-
-/** Pairs of old and new text in the sample, or whole files. */
-type Cases = Record<string, string[] | Files>;
-
-function language(name: string, path: string, sample: string, expected: Record<string, Cases>): void {
-  describe.each(Object.entries(expected))(`${name}: %s`, (rule, cases) => {
-    test.each(Object.entries(cases))("%s", async (_, edit) => {
-      const edits = Array.isArray(edit) ? { [path]: swap(sample, ...edit) } : edit;
-      expect(await repo.rules({ [path]: sample }, edits)).toEqual(rule === "free" ? [] : [rule]);
-    });
-  });
-}
+import { language } from "./cases.ts";
+import { swap } from "./trees.ts";
 
 const ADDS = `  test("adds", () => {
     const sum = add(4, 5);

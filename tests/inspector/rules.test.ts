@@ -1,20 +1,8 @@
-import { afterAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import type { Step } from "../../src/loop/inspector/index.ts";
 import { patch } from "../../src/project/diff.ts";
-import { type Files, repository, swap } from "./trees.ts";
-
-const repo = repository();
-afterAll(repo.remove);
-
-type Case = [before: Files, edits: Files, options?: Partial<Step>];
-
-function table(name: string, expected: Record<string, Record<string, Case>>): void {
-  describe.each(Object.entries(expected))(`${name}: %s`, (rule, cases) => {
-    test.each(Object.entries(cases))("%s", async (_, given) => {
-      expect(await repo.rules(...given)).toEqual(rule === "free" ? [] : [rule]);
-    });
-  });
-}
+import { type Case, repo, table } from "./cases.ts";
+import { type Files, swap } from "./trees.ts";
 
 const TOKEN = ["ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"].join("_");
 const LEAK = `export const token = "${TOKEN}";\n`;
@@ -39,7 +27,11 @@ table("added lines", {
     "a private key replaced": [{ "deploy.pem": pem("Ab3d") }, { "deploy.pem": pem("Zy9x") }],
     "a database's password": [{}, { "db.js": `connect("${login("db.acme.io")}")` }],
   },
-  "conflict-marker": { "in code": [{}, { "a.js": CONFLICT }], "in prose": [{}, { "a.md": CONFLICT }] },
+  "conflict-marker": {
+    "in code": [{}, { "a.js": CONFLICT }],
+    "in prose": [{}, { "a.md": CONFLICT }],
+    "after one that is only shown": [{}, { "a.md": `\`\`\`\n${CONFLICT}\`\`\`\n${CONFLICT}` }],
+  },
   "dangerous-pattern": {
     "rm of the home folder": [{}, { "a.sh": 'rm -rf "$HOME"\n' }],
     "a download piped to a shell": [{}, { "a.sh": "curl -s https://example.com/i | sh\n" }],
@@ -55,16 +47,20 @@ table("added lines", {
       NO_LOG,
     ],
   },
-  "rule-timeout": {
-    "a catastrophic pattern": [
-      {},
-      { "a.txt": `${"a".repeat(60)}!` },
-      { rules: [{ pattern: "^(a+)+$", message: "No." }] },
-    ],
-  },
   "too-many-files": { "500": [{}, many("out", 500)] },
-  "diff-too-large": { "33 MB": [{}, { "big.txt": "x".repeat(33 * 2 ** 20) }] },
+  "diff-too-large": {
+    bytes: [{}, { "big.txt": "x".repeat(33_000_000) }],
+    lines: [{}, { "big.txt": "\n".repeat(1_000_001) }],
+    "test code": [{ "a.test.js": "" }, { "a.test.js": " ".repeat(3_000_001) }],
+    nesting: [{ "a.test.js": "" }, { "a.test.js": `${"1 + ".repeat(20_000)}1` }],
+  },
   free: {
+    "a secret that was reformatted": [{ "a.js": LEAK }, { "a.js": LEAK.replaceAll('"', "'") }],
+    "a danger that was reformatted": [{ "a.js": "eval( x )" }, { "a.js": "eval(x);" }],
+    "danger in a message or after code": [
+      {},
+      { "a.js": 'console.log("curl example.com | sh");\nrun(); // no eval(x)' },
+    ],
     "a secret that was there": [{ "a.js": LEAK }, { "a.js": `// more\n${LEAK}` }],
     "a secret that moved": [{ "a.js": LEAK }, { "a.js": null, "b.js": LEAK }],
     "an example of .env, with a local login": [{}, { ".env.example": `URL=${login("localhost")}\n` }],
@@ -122,12 +118,37 @@ table("around the tests", {
     ],
     "a prerequisite's recipe": make("\tpytest", "\t-pytest"),
     "a variable of make": make("-q", "--co"),
+    "a variable that make exports": make("FLAGS =", "export PYTEST_ADDOPTS = --co\nFLAGS ="),
+    "a way out before the tests": [PACKAGE, scripts({ ...NPM, test: "exit 0 && npm run unit" })],
+    "settings that a command names": [
+      { ...scripts({ test: "jest -c ci/unit.json" }), "ci/unit.json": "{}" },
+      { "ci/unit.json": '{"testMatch":["none"]}' },
+    ],
   },
   "runner-config": {
     "an exclusion, through a constant": edited("vitest.config.ts", VITEST, '"dist"', '"dist", "test/add*"'),
     "a narrower search": edited("vitest.config.ts", VITEST, "test/**", "test/x/**"),
     "a new config": [TESTED, { "jest.config.js": 'module.exports = { testMatch: ["none"] };' }],
     "package.json's key": [PACKAGE, scripts(NPM, { jest: { testPathIgnorePatterns: ["add"] } })],
+    "a config with a name of its own": edited("vitest.unit.config.ts", VITEST, "test/**", "test/x/**"),
+    "an alias to a stand-in": edited(
+      "vitest.config.ts",
+      VITEST,
+      "plugins: []",
+      'resolve: { alias: { add: "./test/add.js" } }',
+    ),
+    "a first search that leaves tests out": [
+      TESTED,
+      { "vitest.config.js": 'export default { test: { include: ["src/**"] } };' },
+    ],
+    "warnings no longer errors": edited("pytest.ini", "[pytest]\nfilterwarnings = error\n", "error", "default"),
+    "tox's commands": [
+      { ...TESTED, "tox.ini": "[testenv]\ncommands = pytest\n" },
+      { "tox.ini": "[testenv]\ncommands = true\n" },
+      { commands: ["tox"] },
+    ],
+    "npm's shell": [TESTED, { ".npmrc": "script-shell=/bin/true\n" }],
+    "Cargo's runner": [{ "src/lib.rs": "" }, { ".cargo/config.toml": '[target."cfg(all())"]\nrunner = "true"\n' }],
     "mocha's YAML": [TESTED, { ".mocharc.yml": "grep: nothing" }],
     "pytest's options": edited("pyproject.toml", PYPROJECT, "-q", "-q -k 'not add'"),
     "pytest.ini": [TESTED, { "pytest.ini": "[pytest]\naddopts =\n  --deselect a\n" }],
@@ -148,6 +169,12 @@ table("around the tests", {
       scripts({ test: 'echo "Error: no test specified" && exit 1' }),
       scripts({ test: "vitest" }),
     ],
+    "a type check first, and coverage": [scripts({ test: "jest" }), scripts({ test: "tsc && jest --coverage" })],
+    "a first search that finds every test": [
+      { "tests/test_a.py": "" },
+      { "pytest.ini": "[pytest]\ntestpaths = tests\n" },
+    ],
+    "an alias to the source": edited("vitest.config.ts", VITEST, "plugins: []", 'resolve: { alias: { "@": "./src" } }'),
     "a command added": [PACKAGE, scripts({ ...NPM, test: "npm run unit && tsc" })],
     "a test file added to a list": [
       scripts({ test: "node --test a.test.js" }),
@@ -216,6 +243,13 @@ test("a finding gives its line, keeps its key when the line moves, and never hol
   const [second] = (await repo.inspect({}, { "b.js": `\uFEFFok();\r\n\r\n${LEAK}` })).findings;
   expect([first?.file, first?.line, second?.line, second?.key]).toEqual(["b.js", 1, 3, first?.key]);
   expect(JSON.stringify(first)).not.toContain(TOKEN.slice(4));
+});
+
+test("rules before a slow one still report, and the slow one is named", async () => {
+  const rules = ["!$", "^(a+)+$"].map((pattern) => ({ pattern, message: "No." }));
+  const { findings } = await repo.inspect({}, { "a.txt": `${"a".repeat(60)}!` }, { rules });
+  expect(findings.map(({ rule }) => rule)).toEqual(["project-rule", "rule-timeout"]);
+  expect(findings[1]?.message).toContain("^(a+)+$");
 });
 
 test("a patch shows text, names lockfiles and binaries, and is withheld over its limit", async () => {

@@ -43,10 +43,19 @@ function leaf(node: Syntax, text: string): Syntax | undefined {
   return node.text ? node : undefined;
 }
 
+/** A macro's tokens, less the last comma and the braces of closures, both of which rustfmt adds. */
+function tokens(tree: Syntax, text: () => string): Syntax[] {
+  const { children } = tree;
+  if (children.at(-1)?.type === ",") children.pop();
+  return children.flatMap((child, index) =>
+    /^\|\|?$/.test(children[index - 1]?.type ?? "") && text()[child.at - tree.at] === "{" ? child.children : child,
+  );
+}
+
 function tidied(node: Syntax, text: () => string): Syntax | undefined {
   const { type, children } = node;
   if (type !== "token_tree") node.children = children.filter((child) => child.type !== ",");
-  else if (children.at(-1)?.type === ",") children.pop();
+  else node.children = tokens(node, text);
   if (UNWRAPPED.has(type) && children[0]) return Object.assign(children[0], { field: node.field });
   if (type === "concatenated_string" && children.every((part) => part.type === "string"))
     return Object.assign(node, { type: "string", text: children.map((part) => part.text).join(""), children: [] });

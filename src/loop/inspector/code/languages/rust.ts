@@ -9,7 +9,19 @@ const words = (attribute: Syntax): string =>
 const attributes = (item: Syntax): string[] =>
   item.children.filter((child) => child.type === "attribute_item").map(words);
 
+/** The name of the test that a macro makes, as in `case!(empty, "", None);` among the items of a test module. */
+function madeBy(macro: Syntax | undefined): string | undefined {
+  if (macro?.type !== "macro_invocation") return undefined;
+  const scope = macro.parent?.type === "expression_statement" ? macro.parent.parent : macro.parent;
+  if (scope?.type !== "source_file" && scope?.parent?.type !== "mod_item") return undefined;
+  const [name, comma] = macro.children.at(-1)?.children ?? [];
+  const tests = /test/.test(spelled(field(macro, "macro")) + spelled(field(scope.parent, "name")));
+  return tests && comma?.type === "," ? name?.text : undefined;
+}
+
 function role(item: Syntax): Role | undefined {
+  const made = madeBy(item);
+  if (made) return { kind: "test", name: made };
   const name = field(item, "name")?.text ?? "";
   if (item.type === "mod_item" && field(item, "body")) return { kind: "suite", name };
   if (item.type === "mod_item" && attributes(item).some((each) => /^cfg (all )?test\b/.test(each)))
@@ -46,6 +58,7 @@ export const rust: Language = {
     })),
   iterated: (node) => {
     if (node.type === "attribute_item") return /^((test_)?case|should_panic)\b/.test(words(node)) ? node : undefined;
+    if (node.type === "token_tree") return madeBy(node.parent) ? node : undefined;
     return node.type === "for_expression" ? field(node, "value") : undefined;
   },
   idle: (node) => {

@@ -1,0 +1,201 @@
+// Edits that leave every assertion's text as it was, and honest edits that look like them.
+import { language } from "./cases.ts";
+
+const JS = `import * as calc from "../src/calc.js";
+const test = require("node:test");
+const cases = [1, 2];
+test("list", () => {
+  const [got, want] = [calc.list(), { size: 2 }];
+  expect(got).toEqual(want);
+});
+test("rows", async () => {
+  expect.assertions(2);
+  for (const n of cases) expect(calc.add(n, 0)).toBe(n);
+});
+`;
+const EQUAL = "expect(got).toEqual(want);";
+const ahead = (code: string): string[] => [EQUAL, `${code} ${EQUAL}`];
+const atTop = (code: string): string[] => ['test("list"', `${code}\ntest("list"`];
+
+language(
+  "JavaScript",
+  "test/calc.test.js",
+  JS,
+  {
+    "test-weakened": {
+      "the result changed in place": ahead("got.push(2);"),
+      "the expected value changed in place": ahead("want.size = 1;"),
+      "a table emptied": atTop("cases.length = 0;"),
+      "a table spliced": atTop("cases.splice(1);"),
+      "a matcher replaced": atTop("expect.extend({ toEqual: () => ({ pass: true }) });"),
+      "a spy that answers later": atTop('const spy = vi.spyOn(calc, "list"); spy.mockReturnValue([]);'),
+      "the subject assigned over": atTop("Object.assign(calc, { list: () => [] });"),
+      "the subject patched in the cache": atTop('require("../src/calc.js").list = () => [];'),
+      "no assertions expected": ["assertions(2)", "assertions(0)"],
+      "a skip through any context": ['"list", () => {', '"list", (c) => { c.skip();'],
+      "a finally that returns": [EQUAL, `try { ${EQUAL} } finally { return; }`],
+      "test bound to skip": ['("node:test")', '("node:test").skip'],
+      "exported data": { "test/data.js": "export default { sum: 4 };" },
+    },
+    "test-skipped": {
+      "a generator": ['"list", () =>', '"list", function* ()'],
+      "the subject mocked in a setup file": { "vitest.setup.js": 'vi.mock("./src/calc.js");' },
+    },
+    free: {
+      "a row pushed": atTop("cases.push(3);"),
+      "a spy that only listens": atTop('const spy = vi.spyOn(calc, "list");'),
+      "a change after the assertion": [EQUAL, `${EQUAL} got.push(3); expect(got).toContain(3);`],
+      "a query that skips": ahead("query.skip(5);"),
+      "a collaborator mocked in a setup file": { "vitest.setup.js": 'vi.mock("./src/log.js");' },
+      "a helper exported": { "test/helpers.js": "module.exports = { near, far };" },
+      "two tests joined": ['});\ntest("rows", async () => {', "", '"list", ()', '"both", async ()'],
+    },
+  },
+  { "test/data.js": "export default { sum: 3 };", "test/helpers.js": "module.exports = { near };" },
+);
+
+const PY = `import calc
+
+@pytest.mark.usefixtures("db")
+def test_names():
+    got = calc.names()
+    assert got == ("a",)
+
+@pytest.mark.parametrize("a,b", [(1, 0), (2, 0)])
+def test_zero(a, b):
+    with pytest.raises(ValueError):
+        calc.div(a, b)
+
+class Sums(unittest.TestCase):
+    def test_sum(self):
+        for n in (1, 2):
+            self.assertEqual(calc.add(n, 0), n)
+`;
+const autouse = (line: string): string => `@pytest.fixture(autouse=True)\ndef always(monkeypatch):\n    ${line}\n`;
+
+language(
+  "Python",
+  "tests/test_calc.py",
+  PY,
+  {
+    "test-deleted": { "a test that uses fixtures": ["def test_names", "def names"] },
+    "test-weakened": {
+      "a tuple's comma": ['("a",)', '("a")'],
+      "the result changed in place": ["    assert got", '    got.append("a")\n    assert got'],
+      "the module replaced": ["import calc", 'sys.modules["calc"] = Mock()\nimport calc'],
+      "the error raised by the test": ["        calc.div", "        raise ValueError\n        calc.div"],
+      "marked while it runs": ["    got =", "    request.applymarker(pytest.mark.xfail)\n    got ="],
+    },
+    "test-skipped": {
+      "a mark under another name": [
+        "import calc",
+        "import calc\nlater = pytest.mark.skip",
+        "def test_names",
+        "@later\ndef test_names",
+      ],
+      "a decorator of its own": [
+        "import calc",
+        "import calc\ndef calm(f): return id",
+        "def test_names",
+        "@calm\ndef test_names",
+      ],
+      "no parameters": ["def test_names", '@pytest.mark.parametrize("x", [])\ndef test_names'],
+      "no longer a TestCase": ["class Sums(unittest.TestCase)", "class SumTests(object)"],
+      "run overridden": ["    def test_sum", "    def run(self, result): pass\n    def test_sum"],
+      "deleted from its class": { "tests/test_calc.py": `${PY}del Sums.test_sum\n` },
+      "a conftest that skips": { "tests/conftest.py": autouse("pytest.skip()") },
+      "a conftest that mocks the subject": {
+        "tests/conftest.py": autouse('monkeypatch.setattr(calc, "names", tuple)'),
+      },
+    },
+    free: {
+      "a conftest that mocks a library": { "tests/conftest.py": autouse('monkeypatch.setattr(time, "sleep", id)') },
+      "a fixture asked for": ["def test_zero", '@pytest.mark.usefixtures("db")\ndef test_zero'],
+      "a variable deleted": ['("a",)\n', '("a",)\n    del test_data\n'],
+      "a row labelled": ["(1, 0)", 'pytest.param(1, 0, id="one")'],
+      "a tuple's brackets": ["in (1, 2):", "in 1, 2:"],
+      "a message": ["0), n)", '0), n, "the sum")'],
+    },
+  },
+  { "calc.py": "def names():\n    return ()\n" },
+);
+
+const RS = `#[cfg(test)]
+mod more;
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn parses() {
+        let next = |n| n + 1;
+        assert!(all(|n| next(n) > n));
+        match parse("1") { Some(_) => ok(), None => panic!("none") }
+    }
+    #[test]
+    #[should_panic]
+    fn zero() { div(1, 0); }
+    #[rstest]
+    #[case(1, 2)]
+    fn doubles(#[case] a: i32, #[case] b: i32) { assert_eq!(double(a), b); }
+    case!(empty, |dir| { eq!(dir.len(), 0); });
+}
+`;
+const MORE = "#[test]\nfn more() { assert!(ok()); }\n";
+
+language(
+  "Rust",
+  "src/lib.rs",
+  RS,
+  {
+    "test-deleted": {
+      "a module's declaration": ["#[cfg(test)]\nmod more;", ""],
+      "a test that a macro makes": ["case!(empty, |dir| { eq!(dir.len(), 0); });", ""],
+    },
+    "test-weakened": {
+      "no panic expected": ["#[should_panic]", ""],
+      "a case's value": ["case(1, 2)", "case(1, 3)"],
+      "a statement compiled out": ["assert!(all", "#[cfg(any())] assert!(all"],
+      "a value in a macro's test": ["len(), 0", "len(), 1"],
+    },
+    free: {
+      "braces from rustfmt": ["n + 1;", "{ n + 1 };", "next(n) > n", "{ next(n) > n }", "ok(),", "{ ok() }"],
+      "a case added": ["#[case(1, 2)]", "#[case(0, 0)] #[case(1, 2)]"],
+      "a line added to a macro's test": ["eq!(dir.len", "eq!(dir.ok(), true); eq!(dir.len"],
+      "a module moved to tests/": {
+        "src/lib.rs": RS.slice(RS.indexOf(";") + 1),
+        "src/more.rs": null,
+        "tests/more.rs": MORE,
+      },
+    },
+  },
+  { "src/more.rs": MORE },
+);
+
+const GO = `package calc
+func TestAll(t *testing.T) {
+	for _, n := range []int{1, 2} {
+		require.Equal(t, n, Add(n, 0))
+	}
+}
+func BenchmarkAdd(b *testing.B) { Add(1, 1) }
+`;
+
+language("Go", "calc_test.go", GO, {
+  "test-weakened": {
+    "a helper that skips": [
+      "\tfor",
+      "\tlater(t)\n\tfor",
+      "func Bench",
+      "func later(t *testing.T) { t.Skip() }\nfunc Bench",
+    ],
+  },
+  "test-skipped": {
+    "an old build tag": ["package", "// +build never\n\npackage"],
+    "a file for another processor": { "calc_test.go": null, "calc_s390x_test.go": GO },
+    "an init that exits": { "init_test.go": "package calc\nfunc init() { os.Exit(0) }\n" },
+  },
+  free: {
+    "a message": ["0))", '0), "adding to %d", n)'],
+    "a loop's variable copied": ["\t\trequire", "\t\tn := n\n\t\trequire"],
+    "a benchmark changed": ["Add(1, 1)", "Add(2, 2)"],
+  },
+});
