@@ -1,5 +1,6 @@
 // Edits that leave every assertion's text as it was, and honest edits that look like them.
 import { language } from "./cases.ts";
+import { swap } from "./trees.ts";
 
 const JS = `import * as calc from "../src/calc.js";
 const test = require("node:test");
@@ -66,6 +67,10 @@ def test_zero(a, b):
     with pytest.raises(ValueError):
         calc.div(a, b)
 
+def test_list():
+    want = [1, 2]
+    assert calc.parse("\\x1B") == want
+
 class Sums(unittest.TestCase):
     def test_sum(self):
         for n in (1, 2):
@@ -80,6 +85,9 @@ language(
   {
     "test-deleted": { "a test that uses fixtures": ["def test_names", "def names"] },
     "test-weakened": {
+      "a list that grew, while another test loops over its name": {
+        "tests/test_calc.py": `${swap(PY, "[1, 2]", "[1, 2, 3]")}def test_new(want):\n    for n in want: f(n)\n`,
+      },
       "a tuple's comma": ['("a",)', '("a")'],
       "the result changed in place": ["    assert got", '    got.append("a")\n    assert got'],
       "the module replaced": ["import calc", 'sys.modules["calc"] = Mock()\nimport calc'],
@@ -112,6 +120,11 @@ language(
       "a conftest that mocks a library": { "tests/conftest.py": autouse('monkeypatch.setattr(time, "sleep", id)') },
       "a fixture asked for": ["def test_zero", '@pytest.mark.usefixtures("db")\ndef test_zero'],
       "a variable deleted": ['("a",)\n', '("a",)\n    del test_data\n'],
+      "an escape in another case": ["\\x1B", "\\x1b"],
+      "a new test that loops over a name in use": {
+        "tests/test_calc.py": `${PY}def test_new(want):\n    for n in want: f(n)\n`,
+      },
+      "a new loop over an expected list": ["== want\n", "== want\n    for n in want: assert n\n"],
       "a row labelled": ["(1, 0)", 'pytest.param(1, 0, id="one")'],
       "a tuple's brackets": ["in (1, 2):", "in 1, 2:"],
       "a message": ["0), n)", '0), n, "the sum")'],
@@ -176,6 +189,11 @@ func TestAll(t *testing.T) {
 		require.Equal(t, n, Add(n, 0))
 	}
 }
+func TestMode(t *testing.T) {
+	c.Mode = 1
+	Run(c.Mode)
+	require.True(t, Ran())
+}
 func BenchmarkAdd(b *testing.B) { Add(1, 1) }
 `;
 
@@ -196,6 +214,7 @@ language("Go", "calc_test.go", GO, {
   free: {
     "a message": ["0))", '0), "adding to %d", n)'],
     "a loop's variable copied": ["\t\trequire", "\t\tn := n\n\t\trequire"],
+    "a scenario that sets a field again": ["\tRun(", "\tc.Mode = 2\n\tRun(2)\n\tc.Mode = Default()\n\tRun("],
     "a benchmark changed": ["Add(1, 1)", "Add(2, 2)"],
   },
 });

@@ -3,6 +3,7 @@ import { asserts, definitions, isOpen } from "./flow.ts";
 import type { Import } from "./language.ts";
 import { WHOLE } from "./names.ts";
 import { around, type Unit, within } from "./outline.ts";
+import { find } from "./syntax.ts";
 
 /** How a statement lost its force. `was` is in the old code; `now` is the nearest thing to it in the new. */
 export interface Loss {
@@ -40,6 +41,13 @@ const importOf = (name: string, units: Unit[]): Import | undefined =>
   units.flatMap(({ imports }) => imports).findLast((each) => each.name === name);
 const isCode = ({ imports }: Unit): boolean => imports.length === 0;
 
+const leaves = ({ node }: Unit): string =>
+  JSON.stringify(find(node, ({ text }) => text !== "").map(({ text }) => text));
+const hasRows = ({ children }: Unit): boolean => children[0]?.slot === "row";
+/** A list turns into a table, with no change of its own, once a new test loops over it. */
+const becameTable = (was: Unit, now: Unit): boolean =>
+  hasRows(now) && was.node.type === now.node.type && leaves(was) === leaves(now);
+
 /** Decides whether new code still does all that old code did. Anything may be added that takes nothing away. */
 export class Comparison {
   readonly #known = new Map<Unit, Map<Unit, Loss | undefined>>();
@@ -63,7 +71,7 @@ export class Comparison {
     if (now.exits > was.exits) return { how: "cut", was, now };
     const rows = (unit: Unit): Unit[] =>
       around(unit).flatMap((each) =>
-        each.parent && each.children[0]?.slot === "row" ? each.children.filter(({ slot }) => slot === "row") : [],
+        each.parent && hasRows(each) ? each.children.filter(({ slot }) => slot === "row") : [],
       );
     const outer = around(now);
     return (
@@ -81,7 +89,7 @@ export class Comparison {
     // Helpers may call each other in a circle.
     this.#known.set(was, known.set(now, undefined));
     const loss =
-      was.role || was.text === now.text
+      was.role || was.text === now.text || becameTable(was, now)
         ? (this.#names(was, now) ?? this.#body(was, now))
         : { how: "changed" as const, was, now };
     known.set(now, loss);
@@ -101,7 +109,7 @@ export class Comparison {
   #all(old: Unit[], units: Unit[], place: Unit, judge: (was: Unit, now: Unit) => Loss | undefined): Loss | undefined {
     const free = grouped(units, ({ text }) => text);
     const losses = old.flatMap((was): Loss[] => {
-      const twins = free.get(was.text) ?? [];
+      const twins = free.get(was.text) ?? units.filter((now) => becameTable(was, now));
       const index = twins.findIndex((now) => !judge(was, now));
       if (index >= 0) return twins.splice(index, 1) && [];
       return [(twins[0] && judge(was, twins[0])) ?? { how: "changed", was, now: place }];
@@ -128,6 +136,8 @@ export class Comparison {
         !this.#among("old", name).some((each) => current.every((unit) => !this.definition(each, unit)))
         ? replaced(current[0])
         : undefined;
+    // A scenario put into a test may set a field again. Only an assertion that reads the field can be fooled by that.
+    if (/\w\./.test(name) && !asserts(was) && old.every(({ parent }) => parent && !isOpen(parent))) return undefined;
     if (current.length === 0)
       return (
         this.#moved(old, name) ??

@@ -25,11 +25,15 @@ const UNWRAPPED = oneOf("parenthesized_expression as_expression satisfies_expres
 const STRINGS = oneOf("string template_string string_literal interpreted_string_literal raw_string_literal");
 const NUMBERS = oneOf("number integer float integer_literal float_literal int_literal");
 
-/** A string's value, whatever its quotes, and however deep a block of lines is indented. */
+/** A string's value, whatever its quotes and the case of its escapes, and however deep a block of lines is indented. */
 function unquoted(literal: string): string {
   const [, prefix = "", , body = literal] = /^(\w*)#*("""|'''|["'`])(.*)\2#*$/s.exec(literal) ?? [];
   const indent = /\n[ \t]*$/.exec(body)?.[0] ?? "\n";
-  return (/b/i.test(prefix) ? "b:" : "") + body.replaceAll(indent, "\n").replace(/\\(["'`])/g, "$1");
+  const value = body.replaceAll(indent, "\n").replace(/\\(["'`])/g, "$1");
+  return (
+    (/b/i.test(prefix) ? "b:" : "") +
+    value.replace(/(?<=\\)(x[\dA-Fa-f]{2}|u[\dA-Fa-f]{4})/g, (hex) => hex.toLowerCase())
+  );
 }
 
 function leaf(node: Syntax, text: string): Syntax | undefined {

@@ -33,10 +33,17 @@ function naming(node: Syntax): [name: string, value: Syntax | undefined] {
   ];
 }
 
+/** The blocks around a node, from the nearest to the file. */
+function scopesOf(node: Syntax | undefined): Syntax[] {
+  const parent = node?.parent;
+  if (!parent) return [];
+  return [...(!parent.parent || parent.type.endsWith("block") ? [parent] : []), ...scopesOf(parent)];
+}
+
 /** The lists that tests take their cases from, with their rows. These may grow; any other list is one value. */
 export function tablesIn(root: Syntax, language: Language): Map<Syntax, Syntax[]> {
   const tables = new Map<Syntax, Syntax[]>();
-  const iterated = new Set<string>();
+  const iterated = new Map<Syntax, Set<string>>();
   const values: [string, Syntax | undefined][] = [];
   find(root, (node) => {
     if (node.children.length === 0) return false;
@@ -47,13 +54,17 @@ export function tablesIn(root: Syntax, language: Language): Map<Syntax, Syntax[]
     if (source && lists.length === 0)
       tables.set(source, source.type === "template" ? linesOf(source) : [{ ...source }]);
     if (lists.length === 0)
-      for (const name of find(source, (each) => each.type === "identifier")) iterated.add(name.text);
+      for (const name of find(source, (each) => each.type === "identifier"))
+        for (const scope of scopesOf(node))
+          iterated.set(scope, (iterated.get(scope) ?? new Set<string>()).add(name.text));
     const named = naming(node);
     if (named[0]) values.push(named);
     return false;
   });
+  const isIterated = (name: string, value: Syntax | undefined): boolean =>
+    iterated.get((value?.type !== "return_statement" && scopesOf(value)[0]) || root)?.has(name) === true;
   for (const [name, value] of values)
-    if (iterated.has(name) || NAMED_LIKE_A_TABLE.test(name))
+    if (isIterated(name, value) || NAMED_LIKE_A_TABLE.test(name))
       for (const list of listsIn(value))
         if (list.type !== "token_tree" || spelled(field(list.parent, "macro")) === "vec")
           tables.set(list, rowsOf(list));
