@@ -39,6 +39,7 @@ language(
       "exported data": { "test/data.js": "export default { sum: 4 };" },
     },
     "test-skipped": {
+      "a project's own conditional test": ['test("list"', 'testOrSkipOnWindows("list"'],
       "a generator": ['"list", () =>', '"list", function* ()'],
       "the subject mocked in a setup file": { "vitest.setup.js": 'vi.mock("./src/calc.js");' },
     },

@@ -203,6 +203,13 @@ table("around the tests", {
       "exports[`a 0`] = `0`;\n\nexports",
     ),
     "a fixture's rows added": edited("test/fixtures/a.json", "[1,2]", "[1,2]", "[\n1,\n2,\n3]"),
+    "a script among the fixtures reformatted": edited(
+      "test/fixtures/cli",
+      '#!/usr/bin/env node\na("b").c()',
+      '"b").c()',
+      "'b')\n  .c();",
+    ),
+    "a conditional suite renamed": edited("test/a.test.js", `describeIfLinux("a", () => { ${ADD} });`, '"a"', '"b"'),
     "a fixture moved": [{ "tests/a.csv": "1,2" }, { "tests/a.csv": null, "tests/data/b.csv": "1,2" }],
     "a named file": [PACKAGE, scripts({ test: "vitest" }), { changesTests: ["./package.json"] }],
     "a named folder": [

@@ -5,7 +5,7 @@ import { askFor, finding, type Judged } from "./finding.ts";
 import { isFixture, isSnapshot, matcher } from "./paths.ts";
 import type { Step } from "./step.ts";
 
-export function isSubsequence<T>(old: T[], now: T[]): boolean {
+function isSubsequence<T>(old: T[], now: T[]): boolean {
   return (
     now.reduce((at, each) => (at < old.length && isDeepStrictEqual(old[at], each) ? at + 1 : at), 0) === old.length
   );
@@ -41,10 +41,14 @@ function extendsData(old: unknown, now: unknown): boolean {
   return Object.entries(old).every(([key, value]) => extendsData(value, Reflect.get(now, key)));
 }
 
+/** Formatters know a script with no extension by its first line. */
+const tokensOf = (script: string): string => script.replace(/[\s"';,()]+/g, "");
+
 /** An input may be reformatted and added to. What a result is compared with may only be reformatted. */
 function keeps(path: string, old: string, now: string): boolean {
   const exact = /expect|golden|snapshot|\.(out|stdout|stderr)$|output/i.test(path);
   if (isBinary(old)) return false;
+  if (/^#!.*\bnode\b/.test(old) && tokensOf(old) === tokensOf(now)) return true;
   if (path.endsWith(".json") && json(old) !== undefined)
     return (exact ? isDeepStrictEqual : extendsData)(json(old), json(now));
   return exact ? old.trimEnd() === now.trimEnd() : isSubsequence(linesOf(old), linesOf(now));

@@ -16,11 +16,17 @@ function chain(node: Syntax | undefined): string[] {
 const callIn = (statement: Syntax): Syntax | undefined =>
   [statement.type === "await_expression" ? parts(statement)[0] : statement].find((node) => node && isCall(node));
 
+/** A project's own name for a test that only runs sometimes, such as `testOrSkipOnWindows`. */
+const CONDITIONAL = /^(describe|test|it)(Or|If|Unless|Skip)([A-Z]\w*)?$/;
+
 function role(statement: Syntax): Role | undefined {
   const call = callIn(statement);
   const names = chain(call).filter((word) => word !== "Deno");
   const [title, ...rest] = argumentsOf(call);
-  const [first = "", name] = [names[0], title?.type === "string" || rest.length > 0 ? spelled(title) : ""];
+  const [first = "", name] = [
+    CONDITIONAL.exec(names[0] ?? "")?.[1] ?? names[0],
+    title?.type === "string" || rest.length > 0 ? spelled(title) : "",
+  ];
   if (names.some((word) => /^(before|after)(Each|All)?$/.test(word))) return { kind: "hook", name: first };
   if (/^[xf]?(describe|suite|context)$/.test(first) || (first === "test" && names[1] === "describe"))
     return { kind: "suite", name };
@@ -38,7 +44,7 @@ function marks(statement: Syntax): string[] {
     (option) => option.type === "spread_element" || OFF.test(spelled(field(option, "key") ?? option)),
   );
   return [
-    ...chain(call).filter((word) => OFF.test(word)),
+    ...chain(call).filter((word) => OFF.test(word) || CONDITIONAL.test(word)),
     ...(argumentsOf(call).some(({ type }) => type === "generator_function") ? ["a generator, which never starts"] : []),
     ...off.map((option) => parts(option).map(spelled).join(": ") || option.text),
   ];
