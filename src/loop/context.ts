@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Check } from "../project/checks/find.ts";
 import { Config } from "../project/config.ts";
-import { type Limits, NOTHING_SPENT, Override, Spent } from "../session/budget.ts";
+import { type Limits, NOTHING_SPENT, Override, Spent, type Usage } from "../session/budget.ts";
 import { Ending, Speaker } from "../session/host.ts";
 import type { Known } from "./ratchet.ts";
 
@@ -74,6 +74,10 @@ export const Work = z.object({
   unreachable: strings,
   /** The agent's turn is over, and its work has not been judged. */
   verdictDue: z.boolean().default(false),
+  /** That turn has not been counted as an attempt. */
+  attemptOpen: z.boolean().default(false),
+  /** The user edited the agent's work during a pause, which moved some of it into the base. */
+  shared: z.boolean().default(false),
   /** The tree being judged, and what has been learned of it. */
   judged: z
     .object({
@@ -83,7 +87,6 @@ export const Work = z.object({
       revised: strings,
       passed: known.default({}),
       caveats: strings,
-      reruns: z.number().default(0),
       sealed: z.boolean().default(false),
     })
     .optional(),
@@ -147,7 +150,7 @@ export const LoopContext = z.object({
   steps: z.array(Step).default([]),
   baseline: Plan.shape.baseline,
   approved: z.boolean().default(false),
-  /** The text, by path, of the files that no turn may change. */
+  /** The bytes in base64, by path, of the files that no turn may change. */
   fixed: z.record(z.string(), z.string().nullable()).default({}),
   /** What changed during the pause and needs approval. */
   changes: strings,
@@ -174,11 +177,14 @@ export const LoopContext = z.object({
   report: z.object({ status: z.enum(["done", "blocked"]), summary: z.string() }).optional(),
   /** Rate limits waited out in a row. */
   waits: z.number().default(0),
+  /** Second runs of the checks on one tree. */
+  reruns: z.number().default(0),
   rollbackTo: z.number().optional(),
   /** What the last effect has to say. */
   news: z.string().default(""),
   /** What the final checks found. */
-  final: z.object({ faults: z.array(Fault), failing: strings, accepted: z.boolean().default(false) }).optional(),
+  final: z.object({ verdict: Verdict.optional(), caveats: strings }).optional(),
+  finalAccepted: z.boolean().default(false),
 });
 export type LoopContext = z.output<typeof LoopContext>;
 
@@ -229,3 +235,34 @@ export function inHand(context: LoopContext): { step: Step; work: Work } {
   if (!step || !context.work) throw new Error("no step is in hand");
   return { step, work: context.work };
 }
+
+/** Who gave a command, and where. */
+export interface Caller {
+  session: string;
+  speaker: Speaker;
+}
+
+export type LoopEvent =
+  | ({ type: "approve" | "resume" | "skip" } & Caller)
+  | ({ type: "rollback"; step?: number } & Caller)
+  | { type: "pause" | "stop" | "restart" }
+  | { type: "fault"; error: unknown }
+  | { type: "hint" | "user_message"; text: string }
+  | { type: "budget"; override: Override }
+  | ({ type: "usage"; ours: boolean } & Usage)
+  | { type: "action"; tool: string; files: string[] }
+  | { type: "asked"; id: string; text: string }
+  | { type: "answered"; id: string }
+  | { type: "plan"; plan: Plan }
+  | { type: "report"; report: NonNullable<LoopContext["report"]> };
+
+type Fields<Event> = (Event extends unknown ? (fields: Omit<Event, "type">) => void : never) extends (
+  fields: infer All,
+) => void
+  ? All
+  : never;
+
+/** An event as a word sees it. The chart uses each word only on the events whose fields it reads. */
+export type Heard = Fields<LoopEvent> & { type: string; output?: Result };
+
+export type Words<Answer> = Record<string, (context: LoopContext, event: Heard, arg: string) => Answer>;

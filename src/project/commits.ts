@@ -100,8 +100,19 @@ export async function headBeforeAgent({ root }: Repository, head: string): Promi
   const log = (await gitOrNothing(root, ["reflog", "-500", "--format=%H %gs", "HEAD"])) ?? "";
   const moves = log.split("\n").map((line) => line.split(" "));
   const others = moves.findIndex(([, action]) => !action?.startsWith(AGENT_MARK.GIT_REFLOG_ACTION));
-  const pushed = await gitOrNothing(root, ["for-each-ref", "--count=1", "--points-at", head, "refs/remotes"]);
-  return others > 0 && !pushed ? moves[others]?.[0] : undefined;
+  const before = others > 0 ? moves[others]?.[0] : undefined;
+  if (!before) return undefined;
+  // Commits that a remote has are history, whoever made them.
+  const count = (...more: string[]): Promise<string> =>
+    git(root, ["rev-list", "--count", `${before}..${head}`, ...more]);
+  return (await count()) === (await count("--not", "--remotes")) ? before : undefined;
+}
+
+/** Keeps trees that no commit holds from git's garbage collection, in place of those that were kept before. */
+export async function keepTrees({ root }: Repository, trees: string[]): Promise<void> {
+  const ref = "refs/worktree/loopcraft-paused";
+  const input = trees.map((tree, index) => `040000 tree ${tree}\t${index}\n`).join("");
+  await git(root, ["update-ref", ...(input ? [ref, await git(root, ["mktree"], { input })] : ["-d", ref])]);
 }
 
 /** The commits after `head` that carry all of these trailers, newest first. */

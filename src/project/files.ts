@@ -13,12 +13,20 @@ export const FILES = {
   store: ".opencode/loopcraft",
 } as const;
 
-/** A file's text with no BOM and no CR, or nothing if there is no such file. */
-export function readText(path: string, maxBytes = 1_000_000): string | undefined {
+/** Text with no BOM and no CR. */
+export const textOf = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+
+/** Nothing if there is no such file. */
+export function readBytes(path: string, maxBytes = 1_000_000): Buffer | undefined {
   const size = statSync(path, { throwIfNoEntry: false })?.size;
   if (size === undefined) return undefined;
   if (size > maxBytes) throw new Problem(`${path} has ${size} bytes, and the limit is ${maxBytes}. Make it shorter.`);
-  return new TextDecoder().decode(readFileSync(path)).replace(/\r\n?/g, "\n");
+  return readFileSync(path);
+}
+
+export function readText(path: string, maxBytes?: number): string | undefined {
+  const bytes = readBytes(path, maxBytes);
+  return bytes && textOf(bytes);
 }
 
 /** Readers see the old text or the new, never a part. The folder is made again if something removed it. */

@@ -11,8 +11,8 @@ export interface GitOptions {
 }
 
 /**
- * Runs git's plumbing in `cwd`; paths are literal, never patterns. simple-git makes the commits, but it takes no
- * input and waits 50 ms after each silent command, which would be most of the gap between two steps.
+ * Runs git's plumbing in `cwd`; paths are literal, never patterns. simple-git makes the commits, but it waits
+ * 50 ms after each silent command, which would be most of the gap between two steps.
  */
 export async function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
   const result = await execa("git", ["-c", "core.quotepath=false", "--literal-pathspecs", ...args], {

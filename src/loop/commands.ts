@@ -1,0 +1,149 @@
+import { readConfig } from "../project/config.ts";
+import { knock, Locked } from "../project/lock.ts";
+import { Problem } from "../project/problem.ts";
+import { readPrompts } from "../project/prompts.ts";
+import { findRepository } from "../project/repository.ts";
+import { describeBudget, NOTHING_SPENT, parseOverride, readOverride, writeOverride } from "../session/budget.ts";
+import { type Caller, type LoopEvent, limitsOf } from "./context.ts";
+import type { Director } from "./director.ts";
+import { requireAble } from "./health.ts";
+import type { Loop } from "./loop.ts";
+import { describeReport } from "./messages.ts";
+import { readState } from "./state.ts";
+import { activityOf, describeStatus, hasEnded, lines, type Moment, movesOf, oneLine, phaseOf } from "./status.ts";
+
+/** Gives the reply, or throws a Problem that says why not. */
+export type Command = (director: Director, caller: Caller, args: string) => Promise<string>;
+
+const MAX_HINT_CHARACTERS = 20_000;
+const NO_LOOP = "There is no loop here. Start one with /loop_start <goal>.";
+
+async function existing(director: Director): Promise<Loop> {
+  const loop = await director.current();
+  if (!loop) throw new Problem(NO_LOOP);
+  return loop;
+}
+
+function refusal(moment: Moment, what: string): Problem {
+  const phase = phaseOf(moment.value);
+  const state = hasEnded(phase) ? "has ended" : `is ${phase.replace("_", " ")}`;
+  const moves = hasEnded(phase) ? ["/loop_start <goal>: start a new one"] : movesOf(moment);
+  return new Problem(lines(`${what}: the loop ${state}. You can type:`, moves));
+}
+
+/** Sends the event if the chart takes it now, and gives what the loop said on its way to a steady state. */
+async function deliver(loop: Loop, event: LoopEvent, otherwise: string): Promise<string> {
+  if (loop.moment.status !== "active" || !loop.moment.can(event)) throw refusal(loop.moment, otherwise);
+  loop.store.hold();
+  const said: string[] = [];
+  const hear = (text: string): number => said.push(text);
+  loop.on("said", hear).send(event);
+  await loop.steady().finally(() => loop.off("said", hear));
+  return said.join("\n\n");
+}
+
+/** For the commands after which the agent works, in the caller's session and with their agent and model. */
+async function goOn(director: Director, event: LoopEvent & Caller, otherwise: string, reply: string): Promise<string> {
+  const loop = await existing(director);
+  await loop.steady();
+  if (loop.moment.status === "active" && loop.moment.can(event)) {
+    await requireAble(director.sessions.host, event.speaker, loop.stage.readConfig());
+    loop.stage.prompts = readPrompts(director.dir);
+  }
+  const said = await deliver(loop, event, otherwise);
+  return lines(said, loop.moment.hasTag("running") && reply);
+}
+
+/** A loop that runs in another process is asked through its lock. */
+async function halt(director: Director, type: "pause" | "stop"): Promise<string> {
+  try {
+    const loop = await existing(director);
+    if (type === "pause" && loop.moment.matches("paused")) return describeStatus(loop.moment);
+    if (loop.moment.matches("stopping") || (type === "pause" && loop.moment.matches("pausing")))
+      return `${activityOf(loop.moment.value)}.`;
+    return await deliver(loop, { type }, `Nothing to ${type}`);
+  } catch (error) {
+    const repository = error instanceof Locked && !director.loop && (await findRepository(director.dir));
+    if (!repository) throw error;
+    knock(repository, type);
+    return `The loop runs in another process, which was asked to ${type} it.`;
+  }
+}
+
+const resume: Command = (director, caller) =>
+  goOn(director, { type: "resume", ...caller }, "Nothing to resume", "LoopCraft goes on.");
+
+async function momentOf(director: Director): Promise<Moment | undefined> {
+  try {
+    return (await director.current())?.moment;
+  } catch (error) {
+    if (error instanceof Locked) return readState(director.dir);
+    throw error;
+  }
+}
+
+export const COMMANDS = {
+  async start(director, caller, goal) {
+    const moment = goal.trim() ? undefined : await momentOf(director);
+    if (moment && !hasEnded(phaseOf(moment.value))) return resume(director, caller, "");
+    await director.start({ ...caller, goal, startedBy: "user" });
+    return `LoopCraft has begun: ${oneLine(goal)}\nThe agent plans first, and changes no code before the plan is approved.`;
+  },
+
+  async status(director) {
+    const moment = await momentOf(director);
+    if (!moment) return NO_LOOP;
+    return hasEnded(phaseOf(moment.value)) ? describeReport(moment) : describeStatus(moment);
+  },
+
+  approve: (director, caller) =>
+    goOn(
+      director,
+      { type: "approve", ...caller },
+      "Nothing to approve",
+      "Approved. LoopCraft takes it from here; /loop_pause pauses.",
+    ),
+  resume,
+  skip: (director, caller) => goOn(director, { type: "skip", ...caller }, "No step to skip", "The step is skipped."),
+  pause: (director) => halt(director, "pause"),
+  stop: (director) => halt(director, "stop"),
+
+  async rollback(director, caller, args) {
+    if (!/^\s*\d{0,9}\s*$/.test(args)) throw new Problem("Give a step's number or nothing, as in /loop_rollback 2");
+    const event = { type: "rollback", step: args.trim() ? Number(args) : undefined, ...caller } as const;
+    const loop = await existing(director);
+    await loop.steady();
+    const begun = loop.moment.context.steps[(event.step ?? 1) - 1]?.status ?? "pending";
+    const open = loop.moment.status === "done" && begun !== "pending" ? director.reopen(loop) : loop;
+    return deliver(
+      open,
+      event,
+      `Nothing to roll back${event.step === undefined ? "" : `, as step ${event.step} has not begun`}`,
+    );
+  },
+
+  async hint(director, _, args) {
+    const [loop, text] = [await existing(director), args.trim()];
+    if (!text) throw new Problem("Say what the agent should know: /loop_hint <text>");
+    if ([...loop.moment.context.hints, text].join("").length > MAX_HINT_CHARACTERS)
+      throw new Problem(
+        `A loop's hints may have ${MAX_HINT_CHARACTERS} characters in all. Put this in a file, and name that.`,
+      );
+    const said = await deliver(loop, { type: "hint", text }, "No hint was kept");
+    return lines(said, `The agent gets this hint from its next call on: ${oneLine(text)}`);
+  },
+
+  async budget(director, _, args) {
+    const { dir, options } = director;
+    const loop = args.trim() ? await director.current() : undefined;
+    const override = { ...readOverride(dir), ...(args.trim() && parseOverride(args)) };
+    if (args.trim()) await writeOverride(dir, override);
+    const said =
+      loop?.moment.status === "active" &&
+      (await deliver(loop, { type: "budget", override }, "The budget is unchanged"));
+    const moment = await momentOf(director);
+    const context = moment && !hasEnded(phaseOf(moment.value)) ? moment.context : undefined;
+    const limits = limitsOf(context ?? { config: readConfig(dir, options), override });
+    return lines(said, describeBudget(limits, context?.spent ?? NOTHING_SPENT));
+  },
+} satisfies Record<string, Command>;

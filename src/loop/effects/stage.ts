@@ -1,0 +1,16 @@
+import type { Config } from "../../project/config.ts";
+import type { Prompts } from "../../project/prompts.ts";
+import type { Repository } from "../../project/repository.ts";
+import type { Sessions } from "../../session/sessions.ts";
+import type { LoopContext, Result } from "../context.ts";
+
+/** The world that a loop acts on. */
+export interface Stage {
+  repository: Repository;
+  sessions: Sessions;
+  readConfig(): Config;
+  prompts: Prompts;
+}
+
+/** An effect may be cut short and run again, so each leaves the world fit for that. */
+export type LoopEffect = (stage: Stage, context: LoopContext, signal: AbortSignal, arg: string) => Promise<Result>;

@@ -1,0 +1,144 @@
+import { EventEmitter } from "node:events";
+import { type AnyActorRef, type AnyMachineSnapshot, createActor, waitFor } from "xstate";
+import { compile, type Effect } from "../chart/compile.ts";
+import { restore } from "../chart/restore.ts";
+import { appendJournal } from "../project/journal.ts";
+import { messageOf, Problem } from "../project/problem.ts";
+import { runShell } from "../project/shell.ts";
+import { currentStep, type Heard, type LoopContext, type LoopEvent } from "./context.ts";
+import type { LoopEffect, Stage } from "./effects/stage.ts";
+import { MESSAGES } from "./messages.ts";
+import { chart, type Moment, statusOf } from "./status.ts";
+import { isResting, Store } from "./store.ts";
+import { loopWords } from "./words.ts";
+
+const NOTIFY_MS = 30_000;
+
+/** One loop's actor, with its state file, journal and voice. */
+export class Loop extends EventEmitter<{ changed: [Moment]; said: [string] }> {
+  readonly actor: AnyActorRef;
+  readonly store: Store;
+  private performing: Promise<unknown> = Promise.resolve();
+  private notifying: Promise<unknown> = Promise.resolve();
+
+  /** With a `value` the loop is restored in that state, from a file that read `text`. */
+  constructor(
+    readonly stage: Stage,
+    { value, context }: { value?: Moment["value"]; context: LoopContext },
+    text?: string,
+  ) {
+    super();
+    const words = loopWords({
+      perform: (effect) => this.perform(effect),
+      tell: (message, context, event) => this.afterwards(() => this.tell(message, context, event)),
+      notify: () => this.afterwards(() => this.notify()),
+    });
+    const machine = compile(chart, words);
+    this.actor = value ? restore(machine, value, context) : createActor(machine, { input: context });
+    const holder = {
+      onKnock: (request: string): void => this.send({ type: request === "stop" ? "stop" : "pause" }),
+      onLost: (): void =>
+        this.send({ type: "fault", error: new Problem("The loop's lock was removed or taken over.") }),
+    };
+    this.store = new Store(stage.repository, holder, () => this.actor.getPersistedSnapshot() as never, text);
+  }
+
+  get moment(): AnyMachineSnapshot & Moment {
+    return this.actor.getSnapshot();
+  }
+
+  start(): void {
+    let last: unknown = this.store.text && this.moment;
+    this.actor.system.inspect((seen) => {
+      if (seen.type !== "@xstate.snapshot" || seen.actorRef !== this.actor || seen.snapshot === last) return;
+      last = seen.snapshot;
+      this.afterwards(() => this.record(seen.snapshot as never, seen.event as Heard));
+    });
+    this.actor.subscribe({ error: (error) => this.log(error) });
+    this.actor.start();
+  }
+
+  send(event: LoopEvent): void {
+    if (this.moment.status === "active") this.actor.send(event);
+  }
+
+  /** Resolves when the states that last a moment have passed, and the file has followed. */
+  async steady(): Promise<void> {
+    await waitFor(this.actor, (snapshot) => snapshot.status !== "active" || !snapshot.hasTag("brief"));
+    await this.store.save().catch((error) => this.log(error));
+  }
+
+  /** Pauses a loop that is running, and lets go of it. */
+  async close(): Promise<void> {
+    if (this.moment.hasTag("running")) this.send({ type: "restart" });
+    await this.steady();
+    await this.notifying;
+    this.actor.stop();
+    this.store.letGo();
+  }
+
+  /** An effect waits for the one before it to wind down, and for the state that started it to be stored. */
+  private perform(effect: LoopEffect): Effect<LoopContext> {
+    return (context, signal, arg) => {
+      const done = this.performing.then(async () => {
+        await this.store.save();
+        signal.throwIfAborted();
+        return effect(this.stage, context, signal, arg);
+      });
+      this.performing = done.catch(() => {});
+      return done;
+    };
+  }
+
+  /** Runs when the transition is complete, and keeps any fault away from the actor. */
+  private afterwards(work: () => unknown): void {
+    Promise.resolve()
+      .then(work)
+      .catch((error) => this.log(error));
+  }
+
+  private log(error: unknown): void {
+    this.stage.sessions.host.log("error", messageOf(error), { loop: this.moment.context?.id });
+  }
+
+  /** What is said while a command waits is its reply. The rest goes to the loop's session. */
+  private tell(message: string, context: LoopContext, event: Heard): void {
+    const text = MESSAGES[message]?.({ value: this.moment.value, context }, event);
+    if (text && !this.emit("said", text) && context.session)
+      this.stage.sessions.tell(context.session, text, context.speaker);
+  }
+
+  private notify(): void {
+    const command = this.moment.context.config.notify;
+    const input = JSON.stringify(statusOf(this.moment));
+    const run = async (): Promise<void> => {
+      await this.store.save().catch(() => {});
+      const result = await runShell(command ?? "", { cwd: this.stage.repository.dir, input, timeoutMs: NOTIFY_MS });
+      if (result.outcome !== "passed")
+        this.stage.sessions.host.toast(`The notify command failed: ${result.output.slice(-300)}`, "warning");
+    };
+    if (command) this.notifying = this.notifying.then(run).catch((error) => this.log(error));
+  }
+
+  private async record(moment: Moment, event: Heard): Promise<void> {
+    const { value, context } = moment;
+    const { phase, step, reason } = statusOf(moment);
+    const entry = {
+      at: Date.now(),
+      event: event.type,
+      state: value,
+      phase,
+      step,
+      attempt: (currentStep(context)?.attempts ?? 0) + Number(!isResting(moment) && Boolean(context.work)),
+      actions: context.spent.actions,
+      costUsd: context.spent.costUsd,
+      detail: reason?.code ?? event.output?.found ?? event.tool,
+    };
+    const saved = this.store.save();
+    this.afterwards(() => appendJournal(this.stage.repository.dir, context.id, entry));
+    if (event.type !== "action" && event.type !== "usage")
+      this.stage.sessions.host.log("debug", event.type, { loop: context.id, ...entry });
+    this.emit("changed", moment);
+    await saved;
+  }
+}

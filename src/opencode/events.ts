@@ -1,0 +1,66 @@
+import type { Event } from "@opencode-ai/sdk/v2";
+import type { SessionEvent } from "../session/words.ts";
+import type { Feature, Wiring } from "./wiring.ts";
+
+/** Tells the actors of a session and of its ancestors. One that has none is nothing to LoopCraft. */
+export function tellLineage({ sessions, family }: Wiring, session: string, event: SessionEvent): void {
+  for (const each of family.lineage(session)) if (sessions.actors.has(each)) sessions.send(each, event);
+}
+
+/** Translates OpenCode's events. It sends, and decides nothing. */
+export function hearEvent(wiring: Wiring, features: Feature[], { type, properties }: Event): void {
+  const { sessions, family } = wiring;
+  const tell = (session: string | undefined, event: SessionEvent): void => {
+    if (session && sessions.actors.has(session)) sessions.send(session, event);
+  };
+  const question = (session: string, id: string, text?: string): void => {
+    tellLineage(wiring, session, { type: text === undefined ? "answered" : "asked", id });
+    for (const feature of features) feature.question?.(session, id, text);
+  };
+  switch (type) {
+    case "session.created":
+      family.add(properties.info.id, properties.info.parentID);
+      break;
+    case "session.deleted":
+      tell(properties.info.id, { type: "deleted" });
+      break;
+    case "session.status":
+      tell(properties.sessionID, { type: properties.status.type === "idle" ? "idle" : "busy" });
+      break;
+    case "session.error":
+      tell(properties.sessionID, {
+        type: "error",
+        message: String((properties.error?.data as { message?: string })?.message),
+      });
+      break;
+    case "permission.asked":
+      question(
+        properties.sessionID,
+        properties.id,
+        `permission for ${properties.permission} (${properties.patterns.join(", ")})`,
+      );
+      break;
+    case "question.asked":
+      question(
+        properties.sessionID,
+        properties.id,
+        `question: ${properties.questions.map((each) => each.question).join(" ")}`,
+      );
+      break;
+    case "permission.replied":
+    case "question.replied":
+    case "question.rejected":
+      question(properties.sessionID, properties.requestID);
+      break;
+    case "message.part.updated": {
+      if (properties.part.type !== "step-finish") break;
+      const { sessionID, cost, tokens } = properties.part;
+      const usage = {
+        costUsd: cost,
+        tokens: tokens.input + tokens.output + tokens.reasoning + tokens.cache.read + tokens.cache.write,
+      };
+      for (const feature of features) feature.usage?.(sessionID, usage);
+      tellLineage(wiring, sessionID, { type: "usage", ...usage });
+    }
+  }
+}

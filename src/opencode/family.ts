@@ -1,0 +1,30 @@
+/** Which session is whose child: a session includes its subagents' sessions. */
+export class Family {
+  private readonly parents = new Map<string, string | undefined>();
+  /** The children that LoopCraft made itself. */
+  private readonly own = new Set<string>();
+
+  knows(session: string): boolean {
+    return this.parents.has(session);
+  }
+
+  add(session: string, parent: string | undefined, whose?: "ours"): void {
+    this.parents.set(session, parent);
+    if (whose) this.own.add(session);
+  }
+
+  /** The session, its parent, and so on. */
+  lineage(session: string): string[] {
+    const parent = this.parents.get(session);
+    return [session, ...(parent ? this.lineage(parent) : [])];
+  }
+
+  rootOf(session: string): string {
+    return this.lineage(session).at(-1) ?? session;
+  }
+
+  /** Whether this is a session that LoopCraft made, or a subagent's in one. */
+  isOurs(session: string): boolean {
+    return this.lineage(session).some((each) => this.own.has(each));
+  }
+}

@@ -1,0 +1,130 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Hooks } from "@opencode-ai/plugin";
+import type * as Engine from "../loop/index.ts";
+import type { Loop } from "../loop/loop.ts";
+import { FILES } from "../project/files.ts";
+import { messageOf } from "../project/problem.ts";
+import type { Usage } from "../session/budget.ts";
+import { loopTools } from "./loop-tools.ts";
+import type { Call, Command, Feature, ToolCall, UserMessage, Wiring } from "./wiring.ts";
+
+export type Loaded = typeof Engine & { director: Engine.Director };
+
+type Name = keyof typeof Engine.COMMANDS;
+
+const DESCRIPTIONS: Record<Name, string> = {
+  start: "<goal>: plan it, then make one verified commit for each step",
+  status: "Where the loop is, and what it waits for",
+  approve: "Approve the plan, or accept what the loop paused on",
+  pause: "Pause the loop at once",
+  resume: "Go on with a paused loop, in this session",
+  stop: "End the loop, and leave the files as they are",
+  hint: "<text>: tell the agent something, without interrupting it",
+  budget: "action=on|off|set maxActions=500 maxCostUsd=5.00",
+  skip: "Roll this step back, and go on with the next",
+  rollback: "[step]: go back to before this step, or that one",
+};
+
+/** The files that a call of one of OpenCode's editing tools would write. */
+function filesOf({ tool, args }: ToolCall): string[] {
+  if (["edit", "write", "multiedit"].includes(tool)) return [String(args.filePath)];
+  const headers = tool === "apply_patch" ? String(args.patchText).matchAll(/^\*\*\* (?:\w+ File|Move to):(.+)$/gm) : [];
+  return [...headers].map(([, path = ""]) => path.trim());
+}
+
+export class LoopFeature implements Feature {
+  readonly hooks: Hooks;
+  readonly commands: Record<string, Command>;
+  loaded?: Loaded;
+  private loading?: Promise<Loaded>;
+
+  constructor(readonly wiring: Wiring) {
+    const command = (name: Name): Command => ({ description: DESCRIPTIONS[name], run: (call) => this.run(name, call) });
+    this.commands = Object.fromEntries(
+      (Object.keys(DESCRIPTIONS) as Name[]).map((name) => [`loop_${name}`, command(name)]),
+    );
+    this.hooks = {
+      tool: loopTools(this),
+      dispose: async () => this.loaded?.director.loop?.close(),
+      "shell.env": async ({ sessionID }, { env }): Promise<void> => {
+        if (sessionID && this.runsIn(sessionID)) Object.assign(env, this.loaded?.AGENT_MARK);
+      },
+      "experimental.session.compacting": async ({ sessionID }, { context }): Promise<void> => {
+        const loop = this.loaded?.director.in(sessionID);
+        if (this.loaded && loop) context.push(this.loaded.compactionText(loop));
+      },
+    };
+    void this.restore();
+  }
+
+  load(): Promise<Loaded> {
+    const { dir, options, sessions } = this.wiring;
+    this.loading ??= import("../loop/index.ts").then((engine) => {
+      this.loaded = { ...engine, director: new engine.Director(dir, options, sessions) };
+      return this.loaded;
+    });
+    return this.loading;
+  }
+
+  /** The unfinished loop that this session belongs to, as a subagent's too. */
+  loopOf(session: string): Loop | undefined {
+    return this.loaded?.director.in(this.wiring.family.rootOf(session));
+  }
+
+  runsIn(session: string): boolean {
+    return this.loopOf(session)?.moment.hasTag("running") ?? false;
+  }
+
+  /** Catches up with the state file. What is wrong with it is told when a command is typed. */
+  private async restore(): Promise<void> {
+    try {
+      if (existsSync(join(this.wiring.dir, FILES.state))) await (await this.load()).director.current();
+    } catch (error) {
+      this.wiring.host.log("warn", messageOf(error));
+    }
+  }
+
+  private async run(name: Name, { args, ...caller }: Call): Promise<string> {
+    const { COMMANDS, director, oneLine } = await this.load();
+    const session = this.wiring.family.rootOf(caller.session);
+    // The title comes first, or OpenCode would spend a call to the model on one.
+    if (name === "start" && args.trim()) await this.wiring.host.entitle(session, `Loop: ${oneLine(args, 60)}`);
+    return COMMANDS[name](director, { ...caller, session }, args);
+  }
+
+  async userMessage({ session, text }: UserMessage): Promise<void> {
+    await this.restore();
+    const loop = this.loopOf(session);
+    if (!loop?.moment.can({ type: "user_message", text })) return;
+    loop.store.hold();
+    loop.send({ type: "user_message", text });
+    await loop.store.save();
+  }
+
+  offered(session: string): string[] {
+    if (this.wiring.family.rootOf(session) !== session) return [];
+    const loop = this.loopOf(session);
+    return this.loaded && loop ? this.loaded.toolsOffered(loop) : ["loop_start"];
+  }
+
+  system(session: string): string | undefined {
+    const loop = this.wiring.family.isOurs(session) ? undefined : this.loopOf(session);
+    return loop && this.loaded?.systemText(loop);
+  }
+
+  action(call: ToolCall): string | undefined {
+    const loop = this.loopOf(call.session);
+    return loop && this.loaded?.act(loop, call.tool, filesOf(call));
+  }
+
+  usage(session: string, usage: Usage): void {
+    const { family, sessions } = this.wiring;
+    const ours = family.isOurs(session) || sessions.is(family.rootOf(session), "ours");
+    this.loopOf(session)?.send({ type: "usage", ours, ...usage });
+  }
+
+  question(session: string, id: string, text?: string): void {
+    this.loopOf(session)?.send(text === undefined ? { type: "answered", id } : { type: "asked", id, text });
+  }
+}

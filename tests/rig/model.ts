@@ -1,0 +1,97 @@
+// A scripted model that speaks OpenAI's chat protocol on loopback.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export interface Reply {
+  text?: string;
+  tools?: { name: string; args?: object }[];
+  /** Input and output tokens. */
+  usage?: [number, number];
+  delayMs?: number;
+  /** An HTTP error in place of an answer. */
+  status?: number;
+  error?: string;
+  headers?: Record<string, string>;
+  hang?: boolean;
+}
+
+const textOf = (message) =>
+  typeof message?.content === "string" ? message.content : (message?.content ?? []).map((part) => part.text).join("\n");
+
+function describe(body) {
+  const { messages } = body;
+  const asked = messages.findLastIndex(({ role }) => role === "user");
+  const since = (role) => messages.slice(asked + 1).filter((message) => message.role === role);
+  return {
+    at: performance.now(),
+    answeredAt: 0,
+    body,
+    model: body.model as string,
+    system: messages
+      .filter(({ role }) => role === "system")
+      .map(textOf)
+      .join("\n") as string,
+    user: textOf(messages[asked]) as string,
+    everything: messages.map(textOf).join("\n") as string,
+    tools: (body.tools ?? []).map((tool) => tool.function.name) as string[],
+    /** How many calls this turn has had before. */
+    round: since("assistant").length as number,
+    results: since("tool").map(textOf) as string[],
+  };
+}
+export type Request = ReturnType<typeof describe>;
+
+let calls = 0;
+
+function stream(response, { text = "", tools = [], usage: [input, output] = [1000, 100] }: Reply) {
+  const chunk = (choice, more = {}) =>
+    `data: ${JSON.stringify({ id: "scripted", choices: [{ index: 0, ...choice }], ...more })}\n\n`;
+  const tool_calls = tools.map(({ name, args = {} }, index) => ({
+    index,
+    id: `call_${++calls}`,
+    type: "function",
+    function: { name, arguments: JSON.stringify(args) },
+  }));
+  const usage = { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.write(chunk({ delta: { role: "assistant", content: text, tool_calls } }));
+  response.end(
+    `${chunk({ delta: {}, finish_reason: tools.length > 0 ? "tool_calls" : "stop" }, { usage })}data: [DONE]\n\n`,
+  );
+}
+
+/** `script` answers each request but those for a session's title. */
+export async function startModel(
+  script: (request: Request) => Reply | string | undefined | Promise<Reply | string | undefined>,
+) {
+  const requests: Request[] = [];
+  async function answer(incoming, response) {
+    const request = describe(await json(incoming));
+    if (/title generator/i.test(request.system)) return stream(response, { text: "A title" });
+    requests.push(request);
+    const scripted = (await script(request)) ?? "Done.";
+    const reply = typeof scripted === "string" ? { text: scripted } : scripted;
+    if (reply.hang) return;
+    if (reply.delayMs) await sleep(reply.delayMs);
+    if (!reply.status) stream(response, reply);
+    else {
+      response.writeHead(reply.status, { "content-type": "application/json", ...reply.headers });
+      response.end(JSON.stringify({ error: { message: reply.error ?? "scripted failure" } }));
+    }
+    request.answeredAt = performance.now();
+  }
+  const server = createServer((incoming, response) =>
+    answer(incoming, response).catch((error) => response.writeHead(400).end(String(error))),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as { port: number }).port}/v1`,
+    requests,
+    close() {
+      server.closeAllConnections();
+      server.close();
+    },
+  };
+}

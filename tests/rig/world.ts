@@ -1,0 +1,68 @@
+// Folders for the real git and the real OpenCode, which see nothing of the machine's user.
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export type Files = Record<string, string>;
+
+export async function until<T>(what: string, check: () => T | Promise<T>, ms = 60_000): Promise<NonNullable<T>> {
+  for (const end = Date.now() + ms; Date.now() < end; await sleep(20)) {
+    const value = await check();
+    if (value) return value;
+  }
+  throw new Error(`not within ${ms / 1000} s: ${what}`);
+}
+
+export function writeAll(dir: string, files: Files) {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, name)), { recursive: true });
+    writeFileSync(join(dir, name), text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  }
+}
+
+/** OpenCode installs its plugin package into each config folder, over the network, unless that looks done. */
+export function looksInstalled(dir: string) {
+  const dependencies = { "@opencode-ai/plugin": "*" };
+  mkdirSync(join(dir, "node_modules"), { recursive: true });
+  writeAll(dir, {
+    "package.json": JSON.stringify({ dependencies }),
+    "package-lock.json": JSON.stringify({ packages: { "": { dependencies } } }),
+    ".gitignore": "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n",
+  });
+}
+
+const OFF = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS"];
+
+/** An empty home and a clean environment, under a new temporary `root`. */
+export function makeWorld() {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "loopcraft-test-")));
+  const home = join(root, "home");
+  writeAll(home, { ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n" });
+  looksInstalled(join(home, ".config/opencode"));
+  const env: Record<string, string> = {
+    PATH: process.env.PATH ?? "",
+    HOME: home,
+    LANG: "C.UTF-8",
+    SHELL: "/bin/bash",
+    ...Object.fromEntries(OFF.map((flag) => [`OPENCODE_DISABLE_${flag}`, "1"])),
+  };
+  return { root, home, env };
+}
+export type World = ReturnType<typeof makeWorld>;
+
+/** A repository with these files committed. It has a parent folder of its own, for what must stay outside it. */
+export function makeProject({ root, env }: World, files: Files, name = "project") {
+  const dir = join(mkdtempSync(join(root, "p-")), name);
+  looksInstalled(join(dir, ".opencode"));
+  writeAll(dir, files);
+  const git = (...args: string[]) =>
+    execFileSync("git", args, { cwd: dir, env, encoding: "utf8", stdio: "pipe", maxBuffer: 1e9 }).trim();
+  git("init", "-q");
+  git("add", "-A");
+  git("commit", "-qm", "start", "--allow-empty");
+  const read = (file: string) => (existsSync(join(dir, file)) ? readFileSync(join(dir, file), "utf8") : undefined);
+  return { dir, git, read, put: (more: Files) => writeAll(dir, more) };
+}
+export type Project = ReturnType<typeof makeProject>;
