@@ -43,7 +43,7 @@ const large = await measure("50,000 lines in 200 files", diff(100, 50), 5);
 await measure("50,000 lines in 20 files", diff(10, 500), 3);
 await measure("a small step: new source and a new test", repo.step({}, project(1, 3)), 9);
 const huge = repo.step({}, { "data.txt": "0123456789\n".repeat(10_000_000) });
-const refused = await measure("105 MB, refused", huge, 5, "diff-too-large");
+const refused = await measure("110 MB, refused", huge, 5, "diff-too-large");
 repo.remove();
 console.log(`ten times the lines take ${(large / small).toFixed(1)} times as long`);
 process.exitCode = first < 1000 && large <= 12 * small && refused < 1000 ? 0 : 1;

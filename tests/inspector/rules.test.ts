@@ -51,7 +51,7 @@ table("added lines", {
   "diff-too-large": {
     bytes: [{}, { "big.txt": "x".repeat(33_000_000) }],
     lines: [{}, { "big.txt": "\n".repeat(1_000_001) }],
-    "test code": [{ "a.test.js": "" }, { "a.test.js": " ".repeat(3_000_001) }],
+    "test code": [{ "a.test.js": "" }, { "a.test.js": " ".repeat(1_500_001) }],
     nesting: [{ "a.test.js": "" }, { "a.test.js": `${"1 + ".repeat(20_000)}1` }],
   },
   free: {
@@ -210,6 +210,14 @@ table("around the tests", {
       "'b')\n  .c();",
     ),
     "a conditional suite renamed": edited("test/a.test.js", `describeIfLinux("a", () => { ${ADD} });`, '"a"', '"b"'),
+    "a dynamic import made static": edited(
+      "test/a.test.js",
+      swap(ADD, "{", '{ const { add } = await import("../add.js");'),
+      'const { add } = await import("../add.js");',
+      "",
+      "test(",
+      'import { add } from "../add.js";\ntest(',
+    ),
     "a fixture moved": [{ "tests/a.csv": "1,2" }, { "tests/a.csv": null, "tests/data/b.csv": "1,2" }],
     "a named file": [PACKAGE, scripts({ test: "vitest" }), { changesTests: ["./package.json"] }],
     "a named folder": [

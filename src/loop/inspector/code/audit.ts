@@ -42,7 +42,7 @@ function dropSubject(scope: Unit): void {
 }
 
 /** On each side of a diff. Syntax trees take some hundred times the memory of their source. */
-const TEST_CODE_LIMIT = 3_000_000;
+const TEST_CODE_LIMIT = 1_500_000;
 
 export async function outlines(edits: Edit[], side: "old" | "now", signal?: AbortSignal): Promise<Unit[]> {
   const files: Unit[] = [];

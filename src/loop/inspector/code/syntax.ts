@@ -93,7 +93,7 @@ function read(cursor: TreeSitter.TreeCursor, source: string, grammar: string, de
   const node: Syntax = { type, field, text: named ? "" : type, named, children: [], parent: undefined, at };
   if (!named) return node;
   if (type === "comment") return leaf(node, directive(source, at));
-  if (!cursor.gotoFirstChild()) return leaf(node, source.slice(at, cursor.endIndex));
+  if (type === "import" || !cursor.gotoFirstChild()) return leaf(node, source.slice(at, cursor.endIndex));
   do {
     const child = read(cursor, source, grammar, depth + 1);
     if (child) node.children.push(Object.assign(child, { parent: node }));
