@@ -27,24 +27,11 @@ function offsetOf(node: unknown, [step, ...rest]: Path, fallback: number): numbe
   return isScalar(pair?.key) ? offsetOf(pair.value, rest, pair.key.range?.[0] ?? fallback) : fallback;
 }
 
-/** Splits a markdown file, as `readText` gives it, into data and body. The frontmatter is only ever YAML. */
-export function readFrontmatter(file: string, text: string): Frontmatter {
-  const source = text.replace(/^\s*\n(?=---)/, "");
-  const firstLine = text.slice(0, text.length - source.length).split("\n").length;
+/** Parses YAML that begins on line `firstLine` of the file. */
+export function readYaml(file: string, yaml: string, firstLine = 1): Omit<Frontmatter, "body"> {
   const lines = new LineCounter();
   const line = (offset: number): string => `${file}:${firstLine + Math.max(0, lines.linePos(offset).line - 1)}`;
-  const language = /^---(?!-)(.*)/.exec(source)?.[1]?.trim();
-  if (language && !/^ya?ml$/i.test(language))
-    throw new Problem(`${line(0)}: frontmatter is YAML and never runs as code. Open it with a bare "---".`);
-  if (language !== undefined && !source.includes("\n---"))
-    throw new Problem(`${line(0)}: the frontmatter is never closed. End it with a line of "---".`);
-
-  let document: Document = parseDocument("");
-  const yaml = (block: string): object => {
-    document = parseDocument(block, { lineCounter: lines, prettyErrors: false });
-    return {};
-  };
-  const { content } = matter(source.replace(/^---(?!-).*/, "---"), { engines: { yaml } });
+  const document = parseDocument(yaml, { lineCounter: lines, prettyErrors: false });
   const fault = document.errors[0] ?? document.warnings[0];
   if (fault) throw new Problem(`${line(fault.pos[0])}: not valid YAML: ${fault.message}`);
   visit(document, {
@@ -54,10 +41,24 @@ export function readFrontmatter(file: string, text: string): Frontmatter {
       );
     },
   });
-  return {
-    data: document.toJS() ?? {},
-    body: content,
-    document,
-    at: (path) => line(offsetOf(document.contents, path, 0)),
+  return { data: document.toJS() ?? {}, document, at: (path) => line(offsetOf(document.contents, path, 0)) };
+}
+
+/** Splits a markdown file, as `readText` gives it, into data and body. The frontmatter is only ever YAML. */
+export function readFrontmatter(file: string, text: string): Frontmatter {
+  const source = text.replace(/^\s*(?:<!--(?:(?!-->).)*-->\s*)*(?=---)/s, "");
+  const firstLine = text.slice(0, text.length - source.length).split("\n").length;
+  const language = /^---(?!-)([^#\n]*)/.exec(source)?.[1]?.trim();
+  if (language && !/^ya?ml$/i.test(language))
+    throw new Problem(`${file}:${firstLine}: frontmatter is YAML and never runs as code. Open it with a bare "---".`);
+  if (language !== undefined && !source.includes("\n---"))
+    throw new Problem(`${file}:${firstLine}: the frontmatter is never closed. End it with a line of "---".`);
+
+  let block = "";
+  const yaml = (found: string): object => {
+    block = found;
+    return {};
   };
+  const { content } = matter(source.replace(/^---(?!-).*/, "---"), { engines: { yaml } });
+  return { ...readYaml(file, block, firstLine), body: content };
 }

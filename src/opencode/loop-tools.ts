@@ -21,7 +21,7 @@ const PLAN = {
 };
 
 /** `prompts/tools.md` has a line for each tool. It is no template, so that start-up loads no template engine. */
-function descriptions(dir: string): Record<string, string> {
+export function descriptions(dir: string): Record<string, string> {
   const text = `${readText(shipped("prompts", "tools.md"))}\n${readText(join(dir, FILES.prompts, "tools.md")) ?? ""}`;
   return Object.fromEntries([...text.matchAll(/^(\w+): (.+)$/gm)].map(([, name, description]) => [name, description]));
 }

@@ -1,0 +1,53 @@
+import type { Chart, State, Transition } from "./chart.ts";
+import { show } from "./condition.ts";
+
+/** Text that Mermaid shows as it is, in any label: all else becomes an entity code. */
+export const escapeLabel = (text: string): string =>
+  text
+    .replace(/\s+/g, " ")
+    .replace(
+      /[^\p{L}\p{N} ,./?!=+()_-]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|(?<=direction) /giu,
+      (char) => `#${char.codePointAt(0)};`,
+    );
+
+/** A state's id in a diagram, and its `data-id` in the SVG. No two names share one, and none is a keyword. */
+export const stateId = (name: string): string => `s_${name.replace(/\W/gu, (char) => `_${char.codePointAt(0)}_`)}`;
+
+const indent = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
+
+const moves = (state: State): Transition[] => state.transitions.filter(({ target }) => target);
+
+const holds = (state: State, name?: string): boolean =>
+  state.states.some((child) => child.name === name || holds(child, name));
+
+/** Mermaid cannot draw an arrow from a state to its own child, so such an arrow starts at a stand-in. */
+const standIn = (state: State): string => `any_${stateId(state.name)}`;
+
+function inside(state: State): string[] {
+  const children = state.states.map(declare);
+  if (state.type === "parallel") return children.flatMap((lines, index) => (index > 0 ? ["--", ...lines] : lines));
+  return [
+    ...children.flat(),
+    ...(moves(state).some(({ target }) => holds(state, target)) ? [`state "(any state)" as ${standIn(state)}`] : []),
+    ...(state.initial ? [`[*] --> ${stateId(state.initial)}`] : []),
+    ...state.states.filter(({ type }) => type === "final").map(({ name }) => `${stateId(name)} --> [*]`),
+  ];
+}
+
+function declare(state: State): string[] {
+  const head = `state "${escapeLabel(state.name)}" as ${stateId(state.name)}`;
+  return state.states.length > 0 ? [`${head} {`, ...indent(inside(state)), "}"] : [head];
+}
+
+function arrows(state: State): string[] {
+  const own = moves(state).map(({ on, guard, target = "" }) => {
+    const label = escapeLabel(`${on === "always" ? "" : on} ${guard ? `[${show(guard)}]` : ""}`.trim());
+    const source = holds(state, target) ? standIn(state) : stateId(state.name);
+    return `${source} --> ${stateId(target)}${label && `: ${label}`}`;
+  });
+  return [...own, ...state.states.flatMap(arrows)];
+}
+
+/** A chart as a Mermaid `stateDiagram-v2`: its states, and the transitions that have a target. */
+export const draw = ({ root }: Chart): string =>
+  ["stateDiagram-v2", ...indent([...inside(root), ...arrows(root)])].join("\n");

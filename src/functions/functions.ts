@@ -1,0 +1,117 @@
+import { EventEmitter } from "node:events";
+import { rm } from "node:fs/promises";
+import type { AnyActorRef } from "xstate";
+import type { Chart } from "../chart/chart.ts";
+import { Config } from "../project/config.ts";
+import { messageOf, Problem } from "../project/problem.ts";
+import { type Prompts, readPrompts } from "../project/prompts.ts";
+import type { Ending, Speaker } from "../session/host.ts";
+import { Catalog, type Library } from "./catalog.ts";
+import { Conversation, type Reading } from "./conversation.ts";
+import { type Focus, graph } from "./graph.ts";
+import { MAY_HAVE_MARKERS, sessionFolder } from "./places.ts";
+import { listing, stateTable } from "./reports.ts";
+import type { Run } from "./run.ts";
+import type { Setting } from "./setting.ts";
+import { PAUSING_SIGNALS } from "./signals.ts";
+
+interface Announcements {
+  /** A function got its actor, or a session its "continuation" or "rounds". */
+  joined: [session: string, actor: AnyActorRef, chart: Chart, name: string];
+  /** Something that `runs` shows is different. */
+  changed: [session: string];
+}
+
+/** The functions of one project, in all of its sessions. */
+export class Functions extends EventEmitter<Announcements> {
+  readonly conversations = new Map<string, Conversation>();
+  private readonly catalog: Catalog;
+  private prompts?: Prompts;
+
+  constructor(private readonly setting: Setting) {
+    super();
+    this.catalog = new Catalog(setting.dir);
+    setting.sessions.on("ended", (session, ending) => void this.ended(session, ending));
+  }
+
+  /** A session's functions, as they were stored if it has any. */
+  open(session: string, speaker: Speaker, withMessage = false): Conversation {
+    const known = this.conversations.get(session);
+    if (known) return known;
+    const owner = {
+      ...this.setting,
+      scan: (agent: string, warn: (text: string) => void): Library => this.scan(agent, warn),
+      prompts: (name: string, values?: object): string => this.fill(name, values),
+      joined: (actor: AnyActorRef, chart: Chart, name: string): void =>
+        void this.emit("joined", session, actor, chart, name),
+      changed: (): void => void this.emit("changed", session),
+    };
+    const conversation = new Conversation(owner, session, speaker, withMessage);
+    this.conversations.set(session, conversation);
+    return conversation;
+  }
+
+  hear(session: string, text: string, speaker: Speaker): Promise<Reading> {
+    // An edit to a prompt takes effect at the next activation, like one to a function.
+    if (MAY_HAVE_MARKERS.test(text)) this.prompts = undefined;
+    return this.open(session, speaker, true).hear(text, speaker);
+  }
+
+  /** By priority, each function that has been activated in an open session: its actor, chart, phase and unmet leaves. */
+  runs(session: string): Run[] {
+    return this.conversations.get(session)?.roster.all() ?? [];
+  }
+
+  state(session: string): string {
+    return stateTable(this.runs(session));
+  }
+
+  /** The answer to the `signal` tool. Throws if no function is there to hear it. */
+  acknowledge(session: string, type: string): string {
+    const heard = this.runs(session).some((run) => run.is("running"));
+    const text = this.fill("function-signal", { type, heard, pausing: PAUSING_SIGNALS.includes(type) });
+    if (!heard) throw new Problem(text);
+    return text;
+  }
+
+  graph(agent: string, focus: Focus): string {
+    return graph(this.catalog.scan(agent, this.setting.config()), focus);
+  }
+
+  list(session: string, speaker: Speaker): string {
+    const { roster } = this.open(session, speaker);
+    roster.rescan(speaker.agent);
+    return listing(roster.library, roster.all());
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.conversations.values()].map((conversation) => conversation.close()));
+  }
+
+  private fill(name: string, values?: object): string {
+    this.prompts ??= readPrompts(this.setting.dir);
+    return this.prompts(name, values);
+  }
+
+  /** A broken config or role file is told, and the functions that do not depend on it stay usable. */
+  private scan(agent: string, warn: (text: string) => void): Library {
+    let config = Config.parse({});
+    try {
+      config = this.setting.config();
+    } catch (error) {
+      warn(messageOf(error));
+    }
+    const library = this.catalog.scan(agent, config);
+    if (library.role.error) warn(library.role.error);
+    return library;
+  }
+
+  private async ended(session: string, ending: Ending): Promise<void> {
+    const conversation = this.conversations.get(session);
+    // With a text, it is the session's actor that has failed, and the session is still there.
+    if (ending.kind !== "deleted" || ending.text) return conversation?.ended(ending);
+    this.conversations.delete(session);
+    await conversation?.close();
+    await rm(sessionFolder(this.setting.dir, session), { recursive: true, force: true }).catch(() => {});
+  }
+}

@@ -1,0 +1,79 @@
+import type { Entry, Library } from "./catalog.ts";
+import { artifactOf, evidenceTags } from "./conditions.ts";
+import type { Definition } from "./definition.ts";
+import type { Run } from "./run.ts";
+
+const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+/** Text that stays in its cell. */
+const cell = (text: string): string => oneLine(text).replace(/[\\|<]/g, "\\$&") || "—";
+
+const row = (cells: string[]): string => `| ${cells.map(cell).join(" | ")} |`;
+
+const mark = (done: unknown): string => (done ? "✅" : "❌");
+
+function evidenceOf({ definition, memory: { evidence } }: Run): string {
+  const tags = new Set([...evidenceTags(definition), ...Object.keys(evidence)]);
+  const show = (tag: string): string =>
+    evidence[tag] === "not checked" ? `${tag}: not checked` : `${mark(Object.hasOwn(evidence, tag))} ${tag}`;
+  return [...tags].map(show).join(", ");
+}
+
+function artifactsOf(run: Run): string {
+  const { produces, consumes, observe } = run.definition;
+  const observed = observe.flatMap((each) => [each.capture_artifact ?? [], each.capture_payload_as ?? []].flat());
+  const others = [...new Set([...observed, ...run.memory.wanted])].filter((name) => !produces.includes(name));
+  const show =
+    (role: string) =>
+    (name: string): string =>
+      `${mark(artifactOf(run, name)?.trim())} ${role}:\`${name}\``;
+  return [...produces.map(show("produces")), ...consumes.map(show("consumes")), ...others.map(show("captures"))].join(
+    ", ",
+  );
+}
+
+function stateRow(run: Run): string {
+  const { name, phase, definition, memory } = run;
+  const gate = definition.gate || definition.requires.length > 0 ? mark(memory.opened) : "";
+  return row([name, phase, gate, evidenceOf(run), artifactsOf(run), String(memory.prompts)]);
+}
+
+function waiting(run: Run): string[] {
+  const { name, unmet } = run;
+  const what = run.is("gated") ? "gate" : "continue_until";
+  return unmet.length > 0 ? [`- ${cell(name)}: ${what} waits for ${cell(unmet.join(", "))}`] : [];
+}
+
+/** The output of `function_state`. */
+export function stateTable(runs: Run[]): string {
+  if (runs.length === 0) return "No function has been activated in this session.";
+  const head = [row(["Function", "Phase", "Gate", "Evidence", "Artifacts", "Cont."]), "|---|---|---|---|---|---|"];
+  return [...head, ...runs.map(stateRow), "", ...runs.flatMap(waiting)].join("\n").trim();
+}
+
+function usage({ name, params }: Definition): string {
+  const pairs = Object.entries(params).map(
+    ([key, value]) => ` ${key}=${/^[^\s,|"]+$/.test(value) ? value : JSON.stringify(value)}`,
+  );
+  return `|${oneLine(name + pairs.join(""))}|`;
+}
+
+function listed({ origin, file }: Entry, runs: Run[]): string[] {
+  if ("error" in file) return [];
+  const phase = runs.find(({ name }) => name === file.name)?.phase ?? "inactive";
+  const facts = [origin, phase, ...(file.phase ? [`phase ${oneLine(file.phase)}`] : [])].join(", ");
+  return [`${usage(file)}  (${facts})${file.description && `\n    ${oneLine(file.description)}`}`];
+}
+
+/** The output of `/functions`, in plain text, which is how OpenCode shows a note. */
+export function listing({ entries, files, disabled, role }: Library, runs: Run[]): string {
+  const errors = [...files.map(({ file }) => ("error" in file ? file.error : undefined)), role.error].filter(Boolean);
+  return [
+    "Begin a message with |name| to activate a function, or with |-name| to switch it off.",
+    [...entries.values()].flatMap((entry) => listed(entry, runs)).join("\n"),
+    disabled.length > 0 && `Disabled: ${disabled.join(", ")}`,
+    errors.length > 0 && `Broken:\n${errors.join("\n")}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}

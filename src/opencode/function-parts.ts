@@ -1,0 +1,28 @@
+import type { Part, TextPart } from "@opencode-ai/sdk";
+import type { Reading } from "../functions/conversation.ts";
+
+/** Writes what the functions made of a message into its parts, in place, as OpenCode requires. */
+export function rewrite(parts: Part[], original: string, { text, notes, instead }: Reading): void {
+  const typed = parts.filter((part): part is TextPart => part.type === "text" && !part.synthetic && !part.ignored);
+  const last = parts.at(-1);
+  if (!last) return;
+  // Parts are shown in the order of their ids.
+  const add = (suffix: string, fields: Pick<TextPart, "text" | "ignored" | "synthetic" | "time">): number =>
+    parts.push({
+      type: "text",
+      id: `${last.id}${suffix}`,
+      sessionID: last.sessionID,
+      messageID: last.messageID,
+      ...fields,
+    });
+  if (text !== original && typed[0]) {
+    typed[0].text = text;
+    for (const part of typed.slice(1)) parts.splice(parts.indexOf(part), 1);
+  }
+  if (instead) {
+    for (const part of typed) part.ignored = true;
+    add("a", { text: instead, synthetic: true });
+  }
+  if (notes.length > 0)
+    add("b", { text: notes.join("\n\n"), ignored: true, time: { start: Date.now(), end: Date.now() } });
+}
