@@ -1,19 +1,31 @@
+import { z } from "zod";
 import { readConfig } from "../project/config.ts";
 import { knock, Locked } from "../project/lock.ts";
 import { Problem } from "../project/problem.ts";
 import { readPrompts } from "../project/prompts.ts";
 import { findRepository } from "../project/repository.ts";
-import { describeBudget, NOTHING_SPENT, parseOverride, readOverride, writeOverride } from "../session/budget.ts";
-import { type Caller, type LoopEvent, limitsOf } from "./context.ts";
+import {
+  describeBudget,
+  NOTHING_SPENT,
+  Override,
+  parseOverride,
+  readOverride,
+  writeOverride,
+} from "../session/budget.ts";
+import { type Caller, type LoopEvent, limitsOf, Plan } from "./context.ts";
 import type { Director } from "./director.ts";
 import { requireAble } from "./health.ts";
 import type { Loop } from "./loop.ts";
-import { describeReport } from "./messages.ts";
+import { describeRest } from "./messages.ts";
 import { readState } from "./state.ts";
 import { activityOf, describeStatus, hasEnded, lines, type Moment, movesOf, oneLine, phaseOf } from "./status.ts";
 
+/** The binary's flags. Its limits hold for this loop alone. */
+export const Flags = z.object({ plan: Plan.optional(), limits: Override.optional() }).default({});
+export type Flags = z.output<typeof Flags>;
+
 /** Gives the reply, or throws a Problem that says why not. */
-export type Command = (director: Director, caller: Caller, args: string) => Promise<string>;
+type Command = (director: Director, caller: Caller, args: string, flags: Flags) => Promise<string>;
 
 const MAX_HINT_CHARACTERS = 20_000;
 const NO_LOOP = "There is no loop here. Start one with /loop_start <goal>.";
@@ -43,12 +55,19 @@ async function deliver(loop: Loop, event: LoopEvent, otherwise: string): Promise
 }
 
 /** For the commands after which the agent works, in the caller's session and with their agent and model. */
-async function goOn(director: Director, event: LoopEvent & Caller, otherwise: string, reply: string): Promise<string> {
+async function goOn(
+  director: Director,
+  event: LoopEvent & Caller,
+  { limits }: Flags,
+  [otherwise, reply]: [string, string],
+): Promise<string> {
   const loop = await existing(director);
   await loop.steady();
   if (loop.moment.status === "active" && loop.moment.can(event)) {
     await requireAble(director.sessions.host, event.speaker, loop.stage.readConfig());
     loop.stage.prompts = readPrompts(director.dir);
+    loop.store.hold();
+    if (limits) loop.send({ type: "budget", override: { ...loop.moment.context.override, ...limits } });
   }
   const said = await deliver(loop, event, otherwise);
   return lines(said, loop.moment.hasTag("running") && reply);
@@ -70,10 +89,11 @@ async function halt(director: Director, type: "pause" | "stop"): Promise<string>
   }
 }
 
-const resume: Command = (director, caller) =>
-  goOn(director, { type: "resume", ...caller }, "Nothing to resume", "LoopCraft goes on.");
+const resume: Command = (director, caller, _, flags) =>
+  goOn(director, { type: "resume", ...caller }, flags, ["Nothing to resume", "LoopCraft goes on."]);
 
-async function momentOf(director: Director): Promise<Moment | undefined> {
+/** Where the loop is, even if another process runs it. */
+export async function momentOf(director: Director): Promise<Moment | undefined> {
   try {
     return (await director.current())?.moment;
   } catch (error) {
@@ -83,28 +103,24 @@ async function momentOf(director: Director): Promise<Moment | undefined> {
 }
 
 export const COMMANDS = {
-  async start(director, caller, goal) {
+  async start(director, caller, goal, flags) {
     const moment = goal.trim() ? undefined : await momentOf(director);
-    if (moment && !hasEnded(phaseOf(moment.value))) return resume(director, caller, "");
-    await director.start({ ...caller, goal, startedBy: "user" });
+    if (moment && !hasEnded(phaseOf(moment.value))) return resume(director, caller, "", flags);
+    await director.start({ ...caller, ...flags, goal, startedBy: "user" });
     return `LoopCraft has begun: ${oneLine(goal)}\nThe agent plans first, and changes no code before the plan is approved.`;
   },
 
   async status(director) {
     const moment = await momentOf(director);
     if (!moment) return NO_LOOP;
-    return hasEnded(phaseOf(moment.value)) ? describeReport(moment) : describeStatus(moment);
+    return hasEnded(phaseOf(moment.value)) ? describeRest(moment) : describeStatus(moment);
   },
 
-  approve: (director, caller) =>
-    goOn(
-      director,
-      { type: "approve", ...caller },
-      "Nothing to approve",
-      "Approved. LoopCraft takes it from here; /loop_pause pauses.",
-    ),
+  approve: (director, caller, _, flags) =>
+    goOn(director, { type: "approve", ...caller }, flags, ["Nothing to approve", "Approved. (/loop_pause pauses)"]),
   resume,
-  skip: (director, caller) => goOn(director, { type: "skip", ...caller }, "No step to skip", "The step is skipped."),
+  skip: (director, caller, _, flags) =>
+    goOn(director, { type: "skip", ...caller }, flags, ["No step to skip", "The step is skipped."]),
   pause: (director) => halt(director, "pause"),
   stop: (director) => halt(director, "stop"),
 
@@ -136,11 +152,16 @@ export const COMMANDS = {
   async budget(director, _, args) {
     const { dir, options } = director;
     const loop = args.trim() ? await director.current() : undefined;
-    const override = { ...readOverride(dir), ...(args.trim() && parseOverride(args)) };
+    const change = args.trim() ? parseOverride(args) : {};
+    const override = { ...readOverride(dir), ...change };
     if (args.trim()) await writeOverride(dir, override);
     const said =
       loop?.moment.status === "active" &&
-      (await deliver(loop, { type: "budget", override }, "The budget is unchanged"));
+      (await deliver(
+        loop,
+        { type: "budget", override: { ...loop.moment.context.override, ...change } },
+        "The budget is unchanged",
+      ));
     const moment = await momentOf(director);
     const context = moment && !hasEnded(phaseOf(moment.value)) ? moment.context : undefined;
     const limits = limitsOf(context ?? { config: readConfig(dir, options), override });

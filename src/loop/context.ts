@@ -154,6 +154,8 @@ export const LoopContext = z.object({
   fixed: z.record(z.string(), z.string().nullable()).default({}),
   /** What changed during the pause and needs approval. */
   changes: strings,
+  /** The approval that is asked for covers more than a plan, so only a person may give it. */
+  needsReading: z.boolean().default(false),
 
   branch: z.string().optional(),
   head: z.string().optional(),

@@ -6,10 +6,10 @@ import { readPrompts } from "../project/prompts.ts";
 import { findRepository, type Repository } from "../project/repository.ts";
 import type { Sessions } from "../session/sessions.ts";
 import type { LoopContext } from "./context.ts";
-import { checkHealth, type Start } from "./health.ts";
+import { checkHealth, requireNoLoop, type Start } from "./health.ts";
 import { Loop } from "./loop.ts";
 import { parseState, readStateText } from "./state.ts";
-import { hasEnded, type Moment, oneLine, phaseOf } from "./status.ts";
+import type { Moment } from "./status.ts";
 import { isResting } from "./store.ts";
 
 /** Finds, restores and starts the project's one loop. */
@@ -39,11 +39,7 @@ export class Director extends EventEmitter<{ opened: [Loop] }> {
 
   start(start: Start): Promise<Loop> {
     return this.inTurn(async () => {
-      const old = (await this.refresh())?.moment;
-      if (old && !hasEnded(phaseOf(old.value)))
-        throw new Problem(
-          `There is an unfinished loop: "${oneLine(old.context.goal, 80)}". See /loop_status, go on with /loop_resume, or end it with /loop_stop.`,
-        );
+      requireNoLoop((await this.refresh())?.moment);
       const config = readConfig(this.dir, this.options);
       const prompts = readPrompts(this.dir);
       const { repository, context } = await checkHealth(this.dir, this.sessions.host, config, start);

@@ -6,12 +6,13 @@ import { FILES } from "../project/files.ts";
 import { Problem } from "../project/problem.ts";
 import { createRepository, hideOwnFiles, type Repository, requireGit } from "../project/repository.ts";
 import { look } from "../project/worktree.ts";
-import { readOverride } from "../session/budget.ts";
+import { type Override, readOverride } from "../session/budget.ts";
 import type { Host, Speaker } from "../session/host.ts";
 import { type Caller, LoopContext, type Plan } from "./context.ts";
 import { gatherChecks } from "./effects/checking.ts";
 import { readFixed } from "./fixed.ts";
 import { newLoopId } from "./state.ts";
+import { hasEnded, type Moment, oneLine, phaseOf } from "./status.ts";
 
 const MAX_GOAL_BYTES = 100_000;
 
@@ -20,6 +21,7 @@ export interface Start extends Caller {
   startedBy: LoopContext["startedBy"];
   /** In place of the agent's plan. */
   plan?: Plan;
+  limits?: Override;
 }
 
 export function requireGoal(goal: string): void {
@@ -29,6 +31,14 @@ export function requireGoal(goal: string): void {
     throw new Problem(
       `The goal has ${bytes} bytes, and the limit is 100 kB. Put it in a file, and name that in the goal.`,
     );
+}
+
+export function requireNoLoop(moment: Moment | undefined): void {
+  if (!moment || hasEnded(phaseOf(moment.value))) return;
+  const goal = oneLine(moment.context.goal, 80);
+  throw new Problem(
+    `There is an unfinished loop: "${goal}". See /loop_status, go on with /loop_resume, or end it with /loop_stop.`,
+  );
 }
 
 export async function requireRuntimes(dir: string, config: Config): Promise<void> {
@@ -55,7 +65,7 @@ export async function checkHealth(
   const found = await requireGit(dir);
   await requireRuntimes(dir, config);
   await requireAble(host, start.speaker, config);
-  const [override, fixed] = [readOverride(dir), readFixed(dir)];
+  const [override, fixed] = [{ ...readOverride(dir), ...start.limits }, readFixed(dir)];
   const repository = found ?? (await createRepository(dir));
   await hideOwnFiles(repository);
   const opening = { tree: (await look(repository, [])).tree, architecture: existsSync(join(dir, FILES.architecture)) };

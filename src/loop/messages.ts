@@ -20,7 +20,7 @@ export function caveatsOf({ steps, final, withheld }: LoopContext): string[] {
   ];
 }
 
-export function describeReport({ value, context }: Moment): string {
+function describeReport({ value, context }: Moment): string {
   const { steps, goal, spent } = context;
   const caveats = caveatsOf(context).map((caveat) => `! ${caveat}`);
   const done = steps.filter(({ status }) => status === "done").length;
@@ -36,6 +36,22 @@ export function describeReport({ value, context }: Moment): string {
   );
 }
 
+/** What a loop says when it comes to wait, or ends. */
+export function describeRest(moment: Moment): string {
+  const { context } = moment;
+  const phase = phaseOf(moment.value);
+  if (phase === "awaiting_approval")
+    return lines(context.news, " ", movesOf(moment), "Or answer here, for a new plan.");
+  if (phase !== "paused") return describeReport(moment);
+  const where = context.approved ? ` at step ${stepNumber(context)}` : "";
+  return lines(
+    `LoopCraft has paused${where} (${context.reason?.code}).`,
+    context.reason?.message,
+    " ",
+    movesOf(moment),
+  );
+}
+
 function describeCommit({ context: { steps } }: Moment): string {
   const index = steps.findLastIndex(({ status }) => status === "done");
   return `Step ${index + 1} of ${steps.length} passed, and is committed as ${steps[index]?.commit?.slice(0, 7)}.`;
@@ -44,7 +60,7 @@ function describeCommit({ context: { steps } }: Moment): string {
 /** What the chart's `tell(…)` says. */
 export const MESSAGES: Record<string, (moment: Moment, event: Heard) => string> = {
   news: ({ context }) => context.news,
-  proposal: (moment) => lines(moment.context.news, " ", movesOf(moment), "Or answer here, for a new plan."),
+  proposal: describeRest,
   auto_approval: ({ context }) => lines(context.news, " ", "autoApprove is on, so the work begins."),
   unapprovable: (_, { error }) => `Nothing was approved. ${messageOf(error)}\nMend that, and type /loop_approve again.`,
   how_to_approve: () => "Only /loop_approve approves the plan.",
@@ -58,12 +74,6 @@ export const MESSAGES: Record<string, (moment: Moment, event: Heard) => string> 
     return lines(lead, verdict.stage !== "empty" && describeFaults(verdict, 300));
   },
   commit: describeCommit,
-  pause: (moment) =>
-    lines(
-      `LoopCraft has paused${moment.context.approved ? ` at step ${stepNumber(moment.context)}` : ""} (${moment.context.reason?.code}).`,
-      moment.context.reason?.message,
-      " ",
-      movesOf(moment),
-    ),
-  report: describeReport,
+  pause: describeRest,
+  report: describeRest,
 };

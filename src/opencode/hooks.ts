@@ -9,7 +9,7 @@ import { fold } from "./fold.ts";
 import { marked, markOf } from "./marks.ts";
 import type { Feature, Wiring } from "./wiring.ts";
 
-function speakerOf({ agent, model }: UserMessage): Speaker {
+export function speakerOf({ agent, model }: UserMessage): Speaker {
   const { variant } = model as { variant?: string };
   return { agent, model: `${model.providerID}/${model.modelID}`, ...(variant && { variant }) };
 }
@@ -55,7 +55,7 @@ export function sharedHooks(wiring: Wiring, features: Feature[]): Hooks {
       const [mark, speaker] = [markOf(parts), speakerOf(message)];
       if (!family.knows(session)) family.add(session, await host.parentOf(session));
       if (mark?.kind === "command")
-        await answerCommand(features, mark.name, { session, speaker, args: mark.args }, wiring);
+        await answerCommand(features, mark.name, { session, speaker, args: mark.args, flags: mark.flags }, wiring);
       if (!mark && family.rootOf(session) === session) await hearUser(wiring, features, session, speaker, parts);
       // Set here, this lasts for one message. Sent with a prompt, it would replace the session's permissions.
       const hidden = features.flatMap((feature) => {

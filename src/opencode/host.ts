@@ -42,9 +42,10 @@ function endingOf({ id, error, finish }: AssistantMessage, parts: Part[]): Endin
     : { kind: "finished", text: textsOf(parts).join("\n"), id };
 }
 
-function speaking({ agent, model, variant }: Speaker): object {
-  const [providerID, ...name] = model.split("/");
-  return { agent, model: { providerID, modelID: name.join("/") }, variant };
+/** A speaker as a prompt's fields. OpenCode fills in what is left out. */
+export function speaking({ agent, model, variant }: Partial<Speaker>): object {
+  const [providerID, ...name] = model?.split("/") ?? [];
+  return { ...(agent && { agent }), ...(model && { model: { providerID, modelID: name.join("/") } }), variant };
 }
 
 /** `time.end` makes `opencode run` print the text. */

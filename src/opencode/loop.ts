@@ -48,7 +48,9 @@ export class LoopFeature implements Feature {
       tool: loopTools(this),
       dispose: async () => this.loaded?.director.loop?.close(),
       "shell.env": async ({ sessionID }, { env }): Promise<void> => {
-        if (sessionID && this.runsIn(sessionID)) Object.assign(env, this.loaded?.AGENT_MARK);
+        // With the server's password the agent could type the user's commands.
+        if (sessionID && this.runsIn(sessionID))
+          Object.assign(env, this.loaded?.AGENT_MARK, { OPENCODE_SERVER_PASSWORD: "" });
       },
       "experimental.session.compacting": async ({ sessionID }, { context }): Promise<void> => {
         const loop = this.loaded?.director.in(sessionID);
@@ -85,12 +87,12 @@ export class LoopFeature implements Feature {
     }
   }
 
-  private async run(name: Name, { args, ...caller }: Call): Promise<string> {
-    const { COMMANDS, director, oneLine } = await this.load();
+  private async run(name: Name, { args, flags, ...caller }: Call): Promise<string> {
+    const { COMMANDS, Flags, director, oneLine } = await this.load();
     const session = this.wiring.family.rootOf(caller.session);
     // The title comes first, or OpenCode would spend a call to the model on one.
     if (name === "start" && args.trim()) await this.wiring.host.entitle(session, `Loop: ${oneLine(args, 60)}`);
-    return COMMANDS[name](director, { ...caller, session }, args);
+    return COMMANDS[name](director, { ...caller, session }, args, Flags.parse(flags));
   }
 
   async userMessage({ session, text }: UserMessage): Promise<void> {

@@ -2,7 +2,7 @@ import type { Part } from "@opencode-ai/sdk";
 
 /** What LoopCraft writes into a part's metadata, to know the message again. */
 export type Mark =
-  | { kind: "command"; name: string; args: string }
+  | { kind: "command"; name: string; args: string; flags?: unknown }
   | { kind: "note" }
   | { kind: "prompt"; chapter?: string }
   /** The user's message, sent into a turn of ours. */

@@ -2,17 +2,27 @@ import type { Plugin } from "@opencode-ai/plugin";
 import { Sessions } from "../session/sessions.ts";
 import { commandHooks } from "./commands.ts";
 import { Family } from "./family.ts";
+import { FunctionsFeature } from "./functions.ts";
 import { merge, sharedHooks } from "./hooks.ts";
 import { OpenCode } from "./host.ts";
 import { LoopFeature } from "./loop.ts";
 import type { Feature, Wiring } from "./wiring.ts";
 
+// The plugin may be listed twice, even from two copies of the package. The first to be loaded serves a project.
+const SERVED = Symbol.for("opencode-loopcraft.served");
+const shared = globalThis as { [SERVED]?: WeakSet<object> };
+shared[SERVED] ??= new WeakSet();
+const served = shared[SERVED];
+
 /** No call of the client may be awaited here: OpenCode answers none until this has returned. */
 export const server: Plugin = async ({ client, directory: dir }, options = {}) => {
+  if (served.has(client)) return {};
+  served.add(client);
   const family = new Family();
   const host = new OpenCode(client, family);
   const wiring: Wiring = { dir, options, host, family, sessions: new Sessions(host) };
   const loop = new LoopFeature(wiring);
-  const features: Feature[] = [loop];
+  // The functions come first: they pass /loop_approve and /loop_stop on to the loop unless those are for them.
+  const features: Feature[] = [new FunctionsFeature(wiring, loop), loop];
   return merge([commandHooks(features), sharedHooks(wiring, features), ...features.map(({ hooks = {} }) => hooks)]);
 };

@@ -21,6 +21,8 @@ export interface Call {
   speaker: Speaker;
   /** Exactly as typed. */
   args: string;
+  /** What the `loopcraft` binary sends along, unchecked. */
+  flags?: unknown;
 }
 
 export interface Command {

@@ -81,8 +81,8 @@ const repeatedKey = (node: Node): Node | undefined => {
   return keys.find((key) => seen.size === seen.add(key.value).size) ?? node.children?.map(repeatedKey).find(Boolean);
 };
 
-function parseFile(text: string): Layer {
-  const line = (offset: number): string => `${FILES.config}:${text.slice(0, offset).split("\n").length}`;
+export function parseConfig(file: string, text: string): Layer {
+  const line = (offset: number): string => `${file}:${text.slice(0, offset).split("\n").length}`;
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors[0])
@@ -98,7 +98,7 @@ function parseFile(text: string): Layer {
 /** The project's config file over the plugin's options, over the defaults. */
 export function readConfig(dir: string, options: Layer = {}): Config {
   parseTyped(Config, options, () => "LoopCraft's options in opencode.json");
-  const file = parseFile(readText(join(dir, FILES.config)) ?? "");
+  const file = parseConfig(FILES.config, readText(join(dir, FILES.config)) ?? "");
   const groups = GROUPS.map((key) => [key, { ...(options[key] as Layer), ...(file[key] as Layer) }]);
   return Config.parse({ ...options, ...file, ...Object.fromEntries(groups) });
 }

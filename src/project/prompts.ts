@@ -1,18 +1,23 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Liquid } from "liquidjs";
 import { FILES, readText } from "./files.ts";
-import { shipped } from "./package.ts";
-import { messageOf, Problem } from "./problem.ts";
+import { shipped, shippedNames } from "./package.ts";
+import { messageOf, Problem, unknown } from "./problem.ts";
 
 /** Fills the named file of `prompts/`. Values are never read as templates, and a missing one is an error. */
 export type Prompts = (name: string, values?: object) => string;
 
 /** Where the project may put its own version of each prompt. */
-export const overridePaths = (): string[] =>
-  readdirSync(shipped("prompts"))
-    .filter((file) => file.endsWith(".md"))
-    .map((file) => `${FILES.prompts}/${file}`);
+export const overridePaths = (): string[] => shippedNames("prompts").map((name) => `${FILES.prompts}/${name}.md`);
+
+/** A line for each file there that overrides nothing. */
+export function strayOverrides(dir: string): string[] {
+  const known = shippedNames("prompts").map((name) => `${name}.md`);
+  const files = existsSync(join(dir, FILES.prompts)) ? readdirSync(join(dir, FILES.prompts)) : [];
+  const stray = files.filter((file) => /\.md$/i.test(file) && !known.includes(file));
+  return stray.map((file) => `${FILES.prompts}/${file}: ${unknown("prompt", file, known)}`);
+}
 
 export function readPrompts(dir: string): Prompts {
   const templates: Record<string, string> = {};

@@ -6,6 +6,7 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { Excerpt } from "./checks/excerpt.ts";
+import { endGroup, WINDOWS, watchdog } from "./group.ts";
 
 export type Outcome = "passed" | "failed" | "timeout" | "missing";
 
@@ -34,7 +35,6 @@ export const OUTPUT_LIMIT = 32_000;
 const LOG_LIMIT = 4_000_000;
 const LINE_LIMIT = 64_000;
 const GRACE_MS = 1000;
-const WINDOWS = process.platform === "win32";
 
 /** Runs `command` in a process group of its own, which is ended whatever happens. Rejects when aborted. */
 export async function runShell(command: string, options: ShellOptions): Promise<ShellResult> {
@@ -111,27 +111,6 @@ async function within(ms: number, event: Promise<unknown>, signal?: AbortSignal)
   } finally {
     signal?.removeEventListener("abort", stop);
     stop();
-  }
-}
-
-/** Its input closes when this process dies, even by `kill -9`, and it then ends the group. */
-function watchdog({ pid }: ChildProcess): ChildProcess | undefined {
-  if (WINDOWS || !pid) return undefined;
-  const script = `read _; kill -s KILL -- -${pid}`;
-  return spawn("/bin/sh", ["-c", script], { detached: true, stdio: ["pipe", "ignore", "ignore"] }).on(
-    "error",
-    () => {},
-  );
-}
-
-function endGroup({ pid, exitCode }: ChildProcess, signal: NodeJS.Signals): void {
-  try {
-    if (!pid) return;
-    if (!WINDOWS) process.kill(-pid, signal);
-    else if (exitCode === null)
-      spawn("taskkill", ["/pid", `${pid}`, "/t", "/f"], { stdio: "ignore", windowsHide: true });
-  } catch {
-    // Nothing was left of it.
   }
 }
 

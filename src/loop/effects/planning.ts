@@ -86,9 +86,12 @@ export const propose: LoopEffect = async (stage, context) => {
   const terms = await orProblem(() => readTerms(stage, context));
   const changes = [...context.changes, ...(await strayChanges(stage, context, now))];
   if (terms instanceof Problem)
-    return { found: "more", learned: { news: `The plan cannot be approved as it stands. ${terms.message}` } };
+    return {
+      found: "more",
+      learned: { needsReading: true, news: `The plan cannot be approved as it stands. ${terms.message}` },
+    };
   const news = describeProposal(context, terms, now, changes);
-  return { found: changes.length > 0 ? "more" : "nothing_else", learned: { news } };
+  return { found: changes.length > 0 ? "more" : "nothing_else", learned: { news, needsReading: changes.length > 0 } };
 };
 
 export const readApproved: LoopEffect = async (stage, context) => {

@@ -3,6 +3,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { z } from "zod";
+import { WINDOWS } from "../group.ts";
 
 export interface Check {
   name: string;
@@ -17,7 +18,6 @@ interface Folder {
   text: (...names: string[]) => Promise<string>;
 }
 
-const WINDOWS = process.platform === "win32";
 const CHEAPEST_FIRST: Check["kind"][] = ["lint", "types", "other", "test"];
 
 /** The checks that a project's own files call for, cheapest first. It starts no process. */

@@ -1,0 +1,79 @@
+import { basename } from "node:path";
+import { execa } from "execa";
+import { readChart } from "../chart/chart.ts";
+import { checkFunctions } from "../functions/check.ts";
+import { gatherChecks } from "../loop/effects/checking.ts";
+import { requireRuntimes } from "../loop/health.ts";
+import { parsePlan } from "../loop/plan.ts";
+import { readState } from "../loop/state.ts";
+import { Config, parseConfig, readConfig } from "../project/config.ts";
+import { FILES, readText } from "../project/files.ts";
+import { shippedNames } from "../project/package.ts";
+import { messageOf, Problem } from "../project/problem.ts";
+import { readPrompts, strayOverrides } from "../project/prompts.ts";
+import { requireGit } from "../project/repository.ts";
+import { forTerminal } from "./output.ts";
+import { findOpenCode } from "./server.ts";
+
+interface Remark {
+  level: "error" | "warning" | "note" | "ok";
+  message: string;
+}
+
+type Trial = () => unknown;
+
+/** A trial throws what is wrong, and may give remarks or a few words on what it found. */
+async function remarksOf([subject, trial]: [string, Trial]): Promise<Remark[]> {
+  try {
+    const found = await trial();
+    const remarks: Remark[] = Array.isArray(found) ? found : [];
+    if (remarks.some(({ level }) => level === "error")) return remarks;
+    return [{ level: "ok", message: typeof found === "string" ? `${subject}: ${found}` : subject }, ...remarks];
+  } catch (error) {
+    return [{ level: "error", message: messageOf(error) }];
+  }
+}
+
+function ofProject(dir: string): Record<string, Trial> {
+  // The other trials go on without a config that is wrong.
+  const config = Promise.resolve(dir)
+    .then(readConfig)
+    .catch(() => Config.parse({}));
+  return {
+    config: () => readConfig(dir),
+    prompts: () => readPrompts(dir) && strayOverrides(dir).map((message) => ({ level: "warning", message })),
+    functions: () => checkFunctions(dir),
+    charts: () =>
+      shippedNames("machines")
+        .map((name) => readChart(name).root.name)
+        .join(", "),
+    state: () => readState(dir),
+    git: () => requireGit(dir),
+    async checks(): Promise<string> {
+      await requireRuntimes(dir, await config);
+      return (await gatherChecks(dir, await config, [])).map(({ command }) => command).join("; ") || "none yet";
+    },
+    OpenCode: async () => (await execa(findOpenCode(dir), ["--version"], { timeout: 30_000, stdin: "ignore" })).stdout,
+  };
+}
+
+function ofFile(dir: string, file: string): Trial {
+  const text = (): string => {
+    const found = readText(file);
+    if (found === undefined) throw new Problem(`${file}: there is no such file.`);
+    return found;
+  };
+  if (/\.jsonc?$/i.test(file)) return () => parseConfig(file, text());
+  return basename(file) === basename(FILES.plan) ? () => parsePlan(file, text()) : () => checkFunctions(dir, [file]);
+}
+
+/** Prints each problem with its fix, and gives the exit code: warnings are no failure. */
+export async function check(dir: string, files: string[]): Promise<number> {
+  const trials = files.length > 0 ? Object.fromEntries(files.map((file) => [file, ofFile(dir, file)])) : ofProject(dir);
+  const remarks = (await Promise.all(Object.entries(trials).map(remarksOf))).flat();
+  for (const line of new Set(
+    remarks.map(({ level, message }) => `${level.padEnd(8)}${message.replaceAll("\n", "\n        ")}`),
+  ))
+    console.log(forTerminal(line));
+  return Number(remarks.some(({ level }) => level === "error"));
+}

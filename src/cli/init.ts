@@ -1,0 +1,69 @@
+import { existsSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname, isAbsolute, join, relative } from "node:path";
+import { pathToFileURL } from "node:url";
+import { applyEdits, modify, type ParseError, parse } from "jsonc-parser";
+import { gatherChecks } from "../loop/effects/checking.ts";
+import { readConfig } from "../project/config.ts";
+import { FILES, readBytes } from "../project/files.ts";
+import { shipped } from "../project/package.ts";
+import { Problem } from "../project/problem.ts";
+
+/** A copy inside the project is named by a relative path, which also holds on a teammate's machine. */
+function specFor(dir: string, file: string): string {
+  const inProject = relative(realpathSync(dir), shipped());
+  if (inProject.startsWith("..") || isAbsolute(inProject)) return pathToFileURL(shipped()).href;
+  return `./${relative(dirname(file), join(dir, inProject)).replaceAll("\\", "/")}`.replace(/^\.\/(?=\.\.\/)/, "");
+}
+
+interface Edit {
+  file: string;
+  /** Nothing if the plugin is listed already. */
+  text?: string;
+}
+
+function listPlugin(dir: string, name: "opencode" | "tui", schema: string): Edit {
+  const places = ["", ".opencode"].flatMap((folder) =>
+    [".jsonc", ".json"].map((ending) => join(dir, folder, name + ending)),
+  );
+  const files = places.filter((place) => existsSync(place)).map((file) => ({ file, text: `${readBytes(file)}` }));
+  const listed = files.find(({ file, text }) =>
+    pluginsOf(file, text).some((entry) => {
+      const spec = String([entry].flat()[0]);
+      return spec.startsWith(specFor(dir, file)) || /(^|\/)(opencode-)?loopcraft(@|\/|$)/.test(spec);
+    }),
+  );
+  if (listed) return { file: listed.file };
+  const { file, text } = files[0] ?? { file: join(dir, `${name}.json`), text: `{\n  "$schema": "${schema}"\n}\n` };
+  const [, bom = "", json = ""] = /^(\uFEFF?)(.*)$/s.exec(text) ?? [];
+  const formattingOptions = { insertSpaces: !/^\t/m.test(json), tabSize: /^ +(?=")/m.exec(json)?.[0].length ?? 2 };
+  return {
+    file,
+    text: bom + applyEdits(json, modify(json, ["plugin", -1], specFor(dir, file), { formattingOptions })),
+  };
+}
+
+function pluginsOf(file: string, text: string): unknown[] {
+  const errors: ParseError[] = [];
+  const config = parse(text.replace(/^\uFEFF/, ""), errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const line = text.slice(0, errors[0]?.offset).split("\n").length;
+  if (errors[0]) throw new Problem(`${file}:${line}: not valid JSON. Mend it, and run this again.`);
+  if (Array.isArray(config?.plugin ?? [])) return config?.plugin ?? [];
+  throw new Problem(`${file}: "plugin" must be a list. Mend it, and run this again.`);
+}
+
+/** Lists the plugin and its sidebar in the project's OpenCode config. Nothing is written unless both can be. */
+export async function init(dir: string): Promise<void> {
+  const checks = await gatherChecks(dir, readConfig(dir), []);
+  const edits = {
+    plugin: listPlugin(dir, "opencode", "https://opencode.ai/config.json"),
+    sidebar: listPlugin(dir, "tui", "https://opencode.ai/tui.json"),
+  };
+  for (const [what, { file, text }] of Object.entries(edits)) {
+    if (text) writeFileSync(file, text);
+    console.log(`${relative(dir, file)}: ${text ? `added the ${what}` : `has the ${what} already`}`);
+  }
+  for (const { name, command } of checks) console.log(`Check "${name}": ${command}`);
+  if (checks.length === 0)
+    console.log(`No checks were found. A plan will bring its own, or set "checks" in ${FILES.config}.`);
+  console.log('Next: start `opencode` and type /loop_start <goal>, or run `loopcraft run "<goal>"`.');
+}

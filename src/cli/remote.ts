@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Event, OpencodeClient } from "@opencode-ai/sdk/v2/client";
+import type { Flags } from "../loop/commands.ts";
+import type { Reply } from "../opencode/commands.ts";
+import { speaking } from "../opencode/host.ts";
+import { marked } from "../opencode/marks.ts";
+import { Problem } from "../project/problem.ts";
+import type { Speaker } from "../session/host.ts";
+import type { Output } from "./output.ts";
+
+const STRICT = { throwOnError: true } as const;
+
+/** The user's side of a session, played by the binary. */
+export class Remote {
+  private shown = "";
+
+  private constructor(
+    private readonly client: OpencodeClient,
+    private readonly session: string,
+    private readonly speaker: Partial<Speaker>,
+    readonly output: Output,
+  ) {}
+
+  /** Joins the session, or a new one if that is gone. */
+  static async join(
+    client: OpencodeClient,
+    session: string | undefined,
+    speaker: Partial<Speaker>,
+    output: Output,
+  ): Promise<Remote> {
+    const { providers } = (await client.config.providers({}, STRICT)).data;
+    if (providers.length === 0) throw new Problem("OpenCode has no provider. Add one with `opencode auth login`.");
+    if (!(await client.command.list({}, STRICT)).data.some(({ name }) => name === "loop_start"))
+      throw new Problem("OpenCode did not load LoopCraft. `opencode serve --print-logs` may say why.");
+    const known = session ? (await client.session.get({ sessionID: session })).data : undefined;
+    const permission = [{ permission: "question", pattern: "*", action: "deny" as const }];
+    return new Remote(
+      client,
+      (known ?? (await client.session.create({ permission }, STRICT)).data).id,
+      speaker,
+      output,
+    );
+  }
+
+  /** Types a command. The message carries the mark that a slash command gets, with room for the flags. */
+  async command(name: string, args = "", flags?: Flags): Promise<void> {
+    const parts = [
+      { type: "text" as const, text: name, ...marked({ kind: "command", name: `loop_${name}`, args, flags }) },
+    ];
+    const body = { ...speaking(this.speaker), sessionID: this.session, noReply: true, parts };
+    const reply = (await this.client.session.prompt(body, STRICT)).data as unknown as Reply;
+    if (reply.refused) throw new Problem(reply.text);
+  }
+
+  /** From now on, prints what the session shows and answers what it asks. */
+  async listen(signal: AbortSignal): Promise<void> {
+    const { stream } = await this.client.event.subscribe({}, { signal });
+    await stream.next();
+    const hearAll = async (): Promise<void> => {
+      for await (const event of stream) await this.hear(event as Event);
+    };
+    hearAll().catch(() => {});
+  }
+
+  /** The session may lag behind the state file. Waits for it to show this text, and prints it if it never does. */
+  async show(text: string): Promise<void> {
+    const isShown = (): boolean => this.shown.includes(text.split("\n")[0] ?? "");
+    for (let waited = 0; !isShown() && waited < 2000; waited += 20) await sleep(20);
+    if (!isShown()) this.output.say(text);
+    this.shown = "";
+  }
+
+  private async hear({ type, properties }: Event): Promise<void> {
+    const { output } = this;
+    if (type === "message.part.updated" && properties.part.type === "text" && properties.part.ignored) {
+      this.shown = (this.shown + properties.part.text).slice(-1_000_000);
+      output.say(properties.part.text);
+    }
+    if (type === "tui.toast.show") output.say(properties.message);
+    if (type === "question.asked") await this.client.question.reject({ requestID: properties.id });
+    if (type !== "permission.asked") return;
+    const allowed = await output.ask?.(
+      `The agent asks for ${properties.permission}: ${properties.patterns.join(", ")}. Allow it once?`,
+    );
+    await this.client.permission.reply({ requestID: properties.id, reply: allowed ? "once" : "reject" });
+  }
+}

@@ -1,0 +1,102 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import { createOpencodeClient, type OpencodeClient } from "@opencode-ai/sdk/v2/client";
+import { parse } from "jsonc-parser";
+import { Excerpt } from "../project/checks/excerpt.ts";
+import { onPath } from "../project/checks/find.ts";
+import { endGroup, WINDOWS, watchdog } from "../project/group.ts";
+import { shipped } from "../project/package.ts";
+import { Problem } from "../project/problem.ts";
+
+const START_MS = 60_000;
+const QUIT_MS = 35_000;
+
+/** The `opencode` on the PATH, else the one installed beside LoopCraft. */
+export function findOpenCode(dir: string): string {
+  if (onPath("opencode", dir)) return "opencode";
+  const folders = createRequire(import.meta.url).resolve.paths("opencode-ai") ?? [];
+  const installed = folders.filter((folder) => existsSync(join(folder, "opencode-ai")));
+  const [beside] = installed
+    .map((folder) => join(folder, ".bin", "opencode"))
+    .filter((bin) => onPath(bin, dirname(bin)));
+  if (beside) return beside;
+  throw new Problem("opencode is not on the PATH. Install it with `npm install -g opencode-ai`.");
+}
+
+export interface Server {
+  client: OpencodeClient;
+  /** Rejects if OpenCode ends. */
+  alive: Promise<never>;
+  close(): Promise<void>;
+}
+
+/** The user's own inline config, if they have one, plus this plugin. */
+function inlineConfig(): string {
+  const own = parse(process.env.OPENCODE_CONFIG_CONTENT ?? "") ?? {};
+  return JSON.stringify({
+    ...own,
+    plugin: [...(own.plugin ?? []), pathToFileURL(shipped("dist", "unattended.js")).href],
+  });
+}
+
+function watch(child: ChildProcess): { address: Promise<string>; alive: Promise<never> } {
+  const log = new Excerpt(2000);
+  const address = new Promise<string>((resolve) => {
+    for (const stream of [child.stdout, child.stderr])
+      stream?.setEncoding("utf8").on("data", (chunk: string) => {
+        log.add(chunk);
+        const url = /listening on (http:\/\/\S+)\s/.exec(log.text())?.[1];
+        if (url) resolve(url);
+      });
+  });
+  const alive = new Promise<never>((_, reject) => {
+    child.on("error", (error) => reject(new Problem(`OpenCode could not be started: ${error.message}`)));
+    child.on("exit", () =>
+      reject(new Problem(`OpenCode has ended by itself. Try \`opencode\` here.\n${log.text().trim()}`)),
+    );
+  });
+  alive.catch(() => {});
+  return { address, alive };
+}
+
+/** Starts OpenCode on loopback, behind a password. It ends with this process, however that ends. */
+export async function startServer(dir: string): Promise<Server> {
+  const password = randomUUID();
+  const env = {
+    ...process.env,
+    OPENCODE_CONFIG_CONTENT: inlineConfig(),
+    OPENCODE_SERVER_USERNAME: "opencode",
+    OPENCODE_SERVER_PASSWORD: password,
+  };
+  // A group of its own keeps Ctrl-C from reaching it before the loop has paused.
+  const child = spawn(findOpenCode(dir), ["serve", "--hostname=127.0.0.1", "--port=0"], {
+    cwd: dir,
+    env,
+    detached: !WINDOWS,
+    shell: WINDOWS,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const guard = watchdog(child);
+  const { address, alive } = watch(child);
+  const late = sleep(START_MS, undefined, { ref: false });
+  const baseUrl = await Promise.race([address, alive, late]);
+  if (!baseUrl) throw new Problem(`OpenCode did not start within ${START_MS / 1000} s. Try \`opencode serve\` here.`);
+  const headers = { authorization: `Basic ${btoa(`opencode:${password}`)}` };
+  const client = createOpencodeClient({ baseUrl, headers, directory: dir });
+  return {
+    client,
+    alive,
+    async close(): Promise<void> {
+      // Disposing pauses a loop that still runs, and lets `notify` finish. A signal would do neither.
+      await Promise.race([client.instance.dispose(), alive, sleep(QUIT_MS, undefined, { ref: false })]).catch(() => {});
+      endGroup(child, "SIGKILL");
+      await alive.catch(() => {});
+      guard?.kill("SIGKILL");
+    },
+  };
+}

@@ -1,0 +1,26 @@
+import { type ChildProcess, spawn } from "node:child_process";
+
+// A child that is started detached leads a process group, which can be ended with all that it has started.
+
+export const WINDOWS = process.platform === "win32";
+
+/** Its input closes when this process dies, even by `kill -9`, and it then ends the group. */
+export function watchdog({ pid }: ChildProcess): ChildProcess | undefined {
+  if (WINDOWS || !pid) return undefined;
+  const script = `read _; kill -s KILL -- -${pid}`;
+  return spawn("/bin/sh", ["-c", script], { detached: true, stdio: ["pipe", "ignore", "ignore"] }).on(
+    "error",
+    () => {},
+  );
+}
+
+export function endGroup({ pid, exitCode }: ChildProcess, signal: NodeJS.Signals): void {
+  try {
+    if (!pid) return;
+    if (!WINDOWS) process.kill(-pid, signal);
+    else if (exitCode === null)
+      spawn("taskkill", ["/pid", `${pid}`, "/t", "/f"], { stdio: "ignore", windowsHide: true });
+  } catch {
+    // Nothing was left of it.
+  }
+}
