@@ -39,15 +39,19 @@ function declare(state: State): string[] {
   return state.states.length > 0 ? [`${head} {`, ...indent(inside(state)), "}"] : [head];
 }
 
+const labelOf = ({ on, guard }: Transition): string =>
+  escapeLabel(`${on === "always" ? "" : on} ${guard ? `[${show(guard)}]` : ""}`.trim());
+
 function arrows(state: State): string[] {
-  const own = moves(state).map(({ on, guard, target = "" }) => {
-    const label = escapeLabel(`${on === "always" ? "" : on} ${guard ? `[${show(guard)}]` : ""}`.trim());
+  const own = state.transitions.flatMap((transition) => {
+    const [{ target, description }, label] = [transition, labelOf(transition)];
     const source = holds(state, target) ? standIn(state) : stateId(state.name);
-    return `${source} --> ${stateId(target)}${label && `: ${label}`}`;
+    if (target) return `${source} --> ${stateId(target)}${label && `: ${label}`}`;
+    return description ? `note right of ${source} : ${label} / ${escapeLabel(description)}` : [];
   });
   return [...own, ...state.states.flatMap(arrows)];
 }
 
-/** A chart as a Mermaid `stateDiagram-v2`: its states, and the transitions that have a target. */
+/** A chart in Mermaid: its states and transitions; one with no target is a note, if it has a description. */
 export const draw = ({ root }: Chart): string =>
   ["stateDiagram-v2", ...indent([...inside(root), ...arrows(root)])].join("\n");

@@ -4,7 +4,6 @@ import { FOCUSES, graph } from "./graph.ts";
 import { type Marked, type Marker, readMarkers } from "./markers.ts";
 import { observe } from "./observers.ts";
 import { bind } from "./params.ts";
-import { MAY_HAVE_MARKERS } from "./places.ts";
 import { stateTable } from "./reports.ts";
 import type { Roster } from "./roster.ts";
 import { runsRounds } from "./rounds.ts";
@@ -22,12 +21,15 @@ const QUERIES: Record<string, (roster: Roster, marker: Marker) => string> = {
 
 const isQuery = ({ name }: Marker): boolean => Object.hasOwn(QUERIES, name);
 
+const isResting = (roster: Roster, name: string): boolean =>
+  !roster.find(name)?.is("running") && !roster.library.disabled.includes(name);
+
 /** Reads a message's markers against the files as they are now. */
 export function markersOf(place: Place, roster: Roster, text: string): Marked {
   const { agent } = place.speaker();
-  const mayHave = MAY_HAVE_MARKERS.test(text);
-  if (mayHave || agent !== roster.library.agent) roster.rescan(agent);
-  if (!mayHave) return { markers: [], rest: text, strangers: [] };
+  const typed = readMarkers(text, () => true).markers.map(({ name }) => name);
+  const names = [...typed, ...roster.library.auto.filter((name) => isResting(roster, name))];
+  if (names.length > 0 || agent !== roster.library.agent) roster.rescan(agent, names);
   const { entries, disabled } = roster.library;
   const marked = readMarkers(
     text,
@@ -53,11 +55,10 @@ function switchOff(place: Place, roster: Roster, name: string): void {
 }
 
 function rearm(place: Place, roster: Roster, markers: Marker[]): void {
-  const resting = (name: string): boolean =>
-    !roster.find(name)?.is("running") && !roster.library.disabled.includes(name);
   const named = (name: string): boolean =>
     markers.some((marker) => marker.name === name && (!marker.off || roster.find(name)));
-  for (const name of roster.library.auto) if (resting(name) && !named(name)) roster.activate(name, [], place.warn);
+  for (const name of roster.library.auto)
+    if (isResting(roster, name) && !named(name)) roster.activate(name, [], place.warn);
 }
 
 /** The message is dated before the activations that it makes, so it approves none of them. */

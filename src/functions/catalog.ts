@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../project/config.ts";
 import { type Broken, type Definition, readDefinition } from "./definition.ts";
@@ -24,6 +24,14 @@ export interface Library {
   auto: string[];
   /** The artifacts that some function `produces`. */
   produced: Set<string>;
+  /** Changes with the folders' lists of files, the role and the config. */
+  stamp: string;
+}
+
+/** An earlier scan, and the names that are about to be used. */
+export interface Recent {
+  library: Library;
+  names: string[];
 }
 
 /** The files that are not broken. */
@@ -42,7 +50,18 @@ function ifReadable<Result>(read: () => Result): Result | undefined {
   }
 }
 
-/** The function files of a project. Each scan sees every edit, and parses only the files that changed. */
+function winners(files: Entry[], disabled: string[], role: Role): Pick<Library, "entries" | "auto" | "produced"> {
+  const entries = new Map<string, Entry>();
+  for (const entry of files)
+    if (!entries.has(entry.file.name) && !disabled.includes(entry.file.name)) entries.set(entry.file.name, entry);
+  const definitions = definitionsOf(entries.values());
+  const auto = [...new Set([...role.auto_activate, ...definitions.flatMap(autoNames)])];
+  return { entries, auto, produced: new Set(definitions.flatMap(({ produces }) => produces)) };
+}
+
+const stampOf = (stat?: Stats): string => `${stat?.ino} ${stat?.size} ${stat?.ctimeMs}`;
+
+/** The function files of a project. A scan parses only the files that have changed. */
 export class Catalog {
   private readonly parsed = new Map<string, { stamp: string; file: Definition | Broken }>();
 
@@ -51,7 +70,7 @@ export class Catalog {
   private read(path: string): (Definition | Broken)[] {
     const stat = ifReadable(() => statSync(path));
     if (!stat?.isFile()) return [];
-    const stamp = `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
+    const stamp = stampOf(stat);
     const known = this.parsed.get(path);
     const file = known?.stamp === stamp ? known.file : readDefinition(path, labelOf(this.dir, path));
     this.parsed.set(path, { stamp, file });
@@ -63,17 +82,28 @@ export class Catalog {
     return names.sort().flatMap((name) => this.read(join(folder, name)).map((file) => ({ origin, file })));
   }
 
-  scan(agent: string, config: Pick<Config, "roles" | "disable_functions">): Library {
+  /** With `recent`, that library again if the files of these names are as they were, which spares a look at the rest. */
+  scan(agent: string, config: Pick<Config, "roles" | "disable_functions">, recent?: Recent): Library {
     const folder = roleFolder(this.dir, agent, config.roles);
     const role = readRole(this.dir, folder);
     const disabled = [...config.disable_functions.map((name) => name.toLowerCase()), ...role.disable_functions];
-    const files = functionFolders(this.dir, folder).flatMap(([origin, path]) => this.list(origin, path));
-    const entries = new Map<string, Entry>();
-    for (const entry of files)
-      if (!entries.has(entry.file.name) && !disabled.includes(entry.file.name)) entries.set(entry.file.name, entry);
-    const definitions = definitionsOf(entries.values());
-    const auto = [...new Set([...role.auto_activate, ...definitions.flatMap(autoNames)])];
-    const produced = new Set(definitions.flatMap(({ produces }) => produces));
-    return { agent, role, roleFolder: folder, entries, files, disabled, auto, produced };
+    const folders = functionFolders(this.dir, folder);
+    const stamp = JSON.stringify([
+      agent,
+      role,
+      disabled,
+      folders.map(([, path]) => stampOf(ifReadable(() => statSync(path, { throwIfNoEntry: false })))),
+    ]);
+    if (
+      recent?.library.stamp === stamp &&
+      recent.names.every((name) => this.isCurrent(recent.library.entries.get(name)))
+    )
+      return recent.library;
+    const files = folders.flatMap(([origin, path]) => this.list(origin, path));
+    return { agent, role, roleFolder: folder, files, disabled, stamp, ...winners(files, disabled, role) };
+  }
+
+  private isCurrent(entry?: Entry): boolean {
+    return entry !== undefined && this.read(entry.file.path)[0] === entry.file;
   }
 }

@@ -6,7 +6,7 @@ import type { Prompts } from "../project/prompts.ts";
 import type { Ending, Speaker } from "../session/host.ts";
 import { answersTo, applyMessage, asksForRounds, markersOf } from "./activation.ts";
 import { systemText } from "./briefing.ts";
-import type { Library } from "./catalog.ts";
+import type { Library, Recent } from "./catalog.ts";
 import { ANSWERS } from "./conditions.ts";
 import { CONTINUATION, startContinuation } from "./continuation.ts";
 import { CHANGING_TOOLS } from "./evidence.ts";
@@ -30,7 +30,7 @@ export interface Reading {
 }
 
 export interface Owner extends Setting {
-  scan(agent: string, warn: (text: string) => void): Library;
+  scan(agent: string, warn: (text: string) => void, recent?: Recent): Library;
   prompts: Prompts;
   joined(actor: AnyActorRef, chart: Chart, name: string): void;
   changed(): void;
@@ -67,7 +67,7 @@ export class Conversation {
     const warn = (text: string): void => void (this.warned.has(text) || (this.warned.add(text) && tell(text)));
     this.place = { ...owner, session, speaker: () => this.speaker, tell, warn, toast: (text) => host.toast(text) };
     this.roster = new Roster(this.place, {
-      scan: (agent) => owner.scan(agent, warn),
+      scan: (agent, recent) => owner.scan(agent, warn, recent),
       joined: ({ actor, chart, name }) => owner.joined(actor, chart, name),
       changed: (): void => {
         this.repeater.follow();

@@ -6,10 +6,10 @@ import { Config } from "../project/config.ts";
 import { messageOf, Problem } from "../project/problem.ts";
 import { type Prompts, readPrompts } from "../project/prompts.ts";
 import type { Ending, Speaker } from "../session/host.ts";
-import { Catalog, type Library } from "./catalog.ts";
+import { Catalog, type Library, type Recent } from "./catalog.ts";
 import { Conversation, type Reading } from "./conversation.ts";
 import { type Focus, graph } from "./graph.ts";
-import { MAY_HAVE_MARKERS, sessionFolder } from "./places.ts";
+import { sessionFolder } from "./places.ts";
 import { listing, stateTable } from "./reports.ts";
 import type { Run } from "./run.ts";
 import type { Setting } from "./setting.ts";
@@ -38,10 +38,12 @@ export class Functions extends EventEmitter<Announcements> {
   open(session: string, speaker: Speaker, withMessage = false): Conversation {
     const known = this.conversations.get(session);
     if (known) return known;
+    // An edit to a prompt takes effect with the next session.
+    this.prompts = undefined;
     const owner = {
       ...this.setting,
-      scan: (agent: string, warn: (text: string) => void): Library => this.scan(agent, warn),
-      prompts: (name: string, values?: object): string => this.fill(name, values),
+      scan: this.scan.bind(this),
+      prompts: this.fill.bind(this),
       joined: (actor: AnyActorRef, chart: Chart, name: string): void =>
         void this.emit("joined", session, actor, chart, name),
       changed: (): void => void this.emit("changed", session),
@@ -52,8 +54,6 @@ export class Functions extends EventEmitter<Announcements> {
   }
 
   hear(session: string, text: string, speaker: Speaker): Promise<Reading> {
-    // An edit to a prompt takes effect at the next activation, like one to a function.
-    if (MAY_HAVE_MARKERS.test(text)) this.prompts = undefined;
     return this.open(session, speaker, true).hear(text, speaker);
   }
 
@@ -85,7 +85,9 @@ export class Functions extends EventEmitter<Announcements> {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.conversations.values()].map((conversation) => conversation.close()));
+    const open = [...this.conversations.values()];
+    this.conversations.clear();
+    await Promise.all(open.map((conversation) => conversation.close()));
   }
 
   private fill(name: string, values?: object): string {
@@ -94,14 +96,14 @@ export class Functions extends EventEmitter<Announcements> {
   }
 
   /** A broken config or role file is told, and the functions that do not depend on it stay usable. */
-  private scan(agent: string, warn: (text: string) => void): Library {
+  private scan(agent: string, warn: (text: string) => void, recent?: Recent): Library {
     let config = Config.parse({});
     try {
       config = this.setting.config();
     } catch (error) {
       warn(messageOf(error));
     }
-    const library = this.catalog.scan(agent, config);
+    const library = this.catalog.scan(agent, config, recent);
     if (library.role.error) warn(library.role.error);
     return library;
   }

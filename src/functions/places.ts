@@ -35,8 +35,6 @@ export function labelOf(dir: string, path: string): string {
   return inner.startsWith("..") || isAbsolute(inner) ? path : inner;
 }
 
-export const MAY_HAVE_MARKERS = /^[ \t]*"?[ \t]*\|/m;
-
 /** A cheap look, which keeps the functions' code unloaded for those who have no file, role or stored state. */
 export function mayBeInUse(dir: string, session: string): boolean {
   const own = functionFolders(dir).flatMap(([origin, folder]) => (origin === "built-in" ? [] : folder));

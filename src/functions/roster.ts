@@ -1,5 +1,5 @@
 import { unknown } from "../project/problem.ts";
-import type { Library } from "./catalog.ts";
+import type { Library, Recent } from "./catalog.ts";
 import type { Definition, Handover } from "./definition.ts";
 import { Handlers } from "./handlers.ts";
 import { Ledger } from "./ledger.ts";
@@ -17,7 +17,7 @@ const MAX_HANDOVERS = 50;
 type Request = Pick<Handover, "activate" | "deactivate">;
 
 export interface Listener {
-  scan(agent: string): Library;
+  scan(agent: string, recent?: Recent): Library;
   joined(run: Run): void;
   changed(): void;
 }
@@ -39,7 +39,7 @@ export class Roster {
     private readonly listener: Listener,
   ) {
     this.ledger = new Ledger(place.dir, place.session, place.tell);
-    this.library = listener.scan(this.ledger.found.agent);
+    this.library = listener.scan(this.ledger.found.agent || place.speaker().agent);
     this.around = {
       ledger: this.ledger,
       handOver: (handover, { name }) => this.request(handover, name),
@@ -68,8 +68,9 @@ export class Roster {
     return this.all().find((run) => run.name === name);
   }
 
-  rescan(agent: string = this.library.agent): void {
-    this.library = this.listener.scan(agent);
+  /** With `names`, only their files are sure to be read again. */
+  rescan(agent: string, names?: string[]): void {
+    this.library = this.listener.scan(agent, names && { library: this.library, names });
   }
 
   /** Starts a fresh run from the file as last scanned, or tells the user why not. */
@@ -121,7 +122,8 @@ export class Roster {
   }
 
   private carryOut(requests: Request[]): void {
-    if (requests.some(({ activate }) => activate.length > 0)) this.rescan();
+    const names = requests.flatMap(({ activate }) => activate);
+    if (names.length > 0) this.rescan(this.library.agent, names);
     for (const { activate, deactivate } of requests) {
       for (const name of deactivate) this.deactivate(name);
       for (const name of activate) if (!this.find(name)?.is("running")) this.activate(name);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Hooks } from "@opencode-ai/plugin";
 import type { Conversation } from "../functions/conversation.ts";
 import type { Functions } from "../functions/functions.ts";
-import { MAY_HAVE_MARKERS, mayBeInUse, sessionFolder } from "../functions/places.ts";
+import { mayBeInUse, sessionFolder } from "../functions/places.ts";
 import type { Speaker } from "../session/host.ts";
 import { rewrite } from "./function-parts.ts";
 import { functionTools } from "./function-tools.ts";
@@ -10,6 +10,7 @@ import { speakerOf } from "./hooks.ts";
 import type { LoopFeature } from "./loop.ts";
 import type { Call, Command, Feature, UserMessage, Wiring } from "./wiring.ts";
 
+const MAY_HAVE_MARKERS = /^[ \t"]*\|/m;
 const QUERIES = ["function_state", "function_graph"];
 
 export class FunctionsFeature implements Feature {
