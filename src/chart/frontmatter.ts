@@ -11,6 +11,9 @@ export interface Frontmatter {
   document: Document;
 }
 
+/** Parsing a map takes time by the square of its keys. */
+const MAX_FRONTMATTER = 50_000;
+
 /** Where the path's key stands, or its nearest ancestor that exists. */
 function offsetOf(node: unknown, [step, ...rest]: Path, fallback: number): number {
   if (step === undefined) return fallback;
@@ -33,6 +36,7 @@ export function readYaml(file: string, yaml: string, firstLine = 1): Omit<Frontm
   const line = (offset: number): string => `${file}:${firstLine + Math.max(0, lines.linePos(offset).line - 1)}`;
   const document = parseDocument(yaml, { lineCounter: lines, prettyErrors: false });
   const fault = document.errors[0] ?? document.warnings[0];
+  if (fault?.code === "RESOURCE_EXHAUSTION") throw new Problem(`${line(fault.pos[0])}: this is nested too deep.`);
   if (fault) throw new Problem(`${line(fault.pos[0])}: not valid YAML: ${fault.message}`);
   visit(document, {
     Alias(_, alias): never {
@@ -60,5 +64,9 @@ export function readFrontmatter(file: string, text: string): Frontmatter {
     return {};
   };
   const { content } = matter(source.replace(/^---(?!-).*/, "---"), { engines: { yaml } });
+  if (block.length > MAX_FRONTMATTER)
+    throw new Problem(
+      `${file}:${firstLine}: frontmatter may have ${MAX_FRONTMATTER} characters at most. Move text to the body.`,
+    );
   return { ...readYaml(file, block, firstLine), body: content };
 }

@@ -2,6 +2,7 @@ import { nearest } from "../project/problem.ts";
 import { stanceOf } from "../session/stance.ts";
 import { FOCUSES, graph } from "./graph.ts";
 import { type Marked, type Marker, readMarkers } from "./markers.ts";
+import { standing } from "./messages.ts";
 import { observe } from "./observers.ts";
 import { bind } from "./params.ts";
 import { stateTable } from "./reports.ts";
@@ -70,6 +71,11 @@ export function applyMessage(place: Place, roster: Roster, { markers, rest }: Ma
     off ? switchOff(place, roster, name) : roster.activate(name, args);
   for (const run of roster.running()) observe(run, { on: "message", output: rest });
   roster.settle();
+  // The markers leave the message, so a line says what became of them.
+  const named = roster
+    .all()
+    .filter((run) => !runsRounds(run.definition) && markers.some(({ name }) => name === run.name));
+  if (named.length > 0) place.tell(`(${named.map(standing).join("; ")})`);
 }
 
 export const answersTo = (roster: Roster, { markers }: Marked): string[] =>

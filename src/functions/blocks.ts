@@ -45,7 +45,8 @@ function lastElement(text: string, name: string): { at: number; content: string 
 /** The last `<name>…</name>` or fenced block tagged `name`; with `anyFence`, failing those, the last fenced block. */
 export function findBlock(text: string, name: string, anyFence = false): string | undefined {
   const lines = text.split(/\r?\n/);
-  const fences = fencesOf(lines);
+  // A block that was cut off, as by Esc, is no artifact.
+  const fences = fencesOf(lines).filter(({ to }) => to < lines.length);
   const element = lastElement(lines.join("\n"), name);
   const tagged = fences.findLast(({ tag }) => tag === name || tag.split(/\s/)[0] === name);
   const fence = tagged ?? (anyFence && !element ? fences.at(-1) : undefined);

@@ -24,8 +24,7 @@ export const systemText = (runs: Run[], prompts: Prompts): string =>
 
 /** Tells the agent what is still false, and how to make it true. */
 export function continuationText(run: Run, produced: Set<string>, prompts: Prompts): string {
-  const { name, definition, memory } = run;
-  const unmet = run.unmet.filter((leaf) => leaf !== "handler_done");
+  const { name, definition, memory, unmet } = run;
   const missing = unmet.includes("evidence_met") ? missingEvidence(evidenceTags(definition), memory) : [];
   const isEarned = (tag: string): boolean => Object.hasOwn(EARNED, tag) && definition.requires_evidence.includes(tag);
   const evidence = missing.map((tag) => ({

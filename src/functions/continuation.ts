@@ -7,7 +7,7 @@ import type { Limits } from "../session/budget.ts";
 import type { Ending, Prompt } from "../session/host.ts";
 import { continuationText } from "./briefing.ts";
 import { checksDue, earnEvidence } from "./evidence.ts";
-import { ENDED, GO_ON } from "./messages.ts";
+import { ENDED, GO_ON, promptLabel } from "./messages.ts";
 import type { Roster } from "./roster.ts";
 import type { Run } from "./run.ts";
 import { budgetSpent, limitsOf, type Place } from "./setting.ts";
@@ -89,7 +89,7 @@ const words = (place: Place, roster: Roster): Vocabulary<Context, Heard> => ({
       run.send({ type: "prompted" });
       roster.settle();
       await roster.ledger.saved;
-      await ask(place, `Continuing ${run.name} (${run.memory.prompts})`, text, signal);
+      await ask(place, promptLabel(run), text, signal);
     },
   },
 });

@@ -29,7 +29,7 @@ export interface Reading {
   instead?: string;
 }
 
-export interface Owner extends Setting {
+interface Owner extends Setting {
   scan(agent: string, warn: (text: string) => void, recent?: Recent): Library;
   prompts: Prompts;
   joined(actor: AnyActorRef, chart: Chart, name: string): void;

@@ -5,7 +5,7 @@ import type { Chart } from "../chart/chart.ts";
 import { Config } from "../project/config.ts";
 import { messageOf, Problem } from "../project/problem.ts";
 import { type Prompts, readPrompts } from "../project/prompts.ts";
-import type { Ending, Speaker } from "../session/host.ts";
+import type { Speaker } from "../session/host.ts";
 import { Catalog, type Library, type Recent } from "./catalog.ts";
 import { Conversation, type Reading } from "./conversation.ts";
 import { type Focus, graph } from "./graph.ts";
@@ -31,7 +31,7 @@ export class Functions extends EventEmitter<Announcements> {
   constructor(private readonly setting: Setting) {
     super();
     this.catalog = new Catalog(setting.dir);
-    setting.sessions.on("ended", (session, ending) => void this.ended(session, ending));
+    setting.sessions.on("ended", (session, ending) => void this.conversations.get(session)?.ended(ending));
   }
 
   /** A session's functions, as they were stored if it has any. */
@@ -84,6 +84,14 @@ export class Functions extends EventEmitter<Announcements> {
     return listing(roster.library, roster.all());
   }
 
+  /** For a session that has been deleted. */
+  async forget(session: string): Promise<void> {
+    const conversation = this.conversations.get(session);
+    this.conversations.delete(session);
+    await conversation?.close();
+    await rm(sessionFolder(this.setting.dir, session), { recursive: true, force: true });
+  }
+
   async close(): Promise<void> {
     const open = [...this.conversations.values()];
     this.conversations.clear();
@@ -106,14 +114,5 @@ export class Functions extends EventEmitter<Announcements> {
     const library = this.catalog.scan(agent, config, recent);
     if (library.role.error) warn(library.role.error);
     return library;
-  }
-
-  private async ended(session: string, ending: Ending): Promise<void> {
-    const conversation = this.conversations.get(session);
-    // With a text, it is the session's actor that has failed, and the session is still there.
-    if (ending.kind !== "deleted" || ending.text) return conversation?.ended(ending);
-    this.conversations.delete(session);
-    await conversation?.close();
-    await rm(sessionFolder(this.setting.dir, session), { recursive: true, force: true }).catch(() => {});
   }
 }

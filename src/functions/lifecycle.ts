@@ -36,7 +36,7 @@ function meaningOf(word: Word, definition: Definition): Condition {
   return continue_until ?? (handlers ? { ...word, name: "handler_done" } : { any: [] });
 }
 
-export const describeHandover = ({ activate, deactivate }: Handover): string =>
+const describeHandover = ({ activate, deactivate }: Handover): string =>
   [...activate.map((name) => `activate ${name}`), ...deactivate.map((name) => `deactivate ${name}`)].join(", ");
 
 function forHandover(line: Transition, guard: Condition, handover: Handover, index: number): Transition {

@@ -1,4 +1,6 @@
+import { unknown } from "../project/problem.ts";
 import type { Ending } from "../session/host.ts";
+import type { Library } from "./catalog.ts";
 import { ANSWERS, missingEvidence } from "./conditions.ts";
 import type { Definition } from "./definition.ts";
 import { DEFAULT_CONTINUE_MAX, type News } from "./lifecycle.ts";
@@ -20,10 +22,19 @@ export const ENDED: Record<Ending["kind"], string> = {
 };
 
 function completion(name: string, { evidence, failure }: Memory): string | undefined {
-  const unchecked = Object.keys(evidence).filter((tag) => evidence[tag] === "not checked");
   if (failure) return `${name} is complete by its own condition, but a check failed:\n${failure.text}`;
-  if (unchecked.length === 0) return undefined;
-  return `${name} is complete. Evidence not checked, as the project has no such check: ${unchecked.join(", ")}.`;
+  const checks = Object.entries(evidence)
+    .filter(([, how]) => how !== "observed")
+    .map(([tag, how]) => `${tag}: ${how}${how === "passed" ? "" : ", as the project has no such check"}.`);
+  return checks.length > 0 ? [`${name} is complete.`, ...checks].join("\n") : undefined;
+}
+
+/** The line that the user sees of an automatic prompt. */
+export function promptLabel({ name, definition, memory, unmet }: Run): string {
+  const why =
+    memory.failure?.text.split("\n")[0]?.replace(/:$/, "") ??
+    (unmet.length > 0 ? `waiting for ${unmet.join(", ")}` : "its handler asks for it");
+  return `Continuing ${name}, ${memory.prompts} of at most ${definition.continue_max ?? DEFAULT_CONTINUE_MAX}: ${why}`;
 }
 
 /** What the user is told when a function's chart says `tell(news)`. */
@@ -44,3 +55,9 @@ export function standing(run: Run): string {
   if (unmet.every((leaf) => ANSWERS.includes(leaf))) return `${name} waits for you: say "yes", or use /loop_approve`;
   return run.is("speaks") ? `${name} is on` : `${name} waits for ${unmet.join(", ")}`;
 }
+
+export const absence = ({ disabled, entries }: Library, name: string): string =>
+  disabled.includes(name) ? "it is in disable_functions." : unknown("function", name, [...entries.keys()]);
+
+export const wasReset = ({ name, state_schema_version }: Definition): string =>
+  `${name} now has state_schema_version ${state_schema_version}, so its state was reset. Its artifacts are kept.`;

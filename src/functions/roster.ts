@@ -1,12 +1,12 @@
-import { unknown } from "../project/problem.ts";
 import type { Library, Recent } from "./catalog.ts";
 import type { Definition, Handover } from "./definition.ts";
 import { Handlers } from "./handlers.ts";
 import { Ledger } from "./ledger.ts";
 import type { Surroundings } from "./lifecycle.ts";
-import { standing, wordsFor } from "./messages.ts";
+import { absence, standing, wasReset, wordsFor } from "./messages.ts";
 import { observe } from "./observers.ts";
 import { type Argument, bind } from "./params.ts";
+import { runsRounds } from "./rounds.ts";
 import { Run } from "./run.ts";
 import type { Place } from "./setting.ts";
 import { Memory, type StoredRun } from "./stored.ts";
@@ -16,7 +16,7 @@ const MAX_HANDOVERS = 50;
 
 type Request = Pick<Handover, "activate" | "deactivate">;
 
-export interface Listener {
+interface Listener {
   scan(agent: string, recent?: Recent): Library;
   joined(run: Run): void;
   changed(): void;
@@ -78,7 +78,8 @@ export class Roster {
     const since = this.ledger.tick();
     const { entries, agent, role, auto } = this.library;
     const { file, origin } = entries.get(name) ?? {};
-    if (!file || "error" in file) return void tell(`${name} is not activated: ${file?.error ?? this.absence(name)}`);
+    if (!file || "error" in file)
+      return void tell(`${name} is not activated: ${file?.error ?? absence(this.library, name)}`);
     const { params, remarks } = bind(file.params, args);
     for (const remark of remarks) this.place.tell(`${name}: ${remark}`);
     const byRole = role.auto_activate.includes(name);
@@ -134,14 +135,9 @@ export class Roster {
     const changes = this.all().flatMap((run) => {
       const [before, now] = [this.shown.get(run.name), standing(run)];
       this.shown.set(run.name, now);
-      return before === now ? [] : [now];
+      return before === now || runsRounds(run.definition) ? [] : [now];
     });
     if (changes.length > 0) this.place.toast(changes.join("\n"));
-  }
-
-  private absence(name: string): string {
-    const { disabled, entries } = this.library;
-    return disabled.includes(name) ? "it is in disable_functions." : unknown("function", name, [...entries.keys()]);
   }
 
   /** The function's actor, or a new one if its file has changed. */
@@ -149,7 +145,8 @@ export class Roster {
     const old = this.runs.get(definition.name);
     if (old?.definition === definition) return old;
     for (const warning of definition.warnings) this.place.tell(warning);
-    if (old && old.definition.state_schema_version !== definition.state_schema_version) this.tellReset(definition);
+    if (old && old.definition.state_schema_version !== definition.state_schema_version)
+      this.place.tell(wasReset(definition));
     return this.add(new Run(definition, this.library.agent, this.around));
   }
 
@@ -175,22 +172,17 @@ export class Roster {
       this.handlers.set(run, new Handlers(run.definition, this.library.roleFolder, this.place.tell));
   }
 
-  private tellReset({ name, state_schema_version }: Definition): void {
-    this.place.tell(
-      `${name} now has state_schema_version ${state_schema_version}, so its state was reset. Its artifacts are kept.`,
-    );
-  }
-
   private revive(stored: StoredRun): void {
     const { name, agent, phase, snapshot, schemaVersion } = stored;
     const { file } = (agent === this.library.agent ? this.library : this.listener.scan(agent)).entries.get(name) ?? {};
     const wasRunning = phase === "gated" || phase === "active";
     if (!file || "error" in file) {
       this.dormant.set(name, stored);
-      if (wasRunning) this.place.tell(`${name} was ${phase}, and cannot go on: ${file?.error ?? this.absence(name)}`);
+      if (wasRunning)
+        this.place.tell(`${name} was ${phase}, and cannot go on: ${file?.error ?? absence(this.library, name)}`);
       return;
     }
-    if (schemaVersion !== file.state_schema_version) this.tellReset(file);
+    if (schemaVersion !== file.state_schema_version) this.place.tell(wasReset(file));
     const restored = schemaVersion === file.state_schema_version && this.restored(file, stored);
     const run = this.add(restored || new Run(file, agent, this.around));
     const { params: given, since, role, locked, auto } = snapshot.context;

@@ -55,7 +55,8 @@ export class Run implements Scope {
     const next = this.is("gated") ? "active" : "complete";
     const exits = explain(this.chart, this.snapshot.value, testWith(this.guards, this.memory, {} as Heard));
     const leaves = exits.find(({ event, target }) => target === next && event !== "finish")?.unmet ?? [];
-    return [...new Set(leaves)].map((leaf) => fill(leaf, this.memory.params));
+    // A handler need not have a say in completion, so the user is not shown its word.
+    return [...new Set(leaves)].filter((leaf) => leaf !== "handler_done").map((leaf) => fill(leaf, this.memory.params));
   }
 
   is(tag: Phase | "running" | "speaks" | "due"): boolean {

@@ -38,7 +38,10 @@ export class FunctionsFeature implements Feature {
     this.hooks = {
       tool: functionTools(this),
       dispose: async () => this.loaded?.close(),
-      event: async ({ event }) => this.event(event.type, event.properties as Record<string, unknown>),
+      event: async ({ event }): Promise<void> => {
+        if (event.type === "session.deleted") await this.forget(event.properties.info.id);
+        else this.event(event.type, event.properties as Record<string, unknown>);
+      },
       // After a restart, a turn may begin with no message of the user's.
       "chat.message": async ({ sessionID }, { message }) => void (await this.stored(sessionID, speakerOf(message))),
       "experimental.session.compacting": async ({ sessionID }) => void this.summaries.set(sessionID, "next"),
@@ -56,7 +59,8 @@ export class FunctionsFeature implements Feature {
     const { dir, options, sessions } = this.wiring;
     this.loading ??= Promise.all([import("../functions/functions.ts"), import("../project/config.ts")]).then(
       ([{ Functions }, { readConfig }]) => {
-        const loopRuns = (session: string): boolean => this.loop.runsIn(session);
+        // A loop that waits for approval still has the session: a message there revises its plan.
+        const loopRuns = (session: string): boolean => this.loop.loopOf(session)?.moment.matches("paused") === false;
         this.loaded = new Functions({ dir, sessions, loopRuns, config: () => readConfig(dir, options) });
         return this.loaded;
       },
@@ -92,6 +96,11 @@ export class FunctionsFeature implements Feature {
   private async stored(session: string, speaker: Speaker): Promise<Conversation | undefined> {
     if (this.of(session) || !existsSync(sessionFolder(this.wiring.dir, session))) return this.of(session);
     return (await this.load()).open(session, speaker);
+  }
+
+  private async forget(session: string): Promise<void> {
+    if (this.of(session) || existsSync(sessionFolder(this.wiring.dir, session)))
+      await (await this.load()).forget(session);
   }
 
   /** An event that names no session, such as `file.edited`, is for all. */

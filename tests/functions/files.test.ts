@@ -59,6 +59,7 @@ describe("a function's file", () => {
     ["a: [1\nb: 2", /x\.md:\d: not valid YAML/],
     ["a: &a [1]\nb: *a", /x\.md:3: YAML aliases/],
     [`gate: ${"{ not: ".repeat(40)}evidence_met${" }".repeat(40)}`, /x\.md:2: conditions may be nested 32/],
+    ["k: 1\n".repeat(20_000), /x\.md:1: frontmatter may have 50000/],
     ["produces: ../../x", /x\.md:2: produces.0: an artifact's name/],
     ["transitions:\n  - activate: plan", /x\.md:3: a transition needs "when"/],
     [`description: ${"x".repeat(1_000_000)}`, /x\.md:1: .* the limit is 1000000/],
@@ -157,6 +158,7 @@ describe("an artifact's block", () => {
     ["```x\na\n```sh\nb\n```\nc\n```\nafter", "a\n```sh\nb\n```\nc"],
     ["```x\nrun:\n```\nb\n```\nc\n```\nafter", "run:\n```\nb\n```\nc"],
     ["```x\na\n```\nthen\n```\nb\n```", "a"],
+    ["```x\ncut o", undefined],
     ["```xy\na\n```", undefined],
     ["```x\n \n```", undefined],
   ])("in %j", (text, block) => expect(findBlock(text, "x")).toBe(block));

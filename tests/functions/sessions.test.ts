@@ -117,7 +117,7 @@ transitions:
     expect((await chat.command("loop_approve")).refused).toBe(false);
     await chat.reaches("execute", "complete");
     expect(chat.prompts()[5].system).toMatch(/carrying out a plan.*Mend the sum/s);
-    await chat.shows(/not checked.*lsp_diagnostics, test/);
+    await chat.shows(/lsp_diagnostics: not checked.*test: not checked/s);
   });
 
   test("requires, not and plan files keep a body back until they hold", async () => {
@@ -289,6 +289,38 @@ describe("continuation", () => {
       "five",
       "This is",
     ]);
+  });
+});
+
+describe("among other sessions", () => {
+  test("a subagent's message activates nothing, its tools count, and a deleted session leaves no state", async () => {
+    const task = call("task", { description: "look", prompt: "|review| look", subagent_type: "general" });
+    const chat = await begin(file("chief", "continue_until: tool_observed(bash)"), [[task], [bash("true")]]);
+    await chat.say("|chief| go");
+    await chat.reaches("chief", "complete");
+    const child = chat.prompts()[1];
+    expect(child.user).toBe("|review| look");
+    expect(child.system).not.toMatch(/CHIEF-BODY|reviewing code/);
+    await chat.api("DELETE", `/session/${chat.id}`);
+    await until("the state is gone", () => !chat.stored().version);
+  });
+
+  test("while a loop runs, a function is injected but does not prompt, and |loop| is refused", async () => {
+    const plan = [write("ARCHITECTURE.md", "# Sums\n"), call("loop_plan", { steps: [{ title: "Mend it" }] })];
+    const chat = await begin(
+      {},
+      [[call("signal", { type: "blocked" })], plan],
+      project({ ...SUMS, ...file("dig", "continue_until: tool_observed(read)") }),
+    );
+    await chat.say("|dig| wait");
+    await chat.command("loop_start", "Mend the sum");
+    await chat.shows(/loop_approve/);
+    expect(chat.prompts()[1].system).toContain("DIG-BODY");
+    await chat.say("|loop| sand it");
+    await chat.turnsEnded("dig", 3);
+    expect(await chat.shown()).toContain("refused while a /loop_start loop runs");
+    await chat.command("loop_stop");
+    expect(chat.prompts().filter(({ user }) => /automatic prompt|sand it/.test(user))).toEqual([]);
   });
 });
 
