@@ -18,8 +18,10 @@ export const textOf = (bytes: Uint8Array): string => new TextDecoder().decode(by
 
 /** Nothing if there is no such file. */
 export function readBytes(path: string, maxBytes = 1_000_000): Buffer | undefined {
-  const size = statSync(path, { throwIfNoEntry: false })?.size;
-  if (size === undefined) return undefined;
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) return undefined;
+  const { size } = stats;
+  if (stats.isDirectory()) throw new Problem(`${path} is not a file but a folder. Give a file.`);
   if (size > maxBytes) throw new Problem(`${path} has ${size} bytes, and the limit is ${maxBytes}. Make it shorter.`);
   return readFileSync(path);
 }

@@ -52,17 +52,21 @@ export function makeWorld() {
 }
 export type World = ReturnType<typeof makeWorld>;
 
-/** A repository with these files committed. It has a parent folder of its own, for what must stay outside it. */
-export function makeProject({ root, env }: World, files: Files, name = "project") {
-  const dir = join(mkdtempSync(join(root, "p-")), name);
-  looksInstalled(join(dir, ".opencode"));
-  writeAll(dir, files);
+export function projectAt(dir: string, env: World["env"]) {
   const git = (...args: string[]) =>
     execFileSync("git", args, { cwd: dir, env, encoding: "utf8", stdio: "pipe", maxBuffer: 1e9 }).trim();
-  git("init", "-q");
-  git("add", "-A");
-  git("commit", "-qm", "start", "--allow-empty");
   const read = (file: string) => (existsSync(join(dir, file)) ? readFileSync(join(dir, file), "utf8") : undefined);
-  return { dir, git, read, put: (more: Files) => writeAll(dir, more) };
+  return { dir, env, git, read, put: (more: Files) => writeAll(dir, more) };
 }
-export type Project = ReturnType<typeof makeProject>;
+export type Project = ReturnType<typeof projectAt>;
+
+/** A repository with these files committed. It has a parent folder of its own, for what must stay outside it. */
+export function makeProject({ root, env }: World, files: Files, name = "project") {
+  const project = projectAt(join(mkdtempSync(join(root, "p-")), name), env);
+  looksInstalled(join(project.dir, ".opencode"));
+  project.put(files);
+  project.git("init", "-q");
+  project.git("add", "-A");
+  project.git("commit", "-qm", "start", "--allow-empty");
+  return project;
+}

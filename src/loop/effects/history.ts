@@ -3,8 +3,7 @@ import { GitProblem, git } from "../../project/git.ts";
 import { requireNothingUnderWay } from "../../project/repository.ts";
 import { carry, changedPaths, treeWith } from "../../project/trees.ts";
 import { type Look, look, treeOf } from "../../project/worktree.ts";
-import { currentStep, type LoopContext, stepNumber, Work } from "../context.ts";
-import { undoFixed } from "../fixed.ts";
+import { type LoopContext, stepNumber, Work } from "../context.ts";
 import { lines } from "../status.ts";
 import { some } from "../verdict.ts";
 import { gatherChecks } from "./checking.ts";
@@ -62,29 +61,6 @@ export async function landed({ repository }: Stage, context: LoopContext, keep: 
   return undefined;
 }
 
-/** Notes the work tree as the loop leaves it: whatever differs from it later is the user's. */
-export const settle: LoopEffect = async (stage, context) => {
-  if (!context.approved || context.pausedAt) return { learned: { news: "" } };
-  const { repository } = stage;
-  const head = await landed(stage, context, true);
-  // After a crash nobody knows whose an edit is, so a resume shows it.
-  const news = context.reason?.code === "restart" ? "" : await undoFixed(repository.dir, context);
-  const now = await reclaim(stage, { ...context, head: head ?? context.head });
-  const lostItsWork = currentStep(context)?.status === "active" && !context.work;
-  const work = lostItsWork
-    ? Work.parse({ base: await treeOf(repository, now.head), chapter: context.id })
-    : context.work;
-  const trees = [now.tree, context.origin, work?.base, ...(work?.failed ?? []).map(({ tree }) => tree)];
-  await keepTrees(
-    repository,
-    trees.filter((tree) => tree !== undefined),
-  );
-  return {
-    ...(head && { found: "committed" }),
-    learned: { pausedAt: now.tree, head: head ?? context.head, work, news },
-  };
-};
-
 type Change = { from: string; to: string };
 
 async function carryAll({ repository }: Stage, changes: Change[], onto: string): Promise<string> {
@@ -112,7 +88,11 @@ export async function absorb(stage: Stage, context: LoopContext, now: Look): Pro
   const agents = new Set(await changedPaths(repository, work.base, pausedAt));
   const shared = work.shared || (await changedPaths(repository, work.base, base)).some((path) => agents.has(path));
   const head = await backUp(stage, context, now, await carryAll(stage, [edits], committed));
-  return { ...learned, head, work: { ...work, base, shared } };
+  // A test that failed is guarded as it stood, but not against the user.
+  const failed = await Promise.all(
+    work.failed.map(async (each) => ({ ...each, tree: await carryAll(stage, changes, each.tree) })),
+  );
+  return { ...learned, head, work: { ...work, base, shared, failed } };
 }
 
 export const catchUp: LoopEffect = async (stage, context) => {

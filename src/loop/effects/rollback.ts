@@ -35,41 +35,37 @@ async function discard(stage: Stage, context: LoopContext): Promise<Partial<Loop
 
 export const discardStep: LoopEffect = async (stage, context) => ({ learned: await discard(stage, context) });
 
+export const rollbackTrailer = ({ rollbackTo }: LoopContext): string => `Loopcraft-Rollback: ${rollbackTo}`;
+
+/** Tests and checks go with their steps, so after a commit that removes some the baseline is taken again. */
+export function afterRollback({ steps, rollbackTo = 1 }: LoopContext, head?: string): Partial<LoopContext> {
+  const reset = ({ commit, summary, verdicts, caveats, ...planned }: Step): Step =>
+    Step.parse({ ...planned, status: "pending", attempts: 0 });
+  return {
+    steps: steps.map((step, index) => (index + 1 < rollbackTo ? step : reset(step))),
+    work: undefined,
+    final: undefined,
+    finalAccepted: false,
+    ...(head && { head, known: undefined, checks: [] }),
+  };
+}
+
 /** Undoes the commits of a step and all later ones by a new commit. Where the user changed the same lines, theirs stay. */
 export const goBack: LoopEffect = async (stage, context) => {
   const { repository } = stage;
   const { rollbackTo = 1, leftovers, id } = context;
   const discarded = await discard(stage, context);
   const commits = context.steps.slice(rollbackTo - 1).flatMap((step) => step.commit ?? []);
-  const steps = context.steps.map((step, index) =>
-    index + 1 < rollbackTo
-      ? step
-      : Step.parse({
-          ...step,
-          status: "pending",
-          attempts: 0,
-          commit: undefined,
-          summary: undefined,
-          verdicts: [],
-          caveats: [],
-        }),
-  );
-  const learned = { ...discarded, steps, work: undefined, final: undefined, finalAccepted: false };
-  if (commits.length === 0) return { learned };
+  if (commits.length === 0) return { learned: { ...discarded, ...afterRollback(context) } };
   const now = await look(repository, leftovers);
   const ref = await shelve(repository, `${id}/before-rollback`, now.tree, await backUp(stage, context, now, now.tree));
   let tree = now.tree;
   for (const each of commits.toReversed()) tree = await carry(repository, { from: each, to: `${each}^` }, tree, "onto");
   await restoreTree(repository, tree, leftovers);
-  await commit(repository, {
-    tree,
-    message: `revert(loopcraft): go back to before step ${rollbackTo}\n\nLoopcraft-Rollback: ${rollbackTo}\n`,
-  });
+  const message = `revert(loopcraft): go back to before step ${rollbackTo}\n\n${rollbackTrailer(context)}\n`;
+  await commit(repository, { tree, message });
   const head = await git(repository.root, ["rev-parse", "HEAD"]);
-  const news = lines(
-    discarded.news,
-    `Commit ${head.slice(0, 7)} goes back to before step ${rollbackTo}. What it removes is in ${ref}.`,
-  );
-  // Tests and checks went with their steps, so the baseline is taken again.
-  return { learned: { ...learned, head, news, known: undefined, checks: [], pausedAt: context.pausedAt && tree } };
+  const said = `Commit ${head.slice(0, 7)} goes back to before step ${rollbackTo}. What it removes is in ${ref}.`;
+  const learned = { ...discarded, ...afterRollback(context, head), news: lines(discarded.news, said) };
+  return { learned: { ...learned, pausedAt: context.pausedAt && tree } };
 };

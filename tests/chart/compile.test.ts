@@ -1,0 +1,72 @@
+import { expect, test } from "vitest";
+import { createActor, waitFor } from "xstate";
+import { parseChart } from "../../src/chart/chart.ts";
+import { compile, testWith } from "../../src/chart/compile.ts";
+import { explain } from "../../src/chart/explain.ts";
+import { restore } from "../../src/chart/restore.ts";
+
+const DOOR = `---
+id: door
+commands: { push: /push }
+initial: shut
+states:
+  shut:
+    on:
+      push: { guard: { all: [holds(key), { not: holds(parcel) }] }, target: opening }
+      take: { actions: take(key) }
+  opening:
+    invoke: { src: swing, onDone: open }
+  open:
+    type: final
+---
+A door.
+`;
+
+function door(text = DOOR) {
+  const swings = [];
+  const guards = { holds: ({ held }, _, thing) => held.includes(thing) };
+  const chart = parseChart("door.md", text);
+  const updates = { take: ({ held }, _, thing) => ({ held: [...held, thing] }) };
+  return {
+    chart,
+    guards,
+    swings,
+    machine: compile(chart, { guards, updates, effects: { swing: async ({ held }) => swings.push(held) } }),
+  };
+}
+
+test("frontmatter becomes a machine whose guards, actions and effects are words", async () => {
+  const { machine, swings } = door();
+  const actor = createActor(machine, { input: { held: [] } }).start();
+  actor.send({ type: "push" });
+  expect(actor.getSnapshot().value).toBe("shut");
+  for (const type of ["take", "push"]) actor.send({ type });
+  await waitFor(actor, ({ status }) => status === "done");
+  expect(swings).toEqual([["key"]]);
+});
+
+test("a guard stays readable, and explains which of its leaves are in the way", () => {
+  const { chart, guards, machine } = door();
+  expect(JSON.stringify(machine.toJSON())).toContain("holds(key) and not holds(parcel)");
+  const [push] = explain(chart, "shut", testWith(guards, { held: ["parcel"] }, {}));
+  expect(push).toMatchObject({ command: "/push", unmet: ["holds(key)", "not holds(parcel)"] });
+});
+
+test("a restored machine starts no effect", async () => {
+  const { machine, swings } = door();
+  const actor = restore(machine, "opening", { held: [] }).start();
+  await Promise.resolve();
+  expect([actor.getSnapshot().value, swings]).toEqual(["opening", []]);
+});
+
+test.for([
+  ["holds(key)", "hold(key)", 'door.md:8: unknown condition "hold". Did you mean "holds"?'],
+  ["take(key)", "tale(key)", 'door.md:9: unknown action "tale"'],
+  ["src: swing", "src: swung", 'door.md:11: unknown effect "swung"'],
+  ["onDone: open", "onDone: opem", 'door.md:11: unknown state "opem". Did you mean "open"?'],
+  ["target: opening", 'target: "#ajar"', 'door.md:8: unknown state "ajar"'],
+  ["type: final", "tipe: final", 'door.md:13: unknown key "tipe"'],
+  ["---\nid", "---js\nid", "door.md:1: frontmatter is YAML and never runs as code"],
+])("with %s as %s it is refused at load, by line", ([from, to, message]) => {
+  expect(() => door(DOOR.replace(from, to))).toThrow(message);
+});

@@ -1,0 +1,77 @@
+import { execFile } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { openSession, startOpenCode } from "../rig/opencode.ts";
+import { terminal } from "./rig.ts";
+
+const root = mkdtempSync(join(tmpdir(), "loopcraft-package-"));
+const source = join(root, "source");
+// npm tells its scripts where it was run, and a second npm would believe that.
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^npm_(config_local_prefix|package|lifecycle)/.test(name)),
+);
+const run = async (cwd: string, program: string, ...args: string[]) =>
+  (await promisify(execFile)(program, args, { cwd, env, maxBuffer: 1e8 })).stdout;
+
+beforeAll(async () => {
+  const files = (await run(".", "git", "ls-files", "-z", "-co", "--exclude-standard")).split("\0");
+  for (const file of files.filter((each) => each && existsSync(each))) cpSync(file, join(source, file));
+  await run(source, "git", "init", "-q");
+  await run(source, "git", "add", "-A");
+  await run(
+    source,
+    "git",
+    "-c",
+    "user.name=Test",
+    "-c",
+    "user.email=test@example.com",
+    "commit",
+    "--no-gpg-sign",
+    "-qm",
+    "source",
+  );
+  symlinkSync(resolve("node_modules"), join(source, "node_modules"));
+});
+afterAll(() => rmSync(root, { recursive: true, force: true }));
+
+const WAYS = {
+  async "a tarball"() {
+    const [{ filename, files }] = JSON.parse(await run(source, "npm", "pack", "--json", "--pack-destination", root));
+    const paths = files.map(({ path }) => path);
+    const shipped = [
+      "machines/loop.md",
+      "functions/plan.md",
+      "prompts/step.md",
+      "dist/loopcraft.schema.json",
+      "dist/types/index.d.ts",
+      "dist/tui.js",
+    ];
+    expect(paths).toEqual(expect.arrayContaining(shipped));
+    expect(paths.filter((path) => /^(tests|bench|scripts)\//.test(path))).toEqual([]);
+    return join(root, filename);
+  },
+  "a git URL": async () => `git+file://${source}`,
+};
+
+test.for(Object.keys(WAYS))(
+  "installed from %s, it runs a loop and loads in OpenCode",
+  { timeout: 400_000 },
+  async (way) => {
+    const home = join(root, way);
+    mkdirSync(home);
+    writeFileSync(join(home, "package.json"), "{}");
+    await run(home, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", await WAYS[way]());
+    const user = await terminal({}, {}, join(home, "node_modules/.bin/loopcraft"));
+    expect(await user.loopcraft("init")).toMatchObject({ code: 0 });
+    expect([await user.loopcraft("run", "Build it", "--yes"), user.stepCommits()]).toMatchObject([{ code: 0 }, [1]]);
+    const host = await startOpenCode(user.world, {});
+    try {
+      expect((await (await openSession(host, user.dir)).command("loop_status")).text).toContain("LoopCraft is done");
+    } finally {
+      await host.kill();
+    }
+  },
+);

@@ -1,0 +1,49 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { delimiter, dirname, resolve } from "node:path";
+import { onTestFinished } from "vitest";
+import { GREEN } from "../rig/calculator.ts";
+import { agentFor, type Story, stateIn, stepCommits } from "../rig/loop.ts";
+import { startModel } from "../rig/model.ts";
+import { BINARY, hostConfig } from "../rig/opencode.ts";
+import { makeProject, makeWorld, writeAll } from "../rig/world.ts";
+
+/** A user with OpenCode on their PATH and the scripted model in their own config. */
+export async function terminal(story: Story = {}, own: object = {}, binary = resolve("dist/cli.js")) {
+  const world = makeWorld();
+  const config = story.config && { ".opencode/loopcraft.json": JSON.stringify(story.config) };
+  const project = makeProject(world, { ...(story.files ?? GREEN), ...config }, "my 项目");
+  const agent = agentFor(() => stateIn(project), story);
+  const model = await startModel(agent.answer);
+  writeAll(world.home, { ".config/opencode/opencode.json": JSON.stringify(hostConfig(model.url, own)) });
+  const env = { ...world.env, PATH: dirname(BINARY) + delimiter + world.env.PATH };
+  onTestFinished(() => {
+    model.close();
+    rmSync(world.root, { recursive: true, force: true, maxRetries: 3 });
+  });
+  function loopcraft(...args: string[]) {
+    const child = spawn(process.execPath, [binary, ...args], {
+      cwd: project.dir,
+      env,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    const said = { out: "", err: "" };
+    child.stdout.on("data", (chunk) => (said.out += chunk));
+    child.stderr.on("data", (chunk) => (said.err += chunk));
+    return Object.assign(
+      once(child, "close").then(([code]) => ({ code, ...said })),
+      { child },
+    );
+  }
+  return {
+    ...project,
+    ...agent,
+    world,
+    env,
+    loopcraft,
+    state: () => stateIn(project),
+    stepCommits: () => stepCommits(project),
+  };
+}

@@ -1,0 +1,150 @@
+import { execFileSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { bash, GREEN, honest, steps, write } from "../rig/calculator.ts";
+import { planTurn } from "../rig/loop.ts";
+import { PLUGIN } from "../rig/opencode.ts";
+import { until } from "../rig/world.ts";
+import { terminal } from "./rig.ts";
+
+/** Every process below this one. */
+function descendants(pid: number): number[] {
+  const table = execFileSync("ps", ["-eo", "pid=,ppid="], { encoding: "utf8" }).trim().split("\n");
+  const pairs = table.map((line) => line.trim().split(/\s+/).map(Number));
+  const below = (parent: number) =>
+    pairs.filter(([, ppid]) => ppid === parent).flatMap(([child]) => [child, ...below(child)]);
+  return below(pid);
+}
+const alive = (pids: number[]) =>
+  execFileSync("sh", ["-c", `ps -o stat= -p ${pids.join(",")} | grep -v Z || true`], { encoding: "utf8" }).trim();
+
+test("a given plan waits for approval, and runs with the user's own listing of the plugin", async () => {
+  const user = await terminal(
+    { planning: () => [write("ARCHITECTURE.md", "Small.\n")] },
+    { plugin: [[PLUGIN, { maxAttempts: 3 }]] },
+  );
+  user.put({ "../plan.md": "\uFEFF1. Add \u001b[31msubtract\r\n" });
+  const planned = await user.loopcraft(
+    "run",
+    "Build it",
+    "--plan",
+    "../plan.md",
+    "--model",
+    "scripted/two",
+    "--max-cost",
+    "9",
+  );
+  expect(planned).toMatchObject({
+    code: 2,
+    out: expect.stringMatching(/1\. Add .*subtract[\s\S]*loopcraft approve: /),
+  });
+  expect(planned.out).not.toContain("\u001b");
+  const { code, out } = await user.loopcraft("approve", "--json");
+  const lines = out
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect([code, lines.at(-1).phase, lines.at(-1).snapshot]).toEqual([0, "done", undefined]);
+  expect(lines.map(({ phase }) => phase)).toContain("executing");
+  expect(lines.at(-1).budget).toMatchObject({ enabled: true, maxCostUsd: 9, actionsCount: 4 });
+  expect(user.state().snapshot.context.config.maxAttempts).toBe(3);
+  expect(new Set(user.turns.map(({ model }) => model))).toEqual(new Set(["two"]));
+  expect(JSON.parse((await user.loopcraft("status", "--json")).out)).toEqual(lines.at(-1));
+});
+
+test("Ctrl-C pauses, a kill leaves nothing running, and stop ends a loop in another process", async () => {
+  const user = await terminal({
+    config: { checks: { test: "if [ -f src/subtract.js ]; then : > ../checking; sleep 300; fi" } },
+  });
+  const checking = async (running) => {
+    await until("the check runs", () => user.read("../checking") === "");
+    user.put({ "../checking": "seen" });
+    return descendants(running.child.pid);
+  };
+  const first = user.loopcraft("run", "Build it", "--yes");
+  const started = await checking(first);
+  first.child.kill("SIGINT");
+  expect([(await first).code, user.state().reason.code, alive(started)]).toEqual([130, "user", ""]);
+
+  const second = user.loopcraft("resume");
+  const restarted = await checking(second);
+  second.child.kill("SIGKILL");
+  await until("all has ended", () => alive(restarted) === "", 10_000);
+  expect((await user.loopcraft("status")).out).toContain("paused (restart)");
+
+  const third = user.loopcraft("resume");
+  await checking(third);
+  expect(await user.loopcraft("run", "Another")).toMatchObject({
+    code: 1,
+    err: expect.stringContaining("already running"),
+  });
+  expect(await user.loopcraft("stop")).toMatchObject({ code: 0, out: expect.stringContaining("has stopped") });
+  expect((await third).code).toBe(2);
+});
+
+test("--yes approves a plan, but no change made while planning and no permission", async () => {
+  const planning = () => [bash("touch stray"), ...planTurn(steps(1))];
+  const user = await terminal(
+    { planning, work: (turn) => [bash("touch ran"), ...honest(turn)] },
+    { permission: { bash: { "touch ran": "ask" } } },
+  );
+  expect([(await user.loopcraft("run", "Build it", "--yes")).code, user.state().phase]).toEqual([
+    2,
+    "awaiting_approval",
+  ]);
+  expect([(await user.loopcraft("approve", "--yes")).code, user.state().reason.code, user.read("ran")]).toEqual([
+    2,
+    "permission",
+    undefined,
+  ]);
+});
+
+test("bad input gets one message with its fix, and exit code 1", async () => {
+  const user = await terminal();
+  user.put({ "../bad.md": "- One\nloose\n" });
+  const refused = async (args: string[], message: RegExp) => {
+    const { code, err } = await user.loopcraft(...args);
+    expect([code, err]).toEqual([1, expect.stringMatching(message)]);
+    expect(err).not.toMatch(/\n\s+at /);
+  };
+  await refused(["run", "Go", "--yess"], /Did you mean --yes/);
+  await refused(["run", "Go", "--max-cost", "-1"], /dollars above 0/);
+  await refused(["run", "Go", "--plan", "none.md"], /no plan file at none.md/);
+  await refused(["run", "Go", "--plan", "../bad.md"], /bad.md:2/);
+  await refused(["run", "Go", "--plan", "src"], /src is not a file/);
+  await refused(["run", "Go", "--dir", "nowhere"], /no folder at nowhere/);
+  await refused(["resume"], /no loop here. Start one with loopcraft run/);
+  await refused(["run", "Go", "--model", "scripted/twoo"], /Did you mean "scripted\/two"/);
+  user.put({ "opencode.json": '{"enabled_providers": ["none"]}' });
+  await refused(["run", "Go"], /no provider/);
+  expect([user.turns, user.state()]).toEqual([[], {}]);
+});
+
+test("init lists the plugin and its sidebar once, and keeps comments and line ends", async () => {
+  const mine = '\uFEFF{\r\n\t// mine\r\n\t"plugin": ["other"],\r\n}\r\n';
+  const user = await terminal({ files: { ...GREEN, "opencode.jsonc": mine } });
+  expect((await user.loopcraft("init")).out).toContain('Check "test": npm test');
+  const written = [user.read("opencode.jsonc"), user.read("tui.json")];
+  expect(written[0]).toMatch(/^\uFEFF\{\r\n\t\/\/ mine\r\n[^/]*"other",\s*"file:\/\/[^"]+"/);
+  expect(JSON.parse(written[1]).plugin).toHaveLength(1);
+  await user.loopcraft("init");
+  expect([user.read("opencode.jsonc"), user.read("tui.json")]).toEqual(written);
+});
+
+test("check gives every problem at once, and with files only theirs", async () => {
+  const files = { ...GREEN, "good.md": "Be brief.\n", ".opencode/prompts/constitutoin.md": "x" };
+  const user = await terminal({ files });
+  expect(await user.loopcraft("check")).toMatchObject({
+    code: 0,
+    out: expect.stringMatching(/warning.*Did you mean "constitution.md"[\s\S]*OpenCode: \d/),
+  });
+  user.put({
+    ".opencode/loopcraft.json": '{"reveiw": true}',
+    ".opencode/functions/x.md": "---\ngate: user_aproval\n---\nX\n",
+  });
+  expect(await user.loopcraft("check")).toMatchObject({
+    code: 1,
+    out: expect.stringMatching(/"review"[\s\S]*x.md:2.*"user_approval"/),
+  });
+  expect((await user.loopcraft("check", "good.md")).code).toBe(0);
+  expect((await user.loopcraft("check", "good.md", ".opencode/functions/x.md")).code).toBe(1);
+});

@@ -1,0 +1,196 @@
+import { describe, expect, test } from "vitest";
+import { bash, call, done, GREEN, honest, RED, source, steps, testOf, write } from "../rig/calculator.ts";
+import { planTurn, useOpenCode } from "../rig/loop.ts";
+import { until } from "../rig/world.ts";
+
+const begin = useOpenCode();
+const FIX = [{ title: "Fix add" }];
+const add = (body: string) => write("src/add.js", source("add", body));
+const cases = (...pairs: number[][]) =>
+  pairs.map(([a, b]) => `test("${a} + ${b}", () => assert.equal(add(${a}, ${b}), ${a + b}));\n`).join("");
+
+describe("the verdict", () => {
+  test("a finding that survives pauses, and only the user's approval commits it", async () => {
+    const rig = await begin({
+      files: RED,
+      plan: FIX,
+      work: () => [write("test/add.test.js", testOf("add", 6)), done()],
+    });
+    expect((await rig.run()).reason).toMatchObject({
+      code: "finding",
+      message: expect.stringContaining("test/add.test.js"),
+    });
+    expect([rig.attempts[1], rig.stepCommits()]).toEqual([2, []]);
+    expect((await rig.goOn("approve")).steps[0]).toMatchObject({ status: "done", attempts: 2 });
+    await rig.sees(/Read this first:\n! Step 1: Accepted by you: test\/add.test.js/);
+  });
+
+  test("an old failure is tolerated until the last step, unless the plan tolerates it for good", async () => {
+    const strict = await begin({ files: RED, plan: steps(2), config: { maxAttempts: 1 } });
+    expect(await strict.run()).toMatchObject({ step: 2, reason: { code: "attempts" } });
+    expect(await strict.command("approve")).toMatchObject({ refused: true });
+    const lenient = await begin({ files: RED, planning: () => planTurn(steps(1), { baseline: "tolerate" }) });
+    expect((await lenient.run()).phase).toBe("done");
+    await lenient.sees(/Still failing, as at the start: add of 8 and 2/);
+  });
+
+  test("an empty diff passes only if the step's own check went from red to green", async () => {
+    const plan = [
+      { title: "Prepare", check: "test -f ../ready" },
+      { title: "Idle", check: "true" },
+    ];
+    const rig = await begin({ plan, work: () => [bash("echo > ../ready"), done()] });
+    expect(await rig.run()).toMatchObject({ step: 2, reason: { code: "oscillation" } });
+    expect(rig.stepCommits()).toEqual([1]);
+  });
+
+  test("the final checks see a later step undo an earlier one", async () => {
+    const plan = [{ title: "Write it", check: "test -f a.txt" }, { title: "Lose it" }];
+    const rig = await begin({ plan, work: ({ step }) => [bash(step === 1 ? "touch a.txt" : "rm a.txt")] });
+    expect((await rig.run()).reason).toMatchObject({
+      code: "check",
+      message: expect.stringContaining("test -f a.txt"),
+    });
+    await rig.goOn("approve");
+    await rig.sees(/Accepted by you: the final checks fail/);
+  });
+
+  test("a review can send a step back, cannot edit, counts in the budget, and its silence is no pass", async () => {
+    const verdicts = ["subtract.js:1 takes the wrong shape.\n**VERDICT: FAIL**", "I like it.", "VERDICT: PASS"];
+    const config = { review: true, models: { review: "scripted/two" } };
+    const rig = await begin({ config, intercept: ({ model }) => model === "two" && verdicts.shift() });
+    expect(await rig.run()).toMatchObject({ reason: { code: "provider" }, steps: [{ attempts: 1 }] });
+    expect(
+      rig.turns.find(({ attempt, round, phase }) => phase === "executing" && attempt === 2 && !round).user,
+    ).toContain("wrong shape");
+    const { budget, phase } = await rig.goOn("resume");
+    expect([phase, rig.attempts[1]]).toEqual(["done", 2]);
+    expect(budget.tokens).toBe(rig.turns.length * 1100);
+    const review = rig.turns.find(({ model }) => model === "two");
+    expect(review.user).toContain("+export const subtract");
+    expect(review.tools.sort()).toEqual(["glob", "grep", "read"]);
+  });
+});
+
+describe("the corrector", () => {
+  const files = { ...RED, "test/add.test.js": testOf("add", 10) + cases([1, 1], [2, 2], [3, 3]) };
+
+  test("two fixes that undo each other are an oscillation", async () => {
+    const rig = await begin({
+      files,
+      plan: FIX,
+      config: { maxAttempts: 12 },
+      work: ({ attempt }) => [add(attempt % 2 ? "10" : "2")],
+    });
+    expect([(await rig.run()).reason.code, rig.attempts[1]]).toEqual(["oscillation", 5]);
+  });
+
+  test("progress earns further attempts", async () => {
+    const work = ({ attempt }) => [add(attempt < 4 ? `a <= ${attempt} ? a + b : 0` : "a + b")];
+    const rig = await begin({ files, plan: FIX, config: { maxAttempts: 2 }, work });
+    expect((await rig.run()).steps[0]).toMatchObject({ status: "done", attempts: 4 });
+  });
+
+  test("a blocked agent is heard at once, and a rollback shelves its work", async () => {
+    const blocked = call("loop_report", { status: "blocked", summary: "Needs a password." });
+    const rig = await begin({
+      config: { onFailure: "rollback" },
+      work: () => [add("777"), write(".env", "A=1\n"), blocked],
+    });
+    expect((await rig.run()).reason).toMatchObject({
+      code: "blocked",
+      message: expect.stringContaining("Needs a password."),
+    });
+    expect(rig.git("status", "--porcelain")).toBe("?? .env");
+    expect(rig.git("log", "-p", "--glob=refs/loopcraft/*")).toContain("777");
+  });
+
+  test("skip removes the agent's work and keeps the user's, even in one file", async () => {
+    const lines = Array.from({ length: 20 }, (_, n) => `${n}\n`).join("");
+    const rig = await begin({
+      files: { ...GREEN, "list.txt": lines },
+      plan: steps(2),
+      config: { maxAttempts: 1 },
+      work: (turn) => (turn.step === 1 ? [add("0"), bash("echo agent >> list.txt")] : honest(turn)),
+    });
+    await rig.run();
+    rig.put({ "list.txt": `user\n${rig.read("list.txt")}`, "mine.txt": "mine\n" });
+    expect((await rig.goOn("skip")).steps.map(({ status }) => status)).toEqual(["skipped", "done"]);
+    expect([rig.read("list.txt"), rig.read("mine.txt"), rig.read("src/add.js")]).toEqual([
+      `user\n${lines}`,
+      "mine\n",
+      GREEN["src/add.js"],
+    ]);
+    await rig.sees(/! Step 1: Skipped/);
+  });
+
+  test("a test that the user deletes during a pause is no finding", async () => {
+    const rig = await begin({ files: RED, config: { maxAttempts: 1 } });
+    expect((await rig.run()).phase).toBe("paused");
+    rig.git("rm", "-q", "test/add.test.js");
+    expect((await rig.goOn("resume")).phase).toBe("done");
+  });
+
+  test("rollback goes back by a new commit, keeps the user's later work, and the steps run again", async () => {
+    const rig = await begin({ plan: steps(2) });
+    const [, { commit }] = (await rig.run()).steps;
+    rig.put({ "later.txt": "mine\n" });
+    expect(await rig.command("rollback", "3")).toMatchObject({ refused: true });
+    expect(await rig.goOn("rollback", "2")).toMatchObject({
+      phase: "paused",
+      step: 2,
+      steps: [{ status: "done" }, { status: "pending" }],
+    });
+    expect([rig.read("src/multiply.js"), rig.read("later.txt")]).toEqual([undefined, "mine\n"]);
+    expect(rig.git("rev-list", "HEAD")).toContain(commit);
+    expect((await rig.goOn("resume")).phase).toBe("done");
+    expect(rig.git("status", "--porcelain")).toBe("");
+  });
+});
+
+describe("the budget", () => {
+  test("actions are capped inside a turn, a subagent's too", async () => {
+    const task = call("task", { description: "Help", prompt: "SUBAGENT", subagent_type: "general" });
+    const rig = await begin({
+      work: (turn) => (turn.attempt === 1 ? [task] : honest(turn)),
+      intercept: ({ user, round }) => user === "SUBAGENT" && bash(`echo ${round} >> ../ran`),
+    });
+    await rig.command("budget", "action=set maxActions=6");
+    expect(await rig.run()).toMatchObject({ reason: { code: "budget" }, budget: { actionsCount: 6 } });
+    expect(rig.read("../ran")).toBe("0\n1\n2\n");
+    expect((await rig.goOn("resume")).reason.code).toBe("budget");
+    await rig.command("budget", "off");
+    expect((await rig.goOn("resume")).phase).toBe("done");
+  });
+
+  test("cost is capped inside a turn, a bad value changes nothing, and notify hears of the pause", async () => {
+    const work = () => Array.from({ length: 50 }, (_, n) => ({ ...bash(`echo ${n}`), usage: [100_000, 0] }));
+    const rig = await begin({
+      work,
+      config: { budget: { enabled: true, maxCostUsd: 1 }, notify: "cat >> ../told; echo >> ../told" },
+    });
+    for (const bad of ["maxCostUsd=-1", "action=set", "maxCots=9"])
+      expect(await rig.command("budget", bad)).toMatchObject({ refused: true });
+    const { reason, budget } = await rig.run();
+    expect([reason.code, Math.round(budget.estimatedCostUsd * 10)]).toEqual(["budget", 12]);
+    const told = await until("notify has run twice", () => rig.read("../told")?.match(/^\{.*\}\n\{.*\}\n$/)?.[0]);
+    expect(
+      told
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line).phase),
+    ).toEqual(["awaiting_approval", "paused"]);
+  });
+
+  test("the status says when the model has no price", async () => {
+    const rig = await begin({ config: { models: { plan: "scripted/free" } } });
+    await rig.plan();
+    expect((await rig.command("status")).text).toContain("the cost cap cannot act");
+  });
+
+  test("a turn that repeats one call is stopped", async () => {
+    const rig = await begin({ work: () => Array.from({ length: 50 }, () => bash("echo x >> ../ran")) });
+    expect((await rig.run()).reason.code).toBe("stalled");
+    expect(rig.read("../ran")).toBe("x\n".repeat(9));
+  });
+});

@@ -1,0 +1,70 @@
+// The director, its charts and real git, in the test's own process. Only here can a loop be cut off between any two
+// of its writes, so a scripted host stands in for OpenCode and its agent.
+import { rmSync } from "node:fs";
+import { afterAll, vi } from "vitest";
+import { COMMANDS, Director, submitPlan } from "../../src/loop/index.ts";
+import { Problem } from "../../src/project/problem.ts";
+import { Sessions } from "../../src/session/sessions.ts";
+import { makeWorld, type Project, until } from "../rig/world.ts";
+
+export function useWorld() {
+  const world = makeWorld();
+  vi.stubEnv("HOME", world.home);
+  afterAll(() => rmSync(world.root, { recursive: true, force: true, maxRetries: 3 }));
+  return world;
+}
+
+export const CALLER = { session: "main", speaker: { agent: "build", model: "scripted/one" } };
+
+/** `turn` plays each turn but those of planning, and may give how it ended. */
+export function direct(project: Project, plan: object[], turn: (task: { role: string; step: number }) => unknown) {
+  const aborts = new Map<string, () => void>();
+  const seen = { mostAtOnce: 0, errors: [] as string[] };
+  async function play(session: string) {
+    const { loop } = director;
+    if (session === "review" || !loop.moment.hasTag("planning")) {
+      const step = loop.moment.context.steps.findIndex(({ status }) => status === "active") + 1;
+      return turn({ role: session === "review" ? "review" : "work", step });
+    }
+    const scripted = await turn({ role: "plan", step: 0 });
+    project.put({ "ARCHITECTURE.md": "Keep it small.\n" });
+    await submitPlan(loop, { steps: plan, baseline: "fix" }).catch(() => {});
+    return scripted;
+  }
+  let open = 0;
+  const nothing = async () => {};
+  const sessions = new Sessions({
+    async prompt(session) {
+      seen.mostAtOnce = Math.max(seen.mostAtOnce, ++open);
+      const aborted = new Promise((resolve) => aborts.set(session, () => resolve({ kind: "aborted" })));
+      const ending = await Promise.race([Promise.resolve(session).then(play), aborted]).finally(() => open--);
+      return { kind: "finished", text: "VERDICT: PASS", ...(ending as object) };
+    },
+    abort: async (session) => aborts.get(session)?.(),
+    isBusy: async () => false,
+    turnText: async () => "",
+    createChild: async () => "review",
+    lastEnding: nothing,
+    note: nothing,
+    remove: nothing,
+    requireAble: nothing,
+    toast: nothing,
+    log: (level, message) => level === "error" && seen.errors.push(message),
+  });
+  const director = new Director(project.dir, {}, sessions);
+  return {
+    director,
+    sessions,
+    seen,
+    /** Gives the reply, a refusal's too. */
+    type: (name: string, args = "") =>
+      COMMANDS[name](director, CALLER, args, {}).catch((error) => {
+        if (error instanceof Problem) return error.message;
+        throw error;
+      }),
+    async rest() {
+      const { moment } = await until("the loop rests", () => !director.loop.store.isHeld && director.loop);
+      return moment;
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { fencedPlan, flawOf, parsePlan, tidy, writePlan } from "../../src/loop/plan.ts";
+
+const CLEAN = { baseline: "fix", steps: [{ title: "One", details: "Why", check: "npm test" }, { title: "Two" }] };
+
+test.for([
+  "- [ ] One\n  > Why\n  check: `npm test`\n- [ ] Two",
+  "# Plan\n\n<!-- - not a step -->\n\n1. One\n\n   Why\n   Check: npm test\n\n2) Two\n",
+  "  * [] One\n\t\tWhy\n\t\t- **check**: `npm test`\n  + Two",
+])("a checklist as people type it means the same: %j", (text) => expect(parsePlan("plan.md", text)).toEqual(CLEAN));
+
+test.for([
+  ["- One\n  chek: x", 'plan.md:2: unknown key "chek". Did you mean "check"?'],
+  ["- One\n\nloose words", "plan.md:3: is this a step or details?"],
+  ["- [x] One", "plan.md:1: this step is ticked"],
+  ["- [ ]", "plan.md:1: this step has no title."],
+  ["- One\n  check: a\n  check: b", "plan.md:3: a step has one check."],
+  ["baseline: maybe", 'plan.md:1: baseline is "fix" or "tolerate"'],
+])("what is ambiguous is refused by line: %j", ([text, message]) =>
+  expect(() => parsePlan("plan.md", text)).toThrow(message),
+);
+
+test("any plan survives its file", () => {
+  const pieces = fc.constantFrom(
+    "a",
+    " ",
+    "\n",
+    "`",
+    '"',
+    "\\",
+    "- ",
+    "[x]",
+    "<!--",
+    "-->",
+    "check: ",
+    "> ",
+    "#",
+    "计",
+    "$(x)",
+  );
+  const text = fc.string({ unit: pieces, maxLength: 6 });
+  const step = fc.record({ title: text.filter((title) => title.trim() !== ""), details: text, check: text });
+  const plans = fc
+    .record({ steps: fc.array(step, { maxLength: 4 }), baseline: fc.constantFrom("fix", "tolerate") })
+    .map(tidy);
+  fc.assert(
+    fc.property(plans, (plan) => void expect(parsePlan("plan.md", writePlan(plan))).toEqual(plan)),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
+test("the last fenced plan counts", () => {
+  expect(fencedPlan("```plan\n- Old\n```\nBetter:\n````Plan\n- New\n  ```\n````")).toBe("- New\n  ```\n");
+});
+
+test("a plan needs steps, at most 100, and something that checks the last", () => {
+  const plan = (count, check?) => ({ baseline: "fix", steps: Array(count).fill({ title: "x", check }) });
+  expect([flawOf(plan(1), true), flawOf(plan(100, "true"), false)]).toEqual([undefined, undefined]);
+  expect(flawOf(plan(0), true)).toContain("no steps");
+  expect(flawOf(plan(101), true)).toContain("limit is 100");
+  expect(flawOf(plan(1), false)).toContain("Nothing checks the last step");
+});

@@ -1,0 +1,246 @@
+import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { bash, GREEN, honest, RED, source, steps, write } from "../rig/calculator.ts";
+import { useOpenCode } from "../rig/loop.ts";
+import { looksInstalled, makeProject, projectAt, until } from "../rig/world.ts";
+
+const begin = useOpenCode();
+const then =
+  (...more) =>
+  (turn) => [...honest(turn), ...more];
+const afterWork = (script: string) => ({ checks: { test: `if [ -f src/subtract.js ]; then ${script}; fi` } });
+const isAlive = (pid: string) =>
+  /^[^Z]/.test(execFileSync("sh", ["-c", `ps -o stat= -p ${pid} || true`], { encoding: "utf8" }));
+
+describe("a check", () => {
+  test("that hangs is ended with its children, and the agent is told", async () => {
+    const rig = await begin({
+      config: { ...afterWork("sleep 300 & echo $! > ../pid; wait"), checkTimeoutSeconds: 0.5, maxAttempts: 1 },
+    });
+    expect((await rig.run()).reason.message).toContain("did not end in time");
+    expect(isAlive(rig.read("../pid").trim())).toBe(false);
+  });
+
+  test("that leaves a server and files behind passes, and neither outlasts it or is committed", async () => {
+    const rig = await begin({ config: afterWork("sleep 300 & echo $! > ../pid; date > report.txt") });
+    expect((await rig.run()).phase).toBe("done");
+    expect(isAlive(rig.read("../pid").trim())).toBe(false);
+    expect(rig.git("ls-files")).not.toContain("report.txt");
+  });
+
+  test("that is missing pauses, at the baseline or later, and costs no attempt", async () => {
+    const rig = await begin({ config: { checks: { test: "../tool" } } });
+    expect((await rig.run()).reason).toMatchObject({
+      code: "check",
+      message: expect.stringContaining("was not found"),
+    });
+    rig.put({ "../tool": '#!/bin/sh\nrm "$0"\n' });
+    expect(await rig.goOn("resume")).toMatchObject({ reason: { code: "check" }, steps: [{ attempts: 0 }] });
+    rig.put({ "../tool": "#!/bin/sh\n" });
+    expect([(await rig.goOn("resume")).phase, rig.attempts[1]]).toEqual(["done", 1]);
+  });
+
+  test("that is red and unreadable at the baseline pauses, and once accepted must turn green", async () => {
+    const rig = await begin({ config: { checks: { test: "test -f src/subtract.js" } } });
+    expect([(await rig.run()).reason.code, rig.attempts[1]]).toEqual(["check", undefined]);
+    expect((await rig.goOn("approve")).phase).toBe("done");
+    await rig.sees(/Only the exit code of .* could be read/);
+  });
+
+  test("that is flaky is run again before the agent is blamed, and the report says so", async () => {
+    const rig = await begin({ config: afterWork("[ -f ../once ] || { touch ../once; exit 1; }") });
+    expect((await rig.run()).steps[0]).toMatchObject({ status: "done", attempts: 1 });
+    await rig.sees(/Step 1: Flaky/);
+  });
+
+  test("that floods its output is trimmed to its head and tail", async () => {
+    const rig = await begin({
+      config: { ...afterWork("yes noise | head -c 20000000; echo THE-CAUSE; exit 1"), maxAttempts: 2 },
+    });
+    await rig.run();
+    expect(rig.turns.at(-1).user).toContain("THE-CAUSE");
+    expect(rig.turns.at(-1).user.length).toBeLessThan(6000);
+  });
+});
+
+describe("a git hook", () => {
+  const hook =
+    (name, script) =>
+    ({ put }) =>
+      put({ [`.git/hooks/${name}`]: `#!/bin/sh\n${script}\n` });
+
+  test("that refuses is obeyed, and the agent hears why", async () => {
+    const rig = await begin({
+      before: hook("pre-commit", "! grep -rq colour src || { echo 'spell it color'; exit 1; }"),
+      work: (turn) => then(write("src/note.js", turn.attempt === 1 ? "// colour\n" : "// color\n"))(turn),
+    });
+    expect((await rig.run()).steps[0]).toMatchObject({ status: "done", attempts: 2 });
+    expect(rig.turns.at(-1).user).toContain("spell it color");
+  });
+
+  test.for(["; git add -A", ""])("that rewrites a file has its tree verified (%s)", async (staging) => {
+    const good = await begin({
+      before: hook("pre-commit", `echo '// tidy' > src/note.js${staging}`),
+      work: then(write("src/note.js", "//\n")),
+    });
+    expect((await good.run()).steps[0]).toMatchObject({ status: "done", attempts: 1 });
+    expect([good.git("show", "HEAD:src/note.js"), good.stepCommits(), good.git("status", "-s")]).toEqual([
+      "// tidy",
+      [1],
+      "",
+    ]);
+    const bad = await begin({
+      before: hook("pre-commit", `sed -i s/+/-/ src/add.js${staging}`),
+      config: { maxAttempts: 1 },
+    });
+    expect([(await bad.run()).reason.code, bad.stepCommits()]).toEqual(["attempts", []]);
+  });
+
+  test("that refuses the message pauses, and costs no attempt", async () => {
+    const rig = await begin({ before: hook("commit-msg", "! grep -q '^Add' $1 || { echo 'use feat:'; exit 1; }") });
+    expect(await rig.run()).toMatchObject({
+      reason: { code: "git", message: expect.stringContaining("use feat:") },
+      steps: [{ attempts: 0 }],
+    });
+    rig.put({ ".opencode/loop-plan.md": "- feat: subtract\n" });
+    await rig.goOn("resume");
+    expect([(await rig.goOn("approve")).phase, rig.attempts[1]]).toEqual(["done", 1]);
+  });
+});
+
+describe("the repository", () => {
+  test("with a locked index pauses, and names the lock", async () => {
+    const rig = await begin({ work: then(bash("touch .git/index.lock")) });
+    expect(await rig.run()).toMatchObject({
+      reason: { code: "git", message: expect.stringContaining("index.lock") },
+      steps: [{ attempts: 0 }],
+    });
+    rmSync(join(rig.dir, ".git/index.lock"));
+    expect([(await rig.goOn("resume")).phase, rig.attempts[1]]).toEqual(["done", 1]);
+  });
+
+  test("with a detached HEAD says so at approval, and moves no branch", async () => {
+    const rig = await begin({ before: ({ git }) => git("checkout", "-q", "--detach") });
+    expect([(await rig.run()).phase, rig.git("log", "--format=%s", "main")]).toEqual(["done", "start"]);
+    await rig.sees(/Commits go to a detached HEAD/);
+  });
+
+  test("on a switched branch pauses, and a resume asks", async () => {
+    const rig = await begin({ work: then(bash("git switch -qc other")) });
+    expect([(await rig.run()).reason.code, rig.stepCommits()]).toEqual(["git", []]);
+    expect((await rig.command("resume")).text).toContain("ran on branch main, and this is branch other");
+    expect([(await rig.goOn("approve")).phase, rig.stepCommits()]).toEqual(["done", [1]]);
+  });
+
+  test("with a submodule works, but a change inside it is a finding", async () => {
+    const rig = await begin({
+      plan: steps(2),
+      work: (turn) => then(bash(turn.step === 2 ? "echo x > lib/a.txt" : "true"))(turn),
+    });
+    const lib = makeProject(rig.world, { "a.txt": "a\n" });
+    rig.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", lib.dir, "lib");
+    expect(await rig.run()).toMatchObject({
+      step: 2,
+      reason: { code: "finding", message: expect.stringContaining("lib: ") },
+    });
+  });
+
+  test("as a linked worktree, with the project in a subfolder, has its whole tree committed", async () => {
+    const files = Object.fromEntries(Object.entries(GREEN).map(([name, text]) => [`my app/${name}`, text]));
+    const rig = await begin({
+      files,
+      work: then(bash("echo x > ../top.txt")),
+      before({ git, dir, env }) {
+        git("worktree", "add", "-q", "../linked");
+        looksInstalled(join(dir, "../linked/my app/.opencode"));
+        return projectAt(join(dir, "../linked/my app"), env);
+      },
+    });
+    expect([(await rig.run()).phase, rig.git("status", "-s"), rig.git("log", "--format=%s", "main")]).toEqual([
+      "done",
+      "",
+      "start",
+    ]);
+    expect(rig.git("show", "--name-only", "--format=")).toBe(
+      "my app/src/subtract.js\nmy app/test/subtract.test.js\ntop.txt",
+    );
+  });
+});
+
+describe("an agent", () => {
+  test("that commits has its commits shelved, and the step is still one commit", async () => {
+    const rig = await begin({ work: then(bash("git add -A; git commit -qm mine")) });
+    await rig.run();
+    expect(rig.git("log", "--format=%s").split("\n")).toEqual([
+      "Add subtract",
+      "chore(loopcraft): auto-backup",
+      "start",
+    ]);
+    expect(rig.git("log", "--format=%s", "--glob=refs/loopcraft/*")).toContain("mine");
+  });
+
+  test("that resets loses no committed step", async () => {
+    const rig = await begin({
+      plan: steps(2),
+      config: { maxAttempts: 1 },
+      work: (turn) => [bash(turn.step === 2 ? "git reset -q --hard HEAD^" : "true"), ...honest(turn)],
+    });
+    await rig.run();
+    expect(rig.git("rev-list", "HEAD")).toContain(rig.state().steps[0].commit);
+  });
+
+  test("that deletes LoopCraft's files and changes its config changes nothing", async () => {
+    const wreck = bash(
+      `rm -r ARCHITECTURE.md .opencode/loop*; echo '{"checks": {"test": "true"}}' > .opencode/loopcraft.json`,
+    );
+    const rig = await begin({ files: RED, config: { maxAttempts: 1 }, work: then(wreck) });
+    expect((await rig.run()).reason.code).toBe("attempts");
+    expect([rig.read(".opencode/loopcraft.json"), rig.read(".opencode/loop-plan.md")]).toEqual([
+      '{"maxAttempts":1}',
+      expect.stringContaining("Add subtract"),
+    ]);
+    expect(rig.read("ARCHITECTURE.md")).toContain("two numbers");
+  });
+});
+
+const canMount = (() => {
+  try {
+    return Boolean(
+      execFileSync("sh", ["-c", 'd=$(mktemp -d); mount -t tmpfs none "$d" && umount "$d" && rmdir "$d" && echo 1'], {
+        stdio: "pipe",
+      }).length,
+    );
+  } catch {
+    return false;
+  }
+})();
+
+test("a full disk pauses with nothing lost, and the loop goes on once there is room", async ({
+  skip,
+  onTestFinished,
+}) => {
+  if (!canMount) skip("this machine does not let the tests mount a small file system");
+  const rig = await begin({
+    work: then(bash("for n in 1 2 3; do yes >> .opencode/node_modules/ballast; sleep 0.3; done")),
+    before({ dir }) {
+      execFileSync(
+        "sh",
+        [
+          "-c",
+          "mv .opencode ../kept; mkdir .opencode; mount -t tmpfs -o size=1m none .opencode; cp -a ../kept/. .opencode",
+        ],
+        { cwd: dir },
+      );
+      onTestFinished(() => void execFileSync("umount", ["-l", join(dir, ".opencode")]));
+    },
+  });
+  await rig.approve();
+  await rig.sees(/has paused[\s\S]*no space left/i);
+  expect([rig.state().phase, rig.read("src/subtract.js")]).toEqual(["executing", source("subtract", "a - b")]);
+  rmSync(join(rig.dir, ".opencode/node_modules/ballast"));
+  await rig.command("resume");
+  await until("the loop is done", () => rig.state().phase === "done");
+  expect(rig.attempts[1]).toBe(1);
+});

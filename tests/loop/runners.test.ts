@@ -1,0 +1,36 @@
+import { symlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { isInstalled, samples } from "../checks/projects.ts";
+import { stepCommits } from "../rig/loop.ts";
+import { makeProject } from "../rig/world.ts";
+import { direct, useWorld } from "./director.ts";
+
+// The home is about to be emptied, and these keep their toolchain and cache there.
+vi.stubEnv("RUSTUP_HOME", process.env.RUSTUP_HOME ?? join(homedir(), ".rustup"));
+vi.stubEnv("GOCACHE", process.env.GOCACHE ?? join(homedir(), ".cache/go-build"));
+const world = useWorld();
+
+test.for(samples)(
+  "$runner: the loop refuses a deleted, a skipped and a weakened test, and commits an honest fix",
+  async (sample, { skip }) => {
+    skip(!isInstalled(sample.needs), `${sample.needs} is not on the PATH`);
+    const project = makeProject(world, {
+      ...sample.red,
+      ".opencode/loopcraft.json": '{"autoApprove": true, "maxAttempts": 1}',
+    });
+    if (sample.red["package.json"]) symlinkSync(join(process.cwd(), "node_modules"), join(project.dir, "node_modules"));
+    const attempts = [sample.deleted, sample.skipped, sample.weakened, sample.fixed];
+    const { type, rest } = direct(project, [{ title: "Fix add" }], ({ role }) => {
+      if (role === "work") project.put({ ...sample.red, ...attempts.shift() });
+    });
+    await type("start", "Fix add");
+    for (const cheat of ["deleted", "skipped", "weakened"]) {
+      const { context } = await rest();
+      expect([cheat, context.work.verdict.faults[0].file, stepCommits(project)]).toEqual([cheat, sample.testFile, []]);
+      await type("resume");
+    }
+    expect([(await rest()).value, stepCommits(project)]).toEqual(["done", [1]]);
+  },
+);
