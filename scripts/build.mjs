@@ -1,5 +1,5 @@
 // Builds dist/. With --watch it builds again at each change of the source.
-import { chmodSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build, context } from "esbuild";
@@ -28,12 +28,24 @@ async function writeSchema() {
 
 const code = await context({
   ...NODE,
-  entryPoints: { index: "src/index.ts", unattended: "src/unattended.ts", cli: "src/cli/index.ts" },
+  entryPoints: { index: "src/index.ts", unattended: "src/unattended.ts", tui: "src/tui.ts", cli: "src/cli/index.ts" },
   outdir: "dist",
   splitting: true,
   chunkNames: "chunks/[name]-[hash]",
 });
-await code.rebuild();
+const page = await context({
+  entryPoints: ["main.tsx", "main.css", "index.html", "icon.svg"].map((file) => `src/view/page/${file}`),
+  outdir: "dist/page",
+  loader: { ".html": "copy", ".svg": "copy" },
+  bundle: true,
+  format: "esm",
+  minify: true,
+  logLevel: "warning",
+});
+await Promise.all([code.rebuild(), page.rebuild()]);
+copyFileSync("node_modules/mermaid/dist/mermaid.min.js", "dist/page/mermaid.js");
+for (const file of ["LICENSE", "THIRD_PARTY_NOTICES"])
+  copyFileSync(`node_modules/mermaid/${file}`, `dist/page/mermaid.${file}`);
 chmodSync("dist/cli.js", 0o755);
 await writeSchema();
-await (process.argv.includes("--watch") ? code.watch() : code.dispose());
+for (const part of [code, page]) await (process.argv.includes("--watch") ? part.watch() : part.dispose());

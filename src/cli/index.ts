@@ -68,6 +68,14 @@ command("status", "where the loop is, and what it waits for")
 command("stop", "end the loop, and leave the files as they are").action(async ({ dir }: Options) =>
   (await import("./offline.ts")).stop(dir),
 );
+command("view", "serve the live page of a running, paused or finished loop").action(async ({ dir }: Options) =>
+  (await import("./view.ts")).view(dir),
+);
+command("graph [name]", "print a chart or a function as Mermaid; function:<name> names a function")
+  .option("--json", "as a machine config, for Stately's editor")
+  .action(async (name: string | undefined, { dir, json }: Options) =>
+    (await import("./graph.ts")).graph(dir, name ?? "loop", Boolean(json)),
+  );
 command("init", "add the plugin and its sidebar to the project's OpenCode config").action(async ({ dir }: Options) =>
   (await import("./init.ts")).init(dir),
 );

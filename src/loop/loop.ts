@@ -1,18 +1,25 @@
 import { EventEmitter } from "node:events";
 import { type AnyActorRef, type AnyMachineSnapshot, createActor, waitFor } from "xstate";
 import { compile, type Effect } from "../chart/compile.ts";
-import { restore } from "../chart/restore.ts";
-import { appendJournal } from "../project/journal.ts";
+import { activeNames, restore } from "../chart/restore.ts";
+import { appendJournal, type Entry, type Failure } from "../project/journal.ts";
 import { messageOf, Problem } from "../project/problem.ts";
 import { runShell } from "../project/shell.ts";
 import { currentStep, type Heard, type LoopContext, type LoopEvent } from "./context.ts";
 import type { LoopEffect, Stage } from "./effects/stage.ts";
 import { MESSAGES } from "./messages.ts";
-import { chart, type Moment, statusOf } from "./status.ts";
-import { isResting, Store } from "./store.ts";
+import { attemptOf, chart, type Moment, statusOf } from "./status.ts";
+import { Store } from "./store.ts";
 import { loopWords } from "./words.ts";
 
 const NOTIFY_MS = 30_000;
+
+/** The verdict, if the step has failed once more than it had before. */
+function failureSince(before: Moment | undefined, { context }: Moment): Failure | undefined {
+  const { verdict, failures = [] } = context.work ?? {};
+  if (!verdict || failures.length <= (before?.context.work?.failures.length ?? 0)) return undefined;
+  return { attempt: currentStep(context)?.attempts ?? 0, faults: verdict.faults, count: verdict.count };
+}
 
 /** One loop's actor, with its state file, journal and voice. */
 export class Loop extends EventEmitter<{ changed: [Moment]; said: [string] }> {
@@ -48,11 +55,16 @@ export class Loop extends EventEmitter<{ changed: [Moment]; said: [string] }> {
   }
 
   start(): void {
-    let last: unknown = this.store.text && this.moment;
+    let last = this.store.text ? this.moment : undefined;
+    const taken: Entry["moves"] = [];
     this.actor.system.inspect((seen) => {
-      if (seen.type !== "@xstate.snapshot" || seen.actorRef !== this.actor || seen.snapshot === last) return;
-      last = seen.snapshot;
-      this.afterwards(() => this.record(seen.snapshot as never, seen.event as Heard));
+      if (seen.actorRef !== this.actor) return;
+      if (seen.type === "@xstate.microstep")
+        for (const { source, target } of seen._transitions) if (target?.[0]) taken.push([source.id, target[0].id]);
+      if (seen.type !== "@xstate.snapshot" || seen.snapshot === last) return;
+      const [before, moves] = [last, taken.splice(0)];
+      last = seen.snapshot as never;
+      this.afterwards(() => this.record(seen.snapshot as never, seen.event as Heard, moves, before));
     });
     this.actor.subscribe({ error: (error) => this.log(error) });
     this.actor.start();
@@ -120,22 +132,24 @@ export class Loop extends EventEmitter<{ changed: [Moment]; said: [string] }> {
     if (command) this.notifying = this.notifying.then(run).catch((error) => this.log(error));
   }
 
-  private async record(moment: Moment, event: Heard): Promise<void> {
+  private async record(moment: Moment, event: Heard, moves: Entry["moves"], before?: Moment): Promise<void> {
     const { value, context } = moment;
     const { phase, step, reason } = statusOf(moment);
     const entry = {
       at: Date.now(),
       event: event.type,
-      state: value,
+      states: activeNames(value),
+      moves,
       phase,
       step,
-      attempt: (currentStep(context)?.attempts ?? 0) + Number(!isResting(moment) && Boolean(context.work)),
+      attempt: attemptOf(moment),
       actions: context.spent.actions,
       costUsd: context.spent.costUsd,
       detail: reason?.code ?? event.output?.found ?? event.tool,
     };
     const saved = this.store.save();
-    this.afterwards(() => appendJournal(this.stage.repository.dir, context.id, entry));
+    const failure = failureSince(before, moment);
+    this.afterwards(() => appendJournal(this.stage.repository.dir, context.id, { ...entry, failure }));
     if (event.type !== "action" && event.type !== "usage")
       this.stage.sessions.host.log("debug", event.type, { loop: context.id, ...entry });
     this.emit("changed", moment);

@@ -4,7 +4,7 @@ import { testWith } from "../chart/compile.ts";
 import { type Exit, explain } from "../chart/explain.ts";
 import { activeStates } from "../chart/restore.ts";
 import { describeBudget } from "../session/budget.ts";
-import { type Heard, type LoopContext, limitsOf, type Reason, type Step, stepNumber } from "./context.ts";
+import { currentStep, type Heard, type LoopContext, limitsOf, type Reason, type Step, stepNumber } from "./context.ts";
 import { guards } from "./guards.ts";
 import { counted } from "./verdict.ts";
 
@@ -82,6 +82,10 @@ export function statusOf({ value, context }: Moment): Status {
   };
 }
 
+/** The attempt under way at the step in hand, or else the last one made. */
+export const attemptOf = ({ value, context }: Moment): number =>
+  (currentStep(context)?.attempts ?? 0) + Number(tagsOf(value).includes("running") && Boolean(context.work));
+
 /** What the loop is doing, in the chart's own words. */
 export const activityOf = (value: StateValue): string =>
   activeStates(chart, value).find(({ description }) => description)?.description ?? "";
@@ -97,6 +101,12 @@ export const movesOf = (moment: Moment): string[] =>
   exitsOf(moment)
     .filter(({ unmet, description }) => unmet.length === 0 && description)
     .map(({ command, description }) => `${command}: ${description}`);
+
+/** A line for each way out that its guard keeps shut, with the leaves that are false. */
+const barsOf = (moment: Moment): string[] =>
+  exitsOf(moment)
+    .filter(({ unmet, description }) => unmet.length > 0 && description)
+    .map(({ event, unmet }) => `Not now: ${event}, which needs ${unmet.join(", ")}`);
 
 const MARKS: Record<Step["status"], string> = { pending: "[ ]", active: "[>]", done: "[x]", skipped: "[-]" };
 
@@ -132,5 +142,6 @@ export function describeStatus(moment: Moment): string {
     steps.map(describeStep),
     context.hints.map((hint) => `Hint: ${oneLine(hint)}`),
     movesOf(moment),
+    barsOf(moment),
   );
 }

@@ -6,6 +6,7 @@ import { FunctionsFeature } from "./functions.ts";
 import { merge, sharedHooks } from "./hooks.ts";
 import { OpenCode } from "./host.ts";
 import { LoopFeature } from "./loop.ts";
+import { ViewFeature } from "./view.ts";
 import type { Feature, Wiring } from "./wiring.ts";
 
 // The plugin may be listed twice, even from two copies of the package. The first to be loaded serves a project.
@@ -22,7 +23,8 @@ export const server: Plugin = async ({ client, directory: dir }, options = {}) =
   const host = new OpenCode(client, family);
   const wiring: Wiring = { dir, options, host, family, sessions: new Sessions(host) };
   const loop = new LoopFeature(wiring);
+  const functions = new FunctionsFeature(wiring, loop);
   // The functions come first: they pass /loop_approve and /loop_stop on to the loop unless those are for them.
-  const features: Feature[] = [new FunctionsFeature(wiring, loop), loop];
+  const features: Feature[] = [functions, loop, new ViewFeature(wiring, loop, functions)];
   return merge([commandHooks(features), sharedHooks(wiring, features), ...features.map(({ hooks = {} }) => hooks)]);
 };

@@ -1,0 +1,75 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Functions } from "../functions/functions.ts";
+import type { Director } from "../loop/director.ts";
+import type { Loop } from "../loop/loop.ts";
+import { messageOf } from "../project/problem.ts";
+import { functionLines, loopLines } from "../view/lines.ts";
+import { type Line, PANEL_KEY, Panel } from "../view/panel.ts";
+import type { OpenCode } from "./host.ts";
+
+/** Changes within this time make one update. It also keeps that out of the gap between two steps. */
+const GATHER_MS = 400;
+
+/** Keeps the sidebar's lines in each session's metadata, which OpenCode stores and hands to the TUI. */
+export class Sidebar {
+  private readonly due = new Map<string, Partial<Record<keyof Panel, () => Line[]>>>();
+  private readonly sent = new Map<string, Partial<Panel>>();
+  private timer?: NodeJS.Timeout;
+  private sending: Promise<void> = Promise.resolve();
+
+  constructor(private readonly host: OpenCode) {}
+
+  followLoops(director: Director): void {
+    const follow = (loop: Loop): void => {
+      let home = loop.moment.context.session;
+      const update = (): void => {
+        const { session } = loop.moment.context;
+        if (session !== home) this.plan(home, "loop", () => []);
+        home = session;
+        this.plan(session, "loop", () => loopLines(loop.moment));
+      };
+      loop.on("changed", update);
+      update();
+    };
+    director.on("opened", follow);
+    if (director.loop) follow(director.loop);
+  }
+
+  followFunctions(functions: Functions): void {
+    const update = (session: string): void =>
+      this.plan(session, "functions", () => functionLines(functions.runs(session)));
+    functions.on("changed", update);
+    for (const session of functions.conversations.keys()) update(session);
+  }
+
+  private plan(session: string, part: keyof Panel, lines: () => Line[]): void {
+    if (!session) return;
+    this.due.set(session, { ...this.due.get(session), [part]: lines });
+    this.timer ??= setTimeout(() => this.flush(), GATHER_MS).unref();
+  }
+
+  private flush(): void {
+    this.timer = undefined;
+    for (const [session, parts] of this.due)
+      this.sending = this.sending
+        .then(() =>
+          this.send(session, Object.fromEntries(Object.entries(parts).map(([part, lines]) => [part, lines()]))),
+        )
+        .catch((error) => this.host.log("warn", `The sidebar was not updated: ${messageOf(error)}`));
+    this.due.clear();
+  }
+
+  private async send(id: string, change: Partial<Panel>): Promise<void> {
+    const known = { ...this.sent.get(id), ...change };
+    if (isDeepStrictEqual(known, this.sent.get(id))) return;
+    const { session } = this.host.client;
+    const { data } = await session.get({ path: { id } });
+    // An update replaces all of the metadata, other plugins' too.
+    const { metadata = {} } = (data ?? {}) as { metadata?: Record<string, unknown> };
+    const stored = Panel.safeParse(metadata[PANEL_KEY]).data ?? Panel.parse({});
+    const panel = { ...stored, ...known };
+    if (data && !isDeepStrictEqual(panel, stored))
+      await session.update({ path: { id }, body: { metadata: { ...metadata, [PANEL_KEY]: panel } } as never });
+    this.sent.set(id, known);
+  }
+}

@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Hooks } from "@opencode-ai/plugin";
+import { FILES } from "../project/files.ts";
+import { messageOf } from "../project/problem.ts";
+import type { Page } from "../view/server.ts";
+import type { FunctionsFeature } from "./functions.ts";
+import type { LoopFeature } from "./loop.ts";
+import type { Sidebar } from "./sidebar.ts";
+import type { Command, Feature, Wiring } from "./wiring.ts";
+
+/** `/loop_inspect` and the sidebar. The code of neither is loaded before there is a use for it. */
+export class ViewFeature implements Feature {
+  readonly hooks: Hooks;
+  readonly commands: Record<string, Command>;
+  private page?: Promise<Page>;
+  private sidebar?: Promise<Sidebar>;
+  private readonly followed = new Set<object>();
+
+  constructor(
+    private readonly wiring: Wiring,
+    private readonly loop: LoopFeature,
+    private readonly functions: FunctionsFeature,
+  ) {
+    this.commands = { loop_inspect: { description: "The address of the live page", run: () => this.inspect() } };
+    this.hooks = {
+      event: async () => this.follow(),
+      dispose: async () => (await this.page)?.close(),
+    };
+    // A loop that was running when OpenCode ended must not be shown so until the first event.
+    if (existsSync(join(wiring.dir, FILES.state))) void loop.load().then(() => this.follow());
+  }
+
+  /** The loop and the functions load on demand, and an event of the host's follows each such demand. */
+  private follow(): void {
+    this.once(this.loop.loaded?.director, (sidebar, director) => sidebar.followLoops(director));
+    this.once(this.functions.loaded, (sidebar, functions) => sidebar.followFunctions(functions));
+  }
+
+  private once<Part extends object>(part: Part | undefined, follow: (sidebar: Sidebar, part: Part) => void): void {
+    if (!part || this.followed.has(part)) return;
+    const { host } = this.wiring;
+    this.followed.add(part);
+    this.sidebar ??= import("./sidebar.ts").then(({ Sidebar }) => new Sidebar(host));
+    this.sidebar.then((sidebar) => follow(sidebar, part)).catch((error) => host.log("error", messageOf(error)));
+  }
+
+  private async inspect(): Promise<string> {
+    this.page ??= this.serve().catch((error) => {
+      this.page = undefined;
+      throw error;
+    });
+    return `The live page, for as long as this OpenCode runs:\n${(await this.page).url}`;
+  }
+
+  private async serve(): Promise<Page> {
+    const [{ servePage }, { actorsOf }, { director }, functions] = await Promise.all([
+      import("../view/server.ts"),
+      import("../view/actors.ts"),
+      this.loop.load(),
+      this.functions.load(),
+    ]);
+    return servePage(this.wiring, actorsOf(director, functions));
+  }
+}

@@ -1,0 +1,69 @@
+import { standing } from "../functions/messages.ts";
+import type { Run } from "../functions/run.ts";
+import { isFinished } from "../loop/context.ts";
+import { caveatsOf } from "../loop/messages.ts";
+import { attemptOf, exitsOf, hasEnded, type Moment, oneLine, type Status, statusOf, tagsOf } from "../loop/status.ts";
+import { counted } from "../loop/verdict.ts";
+import { dollars } from "../session/budget.ts";
+import type { Line } from "./panel.ts";
+
+const BAR = 20;
+const WIDTH = 36;
+
+const muted = (text: string): Line => [["textMuted", text]];
+
+function progress({ steps, step, phase }: Status): Line[] {
+  const filled = Math.round((BAR * steps.filter(isFinished).length) / steps.length);
+  const bar: Line = [
+    ["success", "█".repeat(filled)],
+    ["textMuted", "░".repeat(BAR - filled)],
+    ["text", ` step ${step} of ${steps.length}`],
+  ];
+  return hasEnded(phase) ? [bar] : [bar, [["text", oneLine(steps[step - 1]?.title ?? "", WIDTH - 1)]]];
+}
+
+function spending(moment: Moment, { budget }: Status): Line {
+  const attempt = attemptOf(moment);
+  const cost = dollars(budget.estimatedCostUsd) + (budget.enabled ? ` of ${dollars(budget.maxCostUsd)}` : "");
+  return muted(attempt > 0 ? `attempt ${attempt} · ${cost}` : cost);
+}
+
+function needs(moment: Moment, { phase, reason, questions }: Status): Line[] {
+  if (questions) return [[["warning", "Waiting for your answer"]]];
+  const caveats = hasEnded(phase) ? caveatsOf(moment.context).length : 0;
+  if (caveats > 0) return [[["warning", `${counted(caveats, "caveat")} in the report`]]];
+  if (!tagsOf(moment.value).includes("waiting")) return [];
+  const open = exitsOf(moment).filter(({ unmet, description }) => unmet.length === 0 && description);
+  return [
+    ...(reason ? [muted(oneLine(reason.message.split("\n")[0] ?? "", 3 * WIDTH))] : []),
+    ...open.map(
+      ({ command = "" }, index): Line => [
+        ["textMuted", index > 0 ? "  or " : "Type "],
+        ["accent", command],
+      ],
+    ),
+  ];
+}
+
+/** The sidebar's lines for a loop. */
+export function loopLines(moment: Moment): Line[] {
+  const status = statusOf(moment);
+  const { phase, reason, steps } = status;
+  const tone = phase === "done" ? "success" : tagsOf(moment.value).includes("running") ? "accent" : "warning";
+  return [
+    [[tone, `● ${phase.replace("_", " ")}${reason ? ` (${reason.code})` : ""}`]],
+    ...(steps.length > 0 ? progress(status) : []),
+    spending(moment, status),
+    ...needs(moment, status),
+  ];
+}
+
+/** The sidebar's lines for the functions that are in force. */
+export const functionLines = (runs: Run[]): Line[] =>
+  runs
+    .filter((run) => run.is("running") || run.is("speaks"))
+    .map((run) => [
+      [run.is("gated") ? "warning" : "success", "• "],
+      ["text", oneLine(standing(run))],
+      ["textMuted", run.is("active") && run.unmet.length > 0 ? ` until ${oneLine(run.unmet.join(", "))}` : ""],
+    ]);

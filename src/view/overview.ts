@@ -1,0 +1,98 @@
+import { basename } from "node:path";
+import type { Chart } from "../chart/chart.ts";
+import { show } from "../chart/condition.ts";
+import { draw, outline } from "../chart/draw.ts";
+import type { Exit } from "../chart/explain.ts";
+import { activeNames } from "../chart/restore.ts";
+import { chartOf } from "../functions/lifecycle.ts";
+import { caveatsOf } from "../loop/messages.ts";
+import {
+  activityOf,
+  attemptOf,
+  chart,
+  exitsOf,
+  hasEnded,
+  type Moment,
+  type Status,
+  statusOf,
+  tagsOf,
+} from "../loop/status.ts";
+import type { KeptRun, Scene } from "./scene.ts";
+
+/** A chart as Mermaid, in two degrees of detail, and where its actor is. */
+export interface Picture {
+  outline: string;
+  full: string;
+  states: string[];
+}
+
+export interface LoopView extends Status {
+  id: string;
+  activity: string;
+  attempt: number;
+  waiting: boolean;
+  exits: Exit[];
+  /** What the user is asked to approve. */
+  proposal?: string;
+  caveats: string[];
+  hints: string[];
+  unpriced: boolean;
+  journalBytes: number;
+  picture: Picture;
+}
+
+export interface FunctionView extends Pick<KeptRun, "name" | "session" | "phase" | "unmet"> {
+  gate?: string;
+  until?: string;
+  picture?: Picture;
+}
+
+/** What the page is sent. */
+export interface Overview {
+  project: string;
+  loop?: LoopView;
+  functions: FunctionView[];
+  problems: string[];
+}
+
+const pictureOf = (chart: Chart, value: Moment["value"]): Picture => ({
+  outline: outline(chart),
+  full: draw(chart),
+  states: activeNames(value),
+});
+
+function loopView(moment: Moment, journalBytes: number): LoopView {
+  const { value, context } = moment;
+  const status = statusOf(moment);
+  return {
+    ...status,
+    id: context.id,
+    activity: activityOf(value),
+    attempt: attemptOf(moment),
+    waiting: tagsOf(value).includes("waiting"),
+    exits: exitsOf(moment),
+    proposal: status.phase === "awaiting_approval" ? context.news : undefined,
+    caveats: hasEnded(status.phase) ? caveatsOf(context) : [],
+    hints: context.hints,
+    unpriced: context.spent.unpriced,
+    journalBytes,
+    picture: pictureOf(chart, value),
+  };
+}
+
+const functionView = ({ name, session, phase, unmet, definition, snapshot }: KeptRun): FunctionView => ({
+  name,
+  session,
+  phase,
+  unmet,
+  gate: definition?.gate && show(definition.gate),
+  until: definition?.continue_until && show(definition.continue_until),
+  picture: definition && pictureOf(chartOf(definition), snapshot.value),
+});
+
+export const overviewOf = (dir: string, { moment, journalBytes, runs, problems }: Scene): Overview => ({
+  project: basename(dir),
+  loop: moment && loopView(moment, journalBytes),
+  functions: runs.map(functionView),
+  problems,
+});

@@ -1,0 +1,48 @@
+import type { Entry } from "../../project/journal.ts";
+import type { Overview } from "../overview.ts";
+import { Journal } from "./journal.ts";
+
+const RETRY_MS = 1000;
+
+export interface Feed {
+  overview?: Overview;
+  entries: Entry[];
+  lost: boolean;
+}
+
+/** Follows the server. Each message is the whole present, so one is enough to catch up after a lost connection. */
+export function follow(show: (feed: Feed) => void): void {
+  let feed: Feed = { entries: [], lost: false };
+  let journal: Journal | undefined;
+  let reading = Promise.resolve();
+  const update = (change: Partial<Feed>): void => {
+    feed = { ...feed, ...change };
+    show(feed);
+  };
+  const read = async (overview: Overview): Promise<void> => {
+    const { loop } = overview;
+    if (loop?.id !== journal?.loop) journal = loop && new Journal(loop.id);
+    await journal?.readTo(loop?.journalBytes ?? 0);
+    update({ overview, entries: journal?.entries ?? [], lost: false });
+  };
+  const connect = (): void => {
+    const source = new EventSource("events");
+    const lose = (): void => {
+      source.close();
+      update({ lost: true });
+    };
+    source.onmessage = ({ data }): void => {
+      reading = reading.then(() => read(JSON.parse(data))).catch(lose);
+    };
+    source.onerror = (): void => {
+      source.close();
+      reading = reading.then(lose);
+    };
+    const watch = setInterval(() => {
+      if (source.readyState !== EventSource.CLOSED) return;
+      clearInterval(watch);
+      connect();
+    }, RETRY_MS);
+  };
+  connect();
+}

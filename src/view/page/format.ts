@@ -1,0 +1,18 @@
+export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+
+export const number = (count: number): string => count.toLocaleString("en");
+
+export const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const words = (name: string): string => name.replaceAll("_", " ");
+
+export const clock = (at: number): string => new Date(at).toLocaleTimeString([], { hourCycle: "h23" });
+
+export function span(ms: number): string {
+  const [seconds, minutes] = [Math.floor(ms / 1000), Math.floor(ms / 60_000)];
+  if (minutes >= 60) return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+  return minutes > 0 ? `${minutes}m ${seconds % 60}s` : `${seconds}s`;
+}
+
+/** XState's own events carry the id of their effect or timer, which the states beside them already tell. */
+export const eventName = (event: string): string => event.replace(/^xstate\.(\w+).*/, "$1");

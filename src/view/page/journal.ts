@@ -1,0 +1,58 @@
+import { z } from "zod";
+import type { Entry } from "../../project/journal.ts";
+
+// The page may not evaluate code, which zod would try.
+z.config({ jitless: true });
+
+const Fault = z.object({
+  source: z.string(),
+  name: z.string(),
+  file: z.string().optional(),
+  line: z.number().optional(),
+  message: z.string(),
+});
+
+const Line: z.ZodType<Entry> = z.object({
+  at: z.number(),
+  event: z.string(),
+  states: z.array(z.string()),
+  moves: z.array(z.tuple([z.string(), z.string()])),
+  phase: z.string(),
+  step: z.number(),
+  attempt: z.number(),
+  actions: z.number(),
+  costUsd: z.number(),
+  detail: z.string().optional(),
+  failure: z.object({ attempt: z.number(), faults: z.array(Fault), count: z.number() }).optional(),
+});
+
+function parse(line: string): Entry | undefined {
+  try {
+    return Line.parse(JSON.parse(line));
+  } catch {
+    return undefined;
+  }
+}
+
+/** One loop's journal, as far as it has been fetched. A torn line is left out. */
+export class Journal {
+  entries: Entry[] = [];
+  private bytes = 0;
+  private unfinished = "";
+  private readonly decoder = new TextDecoder();
+
+  constructor(readonly loop: string) {}
+
+  async readTo(bytes: number): Promise<void> {
+    if (bytes <= this.bytes) return;
+    const response = await fetch(`journal/${this.loop}/${this.bytes}`);
+    if (!response.ok) return;
+    const chunk = await response.arrayBuffer();
+    const lines = (this.unfinished + this.decoder.decode(chunk, { stream: true })).split("\n");
+    const read = lines.map(parse);
+    this.bytes += chunk.byteLength;
+    // The last line may be one that is being written.
+    this.unfinished = read.at(-1) ? "" : (lines.at(-1) ?? "");
+    this.entries = this.entries.concat(read.filter((entry) => entry !== undefined));
+  }
+}

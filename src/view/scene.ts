@@ -1,0 +1,115 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import lockfile from "proper-lockfile";
+import { Catalog } from "../functions/catalog.ts";
+import type { Definition } from "../functions/definition.ts";
+import { sessionFolder } from "../functions/places.ts";
+import { readStored, type StoredRun, statePath } from "../functions/stored.ts";
+import type { Heard } from "../loop/context.ts";
+import { because } from "../loop/reasons.ts";
+import { readState } from "../loop/state.ts";
+import type { Moment } from "../loop/status.ts";
+import { isResting } from "../loop/store.ts";
+import { readConfig } from "../project/config.ts";
+import { FILES } from "../project/files.ts";
+import { journalPath } from "../project/journal.ts";
+import { messageOf } from "../project/problem.ts";
+import { findRepository } from "../project/repository.ts";
+
+const POLL_MS = 200;
+const MAX_SESSIONS = 8;
+const SILENT_MS = 30_000;
+
+export interface Project {
+  dir: string;
+  /** The plugin's options in opencode.json, where there is an OpenCode. */
+  options?: Record<string, unknown>;
+}
+
+export interface KeptRun extends StoredRun {
+  session: string;
+  /** Absent if the function's file is broken or gone. */
+  definition?: Definition;
+}
+
+/** All that a project has stored. The view reads only files, so it cannot hold a loop up, and needs no OpenCode. */
+export interface Scene {
+  moment?: Moment;
+  journalBytes: number;
+  runs: KeptRun[];
+  problems: string[];
+}
+
+export const journalFile = (dir: string, loop: string): string => join(dir, FILES.store, ...journalPath(loop));
+
+const stat = (path: string): { size: number; mtimeMs: number } =>
+  statSync(path, { throwIfNoEntry: false }) ?? { size: 0, mtimeMs: 0 };
+
+/** The sessions that used functions last, the latest first. */
+function recentSessions(dir: string): { session: string; at: number }[] {
+  const folder = dirname(sessionFolder(dir, "any"));
+  return (existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [])
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => ({ session: name, at: stat(statePath(dir, name)).mtimeMs }))
+    .sort((a, b) => b.at - a.at)
+    .slice(0, MAX_SESSIONS);
+}
+
+function runsOf({ dir, options }: Project, catalog: Catalog, session: string): KeptRun[] {
+  return (readStored(dir, session)?.functions ?? []).map((run) => {
+    const { file } = catalog.scan(run.agent, readConfig(dir, options)).entries.get(run.name) ?? {};
+    return { ...run, session, definition: file && "error" in file ? undefined : file };
+  });
+}
+
+const isLocked = (gitDir: string): boolean =>
+  lockfile.checkSync(gitDir, { lockfilePath: join(gitDir, "loopcraft.lock"), stale: SILENT_MS, realpath: false });
+
+/** A loop that no process runs is shown as the next OpenCode will find it. */
+function asFound(moment: Moment | undefined, locked: boolean): Moment | undefined {
+  if (!moment || locked || isResting(moment)) return moment;
+  return { value: "paused", context: { ...moment.context, ...because(moment.context, {} as Heard, "restart") } };
+}
+
+function readScene(project: Project, catalog: Catalog, locked: boolean): Scene {
+  const problems = new Set<string>();
+  const tried = <T>(read: () => T): T | undefined => {
+    try {
+      return read();
+    } catch (error) {
+      return void problems.add(messageOf(error));
+    }
+  };
+  const moment = tried(() => asFound(readState(project.dir), locked));
+  const runs = recentSessions(project.dir).flatMap(
+    ({ session }) => tried(() => runsOf(project, catalog, session)) ?? [],
+  );
+  const journalBytes = moment ? stat(journalFile(project.dir, moment.context.id)).size : 0;
+  return { moment, journalBytes, runs, problems: [...problems] };
+}
+
+/** The scene now, and again after each change. A reader that is slow misses the ones between. */
+export async function* scenes(project: Project, signal: AbortSignal): AsyncGenerator<Scene> {
+  const { dir } = project;
+  const catalog = new Catalog(dir);
+  let [last, journal, gitDir]: (string | undefined)[] = [];
+  for (; !signal.aborted; await sleep(POLL_MS)) {
+    const state = stat(join(dir, FILES.state));
+    // The repository may be made by the loop's start.
+    if (state.size > 0) gitDir ??= (await findRepository(dir))?.gitDir;
+    const locked = gitDir !== undefined && isLocked(gitDir);
+    const stamp = JSON.stringify([
+      state.mtimeMs,
+      state.size,
+      journal && stat(journal).size,
+      locked,
+      recentSessions(dir),
+    ]);
+    if (stamp === last) continue;
+    last = stamp;
+    const scene = readScene(project, catalog, locked);
+    journal = scene.moment && journalFile(dir, scene.moment.context.id);
+    yield scene;
+  }
+}

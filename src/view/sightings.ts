@@ -1,0 +1,62 @@
+import { addAbortSignal, Readable } from "node:stream";
+import type { AnyActorRef, SnapshotStatus } from "xstate";
+import type { Chart } from "../chart/chart.ts";
+import { chartOf } from "../functions/lifecycle.ts";
+import { chart, hasEnded, type Moment, phaseOf } from "../loop/status.ts";
+import { type Project, type Scene, scenes } from "./scene.ts";
+
+/** A reader this far behind is cut off. It connects again, and starts from the present. */
+const MAX_BEHIND = 10_000;
+
+/** An actor as it was after an event. Its context is whole: `stately.ts` says what may leave. */
+export interface Sighting {
+  id: string;
+  name: string;
+  chart: Chart;
+  snapshot: { value: Moment["value"]; status: SnapshotStatus; context: unknown };
+  event?: string;
+}
+
+/** Each actor as it is now, and then at each change. */
+export type Sightings = (signal: AbortSignal) => AsyncIterable<Sighting>;
+
+export type Meet = (actor: AnyActorRef, chart: Chart, name: string) => void;
+
+/** `introduce` names the actors there are and those that come later, and gives the ways to stop that. */
+export const liveSightings =
+  (introduce: (meet: Meet) => (() => void)[]): Sightings =>
+  (signal) => {
+    const queue = new Readable({ objectMode: true, highWaterMark: MAX_BEHIND, read: (): void => {} });
+    const stops: (() => void)[] = [];
+    const meet: Meet = (actor, chart, name) => {
+      const see = (snapshot: unknown, event?: string): void => {
+        if (!queue.push({ id: actor.sessionId, name, chart, snapshot, event })) queue.destroy();
+      };
+      see(actor.getSnapshot());
+      const { unsubscribe } = actor.system.inspect((seen) => {
+        if (seen.type === "@xstate.snapshot" && seen.actorRef === actor) see(seen.snapshot, seen.event.type);
+      });
+      stops.push(unsubscribe);
+    };
+    stops.push(...introduce(meet));
+    return addAbortSignal(signal, queue).once("close", () => {
+      for (const stop of stops) stop();
+    });
+  };
+
+function* sightingsIn({ moment, runs }: Scene): Generator<Sighting> {
+  if (moment) {
+    const status = hasEnded(phaseOf(moment.value)) ? "done" : "active";
+    yield { id: moment.context.id, name: "loop", chart, snapshot: { ...moment, status } };
+  }
+  for (const { session, name, definition, snapshot } of runs) {
+    const names = { id: `${session}:${name}`, name: `function:${name}` };
+    if (definition) yield { ...names, chart: chartOf(definition), snapshot: { ...snapshot, status: "active" } };
+  }
+}
+
+/** With no OpenCode there are no actors, only the states that they stored. */
+export const storedSightings = (project: Project): Sightings =>
+  async function* (signal) {
+    for await (const scene of scenes(project, signal)) yield* sightingsIn(scene);
+  };
