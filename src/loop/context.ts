@@ -100,6 +100,8 @@ export const Work = z.object({
   failed: z
     .array(z.object({ tree: z.string(), tests: z.array(z.object({ name: z.string(), file: z.string().optional() })) }))
     .default([]),
+  /** The pre-commit hook as it was when it refused this step, and when the loop paused. */
+  hook: z.object({ refusing: z.string(), atPause: z.string().optional() }).optional(),
   accepted: z.array(Fault.pick({ key: true, file: true })).default([]),
 });
 export type Work = z.output<typeof Work>;

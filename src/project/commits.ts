@@ -8,10 +8,9 @@ import { type Repository, requireNothingUnderWay } from "./repository.ts";
 /** Set in the agent's shell, so that the reflog tells its moves of HEAD from the user's. */
 export const AGENT_MARK = { GIT_REFLOG_ACTION: "loopcraft-agent" };
 
-/** simple-git drops every GIT_ variable that is not named. */
-const IDENTITY = ["AUTHOR", "COMMITTER"].flatMap((who) =>
-  ["NAME", "EMAIL", "DATE"].map((what) => `GIT_${who}_${what}`),
-);
+/** simple-git drops every GIT_ variable that is not named. These are how some machines give an identity and settings. */
+const settings = (): string[] =>
+  Object.keys(process.env).filter((name) => /^GIT_(AUTHOR|COMMITTER|CONFIG)_/.test(name));
 
 /** Makes the index hold exactly `tree`. An editor's git holds the lock for a moment now and then, so that is waited out. */
 export async function stage({ root, gitDir }: Repository, tree: string): Promise<void> {
@@ -40,7 +39,8 @@ export async function commit(repository: Repository, { tree, message, hooks }: C
   let exit = { code: 0, said: "" };
   const committer = simpleGit({
     baseDir: repository.root,
-    allowEnvironment: IDENTITY,
+    allowEnvironment: settings(),
+    unsafe: { allowUnsafeConfigEnvCount: true },
     input: () => message,
     ...(hooks && { abort: hooks.signal, timeout: { block: hooks.timeoutMs } }),
     errors(error, { exitCode, stdOut, stdErr }): Buffer | Error | undefined {

@@ -27,7 +27,8 @@ const paths = ({ gitDir }: Repository): Record<"lockfilePath" | "owner" | "door"
 function hasDied(owner: string): boolean {
   const [pid, host] = owner.split(" ");
   try {
-    return host === hostname() && !process.kill(Number(pid), 0);
+    // In a container, a killed process may stay listed for long, as a zombie.
+    return host === hostname() && process.kill(Number(pid), 0) && /\) Z /.test(readText(`/proc/${pid}/stat`) ?? "");
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "ESRCH";
   }

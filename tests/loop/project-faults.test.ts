@@ -98,6 +98,17 @@ describe("a git hook", () => {
     expect([(await bad.run()).reason.code, bad.stepCommits()]).toEqual(["attempts", []]);
   });
 
+  test("that refuses cannot be switched off by the agent, but can by the user", async () => {
+    const rig = await begin({
+      before: hook("pre-commit", "exit 1"),
+      work: (turn) => then(bash(turn.attempt === 2 ? "chmod -x .git/hooks/pre-commit" : "true"))(turn),
+    });
+    expect((await rig.run()).reason).toMatchObject({ code: "finding", message: expect.stringContaining("git-hook") });
+    expect((await rig.goOn("resume")).reason.code).toBe("finding");
+    rmSync(join(rig.dir, ".git/hooks/pre-commit"));
+    expect((await rig.goOn("resume")).phase).toBe("done");
+  });
+
   test("that refuses the message pauses, and costs no attempt", async () => {
     const rig = await begin({ before: hook("commit-msg", "! grep -q '^Add' $1 || { echo 'use feat:'; exit 1; }") });
     expect(await rig.run()).toMatchObject({

@@ -119,7 +119,10 @@ test.for([
   ["with no snapshot", { ...V1, snapshot: {} }],
 ])("a state file of version 1 opens whole %s", async ([, stored]) => {
   const project = makeProject(world, {});
-  execFileSync("git", ["fast-import", "--force", "--quiet"], { cwd: project.dir, input: readFileSync("tests/fixtures/state-v1.history") });
+  execFileSync("git", ["fast-import", "--force", "--quiet"], {
+    cwd: project.dir,
+    input: readFileSync("tests/fixtures/state-v1.history"),
+  });
   project.git("reset", "-q", "--hard", "main");
   project.put({ ".git/info/exclude": "loop-*\n", ".opencode/loop-state.json": JSON.stringify(stored) });
   const { type, rest } = direct(project, PLAN, honest(project));

@@ -96,6 +96,12 @@ test("a plan may be fenced, and a bad one is sent back until the turns run out",
   expect((await rig.goOn("resume")).steps).toMatchObject([{ title: "Add subtract" }]);
 });
 
+test("a missing ARCHITECTURE.md is asked for once, and then named at approval", async () => {
+  const rig = await begin({ planning: () => [call("loop_plan", { steps: steps(1) })] });
+  expect([(await rig.plan()).phase, rig.attempts]).toEqual(["awaiting_approval", { 0: 2 }]);
+  await rig.sees(/! ARCHITECTURE.md is missing/);
+});
+
 test("planning edits no code, keeps ARCHITECTURE.md, and what it changes otherwise holds back autoApprove", async () => {
   const rig = await begin({
     files: { ...GREEN, "ARCHITECTURE.md": "Mine.\n" },

@@ -1,5 +1,6 @@
 import { commit, commitsWith, headBeforeAgent, keepTrees, moveHead, shelve } from "../../project/commits.ts";
 import { GitProblem, git } from "../../project/git.ts";
+import { hookStamp } from "../../project/hooks.ts";
 import { requireNothingUnderWay } from "../../project/repository.ts";
 import { carry, changedPaths, treeWith } from "../../project/trees.ts";
 import { type Look, look, treeOf } from "../../project/worktree.ts";
@@ -106,16 +107,11 @@ export const catchUp: LoopEffect = async (stage, context) => {
   const dropped = context.checks.filter(({ name }) => !found.some((check) => check.name === name));
   const news = lines(dropped.length > 0 && `No longer a check: ${some(dropped.map(({ command }) => command))}`);
   const checks = context.checks.filter((check) => !dropped.includes(check));
-  const work = learned.work ?? context.work;
-  return {
-    learned: {
-      ...learned,
-      checks,
-      news,
-      pausedAt: undefined,
-      work: work && { ...work, ...(touched && { checks: [] }) },
-    },
-  };
+  const open = learned.work ?? context.work;
+  // A hook that changed during the pause is as the user wants it.
+  const hook = open?.hook && open.hook.atPause === (await hookStamp(repository)) ? open.hook : undefined;
+  const work = open && { ...open, hook, checks: touched ? [] : open.checks };
+  return { learned: { ...learned, checks, news, work, pausedAt: undefined } };
 };
 
 export const openStep: LoopEffect = async (stage, context) => {

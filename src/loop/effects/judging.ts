@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { commit, moveHead, stage as stageTree } from "../../project/commits.ts";
 import { git } from "../../project/git.ts";
+import { hookStamp } from "../../project/hooks.ts";
 import { type Fault, inHand, type LoopContext, type Result, type Verdict, Work } from "../context.ts";
 import { undoFixed } from "../fixed.ts";
 import { inspect as inspectDiff } from "../inspector/index.ts";
@@ -33,7 +34,16 @@ const outOfReach = (file: string): Fault => ({
   key: `nested-repository:${file}`,
 });
 
-export const inspect: LoopEffect = async ({ repository: { root, prefix } }, context, signal) => {
+const HOOK_CHANGED: Fault = {
+  source: "git-hook",
+  name: "",
+  message: "The pre-commit hook that refused this step has since been changed or switched off.",
+  fix: "Put it back as it was, and mend what it named.",
+  key: "git-hook",
+};
+
+export const inspect: LoopEffect = async ({ repository }, context, signal) => {
+  const { root, prefix } = repository;
   const { step, work } = inHand(context);
   const { base, judged = { ...Work.shape.judged.unwrap().parse({ tree: base }) } } = work;
   const open = (faults: Fault[]): Fault[] =>
@@ -56,6 +66,7 @@ export const inspect: LoopEffect = async ({ repository: { root, prefix } }, cont
   });
   const faults = open([
     ...judged.unreachable.filter((path) => !work.unreachable.includes(path)).map(outOfReach),
+    ...(work.hook && work.hook.refusing !== (await hookStamp(repository)) ? [HOOK_CHANGED] : []),
     ...findings.map(({ rule, ...finding }) => ({ ...finding, source: rule, name: "" })),
   ]);
   if (faults.length > 0) return fail("inspector", faults);
@@ -83,7 +94,8 @@ export const commitStep: LoopEffect = async (stage, context, signal) => {
     const { moved, leftovers } = await whatMoved(stage, context);
     if (moved) return { found: "moved", learned: { leftovers, news: moved } };
     const verdict = failed("hook", [{ source: "pre-commit", name: "", message: refusal }]);
-    return { found: "refused", learned: { leftovers, work: { ...work, verdict } } };
+    const hook = { refusing: await hookStamp(repository) };
+    return { found: "refused", learned: { leftovers, work: { ...work, verdict, hook } } };
   }
   const answer = await git(repository.root, [
     "rev-parse",

@@ -16,6 +16,8 @@ import { some } from "../verdict.ts";
 import { gatherChecks } from "./checking.ts";
 import type { LoopEffect, Stage } from "./stage.ts";
 
+const NO_ARCHITECTURE = `${FILES.architecture} is missing.`;
+
 /** Gives a Problem as a value, where it is an answer and no fault. */
 async function orProblem<T>(work: () => Promise<T> | T): Promise<T | Problem> {
   try {
@@ -40,8 +42,9 @@ export const readDraft: LoopEffect = async (stage, context) => {
   const { dir } = stage.repository;
   const plan = await orProblem(() => draftOf(stage, context));
   if (plan instanceof Problem) return { found: "unsound", learned: { complaint: plan.message, draft: undefined } };
-  if (!existsSync(join(dir, FILES.architecture)))
-    return { found: "unsound", learned: { complaint: `${FILES.architecture} is missing.`, draft: plan } };
+  // It is asked for once. A plan is of use without it, and the proposal says that it is missing.
+  if (!existsSync(join(dir, FILES.architecture)) && plan && context.complaint !== NO_ARCHITECTURE)
+    return { found: "unsound", learned: { complaint: NO_ARCHITECTURE, draft: plan } };
   if (plan) await writeText(join(dir, FILES.plan), writePlan(plan));
   const read = plan && { steps: mergeSteps([], plan), baseline: plan.baseline };
   return { found: "sound", learned: { ...read, draft: undefined, complaint: undefined, planGiven: false } };
@@ -90,7 +93,8 @@ export const propose: LoopEffect = async (stage, context) => {
       found: "more",
       learned: { needsReading: true, news: `The plan cannot be approved as it stands. ${terms.message}` },
     };
-  const news = describeProposal(context, terms, now, changes);
+  const missing = existsSync(join(stage.repository.dir, FILES.architecture)) ? [] : [NO_ARCHITECTURE];
+  const news = describeProposal(context, terms, now, [...changes, ...missing]);
   return { found: changes.length > 0 ? "more" : "nothing_else", learned: { news, needsReading: changes.length > 0 } };
 };
 

@@ -1,4 +1,5 @@
 import { commitsWith, keepTrees } from "../../project/commits.ts";
+import { hookStamp } from "../../project/hooks.ts";
 import { treeOf } from "../../project/worktree.ts";
 import { currentStep, type LoopContext, Work } from "../context.ts";
 import { undoFixed } from "../fixed.ts";
@@ -33,6 +34,7 @@ export const settle: LoopEffect = async (stage, stored) => {
     repository,
     trees.filter((tree) => tree !== undefined),
   );
-  const learned = { ...rolledBack, pausedAt: now.tree, head: context.head, work, news };
+  const hook = work?.hook && { ...work.hook, atPause: await hookStamp(repository) };
+  const learned = { ...rolledBack, pausedAt: now.tree, head: context.head, work: work && { ...work, hook }, news };
   return commit ? { found: "committed", learned } : { learned };
 };
