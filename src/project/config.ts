@@ -85,8 +85,13 @@ export function parseConfig(file: string, text: string): Layer {
   const line = (offset: number): string => `${file}:${text.slice(0, offset).split("\n").length}`;
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors[0])
-    throw new Problem(`${line(errors[0].offset)}: not valid JSON (${printParseErrorCode(errors[0].error)}).`);
+  for (const { offset, length, error } of errors) {
+    const cause = printParseErrorCode(error)
+      .replace(/\B[A-Z]/g, " $&")
+      .toLowerCase();
+    const found = JSON.stringify(text.slice(offset, offset + Math.min(length, 40)));
+    throw new Problem(`${line(offset)}: not valid JSON: ${cause} at ${found}.`);
+  }
   if (!tree) return {};
   const twice = repeatedKey(tree);
   if (twice) throw new Problem(`${line(twice.offset)}: "${twice.value}" is given twice. Keep one.`);
