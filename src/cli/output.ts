@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from "node:util";
+import { stripVTControlCharacters, styleText } from "node:util";
 import { confirm, log } from "@clack/prompts";
 
 const HERE: [RegExp, string][] = [
@@ -18,6 +18,8 @@ export const forTerminal = (text: string): string =>
 
 export interface Output {
   say(text: string): void;
+  /** A sign of life during a turn, for a terminal. */
+  hum?(text: string): void;
   /** Absent when nobody can answer. Gives nothing on Ctrl-C. */
   ask?(question: string): Promise<boolean | undefined>;
 }
@@ -31,5 +33,9 @@ async function ask(question: string): Promise<boolean | undefined> {
 export function outputFor(json: boolean): Output {
   if (json) return { say: (): void => {} };
   if (!process.stdout.isTTY) return { say: (text) => console.log(forTerminal(text)) };
-  return { say: (text) => log.message(forTerminal(text), { symbol: "◇" }), ...(process.stdin.isTTY && { ask }) };
+  return {
+    say: (text) => log.message(forTerminal(text), { symbol: "◇" }),
+    hum: (text) => log.message(styleText("dim", forTerminal(text)), { spacing: 0 }),
+    ...(process.stdin.isTTY && { ask }),
+  };
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Event, OpencodeClient } from "@opencode-ai/sdk/v2/client";
 import type { Flags } from "../loop/commands.ts";
+import { oneLine } from "../loop/status.ts";
 import type { Reply } from "../opencode/commands.ts";
 import { speaking } from "../opencode/host.ts";
 import { marked } from "../opencode/marks.ts";
@@ -76,6 +77,12 @@ export class Remote {
       this.shown = (this.shown + properties.part.text).slice(-1_000_000);
       output.say(properties.part.text);
     }
+    if (
+      type === "message.part.updated" &&
+      properties.part.type === "tool" &&
+      properties.part.state.status === "completed"
+    )
+      output.hum?.(oneLine(`${properties.part.tool} ${properties.part.state.title}`, 70));
     if (type === "tui.toast.show") output.say(properties.message);
     if (type === "question.asked") await this.client.question.reject({ requestID: properties.id });
     if (type !== "permission.asked") return;
