@@ -23,9 +23,6 @@ const holds = (state: State, name?: string): boolean =>
 /** Mermaid cannot draw an arrow from a state to its own child, so such an arrow starts at a stand-in. */
 const standIn = (state: State): string => `any_${stateId(state.name)}`;
 
-const sourceOf = (state: State, target?: string): string =>
-  holds(state, target) ? standIn(state) : stateId(state.name);
-
 function inside(state: State): string[] {
   const children = state.states.map(declare);
   if (state.type === "parallel") return children.flatMap((lines, index) => (index > 0 ? ["--", ...lines] : lines));
@@ -48,7 +45,7 @@ const labelOf = ({ on, guard }: Transition): string =>
 function arrows(state: State): string[] {
   const own = state.transitions.flatMap((transition) => {
     const [{ target, description }, label] = [transition, labelOf(transition)];
-    const source = sourceOf(state, target);
+    const source = holds(state, target) ? standIn(state) : stateId(state.name);
     if (target) return `${source} --> ${stateId(target)}${label && `: ${label}`}`;
     return description ? `note right of ${source} : ${label} / ${escapeLabel(description)}` : [];
   });
@@ -58,24 +55,3 @@ function arrows(state: State): string[] {
 /** A chart in Mermaid: its states and transitions; one with no target is a note, if it has a description. */
 export const draw = ({ root }: Chart): string =>
   ["stateDiagram-v2", ...indent([...inside(root), ...arrows(root)])].join("\n");
-
-/** One arrow to each target, and none where an enclosing state has one that leaves it. */
-function mainArrows(state: State, covered: string[] = []): string[] {
-  const label = ({ on, guard }: Transition): string =>
-    escapeLabel(/^(always$|onDone$|after )/.test(on) ? (guard && "name" in guard ? show(guard) : "") : on);
-  const firsts = new Map(
-    moves(state)
-      .toReversed()
-      .map((move) => [move.target ?? "", label(move)]),
-  );
-  const own = [...firsts].toReversed().filter(([target]) => target !== state.name && !covered.includes(target));
-  const leaving = own.flatMap(([target]) => (holds(state, target) ? [] : target));
-  return [
-    ...own.map(([target, text]) => `${sourceOf(state, target)} --> ${stateId(target)}${text && `: ${text}`}`),
-    ...state.states.flatMap((child) => mainArrows(child, [...covered, ...leaving])),
-  ];
-}
-
-/** The same states with fewer arrows and shorter labels, to be taken in at a glance. */
-export const outline = ({ root }: Chart): string =>
-  ["stateDiagram-v2", ...indent([...inside(root), ...mainArrows(root)])].join("\n");

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Chart } from "../chart/chart.ts";
 import { show } from "../chart/condition.ts";
-import { draw, outline } from "../chart/draw.ts";
+import { draw } from "../chart/draw.ts";
 import type { Exit } from "../chart/explain.ts";
 import { activeNames } from "../chart/restore.ts";
 import { chartOf } from "../functions/lifecycle.ts";
@@ -17,6 +17,7 @@ import {
   statusOf,
   tagsOf,
 } from "../loop/status.ts";
+import { outline } from "./outline.ts";
 import type { KeptRun, Scene } from "./scene.ts";
 
 /** A chart as Mermaid, in two degrees of detail, and where its actor is. */
@@ -56,7 +57,7 @@ export interface Overview {
 }
 
 const pictureOf = (chart: Chart, value: Moment["value"]): Picture => ({
-  outline: outline(chart),
+  outline: `${draw(outline(chart))}\n  direction LR`,
   full: draw(chart),
   states: activeNames(value),
 });

@@ -3,8 +3,10 @@ import type { Entry } from "../../project/journal.ts";
 
 declare const mermaid: { render(id: string, text: string, options: object): Promise<{ svg: string }> };
 
-const READABLE = 0.85;
-const LAYOUT = { config: { securityLevel: "strict" } };
+const READABLE = 0.8;
+const LAYOUT = {
+  config: { securityLevel: "strict", state: { nodeSpacing: 22, rankSpacing: 18, minNodeWidth: 0, padding: 9 } },
+};
 
 export interface Marks {
   active: string[];
@@ -90,16 +92,12 @@ export class Canvas {
     }
   }
 
-  /** The outline leaves out an arrow that an enclosing state has too, and that one then stands for it. */
+  /** Where the outline has left an arrow out, the one from "any state" stands for it. */
   private arrows(from: string, to: string): SVGElement[] {
-    const into = [...this.frame.querySelectorAll<SVGElement>(".transition")].flatMap((arrow) => {
-      const [, source, target] = /^e:(?:any_)?(.+)>(\w+)/.exec(arrow.dataset.ast ?? "") ?? [];
-      return target === to ? { arrow, source } : [];
-    });
-    const own = into.filter(({ source }) => source === from);
-    const outer = into.filter(
-      ({ source }) => from !== to && this.frame.querySelector(`.clusters [data-id="${source}"]`),
-    );
-    return (own.length > 0 ? own : outer).map(({ arrow }) => arrow);
+    const between = (source: string): SVGElement[] => [
+      ...this.frame.querySelectorAll<SVGElement>(`[data-ast^="e:${source}"][data-ast$=">${to}"]`),
+    ];
+    const own = between(`${from}>`);
+    return own.length > 0 ? own : [...between("any_"), ...between(stateId("any "))];
   }
 }

@@ -50,6 +50,11 @@ const Diagram: FC<{ picture: Picture; marks: Marks }> = ({ picture, marks }) => 
       if (following) canvas.current?.follow(anew ? "instant" : "smooth");
     });
   }, [text, following, JSON.stringify(marks)]);
+  useEffect(() => {
+    const observer = new ResizeObserver(() => canvas.current?.follow("instant"));
+    if (following) observer.observe(frame.current as HTMLElement);
+    return () => observer.disconnect();
+  }, [following]);
   const fit = (): void => {
     setFollowing(false);
     canvas.current?.fit();
@@ -84,11 +89,7 @@ const Caption: FC<{ active: string[]; last?: Entry; past?: Entry }> = ({ active,
   <footer>
     {past && <span class="pill past">at {clock(past.at)}</span>}
     <b class="where">{active.join(" › ")}</b>
-    {last && (
-      <span class="muted last">
-        {eventName(last.event)}: {[last.moves[0]?.[0], ...last.moves.map(([, to]) => to)].join(" → ")}
-      </span>
-    )}
+    {last && <span class="muted last">{[eventName(last.event), ...last.moves.map(([, to]) => to)].join(" → ")}</span>}
   </footer>
 );
 

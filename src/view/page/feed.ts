@@ -14,6 +14,8 @@ export interface Feed {
 export function follow(show: (feed: Feed) => void): void {
   let feed: Feed = { entries: [], lost: false };
   let journal: Journal | undefined;
+  let retry: ReturnType<typeof setTimeout> | undefined;
+  let source: EventSource | undefined;
   let reading = Promise.resolve();
   const update = (change: Partial<Feed>): void => {
     feed = { ...feed, ...change };
@@ -26,23 +28,20 @@ export function follow(show: (feed: Feed) => void): void {
     update({ overview, entries: journal?.entries ?? [], lost: false });
   };
   const connect = (): void => {
-    const source = new EventSource("events");
+    source?.close();
+    source = new EventSource("events");
     const lose = (): void => {
-      source.close();
       update({ lost: true });
+      clearTimeout(retry);
+      retry = setTimeout(connect, RETRY_MS);
     };
     source.onmessage = ({ data }): void => {
       reading = reading.then(() => read(JSON.parse(data))).catch(lose);
     };
     source.onerror = (): void => {
-      source.close();
+      source?.close();
       reading = reading.then(lose);
     };
-    const watch = setInterval(() => {
-      if (source.readyState !== EventSource.CLOSED) return;
-      clearInterval(watch);
-      connect();
-    }, RETRY_MS);
   };
   connect();
 }

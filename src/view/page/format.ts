@@ -14,5 +14,6 @@ export function span(ms: number): string {
   return minutes > 0 ? `${minutes}m ${seconds % 60}s` : `${seconds}s`;
 }
 
-/** XState's own events carry the id of their effect or timer, which the states beside them already tell. */
-export const eventName = (event: string): string => event.replace(/^xstate\.(\w+).*/, "$1");
+/** XState's own events in fewer words: `xstate.done.actor.verifying` is "verifying ended". */
+export const eventName = (event: string): string =>
+  event.replace(/^xstate\.(?:done\.actor\.(.*)|(\w+).*)/, (_, effect, kind) => kind ?? `${effect} ended`);

@@ -26,7 +26,7 @@ const Row: FC<{ run: FunctionView; several: boolean }> = ({ run, several }) => (
 export const Functions: FC<{ functions: FunctionView[] }> = ({ functions }) => {
   const several = new Set(functions.map(({ session }) => session)).size > 1;
   return (
-    <section class="card" aria-label="Functions">
+    <section class="card functions" aria-label="Functions">
       <h2>Functions</h2>
       {functions.length === 0 && <p class="muted">None is in use. Begin a message with |name| to activate one.</p>}
       <ul>

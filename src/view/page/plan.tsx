@@ -1,14 +1,16 @@
-import { type FC, useMemo } from "hono/jsx/dom";
+import { type FC, useEffect, useMemo, useRef } from "hono/jsx/dom";
 import type { Step } from "../../loop/context.ts";
 import type { Entry, Failure } from "../../project/journal.ts";
 import type { LoopView } from "../overview.ts";
 import { counted, dollars } from "./format.ts";
 
 const Faults: FC<{ failure: Failure }> = ({ failure: { faults, count } }) => (
-  <ul class="faults">
+  <ul>
     {faults.map(({ source, name, file, line, message }) => (
-      <li>
-        <code>{[source, name, file && `${file}${line ? `:${line}` : ""}`].filter(Boolean).join(" · ")}</code>
+      <li class="fault">
+        <code class="place">
+          {[source, name, file && `${file}${line ? `:${line}` : ""}`].filter(Boolean).join(" · ")}
+        </code>
         <pre>{message}</pre>
       </li>
     ))}
@@ -53,11 +55,7 @@ const Row: FC<{ step: Step; number: number; failures: Failure[] }> = ({ step, nu
           open={step.status === "active" && index === all.length - 1}
         />
       ))}
-      {step.status === "done" && (
-        <p class="verdict passed">
-          Attempt {step.attempts} passed{step.summary && `: ${step.summary}`}
-        </p>
-      )}
+      {step.status === "done" && <p class="verdict passed">Passed{step.summary && `: ${step.summary}`}</p>}
       {step.caveats.map((caveat) => (
         <p class="verdict caveat">{caveat}</p>
       ))}
@@ -65,12 +63,17 @@ const Row: FC<{ step: Step; number: number; failures: Failure[] }> = ({ step, nu
   </li>
 );
 
-export const Plan: FC<{ loop: LoopView; entries: Entry[] }> = ({ loop: { steps, hints }, entries }) => {
+export const Plan: FC<{ loop: LoopView; entries: Entry[] }> = ({ loop: { steps, hints, step: inHand }, entries }) => {
+  const card = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const row = card.current?.querySelector<HTMLElement>('[data-status="active"]');
+    if (row) card.current?.scrollTo(0, row.offsetTop - card.current.clientHeight / 2);
+  }, [inHand, steps[inHand - 1]?.status]);
   const failed = useMemo(() => entries.filter(({ failure }) => failure), [entries]);
   const failuresOf = (number: number): Failure[] =>
     failed.flatMap(({ step, failure }) => (step === number && failure) || []);
   return (
-    <section class="card plan" aria-label="Plan">
+    <section class="card plan" aria-label="Plan" ref={card}>
       <h2>Plan</h2>
       {steps.length === 0 && <p class="muted">There is no plan yet.</p>}
       <ol>

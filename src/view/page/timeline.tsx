@@ -1,4 +1,4 @@
-import { type FC, useEffect, useMemo, useRef } from "hono/jsx/dom";
+import { type FC, useLayoutEffect, useMemo, useRef } from "hono/jsx/dom";
 import type { Entry } from "../../project/journal.ts";
 import { clock, dollars, eventName, number, words } from "./format.ts";
 
@@ -27,9 +27,9 @@ const Row: FC<{ entry: Entry; current: boolean; onClick(): void }> = ({ entry, c
   <li>
     <button type="button" tabindex={-1} aria-current={String(current)} onClick={onClick}>
       <time>{clock(entry.at)}</time>
-      <i data-phase={entry.failure ? "failed" : entry.phase} />
+      <i class="dot" data-phase={entry.failure ? "failed" : entry.phase} />
       <b>{eventName(entry.event)}</b>
-      <span class={entry.moves.length > 0 ? "" : "muted"}>
+      <span class={entry.moves.length > 0 ? "moves" : "moves muted"}>
         {entry.moves.map(([, to]) => `→ ${to}`).join(" ") || `in ${entry.states.at(-1)}`}
         {entry.detail && <code>{entry.detail}</code>}
       </span>
@@ -44,7 +44,7 @@ const Row: FC<{ entry: Entry; current: boolean; onClick(): void }> = ({ entry, c
 const Events: FC<Props & { at: number }> = ({ entries, at, pick }) => {
   const list = useRef<HTMLOListElement>(null);
   const first = Math.max(0, at - REACH);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const row = list.current?.children[at - first] as HTMLElement | undefined;
     list.current?.scrollTo(0, (row?.offsetTop ?? 0) - 2 * (row?.offsetHeight ?? 0));
   }, [at]);
@@ -62,7 +62,7 @@ const Scrubber: FC<Props & { at: number }> = ({ entries, at, pick }) => {
   const slider = useRef<HTMLInputElement>(null);
   const last = entries.length - 1;
   // A value that is set before the new maximum would be cut to the old one.
-  useEffect(() => void Object.assign(slider.current ?? {}, { max: last, value: at }), [last, at]);
+  useLayoutEffect(() => void Object.assign(slider.current ?? {}, { max: last, value: at }), [last, at]);
   const slide = (): void => pick(slider.current?.valueAsNumber === last ? undefined : slider.current?.valueAsNumber);
   return (
     <div class="scrubber">

@@ -1,0 +1,33 @@
+// The chromium on the PATH, and `loopcraft view` as a user starts it.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+import { type Project, until } from "../rig/world.ts";
+
+export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+
+export const onPath = (program: string) =>
+  (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, program))
+    .find(existsSync);
+
+export const launch = () => chromium.launch({ executablePath: onPath("chromium") });
+
+export const addressIn = (text: string) => /http:\/\/127\.0\.0\.1:\d+\S*/.exec(text)?.[0];
+
+export async function startView({ dir, env }: Pick<Project, "dir" | "env">) {
+  const child = spawn("node", [CLI, "view"], { cwd: dir, env, stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(child, "exit");
+  let out = "";
+  child.stdout.on("data", (chunk) => (out += chunk));
+  const url = await until("an address is printed", () => addressIn(out));
+  function stop() {
+    child.kill("SIGINT");
+    return exited;
+  }
+  return { url, pid: child.pid as number, stop };
+}

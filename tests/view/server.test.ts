@@ -1,0 +1,69 @@
+import { rmSync } from "node:fs";
+import { request } from "node:http";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { makeProject, makeWorld } from "../rig/world.ts";
+import { startView } from "./browser.ts";
+
+const world = makeWorld();
+const project = makeProject(world, {});
+let view: Awaited<ReturnType<typeof startView>>;
+beforeAll(async () => {
+  view = await startView(project);
+});
+afterAll(async () => {
+  expect(await view.stop()).toEqual([0, null]);
+  rmSync(world.root, { recursive: true, force: true });
+});
+
+const status = (url: string, options = {}) =>
+  new Promise((resolve, reject) => {
+    const asked = request(url, options, (response) => {
+      resolve(response.statusCode);
+      response.destroy();
+    });
+    asked.on("error", reject).end();
+  });
+
+async function firstMessage(route: string) {
+  let text = "";
+  for await (const chunk of (await fetch(view.url + route)).body.pipeThrough(new TextDecoderStream())) {
+    text += chunk;
+    if (text.includes("\n\n")) return JSON.parse(/^data: (.*)$/m.exec(text)[1]);
+  }
+}
+
+test.each(["", "main.js", "mermaid.js", "events", "stately", "journal/a/0"])(
+  "/%s needs the token, and our own Host and Origin",
+  async (route) => {
+    project.put({ ".opencode/loopcraft/loops/a/journal.jsonl": "\n{}" });
+    const { origin, port } = new URL(view.url);
+    expect(await status(view.url + route, { headers: { origin } })).toBe(200);
+    expect(await status(`${origin}/${route}`)).toBe(403);
+    expect(await status(`${origin}/${"a".repeat(22)}/${route}`)).toBe(403);
+    for (const headers of [{ host: `other.example:${port}` }, { origin: "http://other.example" }, { origin: "null" }])
+      expect(await status(view.url + route, { headers })).toBe(403);
+  },
+);
+
+test("it takes no request that writes, and serves no other file", async () => {
+  expect(await status(view.url, { method: "POST" })).toBe(404);
+  expect(await status(`${view.url}..%2Fcli.js`)).toBe(404);
+  expect(await status(`${view.url}journal/..%2Fa/0`)).toBe(404);
+});
+
+test("a damaged state file is named", async () => {
+  project.put({ ".opencode/loop-state.json": '{"version":' });
+  expect((await firstMessage("events")).problems).toEqual([expect.stringContaining("loop-state.json cannot be read")]);
+});
+
+test("a loop whose process died is shown as paused, to Stately too, and its file is left alone", async () => {
+  const budget = { enabled: false, actionsCount: 0, maxActions: 1, estimatedCostUsd: 0, maxCostUsd: 1 };
+  const steps = [{ title: "One", status: "active", attempts: 0 }];
+  const text = JSON.stringify({ version: 1, goal: "A goal", phase: "executing", steps, budget, snapshot: {} });
+  project.put({ ".opencode/loop-state.json": text });
+  const { loop } = await firstMessage("events");
+  expect([loop.phase, loop.reason.code]).toEqual(["paused", "restart"]);
+  expect(loop.exits).toContainEqual(expect.objectContaining({ command: "/loop_approve", unmet: ["acceptable"] }));
+  expect(await firstMessage("stately")).toMatchObject({ name: "loop", snapshot: { value: "paused" } });
+  expect(project.read(".opencode/loop-state.json")).toBe(text);
+});

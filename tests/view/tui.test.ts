@@ -1,0 +1,45 @@
+import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { GREEN, steps } from "../rig/calculator.ts";
+import { agentFor, stateIn } from "../rig/loop.ts";
+import { startModel } from "../rig/model.ts";
+import { BINARY, hostConfig } from "../rig/opencode.ts";
+import { makeProject, makeWorld, until } from "../rig/world.ts";
+import { addressIn, onPath } from "./browser.ts";
+
+const PACKAGE = new URL("../..", import.meta.url).href.replace(/\/$/, "");
+
+if (!onPath("tmux")) console.warn("Skipped the test of the sidebar: there is no tmux on the PATH.");
+
+test.skipIf(!onPath("tmux"))("the real TUI shows the loop in its sidebar, and serves the page", async () => {
+  const world = makeWorld();
+  const project = makeProject(world, { ...GREEN, "tui.json": JSON.stringify({ plugin: [PACKAGE] }) });
+  const model = await startModel(agentFor(() => stateIn(project), { plan: steps(2) }).answer);
+  const env = { ...world.env, OPENCODE_CONFIG_CONTENT: JSON.stringify(hostConfig(model.url, { plugin: [PACKAGE] })) };
+  const tmux = (...args: string[]) =>
+    execFileSync("tmux", ["-u", "-S", join(world.root, "tmux"), ...args], { cwd: project.dir, env, encoding: "utf8" });
+  tmux("new-session", "-d", "-x", "150", "-y", "45", BINARY);
+  onTestFinished(() => {
+    process.kill(Number(tmux("display", "-p", "#{pane_pid}")), "SIGKILL");
+    model.close();
+    rmSync(world.root, { recursive: true, force: true, maxRetries: 3 });
+  });
+  const screen = () => tmux("capture-pane", "-p");
+  const sidebar = () => screen().replace(/^.{0,108}/gm, "");
+  async function type(text: string) {
+    tmux("send-keys", "-l", `${text} `);
+    await until(`${text} is typed`, () => screen().includes(text));
+    tmux("send-keys", "Enter");
+  }
+
+  await until("the TUI is ready", () => screen().includes("scripted"));
+  await type("/loop_start Build a calculator");
+  await until("approval is asked for", () => sidebar().includes("Type /loop_approve"));
+  expect(sidebar()).toMatch(/awaiting approval\s+░{20} step 1 of 2\s+Add subtract\s+\$0\.0090/);
+  await type("/loop_approve");
+  await until("the end is shown", () => /● done\s+█{20} step 2 of 2/.test(sidebar()));
+  await type("/loop_inspect");
+  expect((await fetch(await until("an address is shown", () => addressIn(screen())))).status).toBe(200);
+});
