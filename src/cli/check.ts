@@ -2,10 +2,10 @@ import { basename } from "node:path";
 import { execa } from "execa";
 import { readChart } from "../chart/chart.ts";
 import { checkFunctions } from "../functions/check.ts";
-import { gatherChecks } from "../loop/effects/checking.ts";
 import { requireRuntimes } from "../loop/health.ts";
 import { parsePlan } from "../loop/plan.ts";
 import { readState } from "../loop/state.ts";
+import { gatherChecks } from "../project/checks/find.ts";
 import { Config, parseConfig, readConfig } from "../project/config.ts";
 import { FILES, readText } from "../project/files.ts";
 import { shippedNames } from "../project/package.ts";
@@ -51,7 +51,7 @@ function ofProject(dir: string): Record<string, Trial> {
     git: () => requireGit(dir),
     async checks(): Promise<string> {
       await requireRuntimes(dir, await config);
-      return (await gatherChecks(dir, await config, [])).map(({ command }) => command).join("; ") || "none yet";
+      return (await gatherChecks(dir, await config)).map(({ command }) => command).join("; ") || "none yet";
     },
     OpenCode: async () => (await execa(findOpenCode(dir), ["--version"], { timeout: 30_000, stdin: "ignore" })).stdout,
   };

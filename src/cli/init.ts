@@ -2,7 +2,7 @@ import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { applyEdits, modify, type ParseError, parse } from "jsonc-parser";
-import { gatherChecks } from "../loop/effects/checking.ts";
+import { gatherChecks } from "../project/checks/find.ts";
 import { readConfig } from "../project/config.ts";
 import { FILES, readBytes } from "../project/files.ts";
 import { shipped } from "../project/package.ts";
@@ -53,7 +53,7 @@ function pluginsOf(file: string, text: string): unknown[] {
 
 /** Lists the plugin and its sidebar in the project's OpenCode config. Nothing is written unless both can be. */
 export async function init(dir: string): Promise<void> {
-  const checks = await gatherChecks(dir, readConfig(dir), []);
+  const checks = await gatherChecks(dir, readConfig(dir));
   const edits = {
     plugin: listPlugin(dir, "opencode", "https://opencode.ai/config.json"),
     sidebar: listPlugin(dir, "tui", "https://opencode.ai/tui.json"),

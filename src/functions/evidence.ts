@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { cut } from "../project/checks/excerpt.ts";
 import type { Check } from "../project/checks/find.ts";
+import { steady } from "../project/checks/identity.ts";
 import type { CheckRun } from "../project/checks/run.ts";
 import { missingEvidence } from "./conditions.ts";
 import { mentions } from "./definition.ts";
@@ -34,25 +35,18 @@ export function voidEarned(run: Run): void {
 }
 
 async function checksOf({ dir, config }: Place): Promise<Check[]> {
-  const { findChecks, toCheck } = await import("../project/checks/find.ts");
+  const { gatherChecks } = await import("../project/checks/find.ts");
   const { checks } = config();
-  if (!checks) return findChecks(dir);
   // A command that the user named as a check, and that is no linter, is their test.
-  return Object.entries(checks)
-    .map(([name, command]) => toCheck(name, command))
-    .map((check) => (check.kind === "other" ? { ...check, kind: "test" } : check));
+  const asTest = (check: Check): Check => (checks && check.kind === "other" ? { ...check, kind: "test" } : check);
+  return (await gatherChecks(dir, { checks })).map(asTest);
 }
 
 /** The same for two runs that differ only in how long they took. */
-function fingerprint({ check, outcome, tests, lint, output }: CheckRun): string {
-  const failed = tests?.filter(({ status }) => status === "failed") ?? [];
-  const detail =
-    failed.length > 0
-      ? failed
-      : lint?.length
-        ? lint
-        : output.replace(/\d[\d:.T-]*\.\d+|\d+ ?m?s\b|\d\d:\d\d:\d\d/g, "");
-  return JSON.stringify([check.name, outcome, detail]);
+function fingerprint({ check, outcome, tests = [], lint = [], output }: CheckRun): string {
+  const named = [...tests.filter(({ status }) => status === "failed"), ...lint];
+  const detail = named.map((each) => Object.values(each).join(" ")).join("\n") || output;
+  return steady([check.name, outcome, detail].join("\n"));
 }
 
 const OUTCOMES = { passed: "passed", failed: "failed", timeout: "timed out", missing: "was not found" };

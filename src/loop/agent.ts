@@ -1,8 +1,8 @@
 import { join, relative, resolve } from "node:path";
+import { gatherChecks } from "../project/checks/find.ts";
 import { FILES, readText } from "../project/files.ts";
 import { briefOf } from "./brief.ts";
 import type { LoopContext, Plan } from "./context.ts";
-import { gatherChecks } from "./effects/checking.ts";
 import { fixedText } from "./fixed.ts";
 import type { Loop } from "./loop.ts";
 import { flawOf, tidy } from "./plan.ts";
@@ -56,7 +56,7 @@ export async function submitPlan(loop: Loop, draft: Plan): Promise<string> {
   const event = { type: "plan", plan: tidy(draft) } as const;
   if (!loop.moment.can(event)) throw new Error(prompts("refusal", { why: "not_planning" }));
   loop.send(event);
-  const checks = await gatherChecks(repository.dir, loop.moment.context.config, []);
+  const checks = await gatherChecks(repository.dir, loop.moment.context.config);
   return prompts("receipt", { what: "plan", flaw: flawOf(event.plan, checks.length > 0) });
 }
 

@@ -12,8 +12,9 @@ import {
   readOverride,
   writeOverride,
 } from "../session/budget.ts";
-import { type Caller, type LoopEvent, limitsOf, Plan } from "./context.ts";
+import { limitsOf, Plan } from "./context.ts";
 import type { Director } from "./director.ts";
+import type { Caller, LoopEvent } from "./events.ts";
 import { requireAble } from "./health.ts";
 import type { Loop } from "./loop.ts";
 import { describeRest } from "./messages.ts";

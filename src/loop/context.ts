@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Check } from "../project/checks/find.ts";
 import { Config } from "../project/config.ts";
-import { type Limits, NOTHING_SPENT, Override, Spent, type Usage } from "../session/budget.ts";
+import { type Limits, NOTHING_SPENT, Override, Spent } from "../session/budget.ts";
 import { Ending, Speaker } from "../session/host.ts";
 import type { Known } from "./ratchet.ts";
 
@@ -192,29 +192,6 @@ export const LoopContext = z.object({
 });
 export type LoopContext = z.output<typeof LoopContext>;
 
-/** An effect's result: what it found, and what it adds to the context. */
-export const OUTCOMES = [
-  "sound",
-  "unsound",
-  "nothing_else",
-  "more",
-  "unchanged",
-  "changed",
-  "usable",
-  "unusable",
-  "pass",
-  "fail",
-  "moved",
-  "missing",
-  "silent",
-  "committed",
-  "refused",
-] as const;
-export interface Result {
-  found?: (typeof OUTCOMES)[number];
-  learned?: Partial<LoopContext>;
-}
-
 export const isFinished = ({ status }: Pick<Step, "status">): boolean => status === "done" || status === "skipped";
 
 /** The number, from 1, of the step in hand: the first that is not finished, or else the last. */
@@ -239,34 +216,3 @@ export function inHand(context: LoopContext): { step: Step; work: Work } {
   if (!step || !context.work) throw new Error("no step is in hand");
   return { step, work: context.work };
 }
-
-/** Who gave a command, and where. */
-export interface Caller {
-  session: string;
-  speaker: Speaker;
-}
-
-export type LoopEvent =
-  | ({ type: "approve" | "resume" | "skip" } & Caller)
-  | ({ type: "rollback"; step?: number } & Caller)
-  | { type: "pause" | "stop" | "restart" }
-  | { type: "fault"; error: unknown }
-  | { type: "hint" | "user_message"; text: string }
-  | { type: "budget"; override: Override }
-  | ({ type: "usage"; ours: boolean } & Usage)
-  | { type: "action"; tool: string; files: string[] }
-  | { type: "asked"; id: string; text: string }
-  | { type: "answered"; id: string }
-  | { type: "plan"; plan: Plan }
-  | { type: "report"; report: NonNullable<LoopContext["report"]> };
-
-type Fields<Event> = (Event extends unknown ? (fields: Omit<Event, "type">) => void : never) extends (
-  fields: infer All,
-) => void
-  ? All
-  : never;
-
-/** An event as a word sees it. The chart uses each word only on the events whose fields it reads. */
-export type Heard = Fields<LoopEvent> & { type: string; output?: Result };
-
-export type Words<Answer> = Record<string, (context: LoopContext, event: Heard, arg: string) => Answer>;

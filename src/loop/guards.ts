@@ -1,6 +1,7 @@
 import { actionsSpent, costSpent } from "../session/budget.ts";
 import { stanceOf } from "../session/stance.ts";
-import { currentStep, type LoopContext, limitsOf, type Words } from "./context.ts";
+import { currentStep, type LoopContext, limitsOf } from "./context.ts";
+import type { Words } from "./events.ts";
 
 const MAX_REJUDGINGS = 3;
 const PATIENCE_MS = 60 * 60_000;

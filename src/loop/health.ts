@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { missingRuntime } from "../project/checks/find.ts";
+import { gatherChecks, missingRuntime } from "../project/checks/find.ts";
 import type { Config } from "../project/config.ts";
 import { FILES } from "../project/files.ts";
 import { Problem } from "../project/problem.ts";
@@ -8,8 +8,8 @@ import { createRepository, hideOwnFiles, type Repository, requireGit } from "../
 import { look } from "../project/worktree.ts";
 import { type Override, readOverride } from "../session/budget.ts";
 import type { Host, Speaker } from "../session/host.ts";
-import { type Caller, LoopContext, type Plan } from "./context.ts";
-import { gatherChecks } from "./effects/checking.ts";
+import { LoopContext, type Plan } from "./context.ts";
+import type { Caller } from "./events.ts";
 import { readFixed } from "./fixed.ts";
 import { newLoopId } from "./state.ts";
 import { hasEnded, type Moment, oneLine, phaseOf } from "./status.ts";
@@ -42,7 +42,7 @@ export function requireNoLoop(moment: Moment | undefined): void {
 }
 
 export async function requireRuntimes(dir: string, config: Config): Promise<void> {
-  for (const check of await gatherChecks(dir, config, [])) {
+  for (const check of await gatherChecks(dir, config)) {
     const program = await missingRuntime(check, dir);
     if (program)
       throw new Problem(

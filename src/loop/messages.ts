@@ -1,6 +1,7 @@
 import { messageOf } from "../project/problem.ts";
 import { describeBudget } from "../session/budget.ts";
-import { type Heard, type LoopContext, limitsOf, stepNumber } from "./context.ts";
+import { type LoopContext, limitsOf, stepNumber } from "./context.ts";
+import type { Heard } from "./events.ts";
 import { backoff } from "./guards.ts";
 import { activityOf, describeStep, lines, type Moment, movesOf, oneLine, phaseOf } from "./status.ts";
 import { counted, describeFaults, headline, some } from "./verdict.ts";

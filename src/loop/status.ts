@@ -4,7 +4,8 @@ import { testWith } from "../chart/compile.ts";
 import { type Exit, explain } from "../chart/explain.ts";
 import { activeStates } from "../chart/restore.ts";
 import { describeBudget } from "../session/budget.ts";
-import { currentStep, type Heard, type LoopContext, limitsOf, type Reason, type Step, stepNumber } from "./context.ts";
+import { currentStep, type LoopContext, limitsOf, type Reason, type Step, stepNumber } from "./context.ts";
+import type { Heard } from "./events.ts";
 import { guards } from "./guards.ts";
 import { counted } from "./verdict.ts";
 

@@ -1,6 +1,7 @@
 import { cut } from "../project/checks/excerpt.ts";
 import { addAction, addUsage } from "../session/budget.ts";
-import { type LoopContext, type Words, type Work, withStep } from "./context.ts";
+import { type LoopContext, type Work, withStep } from "./context.ts";
+import type { Words } from "./events.ts";
 import { because } from "./reasons.ts";
 import { headline, placeOf } from "./verdict.ts";
 

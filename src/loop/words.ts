@@ -1,6 +1,6 @@
 import type { Effect, Vocabulary } from "../chart/compile.ts";
 import { ENDINGS } from "../session/host.ts";
-import { type Heard, type LoopContext, OUTCOMES } from "./context.ts";
+import type { LoopContext } from "./context.ts";
 import { probeCheck, runBaseline, runChecks, runFinalChecks } from "./effects/checking.ts";
 import { catchUp, openStep } from "./effects/history.ts";
 import { collect, commitStep, inspect } from "./effects/judging.ts";
@@ -9,6 +9,7 @@ import { discardStep, goBack } from "./effects/rollback.ts";
 import { settle } from "./effects/settle.ts";
 import type { LoopEffect } from "./effects/stage.ts";
 import { askAgent, awaitTurn, review } from "./effects/turns.ts";
+import { type Heard, OUTCOMES } from "./events.ts";
 import { backoff, guards } from "./guards.ts";
 import { MESSAGES } from "./messages.ts";
 import { CAUSES } from "./reasons.ts";

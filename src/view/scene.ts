@@ -6,7 +6,7 @@ import { Catalog } from "../functions/catalog.ts";
 import type { Definition } from "../functions/definition.ts";
 import { sessionFolder } from "../functions/places.ts";
 import { readStored, type StoredRun, statePath } from "../functions/stored.ts";
-import type { Heard } from "../loop/context.ts";
+import type { Heard } from "../loop/events.ts";
 import { because } from "../loop/reasons.ts";
 import { readState } from "../loop/state.ts";
 import type { Moment } from "../loop/status.ts";

@@ -1,3 +1,4 @@
+import { gatherChecks } from "../../project/checks/find.ts";
 import { commit, commitsWith, headBeforeAgent, keepTrees, moveHead, shelve } from "../../project/commits.ts";
 import { GitProblem, git } from "../../project/git.ts";
 import { hookStamp } from "../../project/hooks.ts";
@@ -7,7 +8,6 @@ import { type Look, look, treeOf } from "../../project/worktree.ts";
 import { type LoopContext, stepNumber, Work } from "../context.ts";
 import { lines } from "../status.ts";
 import { some } from "../verdict.ts";
-import { gatherChecks } from "./checking.ts";
 import { departure } from "./planning.ts";
 import type { LoopEffect, Stage } from "./stage.ts";
 
@@ -103,7 +103,7 @@ export const catchUp: LoopEffect = async (stage, context) => {
   await keepTrees(repository, []);
   // Only the user drops a check: by removing what it was found in.
   const touched = (learned.userFiles?.length ?? 0) > context.userFiles.length;
-  const found = touched ? await gatherChecks(repository.dir, context.config, []) : context.checks;
+  const found = touched ? await gatherChecks(repository.dir, context.config) : context.checks;
   const dropped = context.checks.filter(({ name }) => !found.some((check) => check.name === name));
   const news = lines(dropped.length > 0 && `No longer a check: ${some(dropped.map(({ command }) => command))}`);
   const checks = context.checks.filter((check) => !dropped.includes(check));

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Check } from "../../project/checks/find.ts";
+import { gatherChecks } from "../../project/checks/find.ts";
 import { shelve } from "../../project/commits.ts";
 import type { Config } from "../../project/config.ts";
 import { FILES, readText, writeText } from "../../project/files.ts";
@@ -13,7 +14,6 @@ import { changedFixed, readFixed } from "../fixed.ts";
 import { fencedPlan, flawOf, mergeSteps, parsePlan, writePlan } from "../plan.ts";
 import { describeProposal } from "../proposal.ts";
 import { some } from "../verdict.ts";
-import { gatherChecks } from "./checking.ts";
 import type { LoopEffect, Stage } from "./stage.ts";
 
 const NO_ARCHITECTURE = `${FILES.architecture} is missing.`;
@@ -33,7 +33,7 @@ async function draftOf({ sessions, repository: { dir } }: Stage, context: LoopCo
   const fenced = context.draft ? undefined : fencedPlan(await sessions.host.turnText(context.session));
   const plan = fenced === undefined ? context.draft : parsePlan("The fenced plan", fenced);
   if (!plan && context.steps.length === 0) throw new Problem("No plan was submitted.");
-  const flaw = plan && flawOf(plan, (await gatherChecks(dir, context.config, [])).length > 0);
+  const flaw = plan && flawOf(plan, (await gatherChecks(dir, context.config)).length > 0);
   if (flaw) throw new Problem(flaw);
   return plan;
 }

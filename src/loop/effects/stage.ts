@@ -2,7 +2,8 @@ import type { Config } from "../../project/config.ts";
 import type { Prompts } from "../../project/prompts.ts";
 import type { Repository } from "../../project/repository.ts";
 import type { Sessions } from "../../session/sessions.ts";
-import type { LoopContext, Result } from "../context.ts";
+import type { LoopContext } from "../context.ts";
+import type { Result } from "../events.ts";
 
 /** The world that a loop acts on. */
 export interface Stage {

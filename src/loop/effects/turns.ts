@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { cut } from "../../project/checks/excerpt.ts";
+import { gatherChecks } from "../../project/checks/find.ts";
 import { patch } from "../../project/diff.ts";
 import { FILES } from "../../project/files.ts";
 import type { Ending, Prompt } from "../../session/host.ts";
 import { briefOf } from "../brief.ts";
-import { type Fault, inHand, type LoopContext, type Result, stepNumber } from "../context.ts";
+import { type Fault, inHand, type LoopContext, stepNumber } from "../context.ts";
+import type { Result } from "../events.ts";
 import { fixedText } from "../fixed.ts";
 import { oneLine } from "../status.ts";
 import { failed } from "../verdict.ts";
-import { gatherChecks, whatMoved } from "./checking.ts";
+import { whatMoved } from "./checking.ts";
 import type { LoopEffect, Stage } from "./stage.ts";
 
 const MAX_REVIEW_BYTES = 300_000;
@@ -32,7 +34,7 @@ async function planPrompt({ repository: { dir }, prompts }: Stage, context: Loop
     complaint: context.complaint,
     given: context.planGiven && context.draft?.steps,
     architecture: existsSync(join(dir, FILES.architecture)),
-    checks: (await gatherChecks(dir, context.config, [])).map(({ command }) => command),
+    checks: (await gatherChecks(dir, context.config)).map(({ command }) => command),
   });
   const label = context.complaint ? `LoopCraft sends the plan back: ${context.complaint}` : "LoopCraft is planning";
   return promptOf(context, "plan", label, text);

@@ -3,6 +3,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { z } from "zod";
+import type { Config } from "../config.ts";
 import { WINDOWS } from "../group.ts";
 
 export interface Check {
@@ -27,6 +28,17 @@ export async function findChecks(dir: string): Promise<Check[]> {
   // A Makefile's target mostly wraps the runner that was found already.
   if (!found.some(({ kind }) => kind === "test")) found.push(...(await make(folder)));
   return found.sort((a, b) => CHEAPEST_FIRST.indexOf(a.kind) - CHEAPEST_FIRST.indexOf(b.kind));
+}
+
+/** The config's checks, else those that the project has now or had before. */
+export async function gatherChecks(
+  dir: string,
+  { checks }: Pick<Config, "checks">,
+  before: Check[] = [],
+): Promise<Check[]> {
+  if (checks) return Object.entries(checks).map(([name, command]) => toCheck(name, command));
+  const found = await findChecks(dir);
+  return [...found, ...before.filter(({ name }) => !found.some((check) => check.name === name))];
 }
 
 /** In order: a linter's own name outweighs the word "test" among its arguments. */
