@@ -41,6 +41,7 @@ export function briefOf(context: LoopContext): object {
     handovers: handovers(context),
     checks: context.checks.map(({ command }) => command),
     failing: some(Object.values(known).flatMap(knownFailures)),
+    rules: context.config.rules,
     tolerated: tolerates(context),
     verdict: verdict && {
       ...verdict,

@@ -45,6 +45,8 @@ export class Director extends EventEmitter<{ opened: [Loop] }> {
       const { repository, context } = await checkHealth(this.dir, this.sessions.host, config, start);
       const loop = this.open(repository, { context });
       loop.stage.prompts = prompts;
+      // Whoever is told that it has begun may read the file next.
+      await loop.store.save();
       return loop;
     });
   }

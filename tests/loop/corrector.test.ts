@@ -25,6 +25,14 @@ describe("the verdict", () => {
     await rig.sees(/Read this first:\n! Step 1: Accepted by you: test\/add.test.js/);
   });
 
+  test("the user's rules are told to the agent beforehand, and enforced", async () => {
+    const rules = [{ pattern: "console\\.log", message: "Use the logger.", files: "src/**" }];
+    const rig = await begin({ config: { rules, maxAttempts: 1 }, work: () => [add("console.log(a) ?? a + b")] });
+    expect((await rig.run()).reason.message).toContain("src/add.js:1: [project-rule] Use the logger.");
+    for (const { user } of rig.turns)
+      expect(user).toContain("- Use the logger. (No added line in src/** may match /console\\.log/.)");
+  });
+
   test("an old failure is tolerated until the last step, unless the plan tolerates it for good", async () => {
     const strict = await begin({ files: RED, plan: steps(2), config: { maxAttempts: 1 } });
     expect(await strict.run()).toMatchObject({ step: 2, reason: { code: "attempts" } });
@@ -56,7 +64,11 @@ describe("the verdict", () => {
   });
 
   test("a review can send a step back, cannot edit, counts in the budget, and its silence is no pass", async () => {
-    const verdicts = ["subtract.js:1 takes the wrong shape.\n**VERDICT: FAIL**", "I like it.", "VERDICT: PASS"];
+    const verdicts = [
+      "subtract.js:1 takes the wrong shape.\n**VERDICT: FAIL**",
+      "VERDICT: PASS or VERDICT: FAIL? I like it.",
+      "**Verdict:** Pass, no objection",
+    ];
     const config = { review: true, models: { review: "scripted/two" } };
     const rig = await begin({ config, intercept: ({ model }) => model === "two" && verdicts.shift() });
     expect(await rig.run()).toMatchObject({ reason: { code: "provider" }, steps: [{ attempts: 1 }] });

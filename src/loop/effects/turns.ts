@@ -32,6 +32,7 @@ async function planPrompt({ repository: { dir }, prompts }: Stage, context: Loop
   const text = prompts("plan", {
     goal: context.goal,
     complaint: context.complaint,
+    rules: context.config.rules,
     given: context.planGiven && context.draft?.steps,
     architecture: existsSync(join(dir, FILES.architecture)),
     checks: (await gatherChecks(dir, context.config)).map(({ command }) => command),
@@ -86,7 +87,7 @@ async function askReviewer(
 
 /** The last line that gives a verdict counts. What stands before it is the reason. */
 function readReview(text: string): { passed: boolean; reason: string } | undefined {
-  const line = [...text.matchAll(/^[\s>*_#`]*verdict[*_`\s]*[:：][*_`\s]*(pass|fail)[*_`.\s]*$/gim)].at(-1);
+  const line = [...text.matchAll(/^[\s>*_#`]*verdict[*_`\s]*[:：][*_`\s]*(pass(?!.*verdict)|fail)(?:ed)?\b/gim)].at(-1);
   return line && { passed: line[1]?.toLowerCase() === "pass", reason: text.replace(line[0], "").trim() };
 }
 

@@ -53,7 +53,7 @@ export async function projectRules({ rules, prefix, signal }: Step, lines: Line[
     signal,
   );
   return due.slice(0, answers.length + 1).flatMap(({ pattern, message, own }, index) => {
-    const fix = `Rewrite the line so that it does not match /${pattern}/.`;
+    const fix = `Follow this rule in the lines that you add: none may match /${pattern}/.`;
     const found = answers[index]?.flatMap((place) => own[place] ?? []);
     return found?.map((line) => at(line, "project-rule", message, fix)) ?? tooSlow(pattern, own[0]?.file ?? ".");
   });
