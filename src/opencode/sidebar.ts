@@ -7,7 +7,7 @@ import { functionLines, loopLines } from "../view/lines.ts";
 import { type Line, PANEL_KEY, Panel } from "../view/panel.ts";
 import type { OpenCode } from "./host.ts";
 
-/** Changes within this time make one update. It also keeps that out of the gap between two steps. */
+/** Changes within this time make one update. */
 const GATHER_MS = 400;
 
 /** Keeps the sidebar's lines in each session's metadata, which OpenCode stores and hands to the TUI. */

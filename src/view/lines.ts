@@ -65,5 +65,5 @@ export const functionLines = (runs: Run[]): Line[] =>
     .map((run) => [
       [run.is("gated") ? "warning" : "success", "• "],
       ["text", oneLine(standing(run))],
-      ["textMuted", run.is("active") && run.unmet.length > 0 ? ` until ${oneLine(run.unmet.join(", "))}` : ""],
+      ["textMuted", run.is("speaks") && run.unmet.length > 0 ? ` until ${oneLine(run.unmet.join(", "))}` : ""],
     ]);

@@ -63,7 +63,8 @@ function runsOf({ dir, options }: Project, catalog: Catalog, session: string): K
   });
 }
 
-const isLocked = (gitDir: string): boolean =>
+const isLocked = (gitDir?: string): boolean =>
+  gitDir !== undefined &&
   lockfile.checkSync(gitDir, { lockfilePath: join(gitDir, "loopcraft.lock"), stale: SILENT_MS, realpath: false });
 
 /** A loop that no process runs is shown as the next OpenCode will find it. */
@@ -95,20 +96,13 @@ export async function* scenes(project: Project, signal: AbortSignal): AsyncGener
   const catalog = new Catalog(dir);
   let [last, journal, gitDir]: (string | undefined)[] = [];
   for (; !signal.aborted; await sleep(POLL_MS)) {
-    const state = stat(join(dir, FILES.state));
-    // The repository may be made by the loop's start.
-    if (state.size > 0) gitDir ??= (await findRepository(dir))?.gitDir;
-    const locked = gitDir !== undefined && isLocked(gitDir);
-    const stamp = JSON.stringify([
-      state.mtimeMs,
-      state.size,
-      journal && stat(journal).size,
-      locked,
-      recentSessions(dir),
-    ]);
+    const { mtimeMs, size } = stat(join(dir, FILES.state));
+    const stamp = JSON.stringify([mtimeMs, size, journal && stat(journal).size, isLocked(gitDir), recentSessions(dir)]);
     if (stamp === last) continue;
     last = stamp;
-    const scene = readScene(project, catalog, locked);
+    // The repository may be made by the loop's start.
+    if (size > 0) gitDir ??= (await findRepository(dir))?.gitDir;
+    const scene = readScene(project, catalog, isLocked(gitDir));
     journal = scene.moment && journalFile(dir, scene.moment.context.id);
     yield scene;
   }

@@ -37,7 +37,7 @@ test("the sidebar's lines follow the loop and the functions, beside other plugin
   const shows = (part, text: RegExp, where = path) =>
     until(`${text}`, async () => text.test(textOf((await rig.user.api("GET", where)).metadata?.loopcraft?.[part])));
   await rig.user.say("|plan| Think first.");
-  await shows("functions", /plan/);
+  await shows("functions", /plan is on until artifact_exists\(plan\), user_confirmed/);
   await rig.plan();
   await shows("loop", /awaiting approval[\s\S]*Type \/loop_approve/);
   await rig.command("pause");
@@ -90,8 +90,9 @@ describe.skipIf(!onPath("chromium"))("in Chromium", () => {
   test("the page follows a loop from approval through a failed attempt to its end, and markup stays text", async () => {
     const { release, intercept } = holdSecondAttempt();
     const rig = await begin({ plan: [{ title: `Subtract ${MARKUP}` }], work: failingFirst, intercept });
-    await rig.plan(`Build ${MARKUP}`);
     const { page, errors, strangers } = await open(await inspect(rig));
+    await page.getByText("No loop to show").waitFor();
+    await rig.plan(`Build ${MARKUP}`);
     await isIn(page, "awaiting_approval");
     await sees(page, "Why it waits", "/loop_approve");
     expect(await page.locator("h1").textContent()).toBe(`Build ${MARKUP}`);
@@ -140,6 +141,10 @@ describe.skipIf(!onPath("chromium"))("in Chromium", () => {
     await sees(page, "Diagram", "[attempts_left]");
     await page.getByRole("button", { name: "Now" }).press("Enter");
     await isIn(page, "done");
+    const ink = () => page.evaluate(() => getComputedStyle(document.body).color);
+    const light = await ink();
+    await page.getByRole("button", { name: "Switch between light and dark" }).press("Enter");
+    expect(await ink()).not.toBe(light);
     await page.setViewportSize({ width: 340, height: 700 });
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(340);
     expect(errors).toEqual([]);
@@ -202,5 +207,9 @@ describe.skipIf(!onPath("chromium"))("in Chromium", () => {
     ]);
     expect(JSON.stringify(all)).not.toMatch(/-MARK|subtract|loopcraft-test-/);
     expect(visits[0].referer).toBeUndefined();
+    const ended = page.waitForEvent("requestfailed", (request) => request.url().endsWith("/stately"));
+    await page.getByRole("button", { name: "Close" }).click();
+    await ended;
+    expect(page.frames()).toHaveLength(1);
   });
 });

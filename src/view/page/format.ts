@@ -8,6 +8,10 @@ export const words = (name: string): string => name.replaceAll("_", " ");
 
 export const clock = (at: number): string => new Date(at).toLocaleTimeString([], { hourCycle: "h23" });
 
+/** The time of day, or the date if that is not today. */
+export const when = (at: number): string =>
+  new Date(at).toDateString() === new Date().toDateString() ? clock(at) : new Date(at).toLocaleDateString();
+
 export function span(ms: number): string {
   const [seconds, minutes] = [Math.floor(ms / 1000), Math.floor(ms / 60_000)];
   if (minutes >= 60) return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;

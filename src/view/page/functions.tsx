@@ -3,7 +3,7 @@ import type { FunctionView } from "../overview.ts";
 
 const Row: FC<{ run: FunctionView; several: boolean }> = ({ run, several }) => (
   <li class="function">
-    <h3>
+    <h3 class="name">
       |{run.name}|
       <span class="pill" data-phase={run.phase}>
         {run.phase}

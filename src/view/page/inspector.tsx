@@ -36,7 +36,8 @@ const Consent: FC<{ open(address: string): void }> = ({ open }) => {
     <form onSubmit={submit}>
       <p>
         The inspector is a page hosted by Stately. It will be given the charts, with your functions' names and
-        conditions; the names of their states and events; and counts of steps, attempts, actions, tokens and cost.
+        conditions; the names of their states, events and pauses; and counts of steps, attempts, actions, tokens and
+        cost.
       </p>
       <p class="muted">It gets no goal, title, prompt, diff, file or check output.</p>
       <label>

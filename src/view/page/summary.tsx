@@ -2,7 +2,7 @@ import type { Child, FC } from "hono/jsx/dom";
 import type { Exit } from "../../chart/explain.ts";
 import type { Entry } from "../../project/journal.ts";
 import type { LoopView } from "../overview.ts";
-import { clock, dollars, number, span, words } from "./format.ts";
+import { dollars, number, span, when, words } from "./format.ts";
 
 const Figure: FC<{ label: string; value: string; of?: string; share?: number; children: Child }> = (props) => (
   <div class="figure">
@@ -43,7 +43,7 @@ const Figures: FC<{ loop: LoopView; entries: Entry[] }> = ({ loop, entries }) =>
       <Budget loop={loop} />
       {first && last && (
         <Figure label="Time" value={span(last.at - first.at)}>
-          last event {clock(last.at)}
+          last event {when(last.at)}
         </Figure>
       )}
     </dl>
@@ -86,6 +86,9 @@ const Waiting: FC<{ loop: LoopView }> = ({ loop: { reason, proposal, exits } }) 
         .map((exit) => (
           <Way key={exit.event} exit={exit} />
         ))}
+      <li class="also">
+        Also taken: {exits.flatMap(({ command, description }) => (description ? [] : command)).join(", ")}
+      </li>
     </ul>
   </section>
 );

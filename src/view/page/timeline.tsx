@@ -1,4 +1,4 @@
-import { type FC, useLayoutEffect, useMemo, useRef } from "hono/jsx/dom";
+import { type FC, useEffect, useLayoutEffect, useMemo, useRef } from "hono/jsx/dom";
 import type { Entry } from "../../project/journal.ts";
 import { clock, dollars, eventName, number, words } from "./format.ts";
 
@@ -44,7 +44,7 @@ const Row: FC<{ entry: Entry; current: boolean; onClick(): void }> = ({ entry, c
 const Events: FC<Props & { at: number }> = ({ entries, at, pick }) => {
   const list = useRef<HTMLOListElement>(null);
   const first = Math.max(0, at - REACH);
-  useLayoutEffect(() => {
+  useEffect(() => {
     const row = list.current?.children[at - first] as HTMLElement | undefined;
     list.current?.scrollTo(0, (row?.offsetTop ?? 0) - 2 * (row?.offsetHeight ?? 0));
   }, [at]);
