@@ -9,7 +9,7 @@ import { currentStep, type LoopContext } from "./context.ts";
 import type { LoopEffect, Stage } from "./effects/stage.ts";
 import type { Heard, LoopEvent } from "./events.ts";
 import { MESSAGES } from "./messages.ts";
-import { attemptOf, chart, type Moment, statusOf } from "./status.ts";
+import { attemptOf, chart, type Moment, phaseOf, statusOf } from "./status.ts";
 import { Store } from "./store.ts";
 import { loopWords } from "./words.ts";
 
@@ -151,8 +151,8 @@ export class Loop extends EventEmitter<{ changed: [Moment]; said: [string] }> {
     const saved = this.store.save();
     const failure = failureSince(before, moment);
     this.afterwards(() => appendJournal(this.stage.repository.dir, context.id, { ...entry, failure }));
-    if (event.type !== "action" && event.type !== "usage")
-      this.stage.sessions.host.log("debug", event.type, { loop: context.id, ...entry });
+    if (!before || phaseOf(before.value) !== phase)
+      this.stage.sessions.host.log("info", `LoopCraft: ${phase}`, { loop: context.id, ...entry });
     this.emit("changed", moment);
     await saved;
   }

@@ -7,7 +7,7 @@ import type { Page } from "../view/server.ts";
 import type { FunctionsFeature } from "./functions.ts";
 import type { LoopFeature } from "./loop.ts";
 import type { Sidebar } from "./sidebar.ts";
-import type { Command, Feature, Wiring } from "./wiring.ts";
+import type { Call, Command, Feature, Wiring } from "./wiring.ts";
 
 /** `/loop_inspect` and the sidebar. The code of neither is loaded before there is a use for it. */
 export class ViewFeature implements Feature {
@@ -22,7 +22,9 @@ export class ViewFeature implements Feature {
     private readonly loop: LoopFeature,
     private readonly functions: FunctionsFeature,
   ) {
-    this.commands = { loop_inspect: { description: "The address of the live page", run: () => this.inspect() } };
+    this.commands = {
+      loop_inspect: { description: "The address of the live page", run: (call) => this.inspect(call) },
+    };
     this.hooks = {
       event: async () => this.follow(),
       dispose: async () => (await this.page)?.close(),
@@ -45,12 +47,15 @@ export class ViewFeature implements Feature {
     this.sidebar.then((sidebar) => follow(sidebar, part)).catch((error) => host.log("error", messageOf(error)));
   }
 
-  private async inspect(): Promise<string> {
+  private async inspect({ session, speaker }: Call): Promise<string> {
     this.page ??= this.serve().catch((error) => {
       this.page = undefined;
       throw error;
     });
-    return `The live page, for as long as this OpenCode runs:\n${(await this.page).url}`;
+    const text = `The live page, for as long as this OpenCode runs:\n${(await this.page).url}`;
+    // The reply to a busy session is a toast, which fades.
+    if (this.wiring.sessions.is(session, "ours")) this.wiring.sessions.tell(session, text, speaker);
+    return text;
   }
 
   private async serve(): Promise<Page> {

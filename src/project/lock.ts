@@ -66,5 +66,11 @@ export function lock(repository: Repository, holder: Holder): () => void {
   return unlock;
 }
 
+export function isLocked(repository: Repository): boolean {
+  const { lockfilePath, owner } = paths(repository);
+  const isFresh = lockfile.checkSync(repository.gitDir, { lockfilePath, stale: STALE_MS, realpath: false });
+  return isFresh && !hasDied(readText(owner) ?? "");
+}
+
 /** Leaves a request for whoever holds the lock. */
 export const knock = (repository: Repository, request: string): void => writeFileSync(paths(repository).door, request);

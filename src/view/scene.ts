@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import lockfile from "proper-lockfile";
 import { Catalog } from "../functions/catalog.ts";
 import type { Definition } from "../functions/definition.ts";
 import { sessionFolder } from "../functions/places.ts";
@@ -14,12 +13,12 @@ import { isResting } from "../loop/store.ts";
 import { readConfig } from "../project/config.ts";
 import { FILES } from "../project/files.ts";
 import { journalPath } from "../project/journal.ts";
+import { isLocked } from "../project/lock.ts";
 import { messageOf } from "../project/problem.ts";
-import { findRepository } from "../project/repository.ts";
+import { findRepository, type Repository } from "../project/repository.ts";
 
 const POLL_MS = 200;
 const MAX_SESSIONS = 8;
-const SILENT_MS = 30_000;
 
 export interface Project {
   dir: string;
@@ -63,10 +62,6 @@ function runsOf({ dir, options }: Project, catalog: Catalog, session: string): K
   });
 }
 
-const isLocked = (gitDir?: string): boolean =>
-  gitDir !== undefined &&
-  lockfile.checkSync(gitDir, { lockfilePath: join(gitDir, "loopcraft.lock"), stale: SILENT_MS, realpath: false });
-
 /** A loop that no process runs is shown as the next OpenCode will find it. */
 function asFound(moment: Moment | undefined, locked: boolean): Moment | undefined {
   if (!moment || locked || isResting(moment)) return moment;
@@ -94,15 +89,17 @@ function readScene(project: Project, catalog: Catalog, locked: boolean): Scene {
 export async function* scenes(project: Project, signal: AbortSignal): AsyncGenerator<Scene> {
   const { dir } = project;
   const catalog = new Catalog(dir);
-  let [last, journal, gitDir]: (string | undefined)[] = [];
+  let [last, journal]: (string | undefined)[] = [];
+  let repository: Repository | undefined;
+  const locked = (): boolean => repository !== undefined && isLocked(repository);
   for (; !signal.aborted; await sleep(POLL_MS)) {
     const { mtimeMs, size } = stat(join(dir, FILES.state));
-    const stamp = JSON.stringify([mtimeMs, size, journal && stat(journal).size, isLocked(gitDir), recentSessions(dir)]);
+    const stamp = JSON.stringify([mtimeMs, size, journal && stat(journal).size, locked(), recentSessions(dir)]);
     if (stamp === last) continue;
     last = stamp;
     // The repository may be made by the loop's start.
-    if (size > 0) gitDir ??= (await findRepository(dir))?.gitDir;
-    const scene = readScene(project, catalog, isLocked(gitDir));
+    if (size > 0) repository ??= await findRepository(dir);
+    const scene = readScene(project, catalog, locked());
     journal = scene.moment && journalFile(dir, scene.moment.context.id);
     yield scene;
   }
