@@ -30,7 +30,11 @@ const OURS: Contender[] = [
 ];
 
 const PEERS: Record<string, Contender["again"]> = {
-  "oh-my-opencode": { command: "ralph-loop", text: "go" },
+  "oh-my-opencode": {
+    command: "goal",
+    text: "go",
+    files: { ".omo/omo.jsonc": '{"[opencode]": {"goal": {"enabled": true}}}' },
+  },
   rolebox: {
     text: "|dig| go",
     agent: "digger",

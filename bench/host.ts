@@ -18,7 +18,7 @@ const median = (values: number[] = []): number => values.toSorted((a, b) => a - 
 const bytes = ({ body }: Request): number => Buffer.byteLength(JSON.stringify(body));
 const samples: Record<string, number[]> = {};
 const note = (who: string, what: string, ...values: number[]): void => {
-  samples[`${who}/${what}`] = [...(samples[`${who}/${what}`] ?? []), ...values];
+  if (values.length > 0) samples[`${who}/${what}`] = [...(samples[`${who}/${what}`] ?? []), ...values];
 };
 
 let script: (request: Request) => Reply | string = () => "Done.";

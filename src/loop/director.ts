@@ -62,7 +62,7 @@ export class Director extends EventEmitter<{ opened: [Loop] }> {
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.mailbox.then(work);
+    const done = this.mailbox.then(() => this.sessions.load()).then(work);
     this.mailbox = done.catch(() => {});
     return done;
   }

@@ -15,6 +15,9 @@ import { loopWords } from "./words.ts";
 
 const NOTIFY_MS = 30_000;
 
+/** The phases between two turns are in the journal alone: each line of the host's log costs a request. */
+const PASSING = ["preparing", "inspecting", "verifying", "committing"];
+
 /** The verdict, if the step has failed once more than it had before. */
 function failureSince(before: Moment | undefined, { context }: Moment): Failure | undefined {
   const { verdict, failures = [] } = context.work ?? {};
@@ -151,7 +154,7 @@ export class Loop extends EventEmitter<{ changed: [Moment]; said: [string] }> {
     const saved = this.store.save();
     const failure = failureSince(before, moment);
     this.afterwards(() => appendJournal(this.stage.repository.dir, context.id, { ...entry, failure }));
-    if (!before || phaseOf(before.value) !== phase)
+    if ((!before || phaseOf(before.value) !== phase) && !PASSING.includes(phase))
       this.stage.sessions.host.log("info", `LoopCraft: ${phase}`, { loop: context.id, ...entry });
     this.emit("changed", moment);
     await saved;

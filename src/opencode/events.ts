@@ -2,16 +2,16 @@ import type { Event } from "@opencode-ai/sdk/v2";
 import type { SessionEvent } from "../session/words.ts";
 import type { Feature, Wiring } from "./wiring.ts";
 
-/** Tells the actors of a session and of its ancestors. One that has none is nothing to LoopCraft. */
+/** Tells the actors of a session and of its ancestors. */
 export function tellLineage({ sessions, family }: Wiring, session: string, event: SessionEvent): void {
-  for (const each of family.lineage(session)) if (sessions.actors.has(each)) sessions.send(each, event);
+  for (const each of family.lineage(session)) sessions.hear(each, event);
 }
 
 /** Translates OpenCode's events. It sends, and decides nothing. */
 export function hearEvent(wiring: Wiring, features: Feature[], { type, properties }: Event): void {
   const { sessions, family } = wiring;
   const tell = (session: string | undefined, event: SessionEvent): void => {
-    if (session && sessions.actors.has(session)) sessions.send(session, event);
+    if (session) sessions.hear(session, event);
   };
   const question = (session: string, id: string, text?: string): void => {
     tellLineage(wiring, session, { type: text === undefined ? "answered" : "asked", id });

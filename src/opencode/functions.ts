@@ -57,14 +57,16 @@ export class FunctionsFeature implements Feature {
 
   load(): Promise<Functions> {
     const { dir, options, sessions } = this.wiring;
-    this.loading ??= Promise.all([import("../functions/functions.ts"), import("../project/config.ts")]).then(
-      ([{ Functions }, { readConfig }]) => {
-        // A loop that waits for approval still has the session: a message there revises its plan.
-        const loopRuns = (session: string): boolean => this.loop.loopOf(session)?.moment.matches("paused") === false;
-        this.loaded = new Functions({ dir, sessions, loopRuns, config: () => readConfig(dir, options) });
-        return this.loaded;
-      },
-    );
+    this.loading ??= Promise.all([
+      import("../functions/functions.ts"),
+      import("../project/config.ts"),
+      sessions.load(),
+    ]).then(([{ Functions }, { readConfig }]) => {
+      // A loop that waits for approval still has the session: a message there revises its plan.
+      const loopRuns = (session: string): boolean => this.loop.loopOf(session)?.moment.matches("paused") === false;
+      this.loaded = new Functions({ dir, sessions, loopRuns, config: () => readConfig(dir, options) });
+      return this.loaded;
+    });
     return this.loading;
   }
 

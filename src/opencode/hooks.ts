@@ -40,7 +40,7 @@ async function hearUser(
       ...typed[0].metadata,
       ...marked({ kind: "joined", chapter: sessions.context(session).prompt?.chapter }).metadata,
     };
-  sessions.send(session, { type: "user_message", speaker });
+  sessions.hear(session, { type: "user_message", speaker });
   for (const feature of features)
     await shielded(wiring, () => feature.userMessage?.({ session, speaker, text, parts }));
 }

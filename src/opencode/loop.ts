@@ -62,7 +62,7 @@ export class LoopFeature implements Feature {
 
   load(): Promise<Loaded> {
     const { dir, options, sessions } = this.wiring;
-    this.loading ??= import("../loop/index.ts").then((engine) => {
+    this.loading ??= Promise.all([import("../loop/index.ts"), sessions.load()]).then(([engine]) => {
       this.loaded = { ...engine, director: new engine.Director(dir, options, sessions) };
       return this.loaded;
     });

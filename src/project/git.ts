@@ -1,5 +1,8 @@
-import { execa } from "execa";
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { Problem } from "./problem.ts";
+
+const run = promisify(execFile);
 
 /** git refused, or could not run. The message holds what it said. */
 export class GitProblem extends Problem {}
@@ -15,19 +18,21 @@ export interface GitOptions {
  * 50 ms after each silent command, which would be most of the gap between two steps.
  */
 export async function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
-  const result = await execa("git", ["-c", "core.quotepath=false", "--literal-pathspecs", ...args], {
+  const running = run("git", ["-c", "core.quotepath=false", "--literal-pathspecs", ...args], {
     cwd,
     encoding: "buffer",
-    stripFinalNewline: false,
-    reject: false,
     maxBuffer: 512 * 1024 * 1024,
-    env: { GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C", ...options.env },
-    ...(options.input === undefined ? { stdin: "ignore" } : { input: options.input }),
-    ...(options.signal && { cancelSignal: options.signal }),
+    env: { ...process.env, GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C", ...options.env },
+    signal: options.signal,
   });
-  if (!result.failed) return Buffer.from(result.stdout);
-  const said = new TextDecoder().decode(result.stderr).trim();
-  throw new GitProblem(`git ${args[0]} failed: ${said || result.shortMessage}`);
+  // git need not read its input.
+  running.child.stdin?.on("error", () => {}).end(options.input);
+  try {
+    return (await running).stdout;
+  } catch (error) {
+    const { stderr = "", message } = error as Error & { stderr?: Buffer };
+    throw new GitProblem(`git ${args[0]} failed: ${String(stderr).trim() || message}`);
+  }
 }
 
 export const git = async (cwd: string, args: string[], options?: GitOptions): Promise<string> =>

@@ -1,10 +1,9 @@
 import { EventEmitter } from "node:events";
-import { type AnyActorRef, type AnyMachineSnapshot, type AnyStateMachine, createActor, waitFor } from "xstate";
-import { type Chart, readChart } from "../chart/chart.ts";
-import { compile } from "../chart/compile.ts";
+import type { AnyActorRef, AnyMachineSnapshot } from "xstate";
 import { messageOf } from "../project/problem.ts";
 import type { Ending, Host, Prompt, Speaker } from "./host.ts";
-import { newSession, type SessionContext, type SessionEvent, sessionWords } from "./words.ts";
+import type * as Machine from "./machine.ts";
+import type { SessionContext, SessionEvent } from "./words.ts";
 
 interface Announcements {
   /** A turn is over. It has a prompt if it was LoopCraft's. */
@@ -15,23 +14,43 @@ interface Announcements {
 
 /** The actors of `machines/session.md`, and the way that everything else speaks in a session. */
 export class Sessions extends EventEmitter<Announcements> {
-  readonly chart: Chart = readChart("session");
   readonly actors = new Map<string, AnyActorRef>();
-  private readonly machine: AnyStateMachine;
+  private machine?: typeof Machine & { make(session: string): AnyActorRef };
+  /** Until `load`, the message that began each turn that is under way. */
+  private readonly unheard = new Map<string, SessionEvent>();
 
   constructor(readonly host: Host) {
     super();
     this.setMaxListeners(0);
+  }
+
+  /** Whoever is to speak in a session awaits this first. An unused plugin never pays for the chart. */
+  async load(): Promise<void> {
+    const machine = await import("./machine.ts");
     // Listeners may send to the same actor, and must see it in its next state.
     const announce = (session: string, ending: Ending, prompt?: Prompt): void =>
       queueMicrotask(() => this.emit("ended", session, ending, prompt));
-    this.machine = compile(this.chart, sessionWords(host, announce));
+    this.machine ??= { ...machine, make: machine.sessionActors(this.host, announce) };
+    for (const [session, message] of this.unheard) this.send(session, message);
+    this.unheard.clear();
+  }
+
+  get loaded(): NonNullable<Sessions["machine"]> {
+    if (!this.machine) throw new Error("the sessions' chart is not loaded");
+    return this.machine;
+  }
+
+  /** For the host's events. Only the user's message makes a session one that LoopCraft follows. */
+  hear(session: string, event: SessionEvent): void {
+    if (this.actors.has(session) || (this.machine && event.type === "user_message")) this.send(session, event);
+    else if (event.type === "user_message") this.unheard.set(session, event);
+    else if (event.type === "idle" || event.type === "deleted") this.unheard.delete(session);
   }
 
   private actor(session: string): AnyActorRef {
     const known = this.actors.get(session);
     if (known) return known;
-    const actor = createActor(this.machine, { input: newSession(session) });
+    const actor = this.loaded.make(session);
     const forget = (ending: Ending): void => {
       this.actors.delete(session);
       this.emit("ended", session, ending, undefined);
@@ -41,11 +60,12 @@ export class Sessions extends EventEmitter<Announcements> {
       error: (error) => forget({ kind: "deleted", text: messageOf(error) }),
     });
     this.actors.set(session, actor);
-    this.emit("joined", actor.start());
+    actor.start();
+    this.emit("joined", actor);
     return actor;
   }
 
-  send(session: string, event: SessionEvent): void {
+  private send(session: string, event: SessionEvent): void {
     this.actor(session).send(event);
   }
 
@@ -92,6 +112,7 @@ export class Sessions extends EventEmitter<Announcements> {
 
   /** Answers a command at once: as a note when the session is idle, else as a toast. */
   async reply(session: string, text: string, speaker?: Speaker): Promise<void> {
+    await this.load();
     await this.until(session, (snapshot) => !snapshot.matches("joining"));
     if (!this.is(session, "quiet")) return this.host.toast(text);
     this.actor(session).send({ type: "note", text, speaker, reply: true });
@@ -103,6 +124,8 @@ export class Sessions extends EventEmitter<Announcements> {
     reached: (snapshot: AnyMachineSnapshot) => boolean,
     signal?: AbortSignal,
   ): Promise<void> {
-    await waitFor(this.actor(session), (snapshot) => snapshot.status !== "active" || reached(snapshot), { signal });
+    await this.loaded.waitFor(this.actor(session), (snapshot) => snapshot.status !== "active" || reached(snapshot), {
+      signal,
+    });
   }
 }

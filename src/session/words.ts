@@ -66,6 +66,7 @@ function endingOf({ stoppedFor, error }: SessionContext, event: Heard): Ending {
 const guards: Vocabulary<SessionContext, Heard>["guards"] = {
   prompt_waiting: ({ queue }) => queue.length > 0,
   note_waiting: ({ notes }) => notes.length > 0,
+  reply_waiting: ({ notes }) => notes.some(({ reply }) => reply),
   still_busy: (_, { output }) => output === "busy",
   ending_is_new: ({ ending }, { output }) => typeof output === "object" && output.id !== ending?.id,
   is_current: (context, event) => context.prompt === event.prompt,

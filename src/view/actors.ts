@@ -16,7 +16,7 @@ function meetLoops(director: Director, meet: Meet): () => void {
 }
 
 function meetSessions({ sessions }: Director, meet: Meet): () => void {
-  const joined = (actor: AnyActorRef): void => meet(actor, sessions.chart, "session");
+  const joined = (actor: AnyActorRef): void => meet(actor, sessions.loaded.chart, "session");
   for (const actor of sessions.actors.values()) joined(actor);
   sessions.on("joined", joined);
   return () => sessions.off("joined", joined);

@@ -60,10 +60,10 @@ async function crashImages() {
   };
   await type("start", "Count");
   await impatiently();
-  sessions.send(CALLER.session, { type: "user_message", speaker: CALLER.speaker });
+  sessions.hear(CALLER.session, { type: "user_message", speaker: CALLER.speaker });
   director.loop.send({ type: "user_message", text: "shorter, please" });
   await director.loop.store.save();
-  for (const event of ["busy", "idle"] as const) sessions.send(CALLER.session, { type: event });
+  for (const event of ["busy", "idle"] as const) sessions.hear(CALLER.session, { type: event });
   await rest();
   for (const command of ["approve", "resume"]) {
     await type(command);
