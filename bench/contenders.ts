@@ -8,7 +8,7 @@ export interface Contender {
   name: string;
   plugin?: string;
   /** How to make it prompt again and again. Without this, only what it costs unused is measured. */
-  again?: { text: string; command?: string; agent?: string; files?: Files; home?: Files };
+  again?: { text: string; agent?: string; files?: Files; home?: Files };
 }
 
 const DIG = "---\nname: dig\ndescription: dig\ncontinue_until: artifact_exists(never)\ncontinue_max: 25\n---\nDig.\n";
@@ -30,11 +30,6 @@ const OURS: Contender[] = [
 ];
 
 const PEERS: Record<string, Contender["again"]> = {
-  "oh-my-opencode": {
-    command: "goal",
-    text: "go",
-    files: { ".omo/omo.jsonc": '{"[opencode]": {"goal": {"enabled": true}}}' },
-  },
   rolebox: {
     text: "|dig| go",
     agent: "digger",

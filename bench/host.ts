@@ -57,8 +57,7 @@ async function continuation(
   const user = await openSession(host, (project ?? makeProject(world, { ...GREEN, ...again.files })).dir);
   model.requests.length = 0;
   script = () => (model.requests.length > GAPS ? { hang: true } : `Still digging, ${model.requests.length}.`);
-  const typed = again.command ? user.command(again.command, again.text) : user.say(again.text, { agent: again.agent });
-  typed.catch(() => {});
+  user.say(again.text, { agent: again.agent }).catch(() => {});
   // A plugin that stops early is measured on the prompts that it made.
   await until("the prompts", () => model.requests.length > GAPS, 20_000).catch(() => {});
   note(name, "gap", ...gapsIn(model.requests).slice(1));
