@@ -1,16 +1,14 @@
 import { constants } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Flags } from "../loop/commands.ts";
 import { requireGoal, requireNoLoop } from "../loop/health.ts";
 import { describeRest } from "../loop/messages.ts";
 import { flawOf, parsePlan } from "../loop/plan.ts";
-import { parseState, readState, readStateText } from "../loop/state.ts";
 import { type Moment, phaseOf, statusOf } from "../loop/status.ts";
-import { isResting } from "../loop/store.ts";
 import { readConfig } from "../project/config.ts";
 import { readText } from "../project/files.ts";
 import { Problem } from "../project/problem.ts";
 import { requireGit } from "../project/repository.ts";
+import { Follower } from "./follower.ts";
 import { offline } from "./offline.ts";
 import { outputFor } from "./output.ts";
 import { Remote } from "./remote.ts";
@@ -54,49 +52,21 @@ async function preflight(verb: Verb, goal: string, dir: string): Promise<Moment 
   return undefined;
 }
 
-/** Gives the way to wait until the loop rests. The state file is the loop's public face, so that is what is watched. */
-function follower({ dir, json }: Options, signal: AbortSignal): () => Promise<Moment> {
-  let seen: { text?: string; line?: string; moment?: Moment } = {};
-  function glance(): Moment | undefined {
-    const text = readStateText(dir);
-    if (text === undefined || text === seen.text) return seen.moment;
-    const moment = parseState(text);
-    const line = JSON.stringify(statusOf(moment));
-    if (json && line !== seen.line) console.log(line);
-    seen = { text, line, moment };
-    return moment;
-  }
-  return async () => {
-    for (; ; await sleep(25, undefined, { signal })) {
-      // The agent may have damaged the file. The loop writes it again.
-      const moment = await Promise.resolve()
-        .then(glance)
-        .catch(() => undefined);
-      if (moment && isResting(moment)) return moment;
-    }
-  };
-}
-
-function isAtRest(dir: string): boolean {
-  const moment = readState(dir);
-  return moment !== undefined && isResting(moment);
-}
-
-async function arrive(remote: Remote, rest: () => Promise<Moment>): Promise<Moment> {
-  const moment = await rest();
+async function arrive(remote: Remote, follower: Follower): Promise<Moment> {
+  const moment = await Promise.race([follower.rest(), remote.failure]);
   await remote.show(describeRest(moment));
   return moment;
 }
 
-async function see(remote: Remote, rest: () => Promise<Moment>, { yes }: Options): Promise<number> {
-  let moment = await arrive(remote, rest);
+async function see(remote: Remote, follower: Follower, { yes }: Options): Promise<number> {
+  let moment = await arrive(remote, follower);
   if (phaseOf(moment.value) === "awaiting_approval") {
     const { ask = async (): Promise<boolean> => false } = remote.output;
     const approved = (yes && !moment.context.needsReading) || (await ask("Run this plan?"));
     if (approved === undefined) return 128 + constants.signals.SIGINT;
     if (!approved) return WAITS;
     await remote.command("approve");
-    moment = await arrive(remote, rest);
+    moment = await arrive(remote, follower);
   }
   const { phase, steps } = statusOf(moment);
   return phase === "done" && steps.every(({ status }) => status === "done") ? 0 : WAITS;
@@ -107,7 +77,7 @@ export async function drive(verb: Verb, goal: string, options: Options): Promise
   const flags = flagsOf(options);
   const before = (await preflight(verb, goal, options.dir))?.context;
   const [output, over] = [outputFor(Boolean(options.json)), new AbortController()];
-  const rest = follower(options, over.signal);
+  const follower = new Follower(options.dir, (status) => options.json && console.log(status));
   const interrupted = new Promise<number>((resolve) => {
     for (const signal of SIGNALS) process.on(signal, () => resolve(128 + constants.signals[signal]));
   });
@@ -120,13 +90,13 @@ export async function drive(verb: Verb, goal: string, options: Options): Promise
     await joined.listen(over.signal);
     await joined.command(verb, goal, flags);
     remote = joined;
-    return see(joined, rest, options);
+    return see(joined, follower, options);
   }
   try {
     const code = await Promise.race([session(server.client), interrupted, server.alive]);
-    if (code > 128 && remote && !isAtRest(options.dir)) {
+    if (code > 128 && remote && !(await follower.atRest())) {
       await remote.command("pause");
-      await arrive(remote, rest);
+      await arrive(remote, follower);
     }
     return code;
   } finally {

@@ -14,13 +14,20 @@ const STRICT = { throwOnError: true } as const;
 /** The user's side of a session, played by the binary. */
 export class Remote {
   private shown = "";
+  private fail?: (problem: Problem) => void;
+  /** Rejects if the loop says that it cannot store its state, which the state file will never show. */
+  readonly failure = new Promise<never>((_, reject) => {
+    this.fail = reject;
+  });
 
   private constructor(
     private readonly client: OpencodeClient,
     private readonly session: string,
     private readonly speaker: Partial<Speaker>,
     readonly output: Output,
-  ) {}
+  ) {
+    this.failure.catch(() => {});
+  }
 
   /** Joins the session, or a new one if that is gone. */
   static async join(
@@ -83,7 +90,9 @@ export class Remote {
       properties.part.state.status === "completed"
     )
       output.hum?.(oneLine(`${properties.part.tool} ${properties.part.state.title}`, 70));
-    if (type === "tui.toast.show") output.say(properties.message);
+    if (type === "tui.toast.show" && properties.title === "LoopCraft" && properties.variant === "error")
+      this.fail?.(new Problem(properties.message));
+    else if (type === "tui.toast.show") output.say(properties.message);
     if (type === "question.asked") await this.client.question.reject({ requestID: properties.id });
     if (type !== "permission.asked") return;
     const allowed = await output.ask?.(

@@ -10,7 +10,7 @@ import type { LoopEffect, Stage } from "./effects/stage.ts";
 import type { Heard, LoopEvent } from "./events.ts";
 import { MESSAGES } from "./messages.ts";
 import { attemptOf, chart, type Moment, phaseOf, statusOf } from "./status.ts";
-import { Store } from "./store.ts";
+import { isResting, Store } from "./store.ts";
 import { loopWords } from "./words.ts";
 
 const NOTIFY_MS = 30_000;
@@ -157,6 +157,11 @@ export class Loop extends EventEmitter<{ changed: [Moment]; said: [string] }> {
     if ((!before || phaseOf(before.value) !== phase) && !PASSING.includes(phase))
       this.stage.sessions.host.log("info", `LoopCraft: ${phase}`, { loop: context.id, ...entry });
     this.emit("changed", moment);
-    await saved;
+    // A running loop pauses for this fault. One that rests has only this way to say it.
+    await saved.catch((error) => {
+      const text = `The loop's state could not be saved: ${messageOf(error)}\nMend that, then type /loop_resume.`;
+      if (isResting(moment)) this.stage.sessions.host.toast(text, "error");
+      throw error;
+    });
   }
 }

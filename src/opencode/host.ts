@@ -2,7 +2,7 @@ import type { PluginInput } from "@opencode-ai/plugin";
 import type { AssistantMessage, Message, Part } from "@opencode-ai/sdk";
 import type { PermissionRuleset } from "@opencode-ai/sdk/v2";
 import { Problem, unknown } from "../project/problem.ts";
-import type { Ending, Host, Prompt, Speaker } from "../session/host.ts";
+import type { Ending, Host, Prompt, Severity, Speaker } from "../session/host.ts";
 import type { Family } from "./family.ts";
 import { marked, markOf } from "./marks.ts";
 
@@ -87,9 +87,10 @@ export class OpenCode implements Host {
       await answer(this.client.session.update({ path: { id }, body: { title } }));
   }
 
-  toast(message: string, variant: "info" | "warning" = "info"): void {
+  toast(message: string, variant: Severity = "info"): void {
     const duration = Math.min(20_000, 4000 + 40 * message.length);
-    this.client.tui.showToast({ body: { message, variant, duration } }).catch(() => {});
+    const title = variant === "error" ? "LoopCraft" : undefined;
+    this.client.tui.showToast({ body: { title, message, variant, duration } }).catch(() => {});
   }
 
   async abort(id: string): Promise<void> {

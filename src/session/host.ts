@@ -10,6 +10,9 @@ export const Speaker = z.object({
 });
 export type Speaker = z.output<typeof Speaker>;
 
+/** An `error` ends a run of the binary. */
+export type Severity = "info" | "warning" | "error";
+
 export interface Prompt {
   /** The line that the user sees. */
   label: string;
@@ -50,7 +53,7 @@ export interface Host {
   prompt(session: string, prompt: Prompt, notes: string[]): Promise<Ending>;
   /** Shows text in an idle session, unseen by the model. */
   note(session: string, text: string, speaker?: Speaker): Promise<void>;
-  toast(text: string, variant?: "info" | "warning"): void;
+  toast(text: string, variant?: Severity): void;
   abort(session: string): Promise<void>;
   isBusy(session: string): Promise<boolean>;
   /** How the last turn ended, if there was one. */

@@ -98,6 +98,18 @@ test("--yes approves a plan, but no change made while planning and no permission
   ]);
 });
 
+test("a state file that the agent forges ends no run, and one that cannot be written is an error", async () => {
+  const forge = bash(
+    `sleep 0.3; sed -i 's/"executing"/"done"/; s/"active"/"done"/' .opencode/loop-state.json; sleep 0.5`,
+  );
+  const block = bash("sleep 0.3; rm .opencode/loop-state.json; mkdir .opencode/loop-state.json");
+  const user = await terminal({ work: () => [forge, block] });
+  expect(await user.loopcraft("run", "Build it", "--yes")).toMatchObject({
+    code: 1,
+    err: expect.stringContaining("could not be saved"),
+  });
+});
+
 test("bad input gets one message with its fix, and exit code 1", async () => {
   const user = await terminal();
   user.put({ "../bad.md": "- One\nloose\n" });

@@ -1,0 +1,43 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseState, readStateText } from "../loop/state.ts";
+import { type Moment, statusOf } from "../loop/status.ts";
+import { isResting } from "../loop/store.ts";
+import { isLocked } from "../project/lock.ts";
+import { findRepository, type Repository } from "../project/repository.ts";
+
+/** Watches the state file, which is the loop's public face. */
+export class Follower {
+  private seen: { text?: string; line?: string; moment?: Moment } = {};
+  private repository?: Repository;
+
+  constructor(
+    private readonly dir: string,
+    private readonly onChange: (status: string) => void,
+  ) {}
+
+  /** The agent can write the file, but cannot make the loop let go of its lock. */
+  async atRest(): Promise<Moment | undefined> {
+    this.repository ??= await findRepository(this.dir);
+    const isHeld = !this.repository || isLocked(this.repository);
+    const moment = this.glance();
+    return moment && isResting(moment) && !isHeld ? moment : undefined;
+  }
+
+  async rest(): Promise<Moment> {
+    for (; ; await sleep(25)) {
+      // A file that the agent has damaged is written again by the loop.
+      const moment = await this.atRest().catch(() => undefined);
+      if (moment) return moment;
+    }
+  }
+
+  private glance(): Moment | undefined {
+    const text = readStateText(this.dir);
+    if (text === undefined || text === this.seen.text) return this.seen.moment;
+    const moment = parseState(text);
+    const line = JSON.stringify(statusOf(moment));
+    if (line !== this.seen.line) this.onChange(line);
+    this.seen = { text, line, moment };
+    return moment;
+  }
+}
