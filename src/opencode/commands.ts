@@ -33,9 +33,9 @@ export function commandHooks(features: Feature[]): Hooks {
   return {
     async config(config): Promise<void> {
       config.command ??= {};
-      // This placeholder drops the arguments before OpenCode can run !`commands` or read @files in them.
+      // A placeholder past any last word drops the arguments, before OpenCode can run !`commands` or read @files in them.
       for (const [name, { description }] of Object.entries(commands))
-        config.command[name] = { template: `${name} $9999`, description };
+        config.command[name] = { template: `${name} $999999999`, description };
     },
     async "command.execute.before"({ command: name, arguments: args }, { parts }): Promise<void> {
       const part = { type: "text", text: name, ...marked({ kind: "command", name, args }) };

@@ -208,7 +208,8 @@ test("each bad start is refused with its fix, at no call to the model", async ()
   const refused = async (name, args, text, more?) =>
     expect(await rig.command(name, args, more)).toEqual({ refused: true, text: expect.stringMatching(text) });
   await refused("start", " ", /Give a goal/);
-  await refused("start", "x".repeat(100_001), /limit is 100 kB/);
+  await refused("start", `${"x ".repeat(50_000)} !\`touch ran\``, /limit is 100 kB/);
+  expect(rig.read("ran")).toBeUndefined();
   await refused("start", "Go", /may not edit files/, { agent: "plan" });
   for (const name of ["approve", "pause", "resume", "stop", "skip", "rollback", "hint"])
     await refused(name, "", /no loop here/);
