@@ -33,6 +33,7 @@ function describeReport({ value, context }: Moment): string {
     `Goal: ${oneLine(goal)}`,
     steps.map(describeStep),
     `${done} of ${counted(steps.length, "step")} committed.${context.final && !context.final.verdict && !stopped ? " The final checks pass." : ""}`,
+    context.leftovers.length > 0 && `Appeared while the checks ran, and not committed: ${some(context.leftovers)}`,
     describeBudget(limitsOf(context), spent),
   );
 }

@@ -28,6 +28,7 @@ describe("a check", () => {
     expect((await rig.run()).phase).toBe("done");
     expect(isAlive(rig.read("../pid").trim())).toBe(false);
     expect(rig.git("ls-files")).not.toContain("report.txt");
+    await rig.sees(/not committed: report.txt/);
   });
 
   test("that is missing pauses, at the baseline or later, and costs no attempt", async () => {
