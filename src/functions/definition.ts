@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { type Document, isMap, isScalar } from "yaml";
-import { type Condition, leaves, parseCondition } from "../chart/condition.ts";
+import { type Condition, leaves, parseCondition, type Word } from "../chart/condition.ts";
 import { readFrontmatter } from "../chart/frontmatter.ts";
 import { readText } from "../project/files.ts";
 import { messageOf, Problem } from "../project/problem.ts";
@@ -97,11 +97,11 @@ export function readDefinition(path: string, label: string): Definition | Broken
   }
 }
 
-/** The arguments that a function gives to one condition, anywhere in its frontmatter. */
-export function argumentsOf({ gate, continue_until, observe, transitions }: Definition, condition: string): string[] {
+/** Each use of one condition, anywhere in a function's frontmatter. */
+export function usesOf({ gate, continue_until, observe, transitions }: Definition, condition: string): Word[] {
   return [gate, continue_until, ...[...observe, ...transitions].map(({ when }) => when)]
     .flatMap((each) => (each ? leaves(each) : []))
-    .flatMap(({ name, arg }) => (name === condition && arg ? [arg] : []));
+    .filter(({ name }) => name === condition);
 }
 
 export const mentions = (condition: Condition | undefined, name: string): boolean =>

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { findBlock } from "./blocks.ts";
-import { argumentsOf, type Observer } from "./definition.ts";
+import { type Observer, usesOf } from "./definition.ts";
 import { fill } from "./params.ts";
 import type { Run } from "./run.ts";
 import { ARTIFACT_NAME } from "./schema.ts";
@@ -80,7 +80,7 @@ export function recordTool(run: Run, { tool = "", args }: Happening): void {
 /** The artifacts that a function takes from the agent's text at the end of a turn. */
 export function capturedNames(run: Run, produced: Set<string>): string[] {
   const { definition, memory } = run;
-  const asked = argumentsOf(definition, "artifact_exists").map((arg) => fill(arg, memory.params).toLowerCase());
+  const asked = usesOf(definition, "artifact_exists").map(({ arg = "" }) => fill(arg, memory.params).toLowerCase());
   const mentioned = [...asked, ...memory.wanted].filter((name) => !produced.has(name) && ARTIFACT_NAME.test(name));
   const observed = definition.observe.flatMap(({ capture_artifact, when }) =>
     capture_artifact && (!when || run.holds(when)) ? [capture_artifact] : [],

@@ -1,12 +1,13 @@
+import { oneLine } from "../project/text.ts";
 import type { Entry, Library } from "./catalog.ts";
 import { artifactOf, evidenceTags } from "./conditions.ts";
 import type { Definition } from "./definition.ts";
 import type { Run } from "./run.ts";
 
-const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
+const unbroken = (text: string): string => oneLine(text, Number.POSITIVE_INFINITY);
 
 /** Text that stays in its cell. */
-const cell = (text: string): string => oneLine(text).replace(/[\\|<]/g, "\\$&") || "—";
+const cell = (text: string): string => unbroken(text).replace(/[\\|<]/g, "\\$&") || "—";
 
 const row = (cells: string[]): string => `| ${cells.map(cell).join(" | ")} |`;
 
@@ -55,14 +56,14 @@ function usage({ name, params }: Definition): string {
   const pairs = Object.entries(params).map(
     ([key, value]) => ` ${key}=${/^[^\s,|"]+$/.test(value) ? value : JSON.stringify(value)}`,
   );
-  return `|${oneLine(name + pairs.join(""))}|`;
+  return `|${unbroken(name + pairs.join(""))}|`;
 }
 
 function listed({ origin, file }: Entry, runs: Run[]): string[] {
   if ("error" in file) return [];
   const phase = runs.find(({ name }) => name === file.name)?.phase ?? "inactive";
-  const facts = [origin, phase, ...(file.phase ? [`phase ${oneLine(file.phase)}`] : [])].join(", ");
-  return [`${usage(file)}  (${facts})${file.description && `\n    ${oneLine(file.description)}`}`];
+  const facts = [origin, phase, ...(file.phase ? [`phase ${unbroken(file.phase)}`] : [])].join(", ");
+  return [`${usage(file)}  (${facts})${file.description && `\n    ${unbroken(file.description)}`}`];
 }
 
 /** The output of `/functions`, in plain text, which is how OpenCode shows a note. */

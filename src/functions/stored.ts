@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { StateValue } from "xstate";
 import { z } from "zod";
+import { Value } from "../chart/value.ts";
 import { readText } from "../project/files.ts";
 import { messageOf, Problem } from "../project/problem.ts";
 import { sessionFolder } from "./places.ts";
@@ -43,8 +43,6 @@ export const Memory = z.object({
   failure: z.object({ text: z.string(), key: z.string(), times: z.number() }).optional(),
 });
 export type Memory = z.output<typeof Memory>;
-
-const Value: z.ZodType<StateValue> = z.lazy(() => z.union([z.string(), z.record(z.string(), Value)]));
 
 const StoredRun = z.object({
   name: z.string(),

@@ -1,7 +1,7 @@
 import { type Condition, holds, leaves } from "../chart/condition.ts";
 import { nearest, unknown } from "../project/problem.ts";
 import type { Path } from "../project/schema.ts";
-import { type Definition, hasExitGate } from "./definition.ts";
+import { type Definition, hasExitGate, usesOf } from "./definition.ts";
 import { EARNED } from "./evidence.ts";
 import { handlerPath } from "./handlers.ts";
 import { TYPEABLE } from "./markers.ts";
@@ -52,12 +52,9 @@ const misspeltEvents = ({ observe, at }: Definition): string[] =>
       : [];
   });
 
-const unknownSignals = ({ gate, continue_until, observe, transitions }: Definition): string[] =>
-  [gate, continue_until, ...[...observe, ...transitions].map(({ when }) => when)]
-    .flatMap((condition) => (condition ? leaves(condition) : []))
-    .filter(
-      ({ name, arg = "" }) => name === "signal_observed" && !arg.includes("{") && !SIGNALS.includes(arg.toLowerCase()),
-    )
+const unknownSignals = (definition: Definition): string[] =>
+  usesOf(definition, "signal_observed")
+    .filter(({ arg = "" }) => !arg.includes("{") && !SIGNALS.includes(arg.toLowerCase()))
     .map(({ at, arg = "" }) => `${at}: ${unknown("signal", arg, SIGNALS)}`);
 
 /** The artifacts without which a gate stays shut, whatever else holds. */

@@ -4,6 +4,7 @@ import { knock, Locked } from "../project/lock.ts";
 import { Problem } from "../project/problem.ts";
 import { readPrompts } from "../project/prompts.ts";
 import { findRepository } from "../project/repository.ts";
+import { oneLine } from "../project/text.ts";
 import {
   describeBudget,
   NOTHING_SPENT,
@@ -19,7 +20,7 @@ import { requireAble } from "./health.ts";
 import type { Loop } from "./loop.ts";
 import { describeRest } from "./messages.ts";
 import { readState } from "./state.ts";
-import { activityOf, describeStatus, hasEnded, lines, type Moment, movesOf, oneLine, phaseOf } from "./status.ts";
+import { activityOf, describeStatus, hasEnded, lines, type Moment, movesOf, phaseOf } from "./status.ts";
 
 /** The binary's flags. Its limits hold for this loop alone. */
 export const Flags = z.object({ plan: Plan.optional(), limits: Override.optional() }).default({});

@@ -5,6 +5,7 @@ import type { Config } from "../project/config.ts";
 import { FILES } from "../project/files.ts";
 import { Problem } from "../project/problem.ts";
 import { createRepository, hideOwnFiles, type Repository, requireGit } from "../project/repository.ts";
+import { oneLine } from "../project/text.ts";
 import { look } from "../project/worktree.ts";
 import { type Override, readOverride } from "../session/budget.ts";
 import type { Host, Speaker } from "../session/host.ts";
@@ -12,7 +13,7 @@ import { LoopContext, type Plan } from "./context.ts";
 import type { Caller } from "./events.ts";
 import { readFixed } from "./fixed.ts";
 import { newLoopId } from "./state.ts";
-import { hasEnded, type Moment, oneLine, phaseOf } from "./status.ts";
+import { hasEnded, type Moment, phaseOf } from "./status.ts";
 
 const MAX_GOAL_BYTES = 100_000;
 

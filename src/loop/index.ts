@@ -3,4 +3,3 @@ export { AGENT_MARK } from "../project/commits.ts";
 export { act, compactionText, submitPlan, submitReport, systemText, toolsOffered } from "./agent.ts";
 export { COMMANDS, Flags } from "./commands.ts";
 export { Director } from "./director.ts";
-export { oneLine } from "./status.ts";

@@ -1,10 +1,11 @@
 import { messageOf } from "../project/problem.ts";
+import { counted, oneLine, some } from "../project/text.ts";
 import { describeBudget } from "../session/budget.ts";
 import { type LoopContext, limitsOf, stepNumber } from "./context.ts";
 import type { Heard } from "./events.ts";
 import { backoff } from "./guards.ts";
-import { activityOf, describeStep, lines, type Moment, movesOf, oneLine, phaseOf } from "./status.ts";
-import { counted, describeFaults, headline, some } from "./verdict.ts";
+import { activityOf, describeStep, lines, type Moment, movesOf, phaseOf } from "./status.ts";
+import { describeFaults, headline } from "./verdict.ts";
 
 /** All that was skipped, accepted or not verified. */
 export function caveatsOf({ steps, final, withheld }: LoopContext): string[] {

@@ -1,10 +1,10 @@
 import { FILES } from "../project/files.ts";
+import { counted, oneLine, some } from "../project/text.ts";
 import type { Look } from "../project/worktree.ts";
 import { describeBudget } from "../session/budget.ts";
 import { isFinished, type LoopContext, limitsOf, type Step } from "./context.ts";
 import type { Terms } from "./effects/planning.ts";
-import { describeStep, lines, oneLine } from "./status.ts";
-import { counted, some } from "./verdict.ts";
+import { describeStep, lines } from "./status.ts";
 
 /** A command is shown whole, and each of its lines is marked as part of it. */
 const whole = (command: string): string => command.replace(/\r?\n/g, "\n      | ").replace(/[^\P{Cc}\n]/gu, " ");

@@ -1,10 +1,11 @@
 import { GitProblem } from "../project/git.ts";
 import { messageOf } from "../project/problem.ts";
+import { counted } from "../project/text.ts";
 import { describeBudget } from "../session/budget.ts";
 import type { Ending } from "../session/host.ts";
 import { type LoopContext, limitsOf, type Reason } from "./context.ts";
 import type { Heard } from "./events.ts";
-import { counted, describeFaults } from "./verdict.ts";
+import { describeFaults } from "./verdict.ts";
 
 type Cause = [code: Reason["code"], message: string, acceptable?: LoopContext["acceptable"]];
 

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { StateValue } from "xstate";
 import { z } from "zod";
+import { Value } from "../chart/value.ts";
 import { Config } from "../project/config.ts";
 import { FILES, readText } from "../project/files.ts";
 import { messageOf, Problem } from "../project/problem.ts";
@@ -9,8 +10,6 @@ import { LoopContext, Reason, Step } from "./context.ts";
 import { chart, hasEnded, type Moment, PHASES, phaseOf, statusOf } from "./status.ts";
 
 const MAX_BYTES = 200_000_000;
-
-const Value: z.ZodType<StateValue> = z.lazy(() => z.union([z.string(), z.record(z.string(), Value)]));
 
 const Stored = z.object({
   version: z.literal(1),

@@ -3,11 +3,11 @@ import { type Chart, readChart } from "../chart/chart.ts";
 import { testWith } from "../chart/compile.ts";
 import { type Exit, explain } from "../chart/explain.ts";
 import { activeStates } from "../chart/restore.ts";
+import { counted, oneLine } from "../project/text.ts";
 import { describeBudget } from "../session/budget.ts";
 import { currentStep, type LoopContext, limitsOf, type Reason, type Step, stepNumber } from "./context.ts";
 import type { Heard } from "./events.ts";
 import { guards } from "./guards.ts";
-import { counted } from "./verdict.ts";
 
 export const chart: Chart = readChart("loop");
 
@@ -110,12 +110,6 @@ const barsOf = (moment: Moment): string[] =>
     .map(({ event, unmet }) => `Not now: ${event}, which needs ${unmet.join(", ")}`);
 
 const MARKS: Record<Step["status"], string> = { pending: "[ ]", active: "[>]", done: "[x]", skipped: "[-]" };
-
-/** A title on one line, so that it cannot pass for another step or a line of LoopCraft's. */
-export const oneLine = (text: string, most = 200): string => {
-  const line = text.replace(/[\s\p{Cc}]+/gu, " ").trim();
-  return line.length > most ? `${line.slice(0, most)}…` : line;
-};
 
 export function describeStep({ title, status, attempts, commit }: Step, index: number): string {
   const facts = [commit?.slice(0, 7), attempts > 0 && counted(attempts, "attempt"), status === "skipped" && status];

@@ -1,4 +1,5 @@
 import { cut } from "../project/checks/excerpt.ts";
+import { counted, some } from "../project/text.ts";
 import type { Fault, Verdict } from "./context.ts";
 import { fingerprint } from "./ratchet.ts";
 
@@ -20,12 +21,6 @@ export function failed(stage: Verdict["stage"], all: Fault[], more: Partial<Verd
     ...more,
   };
 }
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
-/** A few of many names, and how many more there are. */
-export const some = (names: string[], most = 8): string =>
-  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 
 export const placeOf = ({ file, line }: Fault): string => (file ? `${file}${line ? `:${line}` : ""}: ` : "");
 

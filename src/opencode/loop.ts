@@ -5,6 +5,7 @@ import type * as Engine from "../loop/index.ts";
 import type { Loop } from "../loop/loop.ts";
 import { FILES } from "../project/files.ts";
 import { messageOf } from "../project/problem.ts";
+import { oneLine } from "../project/text.ts";
 import type { Usage } from "../session/budget.ts";
 import { loopTools } from "./loop-tools.ts";
 import type { Call, Command, Feature, ToolCall, UserMessage, Wiring } from "./wiring.ts";
@@ -88,7 +89,7 @@ export class LoopFeature implements Feature {
   }
 
   private async run(name: Name, { args, flags, ...caller }: Call): Promise<string> {
-    const { COMMANDS, Flags, director, oneLine } = await this.load();
+    const { COMMANDS, Flags, director } = await this.load();
     const session = this.wiring.family.rootOf(caller.session);
     // The title comes first, or OpenCode would spend a call to the model on one.
     if (name === "start" && args.trim()) await this.wiring.host.entitle(session, `Loop: ${oneLine(args, 60)}`);

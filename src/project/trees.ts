@@ -11,11 +11,7 @@ interface Entry {
 }
 
 /** For each path that differs between two trees, its entry in each. A missing file has the mode 000000. */
-export async function differences(
-  { root }: Repository,
-  from: string,
-  to: string,
-): Promise<Map<string, [Entry, Entry]>> {
+async function differences({ root }: Repository, from: string, to: string): Promise<Map<string, [Entry, Entry]>> {
   const output = from === to ? "" : await git(root, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
   const found = [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)];
   return new Map(

@@ -4,6 +4,7 @@ import type { Config } from "../project/config.ts";
 import { FILES, inStore, readText, writeText } from "../project/files.ts";
 import { Problem } from "../project/problem.ts";
 import { parseTyped } from "../project/schema.ts";
+import { dollars } from "../project/text.ts";
 
 export type Limits = Config["budget"];
 
@@ -38,8 +39,6 @@ export const actionsSpent = (spent: Spent, limits?: Limits): boolean =>
 
 export const costSpent = (spent: Spent, limits?: Limits): boolean =>
   Boolean(limits?.enabled && spent.costUsd >= limits.maxCostUsd);
-
-export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 
 export function describeBudget(limits: Limits, spent: Spent): string {
   const [actions, cost] = limits.enabled ? [` of ${limits.maxActions}`, ` of ${dollars(limits.maxCostUsd)}`] : ["", ""];

@@ -2,9 +2,8 @@ import { standing } from "../functions/messages.ts";
 import type { Run } from "../functions/run.ts";
 import { isFinished } from "../loop/context.ts";
 import { caveatsOf } from "../loop/messages.ts";
-import { attemptOf, exitsOf, hasEnded, type Moment, oneLine, type Status, statusOf, tagsOf } from "../loop/status.ts";
-import { counted } from "../loop/verdict.ts";
-import { dollars } from "../session/budget.ts";
+import { attemptOf, exitsOf, hasEnded, type Moment, type Status, statusOf, tagsOf } from "../loop/status.ts";
+import { counted, dollars, oneLine } from "../project/text.ts";
 import type { Line } from "./panel.ts";
 
 const BAR = 20;

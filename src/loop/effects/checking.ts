@@ -1,12 +1,12 @@
 import { cut } from "../../project/checks/excerpt.ts";
 import { gatherChecks, missingRuntime, toCheck } from "../../project/checks/find.ts";
 import { FILES } from "../../project/files.ts";
+import { some } from "../../project/text.ts";
 import { changedPaths } from "../../project/trees.ts";
 import { look, lookAfterChecks } from "../../project/worktree.ts";
 import { inHand, type LoopContext, stepNumber } from "../context.ts";
 import { isReadable, knownFailures, remember } from "../ratchet.ts";
 import { lines } from "../status.ts";
-import { some } from "../verdict.ts";
 import type { LoopEffect, Stage } from "./stage.ts";
 import { caveatsOf, leewayOf, type Run, run, trial, verdictOf } from "./trial.ts";
 

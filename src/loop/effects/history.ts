@@ -3,11 +3,11 @@ import { commit, commitsWith, headBeforeAgent, keepTrees, moveHead, shelve } fro
 import { GitProblem, git } from "../../project/git.ts";
 import { hookStamp } from "../../project/hooks.ts";
 import { requireNothingUnderWay } from "../../project/repository.ts";
+import { some } from "../../project/text.ts";
 import { carry, changedPaths, treeWith } from "../../project/trees.ts";
 import { type Look, look, treeOf } from "../../project/worktree.ts";
 import { type LoopContext, stepNumber, Work } from "../context.ts";
 import { lines } from "../status.ts";
-import { some } from "../verdict.ts";
 import { departure } from "./planning.ts";
 import type { LoopEffect, Stage } from "./stage.ts";
 

@@ -7,13 +7,13 @@ import type { Config } from "../../project/config.ts";
 import { FILES, readText, writeText } from "../../project/files.ts";
 import { Problem } from "../../project/problem.ts";
 import { isAncestor, requireGit } from "../../project/repository.ts";
+import { some } from "../../project/text.ts";
 import { changedPaths } from "../../project/trees.ts";
 import { type Look, look } from "../../project/worktree.ts";
 import { isFinished, type LoopContext, type Plan, type Step } from "../context.ts";
 import { changedFixed, readFixed } from "../fixed.ts";
 import { fencedPlan, flawOf, mergeSteps, parsePlan, writePlan } from "../plan.ts";
 import { describeProposal } from "../proposal.ts";
-import { some } from "../verdict.ts";
 import type { LoopEffect, Stage } from "./stage.ts";
 
 const NO_ARCHITECTURE = `${FILES.architecture} is missing.`;
@@ -110,7 +110,7 @@ export const readApproved: LoopEffect = async (stage, context) => {
   return { learned: { ...terms, known, work, fixed: readFixed(stage.repository.dir) } };
 };
 
-export const describeBranch = (branch: string | undefined): string => (branch ? `branch ${branch}` : "a detached HEAD");
+const describeBranch = (branch: string | undefined): string => (branch ? `branch ${branch}` : "a detached HEAD");
 
 /** How HEAD has left the line of commits that the loop was making, if it has. */
 export async function departure({ repository }: Stage, context: LoopContext, now: Look): Promise<string | undefined> {

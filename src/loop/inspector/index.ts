@@ -13,7 +13,7 @@ import type { Step } from "./step.ts";
 import { testCode } from "./tests.ts";
 
 export type { Finding } from "./finding.ts";
-export type { Rule, Step } from "./step.ts";
+export type { Step } from "./step.ts";
 
 export interface Inspection extends Judged {
   /** Every changed path, from the git root. */

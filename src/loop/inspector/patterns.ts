@@ -1,4 +1,4 @@
-import { grouped } from "./code/compare.ts";
+import { grouped } from "../../project/grouped.ts";
 import { type Finding, finding } from "./finding.ts";
 import type { Line } from "./lines.ts";
 import { isProse, isTestSide } from "./paths.ts";

@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { grouped } from "./code/compare.ts";
+import { grouped } from "../../project/grouped.ts";
 import type { Edit } from "./edits.ts";
 import { type Finding, finding } from "./finding.ts";
 import type { Line } from "./lines.ts";

@@ -1,3 +1,4 @@
+import { grouped } from "../grouped.ts";
 import type { LintError } from "./readers/lint.ts";
 import { OUTSIDE, type TestResult } from "./result.ts";
 
@@ -54,7 +55,7 @@ function pair<T>(before: T[], now: T[], keys: Key<T>[]): Map<T, T> {
   const pairs = new Map<T, T>();
   const free = new Set(before.toReversed());
   for (const key of keys) {
-    const waiting = groupBy(free, key);
+    const waiting = grouped(free, key);
     for (const item of now) {
       const wanted = free.size > 0 && !pairs.has(item) && key(item);
       const match = wanted && waiting.get(wanted)?.pop();
@@ -62,14 +63,4 @@ function pair<T>(before: T[], now: T[], keys: Key<T>[]): Map<T, T> {
     }
   }
   return pairs;
-}
-
-/** `Map.groupBy`, which Node 20 lacks, less the items that have no key. */
-export function groupBy<T>(items: Iterable<T>, keyOf: Key<T>): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key !== undefined && !groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }

@@ -1,8 +1,4 @@
-export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
-
 export const number = (count: number): string => count.toLocaleString("en");
-
-export const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export const words = (name: string): string => name.replaceAll("_", " ");
 

@@ -1,8 +1,8 @@
 import { type FC, useEffect, useMemo, useRef } from "hono/jsx/dom";
 import type { Step } from "../../loop/context.ts";
 import type { Entry, Failure } from "../../project/journal.ts";
+import { counted, dollars } from "../../project/text.ts";
 import type { LoopView } from "../overview.ts";
-import { counted, dollars } from "./format.ts";
 
 const Faults: FC<{ failure: Failure }> = ({ failure: { faults, count } }) => (
   <ul>

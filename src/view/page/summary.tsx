@@ -1,8 +1,9 @@
 import type { Child, FC } from "hono/jsx/dom";
 import type { Exit } from "../../chart/explain.ts";
 import type { Entry } from "../../project/journal.ts";
+import { dollars } from "../../project/text.ts";
 import type { LoopView } from "../overview.ts";
-import { dollars, number, span, when, words } from "./format.ts";
+import { number, span, when, words } from "./format.ts";
 
 const Figure: FC<{ label: string; value: string; of?: string; share?: number; children: Child }> = (props) => (
   <div class="figure">

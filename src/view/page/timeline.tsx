@@ -1,6 +1,7 @@
 import { type FC, useEffect, useLayoutEffect, useMemo, useRef } from "hono/jsx/dom";
 import type { Entry } from "../../project/journal.ts";
-import { clock, dollars, eventName, number, words } from "./format.ts";
+import { dollars } from "../../project/text.ts";
+import { clock, eventName, number, words } from "./format.ts";
 
 const BANDS = 300;
 /** The list shows this many events on each side of the one in view. */

@@ -1,6 +1,7 @@
+import { grouped } from "../../../project/grouped.ts";
 import { type Edit, refuseOver } from "../edits.ts";
 import { isCode, isInSight, isNamedAsTest, isTestSide } from "../paths.ts";
-import { Comparison, grouped, type Loss } from "./compare.ts";
+import { Comparison, type Loss } from "./compare.ts";
 import { asserts, isOpen, trace } from "./flow.ts";
 import { type Hazard, HINT_OF_HAZARD, newHazards } from "./hazards.ts";
 import type { Language } from "./language.ts";

@@ -1,3 +1,4 @@
+import { grouped } from "../../../project/grouped.ts";
 import { isTestSide } from "../paths.ts";
 import { asserts, definitions, isOpen } from "./flow.ts";
 import type { Import } from "./language.ts";
@@ -14,18 +15,12 @@ export interface Loss {
   detail?: string;
 }
 
-export function first<T, R>(items: Iterable<T>, of: (item: T) => R | undefined): R | undefined {
+function first<T, R>(items: Iterable<T>, of: (item: T) => R | undefined): R | undefined {
   for (const item of items) {
     const result = of(item);
     if (result) return result;
   }
   return undefined;
-}
-
-export function grouped<T>(items: T[], key: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) groups.get(key(item))?.push(item) ?? groups.set(key(item), [item]);
-  return groups;
 }
 
 /** The conditions, loops, handlers and functions between a unit and `top`, each with the branch taken. */

@@ -1,4 +1,4 @@
-import { grouped } from "./compare.ts";
+import { grouped } from "../../../project/grouped.ts";
 import { around, type Unit, within } from "./outline.ts";
 
 /** Code that can silence tests other than its own. */

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { groupBy } from "../identity.ts";
+import { grouped } from "../../grouped.ts";
 import { endedEarly, OUTSIDE, type Reading } from "../result.ts";
 
 const Event = z.object({
@@ -35,8 +35,8 @@ export const goText = (lines: string[]): string =>
 
 export function readGo(lines: string[], dir: string): Reading[] {
   const events = lines.flatMap((line) => event(line) ?? []);
-  const builds = groupBy(events, (each) => each.ImportPath);
-  return [...groupBy(events, (each) => each.Package)].map(([path, own]) => {
+  const builds = grouped(events, (each) => each.ImportPath);
+  return [...grouped(events, (each) => each.Package)].map(([path, own]) => {
     const build = builds.get(own.at(-1)?.FailedBuild ?? "") ?? [];
     return readPackage(path, [...build, ...own], dir);
   });
@@ -44,7 +44,7 @@ export function readGo(lines: string[], dir: string): Reading[] {
 
 function readPackage(path: string, events: Event[], dir: string): Reading {
   const file = folderOf(path, dir);
-  const byTest = groupBy(events, (each) => each.Test);
+  const byTest = grouped(events, (each) => each.Test);
   const own = byTest.get("") ?? [];
   const whole = result(OUTSIDE, file, own);
   byTest.delete("");

@@ -1,0 +1,13 @@
+/** Text on one line, so that it cannot pass for another step or a line of LoopCraft's. */
+export const oneLine = (text: string, most = 200): string => {
+  const line = text.replace(/[\s\p{Cc}]+/gu, " ").trim();
+  return line.length > most ? `${line.slice(0, most)}…` : line;
+};
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A few of many names, and how many more there are. */
+export const some = (names: string[], most = 8): string =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+
+export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
