@@ -1,6 +1,5 @@
 import { EventEmitter } from "node:events";
 import { readConfig } from "../project/config.ts";
-import { Locked } from "../project/lock.ts";
 import { Problem } from "../project/problem.ts";
 import { readPrompts } from "../project/prompts.ts";
 import { findRepository, type Repository } from "../project/repository.ts";
@@ -91,11 +90,6 @@ export class Director extends EventEmitter<{ opened: [Loop] }> {
     const prompts = (name: string, values?: object): string => readPrompts(dir)(name, values);
     const loop = new Loop({ repository, sessions, prompts, readConfig: () => readConfig(dir, options) }, from, text);
     if (!from.value || !isResting({ ...from, value: from.value })) loop.store.hold();
-    // The holder may have written its last just before it let go.
-    if (text !== undefined && readStateText(dir) !== text) {
-      loop.store.letGo();
-      throw new Locked("The loop has just moved on in another process. Try again.");
-    }
     this.loop = loop;
     this.emit("opened", loop);
     loop.start();

@@ -3,6 +3,7 @@ import { type AnyActorRef, type AnyMachineSnapshot, createActor, waitFor } from 
 import { compile, type Effect } from "../chart/compile.ts";
 import { activeNames, restore } from "../chart/restore.ts";
 import { appendJournal, type Entry, type Failure } from "../project/journal.ts";
+import { Locked } from "../project/lock.ts";
 import { messageOf, Problem } from "../project/problem.ts";
 import { runShell } from "../project/shell.ts";
 import { currentStep, type LoopContext } from "./context.ts";
@@ -65,7 +66,7 @@ export class Loop extends EventEmitter<{ changed: [Moment]; said: [string] }> {
       if (seen.actorRef !== this.actor) return;
       if (seen.type === "@xstate.microstep")
         for (const { source, target } of seen._transitions) if (target?.[0]) taken.push([source.id, target[0].id]);
-      if (seen.type !== "@xstate.snapshot" || seen.snapshot === last) return;
+      if (seen.type !== "@xstate.snapshot" || seen.snapshot === last || seen.snapshot.status === "stopped") return;
       const [before, moves] = [last, taken.splice(0)];
       last = seen.snapshot as never;
       this.afterwards(() => this.record(seen.snapshot as never, seen.event as Heard, moves, before));
@@ -160,7 +161,7 @@ export class Loop extends EventEmitter<{ changed: [Moment]; said: [string] }> {
     // A running loop pauses for this fault. One that rests has only this way to say it.
     await saved.catch((error) => {
       const text = `The loop's state could not be saved: ${messageOf(error)}\nMend that, then type /loop_resume.`;
-      if (isResting(moment)) this.stage.sessions.host.toast(text, "error");
+      if (isResting(moment) && !(error instanceof Locked)) this.stage.sessions.host.toast(text, "error");
       throw error;
     });
   }

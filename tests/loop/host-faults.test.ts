@@ -131,6 +131,8 @@ test("a second OpenCode sees the loop, starts no other, can pause it, and then t
     await until("the lock is free", async () => !(await other.command("loop_resume")).refused);
     await rig.reach("done");
     expect((await rig.command("status")).text).toContain("LoopCraft is done");
+    await rig.user.close();
+    expect(rig.state().phase).toBe("done");
   } finally {
     await second.kill();
   }
