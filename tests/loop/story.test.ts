@@ -85,7 +85,8 @@ test("goals, titles and hints stay literal, in commits too", async () => {
   expect(rig.git("log", "-1", "--format=%B").split("\n")[0]).toBe(`# ${text}`);
   expect(rig.stepCommits()).toEqual([1]);
   expect(rig.turns.at(-1).system).toContain(text);
-  expect(rig.read("ran")).toBeUndefined();
+  // OpenCode runs a template's commands in the folder where it was started.
+  expect([rig.read("ran"), rig.read("../../ran")]).toEqual([undefined, undefined]);
 });
 
 test("a plan may be fenced, and a bad one is sent back until the turns run out", async () => {
@@ -208,7 +209,7 @@ test("each bad start is refused with its fix, at no call to the model", async ()
   const refused = async (name, args, text, more?) =>
     expect(await rig.command(name, args, more)).toEqual({ refused: true, text: expect.stringMatching(text) });
   await refused("start", " ", /Give a goal/);
-  await refused("start", `${"x ".repeat(50_000)} !\`touch ran\``, /limit is 100 kB/);
+  await refused("start", `${"x ".repeat(50_000)} !\`touch ${rig.dir}/ran\``, /limit is 100 kB/);
   expect(rig.read("ran")).toBeUndefined();
   await refused("start", "Go", /may not edit files/, { agent: "plan" });
   for (const name of ["approve", "pause", "resume", "stop", "skip", "rollback", "hint"])
