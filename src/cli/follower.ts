@@ -15,7 +15,7 @@ export class Follower {
     private readonly onChange: (status: string) => void,
   ) {}
 
-  /** The agent can write the file, but cannot make the loop let go of its lock. */
+  /** The agent can write the file, so only what is read after the lock was found free counts. */
   async atRest(): Promise<Moment | undefined> {
     this.repository ??= await findRepository(this.dir);
     const isHeld = !this.repository || isLocked(this.repository);

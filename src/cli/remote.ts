@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Event, OpencodeClient } from "@opencode-ai/sdk/v2/client";
 import type { Flags } from "../loop/commands.ts";
 import type { Reply } from "../opencode/commands.ts";
-import { speaking } from "../opencode/host.ts";
+import { ERROR_TITLE, speaking } from "../opencode/host.ts";
 import { marked } from "../opencode/marks.ts";
 import { Problem } from "../project/problem.ts";
 import { oneLine } from "../project/text.ts";
@@ -90,7 +90,7 @@ export class Remote {
       properties.part.state.status === "completed"
     )
       output.hum?.(oneLine(`${properties.part.tool} ${properties.part.state.title}`, 70));
-    if (type === "tui.toast.show" && properties.title === "LoopCraft" && properties.variant === "error")
+    if (type === "tui.toast.show" && properties.title === ERROR_TITLE && properties.variant === "error")
       this.fail?.(new Problem(properties.message));
     else if (type === "tui.toast.show") output.say(properties.message);
     if (type === "question.asked") await this.client.question.reject({ requestID: properties.id });

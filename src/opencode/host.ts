@@ -8,6 +8,9 @@ import { marked, markOf } from "./marks.ts";
 
 const NOTES_ONLY = "LoopCraft";
 
+/** The binary tells our error toasts from those of OpenCode and other plugins by this. */
+export const ERROR_TITLE = "LoopCraft";
+
 const READ_ONLY: PermissionRuleset = [
   { permission: "*", pattern: "*", action: "deny" },
   ...["read", "grep", "glob", "list"].map((permission) => ({ permission, pattern: "*", action: "allow" as const })),
@@ -89,7 +92,7 @@ export class OpenCode implements Host {
 
   toast(message: string, variant: Severity = "info"): void {
     const duration = Math.min(20_000, 4000 + 40 * message.length);
-    const title = variant === "error" ? "LoopCraft" : undefined;
+    const title = variant === "error" ? ERROR_TITLE : undefined;
     this.client.tui.showToast({ body: { title, message, variant, duration } }).catch(() => {});
   }
 
