@@ -246,6 +246,21 @@ describe("continuation", () => {
     expect(chat.prompts()).toHaveLength(5);
   });
 
+  test("any is met by one of its conditions, and not holds while the todos are open", async () => {
+    const either = `observe: [{ tool: todowrite, sync_todos: true }]
+gate: { not: plan_todos_complete }
+continue_until: { any: [plan_todos_complete, tool_observed(bash)] }`;
+    const chat = await begin(file("either", either), [[todos("pending")], [bash("true")], [todos("completed")]]);
+    await chat.say("|either| by a tool");
+    await chat.reaches("either", "complete");
+    expect(chat.prompts()[0].system).toContain("EITHER-BODY");
+    expect(chat.prompts()[1].user).toContain("Still false: plan_todos_complete, tool_observed(bash)");
+    await chat.say("|either| by the todos");
+    await chat.turnsEnded("either", 1);
+    await chat.reaches("either", "complete");
+    expect(chat.prompts()).toHaveLength(3);
+  });
+
   test("a function that waits only for the user is not prompted, and completes on their word", async () => {
     const look =
       "observe: [{ on: tool_after, tool: write, set_evidence: looked }]\ncontinue_until: user_approval\ncontinue_max: 3";
