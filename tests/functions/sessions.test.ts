@@ -246,6 +246,18 @@ describe("continuation", () => {
     expect(chat.prompts()).toHaveLength(5);
   });
 
+  test("a cooldown of one beat follows the third prompt and of three the fifth, and both pass by themselves", async () => {
+    const files = file("patient", "continue_until: artifact_exists(never)\ncontinue_max: 6");
+    const chat = await begin({}, [], project({ ...files, ...config({ continuation: { cooldownSeconds: 1 } }) }));
+    await chat.say("|patient| go");
+    await chat.shows(/continue_max of 6/);
+    const [, ...prompts] = chat.prompts();
+    expect(prompts).toHaveLength(6);
+    // Lower bounds only, which a slow machine cannot break.
+    expect(prompts[3].at - prompts[2].answeredAt).toBeGreaterThan(1000);
+    expect(prompts[5].at - prompts[4].answeredAt).toBeGreaterThan(3000);
+  });
+
   test("any is met by one of its conditions, and not holds while the todos are open", async () => {
     const either = `observe: [{ tool: todowrite, sync_todos: true }]
 gate: { not: plan_todos_complete }
@@ -442,6 +454,17 @@ describe("|loop|", () => {
     const [child] = await chat.api("GET", `/session/${chat.id}/children`);
     await until("the child is idle", async () => !(await chat.api("GET", "/session/status"))[child.id]);
     await chat.api("POST", `/session/${chat.id}/abort`);
+    expect(rounds(chat)).toHaveLength(1);
+  });
+
+  test("the budget ends a round in the middle of its turn", async () => {
+    const endless = ({ user, round }) => (user.includes("This is round") ? bash(`echo ${round}`) : "Handed over.");
+    const chat = await begin({}, endless, project(config({ budget: { enabled: true, maxCostUsd: 0.02 } })));
+    await chat.say("|loop:5| sand it");
+    await chat.shows(/ended in round 1: the budget is spent/);
+    await chat.reaches("loop", "complete");
+    const [child] = await chat.api("GET", `/session/${chat.id}/children`);
+    await until("the child is idle", async () => !(await chat.api("GET", "/session/status"))[child.id]);
     expect(rounds(chat)).toHaveLength(1);
   });
 

@@ -40,13 +40,13 @@ export function stage() {
     rmSync(world.root, { recursive: true, force: true, maxRetries: 3 });
   });
 
-  /** The model plays the turns in order, and says "Done." after them. */
-  async function begin(files: Files, turns: Turn[] = [], place = common) {
+  /** The model plays the turns in order, and says "Done." after them; or a function answers for it. */
+  async function begin(files: Files, turns: Turn[] | typeof answer = [], place = common) {
     place.put(files);
     const session = await openSession(host, place.dir);
     const first = model.requests.length;
     let turn = -1;
-    answer = ({ round }) => turns[round === 0 ? ++turn : turn]?.[round];
+    answer = Array.isArray(turns) ? ({ round }) => turns[round === 0 ? ++turn : turn]?.[round] : turns;
     const calls = () => model.requests.slice(first);
     const stored = () => JSON.parse(place.read(`.opencode/loopcraft/functions/${session.id}/state.json`) ?? "{}");
     return {
