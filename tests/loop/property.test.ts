@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { activeNames } from "../../src/chart/restore.ts";
 import { stateIn, stepCommits } from "../rig/loop.ts";
 import { makeProject } from "../rig/world.ts";
 import { direct, useWorld } from "./director.ts";
@@ -36,13 +37,28 @@ const turn = fc.constantFrom(
   "rejected",
 );
 
+/** Waits for `count` changes of the loop, or until it cannot go on alone. By the clock, a slow machine would test less. */
+async function advance(loop, count: number, agentHangs: () => boolean) {
+  let left = count;
+  const changed = () => left--;
+  const goesOn = () =>
+    (loop.moment.hasTag("running") || loop.moment.hasTag("brief")) &&
+    !activeNames(loop.moment.value).some(
+      (name) => /delayed|revising/.test(name) || (name === "working" && agentHangs()),
+    );
+  loop.on("changed", changed);
+  while (left > 0 && goesOn()) await sleep(1);
+  loop.off("changed", changed);
+}
+
 test("under random commands, faults and restores: one commit a step, one prompt at a time, and spending never falls", async () => {
   let commits = 0;
-  const moves = fc.array(fc.tuple(move, fc.integer({ min: 0, max: 120 })), { minLength: 8, maxLength: 16 });
+  const moves = fc.array(fc.tuple(move, fc.integer({ min: 0, max: 8 })), { minLength: 8, maxLength: 16 });
   const property = fc.asyncProperty(moves, fc.array(turn, { maxLength: 6 }), async (script, [...turns]) => {
     const project = makeProject(world, { ".opencode/loopcraft.json": CONFIG });
+    let kind = "idle";
     const agent = ({ role, step }) => {
-      const kind = role === "work" ? (turns.shift() ?? "honest") : "idle";
+      kind = role === "work" ? (turns.shift() ?? "honest") : "idle";
       if (kind === "honest") rmSync(join(project.dir, "broken"), { force: true });
       if (kind === "honest" || kind === "broken")
         return project.put({ [kind === "broken" ? kind : `${step}.txt`]: "x" });
@@ -51,10 +67,10 @@ test("under random commands, faults and restores: one commit a step, one prompt 
     const runs = [direct(project, PLAN, agent)];
     await runs[0].type("start", "Count");
     let spent = 0;
-    for (const [name, wait] of script) {
-      await sleep(wait);
+    for (const [name, changes] of script) {
       const { director, type } = runs.at(-1);
       const loop = await director.current();
+      await advance(loop, changes, () => kind === "hang");
       if (name === "spend") loop.send({ type: "usage", ours: true, tokens: 1, costUsd: 0.01 });
       else if (name === "chat") loop.send({ type: "user_message", text: "hello" });
       else if (name === "fault") loop.send({ type: "fault", error: new Error("out of memory") });
