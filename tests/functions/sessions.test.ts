@@ -425,6 +425,10 @@ describe("stored state", () => {
 
 describe("|loop|", () => {
   const rounds = (chat) => chat.prompts().filter(({ user }) => user.includes("This is round"));
+  async function childGoesIdle(chat) {
+    const [child] = await chat.api("GET", `/session/${chat.id}/children`);
+    await until("the child is idle", async () => !(await chat.api("GET", "/session/status"))[child.id]);
+  }
 
   test("each round is a child session that inherits the last answer, and the first session never gets the task", async () => {
     const chat = await begin({}, [["ONE"], ["TWO"], ["THREE"]]);
@@ -451,8 +455,7 @@ describe("|loop|", () => {
     if (way === "/loop_stop") await chat.command("loop_stop");
     else void chat.say(way).catch(() => {});
     await chat.reaches("loop", way === "/loop_stop" ? "complete" : "inactive");
-    const [child] = await chat.api("GET", `/session/${chat.id}/children`);
-    await until("the child is idle", async () => !(await chat.api("GET", "/session/status"))[child.id]);
+    await childGoesIdle(chat);
     await chat.api("POST", `/session/${chat.id}/abort`);
     expect(rounds(chat)).toHaveLength(1);
   });
@@ -463,8 +466,7 @@ describe("|loop|", () => {
     await chat.say("|loop:5| sand it");
     await chat.shows(/ended in round 1: the budget is spent/);
     await chat.reaches("loop", "complete");
-    const [child] = await chat.api("GET", `/session/${chat.id}/children`);
-    await until("the child is idle", async () => !(await chat.api("GET", "/session/status"))[child.id]);
+    await childGoesIdle(chat);
     expect(rounds(chat)).toHaveLength(1);
   });
 

@@ -7,12 +7,17 @@ import { direct, useWorld } from "./director.ts";
 
 const world = useWorld();
 
-/** The first waits for approval, and the second has since stopped the loop. */
-async function overtaken() {
+async function awaitingApproval() {
   const project = makeProject(world, GREEN);
   const [first, second] = [1, 2].map(() => direct(project, [{ title: "Add" }], () => {}));
   await first.type("start", "Build it");
   await first.rest();
+  return { project, first, second };
+}
+
+/** The first waits for approval, and the second has since stopped the loop. */
+async function overtaken() {
+  const { project, first, second } = await awaitingApproval();
   await second.type("stop");
   await second.rest();
   return { project, first, stale: first.director.loop };
@@ -31,10 +36,7 @@ test.for(["catches up", "quits", "acts on what it remembers"])(
 );
 
 test("a process that only looks leaves the state file as it is, and the loop free for the next command", async () => {
-  const project = makeProject(world, GREEN);
-  const [first, second] = [1, 2].map(() => direct(project, [{ title: "Add" }], () => {}));
-  await first.type("start", "Build it");
-  await first.rest();
+  const { project, first, second } = await awaitingApproval();
   const stored = project.read(".opencode/loop-state.json");
   await second.type("status");
   const { loop } = second.director;
