@@ -1,5 +1,11 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-export const dataHome = (...path: string[]): string =>
-  join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "loopcraft", ...path);
+const dataOf = (program: string): string =>
+  join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), program);
+
+export const dataHome = (...path: string[]): string => join(dataOf("loopcraft"), ...path);
+
+export const openCodeData = (): string => dataOf("opencode");
+
+export const openCodeConfig = (): string => join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");

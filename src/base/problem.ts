@@ -6,6 +6,15 @@ export class Problem extends Error {}
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** What `work` gives, or nothing if it throws. */
+export function orNothing<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
 /** An error's message, with the fix where the system's own words lack it. */
 export function explained(error: unknown): string {
   const message = messageOf(error);

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { applyEdits, modify, type ParseError, parse } from "jsonc-parser";
 import { FILES, readBytes } from "../base/files.ts";
 import { shipped } from "../base/package.ts";
+import { openCodeConfig } from "../base/paths.ts";
 import { Problem } from "../base/problem.ts";
 import { gatherChecks } from "../checks/find.ts";
 import { readConfig } from "../config/config.ts";
@@ -56,7 +56,7 @@ function pluginsOf(file: string, text: string): unknown[] {
 
 /** Lists the plugin and its sidebar in the project's OpenCode config, or the user's. Nothing is written unless both can be. */
 export async function init(dir: string, isGlobal: boolean): Promise<void> {
-  const home = isGlobal ? join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode") : dir;
+  const home = isGlobal ? openCodeConfig() : dir;
   const folders = isGlobal ? [""] : ["", ".opencode"];
   mkdirSync(home, { recursive: true });
   const checks = await gatherChecks(dir, readConfig(dir));

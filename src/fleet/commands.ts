@@ -102,9 +102,8 @@ interface Effect {
 const repositories = (count: number): string => (count === 1 ? "1 repository" : `${count} repositories`);
 
 function approval({ rows, held }: Status, meant: Row[], { index, limits }: Given & { type: "approve" }): Effect {
-  const spent = { actions: 0, costUsd: 0 };
-  for (const row of rows)
-    Object.assign(spent, { actions: spent.actions + row.spent.actions, costUsd: spent.costUsd + row.spent.costUsd });
+  const total = (of: keyof Row["spent"]): number => rows.reduce((sum, { spent }) => sum + spent[of], 0);
+  const spent = { actions: total("actions"), costUsd: total("costUsd") };
   if (limits && isSpent(spent, limits)) throw new Problem("The run has spent that much already. Give a higher limit.");
   const answered = meant.filter((row) => needsUser(row) && (row.code !== "budget" || limits));
   const plans = answered.filter(({ phase }) => phase === "awaiting_approval").length;

@@ -223,6 +223,10 @@ export const NOT_FINISHED = {
 export const flagsOf = ({ plan }: LoopContext): (Flag & { step: number })[] =>
   plan.steps.flatMap(({ flags = [] }, index) => flags.map((flag) => ({ step: index + 1, ...flag })));
 
+/** The committed steps' own commands. */
+export const ownChecks = ({ plan }: LoopContext): string[] =>
+  union(plan.steps.flatMap(({ status, check }) => (status === "done" && check) || []));
+
 export const limitsOf = ({ task, spending }: LoopContext): Limits => ({ ...task.config.budget, ...spending.override });
 
 /** What counts against the limits. */

@@ -1,12 +1,10 @@
 import type { Message, Part } from "@opencode-ai/sdk";
-import { markOf } from "./marks.ts";
+import { isTyped, markOf } from "./marks.ts";
 
 export interface Entry {
   info: Message;
   parts: Part[];
 }
-
-const isTyped = (part: Part): boolean => part.type === "text" && !part.synthetic && !part.ignored;
 
 /** Leaves out LoopCraft's prompts and the agent's work in all chapters but the last. The user's words and summaries stay. */
 export function fold(messages: Entry[]): Entry[] {

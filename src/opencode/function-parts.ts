@@ -1,9 +1,10 @@
 import type { Part, TextPart } from "@opencode-ai/sdk";
 import type { Reading } from "../functions/run/conversation.ts";
+import { isTyped } from "./marks.ts";
 
 /** Writes what the functions made of a message into its parts, in place, as OpenCode requires. */
 export function rewrite(parts: Part[], original: string, { text, notes, instead }: Reading): void {
-  const typed = parts.filter((part): part is TextPart => part.type === "text" && !part.synthetic && !part.ignored);
+  const typed = parts.filter(isTyped);
   const last = parts.at(-1);
   if (!last) return;
   // Parts are shown in the order of their ids.

@@ -6,7 +6,7 @@ import type { AgentModel } from "../session/host.ts";
 import { answerCommand } from "./commands.ts";
 import { hearEvent, tellLineage } from "./events.ts";
 import { fold } from "./fold.ts";
-import { marked, markOf } from "./marks.ts";
+import { isTyped, marked, markOf } from "./marks.ts";
 import type { Feature, Wiring } from "./wiring.ts";
 
 export function agentModelOf({ agent, model }: UserMessage): AgentModel {
@@ -33,7 +33,7 @@ async function hearUser(
   parts: Part[],
 ): Promise<void> {
   const { sessions } = wiring;
-  const typed = parts.flatMap((part) => (part.type === "text" && !part.synthetic && !part.ignored ? part : []));
+  const typed = parts.filter(isTyped);
   const text = typed.map((part) => part.text).join("\n");
   if (typed[0] && sessions.is(session, "ours"))
     typed[0].metadata = {

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import type { Config, Hooks } from "@opencode-ai/plugin";
+import { processWide } from "../base/process-wide.ts";
 import { linkedGitDir } from "../git/linked.ts";
 import type { BackgroundFeature } from "./background.ts";
 
@@ -10,11 +11,7 @@ export interface Instance {
   background?: BackgroundFeature;
 }
 
-// Two folders may load different copies of this module.
-const INSTANCES = Symbol.for("opencode-loopcraft.instances");
-const shared = globalThis as { [INSTANCES]?: Map<string, Instance> };
-shared[INSTANCES] ??= new Map();
-const instances = shared[INSTANCES];
+const instances = processWide("instances", new Map<string, Instance>());
 
 export const instanceIn = (dir: string): Instance | undefined =>
   existsSync(dir) ? instances.get(realpathSync(dir)) : undefined;

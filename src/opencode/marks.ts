@@ -1,4 +1,4 @@
-import type { Part } from "@opencode-ai/sdk";
+import type { Part, TextPart } from "@opencode-ai/sdk";
 
 /** What LoopCraft writes into a part's metadata, to know the message again. */
 export type Mark =
@@ -14,3 +14,6 @@ export const markOf = (parts: Part[]): Mark | undefined =>
   parts
     .map((part) => (part.type === "text" ? (part.metadata?.loopcraft as Mark | undefined) : undefined))
     .find(Boolean);
+
+/** Whether the user wrote it. */
+export const isTyped = (part: Part): part is TextPart => part.type === "text" && !part.synthetic && !part.ignored;

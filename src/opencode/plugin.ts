@@ -1,5 +1,6 @@
 import type { Plugin } from "@opencode-ai/plugin";
 import { keepLoopbackOffProxy } from "../base/loopback.ts";
+import { processWide } from "../base/process-wide.ts";
 import { Sessions } from "../session/sessions.ts";
 import { BackgroundFeature } from "./background.ts";
 import { commandHooks } from "./commands.ts";
@@ -13,10 +14,7 @@ import { ViewFeature } from "./view.ts";
 import type { Feature, Wiring } from "./wiring.ts";
 
 // The plugin may be listed twice, even from two copies of the package. The first to be loaded serves a project.
-const SERVED = Symbol.for("opencode-loopcraft.served");
-const shared = globalThis as { [SERVED]?: WeakSet<object> };
-shared[SERVED] ??= new WeakSet();
-const served = shared[SERVED];
+const served = processWide("served", new WeakSet<object>());
 
 /** No call of the client may be awaited here: OpenCode answers none until this has returned. */
 export const server: Plugin = async ({ client, directory: dir }, given = {}) => {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { processWide } from "../base/process-wide.ts";
 import type { LoopContext } from "../loop/context.ts";
 import type { Loop } from "../loop/loop.ts";
 import { addSpent, NOTHING_SPENT, Spent } from "../session/budget.ts";
@@ -13,11 +14,8 @@ interface Pool {
   members: Map<string, Loop>;
 }
 
-/** A queue's loops run in one OpenCode, each in an instance of its own. Those may load different copies of this module. */
-const POOLS = Symbol.for("opencode-loopcraft.budgets");
-const shared = globalThis as { [POOLS]?: Map<string, Pool> };
-shared[POOLS] ??= new Map();
-const pools = shared[POOLS];
+/** A queue's loops run in one OpenCode, each in an instance of its own. */
+const pools = processWide("budgets", new Map<string, Pool>());
 
 function poolOf({ id, spent }: Queue): Pool {
   const pool = pools.get(id) ?? { spent: new Map(Object.entries(spent)), members: new Map<string, Loop>() };

@@ -1,3 +1,4 @@
+import { orNothing } from "../base/problem.ts";
 import { linkedGitDir } from "../git/linked.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Snapshot } from "../loop/report/status.ts";
@@ -8,7 +9,8 @@ import type { Ticket } from "./tickets/context.ts";
 import { upToDate } from "./tickets/landing.ts";
 import { loopOf, readTicket, requireTicket } from "./tickets/store.ts";
 
-// Finding loops by name. This starts no git, takes no lock, and writes nothing.
+// Finding loops by name. This starts no git, takes no lock, and writes nothing. A damaged state file hides no other
+// loop: the commands of its own folder name it.
 
 /** The loop that a command is about. */
 export interface Target {
@@ -22,26 +24,17 @@ export interface Target {
 /** A loop in one of the user's own work trees. */
 export type Own = Target & { snapshot: Snapshot };
 
-/** A damaged state file is named by the commands of its own folder, and hides no other loop. */
-function tried(read: () => Snapshot | undefined): Snapshot | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 /** The present loop of each folder. One of the first release is registered only once it has been opened. */
 export function presentLoops(checkout: Repository): Own[] {
   const dirs = new Set([checkout.dir, ...registered(checkout).map(({ dir }) => dir)]);
   return [...dirs].flatMap((dir) => {
-    const snapshot = tried(() => readLoopIn(dir, { gitDir: linkedGitDir(dir) || checkout.commonDir }));
+    const snapshot = orNothing(() => readLoopIn(dir, { gitDir: linkedGitDir(dir) || checkout.commonDir }));
     return snapshot && !snapshot.context.task.background ? { dir, snapshot } : [];
   });
 }
 
 export function pastLoop({ dir, name }: { dir: string; name: string }): Own | undefined {
-  const snapshot = tried(() => readPast(dir, name));
+  const snapshot = orNothing(() => readPast(dir, name));
   return snapshot && { dir, snapshot, isPast: true };
 }
 

@@ -3,6 +3,7 @@ import { dirname, join, relative } from "node:path/posix";
 import picomatch from "picomatch";
 import { cut } from "../base/excerpt.ts";
 import { FILES, inStore } from "../base/files.ts";
+import { orNothing } from "../base/problem.ts";
 import { lines } from "../base/text.ts";
 import { type Check, toCheck } from "../checks/find.ts";
 import { type Allowances, type Failure, judge, remember } from "../checks/ratchet.ts";
@@ -81,13 +82,7 @@ export function mayChange(prefix: string, named: string[], paths: string[]): All
 /** Reads the project's files in `dir`. Where a runner names no file, no name counts as computed. */
 export function isComputed(dir: string): Allowances["isComputed"] {
   const texts = new Map<string, string | undefined>();
-  const read = (file: string): string | undefined => {
-    try {
-      return readFileSync(join(dir, file), "utf8");
-    } catch {
-      return undefined;
-    }
-  };
+  const read = (file: string): string | undefined => orNothing(() => readFileSync(join(dir, file), "utf8"));
   return ({ file, name }) => {
     if (file === undefined) return false;
     if (!texts.has(file)) texts.set(file, read(file));

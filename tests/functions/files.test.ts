@@ -5,8 +5,9 @@ import { afterAll, describe, expect, test, vi } from "vitest";
 import { draw } from "../../src/chart/draw.ts";
 import { graph } from "../../src/functions/graph.ts";
 import { Catalog } from "../../src/functions/load/catalog.ts";
-import { checkFunctions, functionChart } from "../../src/functions/load/check.ts";
+import { checkFunctions } from "../../src/functions/load/check.ts";
 import { findBlock } from "../../src/functions/run/blocks.ts";
+import { chartOf } from "../../src/functions/run/lifecycle.ts";
 import { readMarkers } from "../../src/functions/run/markers.ts";
 import { bind } from "../../src/functions/run/params.ts";
 import { writeAll } from "../rig/world.ts";
@@ -171,7 +172,7 @@ test("names and values stay text in every diagram", () => {
   const drawings = [
     graph(library, "dependencies"),
     graph(library, "state_machine"),
-    draw(functionChart(dir, 'a|b\n"]; end')),
+    draw(chartOf(library.entries.get('a|b\n"]; end')?.file)),
   ];
   for (const drawing of drawings) expect(drawing).not.toMatch(/a\|b|<b>|%%|x\}y|\]; end/);
   expect(drawings[2]).toContain(

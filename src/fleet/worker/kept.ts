@@ -4,6 +4,7 @@ import type { Offer } from "../../loop/context.ts";
 import { reportOf } from "../../loop/report/report.ts";
 import { type Snapshot, statusOf } from "../../loop/report/status.ts";
 import { progressOf } from "../../loop/store/carried.ts";
+import { RAISE } from "../../loop/words/reasons.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Kept } from "../protocol.ts";
 
@@ -27,7 +28,7 @@ export function keptOf(snapshot: Snapshot, workspace: Workspace, pushed: string 
       phase,
       code: reason?.code,
       // Its clone and logs go, and the commands of one loop are not the fleet's.
-      message: message && cut(message.replace(/\nFull output: .*| Raise it with \/loop_budget.*/g, ""), MAX_MESSAGE),
+      message: message && cut(message.replace(/\nFull output: .*/g, "").replace(` ${RAISE}`, ""), MAX_MESSAGE),
       steps: {
         pushed: upTo.filter(({ commit }) => commit).length,
         skipped: steps.filter(({ status }) => status === "skipped").length,

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { visit } from "jsonc-parser";
 import { readText } from "../../base/files.ts";
+import { openCodeConfig, openCodeData } from "../../base/paths.ts";
 
 const SECRET_NAME = /key|token|secret|passw|credential|authorization|^(access|refresh)$/i;
 
@@ -23,8 +24,7 @@ function valuesIn(json = ""): string[] {
 /** The keys and passwords that this machine has: in its environment, OpenCode's files and git's store. */
 export function secretsOfWorker(): string[] {
   const { env } = process;
-  const config = join(env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
-  const data = join(env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "opencode");
+  const [config, data] = [openCodeConfig(), openCodeData()];
   const files = [
     join(data, "auth.json"),
     join(config, "opencode.json"),

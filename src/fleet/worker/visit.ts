@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Excerpt } from "../../base/excerpt.ts";
 import { watchdog } from "../../base/group.ts";
 import { shipped } from "../../base/package.ts";
-import { Problem } from "../../base/problem.ts";
+import { orNothing, Problem } from "../../base/problem.ts";
 import { GitProblem } from "../../git/git.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { push } from "../../git/worktrees.ts";
@@ -121,17 +121,9 @@ export class Visit {
       await request(workspace.repository, snapshot.context.id, type, JSON.stringify(rest));
   }
 
-  /** The agent can damage the state file, and the loop then writes it again. */
-  private look(): Snapshot | undefined {
-    try {
-      return loopOf(this.checkout, this.ticket);
-    } catch {
-      return undefined;
-    }
-  }
-
   private async catchUp(): Promise<void> {
-    const snapshot = this.look();
+    // The agent can damage the state file, and the loop then writes it again.
+    const snapshot = orNothing(() => loopOf(this.checkout, this.ticket));
     if (!snapshot || isDeepStrictEqual(snapshot, this.snapshot) || !existsSync(this.ticket.dir)) return;
     this.workspace ??= new Workspace((await findRepository(this.ticket.dir)) as Repository, snapshot.context.id);
     await this.keep(snapshot, this.workspace);

@@ -1,5 +1,6 @@
 import { readdirSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
+import { orNothing } from "../../base/problem.ts";
 import type { Config } from "../../config/config.ts";
 import { type Broken, type Definition, readDefinition } from "./definition.ts";
 import { functionFolders, labelOf, type Origin, roleFolder } from "./paths.ts";
@@ -41,15 +42,6 @@ export const definitionsOf = (entries: Iterable<Entry>): Definition[] =>
 const autoNames = ({ name, auto_activate }: Definition): string[] =>
   auto_activate === true ? [name] : auto_activate || [];
 
-/** What the call gives, or nothing: a folder that is absent, or a link that leads nowhere, holds no function. */
-function ifReadable<Result>(read: () => Result): Result | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 function winners(files: Entry[], disabled: string[], role: Role): Pick<Library, "entries" | "auto" | "produced"> {
   const entries = new Map<string, Entry>();
   for (const entry of files)
@@ -61,14 +53,17 @@ function winners(files: Entry[], disabled: string[], role: Role): Pick<Library, 
 
 const stampOf = (stat?: Stats): string => `${stat?.ino} ${stat?.size} ${stat?.ctimeMs}`;
 
-/** The function files of a project. A scan parses only the files that have changed. */
+/**
+ * The function files of a project. A scan parses only the files that have changed. A folder that is absent, or a link
+ * that leads nowhere, holds no function.
+ */
 export class Catalog {
   private readonly parsed = new Map<string, { stamp: string; file: Definition | Broken }>();
 
   constructor(private readonly dir: string) {}
 
   private read(path: string): (Definition | Broken)[] {
-    const stat = ifReadable(() => statSync(path));
+    const stat = orNothing(() => statSync(path));
     if (!stat?.isFile()) return [];
     const stamp = stampOf(stat);
     const known = this.parsed.get(path);
@@ -78,7 +73,7 @@ export class Catalog {
   }
 
   list(origin: Origin, folder: string): Entry[] {
-    const names = (ifReadable(() => readdirSync(folder)) ?? []).filter((name) => /^[^.].*\.md$/i.test(name));
+    const names = (orNothing(() => readdirSync(folder)) ?? []).filter((name) => /^[^.].*\.md$/i.test(name));
     return names.sort().flatMap((name) => this.read(join(folder, name)).map((file) => ({ origin, file })));
   }
 
@@ -92,7 +87,7 @@ export class Catalog {
       agent,
       role,
       disabled,
-      folders.map(([, path]) => stampOf(ifReadable(() => statSync(path, { throwIfNoEntry: false })))),
+      folders.map(([, path]) => stampOf(orNothing(() => statSync(path, { throwIfNoEntry: false })))),
     ]);
     if (
       recent?.library.stamp === stamp &&

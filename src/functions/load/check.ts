@@ -1,9 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { Problem, unknown } from "../../base/problem.ts";
-import type { Chart } from "../../chart/chart.ts";
+import { unknown } from "../../base/problem.ts";
 import { Config, readConfig } from "../../config/config.ts";
-import { chartOf } from "../run/lifecycle.ts";
 import { Catalog, definitionsOf, type Entry, type Library } from "./catalog.ts";
 import { type Definition, readDefinition } from "./definition.ts";
 import { labelOf, roleHomes } from "./paths.ts";
@@ -105,15 +103,4 @@ export async function checkFunctions(dir: string, files: string[] = []): Promise
         )
       : ["", ...agentsOf(dir, config)].flatMap((agent) => checkLibrary(catalog.scan(agent, config)));
   return [...new Map(remarks.map((each) => [each.message, each])).values()];
-}
-
-/** The compiled chart of a function that the agent can see; by default, that any agent can. */
-export function functionChart(dir: string, name: string, agent?: string): Chart {
-  const [catalog, config] = [new Catalog(dir), readConfig(dir)];
-  const agents = agent === undefined ? ["", ...agentsOf(dir, config)] : [agent];
-  const files = agents.flatMap((each) => [...catalog.scan(each, config).entries.values()].map(({ file }) => file));
-  const file = files.find((each) => each.name === name.toLowerCase());
-  if (!file) throw new Problem(unknown("function", name, [...new Set(files.map((each) => each.name))]));
-  if ("error" in file) throw new Problem(file.error);
-  return chartOf(file);
 }

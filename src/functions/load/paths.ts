@@ -3,13 +3,12 @@ import { homedir } from "node:os";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { FILES, readText } from "../../base/files.ts";
 import { shipped } from "../../base/package.ts";
+import { openCodeConfig } from "../../base/paths.ts";
 
 export type Origin = "role" | "project" | "user" | "built-in";
 
-const userFolder = (): string => join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
-
 /** Where roles are found when the config names no folder. */
-export const roleHomes = (dir: string): string[] => [join(dir, "rolebox"), join(userFolder(), "rolebox")];
+export const roleHomes = (dir: string): string[] => [join(dir, "rolebox"), join(openCodeConfig(), "rolebox")];
 
 export function roleFolder(dir: string, agent: string, roles: Record<string, string>): string | undefined {
   const named = Object.entries(roles).find(([name]) => name.toLowerCase() === agent.toLowerCase())?.[1];
@@ -22,7 +21,7 @@ export function roleFolder(dir: string, agent: string, roles: Record<string, str
 export const functionFolders = (dir: string, role?: string): [Origin, string][] => [
   ...(role ? [["role", join(role, "functions")] as [Origin, string]] : []),
   ["project", join(dir, ".opencode", "functions")],
-  ["user", join(userFolder(), "functions")],
+  ["user", join(openCodeConfig(), "functions")],
   ["built-in", shipped("functions")],
 ];
 

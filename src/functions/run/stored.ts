@@ -19,7 +19,7 @@ export const Memory = z.object({
   params: z.record(z.string(), z.string()).default({}),
   /** The params that the user gave, to this function or to one that handed over to it. */
   given: z.record(z.string(), z.string()).default({}),
-  /** When the run began, by the ledger's clock. */
+  /** When the run began, by the session store's clock. */
   since: z.number().default(0),
   /** The agent whose role it came from. Other agents do not see it. */
   role: z.string().optional(),

@@ -1,4 +1,4 @@
-import { union, without } from "../../base/lists.ts";
+import { without } from "../../base/lists.ts";
 import { some } from "../../base/text.ts";
 import { type Check, gatherChecks, toCheck } from "../../checks/find.ts";
 import { gitOrNothing } from "../../git/git.ts";
@@ -12,7 +12,7 @@ import type { Stage } from "../../verify/stage.ts";
 import { verdictOf } from "../../verify/verdict.ts";
 import { adoptOthersChanges } from "../../workspace/history.ts";
 import { treesOf } from "../../workspace/state.ts";
-import type { LoopContext } from "../context.ts";
+import { type LoopContext, ownChecks } from "../context.ts";
 import type { Environment } from "../environment.ts";
 import { quietFiles } from "./baseline.ts";
 import { ABOUT_THE_FILES, effect } from "./declare.ts";
@@ -20,9 +20,6 @@ import { checked, experimenting } from "./judging.ts";
 import { guardProtected } from "./owning.ts";
 import { type Judgment, judge } from "./stages.ts";
 import { MODEL_CALL } from "./turns.ts";
-
-const ownChecks = ({ plan }: LoopContext): string[] =>
-  union(plan.steps.flatMap(({ status, check }) => (status === "done" && check) || []));
 
 export const runFinalChecks = effect({
   needs: ["approved"],

@@ -11,7 +11,7 @@ import type { Event } from "../events.ts";
 import { isBudgetSpent } from "./guards.ts";
 
 export const FINAL_FAILS = "Every step has run, but the final checks fail.";
-const RAISE = "Raise it with /loop_budget action=set maxActions=… maxCostUsd=…";
+export const RAISE = "Raise it with /loop_budget action=set maxActions=… maxCostUsd=…";
 
 type Cause = [code: Reason["code"], message: string, offer?: Offer];
 

@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
-import { union } from "../../base/lists.ts";
 import { messageOf, Problem } from "../../base/problem.ts";
 import { counted, lines, some } from "../../base/text.ts";
 import { git } from "../../git/git.ts";
 import { merge, mergeCommit } from "../../git/merge.ts";
 import { commitAt, findRepository, isAncestor, type Repository, underWay } from "../../git/repository.ts";
 import { checkoutOf, fastForward, headOf, inTheWay } from "../../git/worktrees.ts";
-import { currentStep, flagsOf, type LoopContext } from "../../loop/context.ts";
+import { currentStep, flagsOf, ownChecks } from "../../loop/context.ts";
 import { describeFlags, phaseOf, type Snapshot } from "../../loop/report/status.ts";
 import { checkMerged } from "../../verify/merged.ts";
 import { mask } from "../../verify/secrets.ts";
@@ -106,9 +105,6 @@ export async function survey(
     };
   return { outcome: "ready", patch: { merge: { onto, tip } } };
 }
-
-const ownChecks = ({ plan }: LoopContext): string[] =>
-  union(plan.steps.flatMap(({ status, check }) => (status === "done" && check ? check : [])));
 
 export async function checkMerge(
   checkout: Repository,

@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { type Change, changes, sizes, texts } from "../../git/diff.ts";
+import { blobsOf, type Change, changes, sizes, texts } from "../../git/diff.ts";
 import { isCode, isNamedAsTest, isTestSide } from "../inspector/paths.ts";
 import type { Lab, TestRef } from "./lab.ts";
 
@@ -47,9 +47,8 @@ export interface Versions {
 
 /** The old and new text of each file, leaving out those that are too large to parse. */
 export async function versionsOf({ repository: { root }, signal }: Lab, changed: Change[]): Promise<Versions[]> {
-  const blobs = ({ before, after }: Change): string[] => [before, after].filter((id) => id !== undefined);
-  const size = await sizes({ root, signal }, changed.flatMap(blobs));
-  const small = changed.filter((change) => blobs(change).every((id) => (size.get(id) ?? 0) <= LARGEST_PARSED));
-  const text = await texts({ root, signal }, small.flatMap(blobs));
+  const size = await sizes({ root, signal }, blobsOf(changed));
+  const small = changed.filter((change) => blobsOf([change]).every((id) => (size.get(id) ?? 0) <= LARGEST_PARSED));
+  const text = await texts({ root, signal }, blobsOf(small));
   return small.map(({ path, before = "", after = "" }) => ({ path, before: text.get(before), after: text.get(after) }));
 }

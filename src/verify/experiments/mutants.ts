@@ -30,19 +30,19 @@ export function runMutants(lab: Lab, { budgetMs = 120_000, ...task }: Task): Pro
     const fates = new Map<Mutant, Fate>();
     await tryAll({ ...lab, signal: AbortSignal.any([lab.signal, deadline]) }, task, fates).catch((error: unknown) => {
       if (lab.signal.aborted || !deadline.aborted) throw error;
-      if (counted(fates).length === 0) throw new Problem(`no mutant was done within ${budgetMs / 1000} s`);
+      if (compiling(fates).length === 0) throw new Problem(`no mutant was done within ${budgetMs / 1000} s`);
     });
-    const survived = counted(fates).filter((mutant) => fates.get(mutant) === "survived");
+    const survived = compiling(fates).filter((mutant) => fates.get(mutant) === "survived");
     survived.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
     return {
       outcome: "measured",
-      tried: counted(fates).length,
+      tried: compiling(fates).length,
       survived: survived.map(({ text: _, ...rest }) => rest),
     };
   });
 }
 
-const counted = (fates: Map<Mutant, Fate>): Mutant[] =>
+const compiling = (fates: Map<Mutant, Fate>): Mutant[] =>
   [...fates.keys()].filter((mutant) => fates.get(mutant) !== "does not compile");
 
 /** Fills `fates` as it goes, so that what is done by the deadline is kept. */
@@ -55,12 +55,12 @@ async function tryAll(lab: Lab, { base, tree, most = 8 }: Task, fates: Map<Mutan
   const likeliest = changed.filter(({ path, after }) => after && isTestFile(path)).map(({ path }) => path);
   const unseen = new Set<string>();
   for (const mutant of mutants) {
-    if (counted(fates).length === most || unseen.has(mutant.file)) continue;
+    if (compiling(fates).length === most || unseen.has(mutant.file)) continue;
     const fate = await fateOf(lab, mutant, control, likeliest);
     if (fate === "survived" && !(await runsOwnCode(lab, { ...control, files: [mutant.file] }))) unseen.add(mutant.file);
     else fates.set(mutant, fate);
   }
-  if (unseen.size > 0 && counted(fates).every(({ file }) => unseen.has(file))) throw new Problem(NOT_OWN_CODE);
+  if (unseen.size > 0 && compiling(fates).every(({ file }) => unseen.has(file))) throw new Problem(NOT_OWN_CODE);
 }
 
 /** A few tests may need what the copy lacks. Were it more, a survivor would say little. */

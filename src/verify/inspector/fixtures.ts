@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { orNothing } from "../../base/problem.ts";
 import { changes, isBinary } from "../../git/diff.ts";
 import { wholeFile } from "./code/guarded.ts";
 import type { Edit } from "./edits.ts";
@@ -30,13 +31,7 @@ function entries(text: string): string[] {
   return all.length > 1 ? all.filter((each) => /^(exports\[|# name: )/.test(each)) : all;
 }
 
-function json(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+const json = (text: string): unknown => orNothing(() => JSON.parse(text));
 
 /** Data may gain rows and keys. */
 function extendsData(old: unknown, now: unknown): boolean {
