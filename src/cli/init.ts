@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { applyEdits, modify, type ParseError, parse } from "jsonc-parser";
-import { FILES, readBytes } from "../base/files.ts";
+import { FILES, readBytes, readText } from "../base/files.ts";
 import { shipped } from "../base/package.ts";
 import { openCodeConfig } from "../base/paths.ts";
 import { Problem } from "../base/problem.ts";
@@ -39,11 +39,16 @@ function listPlugin(dir: string, name: "opencode" | "tui", schema: string, folde
   const { file, text } = files[0] ?? { file: join(dir, `${name}.json`), text: `{\n  "$schema": "${schema}"\n}\n` };
   const [, bom = "", json = ""] = /^(\uFEFF?)(.*)$/s.exec(text) ?? [];
   const formattingOptions = { insertSpaces: !/^\t/m.test(json), tabSize: /^ +(?=")/m.exec(json)?.[0].length ?? 2 };
-  return {
-    file,
-    text: bom + applyEdits(json, modify(json, ["plugin", -1], specFor(dir, file), { formattingOptions })),
-  };
+  const edited = applyEdits(json, modify(json, ["plugin", -1], specFor(dir, file), { formattingOptions }));
+  return { file, text: bom + withShortList(edited) };
 }
+
+/** Formatters keep a list that fits on one line, and a project's own checks may read this file. */
+const withShortList = (json: string): string =>
+  json.replace(/^([ \t]*"plugin": )\[\s*((?:"[^"]*",?\s*)+)\]/m, (whole, key: string, items: string) => {
+    const line = `${key}[${items.match(/"[^"]*"/g)?.join(", ")}]`;
+    return line.length < 80 ? line : whole;
+  });
 
 function pluginsOf(file: string, text: string): unknown[] {
   const errors: ParseError[] = [];
@@ -75,5 +80,10 @@ export async function init(dir: string, isGlobal: boolean): Promise<void> {
   for (const { name, command } of checks) console.log(`Check "${name}": ${command}`);
   if (checks.length === 0)
     console.log(`No checks were found. A plan will bring its own, or set "checks" in ${FILES.config}.`);
+  if (
+    existsSync(join(dir, "node_modules", "prettier")) &&
+    !readText(join(dir, ".prettierignore"))?.includes(".opencode")
+  )
+    console.log("Add .opencode/loop* to .prettierignore, or your own runs of Prettier will object to a loop's files.");
   console.log('Next: start `opencode` and type /loop_start <goal>, or run `loopcraft run "<goal>"`.');
 }

@@ -33,11 +33,15 @@ export interface Runner {
 export const timeLimit = ({ config, ms }: Pick<Runner, "config" | "ms">, { name }: Check): number =>
   Math.max(config.checkTimeoutSeconds * 1000, 3 * (ms[name] ?? 0));
 
-export async function run(
-  runner: Runner,
-  check: Check,
-  where: Pick<CheckOptions, "dir" | "env"> = { dir: runner.workspace.dir, env: { LOOPCRAFT_BASE: runner.since } },
-): Promise<Run> {
+type Where = Pick<CheckOptions, "dir" | "env">;
+
+function inWorkspace({ workspace, since }: Runner): Where {
+  const { root, prefix, dir } = workspace.repository;
+  const notes = workspace.record.facts.private.find((path) => path === prefix + FILES.architecture);
+  return { dir, env: { LOOPCRAFT_BASE: since, LOOPCRAFT_PRIVATE: notes && join(root, notes) } };
+}
+
+export async function run(runner: Runner, check: Check, where: Where = inWorkspace(runner)): Promise<Run> {
   const { workspace, config, label, signal } = runner;
   const path = [
     "loops",

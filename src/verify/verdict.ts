@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { cut } from "../base/excerpt.ts";
+import { FILES } from "../base/files.ts";
 import { counted, some } from "../base/text.ts";
 import { fingerprint } from "../checks/ratchet.ts";
 import { Acceptance, type Evidence, Finding, findingsIn, placeOf, quoteOf } from "./evidence.ts";
@@ -25,13 +26,22 @@ const CHARACTERS = 6000;
 
 const ranChecks = (stage: string): boolean => stage === "checks" || stage === "final";
 
+const OWN_FILES = [FILES.state, FILES.plan, `${FILES.store}/`];
+
+/** A formatter or spelling check may object to files that the agent cannot mend. */
+function fixOf(stage: string, { fix, file, message }: Finding): string | undefined {
+  const isTool = ranChecks(stage) || stage === "hook";
+  if (!isTool || !OWN_FILES.some((own) => `${file} ${message}`.includes(own))) return fix;
+  return `${OWN_FILES.join(", ")} are LoopCraft's, and are never committed. Leave them as they are, and add them to what this tool ignores.`;
+}
+
 /** These findings of a stage as a verdict, trimmed to what matters. */
 export function verdictOn(stage: string, all: Finding[], log?: string): Verdict {
   const first = all.slice(0, ranChecks(stage) ? SHOWN.failures : SHOWN.findings);
   const each = Math.max(600, Math.floor(CHARACTERS / first.length));
   return {
     stage: all[0]?.key === EMPTY.key ? "empty" : stage,
-    faults: first.map((fault) => ({ ...fault, message: cut(fault.message, each) })),
+    faults: first.map((fault) => ({ ...fault, message: cut(fault.message, each), fix: fixOf(stage, fault) })),
     count: all.length,
     acceptable: all.flatMap(({ source, key, file, message }) =>
       key ? { stage, key, file, ...(source === "review" && { message }) } : [],

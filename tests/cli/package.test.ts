@@ -47,11 +47,12 @@ const WAYS = {
       "prompts/step.md",
       "dist/loopcraft.schema.json",
       "dist/types/index.d.ts",
+      "dist/types/functions/handler-api.d.ts",
       "dist/tui.js",
       "dist/workflows.js",
     ];
     expect(paths).toEqual(expect.arrayContaining(shipped));
-    expect(paths.filter((path) => /^(tests|bench|scripts)\//.test(path))).toEqual([]);
+    expect(paths.filter((path) => /^(tests|bench|scripts|dist\/types\/loop)\//.test(path))).toEqual([]);
     return join(root, filename);
   },
   "a git URL": async () => `git+file://${source}`,

@@ -76,6 +76,7 @@ table("settings", {
       '"no-empty": ["error", { allowEmptyCatch: false }], eqeqeq',
     ),
     "a rule's option of 0": edited(".eslintrc.yml", 'rules:\n  indent: ["error", 2]\n', "2]", "0]"),
+    "a loop's files ignored": edited("eslint.config.js", ESLINT, '"dist"', '"dist", ".opencode/loop-state.json"'),
     "a built folder ignored": edited("eslint.config.js", ESLINT, '"dist"', '"dist", "coverage/**"'),
     "a wider selection": edited("pyproject.toml", PYPROJECT, '"F4"', '"F", "B"', '"E501"', ""),
     "higher thresholds": edited("pyproject.toml", PYPROJECT, "90", "95", "80", "85"),

@@ -1,7 +1,7 @@
 // Loaded into every Node process of a check. In a known runner it adds a reporter to the arguments, which
 // `npm test -- flags` cannot do for a chained script, and then hides itself from whatever the tests start.
 const { mkdirSync, realpathSync, writeFileSync } = require("node:fs");
-const { join, resolve } = require("node:path");
+const { join, relative, resolve } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { isWanted, only, reportFile, write } = require("./report.cjs");
 
@@ -66,6 +66,13 @@ function vitestReporter() {
   return file;
 }
 
+/** Prettier does not read git's `info/exclude`, so it would fail on files that nobody commits or may change. */
+function withoutOwnFiles() {
+  const own = ["loop-state.json*", "loop-plan.md*", "loopcraft/**"].map((name) => `**/.opencode/${name}`);
+  const { LOOPCRAFT_PRIVATE: notes } = process.env;
+  return [...own, ...(notes ? [relative(process.cwd(), notes)] : [])].map((pattern) => `!${pattern}`);
+}
+
 function recognise(path) {
   if (/\/vitest\/vitest\.mjs$/.test(path)) {
     const usual = given(/^--reporter/) ? [] : ["--reporter=default"];
@@ -78,6 +85,9 @@ function recognise(path) {
   } else if (/\/biome\/bin\/biome$/.test(path) && given(/^(check|lint|ci)$/) && !given(/^--max-diagnostics/)) {
     // By default it shows twenty, and a new error could hide behind the old ones.
     append(["--max-diagnostics=none"]);
+  } else if (/\/prettier\/(bin\/prettier\.cjs|bin-prettier\.js)$/.test(path)) {
+    // With no pattern it reads its input, and one of ours would end that.
+    if (given(/^(--check|--list-different|--write|-[clw])$/) && !given(/^--stdin/)) append(withoutOwnFiles());
   }
 }
 

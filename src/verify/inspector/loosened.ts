@@ -47,9 +47,9 @@ function levelFell(old: Setting[], now: Setting[]): boolean {
   return countOff(now) > countOff(old) || (before > 0 && after < before);
 }
 
-/** What no one checks: built, installed and cached files. */
+/** What no one checks: built, installed and cached files, and OpenCode's. */
 const GENERATED =
-  /^[!*./^]*(dist|build|out|target|coverage|node_modules|vendor|venv|generated|tmp|next|cache|git|tox|__pycache__)\b/;
+  /^[!*./^]*(dist|build|out|target|coverage|node_modules|vendor|venv|generated|tmp|next|cache|git|opencode|tox|__pycache__)\b/;
 
 function lacking(settings: Setting[], others: Setting[]): Setting[] {
   const values = new Set(others.map(({ value }) => value));
