@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
+import { shipped } from "../../src/base/package.ts";
 import { runCleanCopy, runMutants, runNewTests, runOldTests } from "../../src/verify/experiments/index.ts";
 import { type Files, isInstalled, project, write } from "../checks/projects.ts";
 import { ADD, bench, code, isAlive, NODE, ref, testOf } from "./lab.ts";
@@ -235,6 +236,19 @@ describe("mutants", () => {
       "calc_test.go": test,
     });
     expect(await runMutants(lab, { base, tree })).toEqual({ outcome: "measured", tried: 0, survived: [] });
+  });
+
+  it("does not credit the tests with one that a formatter stopped, and says when that stops new tests", async () => {
+    const check = `${shipped("node_modules/.bin/prettier")} --check src && node --test`;
+    const { lab, base, change } = await bench(ADD, { check });
+    const tree = change({
+      "src/name.mjs": code("name", "if (a) return b"),
+      "test/name.test.mjs": testOf("name", "name(1, 2)"),
+    });
+    // Of the two mutants, Prettier refuses the brackets of `!(a)`.
+    expect(await runMutants(lab, { base, tree })).toMatchObject({ tried: 1, survived: [{ line: 2 }] });
+    const task = { base, tree, tests: [ref("test/name.test.mjs", "name")], source: ["src/name.mjs"] };
+    expect(await runNewTests(lab, task)).toEqual(unmeasured("fails before it runs a test"));
   });
 
   it("rejects when aborted, leaves no process, and the copy serves again", async () => {

@@ -4,7 +4,7 @@ import { changesOf, isTestFile } from "./files.ts";
 import { type Lab, measure, type NotMeasured } from "./lab.ts";
 import { NOT_OWN_CODE, runsOwnCode } from "./own-code.ts";
 import { type Mutant, pickMutants } from "./pick-mutants.ts";
-import { hasFailed, hasPassed, isWorse, runVariant, type Trial, troubleOf } from "./results.ts";
+import { hasFailed, hasPassed, isWorse, runVariant, stoppedEarly, type Trial, troubleOf } from "./results.ts";
 import { suitesOf } from "./run.ts";
 
 type Survivor = Omit<Mutant, "text">;
@@ -90,6 +90,7 @@ async function fateOf(lab: Lab, { file, text }: Mutant, control: Trial, likelies
 function compare(lab: Lab, control: Trial, { run, results }: Trial): Fate {
   if (run.checks.some(({ outcome }) => outcome === "timeout")) return "caught";
   if (!isWorse(lab, control.run, run)) return "survived";
+  if (stoppedEarly(control.run, run)) return "does not compile";
   const red = run.checks.filter(({ outcome }) => outcome === "failed");
   const isBuildError = red.some(({ check, output }) => !suitesOf(lab).includes(check) || NOT_COMPILED.test(output));
   const testFailed = results.some((test) => hasFailed(test) && !isWhole(test));

@@ -1,10 +1,20 @@
 import { Problem } from "../../base/problem.ts";
+import { oneLine } from "../../base/text.ts";
 import type { TestResult } from "../../checks/run.ts";
 import { isManifest } from "../../checks/setup.ts";
 import { changesOf, isSource } from "./files.ts";
 import { type Lab, measure, type NotMeasured, type TestRef } from "./lab.ts";
 import { NOT_OWN_CODE, runsOwnCode } from "./own-code.ts";
-import { hasFailed, hasPassed, resultsFor, runFilesOf, runVariant, type Trial, troubleOf } from "./results.ts";
+import {
+  hasFailed,
+  hasPassed,
+  resultsFor,
+  runFilesOf,
+  runVariant,
+  stoppedEarly,
+  type Trial,
+  troubleOf,
+} from "./results.ts";
 import { type Undone, withoutChange } from "./without-change.ts";
 
 /** Of the tests that were asked for, how many ran without the change, and how many of those failed. */
@@ -56,12 +66,14 @@ async function countFailures(lab: Lab, tests: TestRef[], control: Trial, ways: U
   const passing = new Set(control.results.filter(hasPassed).map(({ id }) => id));
   const expected = tests.filter((test) => resultsFor(lab, test, control.results).some(hasPassed)).length;
   const quick = withLimitFrom(lab, control);
-  let allPassed = false;
+  let [allPassed, why] = [false, "the new tests do not load without the change"];
   for (const { variant, lacksNames, isWhole, isLastResort } of ways) {
     if (allPassed && isLastResort) continue;
     const { results, run } = await runVariant(quick, variant, control.only);
     if (run.checks.some(({ outcome }) => outcome === "timeout"))
       throw new Problem("the new tests do not end without the change");
+    const stopped = !isLastResort && stoppedEarly(control.run, run);
+    if (stopped) why = `without the change, \`${oneLine(stopped.check.command, 80)}\` fails before it runs a test`;
     const tells = ({ id, message = "" }: TestResult): boolean =>
       passing.has(id) && !(lacksNames && MISSING_NAME.test(message));
     const ran = tests.map((test) => resultsFor(lab, test, results).filter(tells)).filter((each) => each.length > 0);
@@ -69,7 +81,7 @@ async function countFailures(lab: Lab, tests: TestRef[], control: Trial, ways: U
     if (failed > 0) return { ran: ran.length, failed };
     allPassed ||= isWhole && ran.length >= expected;
   }
-  if (!allPassed) throw new Problem("the new tests do not load without the change");
+  if (!allPassed) throw new Problem(why);
   if (expected < tests.length) throw new Problem("some of the new tests do not run or pass in the copy");
   return { ran: expected, failed: 0 };
 }

@@ -99,6 +99,13 @@ export function isWorse(lab: Lab, before: Run, after: Run): boolean {
   );
 }
 
+/** The check that failed before its tests ran, as `lint && test` may, although they ran in `before`. */
+export const stoppedEarly = (before: Run, after: Run): CheckRun | undefined =>
+  after.checks.find(
+    ({ check, outcome, tests }) =>
+      outcome === "failed" && !tests && before.checks.some((old) => old.check === check && old.tests),
+  );
+
 export interface Trial {
   variant: Variant;
   /** The files that the run was narrowed to. */
