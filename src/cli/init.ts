@@ -75,7 +75,7 @@ export async function init(dir: string, isGlobal: boolean): Promise<void> {
   }
   if (!isGlobal && edits.plugin.text?.includes(pathToFileURL(shipped()).href))
     console.log(
-      "These name a path of this machine, so do not commit them. `loopcraft init --global` keeps it out of the project.",
+      "These name a path of this machine, and a loop's backup would commit them. Have git ignore them, or use `loopcraft init --global` in their place.",
     );
   for (const { name, command } of checks) console.log(`Check "${name}": ${command}`);
   if (checks.length === 0)
