@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { grouped } from "../../base/grouped.ts";
+import { orNothing } from "../../base/problem.ts";
 import { endedEarly, OUTSIDE, type Reading } from "../result.ts";
 
 const Event = z.object({
@@ -19,11 +20,7 @@ const STATUS: Record<string, Test["status"]> = { pass: "passed", fail: "failed",
 const NOISE = /^\s*(=== [A-Z]+|--- (PASS|SKIP):) /;
 
 function event(line: string): Event | undefined {
-  try {
-    return /^\{"(Time|ImportPath|Action)"/.test(line) ? Event.parse(JSON.parse(line)) : undefined;
-  } catch {
-    return undefined;
-  }
+  return /^\{"(Time|ImportPath|Action)"/.test(line) ? orNothing(() => Event.parse(JSON.parse(line))) : undefined;
 }
 
 /** What `go test` would have printed without `-json`. */

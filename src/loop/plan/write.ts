@@ -1,4 +1,5 @@
 import { asTyped } from "../../base/command.ts";
+import { orNothing } from "../../base/problem.ts";
 import type { Plan, PlannedStep } from "./steps.ts";
 
 const HEADER = `# Plan
@@ -27,12 +28,8 @@ const encode = (text: string): string => (needsQuotes(text) ? quoted(text) : tex
 
 /** The text that was written as a JSON string, if this is such a one. */
 export function decode(text: string): string | undefined {
-  try {
-    const value: unknown = text.startsWith('"') ? JSON.parse(text) : undefined;
-    return typeof value === "string" && encode(value) === text ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value: unknown = text.startsWith('"') ? orNothing(() => JSON.parse(text)) : undefined;
+  return typeof value === "string" && encode(value) === text ? value : undefined;
 }
 
 const asQuote = (text = ""): string[] => (text ? text.split("\n").map((line) => `> ${line}`.trimEnd()) : []);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { StateValue } from "xstate";
 import { z } from "zod";
 import { FILES, readText } from "../../base/files.ts";
-import { messageOf, Problem } from "../../base/problem.ts";
+import { messageOf, orNothing, Problem } from "../../base/problem.ts";
 import { oneLine } from "../../base/text.ts";
 import { activeNames } from "../../chart/restore.ts";
 import { Value } from "../../chart/value.ts";
@@ -63,12 +63,8 @@ function rebuild({ goal, phase, reason, steps, budget }: Stored, text: string): 
   return { context, keepAt };
 }
 
-function contextOf({ version, phase, snapshot }: Stored): LoopContext | undefined {
-  try {
-    return version === 1 ? migrateFormat1(snapshot.context, phase) : LoopContext.parse(snapshot.context);
-  } catch {
-    return undefined;
-  }
+function contextOf({ version, phase, snapshot }: Stored): LoopContext {
+  return version === 1 ? migrateFormat1(snapshot.context, phase) : LoopContext.parse(snapshot.context);
 }
 
 function isState(value: StateValue, among = chart.root): boolean {
@@ -111,7 +107,7 @@ export function parseState(text: string): Restored {
     refuse(`is of a newer version (${data?.version})`, "Upgrade LoopCraft to go on with it.");
   const { data: stored, error } = Stored.safeParse(data);
   if (!stored) return damaged(`${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);
-  const context = contextOf(stored);
+  const context = orNothing(() => contextOf(stored));
   if (context) return { value: stateOf(stored, context), context };
   return { value: AT_REST[stored.phase] ?? "pausing", ...rebuild(stored, text) };
 }
