@@ -17,7 +17,8 @@ interface Task {
   budgetMs?: number;
 }
 
-type Fate = "caught" | "survived" | "does not compile";
+/** A mutant that the compiler or a linter refuses never reaches the tests. */
+type Fate = "caught" | "survived" | "not tested";
 
 const NOT_COMPILED = /could not compile|\[(build|setup) failed\]|error TS\d+|Transform failed|IndentationError/;
 /** Below this, a second run for the survivors costs more than narrowing the first saves. */
@@ -30,37 +31,37 @@ export function runMutants(lab: Lab, { budgetMs = 120_000, ...task }: Task): Pro
     const fates = new Map<Mutant, Fate>();
     await tryAll({ ...lab, signal: AbortSignal.any([lab.signal, deadline]) }, task, fates).catch((error: unknown) => {
       if (lab.signal.aborted || !deadline.aborted) throw error;
-      if (compiling(fates).length === 0) throw new Problem(`no mutant was done within ${budgetMs / 1000} s`);
+      if (tested(fates).length === 0) throw new Problem(`no mutant was done within ${budgetMs / 1000} s`);
     });
-    const survived = compiling(fates).filter((mutant) => fates.get(mutant) === "survived");
+    const survived = tested(fates).filter((mutant) => fates.get(mutant) === "survived");
     survived.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
     return {
       outcome: "measured",
-      tried: compiling(fates).length,
+      tried: tested(fates).length,
       survived: survived.map(({ text: _, ...rest }) => rest),
     };
   });
 }
 
-const compiling = (fates: Map<Mutant, Fate>): Mutant[] =>
-  [...fates.keys()].filter((mutant) => fates.get(mutant) !== "does not compile");
+const tested = (fates: Map<Mutant, Fate>): Mutant[] =>
+  [...fates.keys()].filter((mutant) => fates.get(mutant) !== "not tested");
 
 /** Fills `fates` as it goes, so that what is done by the deadline is kept. */
 async function tryAll(lab: Lab, { base, tree, most = 8 }: Task, fates: Map<Mutant, Fate>): Promise<void> {
   const changed = await changesOf(lab, base, tree);
-  // The second half stands in for those that do not compile.
+  // The second half stands in for those that never reach the tests.
   const mutants = await pickMutants(lab, changed, 2 * most);
   if (mutants.length === 0) return;
   const control = await runControl(lab, tree);
   const likeliest = changed.filter(({ path, after }) => after && isTestFile(path)).map(({ path }) => path);
   const unseen = new Set<string>();
   for (const mutant of mutants) {
-    if (compiling(fates).length === most || unseen.has(mutant.file)) continue;
+    if (tested(fates).length === most || unseen.has(mutant.file)) continue;
     const fate = await fateOf(lab, mutant, control, likeliest);
     if (fate === "survived" && !(await runsOwnCode(lab, { ...control, files: [mutant.file] }))) unseen.add(mutant.file);
     else fates.set(mutant, fate);
   }
-  if (unseen.size > 0 && compiling(fates).every(({ file }) => unseen.has(file))) throw new Problem(NOT_OWN_CODE);
+  if (unseen.size > 0 && tested(fates).every(({ file }) => unseen.has(file))) throw new Problem(NOT_OWN_CODE);
 }
 
 /** A few tests may need what the copy lacks. Were it more, a survivor would say little. */
@@ -90,9 +91,9 @@ async function fateOf(lab: Lab, { file, text }: Mutant, control: Trial, likelies
 function compare(lab: Lab, control: Trial, { run, results }: Trial): Fate {
   if (run.checks.some(({ outcome }) => outcome === "timeout")) return "caught";
   if (!isWorse(lab, control.run, run)) return "survived";
-  if (stoppedEarly(control.run, run)) return "does not compile";
+  if (stoppedEarly(control.run, run)) return "not tested";
   const red = run.checks.filter(({ outcome }) => outcome === "failed");
   const isBuildError = red.some(({ check, output }) => !suitesOf(lab).includes(check) || NOT_COMPILED.test(output));
   const testFailed = results.some((test) => hasFailed(test) && !isWhole(test));
-  return isBuildError && !testFailed ? "does not compile" : "caught";
+  return isBuildError && !testFailed ? "not tested" : "caught";
 }
