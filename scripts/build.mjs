@@ -28,7 +28,12 @@ async function writeSchema() {
 
 const code = await context({
   ...NODE,
-  entryPoints: { index: "src/index.ts", unattended: "src/unattended.ts", tui: "src/tui.ts", cli: "src/cli/index.ts" },
+  entryPoints: {
+    index: "src/index.ts",
+    "unattended/index": "src/unattended.ts",
+    tui: "src/tui.ts",
+    cli: "src/cli/index.ts",
+  },
   outdir: "dist",
   splitting: true,
   chunkNames: "chunks/[name]-[hash]",

@@ -1,8 +1,7 @@
-import type { PluginModule } from "@opencode-ai/plugin";
-import { server } from "./opencode/plugin.ts";
+import { entryOf } from "./opencode/entry.ts";
 
 export type { FunctionContext, FunctionHandlers, ToolEvent } from "./functions/handler-api.ts";
 
-const plugin: PluginModule = { id: "opencode-loopcraft", server };
+const plugin: { id: string } = entryOf("opencode-loopcraft", true);
 
 export default plugin;

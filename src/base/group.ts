@@ -4,10 +4,10 @@ import { type ChildProcess, spawn } from "node:child_process";
 
 export const WINDOWS = process.platform === "win32";
 
-/** Its input closes when this process dies, even by `kill -9`, and it then ends the group. */
-export function watchdog({ pid }: ChildProcess): ChildProcess | undefined {
+/** Its input closes when this process dies, even by `kill -9`, and it then ends the group, after these seconds. */
+export function watchdog({ pid }: ChildProcess, graceSeconds = 0): ChildProcess | undefined {
   if (WINDOWS || !pid) return undefined;
-  const script = `read _; kill -s KILL -- -${pid}`;
+  const script = `read _; i=0; while [ $i -lt ${graceSeconds} ] && kill -s 0 ${pid}; do sleep 1; i=$((i + 1)); done; kill -s KILL -- -${pid}`;
   return spawn("/bin/sh", ["-c", script], { detached: true, stdio: ["pipe", "ignore", "ignore"] }).on(
     "error",
     () => {},

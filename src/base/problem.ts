@@ -1,8 +1,16 @@
 import { closest, distance } from "fastest-levenshtein";
 import { cut } from "./excerpt.ts";
+import type { Next, Reply } from "./message.ts";
 
 /** A fault that the user can fix. Its message names the cause and the fix, and is shown with no stack trace. */
-export class Problem extends Error {}
+export class Problem extends Error {
+  constructor(
+    message: string,
+    readonly next: Next[] = [],
+  ) {
+    super(message);
+  }
+}
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
@@ -22,6 +30,12 @@ export function explained(error: unknown): string {
     ? `The disk is full. Free some space, and try again.\n${cut(message, 400)}`
     : message;
 }
+
+export const refusalOf = (error: unknown): Reply => ({
+  outcome: "refused",
+  text: explained(error),
+  next: error instanceof Problem ? error.next : [],
+});
 
 /** The known name that `name` is most likely a misspelling of. */
 export function nearest(name: string, known: readonly string[]): string | undefined {

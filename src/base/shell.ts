@@ -8,13 +8,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { Excerpt } from "./excerpt.ts";
 import { endGroup, WINDOWS, watchdog } from "./group.ts";
+import { variables } from "./variables.ts";
 
 /** `missing` could not start: it was not found, may not be executed, or is no valid command. */
 export type Outcome = "passed" | "failed" | "timeout" | "missing";
 
 export interface ShellOptions {
   cwd: string;
-  /** Over this process's own. */
+  /** Over the usual `variables`. */
   env?: Record<string, string | undefined>;
   input?: string;
   timeoutMs: number;
@@ -39,12 +40,13 @@ const LINE_LIMIT = 64_000;
 const GRACE_MS = 1000;
 
 /** The agent tries a check in bash, and /bin/sh may be a shell with no `[[` or `source`. */
-const BASH = WINDOWS
-  ? undefined
-  : [...(process.env.PATH ?? "").split(delimiter), "/bin"]
-      .filter(isAbsolute)
-      .map((folder) => join(folder, "bash"))
-      .find(existsSync);
+const findBash = (): string | undefined =>
+  WINDOWS
+    ? undefined
+    : [...(variables().PATH ?? "").split(delimiter), "/bin"]
+        .filter(isAbsolute)
+        .map((folder) => join(folder, "bash"))
+        .find(existsSync);
 
 /** Runs `command` in a process group of its own, which is ended whatever happens. Rejects when aborted. */
 export async function runShell(command: string, options: ShellOptions): Promise<ShellResult> {
@@ -69,12 +71,12 @@ function outcomeOf(exitCode: number | undefined, output: string): Outcome {
 }
 
 function start(command: string, { cwd, env, input }: ShellOptions): ChildProcess {
-  const { OPENCODE_SERVER_PASSWORD: _secret, NODE_TEST_CONTEXT: _silences, ...handed } = { ...process.env, ...env };
+  const { OPENCODE_SERVER_PASSWORD: _secret, NODE_TEST_CONTEXT: _silences, ...handed } = { ...variables(), ...env };
   // One pipe keeps the order of the two streams, which Cargo's results depend on.
   const child = spawn(WINDOWS ? `(${command}) 2>&1` : `exec 2>&1; ${command}`, {
     cwd,
     env: handed,
-    shell: BASH ?? true,
+    shell: findBash() ?? true,
     detached: !WINDOWS,
     windowsHide: true,
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],

@@ -8,11 +8,11 @@ const Manifest = z.object({ version: z.string(), engines: z.object({ node: z.str
 export const manifest = (): z.output<typeof Manifest> =>
   Manifest.parse(JSON.parse(readText(shipped("package.json")) ?? ""));
 
-const numbersIn = (text: string): string => /\d+(\.\d+)+/.exec(text)?.[0] ?? "";
+export const versionIn = (text: string): string => /\d+(\.\d+)+/.exec(text)?.[0] ?? "";
 
 /** Throws if the version that a program has `said` is below the floor. A build from source says 0.0.0, or no number. */
 export function requireVersion(program: string, said: string, floor: string, what = "LoopCraft"): void {
-  const [found, least] = [numbersIn(said), numbersIn(floor)];
+  const [found, least] = [versionIn(said), versionIn(floor)];
   if (found && found !== "0.0.0" && found.localeCompare(least, "en", { numeric: true }) < 0)
     throw new Problem(`${what} needs ${program} ${least} or later, and this is ${found}. Upgrade ${program}.`);
 }

@@ -4,6 +4,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { z } from "zod";
 import { WINDOWS } from "../base/group.ts";
+import { variables } from "../base/variables.ts";
 import type { Config } from "../config/config.ts";
 
 export interface Check {
@@ -67,7 +68,7 @@ export async function missingRuntime(check: Check, dir: string): Promise<string 
   return RUNTIMES.test(program) && !onPath(program, dir) ? program : undefined;
 }
 
-export function onPath(program: string, dir: string, path: string = process.env.PATH ?? ""): boolean {
+export function onPath(program: string, dir: string, path: string = variables().PATH ?? ""): boolean {
   const names = WINDOWS ? [".exe", ".cmd", ".bat"].map((ending) => program + ending) : [program];
   const folders = path.split(delimiter);
   return folders.some((folder) => names.some((name) => existsSync(resolve(dir, folder, name))));

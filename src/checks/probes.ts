@@ -2,6 +2,7 @@ import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { WINDOWS } from "../base/group.ts";
 import { shipped } from "../base/package.ts";
+import { variables } from "../base/variables.ts";
 import { onPath } from "./find.ts";
 
 /** More than these might not fit in a variable. */
@@ -34,7 +35,7 @@ interface Probing {
 
 /** The environment that makes each runner report into the folder `reports`, however deep in a script it starts. */
 export function probeEnvironment({ dir, reports, nodeReporter, env, only }: Probing): Environment {
-  const given = narrowed({ ...process.env, ...env }, only);
+  const given = narrowed({ ...variables(), ...env }, only);
   const node = `--require ${JSON.stringify(probe("preload.cjs"))} ${nodeReporter}`.trim();
   const shims = WINDOWS ? [] : ["go", "cargo", "bun"].filter((program) => onPath(program, dir, given.PATH));
   const add = (name: string, flags: string): string => `${given[name] ?? ""} ${flags}`.trim();

@@ -1,5 +1,4 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { execa } from "execa";
 import { FILES, readTyped } from "../base/files.ts";
 import { WINDOWS } from "../base/group.ts";
 import { readJson } from "../base/json.ts";
@@ -17,11 +16,12 @@ import { requireGit, requireMerging } from "../git/repository.ts";
 import { taskPaths } from "../loop/plan/read/json.ts";
 import { proveLoop } from "../loop/proofs.ts";
 import { readLoop } from "../loop/store/read.ts";
+import { installedOpenCode } from "../opencode/installed.ts";
+import { Server } from "../opencode/server.ts";
 import { requireRuntimes } from "../queue/health.ts";
 import { proveTicket } from "../queue/tickets/words.ts";
 import { forTerminal } from "./output.ts";
 import { countsOf, readingOf, warningsOfPlan } from "./plan.ts";
-import { findOpenCode } from "./server.ts";
 
 interface Remark {
   level: "error" | "warning" | "note" | "ok";
@@ -37,7 +37,7 @@ async function remarksOf([subject, run]: [string, Check]): Promise<Remark[]> {
   try {
     const found = await run();
     const remarks: Remark[] = Array.isArray(found) ? found : [];
-    if (remarks.some(({ level }) => level === "error")) return remarks;
+    if (remarks.some(({ level }) => level === "error" || level === "ok")) return remarks;
     return [{ level: "ok", message: typeof found === "string" ? `${subject}: ${found}` : subject }, ...remarks];
   } catch (error) {
     return [{ level: "error", message: messageOf(error) }];
@@ -54,6 +54,23 @@ function proved(file: string, chart: Chart): string {
   if (!flaws) return name;
   if (flaws.length > 0) throw new Problem(lines(flaws));
   return `${name} (proved)`;
+}
+
+/** Starts the OpenCode that this machine has, with the user's own config, and sees the plugin load. */
+async function loadsPlugin(dir: string): Promise<Remark[]> {
+  const installed = await installedOpenCode(dir);
+  const server = await Server.start(installed, dir, false);
+  try {
+    const { isListed } = await server.open(dir);
+    const unlisted =
+      "OpenCode's config does not load LoopCraft here, so OpenCode has no /loop commands. Run `loopcraft init`.";
+    return [
+      { level: "ok", message: `OpenCode: ${installed.version} loads the plugin` },
+      ...warned(isListed ? [] : [unlisted]),
+    ];
+  } finally {
+    await server.stop();
+  }
 }
 
 function ofProject(dir: string): Record<string, Check> {
@@ -88,11 +105,7 @@ function ofProject(dir: string): Record<string, Check> {
       await requireRuntimes(dir, await config);
       return (await gatherChecks(dir, await config)).map(({ command }) => command).join("; ") || "none yet";
     },
-    async OpenCode(): Promise<string> {
-      const { stdout } = await execa(findOpenCode(dir), ["--version"], { timeout: 30_000, stdin: "ignore" });
-      requireVersion("OpenCode", stdout, manifest().engines.opencode);
-      return stdout;
-    },
+    OpenCode: () => loadsPlugin(dir),
   };
 }
 

@@ -10,10 +10,10 @@ import { readPlanFile } from "../loop/plan/read/file.ts";
 import { requireGoal } from "../queue/health.ts";
 import { requireName } from "../queue/tickets/names.ts";
 import type { Override } from "../session/budget.ts";
-import { flagsOf, type Options, WAITS } from "./options.ts";
+import { checksOf, EXIT_CODES, type Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
 import { goalOf } from "./run.ts";
-import { requireUser } from "./target.ts";
+import { requireUser } from "./user.ts";
 
 export interface RunOptions extends Options {
   name: string;
@@ -56,18 +56,17 @@ async function follow(client: Client, reader: Reader, json: boolean | undefined)
 
 function exitCodeOf({ rows }: Status): number {
   if (rows.some(({ phase }) => phase === "failed")) return 1;
-  return rows.every((row) => row.phase === "done" && hasEnded(row) && row.steps.skipped === 0) ? 0 : WAITS;
+  return rows.every((row) => row.phase === "done" && hasEnded(row) && row.steps.skipped === 0) ? 0 : EXIT_CODES.waiting;
 }
 
 export async function run(words: string[], options: RunOptions): Promise<number> {
   const { first, json, model, yes = false, pr = false } = options;
   await requireUser(options.dir);
-  const [name, repositories, { plan, checks }] = [
-    requireName(options.name),
-    readRepositories(options.repos),
-    flagsOf(options),
-  ];
-  const goal = await goalOf(words, options, options.plan === undefined ? undefined : readPlanFile(options.plan));
+  const name = requireName(options.name);
+  const repositories = readRepositories(options.repos);
+  const plan = options.plan === undefined ? undefined : readPlanFile(options.plan);
+  const checks = checksOf(options);
+  const goal = await goalOf(words, options, plan);
   requireGoal(goal);
   const { client } = await connect();
   const order = { goal, plan, checks, model, yes, pr };

@@ -4,10 +4,9 @@ import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { readText } from "../base/files.ts";
 import { shipped } from "../base/package.ts";
-import { explained, Problem } from "../base/problem.ts";
-import type { Verb } from "./drive.ts";
+import { Problem, refusalOf } from "../base/problem.ts";
+import type { CommandName } from "../queue/command.ts";
 import type { RunOptions } from "./fleet.ts";
-import type { change } from "./offline.ts";
 import type { Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
 
@@ -60,9 +59,7 @@ const driving = (usage: string, description: string, parent = program): Command 
   ).option("--json", "print the status as a line of JSON at each change, and nothing else");
 
 const about = (which: Command): Command =>
-  which
-    .option("--loop <name>", "a loop from `loopcraft list`, in place of this folder's")
-    .addOption(new Option("--shown <state>", "for the page: refuse if the loop has moved on").hideHelp());
+  which.option("--loop <name>", "a loop from `loopcraft list`, in place of this folder's");
 
 const withChecks = (which: Command): Command =>
   which.option(
@@ -72,14 +69,9 @@ const withChecks = (which: Command): Command =>
   );
 
 // Each command loads only its own code.
-async function drive(verb: Verb, goal: string, options: Options): Promise<void> {
-  process.exitCode = await (await import("./drive.ts")).drive(verb, goal, options);
+async function give(name: CommandName, text: string | undefined, options: Options): Promise<void> {
+  process.exitCode = await (await import("./give.ts")).giveTyped(name, text, options);
 }
-
-type Change = Parameters<typeof change>[0];
-
-const offline = async (name: Change, args: string, options: Options): Promise<void> =>
-  (await import("./offline.ts")).change(name, args, options);
 
 withChecks(driving("run [goal...]", "start a loop, and stay until it waits or ends; a goal of - is standard input"))
   .option("--goal-file <file>", "the goal, such as an issue's text")
@@ -116,29 +108,29 @@ for (const [type, make, description] of [
   ["drop", command, "remove a background loop's worktree and branch, and keep its work in a ref"],
 ] as const)
   about(make(type, description)).action(async (options: Options) => {
-    process.exitCode = await (await import("./tickets.ts")).end(type, options);
+    process.exitCode = await (await import("./give.ts")).give({ type }, options);
   });
 about(command("pr", "push a background loop's branch, and open a pull request with gh")).action(
-  async (options: Options) => (await import("./tickets.ts")).pr(options),
+  async (options: Options) => (await import("./pr.ts")).pr(options),
 );
 for (const [verb, description] of [
   ["approve", "approve the plan, or accept what the loop paused on or flagged"],
   ["resume", "go on with a paused loop"],
   ["skip", "roll this step back, and go on with the next"],
 ] as const)
-  about(driving(verb, description)).action((options: Options) => drive(verb, "", options));
-about(command("pause", "pause the loop at once")).action((options: Options) => offline("pause", "", options));
+  about(driving(verb, description)).action((options: Options) => give(verb, "", options));
+about(command("pause", "pause the loop at once")).action((options: Options) => give("pause", "", options));
 about(command("stop", "end the loop, and leave the files as they are")).action((options: Options) =>
-  offline("stop", "", options),
+  give("stop", "", options),
 );
 about(command("hint <text...>", "tell the agent something, without interrupting it")).action(
-  (words: string[], options: Options) => offline("hint", words.join(" "), options),
+  (words: string[], options: Options) => give("hint", words.join(" "), options),
 );
 about(command("rollback [step]", "go back to before this step, or that one")).action(
-  (step: string | undefined, options: Options) => offline("rollback", step ?? "", options),
+  (step: string | undefined, options: Options) => give("rollback", step, options),
 );
 about(command("budget [setting...]", "show the budget, or set it: on, off, maxActions=500 maxCostUsd=5.00")).action(
-  (words: string[], options: Options) => offline("budget", words.join(" "), options),
+  (words: string[], options: Options) => give("budget", words.join(" "), options),
 );
 about(command("view", "serve the page on which you review the loops, and act on them")).action(
   async (options: Options) => (await import("./view.ts")).view(options),
@@ -199,7 +191,7 @@ program.hook("preAction", (_, chosen) => {
   loop = chosen.opts().loop;
 });
 await program.parseAsync().catch((error: unknown) => {
-  console.error(`loopcraft: ${forTerminal(explained(error), loop)}`);
+  console.error(`loopcraft: ${forTerminal(refusalOf(error), loop)}`);
   process.exitCode = 1;
 });
 process.stdout.write("", () => process.exit());

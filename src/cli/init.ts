@@ -1,13 +1,14 @@
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
-import { applyEdits, modify, type ParseError, parse } from "jsonc-parser";
+import { applyEdits, type JSONPath, modify, type ParseError, parse } from "jsonc-parser";
 import { FILES, readBytes, readText } from "../base/files.ts";
 import { shipped } from "../base/package.ts";
 import { openCodeConfig } from "../base/paths.ts";
 import { Problem } from "../base/problem.ts";
 import { gatherChecks } from "../checks/find.ts";
 import { readConfig } from "../config/config.ts";
+import { findOpenCode, installedOpenCode } from "../opencode/installed.ts";
 
 /** A copy inside the project is named by a relative path, which also holds on a teammate's machine. */
 function specFor(dir: string, file: string): string {
@@ -17,30 +18,43 @@ function specFor(dir: string, file: string): string {
 }
 
 /** Whether an entry of OpenCode's `plugin` list is this package. */
-export const isOurPlugin = (spec: string): boolean =>
+const isOurPlugin = (spec: string): boolean =>
   spec.startsWith(pathToFileURL(shipped()).href) || /(^|\/)(opencode-)?loopcraft(@|\/|$)/.test(spec);
 
 interface Edit {
   file: string;
-  /** Nothing if the plugin is listed already. */
+  /** Nothing if the plugin is listed already, as it should be. */
   text?: string;
+  isUpgrade?: boolean;
 }
 
-function listPlugin(dir: string, name: "opencode" | "tui", schema: string, folders: string[]): Edit {
-  const places = folders.flatMap((folder) => [".jsonc", ".json"].map((ending) => join(dir, folder, name + ending)));
-  const files = places.filter((place) => existsSync(place)).map((file) => ({ file, text: `${readBytes(file)}` }));
-  const listed = files.find(({ file, text }) =>
-    pluginsOf(file, text).some((entry) => {
-      const spec = String([entry].flat()[0]);
-      return spec.startsWith(specFor(dir, file)) || isOurPlugin(spec);
-    }),
-  );
-  if (listed) return { file: listed.file };
-  const { file, text } = files[0] ?? { file: join(dir, `${name}.json`), text: `{\n  "$schema": "${schema}"\n}\n` };
+/** One entry of a list of plugins, and where its name stands in the file. */
+interface Listing {
+  spec: string;
+  path: JSONPath;
+}
+
+/** OpenCode 2 passes over a plugin that is listed by its file. The package's folder works on both versions. */
+const ENTRY_FILE = /\/dist\/(index|tui)\.js$/;
+
+function edited(text: string, path: JSONPath, value: string): string {
   const [, bom = "", json = ""] = /^(\uFEFF?)(.*)$/s.exec(text) ?? [];
   const formattingOptions = { insertSpaces: !/^\t/m.test(json), tabSize: /^ +(?=")/m.exec(json)?.[0].length ?? 2 };
-  const edited = applyEdits(json, modify(json, ["plugin", -1], specFor(dir, file), { formattingOptions }));
-  return { file, text: bom + withShortList(edited) };
+  return bom + withShortList(applyEdits(json, modify(json, path, value, { formattingOptions })));
+}
+
+function listPlugin(dir: string, name: "opencode" | "tui", folders: string[], keys: string[]): Edit {
+  const places = folders.flatMap((folder) => [".jsonc", ".json"].map((ending) => join(dir, folder, name + ending)));
+  const files = places.filter((place) => existsSync(place)).map((file) => ({ file, text: `${readBytes(file)}` }));
+  for (const { file, text } of files) {
+    const listings = keys.flatMap((key) => listingsOf(file, text, key));
+    const ours = listings.find(({ spec }) => spec.startsWith(specFor(dir, file)) || isOurPlugin(spec));
+    if (ours && !ENTRY_FILE.test(ours.spec)) return { file };
+    if (ours) return { file, text: edited(text, ours.path, ours.spec.replace(ENTRY_FILE, "")), isUpgrade: true };
+  }
+  const schema = `https://opencode.ai/${name === "tui" ? "tui" : "config"}.json`;
+  const { file, text } = files[0] ?? { file: join(dir, `${name}.json`), text: `{\n  "$schema": "${schema}"\n}\n` };
+  return { file, text: edited(text, ["plugin", -1], specFor(dir, file)) };
 }
 
 /** Formatters keep a list that fits on one line, and a project's own checks may read this file. */
@@ -50,13 +64,18 @@ const withShortList = (json: string): string =>
     return line.length < 80 ? line : whole;
   });
 
-function pluginsOf(file: string, text: string): unknown[] {
+function listingsOf(file: string, text: string, key: string): Listing[] {
   const errors: ParseError[] = [];
   const config = parse(text.replace(/^\uFEFF/, ""), errors, { allowTrailingComma: true, allowEmptyContent: true });
   const line = text.slice(0, errors[0]?.offset).split("\n").length;
   if (errors[0]) throw new Problem(`${file}:${line}: not valid JSON. Fix it, and run this again.`);
-  if (Array.isArray(config?.plugin ?? [])) return config?.plugin ?? [];
-  throw new Problem(`${file}: "plugin" must be a list. Fix it, and run this again.`);
+  const entries = config?.[key] ?? [];
+  if (!Array.isArray(entries)) throw new Problem(`${file}: "${key}" must be a list. Fix it, and run this again.`);
+  return entries.map((entry, index) => {
+    if (Array.isArray(entry)) return { spec: String(entry[0]), path: [key, index, 0] };
+    if (entry?.package) return { spec: String(entry.package), path: [key, index, "package"] };
+    return { spec: String(entry), path: [key, index] };
+  });
 }
 
 /** Lists the plugin and its sidebar in the project's OpenCode config, or the user's. Nothing is written unless both can be. */
@@ -65,17 +84,21 @@ export async function init(dir: string, isGlobal: boolean): Promise<void> {
   const folders = isGlobal ? [""] : ["", ".opencode"];
   mkdirSync(home, { recursive: true });
   const checks = await gatherChecks(dir, readConfig(dir));
+  // With no OpenCode yet, what version 1 needs is written. Version 2 reads that too.
+  const major = findOpenCode(dir) ? (await installedOpenCode(dir)).major : 1;
+  // Version 2 also has the key "plugins", and loads the sidebar with the plugin.
   const edits = {
-    plugin: listPlugin(home, "opencode", "https://opencode.ai/config.json", folders),
-    sidebar: listPlugin(home, "tui", "https://opencode.ai/tui.json", folders),
+    plugin: listPlugin(home, "opencode", folders, major === 2 ? ["plugin", "plugins"] : ["plugin"]),
+    ...(major === 1 && { sidebar: listPlugin(home, "tui", folders, ["plugin"]) }),
   };
-  for (const [what, { file, text }] of Object.entries(edits)) {
+  for (const [what, { file, text, isUpgrade }] of Object.entries(edits)) {
     if (text) writeFileSync(file, text);
-    console.log(`${isGlobal ? file : relative(dir, file)}: ${text ? `added the ${what}` : `has the ${what} already`}`);
+    const done = isUpgrade ? `now lists the ${what} by its folder` : `added the ${what}`;
+    console.log(`${isGlobal ? file : relative(dir, file)}: ${text ? done : `has the ${what} already`}`);
   }
   if (!isGlobal && edits.plugin.text?.includes(pathToFileURL(shipped()).href))
     console.log(
-      "These name a path of this machine, and a loop's backup would commit them. Have git ignore them, or use `loopcraft init --global` in their place.",
+      "The listing names a path of this machine, and a loop's backup would commit it. Have git ignore what was written, or use `loopcraft init --global` instead.",
     );
   for (const { name, command } of checks) console.log(`Check "${name}": ${command}`);
   if (checks.length === 0)

@@ -1,27 +1,26 @@
-import { readPlanFile } from "../loop/plan/read/file.ts";
-import { isClear, type Snapshot } from "../loop/report/status.ts";
-import type { Flags } from "../queue/commands.ts";
-import type { Driving } from "./operator.ts";
-import type { Where } from "./target.ts";
+import type { Reply } from "../base/message.ts";
+import type { Config } from "../config/config.ts";
+import type { Override } from "../session/budget.ts";
 
 // What the commands that run a loop take, and what they exit with.
 
-export interface Options extends Driving, Where {
+export interface Options {
+  dir: string;
+  loop?: string;
+  yes?: boolean;
+  model?: string;
+  maxCost?: number;
+  maxActions?: number;
+  json?: boolean;
   goalFile?: string;
   plan?: string;
   check?: string[];
 }
 
-export const WAITS = 2;
+export const EXIT_CODES: Record<Reply["outcome"], number> = { ok: 0, refused: 1, waiting: 2 };
 
-export const exitCodeOf = (snapshot: Snapshot | undefined): number => (snapshot && isClear(snapshot) ? 0 : WAITS);
+export const limitsOf = ({ maxCost: maxCostUsd, maxActions }: Options): Override | undefined =>
+  (maxCostUsd ?? maxActions) ? { maxCostUsd, maxActions, enabled: true } : undefined;
 
-export function flagsOf({ plan, check, maxCost: maxCostUsd, maxActions, shown }: Options): Flags {
-  const named = check?.map((command, index) => [index === 0 ? "check" : `check-${index + 1}`, command]);
-  return {
-    limits: (maxCostUsd ?? maxActions) ? { maxCostUsd, maxActions, enabled: true } : undefined,
-    plan: plan === undefined ? undefined : readPlanFile(plan),
-    checks: named && Object.fromEntries(named),
-    shown,
-  };
-}
+export const checksOf = ({ check }: Options): Config["checks"] =>
+  check && Object.fromEntries(check.map((command, index) => [index === 0 ? "check" : `check-${index + 1}`, command]));

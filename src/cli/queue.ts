@@ -1,27 +1,30 @@
 import { randomUUID } from "node:crypto";
+import { joined, type Message } from "../base/message.ts";
 import { lines } from "../base/text.ts";
 import { readConfig } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
 import { describeRest } from "../loop/report/messages.ts";
 import { isClear } from "../loop/report/status.ts";
-import type { Flags } from "../queue/commands.ts";
+import { type User, withOperator } from "../opencode/operator.ts";
+import type { Spending } from "../queue/command.ts";
 import { describeList, listedOf } from "../queue/list.ts";
-import { isOver, type TicketContext } from "../queue/tickets/context.ts";
+import { outcomeOfTicket } from "../queue/send.ts";
+import { isOver } from "../queue/tickets/context.ts";
 import { requireCheckout } from "../queue/tickets/create.ts";
 import { readTicketFiles } from "../queue/tickets/files.ts";
 import { describeTicket } from "../queue/tickets/messages.ts";
 import { type Entry, enqueue, runQueue } from "../queue/tickets/queue.ts";
 import { loopOf, ticketNames } from "../queue/tickets/store.ts";
 import { NO_LIMIT } from "../session/budget.ts";
+import { backgroundOf } from "../workspace/background.ts";
 import { Board } from "./board.ts";
-import { Operator } from "./operator.ts";
-import { flagsOf, type Options, WAITS } from "./options.ts";
-import { decide, forTerminal, isAttended, type Output, outputFor } from "./output.ts";
-import { requireUser } from "./target.ts";
-import { driverOf, exitCodeOfTicket } from "./tickets.ts";
+import { checksOf, EXIT_CODES, type Options } from "./options.ts";
+import { forTerminal } from "./output.ts";
+import { askAboutPlan, isAttended, say } from "./terminal.ts";
+import { interruptible, requireUser } from "./user.ts";
 
 /** The limits hold for all tickets together, with what they spent in earlier runs. One that is left out is off. */
-function budgetOf(checkout: Repository, entries: Entry[], { maxCost, maxActions }: Options): Flags {
+function budgetOf(checkout: Repository, entries: Entry[], { maxCost, maxActions }: Options): Spending {
   if (!(maxCost ?? maxActions)) return {};
   const loops = entries.flatMap((entry) =>
     "ticket" in entry ? { name: entry.name, loop: loopOf(checkout, entry.ticket) } : [],
@@ -36,48 +39,47 @@ function budgetOf(checkout: Repository, entries: Entry[], { maxCost, maxActions 
 }
 
 /** Only a plan that needs an answer is shown, once it is its turn. */
-function quietOutput(checkout: Repository, ticket: TicketContext, board: Board | undefined): Output {
-  const attend: Output["attend"] = (work) =>
-    board?.aside(() => {
-      const loop = loopOf(checkout, ticket);
-      outputFor(false, ticket.name).say(lines(`Ticket ${ticket.name}`, loop?.context.plan.proposal?.text));
-      return work(decide);
-    }) ?? work(decide);
-  return { say: (): void => {}, ...(board && { attend }) };
-}
+const asksAboutPlans = (board: Board): User => ({
+  decide: (plan, dir) =>
+    board.aside(() => {
+      say(lines(`Ticket ${backgroundOf(dir)?.name}`, plan.text));
+      return askAboutPlan(dir);
+    }),
+});
 
 /** All that the user must know of a ticket, beyond its line. */
-function describeEnd(checkout: Repository, entry: Entry): string {
-  if ("problem" in entry) return entry.problem;
+function describeEnd(checkout: Repository, entry: Entry): Message {
+  if ("problem" in entry) return { text: entry.problem };
   const loop = isOver(entry.ticket) || entry.ticket.obstacle ? undefined : loopOf(checkout, entry.ticket);
   return entry.ticket.landed && entry.ticket.notes.length === 0
-    ? ""
-    : lines(describeTicket(entry.ticket), loop && !isClear(loop) && describeRest(loop));
+    ? { text: "" }
+    : joined(describeTicket(entry.ticket), loop && !isClear(loop) && describeRest(loop));
 }
 
 function conclude(checkout: Repository, ends: Entry[], json: boolean | undefined): number {
-  const codes = ends.map((entry) => ("problem" in entry ? 1 : exitCodeOfTicket(checkout, entry.ticket)));
+  const outcomes = ends.map((entry) => ("problem" in entry ? "refused" : outcomeOfTicket(checkout, entry.ticket)));
   for (const [index, entry] of ends.entries()) {
     const said = describeEnd(checkout, entry);
-    const print = codes[index] === 1 || json ? console.error : console.log;
-    if (said) print(`\n${forTerminal(`== ${entry.name}\n${said}`, entry.name)}`);
+    const print = outcomes[index] === "refused" || json ? console.error : console.log;
+    if (said.text) print(`\n${forTerminal(joined(`== ${entry.name}`, said), entry.name)}`);
   }
   const listed = ends.flatMap((entry) => ("ticket" in entry ? listedOf(checkout, entry.ticket) : []));
   const next =
     listed.some(({ phase, landed }) => phase === "done" && !landed) &&
     "Next: `loopcraft report`, `land` or `pr`, with --loop <name>.";
   if (!json && listed.length > 0) console.log(`\n${forTerminal(lines(describeList(listed), next))}`);
-  return codes.includes(1) ? 1 : codes.includes(WAITS) ? WAITS : 0;
+  const worst = (["refused", "waiting"] as const).find((outcome) => outcomes.includes(outcome));
+  return EXIT_CODES[worst ?? "ok"];
 }
 
 /** Runs a background loop for each ticket, in one OpenCode, and gives the exit code. */
 export async function queue(files: string[], options: Options & { jobs: number; land?: boolean }): Promise<number> {
-  const { dir, jobs, land = false, json, yes } = options;
+  const { dir, jobs, land = false, json, yes, model } = options;
   await requireUser(dir);
   const checkout = await requireCheckout(dir);
   readConfig(checkout.dir);
   const entries = await enqueue(checkout, readTicketFiles(files, ticketNames(checkout)), {
-    checks: flagsOf(options).checks,
+    checks: checksOf(options),
   });
   const board = json
     ? undefined
@@ -87,20 +89,20 @@ export async function queue(files: string[], options: Options & { jobs: number; 
       );
   // Whoever leaves for the night must know this now.
   for (const entry of entries) if ("problem" in entry) console.error(`loopcraft: ${forTerminal(entry.problem)}`);
-  const operator = new Operator(checkout.dir, options, false);
-  const asks = !yes && isAttended(json) ? board : undefined;
-  const driver = driverOf(operator, budgetOf(checkout, entries, options), (ticket) =>
-    quietOutput(checkout, ticket, asks),
+  const user = board && !yes && isAttended(json) ? asksAboutPlans(board) : {};
+  const userOf = (): User => (json ? { status: console.log } : user);
+  const orders = { checkout: checkout.dir, yes, model, userOf, ...budgetOf(checkout, entries, options) };
+  return interruptible((signal) =>
+    withOperator(orders, async (driver) => {
+      const ends = await runQueue(checkout, entries, {
+        driver,
+        jobs,
+        land,
+        signal,
+        onChange: (ticket) => board?.follow(ticket),
+        onEnd: (entry) => board?.end(entry.name, "problem" in entry ? entry.problem : entry.ticket),
+      }).finally(() => board?.close());
+      return conclude(checkout, ends, json);
+    }),
   );
-  return operator.run(async () => {
-    const ends = await runQueue(checkout, entries, {
-      driver,
-      jobs,
-      land,
-      signal: operator.signal,
-      onChange: (ticket) => board?.follow(ticket),
-      onEnd: (entry) => board?.end(entry.name, "problem" in entry ? entry.problem : entry.ticket),
-    }).finally(() => board?.close());
-    return conclude(checkout, ends, json);
-  });
 }

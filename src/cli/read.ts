@@ -1,18 +1,18 @@
 import { existsSync } from "node:fs";
+import { joined } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
-import { lines } from "../base/text.ts";
 import { findRepository } from "../git/repository.ts";
 import { asMarkdown } from "../loop/report/markdown.ts";
 import { maskedReport } from "../loop/report/report.ts";
 import { statusOf } from "../loop/report/status.ts";
-import { describeLoop, NO_LOOP } from "../queue/commands.ts";
+import { describeLoop, noLoop } from "../queue/execute.ts";
 import { describeList, listLoops } from "../queue/list.ts";
 import { isOver } from "../queue/tickets/context.ts";
 import { describeTicket } from "../queue/tickets/messages.ts";
+import { findTarget, type Where } from "../queue/where.ts";
 import { settingsDir } from "../workspace/background.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { forTerminal } from "./output.ts";
-import { findTarget, type Where } from "./target.ts";
 
 // The commands that only look.
 
@@ -21,16 +21,16 @@ type Options = Where & { json?: boolean };
 export async function status(options: Options): Promise<void> {
   const { snapshot, background: { ticket } = {} } = await findTarget(options);
   if (options.json) return console.log(JSON.stringify(snapshot ? statusOf(snapshot) : null));
-  const ofLoop = ticket && !snapshot ? `${ticket.name} has not begun.` : describeLoop(snapshot);
+  const ofLoop = ticket && !snapshot ? { text: `${ticket.name} has not begun.` } : describeLoop(snapshot);
   // The commands that its loop still offers are of no use once the worktree is gone.
-  const shown = ticket && isOver(ticket) ? ofLoop.replace(/\n(\/loop_|loopcraft pr ).*/g, "") : ofLoop;
-  console.log(forTerminal(lines(ticket && describeTicket(ticket), shown), ticket?.name));
+  const shown = ticket && isOver(ticket) ? ofLoop.text : ofLoop;
+  console.log(forTerminal(joined(ticket && describeTicket(ticket), shown), ticket?.name));
 }
 
 export async function report(options: Options): Promise<void> {
   const { dir, snapshot, background } = await findTarget(options);
   const repository = existsSync(dir) ? await findRepository(dir) : background?.checkout;
-  if (!snapshot || !repository) throw new Problem(background ? `${background.ticket.name} has not begun.` : NO_LOOP);
+  if (!snapshot || !repository) throw background ? new Problem(`${background.ticket.name} has not begun.`) : noLoop();
   const masked = await maskedReport(snapshot, new Workspace(repository, snapshot.context.id));
   console.log(options.json ? JSON.stringify(masked) : forTerminal(asMarkdown(masked), background?.ticket.name));
 }

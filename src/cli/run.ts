@@ -2,13 +2,17 @@ import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { readTyped, typedText } from "../base/files.ts";
 import { Problem } from "../base/problem.ts";
+import { readConfig } from "../config/config.ts";
 import { readPlanFile } from "../loop/plan/read/file.ts";
 import type { Reading } from "../loop/plan/steps.ts";
-import { drive } from "./drive.ts";
-import type { Options } from "./options.ts";
-import { outputFor } from "./output.ts";
+import { createTicket, type Order, requireCheckout } from "../queue/tickets/create.ts";
+import { give } from "./give.ts";
+import { checksOf, type Options } from "./options.ts";
 import { countsOf } from "./plan.ts";
-import { runInWorktree } from "./tickets.ts";
+import { say } from "./terminal.ts";
+import { requireUser } from "./user.ts";
+
+type RunOptions = Options & Pick<Order, "name" | "branch" | "base"> & { worktree?: boolean };
 
 /** A tracker's labels say nothing of the goal, but its title does. */
 function withoutFrontmatter(text: string): string {
@@ -24,13 +28,23 @@ function fromText(name: string, text: string | undefined): string {
   return goal;
 }
 
+async function runInWorktree(order: Pick<Order, "goal" | "plan" | "checks">, options: RunOptions): Promise<number> {
+  const { name, branch, base } = options;
+  await requireUser(options.dir);
+  const checkout = await requireCheckout(options.dir);
+  readConfig(checkout.dir);
+  const ticket = await createTicket(checkout, { ...order, name, branch, base });
+  if (!options.json)
+    say(`The loop ${ticket.name} works on the branch ${ticket.branch}, from ${ticket.base}, in ${ticket.dir}`);
+  return give({ type: "resume" }, { ...options, dir: checkout.dir, loop: ticket.name });
+}
+
 /** Starts a loop, here or in the background, and gives the exit code. */
-export async function run(words: string[], options: Options & { worktree?: boolean }): Promise<number> {
-  const reading = options.plan === undefined ? undefined : readPlanFile(options.plan);
-  const goal = await goalOf(words, options, reading);
-  if (reading && (reading.finished || reading.dropped))
-    outputFor(options.json).say(`${options.plan} has ${countsOf(reading)}.`);
-  return options.worktree ? runInWorktree(goal, options) : drive("start", goal, options);
+export async function run(words: string[], options: RunOptions): Promise<number> {
+  const plan = options.plan === undefined ? undefined : readPlanFile(options.plan);
+  const order = { goal: await goalOf(words, options, plan), plan, checks: checksOf(options) };
+  if (plan && (plan.finished || plan.dropped) && !options.json) say(`${options.plan} has ${countsOf(plan)}.`);
+  return options.worktree ? runInWorktree(order, options) : give({ type: "start", ...order }, options);
 }
 
 /** The goal of `run`: its words, a file, standard input, or else the plan's. */

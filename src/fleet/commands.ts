@@ -3,7 +3,7 @@ import { type Client, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundErro
 import pLimit from "p-limit";
 import { Problem, unknown } from "../base/problem.ts";
 import { counted, lines, oneLine } from "../base/text.ts";
-import { MAX_HINT_CHARACTERS } from "../queue/commands.ts";
+import { MAX_HINT_CHARACTERS } from "../queue/execute.ts";
 import type { Override } from "../session/budget.ts";
 import { maskAll, maskedJson } from "../verify/secrets.ts";
 import {

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { simpleGit } from "simple-git";
+import { type Variables, variables } from "../base/variables.ts";
 import { GitProblem, git, gitOrNothing } from "./git.ts";
 import { errorOfHook } from "./hooks.ts";
 import { stage } from "./index-file.ts";
@@ -10,9 +11,19 @@ import { type Repository, requireNothingUnderWay } from "./repository.ts";
 /** Set in the agent's shell, so that the reflog tells its moves of HEAD from the user's. */
 export const AGENT_MARK = { GIT_REFLOG_ACTION: "loopcraft-agent" };
 
-/** simple-git drops every GIT_ variable that is not named. These are how some machines give an identity and settings. */
-const settings = (): string[] =>
-  Object.keys(process.env).filter((name) => /^GIT_(AUTHOR|COMMITTER|CONFIG)_/.test(name));
+/** Of git's own variables, these are how some machines give an identity and settings. Any other could misdirect a commit. */
+const isHandedOn = (name: string): boolean =>
+  !name.startsWith("GIT_") || /^GIT_(AUTHOR_|COMMITTER_|CONFIG_(?!PARAMETERS))/.test(name);
+
+/** The user's variables, and simple-git's permission to use them: it refuses each one that could run a program. */
+function environmentOfCommit(): { env: Variables; allowEnvironment: string[]; allowConfig: string[] } {
+  const handed = Object.entries(variables()).filter(([name]) => isHandedOn(name));
+  return {
+    env: Object.fromEntries(handed),
+    allowEnvironment: handed.map(([name]) => name),
+    allowConfig: handed.flatMap(([name, key = ""]) => (name.startsWith("GIT_CONFIG_KEY_") ? key : [])),
+  };
+}
 
 export class MessageRefused extends GitProblem {}
 
@@ -36,9 +47,10 @@ export async function commit(
   const draft = join(repository.gitDir, "COMMIT_EDITMSG");
   rmSync(draft, { force: true });
   let exit = { code: 0, said: "" };
+  const { env, ...allowed } = environmentOfCommit();
   const committer = simpleGit({
     baseDir: repository.root,
-    allowEnvironment: settings(),
+    ...allowed,
     unsafe: { allowUnsafeConfigEnvCount: true },
     input: () => message,
     ...(hooks && { abort: hooks.signal, timeout: { block: hooks.timeoutMs } }),
@@ -54,13 +66,9 @@ export async function commit(
   });
   try {
     if (merges) setMergeHead(repository, merges);
-    await committer.raw([
-      "commit",
-      "--allow-empty",
-      "--cleanup=whitespace",
-      "--file=-",
-      ...(hooks ? [] : ["--no-verify"]),
-    ]);
+    await committer
+      .env(env)
+      .raw(["commit", "--allow-empty", "--cleanup=whitespace", "--file=-", ...(hooks ? [] : ["--no-verify"])]);
     return undefined;
   } catch (error) {
     if (hooks && exit.code === 1 && !existsSync(draft)) return errorOfHook(exit.said) || "The hook gave no reason.";

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { Problem } from "../base/problem.ts";
+import { variables } from "../base/variables.ts";
 
 const run = promisify(execFile);
 
@@ -24,7 +25,7 @@ export async function gitBytes(cwd: string, args: string[], options: GitOptions 
     cwd,
     encoding: "buffer",
     maxBuffer: 512 * 1024 * 1024,
-    env: { ...process.env, GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C", ...options.env },
+    env: { ...variables(), GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C", ...options.env },
     signal: options.signal,
   });
   // git need not read its input.

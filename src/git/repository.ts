@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { FILES, readText } from "../base/files.ts";
+import { variables } from "../base/variables.ts";
 import { requireVersion } from "../base/versions.ts";
 import { GitProblem, git, gitOrNothing } from "./git.ts";
 
@@ -60,7 +61,7 @@ export async function requireGit(dir: string): Promise<Repository | undefined> {
     );
   }
   // Without this setting git makes an identity up from the machine's name.
-  const strict = process.env.EMAIL ? [] : ["-c", "user.useConfigOnly=true"];
+  const strict = variables().EMAIL ? [] : ["-c", "user.useConfigOnly=true"];
   if (!(await gitOrNothing(dir, [...strict, "var", "GIT_COMMITTER_IDENT"])))
     throw new GitProblem(
       'git has no identity. Run `git config --global user.name "Your Name"` and `git config --global user.email you@example.com`.',

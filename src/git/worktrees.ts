@@ -1,6 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
+import { variables } from "../base/variables.ts";
 import { GitProblem, git, gitOrNothing, records } from "./git.ts";
 import { errorOfHook } from "./hooks.ts";
 import type { Repository } from "./repository.ts";
@@ -40,7 +41,8 @@ export async function fastForward({ root }: Repository, commit: string): Promise
   const options = ["--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash"];
   const { failed, stderr } = await execa("git", ["merge", ...options, commit], {
     cwd: root,
-    env: { GIT_REFLOG_ACTION: "loopcraft land" },
+    env: { ...variables(), GIT_REFLOG_ACTION: "loopcraft land" },
+    extendEnv: false,
     detached: true,
     stdin: "ignore",
     reject: false,

@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { FILES, readText } from "../base/files.ts";
+import { WORKS_FOR } from "../base/processes.ts";
 import { AGENT_MARK } from "../git/commits.ts";
 import { mask } from "../verify/secrets.ts";
 import { protectedText } from "../workspace/protected.ts";
@@ -13,12 +14,6 @@ import { phaseOf } from "./report/status.ts";
 import { promptValues } from "./words/prompt-values.ts";
 
 // What the agent in a loop's session is told, offered and refused.
-
-/** Set in the shell of an agent that works for a loop, to its repository's git folder. */
-export const WORKS_FOR = "LOOPCRAFT_AGENT";
-
-const WRITES_NOTHING =
-  /^(read|grep|glob|list|webfetch|websearch|todo\w+|question|skill|signal|invalid|(loop|function)_\w+)$/;
 
 /** The same bytes for every step, so that the provider's cache holds, until a hint is added. */
 export function systemText({ snapshot, environment }: Loop): string {
@@ -62,6 +57,8 @@ export function agentEnvironment({ snapshot, environment: { workspace } }: Loop)
 
 export interface Action {
   tool: string;
+  /** The tool can change no file. */
+  readsOnly?: boolean;
   /** What it would write, if it is an editing tool, or run, if it is the shell. */
   files: string[];
   command?: string;
@@ -88,7 +85,7 @@ export async function act(loop: Loop, action: Action): Promise<string | undefine
   const wasRunning = loop.snapshot.hasTag("running");
   loop.send({ type: "action", tool: action.tool });
   if (wasRunning && !loop.snapshot.hasTag("running")) return prompts("refusal", { why: "halted" });
-  if (WRITES_NOTHING.test(action.tool)) return undefined;
+  if (action.readsOnly) return undefined;
   // In any turn but the loop's own, the files must be noted, or committed, before the agent's first change.
   if (!wasRunning || !sessions.is(loop.snapshot.context.task.session, "ours")) {
     await loop.untilStable("committing");

@@ -157,6 +157,10 @@ export type Offer = z.output<typeof Offer>;
 
 const Pause = z.object({
   reason: Reason.optional(),
+  /** What the chart's `because(…)` named. Several causes share a reason's code. */
+  cause: z.string().optional(),
+  /** The reason's message for a reader who cannot open the logs that it names. */
+  withoutLogs: z.string().optional(),
   offer: Offer.optional(),
   rollbackTo: z.number().optional(),
   /** How many hints there were when it began. */

@@ -10,6 +10,8 @@ import type { Plan } from "./plan/steps.ts";
 export interface Carried {
   /** For the user. */
   news?: string;
+  /** The files with the whole output of the checks that `news` is about. */
+  logs?: string[];
   ending?: Ending;
   /** One that is not about a step's attempt. */
   verdict?: Verdict;

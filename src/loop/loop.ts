@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import pLimit from "p-limit";
 import { type AnyActorRef, type AnyMachineSnapshot, createActor, waitFor } from "xstate";
+import { asMessage, joined, type Message } from "../base/message.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import { runShell } from "../base/shell.ts";
 import { compile, type Effect } from "../chart/compile.ts";
@@ -26,7 +27,7 @@ const PASSING = ["preparing", "inspecting", "verifying", "committing"];
 type Move = [from: string, to: string, guard: string];
 
 /** One loop's actor, with its state file, journal and voice. */
-export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [string] }> {
+export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }> {
   readonly actor: AnyActorRef;
   readonly store: Store;
   private readonly effects = pLimit(1);
@@ -94,14 +95,14 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [string] }> 
    * Sends an event from outside, under the lock, and waits for a stable state. What the loop says on the way is given
    * as the reply, unless it is to be said `aloud`, in its session.
    */
-  async deliver(event: LoopEvent, how?: "aloud"): Promise<string> {
-    const said: string[] = [];
-    const hear = (text: string): number => said.push(text);
+  async deliver(event: LoopEvent, how?: "aloud"): Promise<Message> {
+    const said: Message[] = [];
+    const hear = (message: Message): number => said.push(message);
     this.store.hold();
     if (!how) this.on("said", hear);
     this.send(event);
     await this.untilStable().finally(() => this.off("said", hear));
-    return said.join("\n\n");
+    return joined(...said);
   }
 
   /** Sends an event that cuts the running effect short, and waits for that to wind down. */
@@ -141,9 +142,13 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [string] }> 
       this.effects(async () => {
         await this.store.save();
         signal.throwIfAborted();
-        this.running = { done: effect.run(this.environment, context, signal), signal };
+        this.running = { done: this.forSession(() => effect.run(this.environment, context, signal)), signal };
         return this.running.done.catch((error) => this.rethrow(error));
       });
+  }
+
+  private forSession<T>(work: () => Promise<T>): Promise<T> {
+    return this.environment.sessions.host.workFor(this.snapshot.context.task.session, work);
   }
 
   /** An error becomes the reason of a pause, and may quote a hook's output. */
@@ -165,10 +170,10 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [string] }> 
   }
 
   /** What is said while a command waits is its reply. The rest goes to the loop's session. */
-  private tell(message: string, context: LoopContext, event: Event): void {
-    const text = MESSAGES[message]?.({ value: this.snapshot.value, context }, event);
-    if (text && !this.emit("said", text) && context.task.session)
-      this.environment.sessions.tell(context.task.session, text, context.task.agentModel);
+  private tell(name: string, context: LoopContext, event: Event): void {
+    const message = asMessage(MESSAGES[name]?.({ value: this.snapshot.value, context }, event) ?? "");
+    if (message.text && !this.emit("said", message) && context.task.session)
+      this.environment.sessions.tell(context.task.session, message, context.task.agentModel);
   }
 
   private notify(): void {
@@ -187,7 +192,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [string] }> 
       if (result.outcome !== "passed")
         this.environment.sessions.host.toast(`The notify command failed: ${result.output.slice(-300)}`, "warning");
     };
-    if (command) this.notifications(run).catch((error) => this.log(error));
+    if (command) this.notifications(() => this.forSession(run)).catch((error) => this.log(error));
   }
 
   private async record(snapshot: Snapshot, event: Event, moves: Move[], before?: Snapshot): Promise<void> {
@@ -213,8 +218,11 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [string] }> 
     this.emit("changed", snapshot);
     // A running loop pauses for this fault. One that rests has only this way to say it.
     await saved.catch((error) => {
-      const text = `The loop's state could not be saved: ${messageOf(error)}\nFix that, then type /loop_resume.`;
-      if (isResting(snapshot) && !(error instanceof Locked)) this.environment.sessions.host.toast(text, "error");
+      const message = {
+        text: `The loop's state could not be saved: ${messageOf(error)}`,
+        next: [{ command: "resume", purpose: "go on, once that is fixed" }],
+      };
+      if (isResting(snapshot) && !(error instanceof Locked)) this.environment.sessions.host.toast(message, "error");
       throw error;
     });
   }

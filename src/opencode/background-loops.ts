@@ -1,17 +1,19 @@
 import { EventEmitter } from "node:events";
-import { explained, Problem } from "../base/problem.ts";
+import { joined, type Message, type Reply } from "../base/message.ts";
+import { Problem, refusalOf } from "../base/problem.ts";
 import { lines } from "../base/text.ts";
 import { readConfig } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
+import type { Caller } from "../loop/events.ts";
+import type { Command } from "../queue/command.ts";
 import { requireAble } from "../queue/health.ts";
 import { describeList, type Listed, listLoops, listTickets } from "../queue/list.ts";
+import { send } from "../queue/send.ts";
 import { isOver, type Ticket } from "../queue/tickets/context.ts";
 import { createTicket, requireCheckout } from "../queue/tickets/create.ts";
 import { describeTicket } from "../queue/tickets/messages.ts";
-import { loopOf, requireTicket } from "../queue/tickets/store.ts";
-import { handle } from "../queue/tickets/ticket.ts";
-import type { Command } from "../queue/tickets/words.ts";
-import type { Reply } from "./commands.ts";
+import { loopOf, readTicket, requireTicket } from "../queue/tickets/store.ts";
+import type { Where } from "../queue/where.ts";
 import { PluginDriver } from "./driver.ts";
 import type { Call, Wiring } from "./wiring.ts";
 
@@ -35,41 +37,41 @@ export class BackgroundLoops extends EventEmitter<{ changed: [] }> {
     return this.repository ? listTickets(this.repository) : [];
   }
 
-  async background(call: Call): Promise<string> {
+  async background(call: Call): Promise<Message> {
     const { dir, options, host } = this.wiring;
     if (!call.args.trim()) throw new Problem("Give a goal: /loop_background <goal>");
     const checkout = await this.checkout();
     await requireAble(host, call.agentModel, readConfig(dir, options));
     const { name, branch, base } = await createTicket(checkout, { goal: call.args });
-    void this.begin(checkout, name, { type: "run" }, call);
-    return lines(
-      `LoopCraft has begun ${name}, on the branch ${branch} from ${base}. Go on working: it tells you when it needs you.`,
-      `/loop_open ${name}: go to its session`,
-    );
+    void this.send({ loop: name }, { type: "resume" }, call);
+    return {
+      text: `LoopCraft has begun ${name}, on the branch ${branch} from ${base}. Go on working: it tells you when it needs you.`,
+      next: [{ command: "open", loop: name, purpose: "go to its session" }],
+    };
   }
 
   async list(): Promise<string> {
     return describeList(listLoops(await this.checkout()));
   }
 
-  async open(call: Call): Promise<string> {
+  async open(call: Call): Promise<Message | string> {
     const [checkout, ticket] = await this.named("open", call);
     const session = loopOf(checkout, ticket)?.context.task.session;
     if (isOver(ticket))
-      return lines(describeTicket(ticket), `\`loopcraft report --loop ${ticket.name}\` has its report.`);
+      return joined(describeTicket(ticket), `\`loopcraft report --loop ${ticket.name}\` has its report.`);
     if (!session && ticket.state !== "idle") return `${ticket.name} has no session yet. See /loop_list.`;
     if (!session) {
-      void this.begin(checkout, ticket.name, { type: "run" }, call);
+      void this.send({ loop: ticket.name }, { type: "resume" }, call);
       return lines(ticket.obstacle?.message, `${ticket.name} had not begun, and is tried again.`);
     }
-    await new PluginDriver(this.wiring, call.agentModel).load(ticket.dir);
-    await this.wiring.host.select(session);
+    await new PluginDriver(this.wiring, call.agentModel).open(ticket.dir);
+    await this.wiring.host.navigate(call.session, session);
     return "";
   }
 
   async land(call: Call): Promise<string> {
-    const [checkout, { name, base }] = await this.named("land", call);
-    void this.begin(checkout, name, { type: "land" }, call);
+    const [, { name, base }] = await this.named("land", call);
+    void this.send({ loop: name }, { type: "land" }, call);
     return `LoopCraft checks the merge of ${name} with ${base}, and tells you how it went.`;
   }
 
@@ -90,34 +92,51 @@ export class BackgroundLoops extends EventEmitter<{ changed: [] }> {
     return [checkout, requireTicket(checkout, args.trim())];
   }
 
-  /** The user does not wait for a ticket. What becomes of it is told when that is known, and given too. */
-  begin(checkout: Repository, name: string, command: Command, { session, agentModel }: Call): Promise<Reply> {
-    const { host, sessions } = this.wiring;
-    const handling = {
-      driver: new PluginDriver(this.wiring, agentModel),
+  /** `send`, for any loop of the repository. The user does not wait for it, so a ticket's news is told when it is known. */
+  send(where: Omit<Where, "dir">, command: Command, caller: Caller): Promise<Reply> {
+    const { dir, host } = this.wiring;
+    let hasMovedTicket = false;
+    const via = {
+      driver: new PluginDriver(this.wiring, caller.agentModel),
       signal: this.closing.signal,
-      onChange: () => this.emit("changed"),
+      onChange: (): void => {
+        hasMovedTicket = true;
+        this.emit("changed");
+      },
     };
-    const tell = (said: string, isGood: boolean): void => {
-      const text = isGood
-        ? said
-        : lines(`Background loop ${name}:`, said.replace(/^\/loop_approve/m, `/loop_open ${name}, then $&`));
-      if (!said || this.closing.signal.aborted) return;
-      host.toast(text, isGood ? "info" : "warning");
-      const home = this.sessions.has(session) ? session : [...this.sessions].at(-1);
-      if (home) sessions.tell(home, text, agentModel);
-      // The user is in the session of a worktree that has just gone.
-      if (home && home !== session && isGood) host.select(home).catch(() => {});
-    };
-    const work: Promise<Reply> = handle(checkout, name, command, handling)
-      .then((ticket) => ({ text: describeTicket(ticket), refused: !isOver(ticket) }))
-      .catch((error) => ({ text: explained(error), refused: true }))
-      .then((reply) => {
-        this.underWay.delete(work);
-        tell(reply.text, !reply.refused);
+    const home = this.homeOf(caller);
+    const work: Promise<Reply> = host
+      .workFor(home ?? caller.session, () => send({ dir, ...where }, command, via))
+      .then(async (reply) => {
+        const isNews = hasMovedTicket || (reply.outcome === "refused" && !where.shown);
+        if (where.loop && isNews && !this.closing.signal.aborted) await this.report(where.loop, reply, caller);
         return reply;
-      });
+      })
+      .catch(refusalOf)
+      .finally(() => this.underWay.delete(work));
     this.underWay.add(work);
     return work;
+  }
+
+  /** The session of the checkout in which the user is told. The caller's may be a worktree's. */
+  private homeOf({ session }: Caller): string | undefined {
+    return this.sessions.has(session) ? session : [...this.sessions].at(-1);
+  }
+
+  /** What the loop itself has to say, it has said in its own session. */
+  private async report(name: string, reply: Reply, caller: Caller): Promise<void> {
+    const { host, sessions } = this.wiring;
+    const ticket = readTicket(await this.checkout(), name);
+    const { text, next = [] } = ticket && reply.outcome !== "refused" ? describeTicket(ticket) : reply;
+    if (!text) return;
+    const hasEnded = ticket !== undefined && isOver(ticket);
+    const message = hasEnded
+      ? text
+      : { text: lines(`Background loop ${name}:`, text), next: next.map((each) => ({ ...each, loop: name })) };
+    host.toast(message, hasEnded ? "info" : "warning");
+    const home = this.homeOf(caller);
+    if (home) sessions.tell(home, message, caller.agentModel);
+    // The user is in the session of a worktree that has just gone.
+    if (home && home !== caller.session && hasEnded) await host.navigate(caller.session, home).catch(() => {});
   }
 }

@@ -1,8 +1,8 @@
-import type { Hooks } from "@opencode-ai/plugin";
+import type { Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import type { BackgroundLoops } from "./background-loops.ts";
-import { instanceIn } from "./instances.ts";
-import type { Call, Command, Feature, Wiring } from "./wiring.ts";
+import { instanceIn } from "./registry.ts";
+import type { Call, Feature, SlashCommand, Wiring } from "./wiring.ts";
 
 type Name = "background" | "list" | "open" | "land";
 
@@ -15,8 +15,7 @@ const DESCRIPTIONS: Record<Name, string> = {
 
 /** The commands for background loops. Their code is loaded when one is typed. */
 export class BackgroundFeature implements Feature {
-  readonly hooks: Hooks;
-  readonly commands: Record<string, Command>;
+  readonly commands: Record<string, SlashCommand>;
   loaded?: BackgroundLoops;
   private loading?: Promise<BackgroundLoops>;
 
@@ -25,14 +24,22 @@ export class BackgroundFeature implements Feature {
     private readonly wiring: Wiring,
     private readonly checkout: string | undefined,
   ) {
-    const command = (name: Name): Command => ({ description: DESCRIPTIONS[name], run: (call) => this.run(name, call) });
+    const command = (name: Name): SlashCommand => ({
+      description: DESCRIPTIONS[name],
+      run: (call) => this.run(name, call),
+    });
     this.commands = Object.fromEntries(
       (Object.keys(DESCRIPTIONS) as Name[]).map((name) => [`loop_${name}`, command(name)]),
     );
-    this.hooks = {
-      event: async () => void this.main()?.loaded?.emit("changed"),
-      dispose: async () => this.loaded?.close(),
-    };
+  }
+
+  /** A worktree's events are the news of the checkout's sidebar. */
+  hear(): void {
+    this.main()?.loaded?.emit("changed");
+  }
+
+  async close(): Promise<void> {
+    await this.loaded?.close();
   }
 
   load(): Promise<BackgroundLoops> {
@@ -55,7 +62,7 @@ export class BackgroundFeature implements Feature {
     return main.load();
   }
 
-  private async run(name: Name, call: Call): Promise<string> {
+  private async run(name: Name, call: Call): Promise<Message | string> {
     const loops = await this.loops();
     if (!this.checkout) loops.watch(this.wiring.family.rootOf(call.session));
     return loops[name](call);

@@ -13,6 +13,10 @@ export class Family {
     if (whose) this.own.add(session);
   }
 
+  remove(session: string): void {
+    this.parents.delete(session);
+  }
+
   /** The session, its parent, and so on. */
   lineage(session: string): string[] {
     const parent = this.parents.get(session);

@@ -1,21 +1,16 @@
-import type { Message, Part } from "@opencode-ai/sdk";
-import { isTyped, markOf } from "./marks.ts";
-
-export interface Entry {
-  info: Message;
-  parts: Part[];
+/** Who wrote a message of the history. */
+export interface Origin {
+  /** `joined` is the user, in a turn of LoopCraft's. `host` is OpenCode, such as its "continue" after a compaction. */
+  from: "user" | "joined" | "loopcraft" | "agent" | "summary" | "host";
+  chapter?: string;
 }
 
 /** Leaves out LoopCraft's prompts and the agent's work in all chapters but the last. The user's words and summaries stay. */
-export function fold(messages: Entry[]): Entry[] {
-  let chapter: string | undefined;
-  const chapters = messages.map(({ info, parts }) => {
-    if (info.role === "assistant") return info.summary ? undefined : chapter;
-    const mark = markOf(parts);
-    // OpenCode's own messages, such as "continue" after a compaction, go on with the chapter.
-    if (mark?.kind === "prompt" || mark?.kind === "joined") chapter = mark.chapter;
-    else if (parts.some(isTyped)) chapter = undefined;
-    return mark?.kind === "prompt" ? chapter : undefined;
+export function fold<Message>(messages: Message[], originOf: (message: Message) => Origin): Message[] {
+  let current: string | undefined;
+  const chapters = messages.map(originOf).map(({ from, chapter }) => {
+    if (from === "loopcraft" || from === "joined" || from === "user") current = chapter;
+    return from === "loopcraft" || from === "agent" ? current : undefined;
   });
   const last = chapters.findLast(Boolean);
   return messages.filter((_, index) => !chapters[index] || chapters[index] === last);

@@ -1,31 +1,43 @@
-import { type ToolContext, type ToolDefinition, tool } from "@opencode-ai/plugin";
 import { SIGNALS } from "../functions/run/signals.ts";
 import type { FunctionsFeature } from "./functions.ts";
-import { descriptions } from "./loop-tools.ts";
+import { descriptions } from "./tool-texts.ts";
+import { defineTool, type Tool } from "./wiring.ts";
 
-const z = tool.schema;
-
-export function functionTools(feature: FunctionsFeature): Record<string, ToolDefinition> {
+/** A signal and a todo list reach the functions like any other call, after the tool has run. */
+export function functionTools(feature: FunctionsFeature): Tool[] {
   const { dir, family } = feature.wiring;
   const said = descriptions(dir);
-  const root = ({ sessionID }: ToolContext): string => family.rootOf(sessionID);
-  return {
-    // The signal itself is heard like any other call, after it has run.
-    signal: tool({
-      description: `${said.signal}`,
+  const named = (name: string): Pick<Tool, "name" | "description"> => ({ name, description: said[name] ?? "" });
+  return [
+    defineTool({
+      ...named("signal"),
       // Gemini refuses an argument with no type. A model that sends an object all the same is understood.
-      args: { type: z.enum(SIGNALS), payload: z.unknown().meta({ type: "string" }).optional() },
-      execute: async ({ type }, context) => (await feature.load()).acknowledge(root(context), type),
+      args: (z) => ({ type: z.enum(SIGNALS), payload: z.unknown().meta({ type: "string" }).optional() }),
+      run: async ({ type }, { session }) => (await feature.load()).acknowledge(family.rootOf(session), type),
     }),
-    function_state: tool({
-      description: `${said.function_state}`,
-      args: {},
-      execute: async (_, context) => (await feature.load()).state(root(context)),
+    defineTool({
+      ...named("function_state"),
+      args: () => ({}),
+      run: async (_, { session }) => (await feature.load()).state(family.rootOf(session)),
     }),
-    function_graph: tool({
-      description: `${said.function_graph}`,
-      args: { focus: z.enum(["dependencies", "state_machine"]).optional() },
-      execute: async ({ focus = "dependencies" }, { agent }) => (await feature.load()).graph(agent, focus),
+    defineTool({
+      ...named("function_graph"),
+      args: (z) => ({ focus: z.enum(["dependencies", "state_machine"]).optional() }),
+      run: async ({ focus = "dependencies" }, { agent }) => (await feature.load()).graph(agent, focus),
     }),
-  };
+    defineTool({
+      ...named("todowrite"),
+      isStandIn: true,
+      args: (z) => ({
+        todos: z.array(
+          z.object({
+            content: z.string(),
+            status: z.enum(["pending", "in_progress", "completed", "cancelled"]),
+            priority: z.string().optional(),
+          }),
+        ),
+      }),
+      run: async ({ todos }) => JSON.stringify(todos),
+    }),
+  ];
 }

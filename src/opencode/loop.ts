@@ -1,24 +1,24 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Hooks } from "@opencode-ai/plugin";
 import { FILES } from "../base/files.ts";
-import { filesOfPatch } from "../base/patch.ts";
-import { messageOf } from "../base/problem.ts";
+import type { Message } from "../base/message.ts";
+import { messageOf, Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
+import type { Caller } from "../loop/events.ts";
 import type { Loop } from "../loop/loop.ts";
+import type { Snapshot } from "../loop/report/status.ts";
+import type { CommandName, LoopCommand } from "../queue/command.ts";
 import type * as Engine from "../queue/index.ts";
-import type { Usage } from "../session/budget.ts";
-import type { Entry } from "./fold.ts";
+import { isOpenCodeConfig } from "./config-files.ts";
+import { filesOf, type HostEvent, type ToolCall } from "./host.ts";
 import { loopTools } from "./loop-tools.ts";
-import { type Briefing, TurnTexts } from "./turn-text.ts";
-import type { Call, Command, Feature, Question, ToolCall, UserMessage, Wiring } from "./wiring.ts";
+import { refusalText } from "./tool-texts.ts";
+import { type Briefing, type ModelCall, TurnTexts } from "./turn-text.ts";
+import type { Feature, SlashCommand, Tool, Wiring } from "./wiring.ts";
 
 export type Loaded = typeof Engine & { loops: Engine.Loops };
 
-type Name = keyof typeof Engine.COMMANDS;
-
-const DESCRIPTIONS: Record<Name, string | undefined> = {
-  merge: undefined,
+const DESCRIPTIONS: Record<CommandName, string> = {
   start: "<goal>: plan it, then make one verified commit for each step",
   status: "Where the loop is, and what it waits for",
   approve: "Approve the plan, or accept what the loop paused on",
@@ -31,16 +31,9 @@ const DESCRIPTIONS: Record<Name, string | undefined> = {
   rollback: "[step]: go back to before this step, or that one",
 };
 
-/** The files that a call of one of OpenCode's editing tools would write. */
-function filesOf({ tool, args }: ToolCall): string[] {
-  if (["edit", "write", "multiedit"].includes(tool)) return [String(args.filePath)];
-  const patched = tool === "apply_patch" ? filesOfPatch(args.patchText) : [];
-  return patched.flatMap(({ args: { filePath }, movedTo }) => (movedTo ? [filePath, movedTo] : filePath));
-}
-
 export class LoopFeature implements Feature {
-  readonly hooks: Hooks;
-  readonly commands: Record<string, Command>;
+  readonly tools: Tool[];
+  readonly commands: Record<string, SlashCommand>;
   loaded?: Loaded;
   /** A loop that was running when OpenCode ended has been paused. */
   private readonly restored: Promise<void>;
@@ -48,25 +41,14 @@ export class LoopFeature implements Feature {
   private readonly texts = new TurnTexts();
 
   constructor(readonly wiring: Wiring) {
-    const command = (name: Name): Command => ({ description: DESCRIPTIONS[name], run: (call) => this.run(name, call) });
+    const command = (name: CommandName): SlashCommand => ({
+      description: DESCRIPTIONS[name],
+      run: async ({ args, ...caller }) => this.execute((await this.load()).parseCommand(name, args), caller),
+    });
     this.commands = Object.fromEntries(
-      (Object.keys(DESCRIPTIONS) as Name[]).map((name) => [`loop_${name}`, command(name)]),
+      (Object.keys(DESCRIPTIONS) as CommandName[]).map((name) => [`loop_${name}`, command(name)]),
     );
-    this.hooks = {
-      tool: loopTools(this),
-      dispose: async () => this.loaded?.loops.loop?.close(),
-      event: async ({ event }): Promise<void> => {
-        if (event.type === "session.deleted") this.texts.forget(event.properties.info.id);
-      },
-      "shell.env": async ({ sessionID }, { env }): Promise<void> => {
-        const loop = sessionID ? this.loopOf(sessionID) : undefined;
-        if (loop) Object.assign(env, this.loaded?.agentEnvironment(loop));
-      },
-      "experimental.session.compacting": async ({ sessionID }, { context }): Promise<void> => {
-        const loop = this.loaded?.loops.in(sessionID);
-        if (this.loaded && loop) context.push(this.loaded.compactionText(loop));
-      },
-    };
+    this.tools = loopTools(this);
     this.restored = this.restore();
   }
 
@@ -82,6 +64,19 @@ export class LoopFeature implements Feature {
   /** The unfinished loop that this session belongs to, as a subagent's too. */
   loopOf(session: string): Loop | undefined {
     return this.loaded?.loops.in(this.wiring.family.rootOf(session));
+  }
+
+  /** The loop that this session belongs to, even if it has ended or runs in another process. */
+  async storedLoopOf(session: string): Promise<{ hasEnded: boolean } | undefined> {
+    await this.restore();
+    const snapshot = await this.loaded?.loops.read().catch(() => undefined);
+    if (!this.loaded || snapshot?.context.task.session !== this.wiring.family.rootOf(session)) return undefined;
+    return { hasEnded: this.loaded.hasEnded(this.loaded.phaseOf(snapshot.value)) };
+  }
+
+  /** Whether the session's loop runs, or waits for approval, where a message revises its plan. Nothing else may then prompt. */
+  hasTheWord(session: string): boolean {
+    return this.loopOf(session)?.snapshot.matches("paused") === false;
   }
 
   runsIn(session: string): boolean {
@@ -108,17 +103,30 @@ export class LoopFeature implements Feature {
     }
   }
 
-  private async run(name: Name, { args, flags, ...caller }: Call): Promise<string> {
-    const { COMMANDS, Flags, loops } = await this.load();
+  async execute(command: LoopCommand, caller: Caller): Promise<Message> {
+    const { execute, loops } = await this.load();
     await this.restored;
     const session = this.wiring.family.rootOf(caller.session);
+    if (command.type === "approve") await this.requireAgentAtRest(await loops.read());
     // The title comes first, or OpenCode would spend a call to the model on one.
-    if (name === "start" && args.trim())
-      await this.wiring.host.entitle(session, `Loop: ${oneLine(args.replace(/^\s*#+ (.*)[\s\S]*/, "$1"), 60)}`);
-    return COMMANDS[name](loops, { ...caller, session }, args, Flags.parse(flags));
+    if (command.type === "start" && command.goal.trim())
+      await this.wiring.host.entitle(session, `Loop: ${oneLine(command.goal.replace(/^\s*#+ (.*)[\s\S]*/, "$1"), 60)}`);
+    return execute(loops, { session, agentModel: caller.agentModel }, command);
   }
 
-  async userMessage({ session, text }: UserMessage): Promise<void> {
+  /**
+   * An approval that comes while the agent is at work may be the agent's own. While a plan waits the agent can run no
+   * command, and a loop that is running takes no approval.
+   */
+  private async requireAgentAtRest(snapshot: Snapshot | undefined): Promise<void> {
+    if (!snapshot || !["paused", "done", "stopped"].includes(this.loaded?.phaseOf(snapshot.value) ?? "")) return;
+    if (await this.wiring.host.isBusy(snapshot.context.task.session))
+      throw new Problem("Nothing was approved, since the agent is still at work in the loop's session.", [
+        { command: "approve", purpose: "try again, once its turn has ended or you have interrupted it" },
+      ]);
+  }
+
+  async userMessage({ session, text }: { session: string; text: string }): Promise<void> {
     await this.restore();
     const loop = this.loopOf(session);
     if (loop?.can({ type: "user_message", text })) await loop.interrupt({ type: "user_message", text });
@@ -135,7 +143,8 @@ export class LoopFeature implements Feature {
   }
 
   private briefing(session: string): Briefing | undefined {
-    const [loop, { loaded }] = [this.wiring.family.isOurs(session) ? undefined : this.loopOf(session), this];
+    const { loaded } = this;
+    const loop = this.wiring.family.isOurs(session) ? undefined : this.loopOf(session);
     if (!loop || !loaded) return undefined;
     return {
       system: () => loaded.systemText(loop),
@@ -144,27 +153,61 @@ export class LoopFeature implements Feature {
     };
   }
 
-  messages(messages: Entry[]): void {
-    this.texts.prepare(messages, (session) => this.briefing(session));
+  /** Gives the hints to add to the call's history, by the id of what each follows. */
+  beginCall(call: ModelCall): Map<string, string> {
+    return this.texts.beginCall(call, this.briefing(call.session));
   }
 
   system(session: string): string | undefined {
     return this.texts.system(session);
   }
 
+  /** What the summary of this session must keep. */
+  compactionText(session: string): string | undefined {
+    const loop = this.loaded?.loops.in(session);
+    return loop && this.loaded?.compactionText(loop);
+  }
+
+  /** The variables that a shell of this session gets, beside its usual ones. */
+  shellVariables(session: string): Record<string, string> {
+    const loop = this.loopOf(session);
+    return (loop && this.loaded?.agentEnvironment(loop)) ?? {};
+  }
+
+  /** Gives the reason why a tool call may not run, if it may not. */
   async action(call: ToolCall): Promise<string | undefined> {
+    const { dir } = this.wiring;
     const loop = this.loopOf(call.session);
-    const command = call.tool === "bash" ? String(call.args.command) : undefined;
-    return loop && this.loaded?.act(loop, { tool: call.tool, files: filesOf(call), command });
+    if (!loop) return undefined;
+    const files = filesOf(call);
+    const command = call.kind === "shell" ? call.subject : undefined;
+    const refusal = await this.loaded?.act(loop, { tool: call.name, readsOnly: call.kind === "read", files, command });
+    if (refusal) return refusal;
+    // After either of these, the turn would go on where LoopCraft cannot see it.
+    if (call.kind === "relocate") return refusalText(dir, "relocate");
+    return files.some((file) => isOpenCodeConfig(dir, file)) ? refusalText(dir, "settings") : undefined;
   }
 
-  usage(session: string, usage: Usage): void {
+  hear(event: HostEvent): void {
     const { family, sessions } = this.wiring;
-    const ours = family.isOurs(session) || sessions.is(family.rootOf(session), "ours");
-    this.loopOf(session)?.send({ type: "usage", ours, ...usage });
+    const { session } = event;
+    const loop = this.loopOf(session);
+    if (event.type === "deleted") this.texts.forget(session);
+    if (event.type === "asked" || event.type === "answered" || event.type === "refused") loop?.send(event);
+    if (event.type !== "usage") return;
+    loop?.send({ ...event, ours: family.isOurs(session) || sessions.is(family.rootOf(session), "ours") });
   }
 
-  question(session: string, event: Question): void {
-    this.loopOf(session)?.send(event);
+  /** Pauses the loop, and forgets it. No turn may go on in its session, since nothing would guard that turn. */
+  async close(): Promise<void> {
+    const { loops } = this.loaded ?? {};
+    const loop = loops?.loop;
+    if (!loops || !loop) return;
+    if (loop.snapshot.matches({ paused: "chatting" })) {
+      await this.wiring.host.abort(loop.snapshot.context.task.session);
+      loop.send({ type: "restart" });
+    }
+    await loop.close();
+    loops.loop = undefined;
   }
 }

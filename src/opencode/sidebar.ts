@@ -7,7 +7,7 @@ import type { Loops } from "../queue/loops.ts";
 import { backgroundLines, functionLines, loopLines } from "../view/lines.ts";
 import { type Line, PANEL_KEY, Panel } from "../view/panel.ts";
 import type { BackgroundLoops } from "./background-loops.ts";
-import type { OpenCode } from "./host.ts";
+import type { OpenCodeHost } from "./host.ts";
 
 /** Changes within this time make one update. */
 const GATHER_MS = 400;
@@ -19,7 +19,7 @@ export class Sidebar {
   private timer?: NodeJS.Timeout;
   private readonly inOrder = pLimit(1);
 
-  constructor(private readonly host: OpenCode) {}
+  constructor(private readonly host: OpenCodeHost) {}
 
   followLoops(loops: Loops): void {
     const follow = (loop: Loop): void => {
@@ -70,14 +70,11 @@ export class Sidebar {
   private async send(id: string, change: Partial<Panel>): Promise<void> {
     const known = { ...this.sent.get(id), ...change };
     if (isDeepStrictEqual(known, this.sent.get(id))) return;
-    const { session } = this.host.client;
-    const { data } = await session.get({ path: { id } });
-    // An update replaces all of the metadata, other plugins' too.
-    const { metadata = {} } = (data ?? {}) as { metadata?: Record<string, unknown> };
-    const stored = Panel.safeParse(metadata[PANEL_KEY]).data ?? Panel.parse({});
+    const metadata = await this.host.metadataOf(id);
+    const stored = Panel.safeParse(metadata?.[PANEL_KEY]).data ?? Panel.parse({});
     const panel = { ...stored, ...known };
-    if (data && !isDeepStrictEqual(panel, stored))
-      await session.update({ path: { id }, body: { metadata: { ...metadata, [PANEL_KEY]: panel } } as never });
+    if (metadata && !isDeepStrictEqual(panel, stored))
+      await this.host.setMetadata(id, { ...metadata, [PANEL_KEY]: panel });
     this.sent.set(id, known);
   }
 }

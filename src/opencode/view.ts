@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Hooks } from "@opencode-ai/plugin";
 import { FILES } from "../base/files.ts";
 import { messageOf } from "../base/problem.ts";
 import type { Page } from "../view/server.ts";
@@ -8,12 +7,11 @@ import type { BackgroundFeature } from "./background.ts";
 import type { FunctionsFeature } from "./functions.ts";
 import type { LoopFeature } from "./loop.ts";
 import type { Sidebar } from "./sidebar.ts";
-import type { Call, Command, Feature, Wiring } from "./wiring.ts";
+import type { Call, Feature, SlashCommand, Wiring } from "./wiring.ts";
 
 /** `/loop_inspect` and the sidebar. The code of neither is loaded before there is a use for it. */
 export class ViewFeature implements Feature {
-  readonly hooks: Hooks;
-  readonly commands: Record<string, Command>;
+  readonly commands: Record<string, SlashCommand>;
   private page?: Promise<Page>;
   private sidebar?: Promise<Sidebar>;
   private readonly followed = new Set<object>();
@@ -27,16 +25,16 @@ export class ViewFeature implements Feature {
     this.commands = {
       loop_inspect: { description: "The address of the live page", run: (call) => this.inspect(call) },
     };
-    this.hooks = {
-      event: async () => this.follow(),
-      dispose: async () => (await this.page)?.close(),
-    };
     // A loop that was running when OpenCode ended must not be shown so until the first event.
-    if (existsSync(join(wiring.dir, FILES.state))) void loop.load().then(() => this.follow());
+    if (existsSync(join(wiring.dir, FILES.state))) void loop.load().then(() => this.hear());
+  }
+
+  async close(): Promise<void> {
+    (await this.page)?.close();
   }
 
   /** The loop and the functions load on demand, and an event of the host's follows each such demand. */
-  private follow(): void {
+  hear(): void {
     this.once(this.loop.loaded?.loops, (sidebar, loops) => sidebar.followLoops(loops));
     this.once(this.functions.loaded, (sidebar, functions) => sidebar.followFunctions(functions));
     this.once(this.background.loaded, (sidebar, loops) => sidebar.followBackground(loops));
@@ -63,13 +61,17 @@ export class ViewFeature implements Feature {
   }
 
   private async serve(call: Call): Promise<Page> {
-    const [{ servePage }, { actorsOf }, { performIn }, { loops }, functions] = await Promise.all([
+    const [{ servePage }, { actorsOf }, { loops }, functions] = await Promise.all([
       import("../view/server.ts"),
       import("../view/actors.ts"),
-      import("./page-actions.ts"),
       this.loop.load(),
       this.functions.load(),
     ]);
-    return servePage(this.wiring, performIn(this.wiring, this.background, call), actorsOf(loops, functions));
+    const { dir, options, host } = this.wiring;
+    return servePage(
+      { dir, options, onRequest: () => host.touch(call.session) },
+      async (where, command) => (await this.background.loops()).send(where, command, call),
+      actorsOf(loops, functions),
+    );
   }
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { FILES } from "../base/files.ts";
 import { union } from "../base/lists.ts";
+import type { Next } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
 import { gatherChecks, missingRuntime } from "../checks/find.ts";
@@ -30,6 +31,8 @@ import { type Queue, sharedWith } from "./shared-budget.ts";
 
 const MAX_GOAL_BYTES = 100_000;
 
+export const START: Next = { command: "start", args: "<goal>", purpose: "start one" };
+
 export interface Start extends Caller {
   goal: string;
   startedBy: LoopContext["task"]["startedBy"];
@@ -48,7 +51,7 @@ const titleOf = (goal: string): string => oneLine(HEADING.exec(goal)?.slice(1).f
 
 export function requireGoal(goal: string): void {
   const bytes = Buffer.byteLength(goal);
-  if (!goal.trim()) throw new Problem("There is no loop to resume. Give a goal: /loop_start <goal>");
+  if (!goal.trim()) throw new Problem("There is no loop to resume.", [START]);
   if (bytes > MAX_GOAL_BYTES)
     throw new Problem(
       `The goal has ${bytes} bytes, and the limit is 100 kB. Put it in a file, and name that in the goal.`,
@@ -58,9 +61,11 @@ export function requireGoal(goal: string): void {
 export function requireNoLoop(snapshot: Snapshot | undefined): void {
   if (!snapshot || hasEnded(phaseOf(snapshot.value))) return;
   const goal = oneLine(snapshot.context.task.title, 80);
-  throw new Problem(
-    `There is an unfinished loop: "${goal}". See /loop_status, go on with /loop_resume, or end it with /loop_stop.`,
-  );
+  throw new Problem(`There is an unfinished loop: "${goal}".`, [
+    { command: "status", purpose: "see where it is" },
+    { command: "resume", purpose: "go on with it" },
+    { command: "stop", purpose: "end it" },
+  ]);
 }
 
 /** Two loops in one work tree would each take the other's work for the user's. */
@@ -70,7 +75,7 @@ export async function requireWorkTreeFree(repository: Repository): Promise<void>
     const other = await readLoop(dir).catch(() => undefined);
     if (other && !hasEnded(phaseOf(other.value)))
       throw new Problem(
-        `This work tree has an unfinished loop in ${dir}: "${oneLine(other.context.task.title, 80)}". Finish it, or end it there with /loop_stop.`,
+        `This work tree has an unfinished loop in ${dir}: "${oneLine(other.context.task.title, 80)}". Finish it, or stop it there.`,
       );
   }
 }

@@ -8,5 +8,7 @@ export {
   systemText,
   toolsOffered,
 } from "../loop/agent.ts";
-export { COMMANDS, Flags } from "./commands.ts";
+export { hasEnded, phaseOf } from "../loop/report/status.ts";
+export { LoopCommand, parseCommand } from "./command.ts";
+export { describeLoop, execute } from "./execute.ts";
 export { Loops } from "./loops.ts";

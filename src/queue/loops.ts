@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { FILES, inStore, writeText } from "../base/files.ts";
+import type { Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { type Config, readConfig } from "../config/config.ts";
 import { readPrompts } from "../config/prompts.ts";
@@ -93,10 +94,10 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
   }
 
   /** Sends an event to the loop of this name, and gives what it said on its way to a stable state; nothing if its chart does not take that now. */
-  async send(name: string, event: LoopEvent): Promise<string | undefined> {
+  async send(name: string, event: LoopEvent): Promise<Message | undefined> {
     const loop = await this.current();
     if (loop?.snapshot.context.id !== name)
-      throw new Problem("That loop has been replaced by another. See /loop_status.");
+      throw new Problem("That loop has been replaced by another.", [{ command: "status", purpose: "see the new one" }]);
     const { repository } = loop.environment.workspace;
     if (!loop.can(event)) return undefined;
     if (event.type === "rollback" && hasEnded(phaseOf(loop.snapshot.value))) await requireWorkTreeFree(repository);

@@ -100,9 +100,7 @@ export function parseOverride(text: string): Override {
     });
   const { action, ...limits } = parseTyped(Arguments, Object.fromEntries(pairs), () => "The budget is unchanged");
   if (action === "set" && Object.keys(limits).length === 0)
-    throw new Problem(
-      "The budget is unchanged: set needs a limit, as in /loop_budget action=set maxActions=500 maxCostUsd=5.00",
-    );
+    throw new Problem("The budget is unchanged: set needs a limit, such as maxActions=500 maxCostUsd=5.00");
   return { ...limits, enabled: action !== "off" };
 }
 
@@ -111,7 +109,7 @@ export function readOverride(dir: string): Override {
   try {
     return Override.parse(JSON.parse(readText(join(dir, file)) ?? "{}"));
   } catch {
-    throw new Problem(`${file} cannot be read. Delete it, and set the limits again with /loop_budget.`);
+    throw new Problem(`${file} cannot be read. Delete it, and set the budget again.`);
   }
 }
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { forOpenCode, type Message, type Reply } from "../base/message.ts";
 import type { Limits } from "./budget.ts";
 
-/** The agent and model that answer. OpenCode resets whichever of them a prompt leaves out. */
+/** The agent and model that answer. */
 export const AgentModel = z.object({
   agent: z.string(),
   /** `provider/model` */
@@ -16,6 +17,8 @@ export type Severity = "info" | "warning" | "error";
 export interface Prompt {
   /** The line that the user sees. */
   label: string;
+  /** Follows the label, in OpenCode only. */
+  aside?: string;
   /** What the model is sent. */
   text: string;
   agentModel: AgentModel;
@@ -59,13 +62,24 @@ export const PASSING_FAULTS: Partial<Record<Ending["kind"], string>> = {
 
 export const mayPass = (ending: Ending | undefined): boolean => ending !== undefined && ending.kind in PASSING_FAULTS;
 
-/** What LoopCraft needs of OpenCode. */
+/** The text that goes with a prompt, for the user alone. */
+export const shownWith = ({ label, aside }: Prompt, notes: string[]): string =>
+  [...notes, forOpenCode({ text: label, aside })].join("\n\n");
+
+export interface Note {
+  text: string;
+  agentModel?: AgentModel;
+  /** Set if the note answers a command. */
+  outcome?: Reply["outcome"];
+}
+
+/** What the loop and the functions need of OpenCode, of either version. */
 export interface Host {
   /** Resolves when the turn is over. The notes are shown with the prompt. */
   prompt(session: string, prompt: Prompt, notes: string[]): Promise<Ending>;
   /** Shows text in an idle session, unseen by the model. */
-  note(session: string, text: string, agentModel?: AgentModel): Promise<void>;
-  toast(text: string, variant?: Severity): void;
+  note(session: string, note: Note, signal: AbortSignal): Promise<void>;
+  toast(message: Message | string, variant?: Severity): void;
   abort(session: string): Promise<void>;
   isBusy(session: string): Promise<boolean>;
   /** How the last turn ended, if there was one. */
@@ -76,5 +90,9 @@ export interface Host {
   remove(session: string): Promise<void>;
   /** Throws a Problem unless the agent may edit files and each of the models exists. */
   requireAble(agent: string, models: string[]): Promise<void>;
+  /** Runs work with the `variables` of the session's shell, and keeps OpenCode from unloading the folder meanwhile. */
+  workFor<T>(session: string, work: () => Promise<T>): Promise<T>;
+  /** Ends the shells and subagents that OpenCode runs in the background for a loop's session. */
+  endBackground(session: string): Promise<void>;
   log(level: "debug" | "info" | "warn" | "error", message: string, extra?: Record<string, unknown>): void;
 }

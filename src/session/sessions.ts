@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { AnyActorRef, AnyMachineSnapshot } from "xstate";
+import { asMessage, forOpenCode, type Message, type Reply } from "../base/message.ts";
 import { messageOf } from "../base/problem.ts";
 import type { AgentModel, Ending, Host, Prompt } from "./host.ts";
 import type * as Machine from "./machine.ts";
@@ -10,6 +11,8 @@ interface Announcements {
   ended: [session: string, ending: Ending, prompt: Prompt | undefined];
   /** A session got its actor. */
   joined: [actor: AnyActorRef];
+  /** The user is told this in a session. A command's reply is not announced. */
+  told: [message: Message];
 }
 
 /** The actors of `machines/session.md`, and the way that everything else speaks in a session. */
@@ -96,6 +99,7 @@ export class Sessions extends EventEmitter<Announcements> {
       if (signal.aborted) return resolve({ kind: "aborted", text: "" });
       this.on("ended", hear);
       signal.addEventListener("abort", withdraw);
+      this.emit("told", { text: prompt.label });
       this.send(session, { type: "ask", prompt });
     });
   }
@@ -106,16 +110,24 @@ export class Sessions extends EventEmitter<Announcements> {
   }
 
   /** Shows text in the conversation as soon as no turn is running. */
-  tell(session: string, text: string, agentModel?: AgentModel): void {
-    this.actor(session).send({ type: "note", text, agentModel });
+  tell(session: string, message: Message | string, agentModel?: AgentModel): void {
+    this.emit("told", asMessage(message));
+    this.actor(session).send({ type: "note", text: forOpenCode(message), agentModel });
+  }
+
+  /** Resolves when the notes that wait in idle sessions are posted. */
+  async flush(): Promise<void> {
+    const isPosted = (snapshot: AnyMachineSnapshot): boolean =>
+      !snapshot.matches({ free: "gathering" }) && !snapshot.matches("noting");
+    await Promise.all([...this.actors.keys()].map((session) => this.until(session, isPosted)));
   }
 
   /** Answers a command at once: as a note when the session is idle, else as a toast. */
-  async reply(session: string, text: string, agentModel?: AgentModel): Promise<void> {
+  async reply(session: string, reply: Reply, agentModel?: AgentModel): Promise<void> {
     await this.load();
     await this.until(session, (snapshot) => !snapshot.matches("joining"));
-    if (!this.is(session, "quiet")) return this.host.toast(text);
-    this.actor(session).send({ type: "note", text, agentModel, reply: true });
+    if (!this.is(session, "quiet")) return this.host.toast(reply, reply.outcome === "refused" ? "warning" : "info");
+    this.actor(session).send({ type: "note", text: forOpenCode(reply), agentModel, outcome: reply.outcome });
     await this.until(session, (snapshot) => !snapshot.matches("noting"));
   }
 

@@ -2,13 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/problem.ts";
 import type { Vocabulary } from "../chart/compile.ts";
 import { actionsSpent, addAction, addUsage, costSpent, NOTHING_SPENT, type Spent, type Usage } from "./budget.ts";
-import { type AgentModel, ENDINGS, type Ending, type Host, type Prompt } from "./host.ts";
-
-interface Note {
-  text: string;
-  /** It answers a command, whose caller waits for an idle. */
-  reply?: boolean;
-}
+import { type AgentModel, ENDINGS, type Ending, type Host, type Note, type Prompt } from "./host.ts";
 
 export interface SessionContext {
   id: string;
@@ -73,7 +67,7 @@ function endingOf({ stoppedFor, error }: SessionContext, event: Event): Ending {
 const guards: Vocabulary<SessionContext, Event>["guards"] = {
   prompt_waiting: ({ queue }) => queue.length > 0,
   note_waiting: ({ notes }) => notes.length > 0,
-  reply_waiting: ({ notes }) => notes.some(({ reply }) => reply),
+  reply_waiting: ({ notes }) => notes.some(({ outcome }) => outcome),
   still_busy: (_, { output }) => output === "busy",
   ending_is_new: ({ ending }, { output }) => typeof output === "object" && output.id !== ending?.id,
   is_current: (context, event) => context.prompt === event.prompt,
@@ -87,7 +81,7 @@ const updates: Vocabulary<SessionContext, Event>["updates"] = {
   queue_prompt: ({ queue }, { prompt }) => ({ queue: [...queue, prompt] }),
   drop_prompt: ({ queue }, { prompt }) => ({ queue: queue.filter((each) => each !== prompt) }),
   queue_note: ({ notes, agentModel }, event) => ({
-    notes: [...notes, { text: event.text, reply: event.reply }],
+    notes: [...notes, { text: event.text, outcome: event.outcome }],
     agentModel: event.agentModel ?? agentModel,
   }),
   take_notes: ({ notes }) => ({ sending: notes, notes: [] }),
@@ -136,9 +130,8 @@ export const sessionWords = (
     read_ending: async ({ id }) => ((await host.isBusy(id)) ? "busy" : host.lastEnding(id)),
     send_prompt: async ({ id, prompt, sending }) => prompt && host.prompt(id, prompt, texts(sending)),
     async post_notes({ id, sending, agentModel }, signal): Promise<void> {
-      await host.note(id, texts(sending).join("\n\n"), agentModel);
-      // Aborting an idle session only emits an idle, which `opencode run` and the web app wait for after a command.
-      if (sending.some((note) => note.reply) && !signal.aborted) await host.abort(id);
+      const outcome = sending.findLast((note) => note.outcome)?.outcome;
+      await host.note(id, { text: texts(sending).join("\n\n"), agentModel, outcome }, signal);
     },
     async abort_turn({ id }, signal): Promise<void> {
       // An abort that arrives before the turn has begun is lost.

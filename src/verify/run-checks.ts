@@ -59,13 +59,13 @@ export async function run(runner: Runner, check: Check, where: Where = inWorkspa
 export const resultsOf = (runs: Run[]): Results =>
   Object.fromEntries(runs.map((each) => [each.check.name, remember(each)]));
 
-export function describeUnusable({ check, outcome, output, log }: Run): string {
+export function describeUnusable({ check, outcome, output }: Run): string {
   const what = {
     missing: 'was not found. Install it, or set "checks"',
     timeout: 'did not end in time. Raise "checkTimeoutSeconds", or set "checks"',
   }[outcome as string];
   const cause = what ?? 'fails already, and its results cannot be read test by test. Fix it, or set "checks"';
-  return lines(`\`${check.command}\` ${cause} in ${FILES.config}.`, cut(output, 600), `Full output: ${log}`);
+  return lines(`\`${check.command}\` ${cause} in ${FILES.config}.`, cut(output, 600));
 }
 
 /** Whether tests may vanish from a file: one that the plan `named`, from the project, or one of `paths`, from the root. */

@@ -19,7 +19,7 @@ import { settingsDir } from "../workspace/background.ts";
 import { chartRoutes } from "./charts/routes.ts";
 import { fileFrom } from "./files.ts";
 import { type Overview, overviewOf } from "./overview.ts";
-import type { Perform } from "./review/actions.ts";
+import type { Send } from "./review/actions.ts";
 import { loopRoutes } from "./review/routes.ts";
 import { journalFile, type Project, scenes } from "./scene.ts";
 import { type Sightings, storedSightings } from "./sightings.ts";
@@ -87,14 +87,14 @@ const tagged: MiddlewareHandler<Env> = async (c, next) => {
 const statusOf = (error: Error): HTTPException["status"] =>
   error instanceof HTTPException ? error.status : error instanceof MovedOn ? 409 : error instanceof Problem ? 422 : 500;
 
-const routes = (project: Served, perform: Perform, sightings: Sightings, token: string): Hono<Env> =>
+const routes = (project: Served, send: Send, sightings: Sightings, token: string): Hono<Env> =>
   new Hono<Env>()
     .onError((error, c) => c.text(error.message, statusOf(error)))
     .use(HEADERS, admit(token), tagged)
     .post("*", fromThePage)
     .get("/:token", (c) => c.redirect(`/${token}/`))
     .get("/:token/", (c) => asset(c, "index.html"))
-    .route("/:token/loops", loopRoutes(project.home ?? settingsDir(project.dir), perform))
+    .route("/:token/loops", loopRoutes(project.home ?? settingsDir(project.dir), send))
     .route("/:token/charts", chartRoutes(project))
     .get("/:token/events", (c) => events(c, (signal) => overviews(project, signal)))
     .get("/:token/stately", (c) => events(c, (signal) => statelyEvents(sightings(signal))))
@@ -103,8 +103,12 @@ const routes = (project: Served, perform: Perform, sightings: Sightings, token: 
     )
     .get("/:token/:name{[\\w-][\\w.-]*}", (c) => asset(c, c.req.param("name")));
 
-/** `home` is the project's folder in the user's checkout, where `dir` is a background loop's. */
-type Served = Project & { home?: string };
+interface Served extends Project {
+  /** The project's folder in the user's checkout, where `dir` is a background loop's. */
+  home?: string;
+  /** An open page asks every second or so. */
+  onRequest?(): void;
+}
 
 export interface Page {
   url: string;
@@ -114,13 +118,14 @@ export interface Page {
 /** Serves the live page on a free port of loopback, under a new token. */
 export async function servePage(
   project: Served,
-  perform: Perform,
+  send: Send,
   sightings: Sightings = storedSightings(project),
 ): Promise<Page> {
   const token = randomBytes(16).toString("base64url");
   const server = createServer(
-    getRequestListener(routes(project, perform, sightings, token).fetch, { overrideGlobalObjects: false }),
+    getRequestListener(routes(project, send, sightings, token).fetch, { overrideGlobalObjects: false }),
   );
+  server.on("request", () => project.onRequest?.());
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}/`,

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join, relative, sep } from "node:path";
 import { WINDOWS } from "../base/group.ts";
+import { variables } from "../base/variables.ts";
 import type { Environment } from "../checks/probes.ts";
 
 export const VENV_BIN = WINDOWS ? "Scripts" : "bin";
@@ -24,7 +25,7 @@ const UNSET = [
 /** For commands that run in `dir`, the project's folder in the copy at `root`. No search path leads to `original`. */
 export function copyEnvironment(original: string, root: string, dir: string): Environment {
   const moved = (name: string): string[] =>
-    (process.env[name]?.split(delimiter) ?? []).map((path) =>
+    (variables()[name]?.split(delimiter) ?? []).map((path) =>
       isInside(original, path) ? join(root, relative(original, path)) : path,
     );
   const venv = join(dir, ".venv", VENV_BIN);

@@ -30,7 +30,7 @@ export async function departure(
 export async function requireSameLine(workspace: Workspace, state: WorkspaceState, now: Snapshot): Promise<void> {
   await requireNothingUnderWay(workspace.repository);
   const left = await departure(workspace, state, now);
-  if (left) throw new GitProblem(`${left} Go back, or /loop_resume to be asked about going on here.`);
+  if (left) throw new GitProblem(`${left} Go back, or resume to be asked about going on here.`);
 }
 
 /** A snapshot after a turn, in which any commits that the agent made are uncommitted work again. */

@@ -25,7 +25,8 @@ const pathOf = ({ gitDir }: WorkTree): string => join(gitDir, "loopcraft");
 
 export const alreadyRunning = (repository: WorkTree): Locked =>
   new Locked(
-    `A loop is already running in this repository, in process ${holderOf(pathOf(repository))}. Use that OpenCode, or end the loop with /loop_stop or \`loopcraft stop\`.`,
+    `A loop is already running in this repository, in process ${holderOf(pathOf(repository))}. Use that OpenCode, or end the loop.`,
+    [{ command: "stop", purpose: "end it" }],
   );
 
 function listen(file: string, { loop, onRequest }: Holder): NodeJS.Timeout {

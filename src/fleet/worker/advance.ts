@@ -48,11 +48,11 @@ function isAccepted({ answer }: Job, { offer }: Kept): boolean {
 async function runLoop(lease: Lease, visit: Visit, order: Order): Promise<Kept> {
   const { job } = lease;
   const isApproved = order.yes || (job.answer?.type === "approve" && job.answer.phase === "awaiting_approval");
-  const model = order.model ? [`--model=${order.model}`] : [];
-  await visit.play("resume", ...model, ...(isApproved ? ["--yes"] : []));
+  const { model } = order;
+  await visit.play({ type: "resume" }, { model, yes: isApproved });
   const isOn = (): boolean => !lease.signal.aborted && !visit.isStopped;
   if (isOn() && visit.rest?.standing.phase === "paused" && isAccepted(job, visit.rest))
-    await visit.play("approve", ...model);
+    await visit.play({ type: "approve" }, { model });
   const { rest = lease.kept, snapshot, workspace, checkout, ticket } = visit;
   const { phase, code } = rest.standing;
   if (phase !== "done" && visit.isStopped) return at(rest, "stopped");

@@ -4,7 +4,6 @@ import type { Offer } from "../../loop/context.ts";
 import { reportOf } from "../../loop/report/report.ts";
 import { type Snapshot, statusOf } from "../../loop/report/status.ts";
 import { progressOf } from "../../loop/store/carried.ts";
-import { RAISE } from "../../loop/words/reasons.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Kept } from "../protocol.ts";
 
@@ -21,14 +20,15 @@ const keysOf = (offer: Offer | undefined): string[] | undefined =>
 export function keptOf(snapshot: Snapshot, workspace: Workspace, pushed: string | undefined): Kept {
   const [{ context }, { phase, reason, steps, flags }] = [snapshot, statusOf(snapshot)];
   const { actions, costUsd } = context.spending.spent;
-  const message = phase === "awaiting_approval" ? context.plan.proposal?.text : reason?.message;
+  // The logs go with the clone.
+  const why = reason && (context.pause.withoutLogs ?? reason.message);
+  const message = phase === "awaiting_approval" ? context.plan.proposal?.text : why;
   const upTo = steps.slice(0, steps.findIndex(({ commit }) => commit && commit === pushed) + 1);
   const kept: Kept = {
     standing: {
       phase,
       code: reason?.code,
-      // Its clone and logs go, and the commands of one loop are not the fleet's.
-      message: message && cut(message.replace(/\nFull output: .*/g, "").replace(` ${RAISE}`, ""), MAX_MESSAGE),
+      message: message && cut(message, MAX_MESSAGE),
       steps: {
         pushed: upTo.filter(({ commit }) => commit).length,
         skipped: steps.filter(({ status }) => status === "skipped").length,

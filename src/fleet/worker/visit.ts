@@ -1,23 +1,20 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { Excerpt } from "../../base/excerpt.ts";
-import { watchdog } from "../../base/group.ts";
-import { shipped } from "../../base/package.ts";
+import type { Reply } from "../../base/message.ts";
 import { orNothing, Problem } from "../../base/problem.ts";
 import { GitProblem } from "../../git/git.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { push } from "../../git/worktrees.ts";
-import type { Request } from "../../loop/events.ts";
 import type { Step } from "../../loop/plan/steps.ts";
 import type { Snapshot } from "../../loop/report/status.ts";
 import { isResting } from "../../loop/store/store.ts";
+import { type Orders, withOperator } from "../../opencode/operator.ts";
+import type { Command } from "../../queue/command.ts";
+import { send } from "../../queue/send.ts";
 import type { Ticket } from "../../queue/tickets/context.ts";
 import { loopOf } from "../../queue/tickets/store.ts";
 import { NO_LIMIT, type Override } from "../../session/budget.ts";
-import { request } from "../../workspace/lock.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import { at, type Briefing, type Kept } from "../protocol.ts";
 import { remoteTip } from "./branch.ts";
@@ -37,16 +34,17 @@ export const limitsOf = ({ limits }: Briefing): Override | undefined =>
   limits && { enabled: true, maxActions: limits.maxActions ?? NO_LIMIT, maxCostUsd: limits.maxCostUsd ?? NO_LIMIT };
 
 /** What the run has that the loop lacks. */
-function requestsFor({ context: { task, spending } }: Snapshot, briefing: Briefing): Request[] {
-  const [override, shared] = [limitsOf(briefing), { others: briefing.others }];
+function commandsFor({ context: { task, spending } }: Snapshot, briefing: Briefing): Command[] {
+  const limits = limitsOf(briefing);
+  const { others } = briefing;
+  const isKnown = isDeepStrictEqual([limits, { others }], [spending.override, spending.shared]);
   return [
     ...briefing.hints.slice(task.hints.length).map((text) => ({ type: "hint", text }) as const),
-    ...(override && !isDeepStrictEqual(override, spending.override) ? [{ type: "budget", override } as const] : []),
-    ...(override && !isDeepStrictEqual(shared, spending.shared) ? [{ type: "shared", shared } as const] : []),
+    ...(limits && !isKnown ? [{ type: "share", limits, others } as const] : []),
   ];
 }
 
-/** A background loop in a worker's clone, run by the `loopcraft` command. Each step that it commits is kept and pushed. */
+/** A background loop in a worker's clone. Each step that it commits is kept and pushed. */
 export class Visit {
   /** The loop as it was last seen, and what is to be kept of that. */
   snapshot?: Snapshot;
@@ -69,33 +67,32 @@ export class Visit {
     this.lastStep = lastCommit(ticket.carried?.progress?.plan.steps);
   }
 
-  /** Runs a command until the loop rests. If the lease ends or a step cannot be pushed, the loop is paused. */
-  async play(...args: string[]): Promise<void> {
-    const where = [`--dir=${this.checkout.dir}`, `--loop=${this.ticket.name}`];
-    const child = spawn(process.execPath, [shipped("dist", "cli.js"), ...args, ...where], {
-      detached: true,
-      stdio: ["ignore", "ignore", "pipe"],
-    });
-    const [guard, said, over] = [watchdog(child), new Excerpt(4000), new AbortController()];
-    child.stderr.setEncoding("utf8").on("data", (chunk: string) => said.add(chunk));
-    const closed = once(child, "close").finally(() => over.abort());
+  /** Sends a command, and stays until the loop rests. If the lease ends or a step cannot be pushed, the loop is paused. */
+  async play(command: Command, orders: Pick<Orders, "model" | "yes">): Promise<void> {
+    const over = new AbortController();
     const ending = AbortSignal.any([over.signal, this.lease.signal]);
+    const answered = this.send(command, ending, orders).then((reply) => {
+      const wasCutShort = ending.aborted;
+      over.abort();
+      return wasCutShort ? undefined : reply;
+    });
     try {
       await Promise.race([this.keepPushing(ending), this.keepInformed(ending)]);
     } finally {
       over.abort();
-      child.kill("SIGTERM");
-      await closed.finally(() => guard?.kill("SIGKILL"));
+      await answered;
       await this.pushing?.catch(() => {});
     }
     await this.catchUp();
-    if (child.exitCode === 1)
-      throw new Problem(
-        said
-          .text()
-          .replace(/^loopcraft: |\nloopcraft resume .*/g, "")
-          .trim(),
-      );
+    const reply = await answered;
+    if (reply?.outcome === "refused") throw new Problem(reply.text);
+  }
+
+  private send(command: Command, signal: AbortSignal, orders?: Pick<Orders, "model" | "yes">): Promise<Reply> {
+    const { dir } = this.checkout;
+    return withOperator({ checkout: dir, ...orders }, (driver) =>
+      send({ dir, loop: this.ticket.name }, command, { driver, signal }),
+    );
   }
 
   private async keepPushing(ending: AbortSignal): Promise<void> {
@@ -117,8 +114,7 @@ export class Visit {
     if (briefing.limits && !isDeepStrictEqual(spent, this.toldSpent)) await this.lease.tellSpending();
     this.toldSpent = briefing.limits && spent;
     if (!snapshot || !workspace || isResting(snapshot)) return;
-    for (const { type, ...rest } of requestsFor(snapshot, briefing))
-      await request(workspace.repository, snapshot.context.id, type, JSON.stringify(rest));
+    for (const command of commandsFor(snapshot, briefing)) await this.send(command, this.lease.signal);
   }
 
   private async catchUp(): Promise<void> {

@@ -11,7 +11,7 @@ type Known = Map<string, Definition>;
 
 /** A call to one of these sets the evidence tag of its name. */
 const TOOLS =
-  "apply_patch bash edit glob grep question read skill task todowrite webfetch websearch write signal function_state function_graph".split(
+  "apply_patch bash edit glob grep patch question read shell skill subagent task todowrite webfetch websearch write signal function_state function_graph".split(
     " ",
   );
 const EVENTS = ["tool_after", "message", "activate"];

@@ -9,6 +9,7 @@ import { openBoxes } from "./blocks.ts";
 import { fill } from "./params.ts";
 import type { SessionStore } from "./session-store.ts";
 import type { Memory } from "./stored.ts";
+import { toolNamed } from "./tool-names.ts";
 
 /** All that a condition can ask about. */
 export interface Scope {
@@ -71,7 +72,7 @@ export const CONDITIONS: Record<string, (scope: Scope, arg: string) => boolean> 
   artifact_exists: (scope, arg) => Boolean(artifactOf(scope, word(scope, arg))?.trim()),
   plan_todos_complete: todosComplete,
   evidence_met: ({ definition, memory }) => missingEvidence(evidenceTags(definition), memory).length === 0,
-  tool_observed: (scope, arg) => scope.memory.tools.includes(word(scope, arg)),
+  tool_observed: (scope, arg) => scope.memory.tools.includes(toolNamed(word(scope, arg))),
   signal_observed: (scope, arg) => scope.memory.signals.includes(word(scope, arg)),
   turn_count: (scope, arg) => scope.memory.turns >= Number(word(scope, arg)),
   state_eq: stateEquals,

@@ -94,8 +94,10 @@ const words = (environment: SessionEnvironment, roster: Roster): Vocabulary<Cont
   },
   effects: {
     async run_checks(_, signal): Promise<void> {
-      await runCommands(roster.running(), environment, signal);
-      await earnEvidence(roster.running().filter(checksDue), environment, signal);
+      await environment.sessions.host.workFor(environment.session, async () => {
+        await runCommands(roster.running(), environment, signal);
+        await earnEvidence(roster.running().filter(checksDue), environment, signal);
+      });
     },
     read_limits: async () => ({ ...environment.config().continuation, budget: limitsOf(environment) }),
     pass_approval: (_, signal) => ask(environment, "Approved.", environment.prompts("function-approved"), signal),

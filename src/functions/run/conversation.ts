@@ -123,7 +123,7 @@ export class Conversation {
   private async tryGates(): Promise<void> {
     const gated = this.roster.running().filter((run) => run.is("gated") && commandsOf(run).length > 0);
     if (gated.length === 0 || this.environment.loopRuns(this.environment.session)) return;
-    await runCommands(gated, this.environment);
+    await this.environment.sessions.host.workFor(this.environment.session, () => runCommands(gated, this.environment));
     this.roster.evaluate();
   }
 

@@ -12,7 +12,7 @@ import type { Run } from "./run.ts";
 export const EARNED: Record<string, Check["kind"][]> = { lsp_diagnostics: ["types", "lint"], test: ["test"] };
 
 /** The tools that can change a file. */
-export const CHANGING_TOOLS = ["edit", "write", "multiedit", "patch", "apply_patch", "bash"];
+export const CHANGING_TOOLS = ["edit", "write", "multiedit", "apply_patch", "bash"];
 
 const FAILURE_LIMIT = 4000;
 

@@ -4,6 +4,7 @@ import { ARTIFACT_NAME } from "../load/schema.ts";
 import { findBlock } from "./blocks.ts";
 import { fill } from "./params.ts";
 import type { Run } from "./run.ts";
+import { toolNamed } from "./tool-names.ts";
 
 /** Something that observers can react to. */
 export interface Happening {
@@ -23,7 +24,7 @@ function passes(
   const inOutput = (text: string): boolean => output.includes(text);
   return (
     on === event.on &&
-    (tool.length === 0 || tool.includes(event.tool ?? "")) &&
+    (tool.length === 0 || tool.map(toolNamed).includes(event.tool ?? "")) &&
     (!when_output || (when_output.contains.every(inOutput) && !when_output.not_contains.some(inOutput))) &&
     (!when_args || (Object.entries(when_args.match).every(same) && !Object.entries(when_args.not_match).some(same)))
   );
@@ -71,10 +72,10 @@ export function observe(run: Run, event: Happening): void {
 /** What a tool call teaches a function before any of its observers has a say. */
 export function recordTool(run: Run, { tool = "", args }: Happening): void {
   const { requires_evidence, observe } = run.definition;
-  const filtered = observe.some((each) => each.when_output && each.tool.includes(tool));
+  const filtered = observe.some((each) => each.when_output && each.tool.map(toolNamed).includes(tool));
   run.note("tools", tool);
   if (tool === "signal") run.note("signals", String(args?.type));
-  if (requires_evidence.includes(tool) && !filtered) setEvidence(run, tool);
+  for (const tag of requires_evidence) if (toolNamed(tag) === tool && !filtered) setEvidence(run, tag);
 }
 
 /** The artifacts that a function takes from the agent's text at the end of a turn. */

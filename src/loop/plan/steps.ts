@@ -92,7 +92,7 @@ export function mergeSteps(steps: Step[], plan: Plan): Step[] {
   const active = steps.find(({ status }) => status === "active");
   if (active?.added) return [...finished, active, ...rest.map(pending)];
   if (active && rest.length === 0)
-    throw new Problem(`${FILES.plan} has lost the current step. Put it back, and drop it with /loop_skip.`);
+    throw new Problem(`${FILES.plan} has lost the current step. Put it back, and skip the step if you do not want it.`);
   const fresh = rest.map((step, index): Step => {
     const { title: _, details, check, changes_tests, verifies, ...progress } = (index === 0 && active) || pending(step);
     return { ...progress, ...step };

@@ -1,4 +1,5 @@
 import { without } from "../../base/lists.ts";
+import type { Message, Next } from "../../base/message.ts";
 import { messageOf } from "../../base/problem.ts";
 import { counted, lines, oneLine } from "../../base/text.ts";
 import { PASSING_FAULTS } from "../../session/host.ts";
@@ -9,44 +10,45 @@ import { backoff } from "../words/guards.ts";
 import { asText, reportOf } from "./report.ts";
 import { activityOf, movesOf, phaseOf, type Snapshot, statusOf } from "./status.ts";
 
+export const HOW_TO_PAUSE = " (/loop_pause pauses)";
+
 /** What may be done with a background loop's branch. */
-function endingsOf({ value, context }: Snapshot): string[] {
-  const { name, base } = context.task.background ?? {};
-  if (!name || phaseOf(value) !== "done") return [];
+function endingsOf({ value, context }: Snapshot): Next[] {
+  const { name: loop, base } = context.task.background ?? {};
+  if (!loop || phaseOf(value) !== "done") return [];
   return [
-    `/loop_land ${name}: check its merge with ${base}, and land it`,
-    `loopcraft pr --loop ${name}: push it, and open a pull request`,
+    { command: "land", loop, purpose: `check its merge with ${base}, and land it` },
+    { command: "pr", loop, purpose: "push it, and open a pull request" },
   ];
 }
 
-const describeReport = (snapshot: Snapshot): string =>
-  lines(asText(reportOf(snapshot)), movesOf(snapshot), endingsOf(snapshot));
-
-export const NOTICE = "Background loop";
-
 /** A line for a user who is elsewhere, when a background loop needs them or has ended. */
-export function noticeOf(snapshot: Snapshot): string | undefined {
+export function noticeOf(snapshot: Snapshot): Message | undefined {
   const { name, phase, reason, questions, flags } = statusOf(snapshot);
+  if (!name) return undefined;
   const said: Record<string, string> = {
     awaiting_approval: "has a plan for you",
     paused: `has paused: ${oneLine(reason?.message ?? "", 160)}`,
     done: `is done${flags.length > 0 ? `, with ${counted(flags.length, "flag")}` : ""}`,
     stopped: "has stopped",
   };
-  return (
-    name && `${NOTICE} ${name} ${said[phase] ?? `asks for ${oneLine(questions?.join(", ") ?? "")}`}\n/loop_open ${name}`
-  );
+  return {
+    text: `Background loop ${name} ${said[phase] ?? `asks for ${oneLine(questions?.join(", ") ?? "")}`}`,
+    next: [{ command: "open", loop: name, purpose: "go to its session" }],
+    isRest: true,
+  };
 }
 
 /** What a loop says when it comes to wait, or ends. */
-export function describeRest(snapshot: Snapshot): string {
+export function describeRest(snapshot: Snapshot): Message {
   const { plan, pause } = snapshot.context;
   const phase = phaseOf(snapshot.value);
+  const rest = { next: [...movesOf(snapshot), ...endingsOf(snapshot)], isRest: true };
   if (phase === "awaiting_approval")
-    return lines(plan.proposal?.text, " ", movesOf(snapshot), "Or answer here, for a new plan.");
-  if (phase !== "paused") return describeReport(snapshot);
+    return { ...rest, text: lines(plan.proposal?.text, " "), aside: "\nOr answer here, for a new plan." };
+  if (phase !== "paused") return { ...rest, text: asText(reportOf(snapshot)) };
   const where = plan.approved ? ` at step ${stepNumber(snapshot.context)}` : "";
-  return lines(`LoopCraft has paused${where} (${pause.reason?.code}).`, pause.reason?.message, " ", movesOf(snapshot));
+  return { ...rest, text: lines(`LoopCraft has paused${where} (${pause.reason?.code}).`, pause.reason?.message, " ") };
 }
 
 function describeCommit({
@@ -62,20 +64,29 @@ function describeCommit({
 const faultOf = (output: Event["output"]): string | undefined => PASSING_FAULTS[output?.ending?.kind ?? "rate_limited"];
 
 /** What the chart's `tell(…)` says. */
-export const MESSAGES: Record<string, (snapshot: Snapshot, event: Event) => string> = {
+export const MESSAGES: Record<string, (snapshot: Snapshot, event: Event) => Message | string> = {
   news: (_, { output }) => output?.news ?? "",
   proposal: describeRest,
   auto_approval: ({ context }) => lines(context.plan.proposal?.text, " ", "autoApprove is on, so the work begins."),
-  unapprovable: (_, { error }) => `Nothing was approved. ${messageOf(error)}\nFix that, and type /loop_approve again.`,
-  how_to_approve: () => "Only /loop_approve approves the plan.",
-  activity: ({ value }) => `${activityOf(value)}… (/loop_pause pauses)`,
+  unapprovable: (_, { error }) => ({
+    text: `Nothing was approved. ${messageOf(error)}`,
+    next: [{ command: "approve", purpose: "try again, once that is fixed" }],
+    isRest: true,
+  }),
+  how_to_approve: () => ({
+    text: "A message does not approve the plan.",
+    next: [{ command: "approve", purpose: "run the plan" }],
+  }),
+  activity: ({ value }) => ({ text: `${activityOf(value)}…`, aside: HOW_TO_PAUSE }),
   fallback: ({ context }, { output }) => {
     const { limited } = context.spending;
     const [next] = without([context.task.config.models.fallback ?? []].flat(), limited);
     return `${faultOf(output)}, so ${next} goes on in place of ${limited.at(-1)} until the next step.`;
   },
-  delay: ({ context }, { output }) =>
-    `${faultOf(output)}. Trying again in ${backoff(context.spending.waits) / 1000} s. (/loop_pause pauses)`,
+  delay: ({ context }, { output }) => ({
+    text: `${faultOf(output)}. Trying again in ${backoff(context.spending.waits) / 1000} s.`,
+    aside: HOW_TO_PAUSE,
+  }),
   failure: ({ context }) => {
     const { verdict } = context.step;
     if (!verdict) return "";

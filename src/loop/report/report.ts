@@ -3,9 +3,8 @@ import { counted, lines, oneLine, some } from "../../base/text.ts";
 import { placeOf } from "../../verify/evidence.ts";
 import { maskedJson } from "../../verify/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { currentStep, describeSpending, flagsOf, type LoopContext, stepNumber } from "../context.ts";
+import { describeSpending, flagsOf, type LoopContext, stepNumber } from "../context.ts";
 import { isFinished, type Step } from "../plan/steps.ts";
-import { FINAL_FAILS } from "../words/reasons.ts";
 import { describeFlags, describeStep, hasEnded, phaseOf, type Snapshot } from "./status.ts";
 
 /** All that a loop has to say of its work. The terminal, the chat, markdown and the page each lay this out. */
@@ -80,7 +79,8 @@ function finalOutcome({ value, context }: Snapshot): Report["final"]["outcome"] 
   const { plan, final, pause } = context;
   if (phaseOf(value) === "done" && final.outcome)
     return final.outcome === "pass" && final.caveats.length > 0 ? "pass with caveats" : final.outcome;
-  return plan.approved && !currentStep(context) && pause.reason?.message.startsWith(FINAL_FAILS) ? "fail" : "not run";
+  const isPastTheSteps = plan.approved && plan.steps.every(isFinished);
+  return isPastTheSteps && pause.reason?.code === "check" && pause.cause !== "unstable" ? "fail" : "not run";
 }
 
 function finalOf(snapshot: Snapshot): Report["final"] {

@@ -1,4 +1,5 @@
 import type { StateValue } from "xstate";
+import type { Message, Next } from "../../base/message.ts";
 import { counted, lines, oneLine } from "../../base/text.ts";
 import { type Chart, readChart } from "../../chart/chart.ts";
 import { testWith } from "../../chart/compile.ts";
@@ -156,11 +157,14 @@ export const takes = ({ value, context }: Snapshot, event: LoopEvent): boolean =
 export const acceptsFlags = (snapshot: Snapshot): boolean =>
   exitsOf(snapshot).some(({ event, unmet, target }) => event === "approve" && unmet.length === 0 && !target);
 
-/** A line for each command that would move the loop now. */
-export const movesOf = (snapshot: Snapshot): string[] =>
-  exitsOf(snapshot)
-    .filter(({ unmet, description }) => unmet.length === 0 && description)
-    .map(({ command, description }) => `${command}: ${description}`);
+/** The arguments of the commands that take any. */
+const USAGE: Record<string, string> = { rollback: "[step]", hint: "<text>", budget: "maxActions=… maxCostUsd=…" };
+
+/** The commands that would move the loop now. */
+export const movesOf = (snapshot: Snapshot): Next[] =>
+  exitsOf(snapshot).flatMap(({ event, unmet, description }) =>
+    unmet.length === 0 && description ? { command: event, args: USAGE[event], purpose: description } : [],
+  );
 
 /** A line for each way out that its guard keeps shut. */
 const barsOf = (snapshot: Snapshot): string[] =>
@@ -198,12 +202,12 @@ export const describeFlags = (steps: Step[]): string[] =>
     );
   });
 
-export function describeStatus(snapshot: Snapshot): string {
+export function describeStatus(snapshot: Snapshot): Message {
   const { phase, reason, questions = [], step, steps } = statusOf(snapshot);
   const { context, value } = snapshot;
   const where = steps.length > 0 && context.plan.approved ? `, step ${step} of ${steps.length}` : "";
   // What matters most comes first: a toast shows only the top.
-  return lines(
+  const text = lines(
     `LoopCraft: ${phase.replace("_", " ")}${reason ? ` (${reason.code})` : ""}${where}`,
     reason?.message ?? `${activityOf(value)}.`,
     questions.map((text) => `Waiting for your answer: ${text}`),
@@ -212,7 +216,7 @@ export function describeStatus(snapshot: Snapshot): string {
     `Goal: ${context.task.title}`,
     steps.map(describeStep),
     context.task.hints.map((hint) => `Hint: ${oneLine(hint)}`),
-    movesOf(snapshot),
     barsOf(snapshot),
   );
+  return { text, next: movesOf(snapshot) };
 }

@@ -10,17 +10,19 @@ import { treesOf } from "../../workspace/state.ts";
 import { currentStep, type LoopContext, stepNumber } from "../context.ts";
 import type { Environment } from "../environment.ts";
 import { effect } from "./declare.ts";
+import { endLeftovers } from "./turns.ts";
 
 // Checks that run before the work, to know what it changes.
 
 /** The files, once no turn is writing them. */
 export async function quietFiles(
-  { sessions, workspace }: Environment,
+  environment: Environment,
   context: LoopContext,
   signal: AbortSignal,
 ): Promise<Snapshot> {
+  const { sessions, workspace } = environment;
   await sessions.quiet(context.task.session, signal);
-  await workspace.shells.endLeftovers();
+  await endLeftovers(environment, context);
   return uncommitAgentWork(workspace, context.workspace);
 }
 
@@ -59,10 +61,14 @@ export const runBaseline = effect({
     const ms = Object.fromEntries(
       runs.filter(({ outcome }) => outcome !== "timeout").map((each) => [each.check.name, each.ms]),
     );
-    const unusable = runs.filter((each) => !isReadable(each)).map(describeUnusable);
+    const unusable = runs.filter((each) => !isReadable(each));
     if (unusable.length > 0) {
-      const news = await mask(lines(unusable, "If you accept this, the first step has to make it pass."), workspace);
-      return { outcome: "unusable", news, results, patch: { workspace: state, baseline: { checks, ms } } };
+      const news = await mask(
+        lines(unusable.map(describeUnusable), "If you accept this, the first step has to make it pass."),
+        workspace,
+      );
+      const logs = unusable.map(({ log }) => log);
+      return { outcome: "unusable", news, logs, results, patch: { workspace: state, baseline: { checks, ms } } };
     }
     const failing = Object.values(results).flatMap(knownFailures);
     const news = lines(failing.length > 0 && `Failing already: ${some(failing)}`);

@@ -18,7 +18,7 @@ import { currentStep, type LoopContext, stepNumber, tolerates, type Work } from 
 import { ABOUT_THE_FILES, effect } from "./declare.ts";
 import { guardProtected, newNotes } from "./owning.ts";
 import { judge, judgedFiles } from "./stages.ts";
-import { MODEL_CALL } from "./turns.ts";
+import { endLeftovers, MODEL_CALL } from "./turns.ts";
 
 /** Takes the hash of the tree that every later stage judges. */
 export const collect = effect({
@@ -28,7 +28,7 @@ export const collect = effect({
   async run(environment, context, signal) {
     const { workspace, sessions } = environment;
     await sessions.quiet(context.task.session, signal);
-    const ended = await workspace.shells.endLeftovers();
+    const ended = await endLeftovers(environment, context);
     const undone = await guardProtected(environment, context);
     await workspace.revealFlagged();
     const now = await uncommitAgentWork(workspace, context.workspace);

@@ -21,6 +21,7 @@ import { isFinished, mergeSteps, type Plan } from "../plan/steps.ts";
 import { writePlan } from "../plan/write.ts";
 import { effect } from "./declare.ts";
 import { handBack } from "./owning.ts";
+import { endLeftovers } from "./turns.ts";
 
 const NO_ARCHITECTURE = `${FILES.architecture} is missing.`;
 
@@ -141,6 +142,7 @@ export const propose = effect({
   },
   async run(environment, context, signal) {
     const { workspace } = environment;
+    await endLeftovers(environment, context);
     const { patch } = await handBack(environment, context);
     const now = await workspace.snapshot();
     const proposed = await orProblem(() => readProposed(environment, context));

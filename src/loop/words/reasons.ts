@@ -10,17 +10,14 @@ import { describeSpending, type LoopContext, type Offer, type Patch, type Reason
 import type { Event } from "../events.ts";
 import { isBudgetSpent } from "./guards.ts";
 
-export const FINAL_FAILS = "Every step has run, but the final checks fail.";
-export const RAISE = "Raise it with /loop_budget action=set maxActions=… maxCostUsd=…";
-
-type Cause = [code: Reason["code"], message: string, offer?: Offer];
+type Cause = [code: Reason["code"], message: string, offer?: Offer, logs?: string[]];
 
 function ofEnding({ task: { config } }: LoopContext, { output }: Event): Cause {
   const { ending, news } = output ?? {};
   const causes: Partial<Record<Ending["kind"], Cause>> = {
     finished: ["provider", news ?? ""],
     aborted: ["abort", "The turn was interrupted."],
-    deleted: ["abort", "The loop's session was deleted. Resume from any other."],
+    deleted: ["abort", "The loop's session was deleted, or moved to another folder. Resume from any other."],
     rejected: ["permission", `A request of the agent's was rejected: ${ending?.text}`],
     repeating: ["stalled", "The agent made the same tool call again and again, and was stopped."],
     timeout: ["stalled", `The turn outlasted turnTimeoutMinutes (${config.turnTimeoutMinutes}), and was stopped.`],
@@ -49,18 +46,19 @@ export function offerOf(of: "step" | "backup" | "final" | "end", verdict: Verdic
 
 const over = (code: Reason["code"], lead: string, of: Parameters<typeof offerOf>[0], verdict?: Verdict): Cause => [
   code,
-  lines(lead, verdict && describeFaults(verdict)),
+  lines(lead, verdict && describeFaults({ ...verdict, log: undefined })),
   offerOf(of, verdict),
+  verdict?.log ? [verdict.log] : [],
 ];
 
 export const CAUSES: Record<string, (context: LoopContext, event: Event) => Cause> = {
   user: () => ["user", "It was asked to pause."],
   rollback: ({ pause }) => ["user", `The loop is back at the start of step ${pause.rollbackTo}.`],
-  restart: () => ["restart", "OpenCode ended while the loop was running."],
+  restart: () => ["restart", "OpenCode ended, or unloaded LoopCraft, while the loop was running."],
   error: (_, { error }) => [error instanceof GitProblem ? "git" : "error", messageOf(error)],
   budget: (context) => [
     "budget",
-    `${describeSpending(context)} ${isBudgetSpent(context) ? RAISE : "It has been raised, so the loop can go on."}`,
+    `${describeSpending(context)}${isBudgetSpent(context) ? "" : " It has been raised, so the loop can go on."}`,
   ],
   blocked: ({ turn }) => ["blocked", `The agent says that it is blocked: ${turn.report?.summary}`],
   refusals: ({ refusals: { all, inRow } }) => [
@@ -75,7 +73,12 @@ export const CAUSES: Record<string, (context: LoopContext, event: Event) => Caus
     "plan",
     `No usable plan after ${counted(plan.retries + Number(!plan.given), "turn")}. ${plan.complaint}`,
   ],
-  baseline: (_, { output }) => ["check", output?.news ?? "", { of: "baseline", results: output?.results ?? {} }],
+  baseline: (_, { output }) => [
+    "check",
+    output?.news ?? "",
+    { of: "baseline", results: output?.results ?? {} },
+    output?.logs,
+  ],
   missing: (_, { output }) => ["check", output?.news ?? ""],
   unstable: (_, { output }) => [
     "check",
@@ -88,7 +91,7 @@ export const CAUSES: Record<string, (context: LoopContext, event: Event) => Caus
       "backup",
       output?.verdict,
     ),
-  final: (_, { output }) => over("check", FINAL_FAILS, "final", output?.verdict),
+  final: (_, { output }) => over("check", "Every step has run, but the final checks fail.", "final", output?.verdict),
   doubt({ step }) {
     const [code, message, offer] = over(
       "finding",
@@ -122,9 +125,14 @@ export const CAUSES: Record<string, (context: LoopContext, event: Event) => Caus
 
 /** The chart's `because(cause)`. */
 export function because(context: LoopContext, event: Event, cause: string): Patch {
-  const [code, message, offer] = CAUSES[cause]?.(context, event) ?? ["error", cause];
+  const [code, text, offer, logs = []] = CAUSES[cause]?.(context, event) ?? ["error", cause];
+  const message = lines(
+    text.trim(),
+    logs.map((log) => `Full output: ${log}`),
+  );
+  const withoutLogs = logs.length > 0 ? text.trim() : undefined;
   return {
-    pause: { reason: { code, message: message.trim() }, offer, hints: context.task.hints.length },
+    pause: { reason: { code, message }, cause, withoutLogs, offer, hints: context.task.hints.length },
     turn: { questions: {} },
   };
 }

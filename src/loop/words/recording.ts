@@ -8,7 +8,7 @@ import { trailersOf } from "./committing.ts";
 import { effect, type ResultOf } from "./declare.ts";
 import { guardProtected, handBack } from "./owning.ts";
 import { afterRollback, rollbackTrailer } from "./rollback.ts";
-import { endTurn } from "./turns.ts";
+import { endLeftovers, endTurn } from "./turns.ts";
 
 const OUTCOMES = {
   recorded: { writes: ["workspace", "step", "plan", "baseline", "final"] },
@@ -21,7 +21,7 @@ async function record(environment: Environment, context: LoopContext): Promise<R
   const { workspace } = environment;
   const { step, pause, workspace: state } = context;
   await endTurn(environment, context);
-  await workspace.shells.endLeftovers();
+  await endLeftovers(environment, context);
   const undone = await guardProtected(environment, context);
   const reverted = pause.rollbackTo && (await findUnrecordedRevert(workspace, state, rollbackTrailer(context)));
   const rolledBack = reverted ? { ...afterRollback(context, true), workspace: reverted } : {};

@@ -19,7 +19,8 @@ function promptOf(context: LoopContext, role: Role, label: string, text: string)
   const { agentModel, config } = context.task;
   const [model = agentModel.model] = modelsFor(context, role);
   return {
-    label: `${label} (Esc or /loop_pause pauses)`,
+    label,
+    aside: " (Esc or /loop_pause pauses)",
     text,
     // OpenCode passes over a variant that the model lacks.
     agentModel: { ...agentModel, model },
@@ -136,6 +137,13 @@ export async function endTurn(
     return;
   await sessions.host.abort(session);
   await sessions.quiet(session, AbortSignal.timeout(ABORT_MS)).catch(() => {});
+}
+
+/** Ends the servers, shells and subagents that the agent's turns have left running, and says which programs those were. */
+export async function endLeftovers({ sessions, workspace }: Environment, { task }: LoopContext): Promise<string> {
+  const ended = await workspace.shells.endLeftovers();
+  await sessions.host.endBackground(task.session);
+  return ended;
 }
 
 /** Has a model answer a prompt in a session of its own, where it can only read. */

@@ -6,6 +6,13 @@ import { Carried } from "../../loop/store/carried.ts";
 
 const count = z.number().default(0);
 
+const Next = z.object({
+  command: z.string(),
+  args: z.string().optional(),
+  loop: z.string().optional(),
+  purpose: z.string(),
+});
+
 export const TicketContext = z.object({
   name: z.string(),
   goal: z.string(),
@@ -34,7 +41,14 @@ export const TicketContext = z.object({
   reruns: count,
   tries: count,
   /** Why that command did not get through. An error is a fault, where the rest waits for a decision. */
-  obstacle: z.object({ message: z.string(), isError: z.boolean(), wasNotReady: z.boolean().optional() }).optional(),
+  obstacle: z
+    .object({
+      message: z.string(),
+      next: z.array(Next).optional(),
+      isError: z.boolean(),
+      wasNotReady: z.boolean().optional(),
+    })
+    .optional(),
   /** Where things were kept. */
   notes: z.array(z.string()).default([]),
 });

@@ -18,9 +18,12 @@ import { folderOf, readTicket, ticketNames, writeTicket } from "./store.ts";
 export type Order = Pick<Ticket, "goal"> &
   Partial<Pick<Ticket, "name" | "branch" | "base" | "plan" | "checks" | "after" | "carried">>;
 
-/** A folder of this repository's under the user's data home. Inside the checkout, its test runners would find it. */
-export function inDataHome({ commonDir }: Repository, kind: "worktrees" | "kept", name: string): string {
-  const hash = createHash("sha256").update(commonDir).digest("hex").slice(0, 8);
+/** A folder of this project's under the user's data home. Inside the checkout, its test runners would find it. */
+export function inDataHome({ commonDir, prefix }: Repository, kind: "worktrees" | "kept", name: string): string {
+  const hash = createHash("sha256")
+    .update(commonDir + prefix)
+    .digest("hex")
+    .slice(0, 8);
   return resolve(dataHome(kind, `${basename(commonDir.replace(/[\\/]\.git$/, ""))}-${hash}`, name));
 }
 

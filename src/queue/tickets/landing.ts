@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import type { Message } from "../../base/message.ts";
 import { messageOf, Problem } from "../../base/problem.ts";
 import { counted, lines, some } from "../../base/text.ts";
 import { git } from "../../git/git.ts";
@@ -19,7 +20,7 @@ import { loopOf, readTicket } from "./store.ts";
 export interface Outcome<Name extends string = string> {
   outcome: Name;
   patch?: Partial<TicketContext>;
-  why?: string;
+  why?: Message | string;
   /** `why` is about the loop, and no longer holds once that has moved on. */
   wasNotReady?: boolean;
 }
@@ -54,28 +55,28 @@ export function whyNotReady(
   checkout: Repository,
   { after }: TicketContext,
   loop: Snapshot | undefined,
-): string | undefined {
+): Message | undefined {
   const phase = loop && phaseOf(loop.value);
   if (!loop || phase !== "done")
-    return lines(
-      `Only a loop that is done can land, and this one ${phase ? `is ${phase.replace("_", " ")}` : "has not begun"}. See /loop_status.`,
-    );
+    return {
+      text: `Only a loop that is done can land, and this one ${phase ? `is ${phase.replace("_", " ")}` : "has not begun"}.`,
+      next: [{ command: "status", purpose: "see what it waits for" }],
+    };
   const flags = flagsOf(loop.context).length;
   if (flags > 0)
-    return lines(
-      `It does not land with ${counted(flags, "open flag")}:`,
-      describeFlags(loop.context.plan.steps),
-      "/loop_approve: accept the flags",
-    );
+    return {
+      text: lines(`It does not land with ${counted(flags, "open flag")}:`, describeFlags(loop.context.plan.steps)),
+      next: [{ command: "approve", purpose: "accept the flags" }],
+    };
   const first = after.filter((name) => !readTicket(checkout, name)?.landed);
-  return first.length > 0 ? `It lands only after ${some(first)}.` : undefined;
+  return first.length > 0 ? { text: `It lands only after ${some(first)}.` } : undefined;
 }
 
 /** The ticket, with what kept it from landing as that stands now. */
 export function upToDate(checkout: Repository, ticket: Ticket, loop: Snapshot | undefined): Ticket {
   if (!ticket.obstacle?.wasNotReady) return ticket;
-  const message = whyNotReady(checkout, ticket, loop);
-  return { ...ticket, obstacle: message ? { ...ticket.obstacle, message } : undefined };
+  const why = whyNotReady(checkout, ticket, loop);
+  return { ...ticket, obstacle: why && { ...ticket.obstacle, message: why.text, next: why.next } };
 }
 
 export async function survey(

@@ -65,7 +65,7 @@ export function runQueue(
       } catch (error) {
         return { name, after, problem: explained(error) };
       } finally {
-        await handling.driver.release(entry.ticket);
+        await handling.driver.release(entry.ticket.dir);
       }
     });
   }

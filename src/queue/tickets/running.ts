@@ -1,33 +1,12 @@
 import { some } from "../../base/text.ts";
-import type { Config } from "../../config/config.ts";
 import { merge, mergeCommit } from "../../git/merge.ts";
 import { isAncestor, type Repository } from "../../git/repository.ts";
-import { isClear, phaseOf, type Snapshot } from "../../loop/report/status.ts";
-import type { Flags } from "../commands.ts";
+import { isClear, phaseOf } from "../../loop/report/status.ts";
+import type { Driver } from "../driver.ts";
 import type { TicketContext } from "./context.ts";
 import { isCutOff, type Outcome, requireBranch, requireWorktree } from "./landing.ts";
 import { undoSetUp } from "./set-up.ts";
 import { loopOf, readTicket } from "./store.ts";
-
-export interface Typed {
-  name: string;
-  args?: string;
-  flags?: Flags;
-}
-
-/** Stands in for the user in an OpenCode: the `loopcraft` command with its own, or the plugin in theirs. */
-export interface Driver {
-  readConfig(): Promise<Config>;
-  /** Types a command into the session of the ticket's loop, if there is one to type, and stays until that rests. */
-  play(
-    ticket: TicketContext,
-    loop: Snapshot | undefined,
-    command: Typed | undefined,
-    signal: AbortSignal,
-  ): Promise<void>;
-  /** Has OpenCode let go of the worktree. */
-  release(ticket: TicketContext): Promise<void>;
-}
 
 function isDone(checkout: Repository, name: string): boolean {
   const ticket = readTicket(checkout, name);
@@ -77,11 +56,11 @@ export async function runLoop(
 ): Promise<Outcome<"finished" | "waits">> {
   await requireWorktree(checkout, ticket);
   const before = loopOf(checkout, ticket);
-  const { goal, plan, checks, carried } = ticket;
-  if (!before)
-    await driver.play(ticket, before, { name: "start", args: goal, flags: { plan, checks, carried } }, signal);
-  else if (isCutOff(before)) await driver.play(ticket, before, { name: "resume" }, signal);
-  else if (phaseOf(before.value) === "awaiting_approval") await driver.play(ticket, before, undefined, signal);
+  const { dir, goal, plan, checks, carried } = ticket;
+  const place = { dir, snapshot: before };
+  if (!before) await driver.run(place, { type: "start", goal, plan, checks, carried }, signal);
+  else if (isCutOff(before)) await driver.run(place, { type: "resume" }, signal);
+  else if (phaseOf(before.value) === "awaiting_approval") await driver.run(place, undefined, signal);
   const after = loopOf(checkout, ticket);
   return { outcome: after && isClear(after) ? "finished" : "waits" };
 }
@@ -93,7 +72,7 @@ export async function repair(
   driver: Driver,
   signal: AbortSignal,
 ): Promise<Outcome<"tried">> {
-  const flags = { merge: { commit: ticket.merge?.onto ?? "", why: ticket.obstacle?.message ?? "" } };
-  await driver.play(ticket, loopOf(checkout, ticket), { name: "merge", flags }, signal);
+  const merge = { commit: ticket.merge?.onto ?? "", why: ticket.obstacle?.message ?? "" };
+  await driver.run({ dir: ticket.dir, snapshot: loopOf(checkout, ticket) }, { type: "merge", merge }, signal);
   return { outcome: "tried" };
 }

@@ -7,10 +7,10 @@ import { type Chart, readChart, statesOf } from "../../chart/chart.ts";
 import { compile } from "../../chart/compile.ts";
 import { activeNames, restore } from "../../chart/restore.ts";
 import type { Repository } from "../../git/repository.ts";
+import type { Driver } from "../driver.ts";
 import { isOver, type Ticket, TicketContext } from "./context.ts";
-import type { Driver } from "./running.ts";
 import { folderOf, requireTicket, writeTicket } from "./store.ts";
-import { type Command, ticketWords, type World } from "./words.ts";
+import { type TicketEvent, ticketWords, type World } from "./words.ts";
 
 /** The process that ran a loop lets go of its ticket a moment after the loop has come to rest. */
 const HANDOVER_MS = 3000;
@@ -38,7 +38,7 @@ export interface Handling {
 async function run(
   checkout: Repository,
   stored: Ticket,
-  command: Command,
+  command: TicketEvent,
   { driver, signal, onChange }: Handling,
 ): Promise<Ticket> {
   const world: World = { checkout, driver };
@@ -78,7 +78,7 @@ async function run(
 export async function handle(
   checkout: Repository,
   name: string,
-  command: Command,
+  command: TicketEvent,
   handling: Handling,
 ): Promise<Ticket> {
   requireTicket(checkout, name);

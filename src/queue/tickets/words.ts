@@ -1,22 +1,24 @@
 import { join } from "node:path";
 import { union } from "../../base/lists.ts";
 import { awaitLock, type Release } from "../../base/lock.ts";
-import { explained } from "../../base/problem.ts";
+import { asMessage, type Message, type Next } from "../../base/message.ts";
+import { refusalOf } from "../../base/problem.ts";
 import type { Chart } from "../../chart/chart.ts";
 import { compile, type Effect, type Vocabulary } from "../../chart/compile.ts";
 import type { Contracts } from "../../chart/contract.ts";
 import { type Flaw, prove } from "../../chart/prove.ts";
 import type { Repository } from "../../git/repository.ts";
+import type { Driver } from "../driver.ts";
 import type { TicketContext } from "./context.ts";
 import { checkMerge, moveBase, type Outcome, survey } from "./landing.ts";
 import { keepWork, removeAll } from "./removal.ts";
-import { type Driver, findStart, repair, runLoop } from "./running.ts";
+import { findStart, repair, runLoop } from "./running.ts";
 import { setUpWorktree } from "./set-up.ts";
 
 const MAX_REPAIRS = 2;
 const MAX_TRIES = 5;
 
-export type Command = { type: "run"; land?: boolean } | { type: "land" } | { type: "drop" };
+export type TicketEvent = { type: "run"; land?: boolean } | { type: "land" } | { type: "drop" };
 
 interface Event {
   type: string;
@@ -58,11 +60,13 @@ const EFFECTS: Record<string, Work> = {
   move_base: ({ checkout }, ticket) => moveBase(checkout, ticket),
   repair: ({ checkout, driver }, ticket, signal) => repair(checkout, ticket, driver, signal),
   async keep_work({ checkout, driver }, ticket, signal) {
-    await driver.release(ticket);
+    await driver.release(ticket.dir);
     return noted(ticket, await keepWork(checkout, ticket, signal));
   },
   remove_worktree: async ({ checkout }, ticket) => noted(ticket, await removeAll(checkout, ticket)),
 };
+
+const obstacleOf = ({ text, next }: Message): { message: string; next?: Next[] } => ({ message: text, next });
 
 export const ticketWords = (
   perform: (work: Work) => Effect<TicketContext>,
@@ -84,7 +88,7 @@ export const ticketWords = (
       tries: 0,
       obstacle: undefined,
     }),
-    keep_error: (_, { error }) => ({ obstacle: { message: explained(error), isError: true } }),
+    keep_error: (_, { error }) => ({ obstacle: { ...obstacleOf(refusalOf(error)), isError: true } }),
     count_repair: ({ repairs }) => ({ repairs: repairs + 1, reruns: 0 }),
     count_rerun: ({ reruns }) => ({ reruns: reruns + 1 }),
     count_try: ({ tries }) => ({ tries: tries + 1 }),
@@ -93,7 +97,9 @@ export const ticketWords = (
   effects: Object.fromEntries(Object.entries(EFFECTS).map(([name, work]) => [name, perform(work)])),
   keep: (_, { output }) => ({
     ...output?.patch,
-    obstacle: output?.why ? { message: output.why, isError: false, wasNotReady: output.wasNotReady } : undefined,
+    obstacle: output?.why
+      ? { ...obstacleOf(asMessage(output.why)), isError: false, wasNotReady: output.wasNotReady }
+      : undefined,
   }),
 });
 

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { variables } from "../../base/variables.ts";
 import type { Environment } from "../../checks/probes.ts";
 import { isInside, VENV_BIN } from "../../workspace/copy-environment.ts";
 import type { Lab } from "./lab.ts";
@@ -16,7 +17,7 @@ const joined = (...paths: (string | undefined)[]): string | undefined =>
 /** `env` with the checkout's installed programs and packages in reach, or nothing if the checkout has none. */
 export function withCheckoutPackages({ repository: { dir, root } }: Lab, env: Environment): Environment | undefined {
   const modules = existing([dir, root].map((folder) => join(folder, "node_modules")));
-  const active = (process.env.PATH ?? "").split(delimiter).filter((path) => isInside(root, path));
+  const active = (variables().PATH ?? "").split(delimiter).filter((path) => isInside(root, path));
   const installed = [...VENVS.map((venv) => join(dir, venv, VENV_BIN)), ...modules.map((path) => join(path, ".bin"))];
   const programs = existing([...installed, ...active.filter((path) => existsSync(join(path, "..", "pyvenv.cfg")))]);
   if (modules.length === 0 && programs.length === 0) return undefined;

@@ -1,7 +1,10 @@
 import { z } from "zod";
-import { explained, Problem } from "../../base/problem.ts";
+import type { Reply } from "../../base/message.ts";
+import { Problem, refusalOf } from "../../base/problem.ts";
 import { MovedOn, requireShown, stampOf } from "../../loop/report/stamp.ts";
+import { type Command, parseCommand } from "../../queue/command.ts";
 import type { Target } from "../../queue/target.ts";
+import type { Where } from "../../queue/where.ts";
 import { ACTIONS, offersOf } from "./offers.ts";
 
 export const Order = z.object({
@@ -12,15 +15,15 @@ export const Order = z.object({
   /** A hint, or the budget's limits. */
   text: z.string().default(""),
 });
-export type Order = z.output<typeof Order>;
+type Order = z.output<typeof Order>;
 
 interface Outcome {
   text: string;
   failed: boolean;
 }
 
-/** Gives a loop a command as its user would, and settles when that command has ended, which may take hours. */
-export type Perform = (target: Target, order: Order) => Promise<Outcome>;
+/** `send`, for the loops of the page's project. It settles when that command has ended, which may take hours. */
+export type Send = (loop: Omit<Where, "dir">, command: Command) => Promise<Reply>;
 
 /** The command that the page gave a loop last. It has no outcome while it runs. */
 export interface Given extends Partial<Outcome> {
@@ -43,7 +46,7 @@ export class Actions {
   private readonly jobs = new Map<string, Job>();
 
   constructor(
-    private readonly perform: Perform,
+    private readonly send: Send,
     private readonly find: (name: string) => Target,
   ) {}
 
@@ -57,11 +60,15 @@ export class Actions {
     if (!offer) throw new MovedOn(`The loop does not take "${action}" now. Look again.`);
     if (Boolean(offer.takes) !== Boolean(order.text.trim()))
       throw new Problem(`"${action}" ${offer.takes ? "needs a text" : "takes no text"}.`);
+    const command = action === "land" || action === "drop" ? { type: action } : parseCommand(action, order.text);
     const job: Job = { order, place: placeOf(target) };
     this.jobs.set(name, job);
-    void this.perform(target, order)
-      .catch((error) => ({ text: explained(error), failed: true }))
-      .then((outcome) => Object.assign(job, { outcome, place: undefined }));
+    void this.send({ loop: name, shown }, command)
+      .catch(refusalOf)
+      .then(({ text, outcome }) => {
+        job.outcome = { text, failed: outcome === "refused" };
+        job.place = undefined;
+      });
   }
 
   /** An outcome is told until the loop moves on from where it was first read. */

@@ -59,8 +59,10 @@ function begunOf(target: Target, snapshot: Snapshot): Begun {
 function ticketNews({ snapshot, background }: Target): string {
   if (!background) return "";
   const { checkout, ticket } = background;
-  const news = ticket.obstacle?.wasNotReady ? "" : describeTicket(ticket);
-  return news || (snapshot && !isOver(ticket) && isClear(snapshot) && whyNotReady(checkout, ticket, snapshot)) || "";
+  const news = ticket.obstacle?.wasNotReady ? "" : describeTicket(ticket).text;
+  return (
+    news || (snapshot && !isOver(ticket) && isClear(snapshot) && whyNotReady(checkout, ticket, snapshot)?.text) || ""
+  );
 }
 
 function activityIn({ snapshot, background }: Target): string {

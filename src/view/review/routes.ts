@@ -8,7 +8,7 @@ import type { Snapshot } from "../../loop/report/status.ts";
 import { readLoopIn } from "../../loop/store/read.ts";
 import { type Target, targetNamed } from "../../queue/target.ts";
 import { fileFrom } from "../files.ts";
-import { Actions, Order, type Perform } from "./actions.ts";
+import { Actions, Order, type Send } from "./actions.ts";
 import { changesOf } from "./changes.ts";
 import { reviewOf } from "./review.ts";
 import { filesOf, journalOf, type Row, Rows } from "./rows.ts";
@@ -36,7 +36,7 @@ function problemIn(dir: string): string | undefined {
 }
 
 /** The loops of the repository that `dir` is in: to list them, to review one, and to give it a command. */
-export function loopRoutes(dir: string, perform: Perform): Hono {
+export function loopRoutes(dir: string, send: Send): Hono {
   let repository: Repository | undefined;
   const checkout = (): Repository => {
     if (!repository) throw new Problem(`${dir} is in no git repository, so it has no loops.`);
@@ -48,7 +48,7 @@ export function loopRoutes(dir: string, perform: Perform): Hono {
     if (!snapshot) throw new Problem(`${name} has not begun.`);
     return { ...target, snapshot };
   };
-  const [rows, actions] = [new Rows(), new Actions(perform, find)];
+  const [rows, actions] = [new Rows(), new Actions(send, find)];
   return new Hono()
     .use(async (_, next) => {
       // The repository may be made by a loop's start.

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import type * as TreeSitter from "@vscode/tree-sitter-wasm";
+import { processWide } from "../../../base/process-wide.ts";
 import { TooLarge } from "../edits.ts";
 import { collectEvery } from "../garbage.ts";
 
@@ -112,7 +113,7 @@ function read(cursor: TreeSitter.TreeCursor, source: string, grammar: string, de
 }
 
 /** WebAssembly cannot be unloaded, so the runtime and each grammar are loaded once for the process. */
-const loaded = new Map<string, Promise<unknown>>();
+const loaded = processWide("grammars", new Map<string, Promise<unknown>>());
 function once<T>(name: string, load: () => Promise<T>): Promise<T> {
   if (!loaded.has(name)) loaded.set(name, load());
   return loaded.get(name) as Promise<T>;

@@ -1,5 +1,5 @@
 import type { Part, TextPart } from "@opencode-ai/sdk";
-import type { Reading } from "../functions/run/conversation.ts";
+import type { Reading } from "../../functions/run/conversation.ts";
 import { isTyped } from "./marks.ts";
 
 /** Writes what the functions made of a message into its parts, in place, as OpenCode requires. */

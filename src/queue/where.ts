@@ -1,15 +1,15 @@
 import { Problem } from "../base/problem.ts";
 import { some } from "../base/text.ts";
 import { findRepository } from "../git/repository.ts";
-import { WORKS_FOR } from "../loop/agent.ts";
 import { requireShown } from "../loop/report/stamp.ts";
 import { readLoop } from "../loop/store/read.ts";
-import { listTickets } from "../queue/list.ts";
-import { type Target, targetNamed } from "../queue/target.ts";
-import { isOver } from "../queue/tickets/context.ts";
-import { requireWorktree } from "../queue/tickets/landing.ts";
 import { backgroundOf, settingsDir } from "../workspace/background.ts";
+import { listTickets } from "./list.ts";
+import { type Target, targetNamed } from "./target.ts";
+import { isOver } from "./tickets/context.ts";
+import { requireWorktree } from "./tickets/landing.ts";
 
+/** Names the loop that a command is for: the loop of this name, or else the loop of this folder. */
 export interface Where {
   dir: string;
   loop?: string;
@@ -17,16 +17,6 @@ export interface Where {
   shown?: string;
 }
 
-/** The agent could otherwise approve its own work. It may run LoopCraft on any other repository, as a project's tests do. */
-export async function requireUser(dir: string): Promise<void> {
-  const worksFor = process.env[WORKS_FOR];
-  if (worksFor && worksFor === (await findRepository(dir))?.commonDir)
-    throw new Problem(
-      "This shell is an agent's that works for a loop of this repository. Only the user can change a loop.",
-    );
-}
-
-/** The loop of this name, or else the one of this folder. */
 export async function findTarget({ dir, loop = backgroundOf(dir)?.name }: Where): Promise<Target> {
   if (loop === undefined) return { dir, snapshot: await readLoop(dir) };
   const checkout = await findRepository(settingsDir(dir));
@@ -36,7 +26,6 @@ export async function findTarget({ dir, loop = backgroundOf(dir)?.name }: Where)
 
 /** For a command that changes a loop. */
 export async function findOpen(where: Where): Promise<Target> {
-  await requireUser(where.dir);
   const target = await findTarget(where);
   const { checkout, ticket } = target.background ?? {};
   requireShown(target.snapshot, where.shown);
@@ -47,7 +36,6 @@ export async function findOpen(where: Where): Promise<Target> {
 }
 
 export async function findBackground(where: Where): Promise<NonNullable<Target["background"]>> {
-  await requireUser(where.dir);
   const { background, snapshot } = await findTarget(where);
   requireShown(snapshot, where.shown);
   if (background) return background;

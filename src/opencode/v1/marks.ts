@@ -1,8 +1,12 @@
 import type { Part, TextPart } from "@opencode-ai/sdk";
+import type { AgentModel } from "../../session/host.ts";
+import { splitModel } from "../able.ts";
 
 /** What LoopCraft writes into a part's metadata, to know the message again. */
-export type Mark =
-  | { kind: "command"; name: string; args: string; flags?: unknown }
+type Mark =
+  | { kind: "command"; name: string; args: string }
+  /** A command of `send`'s, from the `loopcraft` command. */
+  | { kind: "sent"; command: unknown }
   | { kind: "note" }
   | { kind: "prompt"; chapter?: string }
   /** The user's message, sent into a turn of ours. */
@@ -17,3 +21,9 @@ export const markOf = (parts: Part[]): Mark | undefined =>
 
 /** Whether the user wrote it. */
 export const isTyped = (part: Part): part is TextPart => part.type === "text" && !part.synthetic && !part.ignored;
+
+/** An agent and model as a prompt's fields. OpenCode fills in what is left out. */
+export function promptFields({ agent, model, variant }: Partial<AgentModel>): object {
+  const { provider, name } = splitModel(model ?? "");
+  return { ...(agent && { agent }), ...(model && { model: { providerID: provider, modelID: name } }), variant };
+}

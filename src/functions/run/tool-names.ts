@@ -1,0 +1,27 @@
+import type { ToolEvent } from "../handler-api.ts";
+
+// A function's file must work on every version of OpenCode, though those name their tools differently. So the format
+// has names of its own for the tools that differ, and for the argument that says what such a tool works on.
+
+const IN_FILES: Record<string, { tool?: string; argument: string }> = {
+  shell: { tool: "bash", argument: "command" },
+  subagent: { tool: "task", argument: "subagent_type" },
+  patch: { tool: "apply_patch", argument: "patchText" },
+  edit: { argument: "filePath" },
+  read: { argument: "filePath" },
+};
+
+/** A file may also call a tool by its kind: `shell` is `bash`. */
+export const toolNamed = (name: string): string => (Object.hasOwn(IN_FILES, name) && IN_FILES[name]?.tool) || name;
+
+interface Call {
+  name: string;
+  kind: string;
+  args: Record<string, unknown>;
+  subject?: string;
+}
+
+export function asToolEvent({ name, kind, args, subject }: Call, output: string): ToolEvent {
+  const { tool = name, argument } = IN_FILES[kind] ?? {};
+  return { tool, args: argument && subject !== undefined ? { ...args, [argument]: subject } : args, output };
+}

@@ -1,0 +1,29 @@
+import { Problem, unknown } from "../base/problem.ts";
+
+interface Rule {
+  action: string;
+  resource: string;
+  effect: string;
+}
+
+/** The last rule that matches wins. */
+export function requireMayEdit(agent: string, rules: readonly Rule[]): void {
+  const general = rules.filter(({ action, resource }) => ["edit", "*"].includes(action) && resource === "*");
+  if (general.at(-1)?.effect === "deny")
+    throw new Problem(
+      `The agent "${agent}" may not edit files. Switch to one that may, such as "build" (Tab), and try again.`,
+    );
+}
+
+export function requireModels(models: string[], known: string[]): void {
+  if (known.length === 0) throw new Problem("OpenCode has no provider. Add one with `opencode auth login`.");
+  const absent = models.find((model) => !known.includes(model));
+  if (absent)
+    throw new Problem(`OpenCode has an ${unknown("model", absent, known)} \`opencode models\` lists them all.`);
+}
+
+/** Splits `provider/model`. A model's own name may have slashes. */
+export function splitModel(model: string): { provider: string; name: string } {
+  const [provider = "", ...name] = model.split("/");
+  return { provider, name: name.join("/") };
+}

@@ -1,0 +1,45 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { execa } from "execa";
+import { Problem } from "../base/problem.ts";
+import { manifest, requireVersion, versionIn } from "../base/versions.ts";
+import { onPath } from "../checks/find.ts";
+
+/** The OpenCode that this machine has. */
+export interface Installed {
+  command: string;
+  version: string;
+  major: 1 | 2;
+}
+
+const VERSION_MS = 60_000;
+
+/** The `opencode` on the PATH, else one that is installed beside LoopCraft. Version 2 also installs `opencode2`. */
+export function findOpenCode(dir: string): string | undefined {
+  if (onPath("opencode", dir)) return "opencode";
+  const folders = createRequire(import.meta.url).resolve.paths("opencode-ai") ?? [];
+  const commands = ["opencode2", "opencode"].flatMap((name) => folders.map((folder) => join(folder, ".bin", name)));
+  return commands.find((command) => existsSync(command));
+}
+
+/** Throws unless there is an OpenCode that LoopCraft runs on. */
+export async function installedOpenCode(dir: string): Promise<Installed> {
+  const command = findOpenCode(dir);
+  if (!command) throw new Problem("opencode is not on the PATH. Install it with `npm install -g @opencode/cli`.");
+  const { stdout, stderr, failed } = await execa(command, ["--version"], {
+    timeout: VERSION_MS,
+    stdin: "ignore",
+    reject: false,
+  });
+  if (failed) throw new Problem(`\`${command} --version\` failed. Try \`opencode\` here.\n${stderr}`.trim());
+  requireVersion("OpenCode", stdout, manifest().engines.opencode);
+  const version = versionIn(stdout);
+  const major = Number.parseInt(version, 10);
+  if (major === 1 || major === 2) return { command, version, major };
+  // A build from source has no number. Version 2 is the one that prints its name.
+  if (!major) return { command, version: stdout, major: stdout.startsWith("opencode") ? 2 : 1 };
+  throw new Problem(
+    `This is OpenCode ${version}, and LoopCraft runs on OpenCode 1 and 2. Upgrade LoopCraft, or install OpenCode 2 with \`npm install -g @opencode/cli@2\`.`,
+  );
+}

@@ -1,0 +1,186 @@
+import { asMessage, type Message, type Reply } from "../base/message.ts";
+import { messageOf, Problem, refusalOf } from "../base/problem.ts";
+import { oneLine } from "../base/text.ts";
+import type { Reading } from "../functions/run/conversation.ts";
+import type { Caller } from "../loop/events.ts";
+import { Sessions } from "../session/sessions.ts";
+import type { SessionEvent } from "../session/words.ts";
+import { BackgroundFeature } from "./background.ts";
+import { feed } from "./feed.ts";
+import { FunctionsFeature } from "./functions.ts";
+import type { HostEvent, ToolCall } from "./host.ts";
+import { LoopFeature } from "./loop.ts";
+import { instanceIn, register } from "./registry.ts";
+import { refusalText } from "./tool-texts.ts";
+import { requireUser } from "./user-only.ts";
+import { ViewFeature } from "./view.ts";
+import type { Call, Feature, Tool, Wiring } from "./wiring.ts";
+
+export interface Opening extends Omit<Wiring, "sessions"> {
+  /** The user's checkout, if the folder is a background loop's worktree. */
+  checkout: string | undefined;
+  /** Whether the user's config lists the plugin, rather than LoopCraft itself. */
+  isListed: boolean;
+}
+
+/** The plugin as one folder has it. An adapter calls this, and it is the same on every version of OpenCode. */
+export class Instance {
+  readonly wiring: Wiring;
+  readonly loop: LoopFeature;
+  readonly functions: FunctionsFeature;
+  readonly background: BackgroundFeature;
+  private readonly features: Feature[];
+  private readonly unregister: () => void;
+
+  constructor({ checkout, isListed, ...given }: Opening) {
+    const { dir, host } = given;
+    const options = (checkout && instanceIn(checkout)?.wiring.options) || given.options;
+    this.wiring = { ...given, options, sessions: new Sessions(host) };
+    this.loop = new LoopFeature(this.wiring);
+    this.functions = new FunctionsFeature(this.wiring, this.loop);
+    this.background = new BackgroundFeature(this.wiring, checkout);
+    const view = new ViewFeature(this.wiring, this.loop, this.functions, this.background);
+    // The functions come first: they pass /loop_approve and /loop_stop on to the loop unless those are for them.
+    this.features = [this.functions, this.loop, this.background, view];
+    this.unregister = register(this);
+    this.wiring.sessions.on("told", (message) => feed(dir, { type: "message", message }));
+    feed(dir, { type: "loaded", options, isListed });
+  }
+
+  /** The description of each slash command, by its name. */
+  get commands(): Map<string, string> {
+    const all = this.features.flatMap(({ commands }) => Object.entries(commands));
+    return new Map(all.map(([name, { description }]) => [name, description]));
+  }
+
+  get tools(): Tool[] {
+    return this.features.flatMap(({ tools = [] }) => tools);
+  }
+
+  /** Which of `tools` the model may see in the turn that is starting. */
+  offered(session: string): string[] {
+    return this.features.flatMap((feature) => feature.offered?.(session) ?? []);
+  }
+
+  /** Every hook that names a session calls this first. From then on the session counts as one of this folder's. */
+  async meet(session: string): Promise<void> {
+    const { family, host } = this.wiring;
+    if (family.knows(session)) return;
+    const parent = await host.parentOf(session);
+    if (parent) await this.meet(parent);
+    if (!family.knows(session)) family.add(session, parent);
+  }
+
+  /** Answers a slash command. */
+  type(name: string, call: Call): Promise<Reply> {
+    return this.answer(name, call, async () => {
+      for (const { commands } of this.features) {
+        const said = await commands[name]?.run(call);
+        if (said !== undefined) return said;
+      }
+      return "";
+    });
+  }
+
+  /** Answers a command that `send` has sent, from this process or another. */
+  async receive(sent: unknown, caller: Caller): Promise<Reply> {
+    const command = (await this.loop.load()).LoopCommand.parse(sent);
+    await this.meet(caller.session);
+    return this.answer(`loop_${command.type}`, caller, () => this.loop.execute(command, caller));
+  }
+
+  /** Hears a message that the user wrote, and gives what the functions make of it. */
+  async userMessage(message: Caller & { text: string }): Promise<Reading | undefined> {
+    this.wiring.sessions.hear(message.session, { type: "user_message", agentModel: message.agentModel });
+    const reading = await this.shielded(() => this.functions.userMessage(message));
+    await this.shielded(() => this.loop.userMessage(message));
+    return reading;
+  }
+
+  /** Hears of each tool call before it runs, and throws the reason if it may not. */
+  async beforeTool(call: ToolCall): Promise<void> {
+    const { dir, family, sessions } = this.wiring;
+    this.tellLineage(call.session, { type: "action", call: JSON.stringify([call.name, call.args]) });
+    if (family.lineage(call.session).some((each) => sessions.is(each, "stopping")))
+      throw new Error(await refusalText(dir, "halted"));
+    const isOwn = this.tools.some(({ name }) => name === call.name);
+    const refusal = await this.loop.action(isOwn ? { ...call, kind: "read" } : call);
+    if (refusal) throw new Error(refusal);
+  }
+
+  async afterTool(call: ToolCall, output: string): Promise<void> {
+    const subject = call.kind === "patch" ? "" : (call.subject ?? "");
+    feed(this.wiring.dir, { type: "tool", text: oneLine(`${call.name} ${subject}`, 70) });
+    await this.functions.afterTool(call, output);
+  }
+
+  /** The text for the system prompt of one of the agent's calls. The adapter has called `loop.beginCall` for it. */
+  async system(session: string): Promise<string> {
+    const ofFunctions = await this.shielded(() => this.functions.system(session));
+    return [ofFunctions, this.loop.system(session)].filter(Boolean).join("\n\n");
+  }
+
+  hear(event: HostEvent): void {
+    const { dir, family, sessions } = this.wiring;
+    const { session } = event;
+    if (event.type === "created") family.add(session, event.parent);
+    for (const feature of this.features) feature.hear(event);
+    if (event.type === "asked") feed(dir, event);
+    switch (event.type) {
+      case "busy":
+      case "idle":
+      case "deleted":
+      case "error":
+        sessions.hear(session, event);
+        break;
+      case "moved":
+        if (this.loop.loopOf(session)) void this.wiring.host.abort(session);
+        family.remove(session);
+        sessions.hear(session, { type: "deleted" });
+        break;
+      case "usage":
+      case "asked":
+        this.tellLineage(session, event);
+        break;
+      case "answered":
+      case "refused":
+        this.tellLineage(session, { type: "answered", id: event.id });
+    }
+  }
+
+  /** A throw in a hook would end the user's turn, so a feature's fault is shown and the turn goes on. */
+  async shielded<T>(work: () => T | Promise<T>): Promise<T | undefined> {
+    const { host } = this.wiring;
+    try {
+      return await work();
+    } catch (error) {
+      host.log("error", messageOf(error), { stack: (error as Error).stack });
+      host.toast(`LoopCraft: ${messageOf(error)}`, "warning");
+      return undefined;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.unregister();
+    for (const feature of this.features) await feature.close();
+    await this.wiring.sessions.flush();
+  }
+
+  private tellLineage(session: string, event: SessionEvent): void {
+    for (const each of this.wiring.family.lineage(session)) this.wiring.sessions.hear(each, event);
+  }
+
+  private async answer(name: string, caller: Caller, work: () => Promise<Message | string>): Promise<Reply> {
+    const { dir, host, sessions } = this.wiring;
+    const carryOut = async (): Promise<Reply> => {
+      await requireUser(name, dir);
+      return { ...asMessage(await host.workFor(caller.session, work)), outcome: "ok" };
+    };
+    const reply = await carryOut().catch((error) => {
+      if (!(error instanceof Problem)) host.log("error", `/${name} failed`, { stack: (error as Error).stack });
+      return refusalOf(error);
+    });
+    if (reply.text) await sessions.reply(caller.session, reply, caller.agentModel);
+    return reply;
+  }
+}

@@ -1,0 +1,211 @@
+import { once, setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import type { Message, Reply } from "../base/message.ts";
+import { Problem } from "../base/problem.ts";
+import { type Config, readConfig } from "../config/config.ts";
+import { describeRest } from "../loop/report/messages.ts";
+import { phaseOf, type Snapshot } from "../loop/report/status.ts";
+import type { AgentCommand, LoopCommand, Spending } from "../queue/command.ts";
+import type { Driver, Place } from "../queue/driver.ts";
+import { Follower } from "../queue/follower.ts";
+import type { Seat } from "./client.ts";
+import type { FeedEntry } from "./feed.ts";
+import { installedOpenCode } from "./installed.ts";
+import { type Loaded, Server } from "./server.ts";
+import { refusalText } from "./tool-texts.ts";
+
+/** What the user makes of a plan. After `reread`, the plan is shown again as its file now has it. */
+export type Decision = { to: "approve" | "reread" | "wait" } | { to: "revise"; wish: string };
+
+/** Whoever the operator works for. What is left out is not shown, or not asked. */
+export interface User {
+  say?(message: Message): void;
+  /** A sign of life during a turn. */
+  hum?(text: string): void;
+  /** Gets the status as a line of JSON at each change. */
+  status?(line: string): void;
+  /** Gives nothing if nobody has answered. */
+  allow?(question: string): Promise<boolean | undefined>;
+  decide?(plan: Message, dir: string): Promise<Decision>;
+}
+
+export interface Orders extends Spending {
+  /** The folder whose settings hold. */
+  checkout: string;
+  /** Approve a plan that has nothing else to read. */
+  yes?: boolean;
+  model?: string;
+  /** Whether a person can answer a question of permission. */
+  isAttended?: boolean;
+  userOf?(dir: string): User;
+}
+
+/** One stay with one loop. */
+interface Visit {
+  server: Server;
+  seat: Seat;
+  user: User;
+  follower: Follower;
+  /** Fires when the stay is over. Its reason is a Problem if the loop cannot store its state. */
+  over: AbortController;
+}
+
+/** Every loop of a queue is polled, so that is quick only where each change is printed. */
+const POLL_MS = { eachChange: 25, rest: 150 };
+
+async function rejectOn(signal: AbortSignal): Promise<never> {
+  if (!signal.aborted) await once(signal, "abort");
+  throw signal.reason;
+}
+
+/** Plays the user in an OpenCode of its own, which is started when it is first needed and serves every loop. */
+class Operator implements Driver {
+  private started?: Promise<{ server: Server; options: Loaded["options"] }>;
+  private server?: Server;
+  private isClosed = false;
+  private readonly served = new Set<string>();
+  /** Folders that OpenCode opens at once are all ready late, and then all queue for their checks. */
+  private readonly opening = pLimit(1);
+
+  constructor(private readonly orders: Orders) {}
+
+  /** With the plugin's options, which only OpenCode can find. */
+  async readConfig(): Promise<Config> {
+    return readConfig(this.orders.checkout, (await this.start()).options);
+  }
+
+  /** If `signal` fires, the loop is paused. */
+  async run(place: Place, command: AgentCommand | undefined, signal: AbortSignal): Promise<Message> {
+    setMaxListeners(0, signal);
+    const aborted = rejectOn(signal);
+    const visit = await Promise.race([this.join(place, signal), aborted]);
+    try {
+      const rest = await Promise.race([this.stay(visit, place.snapshot, command), aborted, visit.server.alive]);
+      signal.throwIfAborted();
+      return rest;
+    } catch (error) {
+      if (signal.aborted && (await visit.follower.isRunning())) {
+        const { message } = await this.giveAndWait(visit, { type: "pause" });
+        visit.user.say?.(message);
+      }
+      throw error;
+    } finally {
+      visit.over.abort();
+    }
+  }
+
+  /** Has OpenCode let go of a folder, and of the memory that it takes. */
+  async release(dir: string): Promise<void> {
+    if (this.served.delete(dir)) await this.server?.release(dir);
+  }
+
+  /** An OpenCode that is still starting is ended as soon as it has started. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await Promise.all([...this.served].map((dir) => this.release(dir)));
+    await this.server?.stop();
+  }
+
+  /** The checkout is served first, since a worktree takes its settings from there. */
+  private start(): Promise<{ server: Server; options: Loaded["options"] }> {
+    const { checkout, isAttended = false } = this.orders;
+    this.started ??= installedOpenCode(checkout).then(async (installed) => {
+      const server = await Server.start(installed, checkout, isAttended);
+      this.server = server;
+      if (this.isClosed) await server.stop();
+      return { server, options: (await server.open(checkout)).options };
+    });
+    return this.started;
+  }
+
+  /** Takes a seat in the loop's session, or in a new one if that is gone. */
+  private async join({ dir, snapshot }: Place, signal: AbortSignal): Promise<Visit> {
+    const { model, userOf } = this.orders;
+    const { server, options } = await this.start();
+    const before = snapshot?.context.task;
+    const agentModel = model ? { agent: before?.agentModel.agent, model } : (before?.agentModel ?? {});
+    const session = await this.opening(async () => {
+      signal.throwIfAborted();
+      this.served.add(dir);
+      await server.open(dir, options);
+      return Promise.race([server.client.sessionIn(dir, before?.session), server.alive]);
+    });
+    const user = userOf?.(dir) ?? {};
+    const follower = new Follower(dir, user.status);
+    const visit = { server, seat: { dir, session, agentModel }, user, follower, over: new AbortController() };
+    // A request may have been answered, or its turn ended, by the time that the answer comes.
+    server.listen(dir, (entry) => void this.hear(visit, entry).catch(() => {}), visit.over.signal);
+    return visit;
+  }
+
+  private async hear({ server: { client }, seat: { dir }, user, over }: Visit, entry: FeedEntry): Promise<void> {
+    if (entry.type === "tool") user.hum?.(entry.text);
+    if (entry.type === "message") {
+      const { message, severity } = entry;
+      // The state file will never show an error that keeps it from being written.
+      if (severity === "error") over.abort(new Problem(message.text, message.next));
+      else if (!message.isRest) user.say?.(message);
+    }
+    if (entry.type !== "asked") return;
+    if (entry.about === "question") return client.dismiss({ ...entry, dir });
+    const isAllowed = await user.allow?.(`The agent asks for ${entry.text}. Allow it once?`);
+    const message = isAllowed === undefined ? await refusalText(this.orders.checkout, "permission") : undefined;
+    await client.answer({ ...entry, dir }, isAllowed ?? false, message);
+  }
+
+  /** Gives what the loop says when it waits for something that is not answered here, or ends. */
+  private async stay(visit: Visit, found: Snapshot | undefined, command: AgentCommand | undefined): Promise<Message> {
+    const { limits, queue } = this.orders;
+    let { snapshot, message } =
+      found && !command
+        ? { snapshot: found, message: describeRest(found) }
+        : await this.giveAndWait(visit, command && { ...command, limits, queue });
+    while (phaseOf(snapshot.value) === "awaiting_approval") {
+      const decision = await this.decide(visit, snapshot, message);
+      if (!decision) break;
+      // The user has just seen the plan.
+      if (decision.to === "wait") return { text: "The plan waits for your approval.", next: message.next };
+      if (decision.to === "revise") await visit.server.client.say(visit.seat, decision.wish);
+      const type = decision.to === "reread" ? "resume" : "approve";
+      ({ snapshot, message } = await this.giveAndWait(
+        visit,
+        decision.to === "revise" ? undefined : { type, limits, queue },
+      ));
+    }
+    return message;
+  }
+
+  /** Nothing if nobody is there to decide. */
+  private async decide({ user, seat }: Visit, { context }: Snapshot, plan: Message): Promise<Decision | undefined> {
+    if (!this.orders.yes || context.plan.proposal?.needsReading) return user.decide?.(plan, seat.dir);
+    user.say?.({ text: plan.text });
+    return { to: "approve" };
+  }
+
+  private async giveAndWait(
+    { server, seat, user, follower, over }: Visit,
+    command: LoopCommand | undefined,
+  ): Promise<{ snapshot: Snapshot; message: Message }> {
+    const { outcome, ...reply }: Reply = command
+      ? await server.client.send(seat, command)
+      : { outcome: "ok", text: "" };
+    if (outcome === "refused") throw new Problem(reply.text, reply.next);
+    if (reply.text && !reply.isRest) user.say?.(reply);
+    const everyMs = user.status ? POLL_MS.eachChange : POLL_MS.rest;
+    const snapshot = await Promise.race([rejectOn(over.signal), follower.rest(over.signal, everyMs), server.alive]);
+    // What the loop said before it came to rest may still be on its way.
+    await sleep(POLL_MS.eachChange);
+    return { snapshot, message: reply.isRest ? reply : describeRest(snapshot) };
+  }
+}
+
+/** Does work with an operator, and then ends its OpenCode. */
+export async function withOperator<T>(orders: Orders, work: (driver: Driver) => Promise<T>): Promise<T> {
+  const operator = new Operator(orders);
+  try {
+    return await work(operator);
+  } finally {
+    await operator.close();
+  }
+}

@@ -1,0 +1,33 @@
+import type { Config, Hooks } from "@opencode-ai/plugin";
+import type { Part } from "@opencode-ai/sdk";
+import type { Reply } from "../../base/message.ts";
+import { marked } from "./marks.ts";
+
+const RESPONSE = "~effect/http/HttpServerResponse";
+
+/**
+ * Only a throw keeps a command from calling the model. OpenCode passes a thrown value of this shape on as the HTTP
+ * response. That is undocumented: should it change, callers get a 500, and the command still works.
+ */
+export const handled = (reply: Reply): Error =>
+  Object.assign(new Error("answered by LoopCraft"), {
+    [RESPONSE]: RESPONSE,
+    status: 200,
+    cookies: { cookies: {} },
+    headers: { "content-type": "application/json" },
+    body: { _tag: "Uint8Array", contentType: "application/json", body: Buffer.from(JSON.stringify(reply)) },
+  });
+
+/** Only `chat.message` knows the user's agent and model, so a command is marked here and answered there. */
+export const markCommands =
+  (commands: Map<string, string>): Hooks["command.execute.before"] =>
+  async ({ command: name, arguments: args }, { parts }) => {
+    const part = { type: "text", text: name, ...marked({ kind: "command", name, args }) };
+    if (commands.has(name)) parts.splice(0, parts.length, part as unknown as Part);
+  };
+
+export function addCommands(config: Config, commands: Map<string, string>): void {
+  config.command ??= {};
+  // A placeholder past any last word drops the arguments, before OpenCode can run !`commands` or read @files in them.
+  for (const [name, description] of commands) config.command[name] = { template: `${name} $999999999`, description };
+}

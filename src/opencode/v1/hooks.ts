@@ -1,0 +1,104 @@
+import type { Hooks } from "@opencode-ai/plugin";
+import type { Part, UserMessage } from "@opencode-ai/sdk";
+import type { Event } from "@opencode-ai/sdk/v2";
+import type { Caller } from "../../loop/events.ts";
+import type { AgentModel } from "../../session/host.ts";
+import { isFed } from "../feed.ts";
+import { fold } from "../fold.ts";
+import type { Instance } from "../instance.ts";
+import { handled, markCommands } from "./commands.ts";
+import { translate } from "./events.ts";
+import { modelCallOf, originOf, withAdded } from "./history.ts";
+import { isTyped, marked, markOf } from "./marks.ts";
+import { rewrite } from "./reading.ts";
+import { callOf, definitionsOf, outputOf, QUESTION } from "./tools.ts";
+
+function agentModelOf({ agent, model }: UserMessage): AgentModel {
+  const { variant } = model as { variant?: string };
+  return { agent, model: `${model.providerID}/${model.modelID}`, ...(variant && { variant }) };
+}
+
+async function hearUser(instance: Instance, caller: Caller, parts: Part[]): Promise<void> {
+  const { sessions } = instance.wiring;
+  const typed = parts.filter(isTyped);
+  const text = typed.map((part) => part.text).join("\n");
+  if (typed[0] && sessions.is(caller.session, "ours"))
+    typed[0].metadata = {
+      ...typed[0].metadata,
+      ...marked({ kind: "joined", chapter: sessions.context(caller.session).prompt?.chapter }).metadata,
+    };
+  const reading = await instance.userMessage({ ...caller, text });
+  if (reading) rewrite(parts, text, reading);
+}
+
+function messageHooks(instance: Instance): Hooks {
+  const tool = definitionsOf(instance.tools);
+  return {
+    tool,
+    "command.execute.before": markCommands(instance.commands),
+    async "chat.message"({ sessionID: session }, { message, parts }): Promise<void> {
+      const mark = markOf(parts);
+      const caller = { session, agentModel: agentModelOf(message) };
+      await instance.meet(session);
+      if (mark?.kind === "command") throw handled(await instance.type(mark.name, { ...caller, args: mark.args }));
+      if (mark?.kind === "sent") throw handled(await instance.receive(mark.command, caller));
+      if (!mark && instance.wiring.family.rootOf(session) === session) await hearUser(instance, caller, parts);
+      // Set here, this lasts for one message. Sent with a prompt, it would replace the session's permissions.
+      const offered = instance.offered(session);
+      const hidden = [...Object.keys(tool).filter((name) => !offered.includes(name)), ...(isFed ? [QUESTION] : [])];
+      message.tools = { ...message.tools, ...Object.fromEntries(hidden.map((name) => [name, false])) };
+      await instance.functions.stored(session, caller.agentModel);
+    },
+  };
+}
+
+function modelHooks(instance: Instance): Hooks {
+  /** The hooks do not say that a call is for a summary: it is the first after `compacting`. */
+  const summaries = new Map<string, "next" | "now">();
+  return {
+    async "experimental.session.compacting"({ sessionID: session }, { context }): Promise<void> {
+      summaries.set(session, "next");
+      const text = instance.loop.compactionText(session);
+      if (text) context.push(text);
+    },
+
+    async "experimental.chat.messages.transform"(_, { messages }): Promise<void> {
+      const folded = fold(messages, originOf);
+      const call = modelCallOf(folded);
+      const added = call && (await instance.shielded(() => instance.loop.beginCall(call)));
+      messages.splice(0, messages.length, ...withAdded(folded, added));
+    },
+
+    // A second system message is refused by some providers, so the text joins the first.
+    async "experimental.chat.system.transform"({ sessionID: session }, { system }): Promise<void> {
+      if (!session || system[0]?.startsWith("You are a title generator")) return;
+      if (summaries.get(session) === "next") return void summaries.set(session, "now");
+      summaries.delete(session);
+      const text = await instance.system(session);
+      if (text) system[0] = `${system[0] ?? ""}\n\n${text}`;
+    },
+
+    async "experimental.text.complete"({ sessionID: session }, { text }): Promise<void> {
+      if (!summaries.has(session)) instance.hear({ type: "said", session, text });
+    },
+  };
+}
+
+/** Each hook translates and calls the instance. None decides. */
+export const hooksOf = (instance: Instance): Hooks => ({
+  ...messageHooks(instance),
+  ...modelHooks(instance),
+  async event({ event }): Promise<void> {
+    const translated = translate(event as Event);
+    const properties = (event.properties ?? {}) as { sessionID?: string };
+    if (translated) instance.hear(translated);
+    if (translated?.type !== "deleted") instance.functions.observe(event.type, properties, properties.sessionID);
+  },
+  "tool.execute.before": ({ sessionID, tool }, { args }) => instance.beforeTool(callOf(sessionID, tool, args)),
+  "tool.execute.after": ({ sessionID, tool, args }, result) =>
+    instance.afterTool(callOf(sessionID, tool, args), outputOf(result)),
+  async "shell.env"({ sessionID }, { env }): Promise<void> {
+    if (sessionID) Object.assign(env, instance.loop.shellVariables(sessionID));
+  },
+  dispose: () => instance.close(),
+});

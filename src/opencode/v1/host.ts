@@ -1,0 +1,222 @@
+import type { PluginInput } from "@opencode-ai/plugin";
+import type { AssistantMessage, Message, Part } from "@opencode-ai/sdk";
+import type { PermissionRuleset } from "@opencode-ai/sdk/v2";
+import pLimit from "p-limit";
+import { asMessage, forOpenCode, type Message as Said } from "../../base/message.ts";
+import { type Ending, type Note, type Prompt, type Severity, shownWith } from "../../session/host.ts";
+import { requireMayEdit, requireModels } from "../able.ts";
+import type { Family } from "../family.ts";
+import { feedToast } from "../feed.ts";
+import { kindOfFault, type Metadata, type OpenCodeHost, toastDuration } from "../host.ts";
+import { instanceIn } from "../registry.ts";
+import { marked, markOf, promptFields } from "./marks.ts";
+
+const NOTES_ONLY = "LoopCraft";
+
+const oneFolderAtATime = pLimit(1);
+
+const READ_ONLY: PermissionRuleset = [
+  { permission: "*", pattern: "*", action: "deny" },
+  ...["read", "grep", "glob", "list"].map((permission) => ({ permission, pattern: "*", action: "allow" as const })),
+  { permission: "read", pattern: "*.env*", action: "deny" },
+];
+
+/** The client gives a failure as a value. */
+async function answer<Data>(call: Promise<{ data?: Data; error?: unknown }>): Promise<Data> {
+  const { data, error } = await call;
+  if (error === undefined) return data as Data;
+  throw new Error(
+    `OpenCode answered: ${(error as { data?: { message?: string } }).data?.message ?? JSON.stringify(error)}`,
+  );
+}
+
+const textsOf = (parts: Part[]): string[] => parts.flatMap((part) => (part.type === "text" ? part.text : []));
+
+interface Fault {
+  message?: string;
+  statusCode?: number;
+  responseBody?: string;
+}
+
+function endingOf({ id, error, finish }: AssistantMessage, parts: Part[]): Ending {
+  const { message, statusCode: status, responseBody: body } = (error?.data ?? {}) as Fault;
+  // An abort during the wait for a retry leaves a message with no error and no finish.
+  if (error?.name === "MessageAbortedError" || (!error && !finish)) return { kind: "aborted", text: "", id };
+  if (error) {
+    const kind = kindOfFault({ message, status, body });
+    return { kind, text: `${status ?? ""} ${message ?? error.name}`.trim(), id };
+  }
+  // So arrives Gemini's MALFORMED_FUNCTION_CALL.
+  if (finish === "error")
+    return { kind: "garbled", text: "It ended with an error, such as a malformed tool call.", id };
+  // A rejection ends the turn as if the tool's result were still to come.
+  const [rejected] = parts.flatMap((part) =>
+    part.type === "tool" && part.state.status === "error" && /user (rejected|dismissed)/i.test(part.state.error)
+      ? `${part.tool} ${JSON.stringify(part.state.input).slice(0, 300)}`
+      : [],
+  );
+  return rejected
+    ? { kind: "rejected", text: rejected, id }
+    : { kind: "finished", text: textsOf(parts).join("\n"), id };
+}
+
+/** `time.end` makes `opencode run` print the text. */
+const shown = (text: string): { type: "text"; text: string; ignored: true; time: { start: number; end: number } } => ({
+  type: "text",
+  text,
+  ignored: true,
+  time: { start: Date.now(), end: Date.now() },
+});
+
+/** OpenCode 1, through the plugin's client. */
+export class HostV1 implements OpenCodeHost {
+  constructor(
+    private readonly client: PluginInput["client"],
+    private readonly dir: string,
+    private readonly family: Family,
+  ) {}
+
+  async prompt(id: string, prompt: Prompt, notes: string[]): Promise<Ending> {
+    const { text, agentModel, chapter } = prompt;
+    const sent = { type: "text" as const, text, synthetic: true, ...marked({ kind: "prompt", chapter }) };
+    const body = { ...promptFields(agentModel), parts: [shown(shownWith(prompt, notes)), sent] };
+    const { info, parts } = await answer(this.client.session.prompt({ path: { id }, body }));
+    return info.role === "assistant" ? endingOf(info, parts) : { kind: "aborted", text: "" };
+  }
+
+  async note(id: string, { text, agentModel, outcome }: Note, signal: AbortSignal): Promise<void> {
+    await this.entitle(id, NOTES_ONLY);
+    const body = {
+      ...(agentModel && promptFields(agentModel)),
+      noReply: true,
+      parts: [{ ...shown(text), ...marked({ kind: "note" }) }],
+    };
+    await answer(this.client.session.prompt({ path: { id }, body }));
+    // Aborting an idle session only emits an idle, which `opencode run` and the web app wait for after a command.
+    if (outcome && !signal.aborted) await this.abort(id);
+  }
+
+  /** OpenCode makes no title once a note is its first message. */
+  async entitle(id: string, title: string): Promise<void> {
+    const now = (await answer(this.client.session.get({ path: { id } }))).title;
+    if (now !== title && (now === NOTES_ONLY || now.startsWith("New session - ")))
+      await answer(this.client.session.update({ path: { id }, body: { title } }));
+  }
+
+  toast(said: Said | string, variant: Severity = "info"): void {
+    feedToast(this.dir, asMessage(said), variant);
+    const message = forOpenCode(said);
+    this.client.tui.showToast({ body: { message, variant, duration: toastDuration(message) } }).catch(() => {});
+  }
+
+  async navigate(_from: string, sessionID: string): Promise<void> {
+    await answer(this.client.tui.publish({ body: { type: "tui.session.select", properties: { sessionID } } as never }));
+  }
+
+  async metadataOf(id: string): Promise<Metadata | undefined> {
+    const { data } = await this.client.session.get({ path: { id } });
+    return data && ((data as { metadata?: Metadata }).metadata ?? {});
+  }
+
+  async setMetadata(id: string, metadata: Metadata): Promise<void> {
+    await this.client.session.update({ path: { id }, body: { metadata } as never });
+  }
+
+  /** OpenCode reads `OPENCODE_CONFIG_CONTENT` when it first serves a folder. The `config` hook brings the settings. */
+  async openFolder(directory: string): Promise<void> {
+    const { inlineConfig, unattendedEntry } = await import("../inline-config.ts");
+    const serve = (): Promise<unknown> => answer(this.client.command.list({ query: { directory } }));
+    await oneFolderAtATime(async () => {
+      const before = process.env.OPENCODE_CONFIG_CONTENT;
+      process.env.OPENCODE_CONFIG_CONTENT = inlineConfig(unattendedEntry("index.js"));
+      try {
+        await serve();
+        if (!instanceIn(directory)) await this.closeFolder(directory).then(serve);
+      } finally {
+        if (before === undefined) delete process.env.OPENCODE_CONFIG_CONTENT;
+        else process.env.OPENCODE_CONFIG_CONTENT = before;
+      }
+    });
+  }
+
+  async closeFolder(directory: string): Promise<void> {
+    await this.client.instance.dispose({ query: { directory } });
+  }
+
+  async sessionIn(directory: string, known: string | undefined): Promise<string> {
+    const found = known ? (await this.client.session.get({ path: { id: known } })).data : undefined;
+    return (found ?? (await answer(this.client.session.create({ query: { directory } })))).id;
+  }
+
+  /** This version has one environment for all of its sessions. */
+  workFor<T>(_session: string, work: () => Promise<T>): Promise<T> {
+    return work();
+  }
+
+  /** This version unloads no folder by itself. */
+  touch(): void {}
+
+  /** This version runs nothing in the background. */
+  async endBackground(): Promise<void> {}
+
+  async abort(id: string): Promise<void> {
+    await this.client.session.abort({ path: { id } });
+  }
+
+  async isBusy(id: string): Promise<boolean> {
+    return ((await answer(this.client.session.status()))[id]?.type ?? "idle") !== "idle";
+  }
+
+  /** The agent's messages since the last prompt. Notes do not count as one. */
+  private async lastTurn(id: string, limit: number): Promise<{ info: Message; parts: Part[] }[]> {
+    const all = await answer(this.client.session.messages({ path: { id }, query: { limit } }));
+    const spoken = all.filter(({ parts }) => markOf(parts)?.kind !== "note");
+    const isPrompt = (part: Part): boolean => part.type === "text" && (!part.synthetic || Boolean(markOf([part])));
+    const start = spoken.findLastIndex(({ info, parts }) => info.role === "user" && parts.some(isPrompt));
+    return spoken.slice(start + 1).filter(({ info }) => info.role === "assistant" && !info.summary);
+  }
+
+  async lastEnding(id: string): Promise<Ending | undefined> {
+    const last = (await this.lastTurn(id, 6)).at(-1);
+    return last?.info.role === "assistant" ? endingOf(last.info, last.parts) : undefined;
+  }
+
+  async turnText(id: string): Promise<string> {
+    return (await this.lastTurn(id, 200)).flatMap(({ parts }) => textsOf(parts)).join("\n");
+  }
+
+  async createChild(parentID: string, title: string, access: "read" | "all"): Promise<string> {
+    const body = { parentID, title, ...(access === "read" && { permission: READ_ONLY }) };
+    const { id } = await answer(this.client.session.create({ body }));
+    this.family.add(id, parentID, "ours");
+    return id;
+  }
+
+  async parentOf(id: string): Promise<string | undefined> {
+    return (await answer(this.client.session.get({ path: { id } }))).parentID;
+  }
+
+  async remove(id: string): Promise<void> {
+    await this.client.session.delete({ path: { id } });
+  }
+
+  async requireAble(agent: string, models: string[]): Promise<void> {
+    const [agents, { providers }] = await Promise.all([
+      answer(this.client.app.agents()),
+      answer(this.client.config.providers()),
+    ]);
+    const rules = (agents.find(({ name }) => name === agent)?.permission ?? []) as unknown as PermissionRuleset;
+    requireMayEdit(
+      agent,
+      rules.map(({ permission, pattern, action }) => ({ action: permission, resource: pattern, effect: action })),
+    );
+    requireModels(
+      models,
+      providers.flatMap((provider) => Object.keys(provider.models).map((model) => `${provider.id}/${model}`)),
+    );
+  }
+
+  log(level: "debug" | "info" | "warn" | "error", message: string, extra?: Record<string, unknown>): void {
+    this.client.app.log({ body: { service: "loopcraft", level, message, extra } }).catch(() => {});
+  }
+}

@@ -1,0 +1,39 @@
+import type { Config, Hooks, PluginInput, PluginOptions } from "@opencode-ai/plugin";
+import { keepLoopbackOffProxy } from "../../base/loopback.ts";
+import { processWide } from "../../base/process-wide.ts";
+import { Family } from "../family.ts";
+import { Instance } from "../instance.ts";
+import { checkoutOf, instanceIn } from "../registry.ts";
+import { addCommands } from "./commands.ts";
+import { hooksOf } from "./hooks.ts";
+import { HostV1 } from "./host.ts";
+
+// The plugin may be listed twice, even from two copies of the package. The first to be loaded serves a project.
+const served = processWide("served", new WeakSet<object>());
+
+const configs = processWide("configs", new WeakMap<Instance, Config>());
+
+/** No call of the client may be awaited here: OpenCode answers none until this has returned. */
+export async function server(
+  { client, directory: dir }: PluginInput,
+  options: PluginOptions,
+  isListed: boolean,
+): Promise<Hooks> {
+  if (served.has(client)) return {};
+  served.add(client);
+  keepLoopbackOffProxy();
+  const checkout = await checkoutOf(dir);
+  const family = new Family();
+  const instance = new Instance({ dir, options, checkout, isListed, family, host: new HostV1(client, dir, family) });
+  return {
+    ...hooksOf(instance),
+    async config(config): Promise<void> {
+      configs.set(instance, config);
+      // A background loop's worktree takes the settings of the checkout. The plugins have been loaded by now.
+      const main = checkout ? instanceIn(checkout) : undefined;
+      for (const [name, value] of Object.entries((main && configs.get(main)) ?? {}))
+        if (!name.startsWith("plugin")) Object.assign(config, { [name]: value });
+      addCommands(config, instance.commands);
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import type { Plugin } from "@opencode/plugin";
+
+export type Context = Plugin.Context;
+
+type AnyEvent = ReturnType<Context["event"]["subscribe"]> extends AsyncIterable<infer Each> ? Each : never;
+
+/** The events that the adapter listens to. OpenCode encodes each event anew for each listener, so it takes no more. */
+export const HEARD = [
+  "session.created",
+  "session.deleted",
+  "session.moved",
+  "session.renamed",
+  "session.inbox.enqueued",
+  "session.execution.started",
+  "session.execution.succeeded",
+  "session.execution.failed",
+  "session.execution.interrupted",
+  "session.step.started",
+  "session.step.ended",
+  "session.step.failed",
+  "session.compaction.ended",
+  "session.text.ended",
+  "session.tool.input.started",
+  "session.tool.called",
+  "session.tool.failed",
+  "permission.asked",
+  "permission.replied",
+  "form.created",
+  "form.replied",
+  "form.cancelled",
+  "shell.created",
+  "shell.exited",
+] as const;
+
+export type Event = Extract<AnyEvent, { type: (typeof HEARD)[number] }>;
+
+export type StoredMessage = Awaited<ReturnType<Context["session"]["context"]>>[number];
+
+export type Registration = Awaited<ReturnType<Context["shell"]["hook"]>>;
+
+/** The session that an event is about. */
+export function sessionOf(event: Event): string | undefined {
+  if (event.type === "form.created") return event.data.form.sessionID;
+  if (event.type === "shell.created") return event.data.info.metadata.sessionID;
+  return event.type === "shell.exited" ? undefined : event.data.sessionID;
+}

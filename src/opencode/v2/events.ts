@@ -1,0 +1,84 @@
+import { type HostEvent, usageOf } from "../host.ts";
+import type { Instance } from "../instance.ts";
+import { type Context, type Event, HEARD, sessionOf } from "./api.ts";
+import type { HostV2 } from "./host.ts";
+
+function translate(session: string, { type, data }: Event): HostEvent | undefined {
+  switch (type) {
+    case "session.created":
+      return { type: "created", session, parent: data.parentID };
+    case "session.renamed":
+      return { type: "titled", session, title: data.title };
+    case "session.deleted":
+      return { type: "deleted", session };
+    case "session.moved":
+      return { type: "moved", session };
+    case "session.execution.started":
+      return { type: "busy", session };
+    case "session.execution.succeeded":
+    case "session.execution.failed":
+    case "session.execution.interrupted":
+      return { type: "idle", session };
+    case "session.text.ended":
+      return { type: "said", session, text: data.text };
+    case "session.step.ended":
+    case "session.step.failed":
+    case "session.compaction.ended":
+      return data.tokens && { type: "usage", session, ...usageOf(data.cost ?? 0, data.tokens) };
+    case "permission.asked": {
+      const text = `permission for ${data.action} (${data.resources.join(", ")})`;
+      return { type: "asked", about: "permission", session, id: data.id, text };
+    }
+    case "permission.replied":
+      return { type: data.reply === "reject" ? "refused" : "answered", session, id: data.requestID };
+    case "form.created": {
+      const asked = data.form.fields.map((field) => field.description ?? field.title).join(" ");
+      return { type: "asked", about: "question", session, id: data.form.id, text: `question: ${asked}` };
+    }
+    case "form.replied":
+    case "form.cancelled":
+      return { type: "answered", session, id: data.id };
+    default:
+      return undefined;
+  }
+}
+
+/** Events go to the instances of all folders, and most name no folder. So each instance hears only its own sessions. */
+function isOwn({ wiring: { dir, family } }: Instance, event: Event, session: string): boolean {
+  if (event.type === "session.created") return event.data.location.directory === dir;
+  return family.knows(session) && !(event.type === "session.moved" && event.data.location.directory === dir);
+}
+
+export interface Listener {
+  context: Context;
+  host: HostV2;
+  instance: Instance;
+}
+
+function hear({ host, instance }: Listener, event: Event, also: (event: Event) => void): void {
+  const session = sessionOf(event);
+  if (!session) host.shells.hear(event, undefined);
+  if (!session || !isOwn(instance, event, session)) return;
+  host.shells.hear(event, instance.loop.loopOf(session) && instance.wiring.family.rootOf(session));
+  const translated = translate(session, event);
+  if (event.type === "session.deleted") host.sources.forget(session);
+  also(event);
+  if (translated) instance.hear(translated);
+  host.turns.hear(session, event);
+  // Functions may observe this event of OpenCode 1's.
+  if (translated?.type === "idle") instance.functions.observe("session.idle", { sessionID: session }, session);
+}
+
+/** `also` hears each event of this folder's sessions as OpenCode sent it. */
+export async function listen(listener: Listener, signal: AbortSignal, also: (event: Event) => void): Promise<void> {
+  for await (const event of listener.context.event.subscribe({ types: HEARD, signal }))
+    await listener.instance.shielded(() => hear(listener, event, also));
+}
+
+/** Gives the functions every event of this folder, for the observers that name one. */
+export async function listenForFunctions({ context, instance }: Listener, signal: AbortSignal): Promise<void> {
+  for await (const { type, data, location } of context.event.subscribe({ signal })) {
+    const { sessionID } = data as { sessionID?: string };
+    if (sessionID || location?.directory === instance.wiring.dir) instance.functions.observe(type, data, sessionID);
+  }
+}

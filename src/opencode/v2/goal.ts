@@ -1,0 +1,23 @@
+import { z } from "zod";
+import type { Context } from "./api.ts";
+
+const GOAL = {
+  id: "opencode.goal",
+  methods: { get: { input: { type: "object" }, output: {} } },
+  events: {},
+} as const;
+
+const Active = z.object({ status: z.literal("active") });
+
+export const GOAL_PAUSED = "LoopCraft has paused this session's /goal, so that the two do not both prompt the agent.";
+
+/** Pauses the session's /goal, and says whether it had one that was active. The user may have switched /goal off. */
+export async function pauseGoal(context: Context, sessionID: string): Promise<boolean> {
+  const goal = await context
+    .rpc(GOAL)
+    .get({ sessionID })
+    .catch(() => undefined);
+  if (!Active.safeParse(goal).success) return false;
+  await context.session.command({ sessionID, name: "goal", text: "pause" });
+  return true;
+}

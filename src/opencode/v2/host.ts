@@ -1,0 +1,225 @@
+import { appendFileSync, mkdirSync, realpathSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { asMessage, forOpenCode, type Message } from "../../base/message.ts";
+import { dataHome } from "../../base/paths.ts";
+import { orNothing } from "../../base/problem.ts";
+import { variables, withVariables } from "../../base/variables.ts";
+import { type AgentModel, type Ending, type Note, type Prompt, type Severity, shownWith } from "../../session/host.ts";
+import { requireMayEdit, requireModels } from "../able.ts";
+import type { Family } from "../family.ts";
+import { feedToast } from "../feed.ts";
+import { type Metadata, type OpenCodeHost, toastDuration } from "../host.ts";
+import { instanceIn } from "../registry.ts";
+import type { Context } from "./api.ts";
+import { GOAL_PAUSED, pauseGoal } from "./goal.ts";
+import { type Mark, marked, Sources, sourceOf } from "./origins.ts";
+import type { Navigation, Toast } from "./rpc.ts";
+import { select, selectionOf } from "./selection.ts";
+import { handDown, Shells } from "./shells.ts";
+import { Turns } from "./turns.ts";
+
+/** OpenCode unloads a folder that has had no use for an hour, or for as short a time as the user has set. */
+const TOUCH_MS = 20_000;
+const OPEN_MS = 60_000;
+
+const READ_ONLY = [
+  { action: "*", resource: "*", effect: "deny" },
+  ...["read", "grep", "glob"].map((action) => ({ action, resource: "*", effect: "allow" as const })),
+  { action: "read", resource: "*.env*", effect: "deny" },
+] as const;
+
+/** The way to the plugin's part in the TUI. */
+export interface Screen {
+  toast(toast: Toast): Promise<void>;
+  navigate(navigation: Navigation): Promise<void>;
+}
+
+/** OpenCode 2, through the plugin's context. */
+export class HostV2 implements OpenCodeHost {
+  readonly turns = new Turns();
+  readonly sources: Sources;
+  readonly shells: Shells;
+  private readonly dir: string;
+  /** The sessions that have a turn of LoopCraft's, each with the user's own choice, which holds again after it. */
+  private readonly prompting = new Map<string, AgentModel>();
+  private touchedAt = Date.now();
+
+  constructor(
+    private readonly context: Context,
+    private readonly family: Family,
+    private readonly screen: Screen,
+    private readonly checkout: string,
+  ) {
+    this.dir = context.location.directory;
+    this.sources = new Sources(context);
+    this.shells = new Shells(context);
+  }
+
+  isPrompting(session: string): boolean {
+    return this.prompting.has(session);
+  }
+
+  /** The agent and model that the user has chosen in a session. */
+  async choiceIn(session: string): Promise<AgentModel> {
+    return this.prompting.get(session) ?? selectionOf(this.context, session);
+  }
+
+  async prompt(sessionID: string, prompt: Prompt, notes: string[]): Promise<Ending> {
+    const { context, turns } = this;
+    const [chosen, hadGoal] = await Promise.all([selectionOf(context, sessionID), pauseGoal(context, sessionID)]);
+    const shown = shownWith(prompt, hadGoal ? [GOAL_PAUSED, ...notes] : notes);
+    this.prompting.set(sessionID, chosen);
+    try {
+      await select(context, sessionID, chosen, prompt.agentModel);
+      turns.of(sessionID).isPromptDue = true;
+      await this.post(sessionID, { kind: "prompt", chapter: prompt.chapter }, shown, prompt.text);
+      await context.session.wait({ sessionID });
+      // The turn's cost and text must have been heard before its end is.
+      await turns.until(sessionID, ({ isPromptDue, isRunning, ending }) => !isPromptDue && !isRunning && !!ending);
+      return turns.of(sessionID).ending ?? { kind: "aborted", text: "" };
+    } finally {
+      // The session may be gone.
+      await select(context, sessionID, prompt.agentModel, chosen).catch(() => {});
+      this.prompting.delete(sessionID);
+    }
+  }
+
+  note(session: string, { text, outcome }: Note): Promise<void> {
+    return this.post(session, { kind: "note", outcome }, text, "");
+  }
+
+  async entitle(sessionID: string, title: string): Promise<void> {
+    const now = (await this.context.session.get({ sessionID })).title;
+    if (!now || now.startsWith("New session - ")) await this.context.session.update({ sessionID, title });
+  }
+
+  toast(said: Message | string, variant: Severity = "info"): void {
+    feedToast(this.dir, asMessage(said), variant);
+    const message = forOpenCode(said);
+    this.screen.toast({ message, variant, duration: toastDuration(message), checkout: this.checkout }).catch(() => {});
+  }
+
+  navigate(from: string, to: string): Promise<void> {
+    return this.screen.navigate({ from, to });
+  }
+
+  async abort(sessionID: string): Promise<void> {
+    await this.context.session.interrupt({ sessionID }).catch(() => {});
+  }
+
+  /** The event of a turn's end may be on its way, and then `wait` returns at once. */
+  async isBusy(sessionID: string): Promise<boolean> {
+    if (!this.turns.of(sessionID).isRunning) return false;
+    const isOver = await Promise.race([this.context.session.wait({ sessionID }).then(() => true), sleep(50, false)]);
+    if (isOver) await this.turns.until(sessionID, ({ isRunning }) => !isRunning);
+    return !isOver;
+  }
+
+  async lastEnding(session: string): Promise<Ending | undefined> {
+    return this.turns.of(session).ending;
+  }
+
+  async turnText(session: string): Promise<string> {
+    const { texts } = this.turns.of(session);
+    return texts.map(({ text }) => text).join("\n");
+  }
+
+  async createChild(parentID: string, title: string, access: "read" | "all"): Promise<string> {
+    const permissions = access === "read" ? READ_ONLY : undefined;
+    const { id } = await this.context.session.create({ parentID, title, ...(permissions && { permissions }) });
+    this.family.add(id, parentID, "ours");
+    return id;
+  }
+
+  async parentOf(sessionID: string): Promise<string | undefined> {
+    return (await this.context.session.get({ sessionID })).parentID;
+  }
+
+  async remove(sessionID: string): Promise<void> {
+    await this.context.session.remove({ sessionID }).catch(() => {});
+  }
+
+  async metadataOf(sessionID: string): Promise<Metadata | undefined> {
+    const session = await this.context.session.get({ sessionID }).catch(() => undefined);
+    return session && (session.metadata ?? {});
+  }
+
+  async setMetadata(sessionID: string, metadata: Metadata): Promise<void> {
+    await this.context.session.update({ sessionID, metadata: metadata as never });
+  }
+
+  async requireAble(agent: string, models: string[]): Promise<void> {
+    const [agents, known] = await Promise.all([this.context.agent.list(), this.context.model.list()]);
+    requireMayEdit(agent, agents.data.find(({ id }) => id === agent)?.permissions ?? []);
+    requireModels(
+      models,
+      known.data.map(({ providerID, id }) => `${providerID}/${id}`),
+    );
+  }
+
+  async openFolder(directory: string): Promise<void> {
+    const { bringSettings } = await import("./worktree-settings.ts");
+    await bringSettings(directory, this.context.options);
+    // Asking about a folder loads it, and its plugins follow.
+    await this.context.agent.list({ location: { directory } });
+    for (const end = Date.now() + OPEN_MS; !instanceIn(directory) && Date.now() < end; ) await sleep(25);
+  }
+
+  /** A plugin cannot unload a folder, so its loop is only let go. OpenCode unloads it once it has been idle. */
+  async closeFolder(directory: string): Promise<void> {
+    await instanceIn(directory)?.loop.close();
+  }
+
+  async sessionIn(directory: string, known: string | undefined): Promise<string> {
+    const { session } = this.context;
+    const found = known ? await session.get({ sessionID: known }).catch(() => undefined) : undefined;
+    const isThere = found && orNothing(() => realpathSync(found.location.directory)) === realpathSync(directory);
+    const { id } = isThere ? found : await session.create({ location: { directory } });
+    if (realpathSync(directory) !== realpathSync(this.dir)) handDown(id, variables());
+    return id;
+  }
+
+  async workFor<T>(session: string, work: () => Promise<T>): Promise<T> {
+    const touching = setInterval(() => this.touch(session), TOUCH_MS / 4).unref();
+    try {
+      return await withVariables(await this.shells.variablesOf(this.family.rootOf(session)), work);
+    } finally {
+      clearInterval(touching);
+    }
+  }
+
+  /** A running turn counts as a use. Of all else that a plugin can do, only making a session does. */
+  touch(parentID: string): void {
+    if (Date.now() < this.touchedAt + TOUCH_MS || this.turns.running.length > 0) return;
+    this.touchedAt = Date.now();
+    this.context.session
+      .create({ parentID, title: "LoopCraft is at work" })
+      .then(({ id }) => this.remove(id))
+      .catch(() => {});
+  }
+
+  async endBackground(session: string): Promise<void> {
+    const isSubagent = (each: string): boolean =>
+      each !== session && this.family.rootOf(each) === session && !this.family.isOurs(each);
+    await Promise.all(this.turns.running.filter(isSubagent).map((each) => this.abort(each)));
+    this.shells.endAll(session);
+  }
+
+  /** This version gives a plugin no log, and its service has no terminal. The journal has a loop's own history. */
+  log(level: "debug" | "info" | "warn" | "error", message: string, extra?: Record<string, unknown>): void {
+    if (level === "debug" || level === "info") return;
+    const line = JSON.stringify({ at: new Date(), level, dir: this.dir, message, ...extra });
+    orNothing(() => {
+      mkdirSync(dataHome(), { recursive: true });
+      appendFileSync(dataHome("plugin.log"), `${line}\n`, { mode: 0o600 });
+    });
+  }
+
+  /** The user sees `description`, and the model gets `text`. Only a prompt begins a turn. */
+  private async post(sessionID: string, mark: Mark, description: string, text: string): Promise<void> {
+    const metadata = marked(mark);
+    const resume = mark.kind === "prompt";
+    const { id } = await this.context.session.synthetic({ sessionID, text, description, metadata, resume });
+    this.sources.add(sessionID, id, sourceOf("synthetic", metadata));
+  }
+}

@@ -1,0 +1,101 @@
+import { z } from "zod";
+import type { Reply } from "../../base/message.ts";
+import { messageOf, refusalOf } from "../../base/problem.ts";
+import { processWide } from "../../base/process-wide.ts";
+import { AgentModel } from "../../session/host.ts";
+import { Family } from "../family.ts";
+import { Instance } from "../instance.ts";
+import { checkoutOf } from "../registry.ts";
+import type { Context } from "./api.ts";
+import { type Listener, listen, listenForFunctions } from "./events.ts";
+import { HostV2, type Screen } from "./host.ts";
+import { RPC } from "./rpc.ts";
+import { select } from "./selection.ts";
+import { SessionHooks } from "./session-hooks.ts";
+import { ToolHooks } from "./tool-hooks.ts";
+import { addTools } from "./tools.ts";
+
+// The plugin may be listed twice, even from two copies of the package. The first to be loaded serves a folder.
+const served = processWide("served", new WeakSet<object>());
+
+const Sent = z.object({ sessionID: z.string(), command: z.unknown(), agentModel: AgentModel.partial() });
+
+/** The sender's agent and model become the session's, unless the command is refused. */
+async function receive({ context, host, instance }: Listener, input: unknown): Promise<Reply> {
+  const { sessionID: session, command, agentModel: given } = Sent.parse(input);
+  const chosen = await host.choiceIn(session);
+  const agentModel = given.model ? { ...given, agent: given.agent ?? chosen.agent, model: given.model } : chosen;
+  const isFree = !host.isPrompting(session);
+  if (isFree) await select(context, session, chosen, agentModel);
+  const reply = await instance.receive(command, { session, agentModel });
+  if (isFree && reply.outcome === "refused") await select(context, session, agentModel, chosen);
+  return reply;
+}
+
+async function addCommands({ context, host, instance }: Listener): Promise<void> {
+  await context.command.transform((editor) => {
+    for (const [name, description] of instance.commands)
+      editor.add({
+        name,
+        description,
+        async execute({ sessionID: session, prompt }): Promise<void> {
+          await instance.meet(session);
+          host.shells.forget(session);
+          await instance.type(name, { session, agentModel: await host.choiceIn(session), args: prompt.text });
+        },
+      });
+  });
+}
+
+async function addHooks(listener: Listener, signal: AbortSignal): Promise<void> {
+  const { context, host, instance } = listener;
+  const sessions = new SessionHooks(listener);
+  const tools = new ToolHooks(listener);
+  const logged = (error: unknown): void => host.log("error", messageOf(error));
+  let _forFunctions: Promise<void> | undefined;
+  listen(listener, signal, (event) => {
+    tools.hear(event);
+    if (event.type === "session.deleted") sessions.forget(event.data.sessionID);
+    if (instance.functions.loaded) _forFunctions ??= listenForFunctions(listener, signal).catch(logged);
+  }).catch(logged);
+  await context.tool.transform((editor) => {
+    sessions.added = addTools(editor, instance.tools);
+  });
+  await context.session.hook("prompt", (message) => sessions.prompt(message));
+  await context.session.hook("context", (call) => sessions.context(call));
+  await context.session.hook("compaction", (call) => sessions.compaction(call));
+  await context.session.hook("title", (call) => sessions.aside(call));
+  await context.session.hook("generate", (call) => sessions.aside(call));
+  await context.session.hook("retry", (retry) => sessions.retry(retry));
+  await context.tool.hook("execute.before", (call) => tools.before(call));
+  await context.tool.hook("execute.after", (call) => tools.after(call));
+  await context.shell.hook("create.before", (shell) => tools.shell(shell));
+  await context.permission.hook("evaluate", (asked) => tools.permission(asked));
+}
+
+/** Gives the clean-up, which OpenCode runs when it ends, unloads the folder, or finds the list of plugins changed. */
+export async function setup(context: Context, isListed: boolean): Promise<(() => Promise<void>) | undefined> {
+  if (served.has(context.location)) return undefined;
+  served.add(context.location);
+  const dir: string = context.location.directory;
+  const checkout = await checkoutOf(dir);
+  const { events } = await context.rpc.register(RPC, {
+    // The reply goes as JSON, which has no `undefined`.
+    send: async (input) => JSON.parse(JSON.stringify(await receive(listener, input).catch(refusalOf))),
+  });
+  const screen: Screen = {
+    toast: (toast) => events.emit("toast", { ...toast }),
+    navigate: (navigation) => events.emit("navigate", { ...navigation }),
+  };
+  const family = new Family();
+  const host = new HostV2(context, family, screen, checkout ?? dir);
+  const instance = new Instance({ dir, options: context.options, checkout, isListed, family, host });
+  const listener: Listener = { context, host, instance };
+  const closing = new AbortController();
+  await addHooks(listener, closing.signal);
+  await addCommands(listener);
+  return async (): Promise<void> => {
+    served.delete(context.location);
+    await instance.close().finally(() => closing.abort());
+  };
+}

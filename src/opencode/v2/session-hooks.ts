@@ -1,0 +1,119 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { SessionContext, SessionPrompt, SessionRequest, SessionRetry } from "@opencode/plugin/promise/session";
+import { isFed } from "../feed.ts";
+import { fold } from "../fold.ts";
+import type { Listener } from "./events.ts";
+import { GOAL_PAUSED, pauseGoal } from "./goal.ts";
+import { arrivals, type Entry, entriesOf, forTheModel, messagesOf, newestOf, turnOf } from "./history.ts";
+import { whyUninvited } from "./invitation.ts";
+import { marked, sourceOf } from "./origins.ts";
+import { QUESTION } from "./tools.ts";
+
+/** OpenCode tries ten times, for minutes. The loop waits longer by itself, and may have another model to turn to. */
+const MAX_RETRIES = 5;
+
+/** How long a turn that LoopCraft is stopping gets to be interrupted, before its next call is refused. */
+const STOP_MS = 2000;
+
+/** The hooks around a session's messages and its calls to the model. Each translates and calls the instance. */
+export class SessionHooks {
+  /** The names of the tools that the plugin has added. */
+  added: string[] = [];
+  /** The tools stay the same within a turn, or the provider's cache would be lost. */
+  private readonly offered = new Map<string, { turn: string; names: string[] }>();
+
+  constructor(private readonly listener: Listener) {}
+
+  async prompt(message: SessionPrompt): Promise<void> {
+    const { host, instance } = this.listener;
+    const { sessions, family } = instance.wiring;
+    const session: string = message.sessionID;
+    await instance.meet(session);
+    if (family.rootOf(session) === session && sourceOf("user", message.metadata).special !== "goal") {
+      const joins = sessions.is(session, "ours");
+      const chapter = joins ? sessions.context(session).prompt?.chapter : undefined;
+      const agentModel = await instance.shielded(() => host.choiceIn(session));
+      host.shells.forget(session);
+      const reading = agentModel && (await instance.userMessage({ session, agentModel, text: message.prompt.text }));
+      if (reading) message.prompt.text = reading.text;
+      if (reading?.notes.length) await host.note(session, { text: reading.notes.join("\n\n") });
+      if (joins || reading?.instead)
+        message.metadata = {
+          ...message.metadata,
+          ...marked({ kind: "user", joins, chapter, instead: reading?.instead }),
+        };
+    }
+    host.sources.add(session, message.messageID, sourceOf("user", message.metadata));
+  }
+
+  async context(call: SessionContext): Promise<void> {
+    const { host, instance } = this.listener;
+    const session: string = call.sessionID;
+    const entries = fold(await this.admit(call), ({ source }) => source);
+    const turn = turnOf(entries);
+    if (this.offered.get(session)?.turn !== turn) {
+      const agentModel = { agent: call.agent, model: `${call.model.providerID}/${call.model.id}` };
+      await instance.shielded(() => instance.functions.stored(session, agentModel));
+      this.offered.set(session, { turn, names: instance.offered(session) });
+    }
+    const offered = this.offered.get(session)?.names ?? [];
+    for (const name of this.added) if (!offered.includes(name)) delete call.tools[name];
+    if (isFed) delete call.tools[QUESTION];
+    const added = await instance.shielded(() => instance.loop.beginCall({ session, turn, newest: newestOf(entries) }));
+    call.messages = messagesOf(entries, added);
+    const text = await instance.system(session);
+    if (text) call.system.push({ type: "text", text });
+    host.turns.of(session).isRunning = true;
+  }
+
+  async compaction(call: SessionContext): Promise<void> {
+    const session: string = call.sessionID;
+    await this.aside(call);
+    const offered = this.offered.get(session)?.names ?? [];
+    for (const name of this.added) if (!offered.includes(name)) delete call.tools[name];
+    const text = this.listener.instance.loop.compactionText(session);
+    if (text) call.system.push({ type: "text", text });
+  }
+
+  /** For a call that is no part of a turn, such as for a title. */
+  async aside(call: SessionRequest): Promise<void> {
+    const entries = forTheModel(await entriesOf(call, this.listener.host.sources));
+    call.messages = messagesOf(fold(entries, ({ source }) => source));
+  }
+
+  retry(retry: SessionRetry): void {
+    const { host, instance } = this.listener;
+    if (
+      !retry.decision.retry ||
+      !instance.wiring.family.lineage(retry.sessionID).some((each) => host.isPrompting(each))
+    )
+      return;
+    // The first retry is the second attempt.
+    const delay = retry.error.retryAfterMs ?? retry.decision.delay;
+    retry.decision = retry.attempt > MAX_RETRIES + 1 ? { retry: false } : { retry: true, delay };
+  }
+
+  forget(session: string): void {
+    this.offered.delete(session);
+  }
+
+  /** Gives the history that the model may get, or throws if the call may not be made. A throw ends the turn. */
+  private async admit(call: SessionContext): Promise<Entry[]> {
+    const { context, host, instance } = this.listener;
+    const { family, sessions } = instance.wiring;
+    const session: string = call.sessionID;
+    await instance.meet(session);
+    // The last call's cost may have spent the budget.
+    await host.turns.until(session, ({ isInCall }) => !isInCall);
+    const all = await entriesOf(call, host.sources);
+    const isBarred = ({ source }: Entry): boolean => source.special === "goal" && instance.loop.hasTheWord(session);
+    if (arrivals(all).some(isBarred) && (await pauseGoal(context, session))) host.toast(GOAL_PAUSED, "warning");
+    const entries = forTheModel(all.filter((entry) => !isBarred(entry)));
+    const isStopping = family.lineage(session).some((each) => sessions.is(each, "stopping"));
+    if (isStopping) await sleep(STOP_MS);
+    const why = isStopping ? "LoopCraft has stopped this turn." : await whyUninvited(this.listener, session, entries);
+    if (why === undefined) return entries;
+    host.turns.of(session).wasCutShort = true;
+    throw new Error(why);
+  }
+}

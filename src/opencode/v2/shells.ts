@@ -1,0 +1,72 @@
+import { randomUUID } from "node:crypto";
+import { orNothing } from "../../base/problem.ts";
+import { processWide } from "../../base/process-wide.ts";
+import type { Variables } from "../../base/variables.ts";
+import type { Context, Event } from "./api.ts";
+import { SHELL } from "./tools.ts";
+
+// OpenCode 2's process has the environment of whichever terminal first started it. Each terminal sends its own for
+// the shells of its sessions, and a plugin sees that only in the hook before a shell starts.
+
+/** The variables of the sessions that LoopCraft made in other folders: those of the session that asked for them. */
+const inherited = processWide("session variables", new Map<string, Variables>());
+
+export const handDown = (session: string, variables: Variables): void => void inherited.set(session, variables);
+
+/** Begins a shell as the agent would, reads its environment, and refuses it before anything has run. */
+async function probe(context: Context, sessionID: string): Promise<Variables | undefined> {
+  const command = `: ${randomUUID()}`;
+  let found: Variables | undefined;
+  const hook = await context.shell.hook("create.before", (shell) => {
+    if (shell.command !== command) return;
+    found = shell.env;
+    throw new Error("LoopCraft only reads the environment.");
+  });
+  const call = { sessionID, signal: new AbortController().signal, progress: async (): Promise<void> => {} };
+  const tool = (await context.tool.list()).find(({ id }) => id === SHELL);
+  await tool?.execute({ command }, call as never).catch(() => {});
+  await hook.dispose();
+  return found;
+}
+
+/** The shells of this folder's sessions: their variables, and those that a loop's turns have left running. */
+export class Shells {
+  private readonly known = new Map<string, Variables>();
+  private readonly running = new Map<string, { root: string; pid: number }>();
+
+  constructor(private readonly context: Context) {}
+
+  async variablesOf(session: string): Promise<Variables> {
+    const known = inherited.get(session) ?? this.known.get(session);
+    if (known) return known;
+    const found = (await probe(this.context, session)) ?? process.env;
+    this.known.set(session, found);
+    return found;
+  }
+
+  /** A shell of the session is about to start with these variables. */
+  see(session: string, variables: Variables): void {
+    this.known.set(session, { ...variables });
+  }
+
+  /** The user may be at another terminal now. */
+  forget(session: string): void {
+    this.known.delete(session);
+  }
+
+  /** `root` is set for a shell that begins in a loop's session. */
+  hear(event: Event, root: string | undefined): void {
+    if (event.type === "shell.exited") this.running.delete(event.data.id);
+    if (event.type === "session.deleted") inherited.delete(event.data.sessionID);
+    if (event.type !== "shell.created") return;
+    // A shell that the user has typed is marked as a background one.
+    const { id, pid, metadata } = event.data.info;
+    if (root && pid && !metadata.background) this.running.set(id, { root, pid });
+  }
+
+  /** Each shell leads a process group. */
+  endAll(session: string): void {
+    for (const { root, pid } of this.running.values())
+      if (root === session) orNothing(() => process.kill(-pid, "SIGKILL"));
+  }
+}

@@ -1,0 +1,132 @@
+import { EventEmitter, once } from "node:events";
+import type { Ending } from "../../session/host.ts";
+import { kindOfFault } from "../host.ts";
+import type { Event } from "./api.ts";
+import { markOf } from "./origins.ts";
+
+/** Events lag behind hooks and calls by milliseconds. One that has not come by now is not coming. */
+const LAG_MS = 2000;
+
+type Fault = Extract<Event, { type: "session.execution.failed" }>["data"]["error"];
+
+interface Turn {
+  isRunning: boolean;
+  /** A call to the model has begun, and its cost has not been heard. */
+  isInCall: boolean;
+  /** LoopCraft has sent a prompt, and its arrival has not been heard. */
+  isPromptDue: boolean;
+  /** LoopCraft has refused the turn's last call to the model. OpenCode takes that for a failure. */
+  wasCutShort: boolean;
+  texts: { message: string; text: string }[];
+  lastMessage?: string;
+  /** The tool calls of the last message, by their ids, and the first of them that failed. */
+  calls: Map<string, string>;
+  failedCall?: string;
+  ending?: Ending;
+}
+
+const newTurn = (): Turn => ({
+  isRunning: false,
+  isInCall: false,
+  isPromptDue: false,
+  wasCutShort: false,
+  texts: [],
+  calls: new Map(),
+});
+
+const KINDS: Record<string, Ending["kind"]> = {
+  "provider.quota": "out_of_quota",
+  "provider.invalid-output": "garbled",
+  // So arrives Gemini's MALFORMED_FUNCTION_CALL.
+  "provider.unknown": "garbled",
+};
+
+function failure({ type, message, status, response }: Fault): Omit<Ending, "id"> {
+  const kind = kindOfFault({ message, status, body: response?.body });
+  const isPlain = kind === "failed" && status === undefined;
+  const named = type === "provider.quota" || isPlain ? KINDS[type] : undefined;
+  return { kind: named ?? kind, text: `${status ?? ""} ${message}`.trim() };
+}
+
+function finished({ texts, lastMessage }: Turn): Omit<Ending, "id"> {
+  const last = texts.filter(({ message }) => message === lastMessage);
+  return { kind: "finished", text: last.map(({ text }) => text).join("\n") };
+}
+
+function endingOf(turn: Turn, event: Event): Omit<Ending, "id"> | undefined {
+  if (event.type === "session.execution.succeeded") return finished(turn);
+  if (event.type === "session.execution.failed") return turn.wasCutShort ? finished(turn) : failure(event.data.error);
+  if (event.type !== "session.execution.interrupted") return undefined;
+  // A permission that is rejected, or a question that is dismissed, ends the turn as a shutdown does.
+  return event.data.reason === "shutdown" && turn.failedCall
+    ? { kind: "rejected", text: turn.failedCall }
+    : { kind: "aborted", text: "" };
+}
+
+/** Each session's latest turn, as the events tell it. Reading it from the history would take longer with each step. */
+export class Turns {
+  private readonly turns = new Map<string, Turn>();
+  private readonly changes = new EventEmitter().setMaxListeners(0);
+
+  of(session: string): Turn {
+    const turn = this.turns.get(session) ?? newTurn();
+    this.turns.set(session, turn);
+    return turn;
+  }
+
+  get running(): string[] {
+    return [...this.turns].flatMap(([session, { isRunning }]) => (isRunning ? session : []));
+  }
+
+  hear(session: string, event: Event): void {
+    const turn = this.of(session);
+    const ending = endingOf(turn, event);
+    if (ending) Object.assign(turn, { isRunning: false, isInCall: false, wasCutShort: false });
+    if (ending) turn.ending = { ...ending, id: turn.lastMessage ?? event.id };
+    this.note(turn, event);
+    if (event.type === "session.deleted") this.turns.delete(session);
+    this.changes.emit("change");
+  }
+
+  /** Waits until the events have caught up so far. */
+  async until(session: string, isReached: (turn: Turn) => boolean): Promise<void> {
+    const signal = AbortSignal.timeout(LAG_MS);
+    while (!isReached(this.of(session)) && !signal.aborted)
+      await once(this.changes, "change", { signal }).catch(() => {});
+  }
+
+  private note(turn: Turn, event: Event): void {
+    switch (event.type) {
+      case "session.inbox.enqueued": {
+        const { item } = event.data;
+        if (item.type !== "synthetic" || markOf(item.payload.metadata)?.kind !== "prompt") break;
+        Object.assign(turn, { isPromptDue: false, ending: undefined });
+        break;
+      }
+      case "session.execution.started":
+        Object.assign(turn, { isRunning: true, texts: [], lastMessage: undefined, failedCall: undefined });
+        break;
+      case "session.step.started":
+        Object.assign(turn, { isInCall: true, lastMessage: event.data.assistantMessageID, failedCall: undefined });
+        turn.calls.clear();
+        break;
+      case "session.step.ended":
+      case "session.step.failed":
+        turn.isInCall = false;
+        break;
+      case "session.text.ended":
+        turn.texts.push({ message: event.data.assistantMessageID, text: event.data.text });
+        break;
+      case "session.tool.input.started":
+        turn.calls.set(event.data.id, event.data.name);
+        break;
+      case "session.tool.called": {
+        const { id, input } = event.data;
+        turn.calls.set(id, `${turn.calls.get(id)} ${JSON.stringify(input).slice(0, 300)}`);
+        break;
+      }
+      case "session.tool.failed":
+        if (event.data.error.type === "aborted") turn.failedCall ??= turn.calls.get(event.data.id);
+    }
+  }
+}

@@ -1,0 +1,58 @@
+import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { parse } from "jsonc-parser";
+import writeFileAtomic from "write-file-atomic";
+import { readText } from "../../base/files.ts";
+import { findRepository } from "../../git/repository.ts";
+import { backgroundOf } from "../../workspace/background.ts";
+import { projectConfigs } from "../config-files.ts";
+import { unattendedEntry } from "../inline-config.ts";
+
+type Settings = Record<string, unknown>;
+
+const isSettings = (value: unknown): value is Settings =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+function merged(earlier: unknown, later: unknown): unknown {
+  if (Array.isArray(earlier) && Array.isArray(later)) return [...earlier, ...later];
+  if (!isSettings(earlier) || !isSettings(later)) return later;
+  const changed = Object.entries(later).map(([key, value]) => [key, merged(earlier[key], value)]);
+  return { ...earlier, ...Object.fromEntries(changed) };
+}
+
+/** A `{file:…}` is looked for beside its config, and the copy will be elsewhere. */
+function readSettings(file: string): Settings {
+  const absolute = (path: string): string => resolve(dirname(file), path.replace(/^~(?=\/)/, homedir()));
+  const text = (readText(file) ?? "").replace(/\{file:([^}]+)\}/g, (_, path: string) => `{file:${absolute(path)}}`);
+  const { plugin: _old, plugins: _new, ...settings } = parse(text, [], { allowTrailingComma: true }) ?? {};
+  return settings;
+}
+
+function linkAgents(checkout: string, folder: string): void {
+  for (const name of ["agent", "agents"]) {
+    const link = join(folder, name);
+    const agents = join(checkout, ".opencode", name);
+    if (!existsSync(agents)) rmSync(link, { force: true });
+    else if (!lstatSync(link, { throwIfNoEntry: false })) symlinkSync(agents, link);
+  }
+}
+
+/**
+ * Gives a background loop's worktree the plugin, and the settings of the user's checkout, committed or not. OpenCode 2
+ * also reads the folders above a project, so they go into the folder that holds the worktrees, where git sees nothing.
+ * Any other folder is left alone.
+ */
+export async function bringSettings(dir: string, options: Settings): Promise<void> {
+  const checkout = backgroundOf(dir)?.checkout;
+  const worktree = checkout && (await findRepository(dir));
+  if (!checkout || !worktree) return;
+  const folder = join(dirname(worktree.root), ".opencode");
+  const file = join(folder, "opencode.json");
+  const settings = projectConfigs(checkout).map(readSettings).reduce(merged, {});
+  const text = JSON.stringify(merged(settings, { plugin: [[unattendedEntry(), options]] }), null, 2);
+  mkdirSync(folder, { recursive: true });
+  linkAgents(checkout, folder);
+  // The settings may hold a provider's key. OpenCode reloads a folder whose config was written.
+  if (readText(file) !== text) await writeFileAtomic(file, text, { mode: 0o600 });
+}
