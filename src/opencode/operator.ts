@@ -103,8 +103,7 @@ class Operator implements Driver {
   /** An OpenCode that is still starting is ended as soon as it has started. */
   async close(): Promise<void> {
     this.isClosed = true;
-    await Promise.all([...this.served].map((dir) => this.release(dir)));
-    await this.server?.stop();
+    await this.server?.stop([...this.served]);
   }
 
   /** The checkout is served first, since a worktree takes its settings from there. */

@@ -43,6 +43,7 @@ export class Server {
     // A group of its own keeps Ctrl-C from reaching it before the loop has paused.
     this.child = spawn(command, serving.args, { cwd: dir, env, detached: true });
     this.guard = watchdog(this.child, serving.endsWithInput ? GRACE_SECONDS : 0);
+    this.child.stdin.on("error", () => {});
     if (!serving.endsWithInput) this.child.stdin.end();
     this.address = new Promise((resolve) => {
       for (const input of [this.child.stdout, this.child.stderr])
@@ -98,7 +99,13 @@ export class Server {
     await Promise.race([this.client.close(dir), this.alive, sleep(QUIT_MS, "", { ref: false })]).catch(() => {});
   }
 
-  async stop(): Promise<void> {
+  /** Ends OpenCode, once the plugin has let go of these folders. */
+  async stop(dirs: string[] = []): Promise<void> {
+    if (this.child.stdin.writableEnded) await Promise.all(dirs.map((dir) => this.release(dir)));
+    else {
+      this.child.stdin.end();
+      await Promise.race([this.alive, sleep(QUIT_MS, "", { ref: false })]).catch(() => {});
+    }
     endGroup(this.child, "SIGKILL");
     await this.alive.catch(() => {});
     this.guard?.kill("SIGKILL");

@@ -22,6 +22,7 @@ export const HEARD = [
   "session.text.ended",
   "session.tool.input.started",
   "session.tool.called",
+  "session.tool.success",
   "session.tool.failed",
   "permission.asked",
   "permission.replied",

@@ -78,8 +78,8 @@ export class HostV2 implements OpenCodeHost {
       await turns.until(sessionID, ({ isPromptDue, isRunning, ending }) => !isPromptDue && !isRunning && !!ending);
       return turns.of(sessionID).ending ?? { kind: "aborted", text: "" };
     } finally {
-      // The session may be gone.
-      await select(context, sessionID, prompt.agentModel, chosen).catch(() => {});
+      // The user has chosen nothing in a session of LoopCraft's. Any session may be gone by now.
+      if (!this.family.isOurs(sessionID)) await select(context, sessionID, prompt.agentModel, chosen).catch(() => {});
       this.prompting.delete(sessionID);
     }
   }

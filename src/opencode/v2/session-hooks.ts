@@ -25,7 +25,7 @@ export class SessionHooks {
   constructor(private readonly listener: Listener) {}
 
   async prompt(message: SessionPrompt): Promise<void> {
-    const { host, instance } = this.listener;
+    const { context, host, instance } = this.listener;
     const { sessions, family } = instance.wiring;
     const session: string = message.sessionID;
     await instance.meet(session);
@@ -36,6 +36,9 @@ export class SessionHooks {
       host.shells.forget(session);
       const reading = agentModel && (await instance.userMessage({ session, agentModel, text: message.prompt.text }));
       if (reading) message.prompt.text = reading.text;
+      // The functions may have come to the session after its title.
+      const title = reading && (await context.session.get({ sessionID: session })).title;
+      if (title) instance.hear({ type: "titled", session, title });
       if (reading?.notes.length) await host.note(session, { text: reading.notes.join("\n\n") });
       if (joins || reading?.instead)
         message.metadata = {

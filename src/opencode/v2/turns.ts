@@ -19,9 +19,10 @@ interface Turn {
   wasCutShort: boolean;
   texts: { message: string; text: string }[];
   lastMessage?: string;
-  /** The tool calls of the last message, by their ids, and the first of them that failed. */
+  /** The tool calls of the last message that have no result, by their ids. */
   calls: Map<string, string>;
-  failedCall?: string;
+  /** The user has rejected a permission or dismissed a question of the last message. */
+  wasRejected?: boolean;
   ending?: Ending;
 }
 
@@ -34,18 +35,14 @@ const newTurn = (): Turn => ({
   calls: new Map(),
 });
 
-const KINDS: Record<string, Ending["kind"]> = {
-  "provider.quota": "out_of_quota",
-  "provider.invalid-output": "garbled",
-  // So arrives Gemini's MALFORMED_FUNCTION_CALL.
-  "provider.unknown": "garbled",
-};
+/** So arrives an answer that ends with an error, such as Gemini's MALFORMED_FUNCTION_CALL. */
+const GARBLED = ["provider.invalid-output", "provider.unknown"];
 
 function failure({ type, message, status, response }: Fault): Omit<Ending, "id"> {
   const kind = kindOfFault({ message, status, body: response?.body });
-  const isPlain = kind === "failed" && status === undefined;
-  const named = type === "provider.quota" || isPlain ? KINDS[type] : undefined;
-  return { kind: named ?? kind, text: `${status ?? ""} ${message}`.trim() };
+  if (type === "provider.quota") return { kind: "out_of_quota", text: `${status ?? ""} ${message}`.trim() };
+  if (status && status >= 400) return { kind, text: `${status} ${message}` };
+  return { kind: kind === "failed" && GARBLED.includes(type) ? "garbled" : kind, text: message };
 }
 
 function finished({ texts, lastMessage }: Turn): Omit<Ending, "id"> {
@@ -58,8 +55,8 @@ function endingOf(turn: Turn, event: Event): Omit<Ending, "id"> | undefined {
   if (event.type === "session.execution.failed") return turn.wasCutShort ? finished(turn) : failure(event.data.error);
   if (event.type !== "session.execution.interrupted") return undefined;
   // A permission that is rejected, or a question that is dismissed, ends the turn as a shutdown does.
-  return event.data.reason === "shutdown" && turn.failedCall
-    ? { kind: "rejected", text: turn.failedCall }
+  return event.data.reason === "shutdown" && turn.wasRejected
+    ? { kind: "rejected", text: [...turn.calls.values()][0] ?? "" }
     : { kind: "aborted", text: "" };
 }
 
@@ -104,10 +101,10 @@ export class Turns {
         break;
       }
       case "session.execution.started":
-        Object.assign(turn, { isRunning: true, texts: [], lastMessage: undefined, failedCall: undefined });
+        Object.assign(turn, { isRunning: true, texts: [], lastMessage: undefined, wasRejected: false });
         break;
       case "session.step.started":
-        Object.assign(turn, { isInCall: true, lastMessage: event.data.assistantMessageID, failedCall: undefined });
+        Object.assign(turn, { isInCall: true, lastMessage: event.data.assistantMessageID, wasRejected: false });
         turn.calls.clear();
         break;
       case "session.step.ended":
@@ -125,8 +122,14 @@ export class Turns {
         turn.calls.set(id, `${turn.calls.get(id)} ${JSON.stringify(input).slice(0, 300)}`);
         break;
       }
-      case "session.tool.failed":
-        if (event.data.error.type === "aborted") turn.failedCall ??= turn.calls.get(event.data.id);
+      case "session.tool.success":
+        turn.calls.delete(event.data.id);
+        break;
+      case "permission.replied":
+        turn.wasRejected ||= event.data.reply === "reject";
+        break;
+      case "form.cancelled":
+        turn.wasRejected = true;
     }
   }
 }
