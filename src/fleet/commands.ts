@@ -24,7 +24,7 @@ import { hasEnded, Reader, type Row, type Status } from "./status.ts";
 const MAX_ORDER_BYTES = 600_000;
 const MAX_HINTED = 100_000;
 
-interface Start extends Pick<Run, "name" | "order" | "repositories" | "limits"> {
+interface Start extends Pick<Run, "name" | "order" | "repositories" | "limits" | "timing"> {
   first?: number;
 }
 

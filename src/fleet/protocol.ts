@@ -21,12 +21,29 @@ export interface Order {
   pr: boolean;
 }
 
+/** How long a run's workflows and workers wait, in milliseconds. */
+export interface Timing {
+  /** Between two heartbeats. */
+  heartbeatMs: number;
+  /** A worker that has been silent for this long is lost. */
+  heartbeatTimeoutMs: number;
+  /** Before a failed activity is tried again. Each further wait is twice as long. */
+  retryMs: number;
+  /** Before each further try of a push. To give up a push gives up the step. */
+  pushMs: number[];
+}
+
+const TIMING: Timing = { heartbeatMs: 1000, heartbeatTimeoutMs: 20_000, retryMs: 1000, pushMs: [1000, 4000, 10_000] };
+
+export const timingOf = ({ timing }: Pick<Job, "timing">): Timing => ({ ...TIMING, ...timing });
+
 /** A run's input, and all that it carries into its next history. A repository is known by its place in the list. */
 export interface Run {
   name: string;
   order: Order;
   repositories: string[];
   limits?: Override;
+  timing?: Partial<Timing>;
   /** How many may start. */
   allowed: number;
   started: number;
@@ -101,6 +118,7 @@ export interface Job {
   name: string;
   index: number;
   url: string;
+  timing?: Partial<Timing>;
   kept: Kept;
   /** How often it has waited for the user. */
   waits: number;

@@ -2,9 +2,7 @@ import { Context } from "@temporalio/activity";
 import { ActivityCancelledError, type Client } from "@temporalio/client";
 import { maskedJson } from "../../verify/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { at, type Briefing, type Job, type Kept, type News, type Order, runId } from "../protocol.ts";
-
-const BEAT_MS = 1000;
+import { at, type Briefing, type Job, type Kept, type News, type Order, runId, timingOf } from "../protocol.ts";
 
 /** A worker that is suspended or cut off hears no answer, and must not wait for one. */
 const ANSWER_MS = 15_000;
@@ -28,7 +26,7 @@ export class Lease {
   ) {
     this.kept = at(this.activity.info.heartbeatDetails ?? job.kept, "setting_up");
     this.activity.heartbeat(this.kept);
-    this.beating = setInterval(() => this.activity.heartbeat(this.kept), BEAT_MS);
+    this.beating = setInterval(() => this.activity.heartbeat(this.kept), timingOf(job).heartbeatMs);
   }
 
   /** Fires when the repository is stopped, this worker ends, or Temporal has given the repository to another. */

@@ -13,18 +13,29 @@ import {
   upsertMemo,
   workflowInfo,
 } from "@temporalio/workflow";
-import { type Activities, type Answer, at, type Job, type Kept, type News, needsUser, runId } from "../protocol.ts";
+import {
+  type Activities,
+  type Answer,
+  at,
+  type Job,
+  type Kept,
+  type News,
+  needsUser,
+  runId,
+  timingOf,
+} from "../protocol.ts";
 
-const OPTIONS = {
-  startToCloseTimeout: "30 days",
-  // A worker that has been silent for this long is lost.
-  heartbeatTimeout: "20 seconds",
-  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-} as const;
-
-// A retry would wait behind every repository that has not begun. So only the second call is retried, and goes first.
-const fresh = proxyActivities<Activities>({ ...OPTIONS, retry: { maximumAttempts: 1 } });
-const again = proxyActivities<Activities>({ ...OPTIONS, retry: { maximumAttempts: 4 }, priority: { priorityKey: 1 } });
+/** A retry would wait behind every repository that has not begun. So only the second call is retried, and goes first. */
+function activitiesFor(job: Job, isFirst: boolean): Activities {
+  const { heartbeatTimeoutMs, retryMs } = timingOf(job);
+  return proxyActivities<Activities>({
+    startToCloseTimeout: "30 days",
+    heartbeatTimeout: heartbeatTimeoutMs,
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+    retry: { maximumAttempts: isFirst ? 1 : 4, initialInterval: retryMs },
+    ...(!isFirst && { priority: { priorityKey: 1 } }),
+  });
+}
 
 /** What an activity that has failed had kept by then, and whether another call may help. */
 function afterFailure(error: unknown, job: Job, isLast: boolean): Kept {
@@ -71,7 +82,7 @@ export async function loopcraftRepository(job: Job): Promise<void> {
       return continueAsNew<typeof loopcraftRepository>(job);
     if (!isFirst && !stopping.consideredCancelled) await tell("active");
     job.kept = await stopping
-      .run(() => (isFirst ? fresh : again).advance(job))
+      .run(() => activitiesFor(job, isFirst).advance(job))
       .catch((error: unknown) => afterFailure(error, job, !isFirst));
     if (needsUser(job.kept.standing) && !stopping.consideredCancelled) {
       Object.assign(job, { waits: job.waits + 1, answer: undefined });

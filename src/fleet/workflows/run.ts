@@ -77,7 +77,8 @@ const briefingOf = (run: Run, index: number): Briefing => ({
 /** A child outlives the history that started it, and so reports by signal. */
 async function start(run: Run, index: number): Promise<void> {
   if (run.stopped.includes(index)) return;
-  const job: Job = { name: run.name, index, url: run.repositories[index] ?? "", kept: { standing: QUEUED }, waits: 0 };
+  const { name, timing } = run;
+  const job: Job = { name, timing, index, url: run.repositories[index] ?? "", kept: { standing: QUEUED }, waits: 0 };
   run.open[index] = "active";
   await startChild("loopcraftRepository", {
     workflowId: repositoryId(run.name, index),
