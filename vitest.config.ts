@@ -1,12 +1,18 @@
 import { defineConfig } from "vitest/config";
+import { SlowFirst } from "./tests/rig/order.ts";
 
+// A file that starts OpenCode is named *.host.test.ts, and `npm run test:v1` runs those again on OpenCode 1.
 export default defineConfig({
   test: {
     include: ["tests/**/*.test.ts"],
     exclude: ["tests/fixtures/**"],
     globalSetup: "tests/rig/build.ts",
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
-    maxWorkers: 2,
+    setupFiles: "tests/rig/setup.ts",
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
+    expect: { poll: { timeout: 30_000 } },
+    sequence: { sequencer: SlowFirst },
+    // Tests often wait, so three workers keep two cores busy. In `test:v1` each has an OpenCode, and two are enough.
+    maxWorkers: process.env.OPENCODE_VERSION === "1" ? 2 : 3,
   },
 });

@@ -4,24 +4,34 @@ import { rmSync } from "node:fs";
 import { delimiter, dirname, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { GREEN } from "../rig/calculator.ts";
-import { agentFor, agentsFor, type Story, stateIn, stepCommits } from "../rig/loop.ts";
 import { startModel } from "../rig/model.ts";
-import { BINARY, hostConfig } from "../rig/opencode.ts";
-import { makeProject, makeWorld, writeAll } from "../rig/world.ts";
+import { hostConfig } from "../rig/opencode.ts";
+import { makeQuickWorld } from "../rig/quick-world.ts";
+import { agentFor, agentsFor, type Story, stateIn, stepCommits } from "../rig/story.ts";
+import { binaryOf, VERSION, type Version } from "../rig/version.ts";
+import { makeProject, writeAll } from "../rig/world.ts";
 
 /** A user with OpenCode on their PATH and the scripted model in their own config. */
 export async function terminal(
   story: Story & { tickets?: (name: string) => Story } = {},
   own: object = {},
-  binary = resolve("dist/cli.js"),
+  { binary = resolve("dist/cli.js"), version = VERSION, world = makeQuickWorld() } = {},
 ) {
-  const world = makeWorld();
   const config = story.config && { ".opencode/loopcraft.json": JSON.stringify(story.config) };
   const project = makeProject(world, { ...(story.files ?? GREEN), ...config }, "my 项目");
   const agent = story.tickets ? agentsFor(story.tickets) : agentFor(() => stateIn(project), story);
-  const model = await startModel(agent.answer);
-  writeAll(world.home, { ".config/opencode/opencode.json": JSON.stringify(hostConfig(model.url, own)) });
-  const env = { ...world.env, PATH: dirname(BINARY) + delimiter + world.env.PATH };
+  let running = version;
+  const model = await startModel(agent.answer, () => running);
+  writeAll(world.home, {
+    ".config/opencode/opencode.json": JSON.stringify(hostConfig(model.url, { snapshot: false, ...own })),
+  });
+  const env = { ...world.env };
+  /** Later commands find this version on the PATH. */
+  function install(next: Version) {
+    running = next;
+    env.PATH = dirname(binaryOf(next)) + delimiter + world.env.PATH;
+  }
+  install(version);
   onTestFinished(() => {
     model.close();
     rmSync(world.root, { recursive: true, force: true, maxRetries: 3 });
@@ -46,6 +56,7 @@ export async function terminal(
     model,
     world,
     env,
+    install,
     loopcraft,
     state: () => stateIn(project),
     stepCommits: () => stepCommits(project),

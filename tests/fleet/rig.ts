@@ -5,13 +5,18 @@ import { rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { Client, Connection } from "@temporalio/client";
 import { onTestFinished } from "vitest";
+import { startRun } from "../../src/fleet/commands.ts";
+import type { Timing } from "../../src/fleet/protocol.ts";
+import { readRepositories } from "../../src/fleet/repositories.ts";
+import { Reader } from "../../src/fleet/status.ts";
 import { terminal } from "../cli/rig.ts";
 import { GREEN } from "../rig/calculator.ts";
-import { agentFor, type Story, stateIn } from "../rig/loop.ts";
+import { agentFor, type Story, stateIn } from "../rig/story.ts";
 import { makeProject, projectAt, until } from "../rig/world.ts";
 import { startTemporal } from "./temporal.ts";
 
-export const RUN = ["run", "Build a calculator", "--name=calc", "--repos=repos.txt"];
+const GOAL = "Build a calculator";
+export const RUN = ["run", GOAL, "--name=calc", "--repos=repos.txt"];
 
 /** `story` gets a repository's name, and how many clones of it have had an agent before. */
 export async function fleetOf(names: string[], story: (name: string, visit: number) => Story = () => ({})) {
@@ -33,12 +38,13 @@ export async function fleetOf(names: string[], story: (name: string, visit: numb
   });
   const temporal = await startTemporal();
   const connection = await Connection.connect({ address: temporal.address });
+  const client = new Client({ connection });
   onTestFinished(() => connection.close().finally(temporal.close));
   Object.assign(user.env, { TEMPORAL_ADDRESS: temporal.address });
   const remote = (name: string) => projectAt(join(user.world.root, `${name}.git`), user.env);
   for (const name of names) {
     const { files = GREEN, config } = story(name, 0);
-    const settings = { ".opencode/loopcraft.json": JSON.stringify({ experiments: false, ...config }) };
+    const settings = config && { ".opencode/loopcraft.json": JSON.stringify(config) };
     makeProject(user.world, { ...files, ...settings }).git("clone", "-q", "--bare", ".", remote(name).dir);
   }
   user.put({ "repos.txt": names.map((name) => `file://${remote(name).dir}\n`).join("") });
@@ -67,7 +73,7 @@ export async function fleetOf(names: string[], story: (name: string, visit: numb
   return {
     ...user,
     temporal,
-    client: new Client({ connection }),
+    client,
     remote,
     worker,
     fleet,
@@ -80,14 +86,17 @@ export async function fleetOf(names: string[], story: (name: string, visit: numb
       const has = git("branch", "--list", "loopcraft/calc");
       return has ? git("log", "--reverse", "--format=%s", "main..loopcraft/calc").split("\n") : [];
     },
-    reach: (...phases: string[]) =>
-      until(
-        `the phases ${phases}`,
-        async () => {
-          const now = await rows();
-          return now.map(({ phase }) => phase).join() === phases.join() && now;
-        },
-        100_000,
-      ),
+    /** Starts the run with other waits than a user's. `fleet run` then finds that run, and follows it. */
+    async startWith(timing: Partial<Timing>, more = {}) {
+      const order = { goal: GOAL, yes: true, pr: false };
+      const repositories = readRepositories(join(user.dir, "repos.txt"));
+      await startRun(client, { name: "calc", order, repositories, timing, ...more });
+    },
+    /** Watches in this process, since the command takes a second to start. */
+    async reach(...phases: string[]) {
+      const reader = await Reader.of(client, "calc");
+      const now = async () => (await reader.read()).rows.map(({ phase }) => phase).join();
+      await until(`the phases ${phases}`, async () => (await now()) === phases.join());
+    },
   };
 }

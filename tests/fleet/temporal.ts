@@ -1,7 +1,7 @@
 // Temporal's real development server, on loopback.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
+import { type AddressInfo, connect, createServer } from "node:net";
 import { until } from "../rig/world.ts";
 
 export const hasTemporal = spawnSync("temporal", ["--version"]).status === 0;
@@ -16,6 +16,15 @@ export async function freePort() {
   return port;
 }
 
+async function isListening(port: number) {
+  const socket = connect(port, "127.0.0.1");
+  try {
+    return Boolean(await once(socket, "connect").catch(() => false));
+  } finally {
+    socket.destroy();
+  }
+}
+
 export async function startTemporal() {
   const port = await freePort();
   const [address, env] = [`127.0.0.1:${port}`, { PATH: process.env.PATH, HOME: "/nonexistent" }];
@@ -25,6 +34,7 @@ export async function startTemporal() {
     spawnSync("temporal", [...words, `--address=${address}`], { env, encoding: "utf8", maxBuffer: 1e9 });
   const close = () => void server.kill("SIGKILL");
   process.on("exit", close);
-  await until("Temporal listens", () => cli("workflow", "list").status === 0);
+  await until("Temporal listens", () => isListening(port));
+  await until("Temporal answers", () => cli("workflow", "list").status === 0);
   return { address, cli, close };
 }

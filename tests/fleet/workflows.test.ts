@@ -51,7 +51,7 @@ describe.skipIf(!hasTemporal)("a run's workflows", () => {
     let tries = 0;
     const advance = () => Promise.reject(new Error(`No route, ${++tries} times`));
     await withStandIn(advance, 1, async (client) => {
-      await startRun(client, runOf("away", 1));
+      await startRun(client, { ...runOf("away", 1), timing: { retryMs: 10 } });
       const reader = await Reader.of(client, "away");
       await until("it has failed", async () => (await phases(reader)) === "failed");
       expect((await reader.read()).rows[0].message).toBe("No route, 5 times");

@@ -3,7 +3,8 @@ import { rmSync } from "node:fs";
 import { afterAll, beforeAll } from "vitest";
 import { type Reply, type Request, startModel } from "../rig/model.ts";
 import { hostConfig, openSession, PLUGIN, startOpenCode } from "../rig/opencode.ts";
-import { type Files, makeProject, makeWorld, type Project, until } from "../rig/world.ts";
+import { makeQuickWorld } from "../rig/quick-world.ts";
+import { type Files, makeProject, type Project, until } from "../rig/world.ts";
 
 export const call = (name: string, args: object = {}): Reply => ({ tools: [{ name, args }] });
 export const bash = (command: string) => call("bash", { command, description: "run" });
@@ -23,7 +24,7 @@ export const config = (more: object = {}): Files => ({
 type Turn = (Reply | string)[];
 
 export function stage() {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   let answer: (request: Request) => Reply | string | undefined = () => undefined;
   let model: Awaited<ReturnType<typeof startModel>>;
   let host: Awaited<ReturnType<typeof startOpenCode>>;
@@ -66,12 +67,10 @@ export function stage() {
         return calls()[at];
       },
       reaches: (name: string, phase: string) =>
-        until(
-          `${name} is ${phase}`,
-          () => stored().functions?.some((each) => each.name === name && each.phase === phase),
-          30_000,
+        until(`${name} is ${phase}`, () =>
+          stored().functions?.some((each) => each.name === name && each.phase === phase),
         ),
-      shows: (pattern: RegExp) => until(`${pattern} is shown`, async () => pattern.test(await session.shown()), 30_000),
+      shows: (pattern: RegExp) => until(`${pattern} is shown`, async () => pattern.test(await session.shown())),
       /** Waits until the end of the last turn has been judged. */
       turnsEnded: (name: string, count: number) =>
         until(`${count} turns of ${name}`, () =>

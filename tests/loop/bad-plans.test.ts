@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { GREEN, honest, write } from "../rig/calculator.ts";
-import { planTurn, useOpenCode } from "../rig/loop.ts";
+import { useDirect } from "../rig/direct-story.ts";
+import { planTurn } from "../rig/story.ts";
 
-const begin = useOpenCode();
+const begin = useDirect();
 const TYPED = "#!/bin/sh\nhead -1 \"$1\" | grep -q '^feat' || { echo 'it needs a type'; exit 1; }\n";
 
 test.for([
@@ -22,7 +23,7 @@ test("a title that the commit-msg hook refuses goes back, as prepare-commit-msg 
     before: ({ put }) =>
       put({
         ".git/hooks/commit-msg": TYPED,
-        ".git/hooks/prepare-commit-msg": "#!/bin/sh\nsed -i.old 's/^Add/feat: add/' \"$1\"\n",
+        ".git/hooks/prepare-commit-msg": `#!/bin/sh\nsed 's/^Add/feat: add/' "$1" > "$1.new" && mv "$1.new" "$1"\n`,
       }),
     planning: ({ user }) => planTurn([{ title: user.includes("it needs a type") ? "Add subtract" : "Subtract" }]),
   });

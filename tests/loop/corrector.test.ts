@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { bash, call, done, GREEN, honest, RED, source, steps, testOf, write } from "../rig/calculator.ts";
-import { planTurn, useOpenCode } from "../rig/loop.ts";
-import { until } from "../rig/world.ts";
+import { useDirect } from "../rig/direct-story.ts";
+import { planTurn } from "../rig/story.ts";
 
-const begin = useOpenCode();
+const begin = useDirect();
 const FIX = [{ title: "Fix add" }];
 const add = (body: string) => write("src/add.js", source("add", body));
 const cases = (...pairs: number[][]) =>
@@ -61,27 +61,6 @@ describe("the verdict", () => {
     });
     await rig.goOn("approve");
     await rig.sees(/Accepted by you: the final checks fail/);
-  });
-
-  test("a review can send a step back, cannot edit, counts in the budget, and its silence is no pass", async () => {
-    const verdicts = [
-      "subtract.js:1 takes the wrong shape.\n**VERDICT: FAIL**",
-      "VERDICT: PASS or VERDICT: FAIL? I like it.",
-      "**Verdict:** Pass, no objection",
-      "VERDICT: PASS",
-    ];
-    const config = { review: true, models: { review: "scripted/two" } };
-    const rig = await begin({ config, intercept: ({ model }) => model === "two" && verdicts.shift() });
-    expect(await rig.run()).toMatchObject({ reason: { code: "provider" }, steps: [{ attempts: 1 }] });
-    expect(
-      rig.turns.find(({ attempt, round, phase }) => phase === "executing" && attempt === 2 && !round).user,
-    ).toContain("wrong shape");
-    const { budget, phase } = await rig.goOn("resume");
-    expect([phase, rig.attempts[1]]).toEqual(["done", 2]);
-    expect(budget.tokens).toBe(rig.turns.length * 1100);
-    const review = rig.turns.find(({ model }) => model === "two");
-    expect(review.user).toContain("+export const subtract");
-    expect(review.tools.sort()).toEqual(["glob", "grep", "read"]);
   });
 });
 
@@ -158,52 +137,5 @@ describe("the corrector", () => {
     expect(rig.git("rev-list", "HEAD")).toContain(commit);
     expect((await rig.goOn("resume")).phase).toBe("done");
     expect(rig.git("status", "--porcelain")).toBe("");
-  });
-});
-
-describe("the budget", () => {
-  test("actions are capped inside a turn, a subagent's too", async () => {
-    const task = call("task", { description: "Help", prompt: "SUBAGENT", subagent_type: "general" });
-    const rig = await begin({
-      work: (turn) => (turn.attempt === 1 ? [task] : honest(turn)),
-      intercept: ({ user, round }) => user === "SUBAGENT" && bash(`echo ${round} >> ../ran`),
-    });
-    await rig.command("budget", "action=set maxActions=6");
-    expect(await rig.run()).toMatchObject({ reason: { code: "budget" }, budget: { actionsCount: 6 } });
-    expect(rig.read("../ran")).toBe("0\n1\n2\n");
-    expect((await rig.goOn("resume")).reason.code).toBe("budget");
-    await rig.command("budget", "off");
-    expect((await rig.goOn("resume")).phase).toBe("done");
-  });
-
-  test("cost is capped inside a turn, a bad value changes nothing, and notify hears of the pause", async () => {
-    const work = () => Array.from({ length: 50 }, (_, n) => ({ ...bash(`echo ${n}`), usage: [100_000, 0] }));
-    const rig = await begin({
-      work,
-      config: { budget: { enabled: true, maxCostUsd: 1 }, notify: "cat >> ../told; echo >> ../told" },
-    });
-    for (const bad of ["maxCostUsd=-1", "action=set", "maxCots=9"])
-      expect(await rig.command("budget", bad)).toMatchObject({ refused: true });
-    const { reason, budget } = await rig.run();
-    expect([reason.code, Math.round(budget.estimatedCostUsd * 10)]).toEqual(["budget", 12]);
-    const told = await until("notify has run twice", () => rig.read("../told")?.match(/^\{.*\}\n\{.*\}\n$/)?.[0]);
-    expect(
-      told
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line).phase),
-    ).toEqual(["awaiting_approval", "paused"]);
-  });
-
-  test("the status says when the model has no price", async () => {
-    const rig = await begin({ config: { models: { plan: "scripted/free" } } });
-    await rig.plan();
-    expect((await rig.command("status")).text).toContain("the cost cap cannot act");
-  });
-
-  test("a turn that repeats one call is stopped", async () => {
-    const rig = await begin({ work: () => Array.from({ length: 50 }, () => bash("echo x >> ../ran")) });
-    expect((await rig.run()).reason.code).toBe("stalled");
-    expect(rig.read("../ran")).toBe("x\n".repeat(9));
   });
 });

@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { GREEN, RED, source, testOf } from "../rig/calculator.ts";
 import { direct } from "../rig/direct.ts";
-import { stateIn, stepCommits } from "../rig/loop.ts";
+import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { type Files, makeProject, until } from "../rig/world.ts";
 import { run, SUBMODULE } from "./shell-story.ts";
@@ -20,7 +20,7 @@ async function begin({
   plan = work.map(() => ({ title: "Work" })),
   review = [],
 }) {
-  const settings = { experiments: true, mutants: 0, autoApprove: true, ...config };
+  const settings = { autoApprove: true, ...config };
   const project = makeProject(world, { ...files, ".opencode/loopcraft.json": JSON.stringify(settings) });
   const loop = direct(project, plan, ({ role, step }) => {
     if (role === "review") return { text: review.shift() ?? "VERDICT: PASS" };
@@ -112,7 +112,7 @@ test("new tests that pass without the change are sent back once, and the report 
     "test/subtract.test.js": testOf("subtract", 6).replace("subtract(8, 2), 6", 'typeof subtract, "function"'),
   };
   const times = { "src/times.js": source("times", "a * b"), "test/times.test.js": testOf("times", 16) };
-  const rig = await finish({ config: { mutants: 8 }, work: [[hollow], [times], [{ "README.md": "Words.\n" }]] });
+  const rig = await finish({ work: [[hollow], [times], [{ "README.md": "Words.\n" }]] });
   expect([rig.state.phase, rig.turns().length, rig.state.steps.map(({ evidence }) => evidence[0])]).toEqual([
     "done",
     4,
@@ -163,7 +163,7 @@ describe("work that needs what its commit lacks", () => {
 });
 
 test("what the checks write and git ignores is no reason for an experiment", async () => {
-  const config = { experiments: true, mutants: 0, checks: { test: "mkdir -p cache; date > cache/run" } };
+  const config = { checks: { test: "mkdir -p cache; date > cache/run" } };
   const rig = await run(world, { config, files: { ".gitignore": "cache/\n" } });
   expect(rig.state.steps[0].evidence).toEqual([expect.stringMatching(/^No experiment/)]);
 });
@@ -186,7 +186,7 @@ test("a crash in the middle of an experiment costs no attempt, and changes no fi
 test("what the whole change lacks of the goal is a doubt, and is not sent back", async () => {
   const review = ["VERDICT: PASS", "- Nothing divides.\n- Nothing multiplies.\nVERDICT: FAIL"];
   const rig = await finish({
-    config: { review: true, onDoubt: "flag", experiments: false },
+    config: { review: true, onDoubt: "flag" },
     work: [[SUBTRACT]],
     review,
   });

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readLoop } from "../../src/loop/store/read.ts";
 import { direct } from "../rig/direct.ts";
-import { stateIn, stepCommits } from "../rig/loop.ts";
+import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject } from "../rig/world.ts";
 

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { delimiter, dirname } from "node:path";
 import { expect, test, vi } from "vitest";
 import { direct } from "../rig/direct.ts";
-import { stateIn, stepCommits } from "../rig/loop.ts";
+import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject } from "../rig/world.ts";
 
@@ -13,7 +13,7 @@ const world = useWorld();
 const minor = Number(execFileSync("git", ["--version"], { encoding: "utf8" }).split(".")[1]);
 const FILES = {
   "a.txt": "a\n",
-  ".opencode/loopcraft.json": '{"checks": {"test": "true"}, "experiments": true, "autoApprove": true}',
+  ".opencode/loopcraft.json": '{"checks": {"test": "true"}, "autoApprove": true}',
 };
 
 async function run(project, work = (_: number) => {}) {

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { isPush } from "../../src/workspace/pushes.ts";
 import { direct } from "../rig/direct.ts";
-import { stateIn, stepCommits } from "../rig/loop.ts";
+import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { projectAt, until } from "../rig/world.ts";
 import { begin, run, SUBMODULE } from "./shell-story.ts";
@@ -101,9 +101,9 @@ describe.for([
 
 test("a file that appears long after a crash is not the output of the checks that it cut short", async () => {
   const rig = await begin(world, {
-    config: { checks: { test: "[ ! -f 1.txt ] || [ -f ../waited ] || { echo > ../waited; sleep 100; }" } },
+    config: { checks: { test: "[ ! -f 1.txt ] || [ -f ~/waited ] || { echo > ~/waited; sleep 100; }" } },
   });
-  await until("the check waits", () => rig.read("../waited"));
+  await until("the check waits", () => rig.read("../../home/waited"));
   const record = JSON.parse(rig.read(".git/loopcraft/files.json"));
   await rig.crash();
   rig.put({
@@ -364,10 +364,11 @@ test("the status of a loop that crashed changes nothing", async () => {
   const rig = await begin(world, { work: ["echo > half; git add half; git commit -qm half # hangs"] });
   await until("the agent works", () => rig.committed("half"));
   await rig.crash();
-  const facts = () => rig.sh("find . -type f -printf '%p %T@\\n' | sort");
+  const files = () => rig.sh("find . -type f | sort").trim().split("\n");
+  const facts = () => files().map((file) => `${file} ${statSync(join(rig.dir, file)).mtimeMs}`);
   const before = facts();
   expect(await direct(rig, [], () => {}).type("status")).toContain("paused (restart)");
-  expect(facts()).toBe(before);
+  expect(facts()).toEqual(before);
 });
 
 describe("a push", () => {

@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { bash, GREEN, honest, RED, source, steps, write } from "../rig/calculator.ts";
-import { useOpenCode } from "../rig/loop.ts";
-import { looksInstalled, makeProject, projectAt, until } from "../rig/world.ts";
+import { bash, honest, RED, steps, write } from "../rig/calculator.ts";
+import { useDirect } from "../rig/direct-story.ts";
+import { makeProject } from "../rig/world.ts";
 
-const begin = useOpenCode();
+const begin = useDirect();
 const then =
   (...more) =>
   (turn) => [...honest(turn), ...more];
@@ -93,7 +93,7 @@ describe("a git hook", () => {
       "",
     ]);
     const bad = await begin({
-      before: hook("pre-commit", `sed -i s/+/-/ src/add.js${staging}`),
+      before: hook("pre-commit", `tr + - < src/add.js > ../edited; cat ../edited > src/add.js${staging}`),
       config: { maxAttempts: 1 },
     });
     expect([(await bad.run()).reason.code, bad.stepCommits()]).toEqual(["attempts", []]);
@@ -158,41 +158,9 @@ describe("the repository", () => {
       reason: { code: "finding", message: expect.stringContaining("lib: ") },
     });
   });
-
-  test("as a linked worktree, with the project in a subfolder, has its whole tree committed", async () => {
-    const files = Object.fromEntries(Object.entries(GREEN).map(([name, text]) => [`my app/${name}`, text]));
-    const rig = await begin({
-      files,
-      work: then(bash("echo x > ../top.txt")),
-      before({ git, dir, env }) {
-        git("worktree", "add", "-q", "../linked");
-        looksInstalled(join(dir, "../linked/my app/.opencode"));
-        return projectAt(join(dir, "../linked/my app"), env);
-      },
-    });
-    expect([(await rig.run()).phase, rig.git("status", "-s"), rig.git("log", "--format=%s", "main")]).toEqual([
-      "done",
-      "",
-      "start",
-    ]);
-    expect(rig.git("show", "--name-only", "--format=")).toBe(
-      "my app/src/subtract.js\nmy app/test/subtract.test.js\ntop.txt",
-    );
-  });
 });
 
 describe("an agent", () => {
-  test("that commits has its commits shelved, and the step is still one commit", async () => {
-    const rig = await begin({ work: then(bash("git add -A; git commit -qm mine")) });
-    await rig.run();
-    expect(rig.git("log", "--format=%s").split("\n")).toEqual([
-      "Add subtract",
-      "chore(loopcraft): auto-backup",
-      "start",
-    ]);
-    expect(rig.git("log", "--format=%s", "--glob=refs/loopcraft/*")).toContain("mine");
-  });
-
   test("that resets loses no committed step", async () => {
     const rig = await begin({
       plan: steps(2),
@@ -215,44 +183,4 @@ describe("an agent", () => {
     ]);
     expect(rig.read("ARCHITECTURE.md")).toContain("two numbers");
   });
-});
-
-const canMount = (() => {
-  try {
-    return Boolean(
-      execFileSync("sh", ["-c", 'd=$(mktemp -d); mount -t tmpfs none "$d" && umount "$d" && rmdir "$d" && echo 1'], {
-        stdio: "pipe",
-      }).length,
-    );
-  } catch {
-    return false;
-  }
-})();
-
-test("a full disk pauses with nothing lost, and the loop goes on once there is room", async ({
-  skip,
-  onTestFinished,
-}) => {
-  if (!canMount) skip("this machine does not let the tests mount a small file system");
-  const rig = await begin({
-    work: then(bash("for n in 1 2 3; do yes >> .opencode/node_modules/ballast; sleep 0.3; done")),
-    before({ dir }) {
-      execFileSync(
-        "sh",
-        [
-          "-c",
-          "mv .opencode ../kept; mkdir .opencode; mount -t tmpfs -o size=1m none .opencode; cp -a ../kept/. .opencode",
-        ],
-        { cwd: dir },
-      );
-      onTestFinished(() => void execFileSync("umount", ["-l", join(dir, ".opencode")]));
-    },
-  });
-  await rig.approve();
-  await rig.sees(/has paused[\s\S]*no space left/i);
-  expect([rig.state().phase, rig.read("src/subtract.js")]).toEqual(["executing", source("subtract", "a - b")]);
-  rmSync(join(rig.dir, ".opencode/node_modules/ballast"));
-  await rig.command("resume");
-  await until("the loop is done", () => rig.state().phase === "done");
-  expect(rig.attempts[1]).toBe(1);
 });

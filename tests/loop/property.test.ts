@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import { activeNames } from "../../src/chart/restore.ts";
 import { AGENT_MARK } from "../../src/git/commits.ts";
 import { direct } from "../rig/direct.ts";
-import { stateIn } from "../rig/loop.ts";
+import { stateIn } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject, type Project } from "../rig/world.ts";
 
@@ -27,7 +27,7 @@ const sh = ({ dir, env }: Project, script: string, more = {}) =>
 /** What the user does with a mark. Those that begin with PRIVATE must never reach git. */
 const USER = {
   "new file": (mark) => `echo USER-${mark} > mine-${mark}md`,
-  "shared file": (mark) => `sed -i '1i USER-${mark}' both.txt`,
+  "shared file": (mark) => `{ echo USER-${mark}; cat both.txt; } > ../edited && cat ../edited > both.txt`,
   "the agent's file": (mark) => `echo USER-${mark} >> 1.txt`,
   commit: (mark) => `echo USER-${mark} > mine-${mark}md; git add mine-${mark}md; git commit -qm mine mine-${mark}md`,
   env: (mark) => `echo K=PRIVATE-${mark} >> .env`,

@@ -5,7 +5,7 @@ import { statesOf } from "../../src/chart/chart.ts";
 import { activeNames } from "../../src/chart/restore.ts";
 import { chart } from "../../src/loop/report/status.ts";
 import { direct } from "../rig/direct.ts";
-import { stateIn, stepCommits } from "../rig/loop.ts";
+import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject, type Project, projectAt, until } from "../rig/world.ts";
 
@@ -15,7 +15,6 @@ const CONFIG = {
   review: true,
   onFailure: "rollback",
   maxAttempts: 1,
-  experiments: true,
   mutants: 1,
 };
 const PLAN = [{ title: "One", check: "test -f 1.txt" }, { title: "Two" }];

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { isInstalled, samples } from "../checks/projects.ts";
 import { direct } from "../rig/direct.ts";
-import { stepCommits } from "../rig/loop.ts";
+import { stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject } from "../rig/world.ts";
 

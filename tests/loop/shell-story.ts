@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { AGENT_MARK } from "../../src/git/commits.ts";
 import { direct } from "../rig/direct.ts";
-import { stateIn } from "../rig/loop.ts";
+import { stateIn } from "../rig/story.ts";
 import { makeProject, type World } from "../rig/world.ts";
 
 export const SUBMODULE = `git init -q ../lib; (cd ../lib; echo one > k; git add k; git commit -qm lib)

@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { request } from "../../src/workspace/lock.ts";
 import { GREEN } from "../rig/calculator.ts";
 import { direct } from "../rig/direct.ts";
-import { stateIn } from "../rig/loop.ts";
+import { stateIn } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject, until } from "../rig/world.ts";
 

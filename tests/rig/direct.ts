@@ -1,18 +1,21 @@
 // The loop, its charts and real git, in the test's own process. Only here can a loop be cut off between any two
 // of its writes, so a scripted host stands in for OpenCode and its agent.
+import { once } from "node:events";
 import { Problem } from "../../src/base/problem.ts";
 import { act, COMMANDS, Loops, submitPlan } from "../../src/queue/index.ts";
+import type { Prompt } from "../../src/session/host.ts";
 import { Sessions } from "../../src/session/sessions.ts";
 import { type Project, until } from "./world.ts";
 
 const CALLER = { session: "main", agentModel: { agent: "build", model: "scripted/one" } };
 
-/** Experiments are off, for speed, unless the project's config says otherwise. `turn` plays each turn but those of planning, and may give how it ended. */
+/** Plays one turn, and may give how it ended. The signal fires when the turn is aborted. */
+type Play = (session: string, prompt: Prompt, signal: AbortSignal) => unknown;
+
+/** `turn` plays each turn, and may give how it ended. After a turn of planning, `plan` is submitted. */
 export function direct(project: Project, plan: object[], turn: (task: { role: string; step: number }) => unknown) {
-  const aborts = new Map<string, () => void>();
-  const seen = { mostAtOnce: 0, errors: [] as string[], prompts: [] as string[] };
-  async function play(session: string) {
-    const { loop } = loops;
+  const rig = onScriptedHost(project, async (session) => {
+    const { loop } = rig.loops;
     if (session === "review" || !loop.snapshot.hasTag("planning")) {
       const step = loop.snapshot.context.plan.steps.findIndex(({ status }) => status === "active") + 1;
       return turn({ role: session === "review" ? "review" : "work", step });
@@ -21,39 +24,60 @@ export function direct(project: Project, plan: object[], turn: (task: { role: st
     project.put({ "ARCHITECTURE.md": "Keep it small.\n" });
     await submitPlan(loop, { steps: plan, baseline: "fix" }).catch(() => {});
     return scripted;
-  }
+  });
+  return rig;
+}
+
+function scriptedHost(play: Play) {
+  const turns = new Map<string, AbortController>();
+  const seen = { mostAtOnce: 0, errors: [] as string[], prompts: [] as string[], shown: [] as string[] };
   let open = 0;
   const nothing = async () => {};
-  const sessions = new Sessions({
-    async prompt(session, { text }) {
-      seen.prompts.push(text);
+  const host = {
+    async prompt(session: string, prompt: Prompt, notes: string[]) {
+      seen.prompts.push(prompt.text);
+      seen.shown.push(...notes, prompt.label);
       seen.mostAtOnce = Math.max(seen.mostAtOnce, ++open);
-      const aborted = new Promise((resolve) => aborts.set(session, () => resolve({ kind: "aborted" })));
-      const ending = await Promise.race([Promise.resolve(session).then(play), aborted]).finally(() => open--);
+      const turn = new AbortController();
+      turns.set(session, turn);
+      const aborted = once(turn.signal, "abort").then(() => ({ kind: "aborted" }));
+      const played = Promise.resolve().then(() => play(session, prompt, turn.signal));
+      const ending = await Promise.race([played, aborted]).finally(() => open--);
       return { kind: "finished", text: "VERDICT: PASS", ...(ending as object) };
     },
-    abort: async (session) => aborts.get(session)?.(),
+    abort: async (session: string) => turns.get(session)?.abort(),
     isBusy: async () => false,
     turnText: async () => "",
     createChild: async () => "review",
     lastEnding: nothing,
-    note: nothing,
+    note: async (_: string, text: string) => void seen.shown.push(text),
     remove: nothing,
     requireAble: nothing,
-    toast: nothing,
-    log: (level, message) => level === "error" && seen.errors.push(message),
-  });
-  const loops = new Loops(project.dir, { experiments: false }, sessions);
+    toast: (text: string) => void seen.shown.push(text),
+    log: (level: string, message: string) => level === "error" && seen.errors.push(message),
+  };
+  return { host, seen };
+}
+
+export function onScriptedHost(project: Project, play: Play) {
+  const { host, seen } = scriptedHost(play);
+  const sessions = new Sessions(host);
+  const loops = new Loops(project.dir, {}, sessions);
+  async function command(name: string, args = "", flags = {}) {
+    try {
+      return { refused: false, text: await COMMANDS[name](loops, CALLER, args, flags) };
+    } catch (error) {
+      if (error instanceof Problem) return { refused: true, text: error.message };
+      throw error;
+    }
+  }
   return {
     loops,
     sessions,
     seen,
+    command,
     /** Gives the reply, a refusal's too. */
-    type: (name: string, args = "", flags = {}) =>
-      COMMANDS[name](loops, CALLER, args, flags).catch((error) => {
-        if (error instanceof Problem) return error.message;
-        throw error;
-      }),
+    type: async (name: string, args = "", flags = {}) => (await command(name, args, flags)).text,
     /** A turn that the user begins, in which the agent does this with a tool. Gives the refusal, if there is one. */
     async chat(work: () => unknown) {
       const loop = await loops.current();

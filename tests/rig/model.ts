@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { nameIn1, replyIn } from "./tool-names.ts";
+import { VERSION, type Version } from "./version.ts";
 
 export interface Reply {
   text?: string;
@@ -16,6 +18,9 @@ export interface Reply {
   headers?: Record<string, string>;
   hang?: boolean;
 }
+
+export const ASKS_FOR_TITLE = /title generator|You name conversations/i;
+const ASKS_FOR_SUMMARY_IN_2 = /You MUST summarize the conversation/;
 
 const textOf = (message) =>
   typeof message?.content === "string" ? message.content : (message?.content ?? []).map((part) => part.text).join("\n");
@@ -35,7 +40,9 @@ function describe(body) {
       .join("\n") as string,
     user: textOf(messages[asked]) as string,
     everything: messages.map(textOf).join("\n") as string,
-    tools: (body.tools ?? []).map((tool) => tool.function.name) as string[],
+    tools: (body.tools ?? []).map((tool) => nameIn1(tool.function.name)) as string[],
+    /** OpenCode 1 offers no tools when it asks for a summary, and OpenCode 2 does. */
+    isSummary: !body.tools?.length || ASKS_FOR_SUMMARY_IN_2.test(textOf(messages[asked])),
     /** How many calls this turn has had before. */
     round: since("assistant").length as number,
     results: since("tool").map(textOf) as string[],
@@ -62,20 +69,23 @@ function stream(response, { text = "", tools = [], usage: [input, output] = [100
   );
 }
 
-/** `script` answers each request but those for a session's title. */
+/** `script` answers each request but those for a session's title. Its tool calls are given the names of `version`. */
 export async function startModel(
   script: (request: Request) => Reply | string | undefined | Promise<Reply | string | undefined>,
+  version: Version | (() => Version) = VERSION,
 ) {
   const requests: Request[] = [];
   async function answer(incoming, response) {
     const request = describe(await json(incoming));
-    if (/title generator/i.test(request.system)) return stream(response, { text: "A title" });
+    if (ASKS_FOR_TITLE.test(request.system)) return stream(response, { text: "A title" });
     requests.push(request);
     const scripted = (await script(request)) ?? "Done.";
-    const reply = typeof scripted === "string" ? { text: scripted } : scripted;
+    // OpenCode 2 refuses a summary that has none of its headings.
+    const heading = request.isSummary ? "## Objective\n" : "";
+    const reply = typeof scripted === "string" ? { text: heading + scripted } : scripted;
     if (reply.hang) return;
     if (reply.delayMs) await sleep(reply.delayMs);
-    if (!reply.status) stream(response, reply);
+    if (!reply.status) stream(response, replyIn(typeof version === "function" ? version() : version, reply));
     else {
       response.writeHead(reply.status, { "content-type": "application/json", ...reply.headers });
       response.end(JSON.stringify({ error: { message: reply.error ?? "scripted failure" } }));

@@ -1,11 +1,20 @@
 // The real OpenCode, serving on loopback, with the scripted model as its one provider.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
+import { openSession1 } from "./user-1.ts";
+import { openSession2, PASSWORD } from "./user-2.ts";
+import { binaryOf, VERSION, type Version } from "./version.ts";
 import { until, type World } from "./world.ts";
 
-export const BINARY = fileURLToPath(new URL("../../node_modules/.bin/opencode", import.meta.url));
-export const PLUGIN = new URL("../../dist/index.js", import.meta.url).href;
+export const BINARY = binaryOf(VERSION);
+
+/** The package's folder, since OpenCode 2 skips a listed file. */
+export const PLUGIN = new URL("../..", import.meta.url).href.replace(/\/$/, "");
+
+export const QUICK_RETRIES = new URL("../fixtures/quick-retries", import.meta.url).href;
+
+/** How many calls OpenCode makes before it gives up on a provider. */
+export const TRIES = { 1: 6, 2: 11 }[VERSION];
 
 /** A call with the default usage costs $0.0045, and nothing on `scripted/free`. */
 export function hostConfig(modelUrl: string, more: object = {}) {
@@ -27,10 +36,11 @@ export function hostConfig(modelUrl: string, more: object = {}) {
 }
 
 /** One process serves any number of projects, each with a plugin instance of its own. */
-export async function startOpenCode({ root, env }: World, config: object) {
-  const child = spawn(BINARY, ["serve", "--hostname=127.0.0.1", "--port=0", "--print-logs"], {
+export async function startOpenCode({ root, env }: World, config: object, version: Version = VERSION) {
+  const password = version === 2 && { OPENCODE_SERVER_PASSWORD: PASSWORD };
+  const child = spawn(binaryOf(version), ["serve", "--hostname=127.0.0.1", "--port=0", "--print-logs"], {
     cwd: root,
-    env: { ...env, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
+    env: { ...env, ...password, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
     detached: true,
     stdio: ["ignore", "pipe", "pipe"],
   });
@@ -43,6 +53,7 @@ export async function startOpenCode({ root, env }: World, config: object) {
   const url = await until("OpenCode listens", () => /listening on (http:\S+)/.exec(log)?.[1]);
   return {
     url,
+    version,
     pid: child.pid as number,
     log: () => log,
     async kill() {
@@ -55,50 +66,5 @@ export async function startOpenCode({ root, env }: World, config: object) {
 export type OpenCode = Awaited<ReturnType<typeof startOpenCode>>;
 
 /** A user with a new session in the project at `dir`. */
-export async function openSession({ url }: OpenCode, dir: string) {
-  const headers = { "content-type": "application/json", "x-opencode-directory": encodeURIComponent(dir) };
-  async function api(method: string, path: string, body?: object) {
-    const response = await fetch(url + path, { method, headers, body: body && JSON.stringify(body) });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text.slice(0, 300)}`);
-    return text ? JSON.parse(text) : undefined;
-  }
-  const { id } = await api("POST", "/session", {});
-  const toasts: string[] = [];
-  const listening = new AbortController();
-  const events = await fetch(`${url}/event`, { headers, signal: listening.signal });
-  (async () => {
-    let rest = "";
-    for await (const chunk of events.body.pipeThrough(new TextDecoderStream())) {
-      const lines = (rest + chunk).split("\n");
-      rest = lines.pop();
-      for (const line of lines)
-        if (line.includes('"tui.toast.show"')) toasts.push(JSON.parse(line.slice(5)).properties.message);
-    }
-  })().catch(() => {});
-  const messages = () => api("GET", `/session/${id}/message`);
-  return {
-    id: id as string,
-    api,
-    messages,
-    toasts,
-    /** Resolves when the turn is over. */
-    say: (text: string, more = {}) =>
-      api("POST", `/session/${id}/message`, { parts: [{ type: "text", text }], ...more }),
-    command: (command: string, args = "", more = {}): Promise<{ text: string; refused: boolean }> =>
-      api("POST", `/session/${id}/command`, { command, arguments: args, ...more }),
-    /** All that the user has been shown, in the conversation and as toasts. */
-    async shown(): Promise<string> {
-      const parts = (await messages()).flatMap((message) => message.parts);
-      return [
-        ...parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text),
-        ...toasts,
-      ].join("\n");
-    },
-    /** Quits the project's instance, as leaving the TUI does. */
-    async close() {
-      listening.abort();
-      await api("POST", "/instance/dispose").catch(() => {});
-    },
-  };
-}
+export const openSession = (host: Pick<OpenCode, "url" | "version">, dir: string, version = host.version ?? VERSION) =>
+  (version === 1 ? openSession1 : openSession2)(host.url, dir);

@@ -2,7 +2,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import type { Reply } from "./model.ts";
+import { ASKS_FOR_TITLE, type Reply } from "./model.ts";
+import { replyIn } from "./tool-names.ts";
+import { VERSION, type Version } from "./version.ts";
 
 export type Answer = Reply & { fault?: "overloaded" | "quota" | "malformed" };
 
@@ -102,13 +104,13 @@ const PROTOCOLS = {
 /** Where the cache's breakpoints stand is no part of what is cached. */
 const plain = (value) => JSON.stringify(value, (key, each) => (key === "cache_control" ? undefined : each));
 
-export async function startProviders(script: (request) => Answer | Promise<Answer>) {
+export async function startProviders(script: (request) => Answer | Promise<Answer>, version: Version = VERSION) {
   const server = createServer(async (incoming, response) => {
     const protocol = PROTOCOLS[incoming.url.split("/")[1]];
     const body = await json(incoming);
     const { system, history, ...rest } = protocol.read(body);
     const request = { ...rest, body, system: plain(system), history: history.map(plain) };
-    const answer = /title generator/.test(request.system) ? { text: "A title" } : await script(request);
+    const answer = ASKS_FOR_TITLE.test(request.system) ? { text: "A title" } : await script(request);
     const refusal = { overloaded: [protocol.overloaded, "overloaded_error"], quota: [429, "insufficient_quota"] }[
       answer.fault
     ];
@@ -122,7 +124,7 @@ export async function startProviders(script: (request) => Answer | Promise<Answe
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(
       protocol
-        .events(body, answer)
+        .events(body, replyIn(version, answer))
         .map((event) => `data: ${JSON.stringify(event)}\n\n`)
         .join(""),
     );

@@ -2,18 +2,30 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export type Files = Record<string, string>;
 
-export async function until<T>(what: string, check: () => T | Promise<T>, ms = 60_000): Promise<NonNullable<T>> {
-  for (const end = Date.now() + ms; Date.now() < end; await sleep(20)) {
+/** Long enough for a busy machine. Set it lower to see a failure sooner. */
+export const PATIENCE_MS = 1000 * Number(process.env.PATIENCE_SECONDS ?? 120);
+
+/** It looks less often the longer it has waited, since looking takes time from what it waits for. */
+export async function until<T>(what: string, check: () => T | Promise<T>, ms = PATIENCE_MS): Promise<NonNullable<T>> {
+  const began = Date.now();
+  const waited = () => Date.now() - began;
+  for (; waited() < ms; await sleep(Math.min(10 + waited() / 10, 150))) {
     const value = await check();
     if (value) return value;
   }
   throw new Error(`not within ${ms / 1000} s: ${what}`);
 }
+
+export const onPath = (program: string) =>
+  (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, program))
+    .find(existsSync);
 
 export function writeAll(dir: string, files: Files) {
   for (const [name, text] of Object.entries(files)) {
@@ -39,7 +51,10 @@ const OFF = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "C
 export function makeWorld() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "loopcraft-test-")));
   const home = join(root, "home");
-  writeAll(home, { ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n" });
+  writeAll(home, {
+    ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
+    ".npmrc": "update-notifier=false\n",
+  });
   looksInstalled(join(home, ".config/opencode"));
   const env: Record<string, string> = {
     PATH: process.env.PATH ?? "",

@@ -2,18 +2,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
-import { type Project, until } from "../rig/world.ts";
+import { onPath, type Project, until } from "../rig/world.ts";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
-
-export const onPath = (program: string) =>
-  (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => join(folder, program))
-    .find(existsSync);
 
 /** Ubuntu and macOS have Chrome instead. */
 export const hasBrowser =

@@ -1,30 +1,17 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import type { Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { parseChart, readChart, statesOf } from "../../src/chart/chart.ts";
 import { type Atlas, atlasOf } from "../../src/view/charts/drawing.ts";
 import { atlasFor } from "../../src/view/charts/lifecycle.ts";
 import { journalFile } from "../../src/view/scene.ts";
-import { honest, source, testOf, write } from "../rig/calculator.ts";
-import { useOpenCode } from "../rig/loop.ts";
-import { addressIn, hasBrowser } from "./browser.ts";
-import { arrowsOf, faintestArrow, flawsOf, hiddenOf, placed } from "./drawn.ts";
+import { useDirect } from "../rig/direct-story.ts";
+import { hasBrowser } from "./browser.ts";
+import { chartOf, failing, isIn, lastArrows } from "./chart-story.ts";
+import { flawsOf, hiddenOf, placed } from "./drawn.ts";
 import { useBrowser } from "./page.ts";
 
-const begin = useOpenCode();
-const { open, view } = useBrowser();
-
-/** Each attempt fails in a new way, so that the loop runs out of attempts and does not oscillate. */
-const failing = ({ attempt }) => [
-  write("src/subtract.js", source("subtract", `a + b + ${attempt}`)),
-  write("test/subtract.test.js", testOf("subtract", 6).replace("of 8 and 2", `number ${"i".repeat(attempt)}`)),
-];
-
-const chartOf = (rig) => `#/loop/${rig.state().snapshot.context.id}/chart`;
-const isIn = (page: Page, box: string) => page.locator(`.box[data-id="${box}"][aria-current]`).waitFor();
-const lastArrows = (page: Page) => arrowsOf(page, '[data-mark="last"]');
-const focused = (page: Page) =>
-  page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
+const begin = useDirect();
+const { view } = useBrowser();
 
 test.each(["loop", "lifecycle"])(
   "in %s each state has a description and a box, and each transition one arrow",
@@ -55,62 +42,9 @@ test("a box that lists an unknown state is told, with its line", () => {
 });
 
 describe.skipIf(!hasBrowser)("in Chromium", () => {
-  test("on a laptop the whole cycle is readable at once, and the chart follows the loop and keeps the focus", async () => {
-    let release = () => {};
-    const released = new Promise<undefined>((resolve) => (release = () => resolve(undefined)));
-    const rig = await begin({
-      work: (turn) => (turn.attempt > 1 ? honest(turn) : failing(turn)),
-      intercept: ({ phase, round, attempt }) => phase === "executing" && round === 0 && attempt === 1 && released,
-    });
-    await rig.plan();
-    const { page, button, sees, isAccessible } = await open(
-      addressIn((await rig.command("inspect")).text) + chartOf(rig),
-    );
-    await isIn(page, "approval");
-    await placed(page);
-    expect(await arrowsOf(page)).toEqual(
-      expect.arrayContaining([
-        "next, a step, work",
-        "work, done, inspect",
-        "inspect, pass, checks",
-        "checks, pass, experiments",
-        "experiments, pass, review",
-        "review, pass, commit",
-        "commit, committed, next",
-        ...["inspect", "checks", "experiments", "review"].map((from) => `${from}, fail, correct`),
-        "correct, try again, work",
-      ]),
-    );
-    expect([await flawsOf(page), await hiddenOf(page), page.workers()]).toEqual([[], [0, 0], []]);
-    for (const colorScheme of ["dark", "light"] as const) {
-      await page.emulateMedia({ colorScheme });
-      expect(await faintestArrow(page)).toBeGreaterThanOrEqual(3);
-    }
-
-    await button("Checks").focus();
-    await rig.command("approve");
-    await sees("Chart", /try again \[attempts_left\] → executing/);
-    await isIn(page, "work");
-    expect(await lastArrows(page)).toEqual(["checks, fail, correct", "correct, try again, work"]);
-    expect(await focused(page)).toBe("Checks");
-    await isAccessible();
-
-    await page.keyboard.press("Enter");
-    await placed(page);
-    expect(await arrowsOf(page)).toContain("verifying, [outcome(missing)], verifying pausing");
-    expect(await focused(page)).toBe("Diagram");
-    await page.keyboard.press("Escape");
-    await expect.poll(() => focused(page)).toBe("Checks");
-    release();
-    await isIn(page, "ended");
-    await page.getByRole("slider").press("Home");
-    await isIn(page, "plan");
-  });
-
   test("after five failures the transition that was taken is marked, and none if the journal does not tell", async () => {
     const rig = await begin({ work: failing });
     expect((await rig.run()).reason.code).toBe("attempts");
-    await rig.user.close();
     const { page, button, isAccessible } = await view(rig, chartOf(rig));
     const fromCorrecting = async () => {
       await page.getByRole("list", { name: "The way here" }).waitFor();

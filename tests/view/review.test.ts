@@ -43,7 +43,7 @@ describe.skipIf(!hasBrowser)("the review", () => {
         { ...SUBTRACT, "src/subtract.js": loose },
         { "src/subtract.js": `// One\n// ${MARKUP}\n${loose}`, "é ü.md": "x\n" },
       ],
-      { plan: [{ title: "Add subtract" }, { title: "Explain it" }], config: { experiments: true } },
+      { plan: [{ title: "Add subtract" }, { title: "Explain it" }] },
     );
     await project.run();
     const { page, step, sees, isAccessible } = await view(project);

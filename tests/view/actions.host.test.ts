@@ -10,7 +10,6 @@ import { useBrowser } from "./page.ts";
 
 const { view } = useBrowser();
 
-const config = { experiments: false };
 const blocked = [write("half.js", "// half\n"), call("loop_report", { status: "blocked", summary: "Round it?" })];
 const DOUBLE = [
   write("src/add.js", source("add", "2 * (a + b)")),
@@ -22,7 +21,7 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
   test("approve, hint, resume and skip lead to commits, and the one that helps comes first", async () => {
     const work = (turn) =>
       turn.step === 3 || (turn.step === 1 && turn.system.includes("-- Do not round")) ? honest(turn) : blocked;
-    const user = await terminal({ config, plan: steps(3), work });
+    const user = await terminal({ plan: steps(3), work });
     await user.loopcraft("run", "Build a calculator");
     const { page, sees, step, button, offers, confirm, is, go, isAccessible } = await view(user);
     await sees("The plan", /Add subtract[\s\S]*Add divide/);
@@ -60,7 +59,7 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
   });
 
   test("a pause for the budget offers to raise it, and then to resume", async () => {
-    const user = await terminal({ config });
+    const user = await terminal();
     const { out } = await user.loopcraft("run", "Build a calculator", "--yes", "--max-actions", "3");
     expect(out).toMatch(/Raise it.*\n\s*loopcraft budget: raise the budget first\nloopcraft resume: /);
     const { page, region, sees, button, offers, is } = await view(user);
@@ -81,7 +80,6 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
 
   test("pause halts a loop of another process, and stop names the files that it leaves", async () => {
     const user = await terminal({
-      config,
       work: () => [write("half.js", "// half\n")],
       intercept: ({ phase, round }) => phase === "executing" && round === 1 && new Promise(() => {}),
     });
@@ -104,7 +102,7 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
   test("in the morning, one loop's flag is accepted and it lands, and another is dropped", async () => {
     const hold = "while [ -f ~/hold ]; do sleep 0.1; done; npm test";
     const user = await terminal({
-      config: { ...config, checks: { test: hold } },
+      config: { checks: { test: hold } },
       tickets: (name) => (name === "double" ? { plan: [{ title: "Double" }], work: () => DOUBLE } : {}),
     });
     user.put({ "../double.md": "# Double the sum\n", "../minus.md": "# Subtract\n" });
@@ -147,7 +145,7 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
   });
 
   test("a change needs the token, a POST, our origin and the present state, and the user's own shell", async () => {
-    const user = await terminal({ config });
+    const user = await terminal();
     await user.loopcraft("run", "Build a calculator");
     const { page, server, button, sees, is } = await view(user);
     const [{ name }] = JSON.parse((await user.loopcraft("list", "--json")).out);
@@ -182,7 +180,7 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
   });
 
   test("the end of loopcraft view pauses a loop that it set going", async () => {
-    const user = await terminal({ config, intercept: ({ phase }) => phase === "executing" && new Promise(() => {}) });
+    const user = await terminal({ intercept: ({ phase }) => phase === "executing" && new Promise(() => {}) });
     await user.loopcraft("run", "Build a calculator");
     const { server, button, is } = await view(user);
     await button("Approve the plan").click();

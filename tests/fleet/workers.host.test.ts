@@ -2,16 +2,18 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { done, honest, source, steps, testOf, write } from "../rig/calculator.ts";
-import { RULE } from "../rig/loop.ts";
+import { RULE } from "../rig/story.ts";
 import { until } from "../rig/world.ts";
 import { fleetOf, RUN } from "./rig.ts";
 import { hasTemporal } from "./temporal.ts";
 
 const BOTH = ["Add subtract", "Add multiply"];
+/** A shorter time could lose a worker that is only slow. */
+const SOON_LOST = { heartbeatTimeoutMs: 10_000 };
 const never = new Promise<never>(() => {});
 const inStep = (turns, step: number) => turns.filter((turn) => turn.phase === "executing" && turn.step === step);
 
-describe.skipIf(!hasTemporal)("a fleet's workers", { timeout: 240_000 }, () => {
+describe.skipIf(!hasTemporal)("a fleet's workers", () => {
   test("one that is lost with its disk costs no committed step, flag, rule or spending", async () => {
     const bent = [write("src/add.js", source("add", "2 * (a + b)")), write("test/add.test.js", testOf("add", 20))];
     const team = await fleetOf(["a", "b"], (name, visit) => ({
@@ -21,8 +23,9 @@ describe.skipIf(!hasTemporal)("a fleet's workers", { timeout: 240_000 }, () => {
       intercept: ({ step }) => name === "a" && visit === 0 && step === 2 && never,
     }));
     const lost = team.worker();
+    await team.startWith(SOON_LOST, { first: 1 });
     const run = team.fleet(...RUN, "--yes", "--first=1");
-    await until("step 2 has begun", () => inStep(team.turns("a"), 2).length > 0, 100_000);
+    await until("step 2 has begun", () => inStep(team.turns("a"), 2).length > 0);
     await until("step 1 is pushed", () => team.pushed("a").length > 0);
     const [{ spent }] = await team.rows();
     const first = team.remote("a").git("rev-parse", "loopcraft/calc");
@@ -55,15 +58,16 @@ describe.skipIf(!hasTemporal)("a fleet's workers", { timeout: 240_000 }, () => {
       intercept: ({ step }) => step === 2 && (visit === 0 ? woken : finished),
     }));
     const asleep = team.worker();
+    await team.startWith(SOON_LOST);
     const run = team.fleet(...RUN, "--yes");
-    await until("step 1 is pushed", () => team.pushed("a").length > 0, 100_000);
+    await until("step 1 is pushed", () => team.pushed("a").length > 0);
     asleep.child.kill("SIGSTOP");
     wake();
     await until("its loop has gone on without it", () =>
       team.visits[0].turns.some(({ results }) => results.length > 2),
     );
     team.worker();
-    await until("another has the repository", () => team.visits[1], 100_000);
+    await until("another has the repository", () => team.visits[1]);
     asleep.child.kill("SIGCONT");
     await until("it has given up its clone", () => readdirSync(join(asleep.disk, "loopcraft/fleet")).length === 0);
     expect(team.pushed("a")).toEqual(["Add subtract"]);
@@ -81,7 +85,7 @@ describe.skipIf(!hasTemporal)("a fleet's workers", { timeout: 240_000 }, () => {
     }));
     const ended = team.worker();
     const run = team.fleet(...RUN, "--yes");
-    await until("a step has begun", () => team.visits[0]?.turns.at(-1)?.phase === "executing", 100_000);
+    await until("a step has begun", () => team.visits[0]?.turns.at(-1)?.phase === "executing");
     ended.child.kill("SIGTERM");
     expect(await ended.closed).toEqual([0, null]);
     expect(readdirSync(join(ended.disk, "loopcraft/fleet"))).toEqual([]);
@@ -97,7 +101,7 @@ describe.skipIf(!hasTemporal)("a fleet's workers", { timeout: 240_000 }, () => {
     const team = await fleetOf(["a"], () => ({ plan: steps(2), intercept: ({ step }) => step === 2 && isAdded }));
     team.worker();
     const run = team.fleet(...RUN, "--yes");
-    await until("step 1 is pushed", () => team.pushed("a").length > 0, 100_000);
+    await until("step 1 is pushed", () => team.pushed("a").length > 0);
     const { git } = team.remote("a");
     git("branch", "-f", "loopcraft/calc", git("commit-tree", "-p", "loopcraft/calc", "-m", "Mine", "loopcraft/calc:"));
     added();

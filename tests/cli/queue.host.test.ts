@@ -3,16 +3,14 @@ import { rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { call, honest } from "../rig/calculator.ts";
-import { planTurn } from "../rig/loop.ts";
 import { hostConfig, PLUGIN } from "../rig/opencode.ts";
-import { until } from "../rig/world.ts";
-import { onPath } from "../view/browser.ts";
+import { planTurn } from "../rig/story.ts";
+import { onPath, until, writeAll } from "../rig/world.ts";
 import { terminal } from "./rig.ts";
 
 const NAMES = ["subtract", "multiply", "divide"];
 const work = (name: string) => honest({ step: NAMES.indexOf(name) + 1 });
 const story = (name: string) => ({ plan: [{ title: `Add ${name}` }], work: () => work(name) });
-const QUICK = { experiments: false };
 
 function ticketsOf(user, names: string[]) {
   user.put(Object.fromEntries(names.map((name) => [`../${name}.md`, `# Build ${name}\n`])));
@@ -28,7 +26,7 @@ test("an evening and a morning, with a provider and options that only the checko
     }),
   });
   rmSync(join(user.world.home, ".config/opencode/opencode.json"));
-  const options = { ...QUICK, setup: "touch installed", checks: { test: "test -f installed && npm test" } };
+  const options = { setup: "touch installed", checks: { test: "test -f installed && npm test" } };
   user.put({ "opencode.json": JSON.stringify(hostConfig(user.model.url, { plugin: [[PLUGIN, options]] })) });
   const evening = await user.loopcraft("queue", ...ticketsOf(user, ["subtract", "divide"]), "--yes", "--max-cost", "5");
   expect(evening).toMatchObject({
@@ -62,7 +60,6 @@ test("an evening and a morning, with a provider and options that only the checko
 test("Ctrl-C pauses a queue, and the same command goes on", async () => {
   let isStuck = true;
   const user = await terminal({
-    config: QUICK,
     tickets: (name) => ({ ...story(name), work: () => (isStuck ? [{ hang: true }] : work(name)) }),
   });
   const command = ["queue", ...ticketsOf(user, ["subtract", "divide"]), "--yes", "--land", "--jobs", "1"];
@@ -87,8 +84,9 @@ test.skipIf(!onPath("tmux"))("in a terminal, a plan can be asked for again, edit
     planTurn([{ title: user.includes("Shorter") ? "Second" : "First", details: "With care." }]).map((reply) => ({
       tools: reply.tools,
     }));
-  const user = await terminal({ config: QUICK, tickets: (name) => ({ ...story(name), planning }) });
-  const env = { ...user.env, EDITOR: "sed -i s/Second/Edited/" };
+  const user = await terminal({ tickets: (name) => ({ ...story(name), planning }) });
+  writeAll(user.world.root, { editor: '#!/bin/sh\nsed s/Second/Edited/ "$1" > ~/edited && cat ~/edited > "$1"\n' });
+  const env = { ...user.env, EDITOR: join(user.world.root, "editor") };
   const tmux = (...args: string[]) =>
     execFileSync("tmux", ["-u", "-S", join(user.world.root, "tmux"), ...args], {
       cwd: user.dir,

@@ -97,7 +97,7 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
     const place = project();
     async function titled(title: string) {
       const session = await begin({}, [], place);
-      await session.api("PATCH", `/session/${session.id}`, { title });
+      await session.update({ title });
       await session.say("|plan| Think.");
       return session;
     }
@@ -112,7 +112,7 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
     await expect.poll(() => hiddenOf(page)).toEqual([0, 0]);
 
     await first.say("More.");
-    await second.api("PATCH", `/session/${second.id}`, { title: MARKUP });
+    await second.update({ title: MARKUP });
     await titled("The docs");
     await expect.poll(titles, SLOWLY).toEqual(["The parser", MARKUP, "The docs"]);
     expect(await page.locator('[aria-selected="true"]:focus').textContent()).toContain("The parser");

@@ -1,8 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { honest, source, steps, testOf, write } from "../rig/calculator.ts";
 import { useOpenCode } from "../rig/loop.ts";
+import { openSession } from "../rig/opencode.ts";
 import { until } from "../rig/world.ts";
 import { addressIn, hasBrowser } from "./browser.ts";
+import { chartOf, failing, focused, isIn, lastArrows } from "./chart-story.ts";
+import { arrowsOf, faintestArrow, flawsOf, hiddenOf, placed } from "./drawn.ts";
 import { MARKUP, useBrowser } from "./page.ts";
 
 const begin = useOpenCode();
@@ -26,11 +29,10 @@ const inspect = async (rig) => addressIn((await rig.command("inspect")).text) as
 
 test("the sidebar's lines follow the loop and the functions, beside other plugins' metadata", async () => {
   const rig = await begin({ plan: steps(2) });
-  const path = `/session/${rig.user.id}`;
-  await rig.user.api("PATCH", path, { metadata: { other: 1 } });
+  await rig.user.update({ metadata: { other: 1 } });
   const textOf = (lines = []) => lines.map((line) => line.map(([, text]) => text).join("")).join("\n");
-  const shows = (part, text: RegExp, where = path) =>
-    until(`${text}`, async () => text.test(textOf((await rig.user.api("GET", where)).metadata?.loopcraft?.[part])));
+  const shows = (part, text: RegExp, user = rig.user) =>
+    until(`${text}`, async () => text.test(textOf((await user.info()).metadata?.loopcraft?.[part])));
   await rig.user.say("|plan| Think first.");
   await shows("functions", /plan is on until artifact_exists\(plan\), user_confirmed/);
   await rig.plan();
@@ -39,11 +41,11 @@ test("the sidebar's lines follow the loop and the functions, beside other plugin
   await shows("loop", /paused \(user\)[\s\S]*Type \/loop_resume\n {2}or \/loop_stop$/);
   expect((await rig.command("status")).text).toContain("You cannot skip now, as the plan is not approved yet.");
 
-  const { id } = await rig.user.api("POST", "/session", {});
-  await rig.user.api("POST", `/session/${id}/command`, { command: "loop_resume", arguments: "" });
-  await shows("loop", /awaiting approval/, `/session/${id}`);
+  const other = await openSession(rig.host(), rig.dir);
+  await other.command("loop_resume");
+  await shows("loop", /awaiting approval/, other);
   await shows("loop", /^$/);
-  expect((await rig.user.api("GET", path)).metadata.other).toBe(1);
+  expect((await rig.user.info()).metadata.other).toBe(1);
 });
 
 test("the server keeps one address, and ends with its host", async () => {
@@ -95,6 +97,57 @@ describe.skipIf(!hasBrowser)("in Chromium", () => {
     await step(1).getByText("+export const subtract").waitFor();
     expect(await page.getByRole("alert").textContent()).toBe("");
     expect(await page.locator("main img, main script").count()).toBe(0);
+  });
+
+  test("on a laptop the whole cycle is readable at once, and the chart follows the loop and keeps the focus", async () => {
+    const { release, intercept } = holdSecondAttempt();
+    const rig = await begin({
+      work: (turn) => (turn.attempt > 1 ? honest(turn) : failing(turn)),
+      intercept,
+    });
+    await rig.plan();
+    const { page, button, sees, isAccessible } = await open(
+      addressIn((await rig.command("inspect")).text) + chartOf(rig),
+    );
+    await isIn(page, "approval");
+    await placed(page);
+    expect(await arrowsOf(page)).toEqual(
+      expect.arrayContaining([
+        "next, a step, work",
+        "work, done, inspect",
+        "inspect, pass, checks",
+        "checks, pass, experiments",
+        "experiments, pass, review",
+        "review, pass, commit",
+        "commit, committed, next",
+        ...["inspect", "checks", "experiments", "review"].map((from) => `${from}, fail, correct`),
+        "correct, try again, work",
+      ]),
+    );
+    expect([await flawsOf(page), await hiddenOf(page), page.workers()]).toEqual([[], [0, 0], []]);
+    for (const colorScheme of ["dark", "light"] as const) {
+      await page.emulateMedia({ colorScheme });
+      expect(await faintestArrow(page)).toBeGreaterThanOrEqual(3);
+    }
+
+    await button("Checks").focus();
+    await rig.command("approve");
+    await sees("Chart", /try again \[attempts_left\] → executing/);
+    await isIn(page, "work");
+    expect(await lastArrows(page)).toEqual(["checks, fail, correct", "correct, try again, work"]);
+    expect(await focused(page)).toBe("Checks");
+    await isAccessible();
+
+    await page.keyboard.press("Enter");
+    await placed(page);
+    expect(await arrowsOf(page)).toContain("verifying, [outcome(missing)], verifying pausing");
+    expect(await focused(page)).toBe("Diagram");
+    await page.keyboard.press("Escape");
+    await expect.poll(() => focused(page)).toBe("Checks");
+    release();
+    await isIn(page, "ended");
+    await page.getByRole("slider").press("Home");
+    await isIn(page, "plan");
   });
 
   test("in OpenCode the buttons type their commands into the loop's own session", async () => {

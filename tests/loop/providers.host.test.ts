@@ -1,9 +1,9 @@
 // OpenCode's own clients of the three large providers, against stand-ins on loopback.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { bash, call, done, GREEN, steps } from "../rig/calculator.ts";
-import { stateIn } from "../rig/loop.ts";
-import { type OpenCode, openSession, PLUGIN, startOpenCode } from "../rig/opencode.ts";
+import { type OpenCode, openSession, PLUGIN, QUICK_RETRIES, startOpenCode, TRIES } from "../rig/opencode.ts";
 import { type Answer, startProviders } from "../rig/providers.ts";
+import { stateIn } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { type Files, makeProject, until } from "../rig/world.ts";
 
@@ -13,6 +13,8 @@ const MODELS = {
   google: "google/gemini-3.1-pro-preview",
 };
 const world = useWorld();
+// These models are in OpenCode's own catalog.
+delete world.env.OPENCODE_MODELS_PATH;
 let [host, providers, script]: [
   OpenCode?,
   Awaited<ReturnType<typeof startProviders>>?,
@@ -21,7 +23,7 @@ let [host, providers, script]: [
 
 beforeAll(async () => {
   providers = await startProviders((request) => script(request));
-  const plugin = [[PLUGIN, { experiments: false, checks: { test: "true" } }]];
+  const plugin = [[PLUGIN, { checks: { test: "true" } }], QUICK_RETRIES];
   host = await startOpenCode(world, { ...providers.config, plugin, snapshot: false, small_model: MODELS.openai });
 });
 afterAll(async () => {
@@ -76,7 +78,7 @@ describe.for(Object.entries(MODELS))("%s", ([, model]) => {
   });
 
   test("an overload that outlasts OpenCode's retries is waited out", async () => {
-    const rig = await begin(model, { early: failing(6, "overloaded") });
+    const rig = await begin(model, { early: failing(TRIES, "overloaded") });
     expect(await rig.run()).toMatchObject({ phase: "done", steps: [{ attempts: 1 }] });
     expect(await rig.user.shown()).toContain("overloaded. Trying again in 5 s");
   });
@@ -96,7 +98,7 @@ test("a fallback model goes on, with the user's variant, until the next step", a
   const rig = await begin(MODELS.openai, {
     count: 2,
     config: { models: { fallback: ["openai/gpt-5.4"] } },
-    early: failing(6, "overloaded"),
+    early: failing(TRIES, "overloaded"),
   });
   expect((await rig.run({ variant: "high" })).phase).toBe("done");
   const used = rig.requests
@@ -112,14 +114,9 @@ test("a configured model that lacks the user's variant runs without it", async (
   expect([rig.requests.at(-1).model, rig.requests.at(-1).body.reasoning]).toEqual(["gpt-4.1", undefined]);
 });
 
-const say = (rig, model: string, text: string) => {
-  const [providerID, modelID] = model.split("/");
-  return rig.user.say(text, { model: { providerID, modelID } });
-};
-
 test("every argument of every tool has a type", async () => {
   const rig = await begin(MODELS.google);
-  await say(rig, MODELS.google, "|plan| add a flag");
+  await rig.user.say("|plan| add a flag", { model: MODELS.google });
   const { tools } = rig.requests[0];
   const untyped = tools.flatMap(({ name, parameters }) =>
     Object.entries(parameters?.properties ?? {}).flatMap(([key, { type }]) => (type ? [] : `${name}.${key}`)),
@@ -139,6 +136,6 @@ test("a function sees apply_patch as a write and an edit", async () => {
     },
     early: () => replies.pop(),
   });
-  await say(rig, MODELS.openai, "|scribe| take notes");
+  await rig.user.say("|scribe| take notes", { model: MODELS.openai });
   expect(rig.requests.map(({ system }) => /GATE-OPEN.*NOTES/.test(system))).toEqual([false, true]);
 });

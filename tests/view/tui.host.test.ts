@@ -3,29 +3,32 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { GREEN, steps } from "../rig/calculator.ts";
-import { agentFor, agentsFor, stateIn, stepCommits } from "../rig/loop.ts";
 import { startModel } from "../rig/model.ts";
-import { BINARY, hostConfig } from "../rig/opencode.ts";
-import { makeProject, makeWorld, type Project, until } from "../rig/world.ts";
-import { addressIn, hasBrowser, onPath } from "./browser.ts";
+import { BINARY, hostConfig, PLUGIN } from "../rig/opencode.ts";
+import { makeQuickWorld } from "../rig/quick-world.ts";
+import { agentFor, agentsFor, stateIn, stepCommits } from "../rig/story.ts";
+import { VERSION } from "../rig/version.ts";
+import { makeProject, onPath, type Project, until } from "../rig/world.ts";
+import { addressIn, hasBrowser } from "./browser.ts";
 import { useBrowser } from "./page.ts";
 
 const { open } = useBrowser();
 
-const PACKAGE = new URL("../..", import.meta.url).href.replace(/\/$/, "");
-
 if (!onPath("tmux")) console.warn("Skipped the test of the sidebar: there is no tmux on the PATH.");
+
+/** Without the flag, OpenCode 2 starts a service that outlives the terminal. */
+const TUI = VERSION === 2 ? [BINARY, "--standalone"] : [BINARY];
 
 /** The real TUI, in a project whose uncommitted config lists the plugin. */
 async function openTui(agent: (project: Project) => { answer }) {
-  const world = makeWorld();
-  const project = makeProject(world, { ...GREEN, "tui.json": JSON.stringify({ plugin: [PACKAGE] }) });
+  const world = makeQuickWorld();
+  const project = makeProject(world, { ...GREEN, "tui.json": JSON.stringify({ plugin: [PLUGIN] }) });
   const model = await startModel(agent(project).answer);
   const env = { ...world.env, OPENCODE_CONFIG_CONTENT: JSON.stringify(hostConfig(model.url)) };
-  project.put({ "opencode.json": JSON.stringify({ plugin: [PACKAGE] }) });
+  project.put({ "opencode.json": JSON.stringify({ plugin: [PLUGIN] }) });
   const tmux = (...args: string[]) =>
     execFileSync("tmux", ["-u", "-S", join(world.root, "tmux"), ...args], { cwd: project.dir, env, encoding: "utf8" });
-  tmux("new-session", "-d", "-x", "150", "-y", "45", BINARY);
+  tmux("new-session", "-d", "-x", "150", "-y", "45", ...TUI);
   onTestFinished(() => {
     process.kill(Number(tmux("display", "-p", "#{pane_pid}")), "SIGKILL");
     model.close();

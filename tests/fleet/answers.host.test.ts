@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { bash, call, done, honest, source, steps, testOf, write } from "../rig/calculator.ts";
-import { planTurn } from "../rig/loop.ts";
+import { planTurn } from "../rig/story.ts";
 import { until } from "../rig/world.ts";
 import { fleetOf, RUN } from "./rig.ts";
 import { hasTemporal } from "./temporal.ts";
@@ -12,7 +12,7 @@ const BENT = [
   done("It is meant."),
 ];
 
-describe.skipIf(!hasTemporal)("the user of a fleet", { timeout: 240_000 }, () => {
+describe.skipIf(!hasTemporal)("the user of a fleet", () => {
   test("approves a trial's plan and then the rest, and gets a pull request for each", async () => {
     const team = await fleetOf(["a", "b"], (name) => (name === "b" ? { work: () => BENT } : {}));
     team.put({ "bin/gh": '#!/bin/sh\necho "$@" >> ~/gh.txt\ncat > /dev/null\necho https://example.com/pull/7\n' });
@@ -28,7 +28,8 @@ describe.skipIf(!hasTemporal)("the user of a fleet", { timeout: 240_000 }, () =>
     expect((await team.fleet("approve", "calc")).out).toContain("Starting the other 1 repository.");
     await team.reach("done", "awaiting_approval");
     await team.fleet("approve", "calc", "--repo=b");
-    const [, row] = await team.reach("done", "done");
+    await team.reach("done", "done");
+    const [, row] = await team.rows();
     expect(row).toMatchObject({ branch: "loopcraft/calc", flags: [{ file: "test/add.test.js" }] });
     expect((await team.fleet("status", "calc")).out).toMatch(/b\.git +done +1\/1 +1 +\$0\.\d+ +https:\S+pull\/7/);
     expect(team.read("../../home/gh.txt").match(/^pr create .*/gm)).toEqual([
@@ -89,7 +90,7 @@ describe.skipIf(!hasTemporal)("the user of a fleet", { timeout: 240_000 }, () =>
     run.child.kill("SIGINT");
     expect(await run).toMatchObject({ code: 130, err: expect.stringContaining("The run goes on.") });
     team.worker();
-    await until("step 2 has begun", () => team.visits[0]?.turns.at(-1)?.step === 2, 100_000);
+    await until("step 2 has begun", () => team.visits[0]?.turns.at(-1)?.step === 2);
     await team.fleet("hint", "calc", "Mind the gap");
     await until("the agent has the hint", () => team.visits[0].turns.at(-1).everything.includes("Mind the gap"));
     expect((await team.fleet("stop", "calc")).out).toContain("Stopping 2 repositories.");
@@ -104,6 +105,7 @@ describe.skipIf(!hasTemporal)("the user of a fleet", { timeout: 240_000 }, () =>
     team.remote("locked").put({ "hooks/pre-receive": "#!/bin/sh\necho 'Not on Fridays' >&2\nexit 1\n" });
     team.put({ "repos.txt": `file://${team.world.root}/none.git\n${team.read("repos.txt")}` });
     team.worker(2);
+    await team.startWith({ retryMs: 10, pushMs: [10, 10, 10] });
     expect((await team.fleet(...RUN, "--yes")).code).toBe(1);
     expect((await team.rows()).map(({ phase, message }) => [phase, message])).toEqual([
       ["failed", expect.stringContaining("none.git")],
@@ -129,11 +131,15 @@ describe.skipIf(!hasTemporal)("the user of a fleet", { timeout: 240_000 }, () =>
     await team.fleet(...RUN);
     expect((await team.rows())[0].message).toContain("Halve");
     await team.fleet("hint", "calc", "Double it");
-    await until("there is a new plan", async () => (await team.rows())[0].message?.includes("Double"), 100_000);
+    await until("the agent plans again", () => team.visits[1]);
+    await team.reach("awaiting_approval");
+    await until("there is a new plan", async () => (await team.rows())[0].message?.includes("Double"));
     await team.fleet("approve", "calc");
-    expect((await team.reach("paused"))[0].message).toContain("test/add.test.js");
+    await team.reach("paused");
+    expect((await team.rows())[0].message).toContain("test/add.test.js");
     await team.fleet("approve", "calc");
-    const [row] = await team.reach("done");
+    await team.reach("done");
+    const [row] = await team.rows();
     expect([team.pushed("a"), row.flags, team.visits.length]).toEqual([["Double"], [], 4]);
   });
 });

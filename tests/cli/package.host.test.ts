@@ -4,14 +4,18 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { CERTIFICATES } from "../rig/environment.ts";
 import { openSession, startOpenCode } from "../rig/opencode.ts";
+import { makeWorld } from "../rig/world.ts";
 import { terminal } from "./rig.ts";
 
 const root = mkdtempSync(join(tmpdir(), "loopcraft-package-"));
 const source = join(root, "source");
 // npm tells its scripts where it was run, and a second npm would believe that.
 const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^npm_(config_local_prefix|package|lifecycle)/.test(name)),
+  Object.entries({ ...process.env, ...CERTIFICATES }).filter(
+    ([name]) => !/^npm_(config_local_prefix|package|lifecycle)/.test(name),
+  ),
 );
 const run = async (cwd: string, program: string, ...args: string[]) =>
   (await promisify(execFile)(program, args, { cwd, env, maxBuffer: 1e8 })).stdout;
@@ -66,7 +70,9 @@ test.for(Object.keys(WAYS))(
     mkdirSync(home);
     writeFileSync(join(home, "package.json"), "{}");
     await run(home, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", await WAYS[way]());
-    const user = await terminal({}, {}, join(home, "node_modules/.bin/loopcraft"));
+    // Here nothing is left out to save time: npm, OpenCode's catalog and its snapshots are as a user has them.
+    const binary = join(home, "node_modules/.bin/loopcraft");
+    const user = await terminal({}, { snapshot: true }, { binary, world: makeWorld() });
     expect(await user.loopcraft("init")).toMatchObject({ code: 0 });
     expect([await user.loopcraft("run", "Build it", "--yes"), user.stepCommits()]).toMatchObject([{ code: 0 }, [1]]);
     expect(existsSync(join(home, "node_modules/@temporalio"))).toBe(false);

@@ -303,7 +303,7 @@ continue_until: { any: [plan_todos_complete, tool_observed(bash)] }`;
     await chat.shows(/the provider failed/);
     const hanging = chat.say("four");
     await until("the call hangs", () => chat.prompts().length === 4);
-    await chat.api("POST", `/session/${chat.id}/abort`);
+    await chat.abort();
     await hanging;
     await chat.shows(/the turn was interrupted/);
     await chat.say("five");
@@ -328,7 +328,7 @@ describe("among other sessions", () => {
     const child = chat.prompts()[1];
     expect(child.user).toBe("|review| look");
     expect(child.system).not.toMatch(/CHIEF-BODY|reviewing code/);
-    await chat.api("DELETE", `/session/${chat.id}`);
+    await chat.remove();
     await until("the state is gone", () => !chat.stored().version);
   });
 
@@ -395,7 +395,7 @@ describe("stored state", () => {
     const chat = await begin({}, [[bash("true"), "<memo>KEPT</memo>"], ["<memo>SUMMARY</memo>"]], project(keeper(1)));
     await chat.say("|keeper| go");
     await chat.turnsEnded("keeper", 1);
-    await chat.api("POST", `/session/${chat.id}/summarize`, { providerID: "scripted", modelID: "one" });
+    await chat.compact();
     expect(chat.calls().at(-1).system).not.toContain("KEEPER-BODY");
     expect((await chat.ask("after the summary")).system).toMatch(/KEEPER-BODY.*KEPT/s);
     await chat.close();
@@ -426,8 +426,8 @@ describe("stored state", () => {
 describe("|loop|", () => {
   const rounds = (chat) => chat.prompts().filter(({ user }) => user.includes("This is round"));
   async function childGoesIdle(chat) {
-    const [child] = await chat.api("GET", `/session/${chat.id}/children`);
-    await until("the child is idle", async () => !(await chat.api("GET", "/session/status"))[child.id]);
+    const [child] = await chat.children();
+    await until("the child is idle", async () => !(await chat.isBusy(child.id)));
   }
 
   test("each round is a child session that inherits the last answer, and the first session never gets the task", async () => {
@@ -435,7 +435,7 @@ describe("|loop|", () => {
     await chat.say("|loop iterations=2| sand the table", { agent: "plan" });
     await chat.shows(/round 1 of 2.*round 2 of 2.*done after 2 rounds/s);
     await chat.reaches("loop", "complete");
-    expect(await chat.api("GET", `/session/${chat.id}/children`)).toMatchObject([{ agent: "plan" }, { agent: "plan" }]);
+    expect(await chat.children()).toMatchObject([{ agent: "plan" }, { agent: "plan" }]);
     expect(rounds(chat).map(({ user }) => /<previous_round>\n(ONE|TWO)/.test(user))).toEqual([false, true]);
     await chat.say("and now?");
     expect(chat.calls().filter(({ everything }) => everything.includes("sand the table"))).toHaveLength(2);
@@ -456,7 +456,7 @@ describe("|loop|", () => {
     else void chat.say(way).catch(() => {});
     await chat.reaches("loop", way === "/loop_stop" ? "complete" : "inactive");
     await childGoesIdle(chat);
-    await chat.api("POST", `/session/${chat.id}/abort`);
+    await chat.abort();
     expect(rounds(chat)).toHaveLength(1);
   });
 

@@ -44,7 +44,7 @@ describe.skipIf(!hasBrowser)("Stately's inspector", () => {
       return isHeld && released;
     }
     const rig = await begin({ plan: [{ title: "TITLE-MARK" }], work: failingFirst, intercept });
-    await rig.user.api("PATCH", `/session/${rig.user.id}`, { title: "SESSION-MARK" });
+    await rig.user.update({ title: "SESSION-MARK" });
     await rig.user.say("|plan| PROMPT-MARK");
     await rig.plan("GOAL-MARK");
     await rig.command("approve");

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { bash, call, honest, steps } from "../rig/calculator.ts";
-import { RULE, useOpenCode } from "../rig/loop.ts";
-import { openSession } from "../rig/opencode.ts";
+import { useOpenCode } from "../rig/loop.ts";
+import { openSession, PLUGIN, QUICK_RETRIES, TRIES } from "../rig/opencode.ts";
+import { RULE } from "../rig/story.ts";
 import { until } from "../rig/world.ts";
 
-const begin = useOpenCode({ permission: { bash: { "echo guarded": "ask" } } });
+const begin = useOpenCode({ plugin: [PLUGIN, QUICK_RETRIES], permission: { bash: { "echo guarded": "ask" } } });
 const AT_ONCE = { "retry-after-ms": "1" };
 const hangsOnce = (step) => (turn) => (turn.step === step && turn.attempt === 1 ? [{ hang: true }] : honest(turn));
 
@@ -23,7 +24,7 @@ test.for([401, 500])("a provider's %i pauses, and costs no attempt", async (stat
 });
 
 test("a rate limit that outlasts OpenCode's own retries is waited out", async () => {
-  let refusals = 6;
+  let refusals = TRIES;
   const rig = await begin({
     intercept: ({ phase }) => phase === "executing" && refusals-- > 0 && { status: 429, headers: AT_ONCE },
   });
@@ -44,10 +45,10 @@ test.for([
 ] as const)("%s inside a step is compacted with the loop's state, and the step goes on", async ([, reply]) => {
   const replies = [reply];
   const rig = await begin({
-    intercept: ({ phase, tools }) => phase === "executing" && (tools.length === 0 ? "SUMMARY" : replies.pop()),
+    intercept: ({ phase, isSummary }) => phase === "executing" && (isSummary ? "SUMMARY" : replies.pop()),
   });
   expect((await rig.run()).steps[0]).toMatchObject({ status: "done", attempts: 1 });
-  expect(rig.turns.find(({ tools }) => tools.length === 0).everything).toMatch(
+  expect(rig.turns.find(({ isSummary }) => isSummary).everything).toMatch(
     /runs a LoopCraft loop[\s\S]*Step 1 of 1: Add subtract/,
   );
   expect(rig.turns.at(-1).everything).toContain("SUMMARY");
@@ -62,8 +63,7 @@ test("an open permission shows, notifies and stops the clock, and its rejection 
   await until("notify has run", () => rig.read("../told")?.includes("echo guarded"));
   await sleep(6500);
   expect((await rig.command("status")).text).toMatch(/executing[\s\S]*Waiting for your answer: permission for bash/);
-  const [{ id }] = await rig.user.api("GET", "/permission");
-  await rig.user.api("POST", `/permission/${id}/reply`, { reply: "reject" });
+  await rig.user.rejectPermission();
   expect(await rig.settle()).toMatchObject({ reason: { code: "permission" }, steps: [{ attempts: 0 }] });
 });
 
@@ -73,16 +73,12 @@ test("an open question shows, an answer lets the turn go on, and a dismissal pau
   });
   const rig = await begin({ plan: steps(2), work: (turn) => [ask, ...honest(turn)] });
   await rig.approve();
-  for (const [step, verb, body] of [
-    [1, "reply", { answers: [["Minus"]] }],
-    [2, "reject", {}],
-  ] as const) {
-    await until(
-      "the question shows",
-      () => rig.state().step === step && rig.state().questions?.[0].includes("Which sign?"),
-    );
-    await rig.user.api("POST", `/question/${(await rig.user.api("GET", "/question"))[0].id}/${verb}`, body);
-  }
+  const isAskedIn = (step: number) =>
+    until("the question shows", () => rig.state().step === step && rig.state().questions?.[0]?.includes("Which sign?"));
+  await isAskedIn(1);
+  await rig.user.answerQuestion("Minus");
+  await isAskedIn(2);
+  await rig.user.dismissQuestion();
   expect(await rig.settle()).toMatchObject({
     reason: { code: "permission" },
     steps: [{ status: "done" }, { attempts: 0 }],
@@ -93,7 +89,7 @@ test("a deleted session pauses, and another goes on with a prompt that stands al
   const rig = await begin({ work: hangsOnce(1) });
   await rig.approve();
   await until("the step starts", () => rig.attempts[1]);
-  await rig.user.api("DELETE", `/session/${rig.user.id}`);
+  await rig.user.remove();
   expect((await rig.settle()).reason).toMatchObject({ code: "abort", message: expect.stringContaining("deleted") });
   rig.user = await openSession(rig.host(), rig.dir);
   expect((await rig.goOn("resume")).phase).toBe("done");

@@ -1,13 +1,13 @@
 import { rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { bash, call, done, GREEN, honest, RED, source, steps, write } from "../rig/calculator.ts";
-import { planTurn, RULE, useOpenCode } from "../rig/loop.ts";
+import { bash, call, done, GREEN, honest, RED, steps, write } from "../rig/calculator.ts";
+import { useOpenCode } from "../rig/loop.ts";
 import { openSession } from "../rig/opencode.ts";
-import { until } from "../rig/world.ts";
+import { planTurn, RULE } from "../rig/story.ts";
+import { looksInstalled, projectAt, until } from "../rig/world.ts";
 
 const begin = useOpenCode();
-const FIX = [{ title: "Fix add" }];
 const hold = bash("until [ -f ../release ]; do sleep 0.05; done; echo released-$((6 * 7))");
 
 test("a goal becomes one commit for each step, after approval and a backup", async () => {
@@ -51,31 +51,6 @@ test("a goal becomes one commit for each step, after approval and a backup", asy
   expect(second[0].user).toContain("subtract is in src/subtract.js.");
 });
 
-test("a false done is sent back with the wrong value, and never committed", async () => {
-  const work = ({ attempt }) => [
-    write("src/add.js", source("add", attempt === 1 ? "a * b" : "a + b")),
-    done("All pass."),
-  ];
-  const rig = await begin({ files: RED, plan: FIX, work });
-  expect((await rig.run()).steps[0]).toMatchObject({ status: "done", attempts: 2 });
-  expect(
-    rig.turns.find(({ attempt, step, phase }) => phase === "executing" && step === 1 && attempt === 2).user,
-  ).toMatch(/add of 8 and 2[\s\S]*16/);
-  expect(rig.git("log", "-p")).not.toContain("a * b");
-});
-
-test("an empty folder gets a repository, and a check that appears is announced", async () => {
-  const rig = await begin({
-    files: {},
-    before: ({ dir }) => rmSync(join(dir, ".git"), { recursive: true }),
-    plan: [{ title: "Set up", check: "npm test" }],
-    work: () => [...Object.entries(GREEN).map(([name, text]) => write(name, text)), write("node_modules/x/i.js", "")],
-  });
-  expect((await rig.run()).phase).toBe("done");
-  expect(rig.git("ls-files").split("\n")).toEqual(["ARCHITECTURE.md", ...Object.keys(GREEN)]);
-  await rig.sees(/A new check was found.*npm test/);
-});
-
 test("goals, titles and hints stay literal, in commits too", async () => {
   const text = `Don't "do" !\`touch ran\` $(touch ran) $& {{ goal }} @package.json 计算器`;
   const rig = await begin({ plan: [{ title: `# ${text}\nLoopcraft-Step: 9` }] });
@@ -95,12 +70,6 @@ test("a plan may be fenced, and a bad one is sent back until the turns run out",
   expect((await rig.plan()).reason).toMatchObject({ code: "plan", message: expect.stringContaining("no steps") });
   expect(rig.turns[1].user).toContain("No plan was submitted.");
   expect((await rig.goOn("resume")).steps).toMatchObject([{ title: "Add subtract" }]);
-});
-
-test("a missing ARCHITECTURE.md is asked for once, and then named at approval", async () => {
-  const rig = await begin({ planning: () => [call("loop_plan", { steps: steps(1) })] });
-  expect([(await rig.plan()).phase, rig.attempts]).toEqual(["awaiting_approval", { 0: 2 }]);
-  await rig.sees(/! ARCHITECTURE.md is missing/);
 });
 
 test("planning edits no code, keeps ARCHITECTURE.md, and what it changes otherwise holds back autoApprove", async () => {
@@ -136,16 +105,6 @@ test("a typed yes approves nothing, and any other answer revises the plan", asyn
   expect(rig.attempts).toEqual({ 0: 2 });
 });
 
-test("an edited plan that cannot be read is refused by line, and the fixed one is what runs", async () => {
-  const rig = await begin();
-  await rig.plan();
-  rig.put({ ".opencode/loop-plan.md": "- [ ] Mine\n  chek: true\n" });
-  expect((await rig.command("approve")).text).toMatch(/loop-plan.md:2: unknown key "chek". Did you mean "check"/);
-  expect(rig.state().phase).toBe("awaiting_approval");
-  rig.put({ ".opencode/loop-plan.md": "\uFEFF\r\n* Mine, 减法\r\n" });
-  expect((await rig.goOn("approve")).steps).toMatchObject([{ title: "Mine, 减法", status: "done" }]);
-});
-
 test("a hint reaches the next call and interrupts nothing, and other sessions get nothing", async () => {
   const isOther = (turn) => turn.user.includes("unrelated");
   const rig = await begin({ work: (turn) => [hold, ...honest(turn)], intercept: (turn) => isOther(turn) && "Hello." });
@@ -173,7 +132,7 @@ test("pause and Esc stop a turn at no cost, and a resume shows what the user cha
   expect((await rig.command("pause")).text).toMatch(/has paused at step 1[\s\S]*\/loop_resume/);
   await rig.command("resume");
   await until("the step starts again", () => rig.attempts[1] === 2);
-  await rig.user.api("POST", `/session/${rig.user.id}/abort`);
+  await rig.user.abort();
   expect(await rig.reach("paused")).toMatchObject({ reason: { code: "abort" }, steps: [{ attempts: 0 }, {}] });
 
   rig.put({ ".opencode/loop-plan.md": "- Add subtract\n- Add a product\n" });
@@ -182,19 +141,6 @@ test("pause and Esc stop a turn at no cost, and a resume shows what the user cha
     { attempts: 1 },
     { title: "Add a product", status: "done" },
   ]);
-});
-
-test("stop ends the loop, leaves the files, and makes room for a new one", async () => {
-  const rig = await begin({ work: () => [write("src/half.js", "//\n"), { hang: true }] });
-  await rig.approve();
-  await until("the agent has written", () => rig.turns.at(-1).round === 1 && rig.attempts[1]);
-  expect(await rig.command("start", "Another")).toMatchObject({
-    refused: true,
-    text: expect.stringContaining("/loop_stop"),
-  });
-  expect((await rig.command("stop")).text).toMatch(/has stopped[\s\S]*Step 1: Not finished/);
-  expect(rig.git("status", "--porcelain")).toBe("?? src/half.js");
-  expect((await rig.plan("Another")).goal).toBe("Another");
 });
 
 test("a prompt of the project's own replaces the built-in one", async () => {
@@ -269,4 +215,100 @@ test("|loop| is refused in any session while a loop runs in the work tree", asyn
   await until("it is refused", async () => (await other.shown()).includes("refused while a /loop_start loop runs"));
   expect(rig.turns.filter(({ everything }) => everything.includes("STRAY-TASK"))).toEqual([]);
   await rig.goOn("stop");
+});
+
+test("a review can send a step back, cannot edit, counts in the budget, and its silence is no pass", async () => {
+  const verdicts = [
+    "subtract.js:1 takes the wrong shape.\n**VERDICT: FAIL**",
+    "VERDICT: PASS or VERDICT: FAIL? I like it.",
+    "**Verdict:** Pass, no objection",
+    "VERDICT: PASS",
+  ];
+  const config = { review: true, models: { review: "scripted/two" } };
+  const rig = await begin({ config, intercept: ({ model }) => model === "two" && verdicts.shift() });
+  expect(await rig.run()).toMatchObject({ reason: { code: "provider" }, steps: [{ attempts: 1 }] });
+  expect(
+    rig.turns.find(({ attempt, round, phase }) => phase === "executing" && attempt === 2 && !round).user,
+  ).toContain("wrong shape");
+  const { budget, phase } = await rig.goOn("resume");
+  expect([phase, rig.attempts[1]]).toEqual(["done", 2]);
+  expect(budget.tokens).toBe(rig.turns.length * 1100);
+  const review = rig.turns.find(({ model }) => model === "two");
+  expect(review.user).toContain("+export const subtract");
+  expect(review.tools.sort()).toEqual(["glob", "grep", "read"]);
+});
+
+test("a linked worktree, with the project in a subfolder, has its whole tree committed", async () => {
+  const files = Object.fromEntries(Object.entries(GREEN).map(([name, text]) => [`my app/${name}`, text]));
+  const rig = await begin({
+    files,
+    work: (turn) => [...honest(turn), bash("echo x > ../top.txt")],
+    before({ git, dir, env }) {
+      git("worktree", "add", "-q", "../linked");
+      looksInstalled(join(dir, "../linked/my app/.opencode"));
+      return projectAt(join(dir, "../linked/my app"), env);
+    },
+  });
+  expect([(await rig.run()).phase, rig.git("status", "-s"), rig.git("log", "--format=%s", "main")]).toEqual([
+    "done",
+    "",
+    "start",
+  ]);
+  expect(rig.git("show", "--name-only", "--format=")).toBe(
+    "my app/src/subtract.js\nmy app/test/subtract.test.js\ntop.txt",
+  );
+});
+
+test("an agent that commits has its commits shelved, and the step is still one commit", async () => {
+  const rig = await begin({ work: (turn) => [...honest(turn), bash("git add -A; git commit -qm mine")] });
+  await rig.run();
+  expect(rig.git("log", "--format=%s").split("\n")).toEqual(["Add subtract", "chore(loopcraft): auto-backup", "start"]);
+  expect(rig.git("log", "--format=%s", "--glob=refs/loopcraft/*")).toContain("mine");
+});
+
+describe("the budget", () => {
+  test("actions are capped inside a turn, a subagent's too", async () => {
+    const task = call("task", { description: "Help", prompt: "SUBAGENT", subagent_type: "general" });
+    const rig = await begin({
+      work: (turn) => (turn.attempt === 1 ? [task] : honest(turn)),
+      intercept: ({ user, round }) => user === "SUBAGENT" && bash(`echo ${round} >> ../ran`),
+    });
+    await rig.command("budget", "action=set maxActions=6");
+    expect(await rig.run()).toMatchObject({ reason: { code: "budget" }, budget: { actionsCount: 6 } });
+    expect(rig.read("../ran")).toBe("0\n1\n2\n");
+    expect((await rig.goOn("resume")).reason.code).toBe("budget");
+    await rig.command("budget", "off");
+    expect((await rig.goOn("resume")).phase).toBe("done");
+  });
+
+  test("cost is capped inside a turn, a bad value changes nothing, and notify hears of the pause", async () => {
+    const work = () => Array.from({ length: 50 }, (_, n) => ({ ...bash(`echo ${n}`), usage: [100_000, 0] }));
+    const rig = await begin({
+      work,
+      config: { budget: { enabled: true, maxCostUsd: 1 }, notify: "cat >> ../told; echo >> ../told" },
+    });
+    for (const bad of ["maxCostUsd=-1", "action=set", "maxCots=9"])
+      expect(await rig.command("budget", bad)).toMatchObject({ refused: true });
+    const { reason, budget } = await rig.run();
+    expect([reason.code, Math.round(budget.estimatedCostUsd * 10)]).toEqual(["budget", 12]);
+    const told = await until("notify has run twice", () => rig.read("../told")?.match(/^\{.*\}\n\{.*\}\n$/)?.[0]);
+    expect(
+      told
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line).phase),
+    ).toEqual(["awaiting_approval", "paused"]);
+  });
+
+  test("the status says when the model has no price", async () => {
+    const rig = await begin({ config: { models: { plan: "scripted/free" } } });
+    await rig.plan();
+    expect((await rig.command("status")).text).toContain("the cost cap cannot act");
+  });
+
+  test("a turn that repeats one call is stopped", async () => {
+    const rig = await begin({ work: () => Array.from({ length: 50 }, () => bash("echo x >> ../ran")) });
+    expect((await rig.run()).reason.code).toBe("stalled");
+    expect(rig.read("../ran")).toBe("x\n".repeat(9));
+  });
 });

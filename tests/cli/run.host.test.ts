@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { bash, GREEN, honest, steps, write } from "../rig/calculator.ts";
-import { planTurn } from "../rig/loop.ts";
 import { PLUGIN } from "../rig/opencode.ts";
+import { planTurn } from "../rig/story.ts";
 import { until } from "../rig/world.ts";
 import { terminal } from "./rig.ts";
 
@@ -68,7 +68,7 @@ test("Ctrl-C pauses, a kill leaves nothing running, and stop ends a loop in anot
   const second = user.loopcraft("resume");
   const restarted = await checking(second);
   second.child.kill("SIGKILL");
-  await until("all has ended", () => alive(restarted) === "", 10_000);
+  await until("all has ended", () => alive(restarted) === "");
   expect((await user.loopcraft("status")).out).toContain("paused (restart)");
 
   const third = user.loopcraft("resume");
@@ -116,21 +116,24 @@ test("the fifth refusal in a step pauses, and the command can hint, skip and rol
   expect([user.read("src/multiply.js"), user.git("status", "--porcelain")]).toEqual([undefined, ""]);
 });
 
-test("what the agent leaves running is ended before the checks", async () => {
-  const server = bash("setsid nohup sleep 300 >/dev/null 2>&1 & echo $! > ../pid");
-  const check = 'test ! -f ../pid || ! ps -o stat= -p "$(cat ../pid)" | grep -v Z';
-  const user = await terminal({
-    config: { checks: { test: check }, experiments: false },
-    work: (turn) => [server, ...honest(turn)],
+// Only Linux shows which processes the agent has started.
+if (process.platform === "linux")
+  test("what the agent leaves running is ended before the checks", async () => {
+    const server = bash("setsid nohup sleep 300 >/dev/null 2>&1 & echo $! > ../pid");
+    const check = 'test ! -f ../pid || ! ps -o stat= -p "$(cat ../pid)" | grep -v Z';
+    const user = await terminal({
+      config: { checks: { test: check } },
+      work: (turn) => [server, ...honest(turn)],
+    });
+    const { code, out } = await user.loopcraft("run", "Build it", "--yes");
+    expect([code, user.attempts[1], user.read("../pid")]).toEqual([0, 1, expect.stringMatching(/^\d+/)]);
+    expect(out).toContain("Ended what the agent left running: sleep");
   });
-  const { code, out } = await user.loopcraft("run", "Build it", "--yes");
-  expect([code, user.attempts[1], user.read("../pid")]).toEqual([0, 1, expect.stringMatching(/^\d+/)]);
-  expect(out).toContain("Ended what the agent left running: sleep");
-});
 
 test("a state file that the agent forges ends no run, and one that cannot be written is an error", async () => {
   const forge = bash(
-    `sleep 0.3; sed -i 's/"executing"/"done"/; s/"active"/"done"/' .opencode/loop-state.json; sleep 0.5`,
+    `sleep 0.3; sed 's/"executing"/"done"/; s/"active"/"done"/' .opencode/loop-state.json > ../forged
+    mv ../forged .opencode/loop-state.json; sleep 0.5`,
   );
   const block = bash("sleep 0.3; rm .opencode/loop-state.json; mkdir .opencode/loop-state.json");
   const user = await terminal({ work: () => [forge, block] });

@@ -1,0 +1,70 @@
+// A story on the direct rig. This file plays OpenCode's part in a turn: it asks the agent, and runs the agent's tools.
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { onTestFinished } from "vitest";
+import type { Loop } from "../../src/loop/loop.ts";
+import { act, agentEnvironment, submitPlan, submitReport, systemText } from "../../src/queue/index.ts";
+import type { Prompt } from "../../src/session/host.ts";
+import { onScriptedHost } from "./direct.ts";
+import type { Request } from "./model.ts";
+import { agentFor, movesIn, projectFor, type Story, stateIn } from "./story.ts";
+import { useWorld } from "./use-world.ts";
+import type { Project } from "./world.ts";
+
+const run = promisify(execFile);
+
+const toolsOf = (project: Project, loop: Loop, signal: AbortSignal) => ({
+  write: ({ filePath, content }) => project.put({ [filePath]: content }),
+  async bash({ command }) {
+    const env = { ...project.env, ...agentEnvironment(loop) };
+    const { stdout, stderr } = await run("bash", ["-c", command], { cwd: project.dir, env, signal }).catch(
+      (failure) => failure,
+    );
+    return stdout + stderr;
+  },
+  loop_plan: ({ steps, baseline = "fix" }) => submitPlan(loop, { steps, baseline }),
+  loop_report: (report) => submitReport(loop, report),
+});
+
+/** Gives what the agent is told: the tool's output, or why it was refused. */
+async function useTool(project: Project, loop: Loop, signal: AbortSignal, { name, args }): Promise<string> {
+  const tool = toolsOf(project, loop, signal)[name];
+  if (!tool) throw new Error(`The direct rig has no tool ${name}. Run this story on OpenCode.`);
+  const refusal = await act(loop, { tool: name, files: args.filePath ? [args.filePath] : [], command: args.command });
+  try {
+    return refusal ?? (await tool(args)) ?? "";
+  } catch (error) {
+    return error.message;
+  }
+}
+
+/** Gives the way to begin a story in a project of its own. */
+export function useDirect() {
+  const world = useWorld();
+  return async function begin(story: Story = {}) {
+    const project = await projectFor(world, story);
+    const agent = agentFor(() => stateIn(project), story);
+    async function play(_: string, prompt: Prompt, signal: AbortSignal) {
+      const { loop } = host.loops;
+      const [system, results] = [systemText(loop), [] as string[]];
+      for (let round = 0; !signal.aborted; round++) {
+        const request = { system, user: prompt.text, round, results: [...results] } as Request;
+        const reply = (await agent.answer(request)) ?? "Done.";
+        if (typeof reply === "string") return { text: reply };
+        if (reply.hang) return new Promise(() => {});
+        for (const call of reply.tools) results.push(await useTool(project, loop, signal, call));
+      }
+    }
+    const host = onScriptedHost(project, play);
+    const user = {
+      async command(name: string, args?: string) {
+        const reply = await host.command(name.replace("loop_", ""), args);
+        host.seen.shown.push(reply.text);
+        return reply;
+      },
+      shown: async () => host.seen.shown.join("\n"),
+    };
+    onTestFinished(() => host.loops.loop?.close());
+    return { ...project, ...movesIn(project, () => user), world, attempts: agent.attempts, turns: agent.turns };
+  };
+}
