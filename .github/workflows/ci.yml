@@ -22,5 +22,6 @@ jobs:
         with:
           node-version: "20.19"
           cache: npm
+      # .ci/run gets Go, ruff, Temporal and a new git from conda-forge, and the rest from apt or Homebrew.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
