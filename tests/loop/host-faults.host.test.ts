@@ -2,11 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { bash, call, honest, steps } from "../rig/calculator.ts";
 import { useOpenCode } from "../rig/loop.ts";
-import { openSession, PLUGIN, QUICK_RETRIES, TRIES } from "../rig/opencode.ts";
+import { openSession } from "../rig/opencode.ts";
 import { RULE } from "../rig/story.ts";
 import { until } from "../rig/world.ts";
 
-const begin = useOpenCode({ plugin: [PLUGIN, QUICK_RETRIES], permission: { bash: { "echo guarded": "ask" } } });
+const begin = useOpenCode({ permission: { bash: { "echo guarded": "ask" } } });
 const AT_ONCE = { "retry-after-ms": "1" };
 const hangsOnce = (step) => (turn) => (turn.step === step && turn.attempt === 1 ? [{ hang: true }] : honest(turn));
 
@@ -24,7 +24,7 @@ test.for([401, 500])("a provider's %i pauses, and costs no attempt", async (stat
 });
 
 test("a rate limit that outlasts OpenCode's own retries is waited out", async () => {
-  let refusals = TRIES;
+  let refusals = 6;
   const rig = await begin({
     intercept: ({ phase }) => phase === "executing" && refusals-- > 0 && { status: 429, headers: AT_ONCE },
   });

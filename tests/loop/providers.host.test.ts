@@ -1,7 +1,7 @@
 // OpenCode's own clients of the three large providers, against stand-ins on loopback.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { bash, call, done, GREEN, steps } from "../rig/calculator.ts";
-import { type OpenCode, openSession, PLUGIN, QUICK_RETRIES, startOpenCode, TRIES } from "../rig/opencode.ts";
+import { type OpenCode, openSession, PLUGIN, startOpenCode } from "../rig/opencode.ts";
 import { type Answer, startProviders } from "../rig/providers.ts";
 import { stateIn } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
@@ -23,7 +23,7 @@ let [host, providers, script]: [
 
 beforeAll(async () => {
   providers = await startProviders((request) => script(request));
-  const plugin = [[PLUGIN, { checks: { test: "true" } }], QUICK_RETRIES];
+  const plugin = [[PLUGIN, { checks: { test: "true" } }]];
   host = await startOpenCode(world, { ...providers.config, plugin, snapshot: false, small_model: MODELS.openai });
 });
 afterAll(async () => {
@@ -78,7 +78,7 @@ describe.for(Object.entries(MODELS))("%s", ([, model]) => {
   });
 
   test("an overload that outlasts OpenCode's retries is waited out", async () => {
-    const rig = await begin(model, { early: failing(TRIES, "overloaded") });
+    const rig = await begin(model, { early: failing(6, "overloaded") });
     expect(await rig.run()).toMatchObject({ phase: "done", steps: [{ attempts: 1 }] });
     expect(await rig.user.shown()).toContain("overloaded. Trying again in 5 s");
   });
@@ -98,7 +98,7 @@ test("a fallback model goes on, with the user's variant, until the next step", a
   const rig = await begin(MODELS.openai, {
     count: 2,
     config: { models: { fallback: ["openai/gpt-5.4"] } },
-    early: failing(TRIES, "overloaded"),
+    early: failing(6, "overloaded"),
   });
   expect((await rig.run({ variant: "high" })).phase).toBe("done");
   const used = rig.requests

@@ -1,6 +1,7 @@
 // Tickets, their loops and real git, in the test's own process. A scripted host stands in for OpenCode.
 import { basename } from "node:path";
 import { readConfig } from "../../src/config/config.ts";
+import { describeRest } from "../../src/loop/report/messages.ts";
 import { phaseOf } from "../../src/loop/report/status.ts";
 import { createTicket, requireCheckout } from "../../src/queue/tickets/create.ts";
 import { loopOf, readTicket } from "../../src/queue/tickets/store.ts";
@@ -19,18 +20,20 @@ export async function ticketsIn(project: Project, work: Work = ownFile, flags = 
   const driver = {
     readConfig: async () => readConfig(project.dir),
     release: async () => {},
-    async play({ dir, root }, _, command) {
-      const [tree, name] = [projectAt(dir, project.env), basename(root)];
-      const { type, rest, loops, seen } = direct(tree, [{ title: `Do ${name}` }], ({ role, step }) =>
+    async run({ dir }, command) {
+      const tree = projectAt(dir, project.env);
+      const name = basename(tree.git("rev-parse", "--show-toplevel"));
+      const { give, type, rest, loops, seen } = direct(tree, [{ title: `Do ${name}` }], ({ role, step }) =>
         role === "work" ? work({ name, step, tree, loop: loops.loop }) : undefined,
       );
-      if (command) await type(command.name, command.args, { ...flags, ...command.flags });
+      if (command) await give({ ...command, ...flags });
       else await loops.current();
       const { value, context } = await rest();
       proposals.push(context.plan.proposal?.text);
       if (phaseOf(value) === "awaiting_approval") await type("approve", "", flags);
-      await rest();
+      const snapshot = await rest();
       prompts.push(...seen.prompts);
+      return describeRest(snapshot);
     },
   };
   const give = (name: string, type: string, more = {}) =>

@@ -4,7 +4,6 @@ import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
 import type { Loop } from "../../src/loop/loop.ts";
 import { act, agentEnvironment, submitPlan, submitReport, systemText } from "../../src/queue/index.ts";
-import type { Prompt } from "../../src/session/host.ts";
 import { onScriptedHost } from "./direct.ts";
 import type { Request } from "./model.ts";
 import { agentFor, movesIn, projectFor, type Story, stateIn } from "./story.ts";
@@ -30,12 +29,35 @@ const toolsOf = (project: Project, loop: Loop, signal: AbortSignal) => ({
 async function useTool(project: Project, loop: Loop, signal: AbortSignal, { name, args }): Promise<string> {
   const tool = toolsOf(project, loop, signal)[name];
   if (!tool) throw new Error(`The direct rig has no tool ${name}. Run this story on OpenCode.`);
-  const refusal = await act(loop, { tool: name, files: args.filePath ? [args.filePath] : [], command: args.command });
+  const files = args.filePath ? [args.filePath] : [];
+  const refusal = await act(loop, { tool: name, files, command: args.command, readsOnly: name.startsWith("loop_") });
   try {
     return refusal ?? (await tool(args)) ?? "";
   } catch (error) {
     return error.message;
   }
+}
+
+/** What the scripted model's default reply costs on OpenCode. */
+const USAGE = { tokens: 1100, costUsd: 0.0045 };
+
+/** The direct rig, with a story's agent. */
+export function hostWith(project: Project, agent: ReturnType<typeof agentFor>) {
+  const host = onScriptedHost(project, async (_, prompt, signal) => {
+    const { loop } = host.loops;
+    const [system, results] = [systemText(loop), [] as string[]];
+    const everything = () => [system, prompt.text, ...results].join("\n");
+    for (let round = 0; !signal.aborted; round++) {
+      const request = { system, user: prompt.text, everything: everything(), round, results: [...results] };
+      const reply = (await agent.answer(request as Request)) ?? "Done.";
+      if (typeof reply !== "string" && reply.hang) return new Promise(() => {});
+      loop.send({ type: "usage", ours: true, ...USAGE });
+      if (typeof reply === "string") return { text: reply };
+      for (const call of reply.tools) results.push(await useTool(project, loop, signal, call));
+    }
+    return { kind: "aborted" };
+  });
+  return host;
 }
 
 /** Gives the way to begin a story in a project of its own. */
@@ -44,18 +66,7 @@ export function useDirect() {
   return async function begin(story: Story = {}) {
     const project = await projectFor(world, story);
     const agent = agentFor(() => stateIn(project), story);
-    async function play(_: string, prompt: Prompt, signal: AbortSignal) {
-      const { loop } = host.loops;
-      const [system, results] = [systemText(loop), [] as string[]];
-      for (let round = 0; !signal.aborted; round++) {
-        const request = { system, user: prompt.text, round, results: [...results] } as Request;
-        const reply = (await agent.answer(request)) ?? "Done.";
-        if (typeof reply === "string") return { text: reply };
-        if (reply.hang) return new Promise(() => {});
-        for (const call of reply.tools) results.push(await useTool(project, loop, signal, call));
-      }
-    }
-    const host = onScriptedHost(project, play);
+    const host = hostWith(project, agent);
     const user = {
       async command(name: string, args?: string) {
         const reply = await host.command(name.replace("loop_", ""), args);

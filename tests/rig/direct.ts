@@ -1,9 +1,10 @@
 // The loop, its charts and real git, in the test's own process. Only here can a loop be cut off between any two
 // of its writes, so a scripted host stands in for OpenCode and its agent.
 import { once } from "node:events";
-import { Problem } from "../../src/base/problem.ts";
-import { act, COMMANDS, Loops, submitPlan } from "../../src/queue/index.ts";
-import type { Prompt } from "../../src/session/host.ts";
+import { forOpenCode, type Message } from "../../src/base/message.ts";
+import { Problem, refusalOf } from "../../src/base/problem.ts";
+import { act, execute, Loops, parseCommand, submitPlan } from "../../src/queue/index.ts";
+import { type Note, type Prompt, shownWith } from "../../src/session/host.ts";
 import { Sessions } from "../../src/session/sessions.ts";
 import { type Project, until } from "./world.ts";
 
@@ -36,7 +37,7 @@ function scriptedHost(play: Play) {
   const host = {
     async prompt(session: string, prompt: Prompt, notes: string[]) {
       seen.prompts.push(prompt.text);
-      seen.shown.push(...notes, prompt.label);
+      seen.shown.push(shownWith(prompt, notes));
       seen.mostAtOnce = Math.max(seen.mostAtOnce, ++open);
       const turn = new AbortController();
       turns.set(session, turn);
@@ -50,10 +51,12 @@ function scriptedHost(play: Play) {
     turnText: async () => "",
     createChild: async () => "review",
     lastEnding: nothing,
-    note: async (_: string, text: string) => void seen.shown.push(text),
+    note: async (_: string, { text }: Note) => void seen.shown.push(text),
     remove: nothing,
     requireAble: nothing,
-    toast: (text: string) => void seen.shown.push(text),
+    toast: (message: Message | string) => void seen.shown.push(forOpenCode(message)),
+    workFor: (_: string, work: () => unknown) => work(),
+    endBackground: nothing,
     log: (level: string, message: string) => level === "error" && seen.errors.push(message),
   };
   return { host, seen };
@@ -63,11 +66,13 @@ export function onScriptedHost(project: Project, play: Play) {
   const { host, seen } = scriptedHost(play);
   const sessions = new Sessions(host);
   const loops = new Loops(project.dir, {}, sessions);
-  async function command(name: string, args = "", flags = {}) {
+  const give = (command) => execute(loops, CALLER, command);
+  /** `more` has the parts of a command that are not typed. */
+  async function command(name, args = "", more = {}) {
     try {
-      return { refused: false, text: await COMMANDS[name](loops, CALLER, args, flags) };
+      return { refused: false, text: forOpenCode(await give({ ...parseCommand(name, args), ...more })) };
     } catch (error) {
-      if (error instanceof Problem) return { refused: true, text: error.message };
+      if (error instanceof Problem) return { refused: true, text: forOpenCode(refusalOf(error)) };
       throw error;
     }
   }
@@ -75,9 +80,10 @@ export function onScriptedHost(project: Project, play: Play) {
     loops,
     sessions,
     seen,
+    give,
     command,
     /** Gives the reply, a refusal's too. */
-    type: async (name: string, args = "", flags = {}) => (await command(name, args, flags)).text,
+    type: async (name: string, args = "", more = {}) => (await command(name, args, more)).text,
     /** A turn that the user begins, in which the agent does this with a tool. Gives the refusal, if there is one. */
     async chat(work: () => unknown) {
       const loop = await loops.current();

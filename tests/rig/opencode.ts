@@ -11,11 +11,6 @@ export const BINARY = binaryOf(VERSION);
 /** The package's folder, since OpenCode 2 skips a listed file. */
 export const PLUGIN = new URL("../..", import.meta.url).href.replace(/\/$/, "");
 
-export const QUICK_RETRIES = new URL("../fixtures/quick-retries", import.meta.url).href;
-
-/** How many calls OpenCode makes before it gives up on a provider. */
-export const TRIES = { 1: 6, 2: 11 }[VERSION];
-
 /** A call with the default usage costs $0.0045, and nothing on `scripted/free`. */
 export function hostConfig(modelUrl: string, more: object = {}) {
   const free = { tool_call: true, limit: { context: 200_000, output: 8000 } };

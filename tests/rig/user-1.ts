@@ -1,4 +1,5 @@
 // A user of OpenCode 1.
+import { forOpenCode } from "../../src/base/message.ts";
 import { apiOf, listen } from "./http.ts";
 import type { Choice, User } from "./user.ts";
 
@@ -27,8 +28,10 @@ export async function openSession1(url: string, dir: string): Promise<User> {
     toasts,
     say: (text, choice = {}) =>
       api("POST", `${path}/message`, { parts: [{ type: "text", text }], ...forMessage(choice) }),
-    command: (command, args = "", choice = {}) =>
-      api("POST", `${path}/command`, { command, arguments: args, ...choice }),
+    async command(command, args = "", choice = {}) {
+      const reply = await api("POST", `${path}/command`, { command, arguments: args, ...choice });
+      return { text: forOpenCode(reply), refused: reply.outcome === "refused" };
+    },
     async shown() {
       const parts = (await api("GET", `${path}/message`)).flatMap((message) => message.parts);
       const texts = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text);

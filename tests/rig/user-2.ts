@@ -51,9 +51,9 @@ export async function openSession2(url: string, dir: string): Promise<User> {
   const path = `/api/session/${id}`;
 
   const [toasts, variants, created]: string[][] = [[], [], []];
-  const stopListening = await listen(`${url}/api/event`, HEADERS, ({ type, data, location }) => {
+  const stopListening = await listen(`${url}/api/event`, HEADERS, ({ type, data }) => {
     if (type === "session.created") created.push(data.sessionID);
-    if (type !== "rpc.loopcraft.toast" || (location?.directory ?? dir) !== dir) return;
+    if (type !== "rpc.loopcraft.toast") return;
     toasts.push(data.message);
     variants.push(data.variant);
   });
@@ -87,8 +87,10 @@ export async function openSession2(url: string, dir: string): Promise<User> {
       const note = (await replies()).find((reply) => !earlier.includes(reply.id));
       if (note) return { text: note.description, refused: note.metadata.loopcraft.outcome === "refused" };
       await catchUpWithEvents();
-      if (toasts.length === earlierToasts) return { text: "", refused: false };
-      return { text: toasts.at(-1), refused: variants.at(-1) === "warning" };
+      // The loop may warn of something else at the same moment, but not after a refusal.
+      const kinds = variants.slice(earlierToasts);
+      const refused = kinds.length > 0 && kinds.every((variant) => variant === "warning");
+      return { text: toasts.slice(earlierToasts).join("\n"), refused };
     },
     shown: async () => [...(await messagesOf(api, path)).flatMap(shownOf), ...toasts].join("\n"),
     abort: () => api("POST", `${path}/interrupt`),
