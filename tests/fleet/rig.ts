@@ -11,7 +11,7 @@ import { readRepositories } from "../../src/fleet/repositories.ts";
 import { Reader } from "../../src/fleet/status.ts";
 import { terminal } from "../cli/rig.ts";
 import { GREEN } from "../rig/calculator.ts";
-import { agentFor, type Story, stateIn } from "../rig/story.ts";
+import { agentFor, folderOf, type Story, stateIn } from "../rig/story.ts";
 import { makeProject, projectAt, until } from "../rig/world.ts";
 import { startTemporal } from "./temporal.ts";
 
@@ -21,20 +21,17 @@ export const RUN = ["run", GOAL, "--name=calc", "--repos=repos.txt"];
 /** `story` gets a repository's name, and how many clones of it have had an agent before. */
 export async function fleetOf(names: string[], story: (name: string, visit: number) => Story = () => ({})) {
   const visits: (ReturnType<typeof agentFor> & { dir: string; name: string })[] = [];
+  function visitIn(dir: string) {
+    if (!visits.some((visit) => visit.dir === dir)) {
+      const clone = projectAt(dir, user.env);
+      const name = basename(clone.git("remote", "get-url", "origin"), ".git");
+      const earlier = visits.filter((visit) => visit.name === name).length;
+      visits.push({ ...agentFor(() => stateIn(clone), story(name, earlier)), dir, name });
+    }
+    return visits.find((visit) => visit.dir === dir);
+  }
   const user = await terminal({
-    intercept(request) {
-      const dir = /Working directory: (.+)/.exec(request.system)[1];
-      if (!visits.some((visit) => visit.dir === dir)) {
-        const clone = projectAt(dir, user.env);
-        const name = basename(clone.git("remote", "get-url", "origin"), ".git");
-        const earlier = visits.filter((visit) => visit.name === name).length;
-        visits.push({ ...agentFor(() => stateIn(clone), story(name, earlier)), dir, name });
-      }
-      return visits
-        .find((visit) => visit.dir === dir)
-        .answer(request)
-        .then((reply) => reply ?? "Done.");
-    },
+    intercept: async (request) => (await visitIn(folderOf(request)).answer(request)) ?? "Done.",
   });
   const temporal = await startTemporal();
   const connection = await Connection.connect({ address: temporal.address });
@@ -79,6 +76,7 @@ export async function fleetOf(names: string[], story: (name: string, visit: numb
     fleet,
     rows,
     visits,
+    visitIn,
     turns: (name: string) => visits.flatMap((visit) => (visit.name === name ? visit.turns : [])),
     /** The subjects of the commits that the run has pushed. */
     pushed(name: string) {

@@ -1,6 +1,6 @@
 // The real workflows, with an activity that stands in for the loop.
 import { Client, Connection } from "@temporalio/client";
-import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { type Activities, at, type Job } from "../../src/fleet/protocol.ts";
 import { workerOptions } from "../../src/fleet/worker/worker.ts";
 import { startTemporal } from "./temporal.ts";
@@ -16,6 +16,15 @@ export const runOf = (name: string, count: number) => ({
   repositories: Array.from({ length: count }, (_, index) => `https://example.com/team/app-${index}.git`),
 });
 
+let bundle: ReturnType<typeof bundleWorkflowCode>;
+
+/** A worker's options, with the workflows bundled once for all of a file's tests. That takes some seconds. */
+export async function bundledOptions(activities: Activities, jobs: number) {
+  const { workflowsPath, ...options } = workerOptions(activities, jobs);
+  bundle ??= bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger("ERROR") });
+  return { ...options, workflowBundle: await bundle };
+}
+
 export async function withStandIn<T>(
   advance: Activities["advance"],
   jobs: number,
@@ -24,7 +33,7 @@ export async function withStandIn<T>(
   const temporal = await startTemporal();
   const [native, connection] = [await NativeConnection.connect(temporal), await Connection.connect(temporal)];
   try {
-    const options = { ...workerOptions({ advance }, jobs), connection: native, identity: "worker" };
+    const options = { ...(await bundledOptions({ advance }, jobs)), connection: native, identity: "worker" };
     return await (await Worker.create(options)).runUntil(work(new Client({ connection, identity: "user" }), temporal));
   } finally {
     await Promise.all([native.close(), connection.close()]).finally(temporal.close);

@@ -94,17 +94,4 @@ describe.skipIf(!hasTemporal)("a fleet's workers", () => {
     expect(team.visits.slice(0, 3).filter(({ name }) => name === team.visits[0].name)).toHaveLength(2);
     expect(["a", "b", "c"].map(team.pushed)).toEqual([1, 2, 3].map(() => ["Add subtract"]));
   });
-
-  test("a commit that someone adds to the branch stays, and the loop goes on from it", async () => {
-    let added = () => {};
-    const isAdded = new Promise<undefined>((resolve) => (added = () => resolve(undefined)));
-    const team = await fleetOf(["a"], () => ({ plan: steps(2), intercept: ({ step }) => step === 2 && isAdded }));
-    team.worker();
-    const run = team.fleet(...RUN, "--yes");
-    await until("step 1 is pushed", () => team.pushed("a").length > 0);
-    const { git } = team.remote("a");
-    git("branch", "-f", "loopcraft/calc", git("commit-tree", "-p", "loopcraft/calc", "-m", "Mine", "loopcraft/calc:"));
-    added();
-    expect([(await run).code, team.pushed("a")]).toEqual([0, ["Add subtract", "Mine", "Add multiply"]]);
-  });
 });

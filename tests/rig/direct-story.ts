@@ -42,7 +42,7 @@ async function useTool(project: Project, loop: Loop, signal: AbortSignal, { name
 const USAGE = { tokens: 1100, costUsd: 0.0045 };
 
 /** The direct rig, with a story's agent. */
-export function hostWith(project: Project, agent: ReturnType<typeof agentFor>) {
+export function hostWith(project: Project, agent: Pick<ReturnType<typeof agentFor>, "answer">) {
   const host = onScriptedHost(project, async (_, prompt, signal) => {
     const { loop } = host.loops;
     const [system, results] = [systemText(loop), [] as string[]];

@@ -20,6 +20,7 @@ const FIRST = [
   "experiments/experiments",
   "loop/runners",
   "view/actions.host",
+  "fleet/hints.host",
   "cli/package.host",
   "loop/story.host",
 ];

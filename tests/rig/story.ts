@@ -67,11 +67,13 @@ export function agentFor(
   return { attempts, turns, answer };
 }
 
+export const folderOf = ({ system }: Request) => /Working directory: (.+)/.exec(system)[1];
+
 /** A scripted agent for each folder that a session works in. `story` gets the folder's name, which is its ticket's. */
 export function agentsFor(story: (name: string) => Story) {
   const agents = new Map<string, ReturnType<typeof agentFor>>();
   function answer(request: Request) {
-    const dir = /Working directory: (.+)/.exec(request.system)[1];
+    const dir = folderOf(request);
     const name = basename(dir);
     if (!agents.has(name))
       agents.set(

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { bash, call, done, honest, source, steps, testOf, write } from "../rig/calculator.ts";
+import { done, source, steps, testOf, write } from "../rig/calculator.ts";
 import { planTurn } from "../rig/story.ts";
 import { until } from "../rig/world.ts";
-import { fleetOf, RUN } from "./rig.ts";
+import { directFleetOf } from "./direct-fleet.ts";
+import { RUN } from "./rig.ts";
 import { hasTemporal } from "./temporal.ts";
 
-const blocked = (summary: string) => [call("loop_report", { status: "blocked", summary })];
 const BENT = [
   write("src/add.js", source("add", "2 * (a + b)")),
   write("test/add.test.js", testOf("add", 20)),
@@ -14,9 +14,9 @@ const BENT = [
 
 describe.skipIf(!hasTemporal)("the user of a fleet", () => {
   test("approves a trial's plan and then the rest, and gets a pull request for each", async () => {
-    const team = await fleetOf(["a", "b"], (name) => (name === "b" ? { work: () => BENT } : {}));
+    const team = await directFleetOf(["a", "b"], (name) => (name === "b" ? { work: () => BENT } : {}));
     team.put({ "bin/gh": '#!/bin/sh\necho "$@" >> ~/gh.txt\ncat > /dev/null\necho https://example.com/pull/7\n' });
-    team.worker(1, { PATH: `${team.dir}/bin:${team.env.PATH}` });
+    await team.worker(1, { PATH: `${team.dir}/bin:${team.env.PATH}` });
     const { code, out } = await team.fleet(...RUN, "--first=1", "--pr");
     expect([code, out]).toEqual([2, expect.stringMatching(/a\.git +awaiting approval/)]);
     expect((await team.fleet("status", "calc", "--repo=a")).out).toContain("Add subtract");
@@ -41,32 +41,9 @@ describe.skipIf(!hasTemporal)("the user of a fleet", () => {
     expect((await team.fleet(...RUN)).code).toBe(0);
   });
 
-  test("hints to one that waits and stops another, which held no worker; no key reaches Temporal", async () => {
-    const KEY = "not-a-shape-that-is-known";
-    const team = await fleetOf(["a", "b"], () => ({
-      work: (turn) => (turn.system.includes("Do not round") ? honest(turn) : blocked(`Round it? I have ${KEY}`)),
-    }));
-    team.worker(1, { PROVIDER_API_KEY: KEY });
-    const { code, out } = await team.fleet(...RUN, "--yes");
-    expect([code, out]).toEqual([2, expect.stringMatching(/b\.git +paused .*blocked: Round it\? I have \[secret\]/)]);
-    await team.fleet("hint", "calc", "--repo=a", "Do not round");
-    await team.fleet("stop", "calc", "--repo=b.git");
-    await team.reach("done", "stopped");
-    expect([team.pushed("a"), team.pushed("b")]).toEqual([["Add subtract"], []]);
-    await team.client.workflow.getHandle("loopcraft/calc").result();
-    const payloads = [];
-    for (const id of ["calc", "calc/1", "calc/2"])
-      JSON.stringify(await team.client.workflow.getHandle(`loopcraft/${id}`).fetchHistory(), (key, value) => {
-        if (key === "data" && typeof value === "string") payloads.push(Buffer.from(value, "base64").toString());
-        return value;
-      });
-    expect(payloads.join()).toContain("Round it?");
-    expect(payloads.join()).not.toContain(KEY);
-  });
-
   test("has one budget for the run, and can raise it", async () => {
-    const team = await fleetOf(["a", "b", "c"]);
-    team.worker();
+    const team = await directFleetOf(["a", "b", "c"]);
+    await team.worker();
     expect((await team.fleet(...RUN, "--yes", "--max-cost=0.02")).code).toBe(2);
     const rows = await team.rows();
     expect(rows.map(({ phase, code }) => code ?? phase).sort()).toEqual(["budget", "budget", "done"]);
@@ -78,33 +55,12 @@ describe.skipIf(!hasTemporal)("the user of a fleet", () => {
     await team.reach("done", "done", "done");
   });
 
-  test("waits for a worker, leaves with Ctrl-C, hints to a running loop, and stops the run", async () => {
-    const team = await fleetOf(["a", "b"], () => ({
-      plan: steps(2),
-      work: (turn) => (turn.step === 1 ? honest(turn) : Array.from({ length: 99 }, (_, n) => bash(`sleep 1 # ${n}`))),
-    }));
-    const run = team.fleet(...RUN, "--yes");
-    let said = "";
-    run.child.stderr.on("data", (chunk) => (said += chunk));
-    await until("it says so", () => said.includes("No worker is running"));
-    run.child.kill("SIGINT");
-    expect(await run).toMatchObject({ code: 130, err: expect.stringContaining("The run goes on.") });
-    team.worker();
-    await until("step 2 has begun", () => team.visits[0]?.turns.at(-1)?.step === 2);
-    await team.fleet("hint", "calc", "Mind the gap");
-    await until("the agent has the hint", () => team.visits[0].turns.at(-1).everything.includes("Mind the gap"));
-    expect((await team.fleet("stop", "calc")).out).toContain("Stopping 2 repositories.");
-    await team.reach("stopped", "stopped");
-    expect([team.visits.length, team.pushed(team.visits[0].name)]).toEqual([1, ["Add subtract"]]);
-    await team.client.workflow.getHandle("loopcraft/calc").result();
-  });
-
   test("learns why a repository failed, while the others go on, and can try it again", async () => {
-    const team = await fleetOf(["taken", "locked", "good"]);
+    const team = await directFleetOf(["taken", "locked", "good"]);
     team.remote("taken").git("branch", "loopcraft/calc");
     team.remote("locked").put({ "hooks/pre-receive": "#!/bin/sh\necho 'Not on Fridays' >&2\nexit 1\n" });
     team.put({ "repos.txt": `file://${team.world.root}/none.git\n${team.read("repos.txt")}` });
-    team.worker(2);
+    await team.worker(2);
     await team.startWith({ retryMs: 10, pushMs: [10, 10, 10] });
     expect((await team.fleet(...RUN, "--yes")).code).toBe(1);
     expect((await team.rows()).map(({ phase, message }) => [phase, message])).toEqual([
@@ -122,12 +78,12 @@ describe.skipIf(!hasTemporal)("the user of a fleet", () => {
   });
 
   test("has a plan made again with a hint, and approves a doubt that comes again in the next clone", async () => {
-    const team = await fleetOf(["a"], () => ({
+    const team = await directFleetOf(["a"], () => ({
       config: { onDoubt: "ask" },
       planning: ({ everything }) => planTurn([{ title: everything.includes("Double it") ? "Double" : "Halve" }]),
       work: () => BENT,
     }));
-    team.worker();
+    await team.worker();
     await team.fleet(...RUN);
     expect((await team.rows())[0].message).toContain("Halve");
     await team.fleet("hint", "calc", "Double it");
@@ -141,5 +97,18 @@ describe.skipIf(!hasTemporal)("the user of a fleet", () => {
     await team.reach("done");
     const [row] = await team.rows();
     expect([team.pushed("a"), row.flags, team.visits.length]).toEqual([["Double"], [], 4]);
+  });
+
+  test("adds a commit to the branch, which stays, and the loop goes on from it", async () => {
+    let added = () => {};
+    const isAdded = new Promise<undefined>((resolve) => (added = () => resolve(undefined)));
+    const team = await directFleetOf(["a"], () => ({ plan: steps(2), intercept: ({ step }) => step === 2 && isAdded }));
+    await team.worker();
+    const run = team.fleet(...RUN, "--yes");
+    await until("step 1 is pushed", () => team.pushed("a").length > 0);
+    const { git } = team.remote("a");
+    git("branch", "-f", "loopcraft/calc", git("commit-tree", "-p", "loopcraft/calc", "-m", "Mine", "loopcraft/calc:"));
+    added();
+    expect([(await run).code, team.pushed("a")]).toEqual([0, ["Add subtract", "Mine", "Add multiply"]]);
   });
 });
