@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { bash, GREEN, honest, steps, write } from "../rig/calculator.ts";
-import { PLUGIN } from "../rig/opencode.ts";
+import { PLUGIN, SHELL_TOOL } from "../rig/opencode.ts";
 import { planTurn } from "../rig/story.ts";
 import { until } from "../rig/world.ts";
 import { terminal } from "./rig.ts";
@@ -93,7 +93,7 @@ test("--yes approves a plan, but no change made while planning and no permission
   ]);
   const { code, out } = await user.loopcraft("approve", "--yes");
   expect([code, user.read("ran"), user.attempts[1]]).toEqual([0, undefined, 1]);
-  expect(out).toContain("! Step 1: permission for bash (touch ran) was refused.");
+  expect(out).toContain(`! Step 1: permission for ${SHELL_TOOL} (touch ran) was refused.`);
   expect(user.turns.at(-1).everything).toContain("Nobody is there to grant this");
 });
 

@@ -326,7 +326,8 @@ describe("among other sessions", () => {
     await chat.say("|chief| go");
     await chat.reaches("chief", "complete");
     const child = chat.prompts()[1];
-    expect(child.user).toBe("|review| look");
+    // OpenCode 2 puts a line of its own first.
+    expect(child.user.split("\n").at(-1)).toBe("|review| look");
     expect(child.system).not.toMatch(/CHIEF-BODY|reviewing code/);
     await chat.remove();
     await until("the state is gone", () => !chat.stored().version);

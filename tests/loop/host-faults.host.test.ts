@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { bash, call, honest, steps } from "../rig/calculator.ts";
 import { useOpenCode } from "../rig/loop.ts";
-import { openSession } from "../rig/opencode.ts";
+import { openSession, SHELL_TOOL } from "../rig/opencode.ts";
 import { RULE } from "../rig/story.ts";
 import { until } from "../rig/world.ts";
 
@@ -62,7 +62,9 @@ test("an open permission shows, notifies and stops the clock, and its rejection 
   await rig.command("approve");
   await until("notify has run", () => rig.read("../told")?.includes("echo guarded"));
   await sleep(6500);
-  expect((await rig.command("status")).text).toMatch(/executing[\s\S]*Waiting for your answer: permission for bash/);
+  expect((await rig.command("status")).text).toMatch(
+    new RegExp(`executing.*Waiting for your answer: permission for ${SHELL_TOOL}`, "s"),
+  );
   await rig.user.rejectPermission();
   expect(await rig.settle()).toMatchObject({ reason: { code: "permission" }, steps: [{ attempts: 0 }] });
 });
@@ -138,7 +140,7 @@ test("quitting pauses the loop", async () => {
   const rig = await begin({ work: hangsOnce(1) });
   await rig.approve();
   await until("the step starts", () => rig.attempts[1]);
-  await rig.user.close();
+  await rig.quit();
   expect((await rig.reach("paused")).reason.code).toBe("restart");
 });
 

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { bash, call, done, GREEN, honest, RED, steps, write } from "../rig/calculator.ts";
 import { useOpenCode } from "../rig/loop.ts";
 import { openSession } from "../rig/opencode.ts";
@@ -271,7 +271,7 @@ describe("the budget", () => {
     const task = call("task", { description: "Help", prompt: "SUBAGENT", subagent_type: "general" });
     const rig = await begin({
       work: (turn) => (turn.attempt === 1 ? [task] : honest(turn)),
-      intercept: ({ user, round }) => user === "SUBAGENT" && bash(`echo ${round} >> ../ran`),
+      intercept: ({ user, round }) => user.endsWith("SUBAGENT") && bash(`echo ${round} >> ../ran`),
     });
     await rig.command("budget", "action=set maxActions=6");
     expect(await rig.run()).toMatchObject({ reason: { code: "budget" }, budget: { actionsCount: 6 } });

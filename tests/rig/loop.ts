@@ -37,6 +37,12 @@ export function useOpenCode(more: object = {}, version: Version = VERSION) {
       user: await openSession(host, project.dir),
       host: () => host,
       boot,
+      /** OpenCode 1 lets go of the project when its TUI is left. OpenCode 2 goes on until its server ends. */
+      async quit() {
+        if (version === 1) return rig.user.close();
+        await host.quit();
+        host = await boot();
+      },
       /** Ends OpenCode with `kill -9`, and opens a new session in a new one. */
       async crash() {
         await host.kill();

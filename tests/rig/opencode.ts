@@ -11,6 +11,9 @@ export const BINARY = binaryOf(VERSION);
 /** The package's folder, since OpenCode 2 skips a listed file. */
 export const PLUGIN = new URL("../..", import.meta.url).href.replace(/\/$/, "");
 
+/** The name of the tool that runs commands, as the user is told it. */
+export const SHELL_TOOL = VERSION === 1 ? "bash" : "shell";
+
 /** A call with the default usage costs $0.0045, and nothing on `scripted/free`. */
 export function hostConfig(modelUrl: string, more: object = {}) {
   const free = { tool_call: true, limit: { context: 200_000, output: 8000 } };
@@ -51,6 +54,11 @@ export async function startOpenCode({ root, env }: World, config: object, versio
     version,
     pid: child.pid as number,
     log: () => log,
+    /** Asks it to end, and waits for that. */
+    async quit() {
+      child.kill("SIGTERM");
+      await exited;
+    },
     async kill() {
       end();
       process.off("exit", end);

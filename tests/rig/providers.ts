@@ -106,6 +106,8 @@ const plain = (value) => JSON.stringify(value, (key, each) => (key === "cache_co
 
 export async function startProviders(script: (request) => Answer | Promise<Answer>, version: Version = VERSION) {
   const server = createServer(async (incoming, response) => {
+    // OpenCode 2 first asks OpenAI for a WebSocket.
+    if (incoming.method !== "POST") return response.writeHead(404).end();
     const protocol = PROTOCOLS[incoming.url.split("/")[1]];
     const body = await json(incoming);
     const { system, history, ...rest } = protocol.read(body);

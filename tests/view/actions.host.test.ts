@@ -61,16 +61,16 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
   test("a pause for the budget offers to raise it, and then to resume", async () => {
     const user = await terminal();
     const { out } = await user.loopcraft("run", "Build a calculator", "--yes", "--max-actions", "3");
-    expect(out).toMatch(/Raise it.*\n\s*loopcraft budget: raise the budget first\nloopcraft resume: /);
+    expect(out).toMatch(/3 of 3 actions.*\n\s*loopcraft budget.*: raise the budget first\nloopcraft resume: /);
     const { page, region, sees, button, offers, is } = await view(user);
-    await sees("Why it has paused", "Raise it");
+    await sees("Why it has paused", "3 of 3 actions");
     expect((await offers())[0]).toBe("Raise the budget");
     await button("Raise the budget").click();
     await page.getByRole("spinbutton", { name: "Actions" }).fill("50");
     await button("Set the limits").click();
     await sees("Why it has paused", "3 of 50 actions");
     expect([await region("Why it has paused").textContent(), (await offers())[0]]).toEqual([
-      expect.not.stringContaining("Raise it"),
+      expect.stringContaining("It has been raised"),
       "Resume",
     ]);
     await button("Resume").click();
@@ -161,10 +161,10 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
       await post(`${address}/stop`, { origin }, {}),
       await post(`${address}/rollback`),
       await post(`${address}/stop`, { origin }, { shown: "0123456789abcdef" }),
+      await post(`${address}/approve`, { origin }, { shown: "0123456789abcdef" }),
       await post(`${address}/land`),
       await post(`${address}/hint`, { origin }, { shown, text: "x".repeat(300_000) }),
-    ]).toEqual([403, 403, 403, 404, 400, 400, 409, 409, 413]);
-    expect((await user.loopcraft("approve", "--shown", "0123456789abcdef")).err).toContain("has moved on");
+    ]).toEqual([403, 403, 403, 404, 400, 400, 409, 409, 409, 413]);
     expect(user.state().phase).toBe("awaiting_approval");
 
     await button("Stop").click();
