@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { delimiter, dirname, resolve } from "node:path";
 import { onTestFinished } from "vitest";
-import { GREEN } from "../rig/calculator.ts";
+import { ON_BUN } from "../rig/calculator.ts";
 import { startModel } from "../rig/model.ts";
 import { hostConfig } from "../rig/opencode.ts";
 import { makeQuickWorld } from "../rig/quick-world.ts";
@@ -18,7 +18,7 @@ export async function terminal(
   { binary = resolve("dist/cli.js"), version = VERSION, world = makeQuickWorld() } = {},
 ) {
   const config = story.config && { ".opencode/loopcraft.json": JSON.stringify(story.config) };
-  const project = makeProject(world, { ...(story.files ?? GREEN), ...config }, "my 项目");
+  const project = makeProject(world, { ...(story.files ?? ON_BUN), ...config }, "my 项目");
   const agent = story.tickets ? agentsFor(story.tickets) : agentFor(() => stateIn(project), story);
   let running = version;
   const model = await startModel(agent.answer, () => running);

@@ -10,7 +10,7 @@ import type { Timing } from "../../src/fleet/protocol.ts";
 import { readRepositories } from "../../src/fleet/repositories.ts";
 import { Reader } from "../../src/fleet/status.ts";
 import { terminal } from "../cli/rig.ts";
-import { GREEN } from "../rig/calculator.ts";
+import { ON_BUN } from "../rig/calculator.ts";
 import { agentFor, folderOf, type Story, stateIn } from "../rig/story.ts";
 import { makeProject, projectAt, until } from "../rig/world.ts";
 import { startTemporal } from "./temporal.ts";
@@ -40,7 +40,7 @@ export async function fleetOf(names: string[], story: (name: string, visit: numb
   Object.assign(user.env, { TEMPORAL_ADDRESS: temporal.address });
   const remote = (name: string) => projectAt(join(user.world.root, `${name}.git`), user.env);
   for (const name of names) {
-    const { files = GREEN, config } = story(name, 0);
+    const { files = ON_BUN, config } = story(name, 0);
     const settings = config && { ".opencode/loopcraft.json": JSON.stringify(config) };
     makeProject(user.world, { ...files, ...settings }).git("clone", "-q", "--bare", ".", remote(name).dir);
   }

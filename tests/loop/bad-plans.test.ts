@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { GREEN, honest, write } from "../rig/calculator.ts";
+import { honest, write } from "../rig/calculator.ts";
 import { useDirect } from "../rig/direct-story.ts";
 import { planTurn } from "../rig/story.ts";
 
@@ -42,7 +42,6 @@ test("what the planner cannot mend, or the user wrote, is a warning at approval"
 
 test("a check that cannot start is not the agent going in circles", async () => {
   const rig = await begin({
-    files: GREEN,
     plan: [{ title: "Add subtract", check: "no-such-runner src" }],
     work: (turn) => [write("note.txt", `${turn.attempt}`), ...honest(turn)],
   });

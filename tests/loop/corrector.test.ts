@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { bash, call, done, GREEN, honest, RED, source, steps, testOf, write } from "../rig/calculator.ts";
+import { bash, call, done, GREEN, honest, ON_BUN, RED, source, steps, testOf, write } from "../rig/calculator.ts";
 import { useDirect } from "../rig/direct-story.ts";
 import { planTurn } from "../rig/story.ts";
 
@@ -100,7 +100,7 @@ describe("the corrector", () => {
   test("skip removes the agent's work and keeps the user's, even in one file", async () => {
     const lines = Array.from({ length: 20 }, (_, n) => `${n}\n`).join("");
     const rig = await begin({
-      files: { ...GREEN, "list.txt": lines },
+      files: { ...ON_BUN, "list.txt": lines },
       plan: steps(2),
       config: { maxAttempts: 1 },
       work: (turn) => (turn.step === 1 ? [add("0"), bash("echo agent >> list.txt")] : honest(turn)),

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { bash, call, done, GREEN, honest, RED, steps, write } from "../rig/calculator.ts";
+import { bash, call, done, GREEN, honest, ON_BUN, RED, steps, write } from "../rig/calculator.ts";
 import { useOpenCode } from "../rig/loop.ts";
 import { openSession } from "../rig/opencode.ts";
 import { planTurn, RULE } from "../rig/story.ts";
@@ -74,7 +74,7 @@ test("a plan may be fenced, and a bad one is sent back until the turns run out",
 
 test("planning edits no code, keeps ARCHITECTURE.md, and what it changes otherwise holds back autoApprove", async () => {
   const rig = await begin({
-    files: { ...GREEN, "ARCHITECTURE.md": "Mine.\n" },
+    files: { ...ON_BUN, "ARCHITECTURE.md": "Mine.\n" },
     config: { autoApprove: true },
     planning: () => [write("src/add.js", "broken"), bash("echo x > stray.txt"), ...planTurn(steps(1))],
   });
@@ -144,7 +144,7 @@ test("pause and Esc stop a turn at no cost, and a resume shows what the user cha
 });
 
 test("a prompt of the project's own replaces the built-in one", async () => {
-  const rig = await begin({ files: { ...GREEN, ".opencode/prompts/constitution.md": "\uFEFFBe brief.\r\n" } });
+  const rig = await begin({ files: { ...ON_BUN, ".opencode/prompts/constitution.md": "\uFEFFBe brief.\r\n" } });
   await rig.run();
   expect(rig.turns.at(-1).system).toContain("Be brief.");
   expect(rig.turns.at(-1).system).not.toContain("nobody watching");

@@ -14,12 +14,18 @@ test("${name} of 8 and 2", () => {
 });
 `;
 
+const manifest = (test: string) =>
+  `${JSON.stringify({ name: "calculator", type: "module", scripts: { test } }, null, 2)}\n`;
+
 export const GREEN = {
-  "package.json": `${JSON.stringify({ name: "calculator", type: "module", scripts: { test: "node --test" } }, null, 2)}\n`,
+  "package.json": manifest("node --test"),
   "src/add.js": source("add", "a + b"),
   "test/add.test.js": testOf("add", 10),
 };
 export const RED = { ...GREEN, "src/add.js": source("add", "a - b") };
+
+/** Bun runs the same tests in a fraction of the time. A story that names no files has these. */
+export const ON_BUN = { ...GREEN, "package.json": manifest("bun test") };
 
 const OPERATIONS = [
   ["subtract", "a - b", 6],

@@ -1,6 +1,6 @@
 // A story is a project, a scripted agent and a user who types commands. It runs on OpenCode or on the direct rig.
 import { basename } from "node:path";
-import { call, GREEN, honest, steps, write } from "./calculator.ts";
+import { call, honest, ON_BUN, steps, write } from "./calculator.ts";
 import type { Reply, Request } from "./model.ts";
 import type { Choice, User } from "./user.ts";
 import { type Files, makeProject, type Project, projectAt, until, type World } from "./world.ts";
@@ -85,7 +85,7 @@ export function agentsFor(story: (name: string) => Story) {
   return { agents, answer };
 }
 
-export async function projectFor(world: World, { files = GREEN, config, before }: Story) {
+export async function projectFor(world: World, { files = ON_BUN, config, before }: Story) {
   const project = makeProject(world, {
     ...files,
     ...(config && { ".opencode/loopcraft.json": JSON.stringify(config) }),

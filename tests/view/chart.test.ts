@@ -4,6 +4,7 @@ import { parseChart, readChart, statesOf } from "../../src/chart/chart.ts";
 import { type Atlas, atlasOf } from "../../src/view/charts/drawing.ts";
 import { atlasFor } from "../../src/view/charts/lifecycle.ts";
 import { journalFile } from "../../src/view/scene.ts";
+import { GREEN } from "../rig/calculator.ts";
 import { useDirect } from "../rig/direct-story.ts";
 import { hasBrowser } from "./browser.ts";
 import { chartOf, failing, isIn, lastArrows } from "./chart-story.ts";
@@ -43,7 +44,7 @@ test("a box that lists an unknown state is told, with its line", () => {
 
 describe.skipIf(!hasBrowser)("in Chromium", () => {
   test("after five failures the transition that was taken is marked, and none if the journal does not tell", async () => {
-    const rig = await begin({ work: failing });
+    const rig = await begin({ files: GREEN, work: failing });
     expect((await rig.run()).reason.code).toBe("attempts");
     const { page, button, isAccessible } = await view(rig, chartOf(rig));
     const fromCorrecting = async () => {

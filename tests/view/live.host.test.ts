@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { honest, source, steps, testOf, write } from "../rig/calculator.ts";
+import { GREEN, honest, source, steps, testOf, write } from "../rig/calculator.ts";
 import { useOpenCode } from "../rig/loop.ts";
 import { openSession } from "../rig/opencode.ts";
 import { until } from "../rig/world.ts";
@@ -65,7 +65,7 @@ test("the server keeps one address, and ends with its host", async () => {
 describe.skipIf(!hasBrowser)("in Chromium", () => {
   test("the page follows a loop from approval through a failed attempt to its end, and markup stays text", async () => {
     const { release, intercept } = holdSecondAttempt();
-    const rig = await begin({ plan: [{ title: `Subtract ${MARKUP}` }], work: failingFirst, intercept });
+    const rig = await begin({ files: GREEN, plan: [{ title: `Subtract ${MARKUP}` }], work: failingFirst, intercept });
     const { page, sees, button, is, step } = await open(await inspect(rig));
     await page.getByText("There is no loop to show").waitFor();
     await rig.plan(`Build ${MARKUP}`);

@@ -2,7 +2,7 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { GREEN, source, steps, testOf } from "../rig/calculator.ts";
+import { GREEN, ON_BUN, source, steps, testOf } from "../rig/calculator.ts";
 import { direct } from "../rig/direct.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { type Files, makeProject } from "../rig/world.ts";
@@ -16,8 +16,8 @@ const SUBTRACT = { "src/subtract.js": source("subtract", "a - b"), "test/subtrac
 const wrong = (body: string) => ({ ...SUBTRACT, "src/subtract.js": source("subtract", body) });
 
 /** A project whose agent writes these files, one set in each turn. */
-function projectWith(turns: Files[], { plan = steps(1) as object[], config = {} } = {}) {
-  const project = makeProject(world, { ...GREEN, ".opencode/loopcraft.json": JSON.stringify(config) });
+function projectWith(turns: Files[], { plan = steps(1) as object[], config = {}, files = ON_BUN } = {}) {
+  const project = makeProject(world, { ...files, ".opencode/loopcraft.json": JSON.stringify(config) });
   const host = direct(project, plan, ({ role }) => void (role === "work" && project.put(turns.shift() ?? {})));
   async function type(name: string, args = "") {
     const said = await host.type(name, args);
@@ -80,7 +80,7 @@ describe.skipIf(!hasBrowser)("the review", () => {
   });
 
   test("keeps a failed attempt's test, message and log over a rollback, in its step and under its red band", async () => {
-    const project = projectWith([wrong("a + b"), SUBTRACT, wrong("a * b"), SUBTRACT]);
+    const project = projectWith([wrong("a + b"), SUBTRACT, wrong("a * b"), SUBTRACT], { files: GREEN });
     project.put({ "mine.txt": "mine\n" });
     await project.run();
     await project.type("rollback", "1");
@@ -120,7 +120,7 @@ describe.skipIf(!hasBrowser)("the review", () => {
   test("names the transition that was taken when the attempts run out, and shows the whole message", async () => {
     const project = projectWith(
       [1, 2, 3, 4, 5].map((n) => ({ [`test/t${n}.test.js`]: `throw new Error("E${n}");\n` })),
-      { config: { maxAttempts: 5 } },
+      { files: GREEN },
     );
     await project.run();
     const { page, region, sees, go } = await view(project);

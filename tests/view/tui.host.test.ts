@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { GREEN, steps } from "../rig/calculator.ts";
+import { ON_BUN, steps } from "../rig/calculator.ts";
 import { startModel } from "../rig/model.ts";
 import { BINARY, hostConfig, PLUGIN } from "../rig/opencode.ts";
 import { makeQuickWorld } from "../rig/quick-world.ts";
@@ -22,7 +22,7 @@ const TUI = VERSION === 2 ? [BINARY, "--standalone"] : [BINARY];
 /** The real TUI, in a project whose uncommitted config lists the plugin. */
 async function openTui(agent: (project: Project) => { answer }) {
   const world = makeQuickWorld();
-  const project = makeProject(world, { ...GREEN, "tui.json": JSON.stringify({ plugin: [PLUGIN] }) });
+  const project = makeProject(world, { ...ON_BUN, "tui.json": JSON.stringify({ plugin: [PLUGIN] }) });
   const model = await startModel(agent(project).answer);
   const env = { ...world.env, OPENCODE_CONFIG_CONTENT: JSON.stringify(hostConfig(model.url)) };
   project.put({ "opencode.json": JSON.stringify({ plugin: [PLUGIN] }) });
