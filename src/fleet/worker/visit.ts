@@ -16,16 +16,13 @@ import type { Ticket } from "../../queue/tickets/context.ts";
 import { loopOf } from "../../queue/tickets/store.ts";
 import { NO_LIMIT, type Override } from "../../session/budget.ts";
 import { Workspace } from "../../workspace/workspace.ts";
-import { at, type Briefing, type Kept } from "../protocol.ts";
+import { at, type Briefing, type Kept, timingOf } from "../protocol.ts";
 import { remoteTip } from "./branch.ts";
 import { keptOf } from "./kept.ts";
 import type { Lease } from "./lease.ts";
 
 const LOOK_MS = 200;
 const ASK_MS = 1000;
-
-/** To give up a push gives up the step, so a remote that hiccups gets these seconds. */
-const PUSH_WAITS = [1, 4, 10];
 
 const lastCommit = (steps: Step[] = []): string | undefined => steps.findLast(({ commit }) => commit)?.commit;
 
@@ -140,7 +137,7 @@ export class Visit {
     commit: string,
     snapshot: Snapshot,
     workspace: Workspace,
-    [wait, ...later] = PUSH_WAITS,
+    [wait, ...later] = timingOf(this.lease.job).pushMs,
   ): Promise<void> {
     const { branch } = this.ticket;
     await this.lease.confirm();
@@ -153,7 +150,7 @@ export class Visit {
         throw new GitProblem(`Someone else has moved ${branch}.`);
       // Another worker would pay for the step again, and be refused again.
       if (wait === undefined) throw new Problem((error as Error).message);
-      await sleep(1000 * wait);
+      await sleep(wait);
       return this.push(commit, snapshot, workspace, later);
     }
     this.pushed = this.lastStep = commit;
