@@ -174,7 +174,7 @@ describe.skipIf(!hasBrowser)("in Chromium", () => {
     await own.is("last seen: executing");
     await own.page.setViewportSize({ width: 340, height: 700 });
     expect(await own.page.getByText("Offline").isVisible()).toBe(true);
-    await other.sees("Why it has paused", "OpenCode ended while the loop was running.");
+    await other.sees("Why it has paused", "OpenCode ended, or unloaded LoopCraft, while the loop was running.");
     await rig.crash();
   });
 });

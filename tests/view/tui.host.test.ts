@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFailed, onTestFinished, test } from "vitest";
 import { ON_BUN, steps } from "../rig/calculator.ts";
 import { startModel } from "../rig/model.ts";
 import { BINARY, hostConfig, PLUGIN } from "../rig/opencode.ts";
@@ -34,8 +34,13 @@ async function openTui(agent: (project: Project) => { answer }) {
     model.close();
     rmSync(world.root, { recursive: true, force: true, maxRetries: 3 });
   });
-  const screen = () => tmux("capture-pane", "-p");
+  let last = "";
+  function screen() {
+    last = tmux("capture-pane", "-p");
+    return last;
+  }
   const sidebar = () => screen().replace(/^.{0,108}/gm, "");
+  onTestFailed(() => console.error(last));
   async function type(text: string) {
     tmux("send-keys", "-l", `${text} `);
     await until(`${text} is typed`, () => screen().includes(text));
