@@ -42,6 +42,5 @@ export type Registration = Awaited<ReturnType<Context["shell"]["hook"]>>;
 /** The session that an event is about. */
 export function sessionOf(event: Event): string | undefined {
   if (event.type === "form.created") return event.data.form.sessionID;
-  if (event.type === "shell.created") return event.data.info.metadata.sessionID;
-  return event.type === "shell.exited" ? undefined : event.data.sessionID;
+  return event.type === "shell.created" || event.type === "shell.exited" ? undefined : event.data.sessionID;
 }

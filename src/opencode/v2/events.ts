@@ -57,9 +57,8 @@ export interface Listener {
 
 function hear({ host, instance }: Listener, event: Event, also: (event: Event) => void): void {
   const session = sessionOf(event);
-  if (!session) host.shells.hear(event, undefined);
+  host.backgroundShells.hear(event);
   if (!session || !isOwn(instance, event, session)) return;
-  host.shells.hear(event, instance.loop.loopOf(session) && instance.wiring.family.rootOf(session));
   const translated = translate(session, event);
   if (event.type === "session.deleted") host.sources.forget(session);
   also(event);

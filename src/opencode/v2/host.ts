@@ -11,6 +11,7 @@ import { feedToast } from "../feed.ts";
 import { type Metadata, type OpenCodeHost, toastDuration } from "../host.ts";
 import { instanceIn } from "../registry.ts";
 import type { Context } from "./api.ts";
+import { BackgroundShells } from "./background-shells.ts";
 import { GOAL_PAUSED, pauseGoal } from "./goal.ts";
 import { type Mark, marked, Sources, sourceOf } from "./origins.ts";
 import type { Navigation, Toast } from "./rpc.ts";
@@ -39,6 +40,7 @@ export class HostV2 implements OpenCodeHost {
   readonly turns = new Turns();
   readonly sources: Sources;
   readonly shells: Shells;
+  readonly backgroundShells = new BackgroundShells();
   private readonly dir: string;
   /** The sessions that have a turn of LoopCraft's, each with the user's own choice, which holds again after it. */
   private readonly prompting = new Map<string, AgentModel>();
@@ -175,7 +177,10 @@ export class HostV2 implements OpenCodeHost {
     const found = known ? await session.get({ sessionID: known }).catch(() => undefined) : undefined;
     const isThere = found && orNothing(() => realpathSync(found.location.directory)) === realpathSync(directory);
     const { id } = isThere ? found : await session.create({ location: { directory } });
-    if (realpathSync(directory) !== realpathSync(this.dir)) handDown(id, variables());
+    if (realpathSync(directory) === realpathSync(this.dir)) return id;
+    handDown(id, variables());
+    // The folder's providers may still be starting. A command waits for those, even a command that does not exist.
+    await session.command({ sessionID: id, name: "loopcraft_ready", text: "" }).catch(() => {});
     return id;
   }
 
@@ -202,7 +207,7 @@ export class HostV2 implements OpenCodeHost {
     const isSubagent = (each: string): boolean =>
       each !== session && this.family.rootOf(each) === session && !this.family.isOurs(each);
     await Promise.all(this.turns.running.filter(isSubagent).map((each) => this.abort(each)));
-    this.shells.endAll(session);
+    this.backgroundShells.endAll(session);
   }
 
   /** This version gives a plugin no log, and its service has no terminal. The journal has a loop's own history. */

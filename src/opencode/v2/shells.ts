@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { orNothing } from "../../base/problem.ts";
 import { processWide } from "../../base/process-wide.ts";
 import type { Variables } from "../../base/variables.ts";
-import type { Context, Event } from "./api.ts";
+import type { Context } from "./api.ts";
 import { SHELL } from "./tools.ts";
 
 // OpenCode 2's process has the environment of whichever terminal first started it. Each terminal sends its own for
@@ -29,10 +28,9 @@ async function probe(context: Context, sessionID: string): Promise<Variables | u
   return found;
 }
 
-/** The shells of this folder's sessions: their variables, and those that a loop's turns have left running. */
+/** The variables that the shells of this folder's sessions get. */
 export class Shells {
   private readonly known = new Map<string, Variables>();
-  private readonly running = new Map<string, { root: string; pid: number }>();
 
   constructor(private readonly context: Context) {}
 
@@ -52,21 +50,5 @@ export class Shells {
   /** The user may be at another terminal now. */
   forget(session: string): void {
     this.known.delete(session);
-  }
-
-  /** `root` is set for a shell that begins in a loop's session. */
-  hear(event: Event, root: string | undefined): void {
-    if (event.type === "shell.exited") this.running.delete(event.data.id);
-    if (event.type === "session.deleted") inherited.delete(event.data.sessionID);
-    if (event.type !== "shell.created") return;
-    // A shell that the user has typed is marked as a background one.
-    const { id, pid, metadata } = event.data.info;
-    if (root && pid && !metadata.background) this.running.set(id, { root, pid });
-  }
-
-  /** Each shell leads a process group. */
-  endAll(session: string): void {
-    for (const { root, pid } of this.running.values())
-      if (root === session) orNothing(() => process.kill(-pid, "SIGKILL"));
   }
 }

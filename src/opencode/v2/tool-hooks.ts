@@ -65,8 +65,9 @@ export class ToolHooks {
     call.hasShell = true;
     const root = instance.wiring.family.rootOf(call.session);
     if (root === call.session) host.shells.see(root, shell.env);
-    if (instance.loop.loopOf(root))
-      shell.env = { ...(await host.shells.variablesOf(root)), ...instance.loop.shellVariables(root) };
+    if (!instance.loop.loopOf(root)) return;
+    shell.env = { ...(await host.shells.variablesOf(root)), ...instance.loop.shellVariables(root) };
+    if (call.args.background) host.backgroundShells.record(root, shell);
   }
 
   /** OpenCode 2 lets a tool write outside the project unasked. In a loop it asks, unless a rule of the user's decides. */

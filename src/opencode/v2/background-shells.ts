@@ -1,0 +1,56 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { ShellCreateBefore } from "@opencode/plugin/promise/shell";
+import { readText } from "../../base/files.ts";
+import { shipped } from "../../base/package.ts";
+import { orNothing } from "../../base/problem.ts";
+import type { Event } from "./api.ts";
+
+const WRAPPER = shipped("src/opencode/v2/recorded-shell");
+
+interface Shell {
+  /** The loop's session. */
+  root: string;
+  command: string;
+  /** Has the file with its process id. */
+  folder: string;
+  /** OpenCode's name for it, once it has started. */
+  id?: string;
+}
+
+/** The shells that OpenCode runs in the background for a loop's agent. They would outlive its turn. */
+export class BackgroundShells {
+  private readonly shells = new Set<Shell>();
+
+  /** For a shell that is about to start. Its command is left as it is, since the user's permission rules judge that. */
+  record(root: string, shell: ShellCreateBefore): void {
+    const folder = mkdtempSync(join(tmpdir(), "loopcraft-shell-"));
+    this.shells.add({ root, command: shell.command, folder });
+    shell.env = { ...shell.env, LOOPCRAFT_SHELL: shell.shell, LOOPCRAFT_PID_FILE: join(folder, "pid") };
+    shell.shell = WRAPPER;
+  }
+
+  /** The id of a process that has ended may be given to another, so its shell is forgotten. */
+  hear({ type, data }: Event): void {
+    const shells = [...this.shells];
+    if (type === "shell.exited") for (const shell of shells) if (shell.id === data.id) this.forget(shell);
+    if (type !== "shell.created" || data.info.shell !== WRAPPER) return;
+    const started = shells.find(({ id, command }) => !id && command === data.info.command);
+    if (started) started.id = data.info.id;
+  }
+
+  /** Each shell leads a process group. */
+  endAll(root: string): void {
+    for (const shell of [...this.shells].filter((each) => each.root === root)) {
+      const pid = Number(readText(join(shell.folder, "pid")));
+      if (pid > 1) orNothing(() => process.kill(-pid, "SIGKILL"));
+      this.forget(shell);
+    }
+  }
+
+  private forget(shell: Shell): void {
+    this.shells.delete(shell);
+    rmSync(shell.folder, { recursive: true, force: true });
+  }
+}
