@@ -99,7 +99,7 @@ test("a typed yes approves nothing, and any other answer revises the plan", asyn
   const rig = await begin({ planning: ({ attempt }) => planTurn(steps(attempt)) });
   await rig.plan();
   await rig.user.say("yes");
-  await rig.sees(/Only \/loop_approve approves/);
+  await rig.sees(/A message does not approve the plan.\n\/loop_approve/);
   await rig.user.say("multiply as well, please");
   await rig.sees(/a plan of 2 steps/);
   expect(rig.attempts).toEqual({ 0: 2 });
@@ -152,8 +152,8 @@ test("a prompt of the project's own replaces the built-in one", async () => {
 
 test("each bad start is refused with its fix, at no call to the model", async () => {
   const rig = await begin();
-  const refused = async (name, args, text, more?) =>
-    expect(await rig.command(name, args, more)).toEqual({ refused: true, text: expect.stringMatching(text) });
+  const refused = async (name, args, text, choice = { agent: "build" }) =>
+    expect(await rig.command(name, args, choice)).toEqual({ refused: true, text: expect.stringMatching(text) });
   await refused("start", " ", /Give a goal/);
   await refused("start", `${"x ".repeat(50_000)} !\`touch ${rig.dir}/ran\``, /limit is 100 kB/);
   expect(rig.read("ran")).toBeUndefined();

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 export type Files = Record<string, string>;
 
 /** Long enough for a busy machine. Set it lower to see a failure sooner. */
-export const PATIENCE_MS = 1000 * Number(process.env.PATIENCE_SECONDS ?? 120);
+const PATIENCE_MS = 1000 * Number(process.env.PATIENCE_SECONDS ?? 120);
 
 /** It looks less often the longer it has waited, since looking takes time from what it waits for. */
 export async function until<T>(what: string, check: () => T | Promise<T>, ms = PATIENCE_MS): Promise<NonNullable<T>> {
