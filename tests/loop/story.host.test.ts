@@ -154,7 +154,7 @@ test("each bad start is refused with its fix, at no call to the model", async ()
   const rig = await begin();
   const refused = async (name, args, text, choice = { agent: "build" }) =>
     expect(await rig.command(name, args, choice)).toEqual({ refused: true, text: expect.stringMatching(text) });
-  await refused("start", " ", /Give a goal/);
+  await refused("start", " ", /\/loop_start <goal>/);
   await refused("start", `${"x ".repeat(50_000)} !\`touch ${rig.dir}/ran\``, /limit is 100 kB/);
   expect(rig.read("ran")).toBeUndefined();
   await refused("start", "Go", /may not edit files/, { agent: "plan" });
@@ -205,7 +205,8 @@ test("the agent can neither push nor change the loop from its shell, and what it
 });
 
 test("|loop| is refused in any session while a loop runs in the work tree", async () => {
-  const rig = await begin({ work: () => [bash("sleep 100")] });
+  // The other session's turn gets the second script.
+  const rig = await begin({ work: ({ attempt }) => (attempt === 1 ? [bash("sleep 100")] : ["Nothing to do."]) });
   await rig.approve();
   await until("the agent works", () => rig.attempts[1]);
   const other = await openSession(rig.host(), rig.dir);
