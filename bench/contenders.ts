@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { PLUGIN } from "../tests/rig/opencode.ts";
+import { VERSION } from "../tests/rig/version.ts";
 import type { Files } from "../tests/rig/world.ts";
 
 export interface Contender {
@@ -15,7 +16,11 @@ const DIG = "---\nname: dig\ndescription: dig\ncontinue_until: artifact_exists(n
 
 const OURS: Contender[] = [
   { name: "bare" },
-  { name: "floor", plugin: new URL("floor.js", import.meta.url).href, again: { text: "again" } },
+  {
+    name: "floor",
+    plugin: new URL(VERSION === 1 ? "floor/index.js" : "floor", import.meta.url).href,
+    again: { text: "again" },
+  },
   {
     name: "LoopCraft",
     plugin: PLUGIN,
@@ -28,6 +33,9 @@ const OURS: Contender[] = [
     },
   },
 ];
+
+/** OpenCode 2 has a loop of its own, which needs no plugin. */
+export const GOAL: Contender = { name: "/goal" };
 
 const PEERS: Record<string, Contender["again"]> = {
   rolebox: {
@@ -50,7 +58,11 @@ export function contenders(paths: string[]): Contender[] {
       version = "",
       main = "",
     } = existsSync(manifest) ? JSON.parse(readFileSync(manifest, "utf8")) : {};
-    return { name: `${name} ${version}`.trim(), plugin: pathToFileURL(resolve(path, main)).href, again: PEERS[name] };
+    return {
+      name: `${name} ${version}`.trim(),
+      plugin: pathToFileURL(resolve(path, VERSION === 1 ? main : "")).href,
+      again: PEERS[name],
+    };
   });
-  return [...OURS, ...others];
+  return [...OURS, ...(VERSION === 2 ? [GOAL] : []), ...others];
 }

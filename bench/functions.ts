@@ -1,10 +1,10 @@
 // What the plugin's hooks cost with five active functions among many files. Run: npx bun bench/functions.ts
-// The hooks are the real ones. OpenCode's client answers at once, so its round trips are not in the figures.
+// The hooks are the real ones for OpenCode 1. OpenCode's client answers at once, so its round trips are not in the figures.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { server } from "../src/opencode/plugin.ts";
+import { server } from "../src/opencode/v1/plugin.ts";
 import { writeAll } from "../tests/rig/world.ts";
 
 const TURNS = 300;
@@ -37,7 +37,7 @@ async function measure(files: number) {
     directory,
     Object.fromEntries(Array.from({ length: files }, (_, at) => [`.opencode/functions/f${at}.md`, source(at)])),
   );
-  const hooks = await server({ client: client(), directory } as never);
+  const hooks = await server({ client: client(), directory } as never, {}, true);
   const times: Record<string, number[]> = {};
   async function time(label: string, hook: string, input: object, output: object) {
     await sleep(1);

@@ -1,5 +1,7 @@
 // What LoopCraft costs inside the real OpenCode, beside no plugin, the floor, and any plugins given as arguments.
 //   npm run bench -- [folder of another plugin]…      ROUNDS=7 sets the number of interleaved rounds.
+// OPENCODE_VERSION=1 measures OpenCode 1 in place of 2.
+
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
@@ -7,8 +9,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { call, done, GREEN, source, testOf, write } from "../tests/rig/calculator.ts";
 import { type Reply, type Request, startModel } from "../tests/rig/model.ts";
 import { hostConfig, type OpenCode, openSession, startOpenCode } from "../tests/rig/opencode.ts";
+import { VERSION } from "../tests/rig/version.ts";
 import { type Files, makeProject, makeWorld, type Project, until, type World, writeAll } from "../tests/rig/world.ts";
-import { type Contender, contenders } from "./contenders.ts";
+import { type Contender, contenders, GOAL } from "./contenders.ts";
 
 const ROUNDS = Number(process.env.ROUNDS ?? 7);
 const GAPS = 12;
@@ -61,7 +64,33 @@ async function continuation(
   // A plugin that stops early is measured on the prompts that it made.
   await until("the prompts", () => model.requests.length > GAPS, 20_000).catch(() => {});
   note(name, "gap", ...gapsIn(model.requests).slice(1));
+  await user.abort();
   await user.close();
+}
+
+const together = (...calls: Reply[]): Reply => ({ tools: calls.flatMap(({ tools = [] }) => tools) });
+
+const addFunction = (name: string): Reply[] => [
+  write(`src/${name}.js`, source(name, "a + b")),
+  write(`test/${name}.test.js`, testOf(name, 10)),
+];
+
+/** Runs a /goal whose every round does the work of a step. Its judge is a call to the model, which answers at once. */
+async function goal(host: OpenCode, project: Project): Promise<Request[]> {
+  const isJudge = ({ user }: Request): boolean => user.includes('"verdict"');
+  let rounds = 0;
+  script = (request) => {
+    if (isJudge(request))
+      return JSON.stringify({ verdict: rounds < GAPS ? "continue" : "done", reason: `${rounds} done` });
+    return request.round > 0 ? "Done." : together(...addFunction(`f${++rounds}`));
+  };
+  model.requests.length = 0;
+  const user = await openSession(host, project.dir);
+  await user.api("POST", `/api/session/${user.id}/command`, { name: "goal", text: "Add many functions" });
+  await until("the last verdict", () => model.requests.filter(isJudge).length === GAPS);
+  await user.close();
+  note(GOAL.name, "calls", model.requests.length / GAPS);
+  return model.requests.filter((request) => !isJudge(request));
 }
 
 /** Runs a loop whose every step adds a function and its test. Its check is `true`, whose time is left in, and it makes no experiment. */
@@ -70,17 +99,12 @@ async function loop(host: OpenCode, project: Project, count: number): Promise<Re
     ".opencode/loopcraft.json": '{"autoApprove": true, "experiments": false, "checks": {"test": "true"}}',
   });
   const steps = Array.from({ length: count }, (_, n) => ({ title: `Add the function f${n + 1}, with its test` }));
-  const together = (...calls: Reply[]): Reply => ({ tools: calls.flatMap(({ tools = [] }) => tools) });
   script = ({ round, user }) => {
     const name = `f${/Step (\d+) of/.exec(user)?.[1]}`;
     if (round > 0) return "Done.";
     if (user.startsWith("Plan")) return together(write("ARCHITECTURE.md", ARCHITECTURE), call("loop_plan", { steps }));
     const summary = `Added ${name} in src/${name}.js, with a test beside the others. It takes two numbers and gives their sum.`;
-    return together(
-      write(`src/${name}.js`, source(name, "a + b")),
-      write(`test/${name}.test.js`, testOf(name, 10)),
-      done(summary),
-    );
+    return together(...addFunction(name), done(summary));
   };
   model.requests.length = 0;
   const user = await openSession(host, project.dir);
@@ -88,6 +112,7 @@ async function loop(host: OpenCode, project: Project, count: number): Promise<Re
   await until("the last step", () => model.requests.length === 2 * (count + 1), 600_000);
   await until("the end", () => project.read(".opencode/loop-state.json")?.includes('"phase": "done"'));
   await user.close();
+  note("LoopCraft", "calls", (model.requests.length - 2) / count);
   return model.requests.slice(2);
 }
 
@@ -126,6 +151,11 @@ async function round(contender: Contender): Promise<void> {
     note("LoopCraft", "step", ...gapsIn(requests).slice(1));
     note("LoopCraft", "step bytes", bytes(requests[2]) - ARCHITECTURE.length);
   }
+  if (contender === GOAL) {
+    const requests = await goal(host, makeProject(world, GREEN));
+    note(GOAL.name, "step", ...gapsIn(requests).slice(1));
+    note(GOAL.name, "step bytes", bytes(requests[2]));
+  }
   await host.kill();
   rmSync(world.root, { recursive: true, force: true, maxRetries: 3 });
 }
@@ -137,7 +167,7 @@ function report(names: string[]): void {
   const [bare, floor] = [(what: string): number => of("bare", what), of("floor", "gap")];
   const allowed = 2 * of("large floor", "gap") + 3 * of("git", "status");
   const rows: [string, number, number, (who: string) => number][] = [
-    ["Bytes added to a request, unused", 2000, 0, (who) => of(who, "bytes") - bare("bytes")],
+    ["Bytes added to a request, unused", 500, 0, (who) => of(who, "bytes") - bare("bytes")],
     ["Bytes added at step 2, less ARCHITECTURE.md", 6000, 0, (who) => of(who, "step bytes") - bare("bytes")],
     ["The same at step 50", 6000, 0, (who) => of(who, "late bytes") - bare("bytes")],
     ["Start to first request, × bare", 1.05, 2, (who) => of(who, "start") / bare("start")],
@@ -150,6 +180,7 @@ function report(names: string[]): void {
       0,
       (who) => of(who === "LoopCraft" ? "large" : who, "step"),
     ],
+    ["Calls to the model for a step of two", 2, 0, (who) => of(who, "calls")],
     ["Request at step 50 ÷ step 2", 1.25, 2, (who) => of(who, "growth")],
   ];
   console.log(`| | Target | ${names.join(" | ")} |\n|---|---|${"---|".repeat(names.length)}`);
@@ -158,7 +189,7 @@ function report(names: string[]): void {
     console.log(`| ${title} | ${target} | ${cells.join(" | ")} |`);
   }
   console.log(
-    `\nMedians of ${ROUNDS} rounds on ${availableParallelism()} cores of ${cpus()[0].model}. Median, range and count of each:`,
+    `\nMedians of ${ROUNDS} rounds with OpenCode ${VERSION}, on ${availableParallelism()} cores of ${cpus()[0].model}. Median, range and count of each:`,
   );
   for (const [key, values] of Object.entries(samples))
     console.log(`  ${key}: ${median(values).toFixed(1)} (${spread(key)}, ${values.length})`);

@@ -1,6 +1,6 @@
-// Opens OpenCode with this checkout's plugin and the user's own provider, on a folder or on a new example project.
+// Opens OpenCode 2 with this checkout's plugin and the user's own provider, on a folder or on a new example project.
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -44,11 +44,9 @@ if (given && !existsSync(given)) {
 const dir = given ?? example();
 const plugin = pathToFileURL(resolve(".")).href;
 const own = parse(process.env.OPENCODE_CONFIG_CONTENT ?? "") ?? {};
-const sidebar = resolve("node_modules/.cache/loopcraft/tui.json");
-mkdirSync(join(sidebar, ".."), { recursive: true });
-writeFileSync(sidebar, JSON.stringify({ plugin: [plugin] }));
 const config = JSON.stringify({ ...own, plugin: [...(own.plugin ?? []), plugin] });
-const env = { OPENCODE_TUI_CONFIG: sidebar, ...process.env, OPENCODE_CONFIG_CONTENT: config };
-const { status } = spawnSync("opencode", { cwd: dir, env: { ...env, PWD: dir }, stdio: "inherit", shell });
+const env = { ...process.env, OPENCODE_CONFIG_CONTENT: config, PWD: dir };
+// A background service that is running already would not get this config.
+const { status } = spawnSync("opencode2", ["--standalone"], { cwd: dir, env, stdio: "inherit", shell });
 console.log(`The project is in ${dir}`);
 process.exit(status ?? 1);

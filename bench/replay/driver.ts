@@ -9,7 +9,7 @@ import { activeStep, type Context, type Finding, findingsOf, readState, type Sta
 export type Agent = (step: number, findings: Finding[]) => Promise<void> | void;
 
 export interface Driver {
-  type(command: "start" | "approve" | "resume" | "skip" | "stop", args?: string): Promise<string>;
+  type(command: "start" | "approve" | "resume" | "skip" | "stop", args?: string): Promise<unknown>;
   /** Waits until the loop has paused or ended. */
   rest(): Promise<State>;
 }
@@ -46,6 +46,8 @@ function scriptedHost(play: () => Promise<unknown>): Host {
     note: nothing,
     remove: nothing,
     requireAble: nothing,
+    workFor: (_, work) => work(),
+    endBackground: nothing,
     toast: nothing,
     log: (level, message) => level === "error" && console.error(message),
   };
@@ -64,7 +66,7 @@ export function drive(release: Release, project: Project, dir: string, titles: s
     return agent(activeStep(snapshot.context as Context), findingsOf(snapshot.context));
   }
   return {
-    type: (command, args = "") => release.COMMANDS[command](loops, CALLER, args, {}),
+    type: (command, args = "") => release.type(loops, CALLER, command, args),
     async rest() {
       while (loops.loop?.store.isHeld) await sleep(50);
       return readState(dir);

@@ -1,10 +1,14 @@
-// A checkout of LoopCraft. The first release has the same parts under other names.
+// A checkout of LoopCraft. Earlier releases have the same parts under other names.
+
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { Caller } from "../../src/loop/events.ts";
+import type { CommandName } from "../../src/queue/command.ts";
 import type * as Queue from "../../src/queue/index.ts";
 import type { Sessions } from "../../src/session/sessions.ts";
 
-export interface Release extends Pick<typeof Queue, "COMMANDS" | "submitPlan" | "Loops"> {
+export interface Release extends Pick<typeof Queue, "submitPlan" | "Loops"> {
+  type(loops: Queue.Loops, caller: Caller, command: CommandName, args: string): Promise<unknown>;
   Sessions: typeof Sessions;
   /** It has no doubts or experiments, and refuses their config keys. */
   isFirst: boolean;
@@ -13,7 +17,11 @@ export interface Release extends Pick<typeof Queue, "COMMANDS" | "submitPlan" | 
 export async function loadRelease(checkout: string): Promise<Release> {
   const source = (path: string): string => join(resolve(checkout), "src", path);
   const isFirst = !existsSync(source("queue"));
-  const { COMMANDS, submitPlan, Loops, Director } = await import(source(isFirst ? "loop/index.ts" : "queue/index.ts"));
+  const engine = await import(source(isFirst ? "loop/index.ts" : "queue/index.ts"));
   const { Sessions } = await import(source("session/sessions.ts"));
-  return { COMMANDS, submitPlan, Loops: Loops ?? Director, Sessions, isFirst };
+  const type: Release["type"] = (loops, caller, command, args) =>
+    engine.execute
+      ? engine.execute(loops, caller, engine.parseCommand(command, args))
+      : engine.COMMANDS[command](loops, caller, args, {});
+  return { type, submitPlan: engine.submitPlan, Loops: engine.Loops ?? engine.Director, Sessions, isFirst };
 }

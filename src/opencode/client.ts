@@ -13,7 +13,7 @@ export interface Seat {
 }
 
 /** A request for a permission, or a question, that the agent waits on. */
-export interface Asked {
+interface Asked {
   dir: string;
   session: string;
   id: string;

@@ -11,10 +11,8 @@ export const projectConfigs = (dir: string): string[] => [
   ...upFrom(dir).flatMap((folder) => configsIn(join(folder, ".opencode"))),
 ];
 
-export const globalConfigs = (): string[] => configsIn(openCodeConfig());
-
 /** Whether OpenCode reads its list of plugins from this file. Some file systems ignore letter case. */
 export const isOpenCodeConfig = (dir: string, file: string): boolean =>
-  [...globalConfigs(), ...projectConfigs(dir)].some(
+  [...configsIn(openCodeConfig()), ...projectConfigs(dir)].some(
     (config) => config.toLowerCase() === resolve(dir, file).toLowerCase(),
   );

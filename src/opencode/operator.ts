@@ -1,7 +1,7 @@
 import { once, setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import type { Message, Reply } from "../base/message.ts";
+import type { Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { type Config, readConfig } from "../config/config.ts";
 import { describeRest } from "../loop/report/messages.ts";
@@ -49,6 +49,8 @@ interface Visit {
   follower: Follower;
   /** Fires when the stay is over. Its reason is a Problem if the loop cannot store its state. */
   over: AbortController;
+  /** What the loop says while a command is under way is shown after that command's reply. */
+  replied?: Promise<unknown>;
 }
 
 /** Every loop of a queue is polled, so that is quick only where each change is printed. */
@@ -138,7 +140,11 @@ class Operator implements Driver {
     return visit;
   }
 
-  private async hear({ server: { client }, seat: { dir }, user, over }: Visit, entry: FeedEntry): Promise<void> {
+  private async hear(
+    { server: { client }, seat: { dir }, user, over, replied }: Visit,
+    entry: FeedEntry,
+  ): Promise<void> {
+    await replied;
     if (entry.type === "tool") user.hum?.(entry.text);
     if (entry.type === "message") {
       const { message, severity } = entry;
@@ -182,20 +188,26 @@ class Operator implements Driver {
     return { to: "approve" };
   }
 
-  private async giveAndWait(
-    { server, seat, user, follower, over }: Visit,
-    command: LoopCommand | undefined,
-  ): Promise<{ snapshot: Snapshot; message: Message }> {
-    const { outcome, ...reply }: Reply = command
-      ? await server.client.send(seat, command)
-      : { outcome: "ok", text: "" };
+  private async give({ server, seat, user }: Visit, command: LoopCommand): Promise<Message> {
+    const { outcome, ...reply } = await server.client.send(seat, command);
     if (outcome === "refused") throw new Problem(reply.text, reply.next);
     if (reply.text && !reply.isRest) user.say?.(reply);
+    return reply;
+  }
+
+  private async giveAndWait(
+    visit: Visit,
+    command: LoopCommand | undefined,
+  ): Promise<{ snapshot: Snapshot; message: Message }> {
+    const { server, user, follower, over } = visit;
+    const given = command && this.give(visit, command);
+    visit.replied = given?.catch(() => {});
+    const reply = await given;
     const everyMs = user.status ? POLL_MS.eachChange : POLL_MS.rest;
     const snapshot = await Promise.race([rejectOn(over.signal), follower.rest(over.signal, everyMs), server.alive]);
     // What the loop said before it came to rest may still be on its way.
     await sleep(POLL_MS.eachChange);
-    return { snapshot, message: reply.isRest ? reply : describeRest(snapshot) };
+    return { snapshot, message: reply?.isRest ? reply : describeRest(snapshot) };
   }
 }
 

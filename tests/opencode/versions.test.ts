@@ -76,11 +76,8 @@ test("an unknown major version is refused by name", async () => {
 
 test("the terminal words the next commands itself, and leaves quoted text as it is", async () => {
   const quoted = "I cannot import ./loop_status.js, and /loop_resume is no route.";
-  const user = await terminal(
-    { config: { checks: { test: "true" } }, work: () => [blocked(quoted)] },
-    {},
-    { version: 2 },
-  );
+  const tickets = () => ({ work: () => [blocked(quoted)] });
+  const user = await terminal({ config: { checks: { test: "true" } }, tickets }, {}, { version: 2 });
   const { code, out } = await user.loopcraft("run", "Build a calculator", "--worktree", "--name", "calc", "--yes");
   expect(code).toBe(2);
   expect(out).toContain(quoted);
@@ -89,7 +86,7 @@ test("the terminal words the next commands itself, and leaves quoted text as it 
 });
 
 test("a worktree gets the provider and the agents of the checkout's uncommitted config", async () => {
-  const user = await terminal({ config: { checks: { test: "true" } } }, {}, { version: 2 });
+  const user = await terminal({ config: { checks: { test: "true" } }, tickets: () => ({}) }, {}, { version: 2 });
   const global = "../../home/.config/opencode/opencode.json";
   const { provider, ...rest } = JSON.parse(user.read(global));
   provider.scripted.options.baseURL = "{file:../address.txt}";

@@ -37,8 +37,6 @@ export type Event = Extract<AnyEvent, { type: (typeof HEARD)[number] }>;
 
 export type StoredMessage = Awaited<ReturnType<Context["session"]["context"]>>[number];
 
-export type Registration = Awaited<ReturnType<Context["shell"]["hook"]>>;
-
 /** The session that an event is about. */
 export function sessionOf(event: Event): string | undefined {
   if (event.type === "form.created") return event.data.form.sessionID;
