@@ -25,9 +25,12 @@ const ASKS_FOR_SUMMARY_IN_2 = /You MUST summarize the conversation/;
 const textOf = (message) =>
   typeof message?.content === "string" ? message.content : (message?.content ?? []).map((part) => part.text).join("\n");
 
+/** OpenCode 2 also sends reminders of its own as the user's messages, as for the agent "plan". */
+const isPrompt = (message) => message.role === "user" && !textOf(message).startsWith("<system-reminder>");
+
 function describe(body) {
   const { messages } = body;
-  const asked = messages.findLastIndex(({ role }) => role === "user");
+  const asked = messages.findLastIndex(isPrompt);
   const since = (role) => messages.slice(asked + 1).filter((message) => message.role === role);
   return {
     at: performance.now(),
