@@ -25,10 +25,12 @@ const FIRST = [
   "loop/story.host",
 ];
 
+const NEEDS_HOST = /\.host\.test\.ts$|\/tests\/opencode\//;
+
 function rankOf({ moduleId }: TestSpecification) {
   const listed = FIRST.findIndex((name) => moduleId.includes(`/tests/${name}.`));
   if (listed >= 0) return listed;
-  return moduleId.endsWith(".host.test.ts") ? FIRST.length : FIRST.length + 1;
+  return NEEDS_HOST.test(moduleId) ? FIRST.length : FIRST.length + 1;
 }
 
 export class SlowFirst extends BaseSequencer {
