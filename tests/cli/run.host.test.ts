@@ -159,7 +159,7 @@ test("bad input gets one message with its fix, and exit code 1", async () => {
   await refused(["run", "Go", "--dir", "nowhere"], /no folder at nowhere/);
   await refused(["resume"], /no loop here.\nloopcraft run <goal>: /);
   await refused(["run", "Go", "--model", "scripted/twoo"], /Did you mean "scripted\/two"/);
-  user.put({ "opencode.json": '{"enabled_providers": ["none"]}' });
+  user.put({ "../../home/.config/opencode/opencode.json": '{"enabled_providers": ["none"]}' });
   await refused(["run", "Go"], /no provider/);
   expect([user.turns, user.state()]).toEqual([[], {}]);
 });
