@@ -188,7 +188,7 @@ class Operator implements Driver {
     return { to: "approve" };
   }
 
-  private async give({ server, seat, user }: Visit, command: LoopCommand): Promise<Message> {
+  private async sendNow({ server, seat, user }: Visit, command: LoopCommand): Promise<Message> {
     const { outcome, ...reply } = await server.client.send(seat, command);
     if (outcome === "refused") throw new Problem(reply.text, reply.next);
     if (reply.text && !reply.isRest) user.say?.(reply);
@@ -200,7 +200,7 @@ class Operator implements Driver {
     command: LoopCommand | undefined,
   ): Promise<{ snapshot: Snapshot; message: Message }> {
     const { server, user, follower, over } = visit;
-    const given = command && this.give(visit, command);
+    const given = command && this.sendNow(visit, command);
     visit.replied = given?.catch(() => {});
     const reply = await given;
     const everyMs = user.status ? POLL_MS.eachChange : POLL_MS.rest;
