@@ -29,6 +29,7 @@ export class Instance {
   readonly loop: LoopFeature;
   readonly functions: FunctionsFeature;
   readonly background: BackgroundFeature;
+  private readonly view: ViewFeature;
   private readonly features: Feature[];
   private readonly unregister: () => void;
 
@@ -39,9 +40,9 @@ export class Instance {
     this.loop = new LoopFeature(this.wiring);
     this.functions = new FunctionsFeature(this.wiring, this.loop);
     this.background = new BackgroundFeature(this.wiring, checkout);
-    const view = new ViewFeature(this.wiring, this.loop, this.functions, this.background);
+    this.view = new ViewFeature(this.wiring, this.loop, this.functions, this.background);
     // The functions come first: they pass /loop_approve and /loop_stop on to the loop unless those are for them.
-    this.features = [this.functions, this.loop, this.background, view];
+    this.features = [this.functions, this.loop, this.background, this.view];
     this.unregister = register(this);
     this.wiring.sessions.on("told", (message) => feed(dir, { type: "message", message }));
     feed(dir, { type: "loaded", options, isListed });
@@ -180,6 +181,7 @@ export class Instance {
       if (!(error instanceof Problem)) host.log("error", `/${name} failed`, { stack: (error as Error).stack });
       return refusalOf(error);
     });
+    this.view.follow();
     if (reply.text) await sessions.reply(caller.session, reply, caller.agentModel);
     return reply;
   }

@@ -26,15 +26,19 @@ export class ViewFeature implements Feature {
       loop_inspect: { description: "The address of the live page", run: (call) => this.inspect(call) },
     };
     // A loop that was running when OpenCode ended must not be shown so until the first event.
-    if (existsSync(join(wiring.dir, FILES.state))) void loop.load().then(() => this.hear());
+    if (existsSync(join(wiring.dir, FILES.state))) void loop.load().then(() => this.follow());
   }
 
   async close(): Promise<void> {
     (await this.page)?.close();
   }
 
-  /** The loop and the functions load on demand, and an event of the host's follows each such demand. */
   hear(): void {
+    this.follow();
+  }
+
+  /** The other features load on demand. Each demand is a command, or is followed by an event of the host's. */
+  follow(): void {
     this.once(this.loop.loaded?.loops, (sidebar, loops) => sidebar.followLoops(loops));
     this.once(this.functions.loaded, (sidebar, functions) => sidebar.followFunctions(functions));
     this.once(this.background.loaded, (sidebar, loops) => sidebar.followBackground(loops));

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { bash, GREEN, honest, steps, write } from "../rig/calculator.ts";
 import { PLUGIN, SHELL_TOOL } from "../rig/opencode.ts";
 import { planTurn } from "../rig/story.ts";
+import { VERSION } from "../rig/version.ts";
 import { until } from "../rig/world.ts";
 import { terminal } from "./rig.ts";
 
@@ -131,12 +132,12 @@ if (process.platform === "linux")
   });
 
 test("a state file that the agent forges ends no run, and one that cannot be written is an error", async () => {
-  const forge = bash(
+  const forgeAndBlock = bash(
     `sleep 0.3; sed 's/"executing"/"done"/; s/"active"/"done"/' .opencode/loop-state.json > ../forged
-    mv ../forged .opencode/loop-state.json; sleep 0.5`,
+    mv ../forged .opencode/loop-state.json; sleep 1
+    rm .opencode/loop-state.json; mkdir .opencode/loop-state.json`,
   );
-  const block = bash("sleep 0.3; rm .opencode/loop-state.json; mkdir .opencode/loop-state.json");
-  const user = await terminal({ work: () => [forge, block] });
+  const user = await terminal({ work: () => [forgeAndBlock] });
   expect(await user.loopcraft("run", "Build it", "--yes")).toMatchObject({
     code: 1,
     err: expect.stringContaining("could not be saved"),
@@ -170,7 +171,8 @@ test("init lists the plugin and its sidebar once, and keeps comments and line en
   expect((await user.loopcraft("init")).out).toContain('Check "test": npm test');
   const written = [user.read("opencode.jsonc"), user.read("tui.json")];
   expect(written[0]).toMatch(/^\uFEFF\{\r\n\t\/\/ mine\r\n[^/]*"other",\s*"file:\/\/[^"]+"/);
-  expect(JSON.parse(written[1]).plugin).toHaveLength(1);
+  // OpenCode 2 finds the sidebar in the package that opencode.json lists.
+  expect(written[1] && JSON.parse(written[1]).plugin).toEqual(VERSION === 1 ? [expect.any(String)] : undefined);
   await user.loopcraft("init");
   expect([user.read("opencode.jsonc"), user.read("tui.json")]).toEqual(written);
 });
@@ -178,12 +180,10 @@ test("init lists the plugin and its sidebar once, and keeps comments and line en
 test("init --global writes nothing into the project", async () => {
   const user = await terminal();
   expect((await user.loopcraft("init", "--global")).code).toBe(0);
-  const own = (name: string) => JSON.parse(user.read(`../../home/.config/opencode/${name}.json`));
-  expect([own("opencode").model, own("opencode").plugin, own("tui").plugin.length]).toEqual([
-    "scripted/one",
-    [expect.stringMatching(/^file:/)],
-    1,
-  ]);
+  const own = (name: string) => JSON.parse(user.read(`../../home/.config/opencode/${name}.json`) ?? "{}");
+  const listed = [expect.stringMatching(/^file:/)];
+  expect(own("opencode")).toMatchObject({ model: "scripted/one", plugin: listed });
+  expect(own("tui").plugin).toEqual(VERSION === 1 ? listed : undefined);
   expect(user.git("status", "--porcelain")).toBe("");
 });
 

@@ -111,7 +111,7 @@ test.for([
 ])("a setup that %s is named, and is tried again", async ([, setup, message]) => {
   const project = makeProject(world, config({ setup, checkTimeoutSeconds: 0.3 }));
   const { run, give, loop, checkout } = await ticketsIn(project);
-  expect((await run("a")).obstacle).toEqual({ isError: true, message: expect.stringMatching(message) });
+  expect((await run("a")).obstacle).toEqual({ isError: true, next: [], message: expect.stringMatching(message) });
   expect(await listLoops(checkout)).toMatchObject([{ phase: "waiting", note: expect.stringContaining("The setup") }]);
   commit(project, config());
   expect([(await give("a", "run")).obstacle, loop("a").value]).toEqual([undefined, { ended: "done" }]);

@@ -68,7 +68,11 @@ test("the plugin's entry loads none of the page's code", () => {
     const imports = [...text.matchAll(/(?:from|^import) "(\.[^"]+)";$/gm)];
     return [text, ...imports.flatMap(([, path]) => loadedBy(join(dirname(file), path)))];
   };
-  const code = loadedBy(join(dirname(CLI), "index.js")).join("\n");
+  const chunks = join(dirname(CLI), "chunks");
+  const entry = loadedBy(join(dirname(CLI), "index.js")).join("\n");
+  const adapters = [...entry.matchAll(/import\("(\.[^"]+)"\)/g)].map(([, path]) => join(chunks, path));
+  expect(adapters).toHaveLength(2);
+  const code = [entry, ...adapters.flatMap(loadedBy)].join("\n");
   expect(code).toContain("// src/opencode/view.ts");
   expect(code).not.toMatch(/\/\/ src\/view\/|from "(hono|@hono|@statelyai)/);
 });
