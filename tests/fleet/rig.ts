@@ -13,7 +13,7 @@ import { terminal } from "../cli/rig.ts";
 import { ON_BUN } from "../rig/calculator.ts";
 import { agentFor, folderOf, type Story, stateIn } from "../rig/story.ts";
 import { makeProject, projectAt, until } from "../rig/world.ts";
-import { startTemporal } from "./temporal.ts";
+import { ONE_PARTITION, startTemporal } from "./temporal.ts";
 
 const GOAL = "Build a calculator";
 export const RUN = ["run", GOAL, "--name=calc", "--repos=repos.txt"];
@@ -33,7 +33,7 @@ export async function fleetOf(names: string[], story: (name: string, visit: numb
   const user = await terminal({
     intercept: async (request) => (await visitIn(folderOf(request)).answer(request)) ?? "Done.",
   });
-  const temporal = await startTemporal();
+  const temporal = await startTemporal(ONE_PARTITION);
   const connection = await Connection.connect({ address: temporal.address });
   const client = new Client({ connection });
   onTestFinished(() => connection.close().finally(temporal.close));

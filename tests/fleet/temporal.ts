@@ -25,10 +25,15 @@ async function isListening(port: number) {
   }
 }
 
-export async function startTemporal() {
+/** Temporal keeps to priorities only within one partition of a task queue. */
+export const ONE_PARTITION = ["Read", "Write"].map(
+  (way) => `--dynamic-config-value=matching.numTaskqueue${way}Partitions=1`,
+);
+
+export async function startTemporal(options: string[] = []) {
   const port = await freePort();
   const [address, env] = [`127.0.0.1:${port}`, { PATH: process.env.PATH, HOME: "/nonexistent" }];
-  const args = ["server", "start-dev", "--headless", "--ip=127.0.0.1", `--port=${port}`];
+  const args = ["server", "start-dev", "--headless", "--ip=127.0.0.1", `--port=${port}`, ...options];
   const server = spawn("temporal", args, { env, stdio: "ignore" });
   const cli = (...words: string[]) =>
     spawnSync("temporal", [...words, `--address=${address}`], { env, encoding: "utf8", maxBuffer: 1e9 });

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { repositoryId } from "../../src/fleet/protocol.ts";
 import { done, honest, source, steps, testOf, write } from "../rig/calculator.ts";
 import { RULE } from "../rig/story.ts";
 import { until } from "../rig/world.ts";
@@ -81,8 +82,17 @@ describe.skipIf(!hasTemporal)("a fleet's workers", () => {
 
   test("one that is ended hands over, and that repository goes before those that have not begun", async () => {
     const team = await fleetOf(["a", "b", "c"], (_, visit) => ({
-      intercept: ({ phase }) => team.visits.length === 1 && visit === 0 && phase === "executing" && never,
+      async intercept({ phase }) {
+        if (team.visits.length === 1 && visit === 0 && phase === "executing") return never;
+        // The next worker may take another repository before Temporal has queued the first again.
+        if (team.visits.length === 2) await until("the first is queued again", isFirstQueued);
+      },
     }));
+    async function isFirstQueued() {
+      const id = repositoryId("calc", ["a", "b", "c"].indexOf(team.visits[0].name));
+      const { raw } = await team.client.workflow.getHandle(id).describe();
+      return raw.pendingActivities.some(({ activityId }) => activityId !== "1");
+    }
     const ended = team.worker();
     const run = team.fleet(...RUN, "--yes");
     await until("a step has begun", () => team.visits[0]?.turns.at(-1)?.phase === "executing");

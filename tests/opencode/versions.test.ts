@@ -1,5 +1,6 @@
 // The command on a machine whose OpenCode changes. These tests name their versions, so they run once.
-import { delimiter, join } from "node:path";
+import { readdirSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { terminal } from "../cli/rig.ts";
 import { call, honest, ON_BUN, steps } from "../rig/calculator.ts";
@@ -100,4 +101,10 @@ test("a worktree gets the provider and the agents of the checkout's uncommitted 
   expect({ code, err }).toEqual({ code: 0, err: "" });
   expect(user.model.requests.at(-1).system).toContain("YOU-ARE-A-MASON");
   expect(user.git("diff", "--name-only", "main", "loopcraft/calc")).toBe("src/subtract.js\ntest/subtract.test.js");
+
+  const [{ dir }] = JSON.parse((await user.loopcraft("list", "--json")).out);
+  expect(readdirSync(dirname(dir))).toEqual([".opencode", "calc"]);
+  expect((await user.loopcraft("drop", "--loop", "calc")).code).toBe(0);
+  expect(readdirSync(dirname(dir))).toEqual([]);
+  expect(user.read(".opencode/agents/mason.md")).toContain("YOU-ARE-A-MASON");
 });

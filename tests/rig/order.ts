@@ -6,6 +6,7 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
  * that need none, since more than three OpenCodes at once are too slow.
  */
 const FIRST = [
+  "cli/package",
   "fleet/workers.host",
   "loop/restore",
   "queue/landing",
@@ -21,7 +22,6 @@ const FIRST = [
   "loop/runners",
   "view/actions.host",
   "fleet/hints.host",
-  "cli/package.host",
   "loop/story.host",
 ];
 

@@ -15,7 +15,7 @@ import { isNewer } from "../../workspace/times.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import type { TicketContext } from "./context.ts";
 import { inDataHome } from "./create.ts";
-import { removeWorktree } from "./set-up.ts";
+import { removeSettings, removeWorktree } from "./set-up.ts";
 import { folderOf, loopOf } from "./store.ts";
 
 const STOP_MS = 30_000;
@@ -87,6 +87,7 @@ export async function removeAll(checkout: Repository, { root, branch, start }: T
   if (start && existsSync(root)) renameSync(root, leaving);
   if (start) await removeWorktree(checkout, root);
   await rm(leaving, { recursive: true, force: true, maxRetries: 3 });
+  await removeSettings(checkout, root);
   if (!start || !(await commitAt(checkout, headOf(branch)))) return [];
   const isGone = (await gitOrNothing(checkout.root, ["branch", "--delete", "--force", branch])) !== undefined;
   return isGone ? [] : [`The branch ${branch} is left, since a work tree is on it.`];

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { readdir, rm } from "node:fs/promises";
 import { dirname, isAbsolute, join } from "node:path";
 import { cut } from "../../base/excerpt.ts";
 import { FILES } from "../../base/files.ts";
@@ -40,6 +40,15 @@ export async function removeWorktree(repository: Repository, root: string): Prom
     gitOrNothing(repository.root, ["worktree", "remove", "--force", "--force", root]),
   );
 }
+
+/** Beside the worktrees, OpenCode 2 gets a copy of the user's settings. It may hold a key, so it goes with the last of them. */
+export const removeSettings = (repository: Repository, root: string): Promise<void> =>
+  withWorktrees(repository, async () => {
+    const folder = dirname(root);
+    const left = await readdir(folder).catch(() => []);
+    if (left.every((name) => name === ".opencode"))
+      await rm(join(folder, ".opencode"), { recursive: true, force: true });
+  });
 
 /** The ignored files that `.worktreeinclude` lists. */
 async function includedFiles({ root }: Repository): Promise<string[]> {

@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeF
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { CERTIFICATES } from "../rig/environment.ts";
 import { openSession, startOpenCode } from "../rig/opencode.ts";
 import { makeWorld } from "../rig/world.ts";
@@ -54,6 +54,7 @@ const WAYS = {
       "dist/types/functions/handler-api.d.ts",
       "dist/tui.js",
       "dist/workflows.js",
+      "src/opencode/v2/recorded-shell",
     ];
     expect(paths).toEqual(expect.arrayContaining(shipped));
     expect(paths.filter((path) => /^(tests|bench|scripts|dist\/types\/loop)\//.test(path))).toEqual([]);
@@ -62,26 +63,27 @@ const WAYS = {
   "a git URL": async () => `git+file://${source}`,
 };
 
-test.for(Object.keys(WAYS))(
-  "installed from %s, it runs a loop and loads in OpenCode",
-  { timeout: 400_000 },
-  async (way) => {
-    const home = join(root, way);
+describe.for(Object.keys(WAYS))("installed from %s", (way) => {
+  const home = join(root, way);
+  beforeAll(async () => {
     mkdirSync(home);
     writeFileSync(join(home, "package.json"), "{}");
     await run(home, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", await WAYS[way]());
+  }, 600_000);
+
+  test.for([2, 1] as const)("it runs a loop and loads in OpenCode %i", async (version) => {
     // Here nothing is left out to save time: npm, OpenCode's catalog and its snapshots are as a user has them.
     const binary = join(home, "node_modules/.bin/loopcraft");
-    const user = await terminal({}, { snapshot: true }, { binary, world: makeWorld() });
+    const user = await terminal({}, { snapshot: true }, { binary, version, world: makeWorld() });
     expect(await user.loopcraft("init")).toMatchObject({ code: 0 });
     expect([await user.loopcraft("run", "Build it", "--yes"), user.stepCommits()]).toMatchObject([{ code: 0 }, [1]]);
     expect(existsSync(join(home, "node_modules/@temporalio"))).toBe(false);
     expect((await user.loopcraft("fleet", "worker")).err).toContain("npm install @temporalio/activity");
-    const host = await startOpenCode(user.world, {});
+    const host = await startOpenCode(user.world, {}, version);
     try {
       expect((await (await openSession(host, user.dir)).command("loop_status")).text).toContain("LoopCraft is done");
     } finally {
       await host.kill();
     }
-  },
-);
+  });
+});
