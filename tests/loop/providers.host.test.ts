@@ -89,6 +89,11 @@ test("a spent quota pauses", async () => {
   expect((await rig.run()).reason).toEqual({ code: "provider", message: expect.stringContaining("quota is spent") });
 });
 
+test("an answer that the provider refuses pauses, and the reason says so", async () => {
+  const rig = await begin(MODELS.anthropic, { early: failing(Infinity, "refusal") });
+  expect((await rig.run()).reason).toEqual({ code: "provider", message: expect.stringContaining("content filter") });
+});
+
 test("a malformed call costs no attempt", async () => {
   const rig = await begin(MODELS.google, { early: failing(1, "malformed") });
   expect(await rig.run()).toMatchObject({ phase: "done", steps: [{ attempts: 1 }] });

@@ -6,11 +6,12 @@ import { ASKS_FOR_TITLE, type Reply } from "./model.ts";
 import { replyIn } from "./tool-names.ts";
 import { VERSION, type Version } from "./version.ts";
 
-export type Answer = Reply & { fault?: "overloaded" | "quota" | "malformed" };
+export type Answer = Reply & { fault?: "overloaded" | "quota" | "malformed" | "refusal" };
 
 let serial = 0;
 
-function anthropic(body, { text, tools = [] }: Reply) {
+function anthropic(body, { text = "", tools = [], fault }: Answer) {
+  const stop = tools.length ? "tool_use" : "end_turn";
   const blocks = tools.length
     ? tools.map(({ name, args }) => [
         { type: "tool_use", id: `toolu_${++serial}`, name, input: {} },
@@ -34,7 +35,7 @@ function anthropic(body, { text, tools = [] }: Reply) {
     ]),
     {
       type: "message_delta",
-      delta: { stop_reason: tools.length ? "tool_use" : "end_turn" },
+      delta: { stop_reason: fault === "refusal" ? fault : stop },
       usage: { output_tokens: 5 },
     },
     { type: "message_stop" },

@@ -41,6 +41,7 @@ const GARBLED = ["provider.invalid-output", "provider.unknown"];
 function failure({ type, message, status, response }: Fault): Omit<Ending, "id"> {
   const kind = kindOfFault({ message, status, body: response?.body });
   if (type === "provider.quota") return { kind: "out_of_quota", text: `${status ?? ""} ${message}`.trim() };
+  if (type === "provider.content-filter") return { kind: "failed", text: `A content filter refused it (${message}).` };
   if (status && status >= 400) return { kind, text: `${status} ${message}` };
   return { kind: kind === "failed" && GARBLED.includes(type) ? "garbled" : kind, text: message };
 }
