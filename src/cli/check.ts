@@ -59,7 +59,7 @@ function proved(file: string, chart: Chart): string {
 /** Starts the OpenCode that this machine has, with the user's own config, and sees the plugin load. */
 async function loadsPlugin(dir: string): Promise<Remark[]> {
   const installed = await installedOpenCode(dir);
-  const server = await Server.start(installed, dir, false);
+  const server = await Server.start(installed, dir);
   try {
     const { isListed } = await server.open(dir);
     const unlisted =

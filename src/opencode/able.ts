@@ -15,8 +15,10 @@ export function requireMayEdit(agent: string, rules: readonly Rule[]): void {
     );
 }
 
+export const NO_PROVIDER = "OpenCode has no provider. Add one with `opencode auth login`.";
+
 export function requireModels(models: string[], known: string[]): void {
-  if (known.length === 0) throw new Problem("OpenCode has no provider. Add one with `opencode auth login`.");
+  if (known.length === 0) throw new Problem(NO_PROVIDER);
   const absent = models.find((model) => !known.includes(model));
   if (absent)
     throw new Problem(`OpenCode has an ${unknown("model", absent, known)} \`opencode models\` lists them all.`);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { asMessage, type Message, type Reply } from "../base/message.ts";
 import { messageOf, Problem, refusalOf } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
@@ -15,6 +16,9 @@ import { refusalText } from "./tool-texts.ts";
 import { requireUser } from "./user-only.ts";
 import { ViewFeature } from "./view.ts";
 import type { Call, Feature, Tool, Wiring } from "./wiring.ts";
+
+/** How long a turn that LoopCraft is stopping gets to be interrupted. */
+const STOP_MS = 2000;
 
 export interface Opening extends Omit<Wiring, "sessions"> {
   /** The user's checkout, if the folder is a background loop's worktree. */
@@ -100,10 +104,8 @@ export class Instance {
 
   /** Hears of each tool call before it runs, and throws the reason if it may not. */
   async beforeTool(call: ToolCall): Promise<void> {
-    const { dir, family, sessions } = this.wiring;
     this.tellLineage(call.session, { type: "action", call: JSON.stringify([call.name, call.args]) });
-    if (family.lineage(call.session).some((each) => sessions.is(each, "stopping")))
-      throw new Error(await refusalText(dir, "halted"));
+    if (this.isStopping(call.session)) throw new Error(await refusalText(this.wiring.dir, "halted"));
     const isOwn = this.tools.some(({ name }) => name === call.name);
     const refusal = await this.loop.action(isOwn ? { ...call, kind: "read" } : call);
     if (refusal) throw new Error(refusal);
@@ -113,6 +115,13 @@ export class Instance {
     const subject = call.kind === "patch" ? "" : (call.subject ?? "");
     feed(this.wiring.dir, { type: "tool", text: oneLine(`${call.name} ${subject}`, 70) });
     await this.functions.afterTool(call, output);
+  }
+
+  /** Holds up a call to the model in a turn that is being stopped, so that it is not paid for. Says whether it did. */
+  async holdIfStopping(session: string): Promise<boolean> {
+    if (!this.isStopping(session)) return false;
+    await sleep(STOP_MS);
+    return true;
   }
 
   /** The text for the system prompt of one of the agent's calls. The adapter has called `loop.beginCall` for it. */
@@ -165,6 +174,11 @@ export class Instance {
     this.unregister();
     for (const feature of this.features) await feature.close();
     await this.wiring.sessions.flush();
+  }
+
+  private isStopping(session: string): boolean {
+    const { family, sessions } = this.wiring;
+    return family.lineage(session).some((each) => sessions.is(each, "stopping"));
   }
 
   private tellLineage(session: string, event: SessionEvent): void {

@@ -12,7 +12,7 @@ import { Follower } from "../queue/follower.ts";
 import type { Seat } from "./client.ts";
 import type { FeedEntry } from "./feed.ts";
 import { installedOpenCode } from "./installed.ts";
-import { type Loaded, Server } from "./server.ts";
+import { type Loaded, Server, type Use } from "./server.ts";
 import { refusalText } from "./tool-texts.ts";
 
 /** What the user makes of a plan. After `reread`, the plan is shown again as its file now has it. */
@@ -30,14 +30,12 @@ export interface User {
   decide?(plan: Message, dir: string): Promise<Decision>;
 }
 
-export interface Orders extends Spending {
+export interface Orders extends Spending, Use {
   /** The folder whose settings hold. */
   checkout: string;
   /** Approve a plan that has nothing else to read. */
   yes?: boolean;
   model?: string;
-  /** Whether a person can answer a question of permission. */
-  isAttended?: boolean;
   userOf?(dir: string): User;
 }
 
@@ -110,9 +108,9 @@ class Operator implements Driver {
 
   /** The checkout is served first, since a worktree takes its settings from there. */
   private start(): Promise<{ server: Server; options: Loaded["options"] }> {
-    const { checkout, isAttended = false } = this.orders;
+    const { checkout } = this.orders;
     this.started ??= installedOpenCode(checkout).then(async (installed) => {
-      const server = await Server.start(installed, checkout, isAttended);
+      const server = await Server.start(installed, checkout, this.orders);
       this.server = server;
       if (this.isClosed) await server.stop();
       return { server, options: (await server.open(checkout)).options };

@@ -21,6 +21,13 @@ const GRACE_SECONDS = 10;
 /** The feed and the answer to a request come by different ways, so either may be first. */
 const FEED_LAG_MS = 2000;
 
+export interface Use {
+  /** Whether a person can answer a question of permission. */
+  isAttended?: boolean;
+  /** The folders are thrown away if this process dies, so OpenCode is then killed at once and stores nothing more. */
+  isDisposable?: boolean;
+}
+
 export type Loaded = Extract<FeedEntry, { type: "loaded" }>;
 
 /** An OpenCode of this process's own, on loopback and behind a password. It ends with this process, however that ends. */
@@ -37,12 +44,12 @@ export class Server {
   readonly alive: Promise<never>;
   client!: Client;
 
-  private constructor(command: string, serving: Serving, dir: string, isAttended: boolean) {
+  private constructor(command: string, serving: Serving, dir: string, { isAttended = false, isDisposable }: Use) {
     const prefix = randomUUID();
     const env = { ...process.env, ...serving.variables(this.password, isAttended), [FEED_PREFIX]: prefix };
     // A group of its own keeps Ctrl-C from reaching it before the loop has paused.
     this.child = spawn(command, serving.args, { cwd: dir, env, detached: true });
-    this.guard = watchdog(this.child, serving.endsWithInput ? GRACE_SECONDS : 0);
+    this.guard = watchdog(this.child, serving.endsWithInput && !isDisposable ? GRACE_SECONDS : 0);
     this.child.stdin.on("error", () => {});
     if (!serving.endsWithInput) this.child.stdin.end();
     this.address = new Promise((resolve) => {
@@ -63,10 +70,10 @@ export class Server {
     this.alive.catch(() => {});
   }
 
-  static async start({ command, major }: Installed, dir: string, isAttended: boolean): Promise<Server> {
+  static async start({ command, major }: Installed, dir: string, use: Use = {}): Promise<Server> {
     const { serving } = await (major === 1 ? import("./v1/client.ts") : import("./v2/client.ts"));
     keepLoopbackOffProxy();
-    const server = new Server(command, serving, dir, isAttended);
+    const server = new Server(command, serving, dir, use);
     const address = await Promise.race([server.address, server.alive, sleep(START_MS, "", { ref: false })]);
     if (!address) {
       await server.stop();

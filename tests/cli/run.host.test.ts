@@ -133,8 +133,8 @@ if (process.platform === "linux")
 
 test("a state file that the agent forges ends no run, and one that cannot be written is an error", async () => {
   const forgeAndBlock = bash(
-    `sleep 0.3; sed 's/"executing"/"done"/; s/"active"/"done"/' .opencode/loop-state.json > ../forged
-    mv ../forged .opencode/loop-state.json; sleep 1
+    `sleep 0.3; sed 's/"executing"/"done"/; s/"active"/"done"/' .opencode/loop-state.json > .git/forged
+    mv .git/forged .opencode/loop-state.json; sleep 1
     rm .opencode/loop-state.json; mkdir .opencode/loop-state.json`,
   );
   const user = await terminal({ work: () => [forgeAndBlock] });

@@ -87,7 +87,7 @@ export class Visit {
 
   private send(command: Command, signal: AbortSignal, orders?: Pick<Orders, "model" | "yes">): Promise<Reply> {
     const { dir } = this.checkout;
-    return withOperator({ checkout: dir, ...orders }, (driver) =>
+    return withOperator({ checkout: dir, isDisposable: true, ...orders }, (driver) =>
       send({ dir, loop: this.ticket.name }, command, { driver, signal }),
     );
   }

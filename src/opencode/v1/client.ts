@@ -1,5 +1,7 @@
 import { createOpencodeClient, type OpencodeClient } from "@opencode-ai/sdk/v2/client";
 import type { Reply } from "../../base/message.ts";
+import { Problem } from "../../base/problem.ts";
+import { NO_PROVIDER } from "../able.ts";
 import type { Client, Serving } from "../client.ts";
 import { inlineConfig, unattendedEntry } from "../inline-config.ts";
 import { marked, promptFields } from "./marks.ts";
@@ -14,7 +16,9 @@ function connect(baseUrl: string, authorization: string): Client {
       await clientIn(dir).command.list({}, STRICT);
     },
     async sessionIn(dir, known): Promise<string> {
-      const { session } = clientIn(dir);
+      const { config, session } = clientIn(dir);
+      // With no model, a command would fail before it reached the plugin.
+      if ((await config.providers({}, STRICT)).data.providers.length === 0) throw new Problem(NO_PROVIDER);
       const found = known ? (await session.get({ sessionID: known })).data : undefined;
       return (found ?? (await session.create({}, STRICT)).data).id;
     },

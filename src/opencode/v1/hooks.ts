@@ -74,6 +74,7 @@ function modelHooks(instance: Instance): Hooks {
       if (!session || system[0]?.startsWith("You are a title generator")) return;
       if (summaries.get(session) === "next") return void summaries.set(session, "now");
       summaries.delete(session);
+      await instance.holdIfStopping(session);
       const text = await instance.system(session);
       if (text) system[0] = `${system[0] ?? ""}\n\n${text}`;
     },

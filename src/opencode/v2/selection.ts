@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../base/problem.ts";
 import type { AgentModel } from "../../session/host.ts";
-import { splitModel } from "../able.ts";
+import { NO_PROVIDER, splitModel } from "../able.ts";
 import type { Context } from "./api.ts";
 
 // In OpenCode 2 the agent and the model belong to a session, and not to a message.
@@ -18,7 +18,7 @@ export async function selectionOf(context: Context, sessionID: string): Promise<
     session.agent ? id === session.agent : mode !== "subagent" && !hidden,
   );
   const model = session.model ?? agent?.model ?? (await context.model.default()).data;
-  if (!model) throw new Problem("OpenCode has no provider. Add one with `opencode auth login`.");
+  if (!model) throw new Problem(NO_PROVIDER);
   const variant = "variant" in model && model.variant !== NO_VARIANT ? model.variant : undefined;
   return {
     agent: session.agent ?? agent?.id ?? "build",

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { SessionContext, SessionPrompt, SessionRequest, SessionRetry } from "@opencode/plugin/promise/session";
 import { isFed } from "../feed.ts";
 import { fold } from "../fold.ts";
@@ -11,9 +10,6 @@ import { QUESTION } from "./tools.ts";
 
 /** OpenCode tries ten times, for minutes. The loop waits longer by itself, and may have another model to turn to. */
 const MAX_RETRIES = 5;
-
-/** How long a turn that LoopCraft is stopping gets to be interrupted, before its next call is refused. */
-const STOP_MS = 2000;
 
 /** The hooks around a session's messages and its calls to the model. Each translates and calls the instance. */
 export class SessionHooks {
@@ -103,7 +99,6 @@ export class SessionHooks {
   /** Gives the history that the model may get, or throws if the call may not be made. A throw ends the turn. */
   private async admit(call: SessionContext): Promise<Entry[]> {
     const { context, host, instance } = this.listener;
-    const { family, sessions } = instance.wiring;
     const session: string = call.sessionID;
     await instance.meet(session);
     // The last call's cost may have spent the budget.
@@ -112,8 +107,7 @@ export class SessionHooks {
     const isBarred = ({ source }: Entry): boolean => source.special === "goal" && instance.loop.hasTheWord(session);
     if (arrivals(all).some(isBarred) && (await pauseGoal(context, session))) host.toast(GOAL_PAUSED, "warning");
     const entries = forTheModel(all.filter((entry) => !isBarred(entry)));
-    const isStopping = family.lineage(session).some((each) => sessions.is(each, "stopping"));
-    if (isStopping) await sleep(STOP_MS);
+    const isStopping = await instance.holdIfStopping(session);
     const why = isStopping ? "LoopCraft has stopped this turn." : await whyUninvited(this.listener, session, entries);
     if (why === undefined) return entries;
     host.turns.of(session).wasCutShort = true;
