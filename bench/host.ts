@@ -133,7 +133,7 @@ async function longRuns(all: Contender[]): Promise<void> {
   await continuation({ ...floor, name: "large floor" }, world, floorHost, large);
   await floorHost.kill();
   const host = await startOpenCode(world, hostConfig(model.url, { plugin: [ours.plugin] }));
-  note("large", "step", ...gapsIn(await loop(host, large, GAPS)).slice(1));
+  note("LoopCraft", "large step", ...gapsIn(await loop(host, large, GAPS)).slice(1));
   const firsts = (await loop(host, makeProject(world, GREEN), 50)).filter(({ round }) => round === 0);
   note("LoopCraft", "growth", bytes(firsts[49]) / bytes(firsts[1]));
   note("LoopCraft", "late bytes", bytes(firsts[49]) - ARCHITECTURE.length);
@@ -174,12 +174,7 @@ function report(names: string[]): void {
     ["Memory added, unused, MB", 25, 0, (who) => of(who, "memory") - bare("memory")],
     ["Gap before a continuation, × floor", 1.15, 2, (who) => of(who, "gap") / floor],
     ["Gap between steps, × floor", 2, 2, (who) => of(who, "step") / floor],
-    [
-      "The same with 50,000 files, ms",
-      Math.round(allowed),
-      0,
-      (who) => of(who === "LoopCraft" ? "large" : who, "step"),
-    ],
+    ["The same with 50,000 files, ms", Math.round(allowed), 0, (who) => of(who, "large step")],
     ["Calls to the model for a step of two", 2, 0, (who) => of(who, "calls")],
     ["Request at step 50 ÷ step 2", 1.25, 2, (who) => of(who, "growth")],
   ];
