@@ -31,6 +31,8 @@ const code = await context({
   entryPoints: {
     index: "src/index.ts",
     "unattended/index": "src/unattended.ts",
+    "opencode-1": "src/opencode/v1/plugin.ts",
+    "opencode-2": "src/opencode/v2/plugin.ts",
     tui: "src/tui.ts",
     cli: "src/cli/index.ts",
   },

@@ -68,11 +68,8 @@ test("the plugin's entry loads none of the page's code", () => {
     const imports = [...text.matchAll(/(?:from|^import) "(\.[^"]+)";$/gm)];
     return [text, ...imports.flatMap(([, path]) => loadedBy(join(dirname(file), path)))];
   };
-  const chunks = join(dirname(CLI), "chunks");
-  const entry = loadedBy(join(dirname(CLI), "index.js")).join("\n");
-  const adapters = [...entry.matchAll(/import\("(\.[^"]+)"\)/g)].map(([, path]) => join(chunks, path));
-  expect(adapters).toHaveLength(2);
-  const code = [entry, ...adapters.flatMap(loadedBy)].join("\n");
+  const entries = ["index.js", "opencode-1.js", "opencode-2.js"].map((file) => join(dirname(CLI), file));
+  const code = entries.flatMap(loadedBy).join("\n");
   expect(code).toContain("// src/opencode/view.ts");
   expect(code).not.toMatch(/\/\/ src\/view\/|from "(hono|@hono|@statelyai)/);
 });
