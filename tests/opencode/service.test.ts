@@ -103,11 +103,12 @@ test("when the agent's shell unloads the plugin, the turn stops, and its work is
   await until("the turn has ended", async () => !(await rig.user.isBusy(rig.user.id)));
   expect(rig.read("unguarded.txt")).toBeUndefined();
 
-  rig.put({ "opencode.json": LISTED["opencode.json"] });
   const location = `location[directory]=${encodeURIComponent(rig.dir)}`;
-  await until("the plugin is back", async () =>
-    (await rig.user.api("GET", `/api/command?${location}`)).data.some(({ name }) => name === "loop_resume"),
-  );
+  const isLoaded = async () =>
+    (await rig.user.api("GET", `/api/command?${location}`)).data.some(({ name }) => name === "loop_resume");
+  await until("the plugin is gone", async () => !(await isLoaded()));
+  rig.put({ "opencode.json": LISTED["opencode.json"] });
+  await until("the plugin is back", isLoaded);
   const { reason } = await rig.goOn("resume");
   expect(reason.message).toContain("add of 8 and 2");
   expect(rig.stepCommits()).toEqual([]);
