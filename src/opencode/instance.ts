@@ -117,7 +117,7 @@ export class Instance {
     await this.functions.afterTool(call, output);
   }
 
-  /** Holds up a call to the model in a turn that is being stopped, so that it is not paid for. Says whether it did. */
+  /** Delays a model call if its turn is being stopped, so that the interrupt comes first. Returns true if it waited. */
   async holdIfStopping(session: string): Promise<boolean> {
     if (!this.isStopping(session)) return false;
     await sleep(STOP_MS);

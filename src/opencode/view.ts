@@ -37,7 +37,7 @@ export class ViewFeature implements Feature {
     this.follow();
   }
 
-  /** The other features load on demand. Each demand is a command, or is followed by an event of the host's. */
+  /** Connects the sidebar to each feature that has loaded. It is called after every command and every event. */
   follow(): void {
     this.once(this.loop.loaded?.loops, (sidebar, loops) => sidebar.followLoops(loops));
     this.once(this.functions.loaded, (sidebar, functions) => sidebar.followFunctions(functions));

@@ -41,7 +41,7 @@ export async function removeWorktree(repository: Repository, root: string): Prom
   );
 }
 
-/** Beside the worktrees, OpenCode 2 gets a copy of the user's settings. It may hold a key, so it goes with the last of them. */
+/** Removes OpenCode 2's copy of the user's settings once no worktree is left. The copy may hold a provider's key. */
 export const removeSettings = (repository: Repository, root: string): Promise<void> =>
   withWorktrees(repository, async () => {
     const folder = dirname(root);
