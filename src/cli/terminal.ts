@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { styleText } from "node:util";
 import { confirm, isCancel, log, selectKey, text } from "@clack/prompts";
-import { execa } from "execa";
 import { FILES } from "../base/files.ts";
 import type { Message } from "../base/message.ts";
 import type { Decision, User } from "../opencode/operator.ts";
@@ -28,6 +27,7 @@ async function allow(question: string): Promise<boolean | undefined> {
 
 async function edit(file: string): Promise<void> {
   const editor = process.env.VISUAL || process.env.EDITOR || "vi";
+  const { execa } = await import("execa");
   await execa("sh", ["-c", `${editor} "$0"`, file], { stdio: "inherit", reject: false });
 }
 

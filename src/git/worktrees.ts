@@ -1,6 +1,5 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { execa } from "execa";
 import { variables } from "../base/variables.ts";
 import { GitProblem, git, gitOrNothing, records } from "./git.ts";
 import { errorOfHook } from "./hooks.ts";
@@ -39,6 +38,7 @@ export async function inTheWay(repository: Repository, from: string, to: string)
 /** Moves the work tree's branch and files on. git runs apart from this process, so that no kill leaves half of that done. */
 export async function fastForward({ root }: Repository, commit: string): Promise<void> {
   const options = ["--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash"];
+  const { execa } = await import("execa");
   const { failed, stderr } = await execa("git", ["merge", ...options, commit], {
     cwd: root,
     env: { ...variables(), GIT_REFLOG_ACTION: "loopcraft land" },
@@ -58,6 +58,7 @@ export async function push(
   commit = headOf(branch),
 ): Promise<void> {
   const args = ["--no-follow-tags", "--recurse-submodules=no", "--", remote, `${commit}:${headOf(branch)}`];
+  const { execa } = await import("execa");
   const { failed, all } = await execa("git", ["push", ...args], {
     cwd: root,
     stdin: "ignore",

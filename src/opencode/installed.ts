@@ -1,7 +1,8 @@
+import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { execa } from "execa";
+import { promisify } from "node:util";
 import { Problem } from "../base/problem.ts";
 import { manifest, requireVersion, versionIn } from "../base/versions.ts";
 import { onPath } from "../checks/find.ts";
@@ -23,16 +24,20 @@ export function findOpenCode(dir: string): string | undefined {
   return commands.find((command) => existsSync(command));
 }
 
+async function askVersion(command: string): Promise<string> {
+  const asking = promisify(execFile)(command, ["--version"], { timeout: VERSION_MS });
+  asking.child.stdin?.end();
+  const { stdout } = await asking.catch(({ stderr }: { stderr: string }) => {
+    throw new Problem(`\`${command} --version\` failed. Try \`opencode\` here.\n${stderr}`.trim());
+  });
+  return stdout.trim();
+}
+
 /** Throws unless there is an OpenCode that LoopCraft runs on. */
 export async function installedOpenCode(dir: string): Promise<Installed> {
   const command = findOpenCode(dir);
   if (!command) throw new Problem("opencode is not on the PATH. Install it with `npm install -g @opencode/cli`.");
-  const { stdout, stderr, failed } = await execa(command, ["--version"], {
-    timeout: VERSION_MS,
-    stdin: "ignore",
-    reject: false,
-  });
-  if (failed) throw new Problem(`\`${command} --version\` failed. Try \`opencode\` here.\n${stderr}`.trim());
+  const stdout = await askVersion(command);
   requireVersion("OpenCode", stdout, manifest().engines.opencode);
   const version = versionIn(stdout);
   const major = Number.parseInt(version, 10);

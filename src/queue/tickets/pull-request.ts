@@ -1,4 +1,3 @@
-import { execa } from "execa";
 import { Problem } from "../../base/problem.ts";
 import { lines, oneLine } from "../../base/text.ts";
 import { onPath } from "../../checks/find.ts";
@@ -71,6 +70,7 @@ export async function createPullRequest(
 ): Promise<{ address: string; isNew: boolean }> {
   const [body, forge] = [asMarkdown(report), forgeOf(url)];
   const options = [`--head=${branch}`, `--base=${target}`, `--title=${oneLine(report.goal, 100)}`, "--body-file=-"];
+  const { execa } = await import("execa");
   const { failed, stdout, stderr } = await execa(
     "gh",
     ["pr", "create", ...options, ...(forge ? [`--repo=${forge}`] : []), ...(isDraft ? ["--draft"] : [])],

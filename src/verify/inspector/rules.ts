@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import { execa } from "execa";
 import { type Finding, finding } from "./finding.ts";
 import type { Line } from "./lines.ts";
 import { matcher } from "./paths.ts";
@@ -16,6 +15,7 @@ const MATCH = `for (const [source, lines] of JSON.parse(require("node:fs").readF
 
 /** Bun cannot interrupt a regular expression, even in `vm`, so the user's run in a process that can be killed. */
 async function matches(work: [pattern: string, lines: string[]][], signal?: AbortSignal): Promise<number[][]> {
+  const { execa } = await import("execa");
   const result = await execa(process.execPath, ["-e", MATCH], {
     input: JSON.stringify(work),
     // Inside OpenCode the executable is OpenCode, which this turns into plain Bun.
