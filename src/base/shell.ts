@@ -1,7 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -56,7 +55,7 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   const child = start(command, options);
   for (const stream of [child.stdout, child.stderr]) if (stream) read(stream, log, options.onLine);
   const late = await supervise(child, options);
-  if (options.logFile) await save(options.logFile, log.text());
+  if (options.logFile) save(options.logFile, log.text());
   options.signal?.throwIfAborted();
   const exitCode = late ? undefined : (child.exitCode ?? undefined);
   const output = stripVTControlCharacters(log.text(OUTPUT_LIMIT)).trim();
@@ -128,7 +127,7 @@ async function within(ms: number, event: Promise<unknown>, signal?: AbortSignal)
   }
 }
 
-async function save(file: string, text: string): Promise<void> {
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, text);
+function save(file: string, text: string): void {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text);
 }

@@ -1,4 +1,4 @@
-import { mkdtemp, readdir, realpath, rm, stat } from "node:fs/promises";
+import { mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { cut } from "../base/excerpt.ts";
@@ -45,7 +45,7 @@ const NOT_FOUND = /^make.*Error 127$|^npm (error|ERR!) Missing script|: No modul
 
 export async function runCheck(check: Check, options: CheckOptions): Promise<CheckRun> {
   // Runners print real paths.
-  const dir = await realpath(options.dir);
+  const dir = realpathSync.native(options.dir);
   const [usual = "", ...others] = nodeReporters();
   let run = await runProbed(check, { ...options, dir }, usual);
   for (const reporter of others) {
@@ -57,10 +57,10 @@ export async function runCheck(check: Check, options: CheckOptions): Promise<Che
 }
 
 async function runProbed(check: Check, { dir, ...options }: CheckOptions, nodeReporter: string): Promise<CheckRun> {
-  const reports = await mkdtemp(join(tmpdir(), "loopcraft-"));
+  const reports = mkdtempSync(join(tmpdir(), "loopcraft-"));
   try {
     // By the file system's clock, which lags the process's.
-    const began = (await stat(reports)).mtimeMs;
+    const began = statSync(reports).mtimeMs;
     const transcript = new Transcript();
     const env = probeEnvironment({ ...options, dir, reports, nodeReporter });
     const onLine = (line: string): void => transcript.add(line);
@@ -72,7 +72,7 @@ async function runProbed(check: Check, { dir, ...options }: CheckOptions, nodeRe
     const shown = /^\{"Time":/m.test(output) ? cut(goText(lines), OUTPUT_LIMIT) : output;
     return { check, outcome, ms, output: withoutDir(shown, dir), ...results };
   } finally {
-    await rm(reports, { recursive: true, force: true });
+    rmSync(reports, { recursive: true, force: true });
   }
 }
 
@@ -82,7 +82,7 @@ async function testsOf(
 ): Promise<Pick<CheckRun, "tests" | "runners" | "incomplete">> {
   const readings = await readTests(traces);
   const incomplete = transcript.incomplete ?? readings.find((reading) => reading.incomplete)?.incomplete;
-  const runners = (await readdir(traces.reports)).length;
+  const runners = readdirSync(traces.reports).length;
   const tests = readings.flatMap((reading) => reading.tests);
   return {
     ...(readings.length > 0 && { tests: tidy(tests, traces.dir), runners }),

@@ -18,10 +18,11 @@ const isHandedOn = (name: string): boolean =>
 /** The user's variables, and simple-git's permission to use them: it refuses each one that could run a program. */
 function environmentOfCommit(): { env: Variables; allowEnvironment: string[]; allowConfig: string[] } {
   const handed = Object.entries(variables()).filter(([name]) => isHandedOn(name));
+  const handedKeys = handed.flatMap(([name, key = ""]) => (name.startsWith("GIT_CONFIG_KEY_") ? key : []));
   return {
     env: Object.fromEntries(handed),
     allowEnvironment: handed.map(([name]) => name),
-    allowConfig: handed.flatMap(([name, key = ""]) => (name.startsWith("GIT_CONFIG_KEY_") ? key : [])),
+    allowConfig: ["maintenance.auto", ...handedKeys],
   };
 }
 
@@ -51,6 +52,8 @@ export async function commit(
   const committer = simpleGit({
     baseDir: repository.root,
     ...allowed,
+    // git would start its housekeeping after each step. The user's next commit or fetch does that.
+    config: ["maintenance.auto=false"],
     unsafe: { allowUnsafeConfigEnvCount: true },
     input: () => message,
     ...(hooks && { abort: hooks.signal, timeout: { block: hooks.timeoutMs } }),

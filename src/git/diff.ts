@@ -39,11 +39,11 @@ export async function sizes({ root, signal }: Store, ids: string[]): Promise<Map
 }
 
 /** The text of each blob, named by id or as `tree:path`, with no BOM and no CRLF. What is not a blob is left out. */
-export async function texts({ root, signal }: Store, names: string[]): Promise<Map<string, string>> {
+export async function texts({ root, signal }: Store, names: string[], maxBytes?: number): Promise<Map<string, string>> {
   const found = new Map<string, string>();
   const asked = [...new Set(names)].filter((name) => !name.includes("\n"));
   if (asked.length === 0) return found;
-  const output = await gitBytes(root, ["cat-file", "--batch"], { input: `${asked.join("\n")}\n`, signal });
+  const output = await gitBytes(root, ["cat-file", "--batch"], { input: `${asked.join("\n")}\n`, signal, maxBytes });
   let at = 0;
   for (const name of asked) {
     const start = output.indexOf("\n", at) + 1;

@@ -8,13 +8,19 @@ const run = promisify(execFile);
 /** git refused, or could not run. The message holds what it said. */
 export class GitProblem extends Problem {}
 
+export class OutputTooLong extends GitProblem {}
+
 export interface GitOptions {
   input?: string | Uint8Array;
   env?: Record<string, string>;
   signal?: AbortSignal;
   /** An exit code that is an answer, and no failure. */
   alsoOk?: number;
+  /** If git prints more, it is ended and `OutputTooLong` is thrown. */
+  maxBytes?: number;
 }
+
+type Failure = Error & { stdout: Buffer; stderr?: Buffer; code?: number | string };
 
 /**
  * Runs git's plumbing in `cwd`; paths are literal, never patterns. simple-git makes the commits, but it waits
@@ -24,7 +30,7 @@ export async function gitBytes(cwd: string, args: string[], options: GitOptions 
   const running = run("git", ["-c", "core.quotepath=false", "--literal-pathspecs", ...args], {
     cwd,
     encoding: "buffer",
-    maxBuffer: 512 * 1024 * 1024,
+    maxBuffer: options.maxBytes ?? 512 * 1024 * 1024,
     env: { ...variables(), GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C", ...options.env },
     signal: options.signal,
   });
@@ -33,7 +39,8 @@ export async function gitBytes(cwd: string, args: string[], options: GitOptions 
   try {
     return (await running).stdout;
   } catch (error) {
-    const { stdout, stderr = "", message, code } = error as Error & { stdout: Buffer; stderr?: Buffer; code?: number };
+    const { stdout, stderr = "", message, code } = error as Failure;
+    if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") throw new OutputTooLong(`git ${args[0]} printed too much.`);
     if (code !== undefined && code === options.alsoOk) return stdout;
     throw new GitProblem(`git ${args[0]} failed: ${String(stderr).trim() || message}`);
   }

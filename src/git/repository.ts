@@ -16,6 +16,8 @@ export interface Repository {
   gitDir: string;
   /** The git folder that all of the repository's work trees share. */
   commonDir: string;
+  /** The tree of each commit or tree that `treeOf` was asked about, by its id. An id always has the same tree. */
+  knownTrees: Map<string, string>;
 }
 
 const GIT_FLOOR = "2.30";
@@ -44,7 +46,8 @@ export async function findRepository(dir: string): Promise<Repository | undefine
     "--show-prefix",
   ]);
   const [root, gitDir, common = "", prefix = ""] = answer?.split("\n") ?? [];
-  return root && gitDir ? { dir, root, gitDir, prefix, commonDir: resolve(realpathSync(dir), common) } : undefined;
+  if (!root || !gitDir) return undefined;
+  return { dir, root, gitDir, prefix, commonDir: resolve(realpathSync(dir), common), knownTrees: new Map() };
 }
 
 /** The project's repository; nothing if the folder is empty and may get one. Throws if git cannot commit here. */

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { cp, rm } from "node:fs/promises";
+import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { union } from "../base/lists.ts";
 import { exclusion, isLitter, type Owned } from "./excluded.ts";
+import { fingerprintOf } from "./fingerprint.ts";
 import { git, records } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
@@ -26,6 +26,8 @@ export interface Snapshot {
   unreachable: string[];
   /** Index entries that are neither HEAD's nor the work tree's, as `update-index --index-info` takes them. */
   staged: string[];
+  /** Two snapshots with the same fingerprint have the same tree. */
+  fingerprint?: string;
 }
 
 type InIndex = (args: string[], input?: string) => Promise<string>;
@@ -33,18 +35,18 @@ type InIndex = (args: string[], input?: string) => Promise<string>;
 /** Works in a throwaway index. It starts as a copy of the real one, whose times tell git what it need not read. */
 export async function withIndex<T>({ root, gitDir }: Repository, work: (git: InIndex) => Promise<T>): Promise<T> {
   const [real, file] = [join(gitDir, "index"), join(gitDir, `loopcraft-index-${randomUUID()}`)];
-  if (existsSync(real)) await cp(real, file, { preserveTimestamps: true });
+  if (existsSync(real)) cpSync(real, file, { preserveTimestamps: true });
   try {
     return await work((args, input) => git(root, args, { input, env: { GIT_INDEX_FILE: file } }));
   } finally {
-    await rm(file, { force: true });
+    rmSync(file, { force: true });
   }
 }
 
 const FIELDS: Record<string, number> = { "?": 1, "!": 1, "1": 8, u: 10 };
 const STATUS = "status --porcelain=v2 -z --branch --no-ahead-behind -uall --ignored=matching --no-renames".split(" ");
 
-type Lists = Omit<Snapshot, "tree" | "head" | "branch"> & Record<"update" | "unstage", string[]>;
+type Lists = Omit<Snapshot, "tree" | "head" | "branch" | "fingerprint"> & Record<"update" | "unstage", string[]>;
 
 /** Sorts one record of `git status` into the lists. */
 function sort(root: string, record: string, owned: Owned, lists: Lists): void {
@@ -78,7 +80,8 @@ async function fill(inIndex: InIndex, update: string[], unstage: string[]): Prom
   return inIndex(["write-tree"]);
 }
 
-export async function snapshot(repository: Repository, owned: Owned): Promise<Snapshot> {
+/** If nothing has changed since `earlier`, git need not write its tree again. That tree must still be in the repository. */
+export async function snapshot(repository: Repository, owned: Owned, earlier?: Snapshot): Promise<Snapshot> {
   const all = records(await git(repository.root, [...STATUS, "--ignore-submodules=none"]));
   const header = (name: string, none: string): string | undefined =>
     all.flatMap((line) => (line.startsWith(`# branch.${name} `) ? line.split(" ")[2] : [])).find((it) => it !== none);
@@ -95,12 +98,21 @@ export async function snapshot(repository: Repository, owned: Owned): Promise<Sn
   };
   for (const record of all) if (!record.startsWith("#")) sort(repository.root, record, owned, lists);
   const { update, unstage, changed, withheld, ...rest } = lists;
-  const tree = await (head && changed.length === 0
-    ? treeOf(repository, head)
-    : withIndex(repository, (inIndex) => fill(inIndex, update, unstage)));
-  return { ...rest, head, branch, tree, changed: union(changed), withheld: union(withheld) };
+  const tracked = all.filter((record) => !/^[?!]/.test(record));
+  const fingerprint = fingerprintOf(repository.root, [tracked, update, unstage], update);
+  const found = { ...rest, head, branch, fingerprint, changed: union(changed), withheld: union(withheld) };
+  if (fingerprint && fingerprint === earlier?.fingerprint) return { ...found, tree: earlier.tree };
+  if (head && changed.length === 0) return { ...found, tree: await treeOf(repository, head) };
+  return { ...found, tree: await withIndex(repository, (inIndex) => fill(inIndex, update, unstage)) };
 }
 
+const OBJECT_ID = /^[0-9a-f]{40,64}$/;
+
 /** A commit's tree, or with no commit the empty one. */
-export const treeOf = ({ root }: Repository, commit: string | undefined): Promise<string> =>
-  commit ? git(root, ["rev-parse", `${commit}^{tree}`]) : git(root, ["mktree"], { input: "" });
+export async function treeOf({ root, knownTrees }: Repository, commit: string | undefined): Promise<string> {
+  if (!commit) return git(root, ["mktree"], { input: "" });
+  const tree = knownTrees.get(commit) ?? (await git(root, ["rev-parse", `${commit}^{tree}`]));
+  if (OBJECT_ID.test(commit)) knownTrees.set(commit, tree);
+  knownTrees.set(tree, tree);
+  return tree;
+}

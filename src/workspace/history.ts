@@ -114,20 +114,18 @@ export async function commitStep(workspace: Workspace, state: WorkspaceState, st
   const { repository } = workspace;
   requireEvidence(step);
   workspace.beginChecks(step);
-  const refusal = await commit(repository, step).catch(async (error: unknown) => {
+  const committing = commit(repository, step).catch(async (error: unknown) => {
     await workspace.snapshot();
     throw error;
   });
+  const [refusal, configured] = await Promise.all([committing, configuredHooks(repository)]);
   if (refusal !== undefined) {
     await unstage(repository, step.tree);
     // Some hooks fix the files and then refuse, to be asked again.
     const what = await whatMoved(workspace, { ...state, ...step }, await workspace.snapshot());
     return what ? { outcome: "moved", what } : { outcome: "refused", said: refusal };
   }
-  const [answer, configured] = await Promise.all([
-    git(repository.root, ["rev-parse", "HEAD", "HEAD^{tree}", "HEAD^", "--git-path", "hooks"]),
-    configuredHooks(repository),
-  ]);
+  const answer = await git(repository.root, ["rev-parse", "HEAD", "HEAD^{tree}", "HEAD^", "--git-path", "hooks"]);
   const [head = "", committed, parent = "", folder = ""] = answer.split("\n");
   // Someone else has committed in the same moment, and HEAD may be theirs.
   const found = parent !== state.head && (await findUnrecordedCommit(workspace, state, { ...step, keep: step.tree }));

@@ -59,9 +59,9 @@ export class Workspace {
     const { checking } = this.record.facts;
     // After a crash, what is much newer than the checks' last sign of life is not theirs.
     const until = this.pulse ? Number.POSITIVE_INFINITY : (checking?.at ?? 0) + 2 * PULSE_MS;
-    const ignoredBefore = this.pulse && this.latest?.ignored;
+    const beforeChecks = this.pulse && this.latest;
     this.stopPulse();
-    this.latest = await this.read();
+    this.latest = await this.read(beforeChecks);
     if (!checking) return this.latest;
     const made = without(this.latest.added, checking.added).filter(
       (path) => !isNewer(this.repository.root, path, until),
@@ -70,9 +70,10 @@ export class Workspace {
     // An ignored file that the checks write is nothing that the user could lose.
     const rebuilt = lossesOf(this.repository.root, this.record.facts.watched).filter(({ precious }) => !precious);
     // Nor is it one that the step wrote.
-    const users = union(this.record.facts.users, ignoredBefore ? without(this.latest.ignored, ignoredBefore) : []);
+    const ignoredByChecks = beforeChecks ? without(this.latest.ignored, beforeChecks.ignored) : [];
+    const users = union(this.record.facts.users, ignoredByChecks);
     this.record.update({ checking: undefined, checkOutput, users, watched: this.watchedLess(rebuilt) });
-    if (made.length > 0) this.latest = await this.read();
+    if (made.length > 0) this.latest = await this.read(beforeChecks);
     return this.latest;
   }
 
@@ -200,14 +201,15 @@ export class Workspace {
     this.pulse = undefined;
   }
 
-  private read(): Promise<Snapshot> {
+  private read(earlier?: Snapshot): Promise<Snapshot> {
     const { checkOutput, users, written } = this.record.facts;
-    return snapshot(this.repository, {
+    const owned = {
       checkOutput: new Set(checkOutput),
       users: new Set(users),
       written: new Set(written),
       private: new Set(this.record.facts.private),
-    });
+    };
+    return snapshot(this.repository, owned, earlier);
   }
 
   private async condensed(made: string[], tree: string): Promise<string[]> {

@@ -31,6 +31,18 @@ describe("a check", () => {
     await rig.sees(/not committed: report.txt/);
   });
 
+  const SAME_TIME = "cp -p note.sh ../was; tr a b < ../was > note.sh; touch -r ../was note.sh";
+  test.for([
+    ["bytes, at the same size and time", "a\n", SAME_TIME],
+    ["bytes, in a large file", "a\n".repeat(150_000), SAME_TIME],
+    ["mode", "a\n", "chmod +x note.sh"],
+  ])("that changes a new file's %s has the changed file committed", async ([, text, script]) => {
+    const rig = await begin({ config: afterWork(script), work: then(write("note.sh", text)) });
+    expect((await rig.run()).steps[0]).toMatchObject({ status: "done", attempts: 1 });
+    expect([rig.git("status", "-s"), rig.stepCommits()]).toEqual(["", [1]]);
+    expect(rig.git("rev-parse", ":note.sh")).toBe(rig.git("hash-object", "note.sh"));
+  });
+
   test("that is missing pauses, at the baseline or later, and costs no attempt", async () => {
     const rig = await begin({ config: { checks: { test: "../tool" } } });
     expect((await rig.run()).reason).toMatchObject({

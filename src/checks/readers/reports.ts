@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { without } from "../../base/lists.ts";
@@ -26,7 +27,8 @@ export const askedReports = async (folder: string, output: string): Promise<Read
 /** JUnit files written since `began`, in the usual places or at a path that `said` holds. */
 export async function strayReports(dir: string, began: number, said: string): Promise<Reading[]> {
   const named = said.split(/[\s"'=]+/).map((word) => resolve(dir, word));
-  const usual = await Promise.all([list(dir, false), ...USUAL_FOLDERS.map((name) => list(join(dir, name), true))]);
+  const folders = USUAL_FOLDERS.map((name) => join(dir, name)).filter(existsSync);
+  const usual = await Promise.all([list(dir, false), ...folders.map((folder) => list(folder, true))]);
   const files = [...new Set([...named, ...usual.flat()])].filter((file) => file.endsWith(".xml"));
   const stats = await Promise.all(files.map((file) => stat(file).catch(() => undefined)));
   const fresh = files.filter((_, index) => stats[index]?.isFile() && stats[index].mtimeMs >= began);

@@ -1,4 +1,5 @@
-import { blobsOf, type Change, changes, isLockfile, type Store, sizes, texts } from "../../git/diff.ts";
+import { blobsOf, type Change, changes, isLockfile, type Store, texts } from "../../git/diff.ts";
+import { OutputTooLong } from "../../git/git.ts";
 
 /** A changed file with its text on each side. */
 export interface Edit extends Change {
@@ -23,16 +24,18 @@ function lineCount(text = ""): number {
   return count;
 }
 
-/** Throws `TooLarge` before it reads or splits anything, so memory is bounded. */
+/** Throws `TooLarge` before it reads past the limit or splits anything, so memory is bounded. */
 export async function withTexts(store: Store, changed: Change[]): Promise<Edit[]> {
   const blobs = blobsOf(changed);
-  const size = await sizes(store, blobs);
+  const text = await texts(store, blobs, BYTE_LIMIT).catch((error: unknown) => {
+    throw error instanceof OutputTooLong ? new TooLarge(`The changed files hold over ${BYTE_LIMIT} bytes`) : error;
+  });
+  // Files with the same text are read once, but each of them is inspected.
   refuseOver(
     BYTE_LIMIT,
-    "bytes",
-    blobs.map((id) => size.get(id) ?? 0),
+    "characters",
+    blobs.map((id) => text.get(id)?.length ?? 0),
   );
-  const text = await texts(store, blobs);
   refuseOver(
     LINE_LIMIT,
     "lines",
