@@ -4,7 +4,8 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator, Page } from "playwright-core";
-import { FILES, inStore, writeText } from "../src/base/files.ts";
+import { FILES, inStore } from "../src/base/files.ts";
+import { writeText } from "../src/base/write.ts";
 import { findRepository, type Repository } from "../src/git/repository.ts";
 import { LoopContext } from "../src/loop/context.ts";
 import { type Entry, journalPath } from "../src/loop/store/journal.ts";
@@ -36,8 +37,8 @@ const stepsOf = (length: number): object[] => Array.from({ length }, (_, n) => s
 async function addTicket(name: string, steps: object[]): Promise<void> {
   const dir = join(world.root, name);
   const places = { checkout: project.dir, root: dir, dir, base: "main", branch: `loopcraft/${name}` };
-  await writeText(join(dir, FILES.state), finished(name, steps));
-  await writeTicket(repository, {
+  writeText(join(dir, FILES.state), finished(name, steps));
+  writeTicket(repository, {
     ...TicketContext.parse({ name, goal: name, createdAt: 0, ...places }),
     state: "idle",
   });

@@ -1,7 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { Problem } from "./problem.ts";
 
 /** Where LoopCraft's files are, from the project's folder. */
@@ -43,12 +42,6 @@ export function typedText(name: string, bytes: Uint8Array): string {
 export function readTyped(path: string, maxBytes?: number): string | undefined {
   const bytes = readBytes(path, maxBytes);
   return bytes && typedText(path, bytes);
-}
-
-/** Readers see the old text or the new, never a part. The folder is made again if something removed it. */
-export async function writeText(path: string, text: string | Buffer): Promise<void> {
-  mkdirSync(dirname(path), { recursive: true });
-  await writeFileAtomic(path, text);
 }
 
 /** A path in the project's store, whose folder exists and hides itself from git. */

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { applyEdits, type JSONPath, modify, type ParseError, parse } from "jsonc-parser";
@@ -6,6 +6,7 @@ import { FILES, readBytes, readText } from "../base/files.ts";
 import { shipped } from "../base/package.ts";
 import { openCodeConfig } from "../base/paths.ts";
 import { Problem } from "../base/problem.ts";
+import { writeText } from "../base/write.ts";
 import { gatherChecks } from "../checks/find.ts";
 import { readConfig } from "../config/config.ts";
 import { findOpenCode, installedOpenCode } from "../opencode/installed.ts";
@@ -92,7 +93,9 @@ export async function init(dir: string, isGlobal: boolean): Promise<void> {
     ...(major === 1 && { sidebar: listPlugin(home, "tui", folders, ["plugin"]) }),
   };
   for (const [what, { file, text, isUpgrade }] of Object.entries(edits)) {
-    if (text) writeFileSync(file, text);
+    // Replacing a file needs no right to write it, but a read-only config is meant to stay.
+    if (text && existsSync(file)) accessSync(file, constants.W_OK);
+    if (text) writeText(file, text);
     const done = isUpgrade ? `now lists the ${what} by its folder` : `added the ${what}`;
     console.log(`${isGlobal ? file : relative(dir, file)}: ${text ? done : `has the ${what} already`}`);
   }

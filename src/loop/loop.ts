@@ -136,11 +136,11 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     this.send({ ...Request.parse({ ...JSON.parse(text || "{}"), type }), session, agentModel } as LoopEvent);
   }
 
-  /** An effect waits for the one before it to wind down, and for the state that started it to be stored. */
+  /** An effect waits for the one before it to wind down, and usually for the state that started it to be stored. */
   private perform(effect: LoopEffect): Effect<LoopContext> {
     return (context, signal) =>
       this.effects(async () => {
-        await this.store.save();
+        if (!effect.needsNoSave) await this.store.save();
         signal.throwIfAborted();
         this.running = { done: this.forSession(() => effect.run(this.environment, context, signal)), signal };
         return this.running.done.catch((error) => this.rethrow(error));
@@ -195,7 +195,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     if (command) this.notifications(() => this.forSession(run)).catch((error) => this.log(error));
   }
 
-  private async record(snapshot: Snapshot, event: Event, moves: Move[], before?: Snapshot): Promise<void> {
+  private async record(snapshot: Loop["snapshot"], event: Event, moves: Move[], before?: Snapshot): Promise<void> {
     const { value, context } = snapshot;
     const { phase, step, reason } = statusOf(snapshot);
     const entry = {
@@ -210,7 +210,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
       costUsd: context.spending.spent.costUsd,
       detail: reason?.code ?? event.output?.outcome ?? event.tool,
     };
-    const saved = this.store.save();
+    const saved = snapshot.hasTag("running") ? this.store.saveSoon() : this.store.save();
     const more = { guards: moves.map(([, , guard]) => guard), ...milestonesOf(before?.context, context) };
     this.afterwards(() => appendJournal(this.environment.workspace.dir, context.id, { ...entry, ...more }));
     if ((!before || phaseOf(before.value) !== phase) && !PASSING.includes(phase))

@@ -170,7 +170,7 @@ async function hint(loops: Loops, text: string): Promise<Message> {
 async function budget(loops: Loops, change: Override | undefined): Promise<Message> {
   const stored = { ...readOverride(loops.dir), ...change };
   const context = unfinished(await loops.read())?.context;
-  if (change) await writeOverride(loops.dir, stored);
+  if (change) writeOverride(loops.dir, stored);
   if (!context) return { text: describeBudget({ ...loops.readConfig().budget, ...stored }, NOTHING_SPENT) };
   const override = { ...context.spending.override, ...change };
   const said = change && (await inform(loops, { type: "budget", override }, "The budget is unchanged"));

@@ -119,7 +119,7 @@ export async function checkHealth(
   if (found) await requireWorkTreeFree(found);
   if (found && isLocked(found)) throw alreadyRunning(found);
   const { carried } = start;
-  if (carried?.progress) await bringFiles(dir, carried.progress);
+  if (carried?.progress) bringFiles(dir, carried.progress);
   const [override, protectedFiles] = [{ ...readOverride(settingsDir(dir)), ...start.limits }, readProtected(dir)];
   const workspace = new Workspace(found ?? (await createRepository(dir)), carried?.progress?.id ?? newLoopId());
   const { repository, loop: id, background } = workspace;

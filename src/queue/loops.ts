@@ -2,9 +2,10 @@ import { EventEmitter } from "node:events";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { FILES, inStore, writeText } from "../base/files.ts";
+import { FILES, inStore } from "../base/files.ts";
 import type { Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
+import { writeText } from "../base/write.ts";
 import { type Config, readConfig } from "../config/config.ts";
 import { readPrompts } from "../config/prompts.ts";
 import { findRepository, type Repository } from "../git/repository.ts";
@@ -79,8 +80,8 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
         start,
         last?.snapshot.context,
       );
-      if (last) await keepPast(this.dir, last.snapshot.context.id);
-      await register(repository, context.id);
+      if (last) keepPast(this.dir, last.snapshot.context.id);
+      register(repository, context.id);
       // A loop that has come with its plan goes on as one that had paused does.
       const value = context.plan.steps.length > 0 ? AT_REST.paused : undefined;
       const loop = this.open(repository, { value, context });
@@ -101,7 +102,7 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
     const { repository } = loop.environment.workspace;
     if (!loop.can(event)) return undefined;
     if (event.type === "rollback" && hasEnded(phaseOf(loop.snapshot.value))) await requireWorkTreeFree(repository);
-    await register(repository, name);
+    register(repository, name);
     return loop.can(event) ? loop.deliver(event) : undefined;
   }
 
@@ -119,8 +120,8 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
     const repository = await findRepository(this.dir);
     if (!repository)
       throw new Problem("The loop's git repository is gone. Restore it, or move .opencode/loop-state.json away.");
-    if (keepAt) await writeText(inStore(this.dir, keepAt.slice(FILES.store.length)), text);
-    await register(repository, stored.context.id);
+    if (keepAt) writeText(inStore(this.dir, keepAt.slice(FILES.store.length)), text);
+    register(repository, stored.context.id);
     const loop = this.open(repository, stored, text);
     if (isResting(stored)) return loop;
     loop.send({ type: "restart", at: savedAt });

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { readText, writeText } from "../base/files.ts";
+import { readText } from "../base/files.ts";
+import { writeText } from "../base/write.ts";
 import type { Repository } from "../git/repository.ts";
 import { backgroundOf } from "../workspace/background.ts";
 
@@ -12,12 +13,12 @@ type Entry = z.output<typeof Entry>;
 // Loops are registered in git's common folder, which every project and work tree of a repository can find.
 const folderOf = ({ commonDir }: Repository): string => join(commonDir, "loopcraft", "loops");
 
-export async function register(repository: Repository, name: string): Promise<void> {
+export function register(repository: Repository, name: string): void {
   // A background loop is found by its ticket.
   if (backgroundOf(repository.dir)) return;
   const file = join(folderOf(repository), `${name}.json`);
   const text = JSON.stringify({ name, dir: repository.dir, root: repository.root } satisfies Entry);
-  if (readText(file) !== text) await writeText(file, text);
+  if (readText(file) !== text) writeText(file, text);
 }
 
 function readEntry(file: string): Entry[] {

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { FILES, inStore, readText, writeText } from "../base/files.ts";
+import { FILES, inStore, readText } from "../base/files.ts";
 import { Problem } from "../base/problem.ts";
 import { parseTyped } from "../base/schema.ts";
 import { dollars } from "../base/text.ts";
+import { writeText } from "../base/write.ts";
 import type { Config } from "../config/config.ts";
 
 export type Limits = Config["budget"];
@@ -113,5 +114,5 @@ export function readOverride(dir: string): Override {
   }
 }
 
-export const writeOverride = (dir: string, override: Override): Promise<void> =>
+export const writeOverride = (dir: string, override: Override): void =>
   writeText(inStore(dir, "budget.json"), JSON.stringify(override));

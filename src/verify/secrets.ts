@@ -11,10 +11,13 @@ export interface Secret {
 
 /** The tokens, keys and passwords that secretlint knows. Some of its rules go by the file's name. */
 export async function findSecrets(filePath: string, content: string): Promise<Secret[]> {
-  const [{ lintSource }, preset] = await Promise.all([
+  const [{ lintSource }, preset, { secretLintProfiler }] = await Promise.all([
     import("@secretlint/core"),
     import("@secretlint/secretlint-rule-preset-recommend"),
+    import("@secretlint/profiler"),
   ]);
+  // Its profiler has no switch. It keeps a record of every call for good, and searches them all at each new call.
+  secretLintProfiler.mark = (): void => {};
   const rules = preset.rules
     .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
     .map((rule) => ({ id: rule.meta.id, rule }));

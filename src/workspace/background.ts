@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { readText, writeText } from "../base/files.ts";
+import { readText } from "../base/files.ts";
+import { writeText } from "../base/write.ts";
 import { linkedGitDir } from "../git/linked.ts";
 
 /** What a worktree that LoopCraft made knows of itself. It is kept in the worktree's own git folder. */
@@ -21,7 +22,7 @@ export type Background = z.output<typeof Background>;
 
 const fileIn = (gitDir: string): string => join(gitDir, "loopcraft", "background.json");
 
-export const markBackground = (gitDir: string, background: Background): Promise<void> =>
+export const markBackground = (gitDir: string, background: Background): void =>
   writeText(fileIn(gitDir), JSON.stringify(background));
 
 export function backgroundOf(dir: string): Background | undefined {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { cp, mkdir, rm } from "node:fs/promises";
 import { devNull } from "node:os";
 import { join, resolve } from "node:path";
-import { writeText } from "../base/files.ts";
+import { writeText } from "../base/write.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
 import { patternFor } from "../git/repository.ts";
 
@@ -57,7 +57,7 @@ async function prepare(original: string, root: string): Promise<void> {
   const [format, objects = ""] = answer.split("\n");
   await mkdir(root, { recursive: true });
   await inCopy(root, ["init", "--quiet", "--template=", `--object-format=${format}`]);
-  await writeText(alternates, `${resolve(original, objects)}\n`);
+  writeText(alternates, `${resolve(original, objects)}\n`);
 }
 
 /** Those that the original has at hand. A nested repository that `.gitmodules` lacks stays empty, as in a clone. */

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
-import { writeText } from "../base/files.ts";
 import { Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
+import { writeText } from "../base/write.ts";
 
 const Failure = z.object({
   command: z.string(),
@@ -26,7 +26,7 @@ export const readState = (file: string): Promise<State> =>
     .then((text) => State.parse(JSON.parse(text)))
     .catch(() => ({ failures: {} }));
 
-export const writeState = (file: string, state: State): Promise<void> => writeText(file, JSON.stringify(state));
+export const writeState = (file: string, state: State): void => writeText(file, JSON.stringify(state));
 
 const HOW = { failed: "failed", timeout: "did not end in time", missing: "was not found" };
 

@@ -125,17 +125,17 @@ export class Copy {
     { manifests, failures, builds }: { manifests: string; failures: State["failures"]; builds: string[] },
     signal: AbortSignal,
   ): Promise<void> {
-    await writeState(this.stateFile, { failures });
+    writeState(this.stateFile, { failures });
     if (!(await this.update(tree, [], builds))) {
       await rm(this.root, { recursive: true, force: true, maxRetries: 3 });
       await this.checkOut(tree, []);
     }
-    const paths = await this.setUp(tree, signal).catch(async (error: unknown) => {
+    const paths = await this.setUp(tree, signal).catch((error: unknown) => {
       if (error instanceof SetupFailed)
-        await writeState(this.stateFile, { failures: { ...failures, [manifests]: error.failure } });
+        writeState(this.stateFile, { failures: { ...failures, [manifests]: error.failure } });
       throw error;
     });
-    await writeState(this.stateFile, { failures, installed: { manifests, paths } });
+    writeState(this.stateFile, { failures, installed: { manifests, paths } });
   }
 
   /** Gives the paths that setup made. */

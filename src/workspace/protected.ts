@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { FILES, inStore, readBytes, textOf, writeText } from "../base/files.ts";
+import { FILES, inStore, readBytes, textOf } from "../base/files.ts";
+import { writeText } from "../base/write.ts";
 import { overridePaths } from "../config/prompts.ts";
 import type { WorkspaceState } from "./state.ts";
 
@@ -28,14 +29,14 @@ export const changedProtected = (dir: string, files: Protected): string[] =>
   });
 
 /** Puts them back, and names those that had changed. The edit may have been the user's, so a copy is kept. */
-export async function undoProtected(dir: string, id: string, files: Protected): Promise<string> {
+export function undoProtected(dir: string, id: string, files: Protected): string {
   const changed = changedProtected(dir, files);
   for (const path of changed) {
     const file = join(dir, path);
     const now = readBytes(file, Number.POSITIVE_INFINITY);
-    if (now) await writeText(inStore(dir, "loops", id, "undone", `${Date.now()}-${basename(path)}`), now);
+    if (now) writeText(inStore(dir, "loops", id, "undone", `${Date.now()}-${basename(path)}`), now);
     if (files[path] === null) rmSync(file, { force: true });
-    else await writeText(file, bytesOf(files[path]));
+    else writeText(file, bytesOf(files[path]));
   }
   const copies = `${FILES.store}/loops/${id}/undone/`;
   return changed.length === 0

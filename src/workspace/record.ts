@@ -1,9 +1,8 @@
-import { mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { join } from "node:path";
 import { z } from "zod";
 import { readText } from "../base/files.ts";
 import { Problem } from "../base/problem.ts";
+import { writeText } from "../base/write.ts";
 import type { Repository } from "../git/repository.ts";
 
 const strings = z.array(z.string()).default([]);
@@ -82,8 +81,7 @@ export class FileRecord {
     const facts = { ...this.facts, ...change };
     const text = JSON.stringify(facts);
     if (text === this.last?.text) return;
-    mkdirSync(dirname(this.path), { recursive: true });
-    writeFileAtomic.sync(this.path, text, { fsync: false });
+    writeText(this.path, text, { flush: false });
     this.last = { text, facts };
   }
 }

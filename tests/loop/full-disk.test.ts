@@ -9,15 +9,15 @@ const begin = useDirect();
 const BALLAST = ".opencode/node_modules/ballast";
 
 // A write into a project fails for as long as that project has an empty ballast file.
-vi.mock("write-file-atomic", async (original) => {
-  const { default: write } = await original<{ default: typeof import("write-file-atomic") }>();
-  const { statSync } = await import("node:fs");
-  async function writeUnlessFull(path: string, text: string) {
-    const ballast = statSync(join(path.split(".opencode")[0], BALLAST), { throwIfNoEntry: false });
-    if (ballast?.size !== 0) return write(path, text);
+vi.mock("node:fs", async (original) => {
+  const fs = await original<typeof import("node:fs")>();
+  function writeFileSync(path, ...rest) {
+    const [project, inside] = path.split("/.opencode/");
+    const ballast = inside && fs.statSync(join(project, BALLAST), { throwIfNoEntry: false });
+    if (ballast?.size !== 0) return fs.writeFileSync(path, ...rest);
     throw Object.assign(new Error("ENOSPC: no space left on device, write"), { code: "ENOSPC" });
   }
-  return { default: Object.assign(writeUnlessFull, { sync: write.sync }) };
+  return { ...fs, writeFileSync };
 });
 
 const SIMULATED = { disk: "simulated", fill: `touch ${BALLAST}`, before() {} };

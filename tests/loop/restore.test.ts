@@ -1,8 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { statesOf } from "../../src/chart/chart.ts";
 import { activeNames } from "../../src/chart/restore.ts";
+import { AGENT_MARK } from "../../src/git/commits.ts";
 import { chart } from "../../src/loop/report/status.ts";
 import { direct } from "../rig/direct.ts";
 import { stateIn, stepCommits } from "../rig/story.ts";
@@ -26,6 +28,16 @@ const honest =
     project.put({ [`${step}.txt`]: "work\n", [`${step}.ignored`]: "" });
   };
 
+/** The project as a kill would leave it now, once the dead process's lock has been cleared. */
+function imageOf(project: Project) {
+  const dir = mkdtempSync(join(world.root, "image-"));
+  cpSync(project.dir, dir, {
+    recursive: true,
+    filter: (path) => !/loopcraft\.(lock|owner)$|loop-state\.json\./.test(path),
+  });
+  return projectAt(dir, world.env);
+}
+
 /** Takes a loop through every state, and keeps the project as a kill would leave it before and after each effect. */
 async function crashImages() {
   const project = makeProject(world, { ".opencode/loopcraft.json": JSON.stringify(CONFIG), ".gitignore": "2.ignored" });
@@ -44,19 +56,16 @@ async function crashImages() {
     const { value, context } = stateIn(project).snapshot ?? {};
     // Until a new loop has saved, the file is the last one's.
     const name = context?.id === loops.loop?.snapshot.context.id && value && `${when} ${activeNames(value).at(-1)}`;
-    if (!name || images.has(name)) return;
-    const dir = mkdtempSync(join(world.root, "image-"));
-    cpSync(project.dir, dir, {
-      recursive: true,
-      filter: (path) => !/loopcraft\.(lock|owner)$|loop-state\.json\./.test(path),
-    });
-    images.set(name, projectAt(dir, world.env));
+    if (name && !images.has(name)) images.set(name, imageOf(project));
   };
   loops.on("opened", (loop) => {
     // A change is announced before its save has begun, so the file still has the state whose effect has just ended.
     loop.on("changed", () => keep("after"));
     const save = loop.store.save.bind(loop.store);
     loop.store.save = () => save().then(() => keep("in"));
+    // A state whose effect needs no save is stored only if it lasts. Here each lasts that long.
+    const inTurn = loop.effects;
+    loop.effects = (effect) => inTurn(() => loop.store.save().then(effect));
   });
   const impatiently = async () => {
     const name = () => activeNames(loops.loop.snapshot.value).at(-1);
@@ -126,3 +135,34 @@ test("a loop that is killed in any state runs nothing until resumed, and commits
       expect(project.git("ls-files").includes(`${index + 1}.txt`), name).toBe(status === "done");
   }
 }, 400_000);
+
+test("a kill that comes before the end of a turn is saved loses no work, and no check runs before that save", async () => {
+  const checks = { test: "grep '^  .phase' .opencode/loop-state.json > .git/seen" };
+  const project = makeProject(world, { ".opencode/loopcraft.json": JSON.stringify({ checks, autoApprove: true }) });
+  const plan = [{ title: "One" }];
+  const first = direct(project, plan, ({ role }) => {
+    if (role !== "work") return;
+    project.put({ "1.txt": "work\n" });
+    project.git("add", "1.txt");
+    execFileSync("git", ["commit", "-qm", "By the agent"], { cwd: project.dir, env: { ...world.env, ...AGENT_MARK } });
+  });
+  let image: Project;
+  let seen: string;
+  first.loops.on("opened", (loop) => {
+    // Only the saves that an effect waits for are made.
+    loop.store.saveSoon = async () => {};
+    loop.on("changed", ({ value }) => {
+      if (activeNames(value).includes("inspecting")) image ??= imageOf(project);
+      if (activeNames(value).includes("committing")) seen = project.read(".git/seen");
+    });
+  });
+  await first.type("start", "Count");
+  expect((await first.rest()).hasTag("done")).toBe(true);
+  expect([stateIn(image).phase, seen]).toEqual(["executing", expect.stringContaining("verifying")]);
+
+  const second = direct(image, plan, () => {});
+  await second.type("resume");
+  expect((await second.rest()).hasTag("done")).toBe(true);
+  expect([stepCommits(image), image.git("show", "HEAD:1.txt")]).toEqual([[1], "work"]);
+  expect(image.git("log", "--format=%s")).not.toContain("By the agent");
+});

@@ -1,7 +1,8 @@
 import { join, relative } from "node:path";
 import pLimit from "p-limit";
-import { FILES, inStore, readText, writeText } from "../../base/files.ts";
+import { FILES, inStore, readText } from "../../base/files.ts";
 import { messageOf, Problem } from "../../base/problem.ts";
+import { writeTextQuickly } from "../../base/write.ts";
 import type { yesOrNo } from "../../session/yes-or-no.ts";
 import { sessionFolder } from "../load/paths.ts";
 import { ARTIFACT_NAME, ARTIFACT_RULE } from "../load/schema.ts";
@@ -118,10 +119,10 @@ export class SessionStore {
     );
   }
 
-  private async flush(): Promise<void> {
+  private flush(): void {
     for (const [path, text] of this.unwritten) {
       this.unwritten.delete(path);
-      await writeText(inStore(this.dir, relative(join(this.dir, FILES.store), path)), text);
+      writeTextQuickly(inStore(this.dir, relative(join(this.dir, FILES.store), path)), text);
     }
   }
 }

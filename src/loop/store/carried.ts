@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { FILES, readText, writeText } from "../../base/files.ts";
+import { FILES, readText } from "../../base/files.ts";
+import { writeText } from "../../base/write.ts";
 import { Override, Spent } from "../../session/budget.ts";
 import { OldTest } from "../../verify/evidence.ts";
 import { protectedText } from "../../workspace/protected.ts";
@@ -56,11 +57,11 @@ export function progressOf(context: LoopContext, { dir, repository, record }: Wo
 }
 
 /** Writes the files that the loop had, before it is opened and protects them. */
-export async function bringFiles(dir: string, { plan, architecture }: Progress): Promise<void> {
+export function bringFiles(dir: string, { plan, architecture }: Progress): void {
   if (architecture && !existsSync(join(dir, FILES.architecture)))
-    await writeText(join(dir, FILES.architecture), architecture);
+    writeText(join(dir, FILES.architecture), architecture);
   const steps = plan.steps.filter(({ added }) => !added);
-  if (steps.length > 0) await writeText(join(dir, FILES.plan), writePlan({ ...plan, steps }));
+  if (steps.length > 0) writeText(join(dir, FILES.plan), writePlan({ ...plan, steps }));
 }
 
 /** A new loop's context, with what it carries. Its baseline is taken again, on the pushed steps. */

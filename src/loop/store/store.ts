@@ -1,12 +1,14 @@
 import { join } from "node:path";
-import pLimit from "p-limit";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { SnapshotStatus } from "xstate";
-import { FILES, writeText } from "../../base/files.ts";
+import { FILES } from "../../base/files.ts";
+import { writeText, writeTextQuickly } from "../../base/write.ts";
 import type { Repository } from "../../git/repository.ts";
 import { type Holder, Locked, lock } from "../../workspace/lock.ts";
 import { type Snapshot, tagsOf } from "../report/status.ts";
 import { readStateText, stateText } from "./state.ts";
 
+const GATHER_MS = 50;
 const RESTING = ["waiting", "ended"];
 
 export const isResting = ({ value }: Snapshot): boolean => tagsOf(value).some((tag) => RESTING.includes(tag));
@@ -16,7 +18,9 @@ export class Store {
   private release?: () => void;
   /** The file as this process would spell it, so that one that only looks writes nothing. */
   private stored?: string;
-  private readonly writes = pLimit(1);
+  /** All who ask for a save during one transition share it. */
+  private nextSave?: Promise<void>;
+  private laterSave?: Promise<void>;
 
   constructor(
     private readonly repository: Repository,
@@ -58,19 +62,33 @@ export class Store {
 
   /** Resolves once the file holds this moment or a later one. */
   save(): Promise<void> {
-    return this.writes(() => this.write());
+    this.nextSave ??= Promise.resolve().then(() => {
+      this.nextSave = undefined;
+      this.write();
+    });
+    return this.nextSave;
   }
 
-  private async write(): Promise<void> {
+  /** For a change that no effect waits for. The states that pass within that time share one save. */
+  saveSoon(): Promise<void> {
+    this.laterSave ??= sleep(GATHER_MS).then(() => {
+      this.laterSave = undefined;
+      return this.save();
+    });
+    return this.laterSave;
+  }
+
+  private write(): void {
     const snapshot = this.current();
     // An actor that this process has let go of speaks for the loop no longer.
     if (snapshot.status === "stopped") return;
     const text = stateText(snapshot);
     if (text !== this.stored) {
       this.hold();
-      await writeText(join(this.repository.dir, FILES.state), text);
+      const write = isResting(snapshot) ? writeText : writeTextQuickly;
+      write(join(this.repository.dir, FILES.state), text);
       this.text = this.stored = text;
     }
-    if (isResting(snapshot) && stateText(this.current()) === text) this.letGo();
+    if (isResting(snapshot)) this.letGo();
   }
 }

@@ -72,13 +72,17 @@ export type ResultOf<Its extends Outcomes> = {
 /** An effect may be cut short and run again, so each leaves the world fit for that. */
 export interface LoopEffect {
   contract: EffectContract;
+  /** A restored loop need not know that this effect began, so the effect does not wait for a save. */
+  needsNoSave?: boolean;
   run(environment: Environment, context: LoopContext, signal: AbortSignal): Promise<Result>;
 }
 
 export const effect = <const Its extends Outcomes>({
   run,
+  needsNoSave,
   ...contract
 }: Terms & {
   outcomes: Its;
+  needsNoSave?: boolean;
   run(environment: Environment, context: LoopContext, signal: AbortSignal): Promise<ResultOf<NoInfer<Its>>>;
-}): LoopEffect => ({ contract, run: run as LoopEffect["run"] });
+}): LoopEffect => ({ contract, needsNoSave, run: run as LoopEffect["run"] });

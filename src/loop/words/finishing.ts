@@ -34,7 +34,7 @@ export const runFinalChecks = effect({
     const { workspace } = environment;
     const { task, plan, baseline, workspace: state } = context;
     await environment.sessions.quiet(task.session, signal);
-    await guardProtected(environment, context);
+    guardProtected(environment, context);
     const before = await quietFiles(environment, context, signal);
     const unjudged = without(await changedPaths(workspace.repository, treesOf(state).base, before.tree), state.mixed);
     if (unjudged.length > 0) return { outcome: "unjudged", news: some(unjudged) };

@@ -25,11 +25,12 @@ export const collect = effect({
   needs: ["approved"],
   voids: ABOUT_THE_FILES,
   outcomes: { collected: { writes: ["workspace", "step"], gives: ["collected"], refills: ["reruns"] } },
+  needsNoSave: true,
   async run(environment, context, signal) {
     const { workspace, sessions } = environment;
     await sessions.quiet(context.task.session, signal);
     const ended = await endLeftovers(environment, context);
-    const undone = await guardProtected(environment, context);
+    const undone = guardProtected(environment, context);
     await workspace.revealFlagged();
     const now = await uncommitAgentWork(workspace, context.workspace);
     await requireSameLine(workspace, context.workspace, now);
@@ -56,6 +57,7 @@ export const collect = effect({
 export const inspect = effect({
   needs: ["collected"],
   outcomes: { pass: { writes: ["step"], gives: ["inspected"] }, fail: { writes: ["step"], voids: ["inspected"] } },
+  needsNoSave: true,
   async run(environment, context, signal) {
     const { step, baseline } = context;
     const { check, verifies = false, changes_tests: changesTests = [] } = currentStep(context) ?? {};
@@ -72,10 +74,13 @@ export const inspect = effect({
       mayBeEmpty: step.mayBeEmpty || verifies,
       other: step.merge?.other,
     });
-    const { evidence, all } = await judge(environment, context, stage, signal);
+    const [{ evidence, all }, size] = await Promise.all([
+      judge(environment, context, stage, signal),
+      sizeOf(environment.workspace.repository.root, treesOf(context.workspace).base, judgedFiles(context).tree),
+    ]);
     return evidence.outcome === "fail"
       ? { outcome: "fail", patch: { step: { verdict: verdictOf(evidence) } } }
-      : { outcome: "pass", patch: { step: { evidence: all } } };
+      : { outcome: "pass", patch: { step: { evidence: all, size } } };
   },
 });
 
@@ -138,10 +143,7 @@ export const runChecks = effect({
       own: check ? [check] : [],
       named,
     });
-    const [{ evidence, all, moved }, size] = await Promise.all([
-      judge(environment, context, stage, signal),
-      sizeOf(environment.workspace.repository.root, treesOf(context.workspace).base, judgedFiles(context).tree),
-    ]);
+    const { evidence, all, moved } = await judge(environment, context, stage, signal);
     if (evidence.outcome === "not measured") return { outcome: "missing", news: evidence.why };
     if (evidence.outcome === "fail") {
       const patch = {
@@ -162,7 +164,7 @@ export const runChecks = effect({
     return {
       outcome: "pass",
       news,
-      patch: { step: { checks, size, evidence: all.with(-1, withFlake(context, evidence)) } },
+      patch: { step: { checks, evidence: all.with(-1, withFlake(context, evidence)) } },
     };
   },
 });

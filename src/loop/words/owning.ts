@@ -32,10 +32,7 @@ export interface Owned {
 export const newNotes = (before: WorkspaceState, after: WorkspaceState): string[] => without(after.notes, before.notes);
 
 /** Undoes what a turn of the loop did to the files that none may change. A turn that the user began is shown at the resume. */
-export const guardProtected = (
-  { workspace }: Environment,
-  { id, plan, workspace: state }: LoopContext,
-): Promise<string> | string =>
+export const guardProtected = ({ workspace }: Environment, { id, plan, workspace: state }: LoopContext): string =>
   plan.approved && state.owner.is === "loop" ? undoProtected(workspace.dir, id, state.protectedFiles) : "";
 
 /** Gives the files to the user, with what the step is judged against kept from git's garbage collection. */

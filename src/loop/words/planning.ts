@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { FILES, readTyped, writeText } from "../../base/files.ts";
+import { FILES, readTyped } from "../../base/files.ts";
 import { union, without } from "../../base/lists.ts";
 import { Problem } from "../../base/problem.ts";
 import { some } from "../../base/text.ts";
+import { writeText } from "../../base/write.ts";
 import { type Check, gatherChecks } from "../../checks/find.ts";
 import { findSetup } from "../../checks/setup.ts";
 import { requireGit } from "../../git/repository.ts";
@@ -69,7 +70,7 @@ export const readDraft = effect({
       return { outcome: "unusable", patch: { plan: { complaint: NO_ARCHITECTURE, draft: plan } } };
     // The agent's tool has no place for what the user's file said besides its steps.
     const whole = plan && { ...plan, context: plan.context ?? context.plan.context };
-    if (whole) await writeText(join(dir, FILES.plan), writePlan(whole));
+    if (whole) writeText(join(dir, FILES.plan), writePlan(whole));
     const read = whole && { ...whole, steps: mergeSteps([], whole) };
     const complaint = plan && !context.plan.given ? await badTitle(titlesOf(plan), repository, signal) : undefined;
     return {
@@ -83,8 +84,7 @@ export const readDraft = effect({
 async function readProposed({ workspace: { dir }, readConfig }: Environment, context: LoopContext): Promise<Proposed> {
   const { steps } = context.plan;
   const file = join(dir, FILES.plan);
-  if (!existsSync(file))
-    await writeText(file, writePlan({ ...context.plan, steps: steps.filter(({ added }) => !added) }));
+  if (!existsSync(file)) writeText(file, writePlan({ ...context.plan, steps: steps.filter(({ added }) => !added) }));
   const config = readConfig();
   const checks = await gatherChecks(dir, config, context.task.config.checks ? [] : context.baseline.checks);
   const plan = parsePlan(

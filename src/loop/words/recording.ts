@@ -22,7 +22,7 @@ async function record(environment: Environment, context: LoopContext): Promise<R
   const { step, pause, workspace: state } = context;
   await endTurn(environment, context);
   await endLeftovers(environment, context);
-  const undone = await guardProtected(environment, context);
+  const undone = guardProtected(environment, context);
   const reverted = pause.rollbackTo && (await findUnrecordedRevert(workspace, state, rollbackTrailer(context)));
   const rolledBack = reverted ? { ...afterRollback(context, true), workspace: reverted } : {};
   const isCommitting = step.progress === "committing" && state.owner.is !== "user";

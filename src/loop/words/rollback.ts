@@ -18,7 +18,7 @@ async function discardWork(
 ): Promise<{ context: LoopContext; news: string }> {
   const { workspace } = environment;
   await endTurn(environment, stored);
-  await guardProtected(environment, stored);
+  guardProtected(environment, stored);
   if (stored.step.progress === "committing")
     await findUnrecordedCommit(workspace, stored.workspace, { trailers: trailersOf(stored) });
   const context = patched(stored, (await takeBack(environment, stored, "loop")).patch);

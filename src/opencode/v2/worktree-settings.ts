@@ -2,8 +2,8 @@ import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
-import writeFileAtomic from "write-file-atomic";
 import { readText } from "../../base/files.ts";
+import { writeText } from "../../base/write.ts";
 import { findRepository } from "../../git/repository.ts";
 import { backgroundOf } from "../../workspace/background.ts";
 import { projectConfigs } from "../config-files.ts";
@@ -54,5 +54,5 @@ export async function bringSettings(dir: string, options: Settings): Promise<voi
   mkdirSync(folder, { recursive: true });
   linkAgents(checkout, folder);
   // The settings may hold a provider's key. OpenCode reloads a folder whose config was written.
-  if (readText(file) !== text) await writeFileAtomic(file, text, { mode: 0o600 });
+  if (readText(file) !== text) writeText(file, text, { mode: 0o600 });
 }

@@ -112,7 +112,7 @@ async function create(repository: Repository, order: Order, known: Ticket[], bra
     ...TicketContext.parse({ ...order, ...places, name, base, branch, createdAt: Date.now() }),
     state: "idle",
   };
-  await writeTicket(repository, ticket);
+  writeTicket(repository, ticket);
   return ticket;
 }
 

@@ -16,7 +16,7 @@ async function earlier(checkout: Repository, file: TicketFile): Promise<Ticket |
   if (!ticket || !("order" in file)) return undefined;
   if (ticket.setUpAt || isOver(ticket)) return ticket.goal === file.order.goal ? ticket : undefined;
   const edited = { ...ticket, goal: file.order.goal, plan: file.order.plan, after: file.after };
-  await writeTicket(checkout, edited);
+  writeTicket(checkout, edited);
   return edited;
 }
 

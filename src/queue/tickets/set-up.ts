@@ -133,7 +133,7 @@ async function fill(checkout: Repository, ticket: TicketContext, config: Config,
   if (!worktree) throw new Problem(`The setup has removed the worktree at ${root}.`);
   const own = union((await filesOf(worktree)).added, brought);
   const lacks = await describeLacks(checkout, included);
-  await markBackground(worktree.gitDir, {
+  markBackground(worktree.gitDir, {
     name,
     base,
     checkout: checkout.dir,

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { FILES, readText, writeText } from "../../base/files.ts";
+import { FILES, readText } from "../../base/files.ts";
 import { Problem, unknown } from "../../base/problem.ts";
+import { writeText } from "../../base/write.ts";
 import { linkedGitDir } from "../../git/linked.ts";
 import type { Repository } from "../../git/repository.ts";
 import type { Snapshot } from "../../loop/report/status.ts";
@@ -38,7 +39,7 @@ export function requireTicket(repository: Repository, name: string): Ticket {
   return ticket;
 }
 
-export const writeTicket = (repository: Repository, ticket: Ticket): Promise<void> =>
+export const writeTicket = (repository: Repository, ticket: Ticket): void =>
   writeText(fileOf(repository, ticket.name), `${JSON.stringify({ version: 1, ...ticket }, null, 2)}\n`);
 
 /** Where its loop's files are: in the worktree, and once that is gone, in the ticket's folder. */

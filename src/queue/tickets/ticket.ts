@@ -61,7 +61,7 @@ async function run(
   async function save(): Promise<Ticket> {
     const { value, context } = actor.getSnapshot();
     const ticket = { ...context, state: activeNames(value).at(-1) };
-    await writeTicket(checkout, ticket);
+    writeTicket(checkout, ticket);
     onChange?.(ticket);
     return ticket;
   }

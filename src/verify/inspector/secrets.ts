@@ -37,7 +37,7 @@ function inContext({ path, now = "" }: Edit, added: Line[]): Line[] {
     .map((text, index) => fresh.get(index + 1) ?? { file: path, line: index + 1, text, from: path });
 }
 
-/** secretlint keeps a record of every call for good, and slows with each, so most files share one. */
+/** Each call of secretlint sets up all its rules, so most files share one call. */
 export async function secrets(edits: Edit[], added: Line[]): Promise<Finding[]> {
   const byFile = grouped(added, ({ file }) => file);
   const [found, shared]: [Finding[], Line[][]] = [[], []];

@@ -1,0 +1,39 @@
+import { randomUUID } from "node:crypto";
+import { chmodSync, chownSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { dirname } from "node:path";
+import { orNothing } from "./problem.ts";
+
+// write-file-atomic is not used: on a disk that is nearly full, it puts part of the text in place and reports no error.
+
+interface Options {
+  /** For a new file. An old file keeps its mode. */
+  mode?: number;
+  flush?: boolean;
+}
+
+/** Readers see the old text or the new, never a part. The folder is made again if something removed it. */
+export function writeText(path: string, text: string | Buffer, { mode, flush = true }: Options = {}): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const old = statSync(path, { throwIfNoEntry: false });
+  const file = old ? realpathSync(path) : path;
+  const temporary = `${file}.${randomUUID()}`;
+  try {
+    writeFileSync(temporary, text, { mode: old?.mode ?? mode, flush });
+    // Some file systems have no owners or modes.
+    if (old) orNothing(() => chownSync(temporary, old.uid, old.gid));
+    if (old) orNothing(() => chmodSync(temporary, old.mode));
+    renameSync(temporary, file);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** For a file that is saved many times a second. The disk is asked to flush it at once, but nobody waits for that. */
+export function writeTextQuickly(path: string, text: string): void {
+  writeText(path, text, { flush: false });
+  open(path)
+    .then((file) => file.sync().finally(() => file.close()))
+    .catch(() => {});
+}
