@@ -11,6 +11,8 @@ export default defineConfig({
     testTimeout: 300_000,
     hookTimeout: 300_000,
     expect: { poll: { timeout: 30_000 } },
+    // A worker mostly starts other programs, so V8's optimizing compiler costs it more time than it saves.
+    execArgv: ["--no-opt"],
     sequence: { sequencer: SlowFirst },
     // Tests often wait, so three workers keep two cores busy. In `test:v1` each has an OpenCode, and two are enough.
     maxWorkers: process.env.OPENCODE_VERSION === "1" ? 2 : 3,

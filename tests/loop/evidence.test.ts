@@ -1,6 +1,6 @@
 // Doubts, flags and experiments as the loop uses them. What each experiment finds is tested in tests/experiments.
 import { describe, expect, test } from "vitest";
-import { GREEN, RED, source, testOf } from "../rig/calculator.ts";
+import { GREEN, ON_BUN, RED, source, testOf } from "../rig/calculator.ts";
 import { direct } from "../rig/direct.ts";
 import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
@@ -8,13 +8,13 @@ import { type Files, makeProject, until } from "../rig/world.ts";
 import { run, SUBMODULE } from "./shell-story.ts";
 
 const world = useWorld();
-const ADD = GREEN["test/add.test.js"];
+const ADD = ON_BUN["test/add.test.js"];
 const DOUBLE = { "src/add.js": source("add", "2 * (a + b)"), "test/add.test.js": testOf("add", 20) };
 const SUBTRACT = { "src/subtract.js": source("subtract", "a - b"), "test/subtract.test.js": testOf("subtract", 6) };
 
 /** `work` has the files of each turn, by step. A turn past those changes nothing. */
 async function begin({
-  files = GREEN,
+  files = ON_BUN,
   config = {},
   work = [] as Files[][],
   plan = work.map(() => ({ title: "Work" })),
@@ -60,7 +60,7 @@ describe("a changed test", () => {
   });
 
   test("that the agent then repairs leaves no doubt", async () => {
-    const rig = await finish({ work: [[DOUBLE, { ...GREEN, ...SUBTRACT }]] });
+    const rig = await finish({ work: [[DOUBLE, { ...ON_BUN, ...SUBTRACT }]] });
     expect(rig.state).toMatchObject({ phase: "done", flags: [], steps: [{ attempts: 1, caveats: [] }] });
   });
 
@@ -136,7 +136,7 @@ describe("work that needs what its commit lacks", () => {
   };
 
   test("is refused if the step wrote that file, and not for one that it does not need", async () => {
-    const rig = await finish({ files: { ...GREEN, ".gitignore": "lib/\n" }, work: [[viaLib, SUBTRACT]] });
+    const rig = await finish({ files: { ...ON_BUN, ".gitignore": "lib/\n" }, work: [[viaLib, SUBTRACT]] });
     expect(rig.turns()[1]).toContain("The step wrote src/lib/subtract.js");
     expect(rig.state).toMatchObject({ phase: "done", steps: [{ attempts: 2 }] });
   });
@@ -148,7 +148,8 @@ describe("work that needs what its commit lacks", () => {
       "node_modules/minus/index.js": SUBTRACT["src/subtract.js"],
       "node_modules/minus/package.json": '{"type": "module"}',
     };
-    const rig = await finish({ work: [[files]] });
+    // On Node, since Bun would fetch the missing package.
+    const rig = await finish({ files: GREEN, work: [[files]] });
     expect(rig.state.reason).toEqual({ code: "check", message: expect.stringMatching(/clean copy[\s\S]*minus/) });
     await rig.answer("approve");
     expect(await rig.report()).toMatch(

@@ -3,3 +3,6 @@
 /** Node reads these certificates at every start, which takes longer than most of the sample tests do. */
 export const CERTIFICATES = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
 delete process.env.NODE_EXTRA_CA_CERTS;
+
+// The samples need none of the machine's pytest plugins, and loading those can take a second at each run.
+process.env.PYTEST_DISABLE_PLUGIN_AUTOLOAD = "1";

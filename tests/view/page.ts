@@ -29,7 +29,7 @@ const helpers = (page: Page) => {
         for (const colorScheme of ["dark", "light"] as const) {
           await page.setViewportSize({ width, height: 768 });
           await page.emulateMedia({ colorScheme });
-          const { violations } = await page.evaluate(() => window.axe.run());
+          const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
           expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
           expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
         }
