@@ -33,8 +33,8 @@ export async function withTexts(store: Store, changed: Change[]): Promise<Edit[]
   // Files with the same text are read once, but each of them is inspected.
   refuseOver(
     BYTE_LIMIT,
-    "characters",
-    blobs.map((id) => text.get(id)?.length ?? 0),
+    "bytes",
+    blobs.map((id) => Buffer.byteLength(text.get(id) ?? "")),
   );
   refuseOver(
     LINE_LIMIT,
