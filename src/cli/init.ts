@@ -93,7 +93,7 @@ export async function init(dir: string, isGlobal: boolean): Promise<void> {
     ...(major === 1 && { sidebar: listPlugin(home, "tui", folders, ["plugin"]) }),
   };
   for (const [what, { file, text, isUpgrade }] of Object.entries(edits)) {
-    // Replacing a file needs no right to write it, but a read-only config is meant to stay.
+    // `writeText` would replace a read-only config. This check refuses to.
     if (text && existsSync(file)) accessSync(file, constants.W_OK);
     if (text) writeText(file, text);
     const done = isUpgrade ? `now lists the ${what} by its folder` : `added the ${what}`;

@@ -3,7 +3,7 @@ import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { orNothing } from "../base/problem.ts";
 
-/** Up to these limits, reading the files is quicker than starting git twice. */
+/** Reading the files blocks this process, so a larger change is left to git. */
 const MAX_FILES = 100;
 const MAX_FILE_BYTES = 200_000;
 

@@ -69,7 +69,7 @@ export class Store {
     return this.nextSave;
   }
 
-  /** For a change that no effect waits for. The states that pass within that time share one save. */
+  /** Saves after a short delay, so that changes which follow each other quickly share one save. */
   saveSoon(): Promise<void> {
     this.laterSave ??= sleep(GATHER_MS).then(() => {
       this.laterSave = undefined;
