@@ -27,7 +27,8 @@ async function largest(client: Client, id: string, first: string): Promise<Recor
   const most = { histories: 0, events: 0, megabytes: 0, openChildren: 0 };
   for (let runId: string | null | undefined = first; runId; most.histories++) {
     const handle = client.workflow.getHandle(id, runId);
-    const [{ historyLength, historySize = 0 }, { events }] = [await handle.describe(), await handle.fetchHistory()];
+    const { historyLength, historySize = 0 } = await handle.describe();
+    const { events } = await handle.fetchHistory();
     let open = 0;
     for (const event of events ?? []) {
       if (event.startChildWorkflowExecutionInitiatedEventAttributes) open++;
@@ -60,7 +61,9 @@ async function withStandIns(count: number): Promise<number> {
 }
 
 async function withLoops(workers: number): Promise<number> {
-  const [world, model, temporal] = [makeWorld(), await startModel(answerSlowly), await startTemporal()];
+  const world = makeWorld();
+  const model = await startModel(answerSlowly);
+  const temporal = await startTemporal();
   const env = { ...world.env, PATH: dirname(BINARY) + delimiter + world.env.PATH, TEMPORAL_ADDRESS: temporal.address };
   const urls = [1, 2, 3, 4].map((number) => join(world.root, `${number}.git`));
   for (const url of urls) makeProject(world, GREEN).git("clone", "-q", "--bare", ".", url);
@@ -86,8 +89,10 @@ async function withLoops(workers: number): Promise<number> {
   return seconds;
 }
 
-const [few, many] = [await withStandIns(200), await withStandIns(2000)];
+const few = await withStandIns(200);
+const many = await withStandIns(2000);
 console.log(`Ten times the repositories take ${(many / few).toFixed(1)} × the time.`);
-const [one, two] = [await withLoops(1), await withLoops(2)];
+const one = await withLoops(1);
+const two = await withLoops(2);
 console.log(`Two workers take ${(two / one).toFixed(2)} × the time of one.`);
 process.exit(0);

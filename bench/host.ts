@@ -164,7 +164,8 @@ function report(names: string[]): void {
   const of = (who: string, what: string): number => median(samples[`${who}/${what}`]);
   const spread = (key: string): string =>
     `${Math.min(...samples[key]).toFixed(0)}–${Math.max(...samples[key]).toFixed(0)}`;
-  const [bare, floor] = [(what: string): number => of("bare", what), of("floor", "gap")];
+  const bare = (what: string): number => of("bare", what);
+  const floor = of("floor", "gap");
   const allowed = 2 * of("large floor", "gap") + 3 * of("git", "status");
   const rows: [string, number, number, (who: string) => number][] = [
     ["Bytes added to a request, unused", 500, 0, (who) => of(who, "bytes") - bare("bytes")],

@@ -60,13 +60,11 @@ function peak(changed: string): number {
 
 const change = DENSE[process.argv[2] ?? ""];
 if (change) {
-  const [step, start] = [
-    repo.step(
-      dense((n) => n),
-      dense(change),
-    ),
-    performance.now(),
-  ];
+  const step = repo.step(
+    dense((n) => n),
+    dense(change),
+  );
+  const start = performance.now();
   const { rewritten } = await inspect(step);
   console.log(`${process.resourceUsage().maxRSS >> 10} ${Math.round(performance.now() - start)} ${rewritten.length}`);
   repo.remove();

@@ -86,7 +86,8 @@ const COMMANDS: Record<string, () => Promise<void>> = {
     for await (const [name, { commit, about }] of casesOf(readProject())) console.log(name, commit.id, ...about);
   },
   async spoil() {
-    const [release, project] = [await loadRelease(values.checkout), readProject()];
+    const release = await loadRelease(values.checkout);
+    const project = readProject();
     for await (const [name, spoiled] of casesOf(project)) {
       const outcome = await judgeCase(release, project, spoiled);
       save(join(out, values.label, "spoiled", `${name}.json`), outcome);

@@ -10,12 +10,14 @@ import { findRepository, type Repository } from "../src/git/repository.ts";
 import { LoopContext } from "../src/loop/context.ts";
 import { type Entry, journalPath } from "../src/loop/store/journal.ts";
 import { stateText } from "../src/loop/store/state.ts";
-import { TicketContext } from "../src/queue/tickets/context.ts";
-import { writeTicket } from "../src/queue/tickets/store.ts";
+import { TicketContext } from "../src/tickets/context.ts";
+import { writeTicket } from "../src/tickets/store.ts";
 import { makeProject, makeWorld } from "../tests/rig/world.ts";
 import { launch, startView } from "../tests/view/browser.ts";
 
-const [EVENTS, LOOPS, LINES] = [100_000, 200, 5000];
+const EVENTS = 100_000;
+const LOOPS = 200;
+const LINES = 5000;
 const world = makeWorld();
 const project = makeProject(world, {});
 const repository = (await findRepository(project.dir)) as Repository;

@@ -94,7 +94,8 @@ export function replay(
     const record = (): void => {
       const state = readState(dir);
       const { phase, mutants } = state;
-      const [steps, ms] = [stepsOf(dir, state, commits, findings), timeByState(readJournal(dir, state), () => true)];
+      const steps = stepsOf(dir, state, commits, findings);
+      const ms = timeByState(readJournal(dir, state), () => true);
       keep({ project, folded, phase, mutants, stops, ms, final: Reflect.get(state.snapshot.context, "final"), steps });
     };
     const titles = commits.map(({ subject }) => subject);

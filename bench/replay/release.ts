@@ -2,9 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type * as Queue from "../../src/commands/index.ts";
+import type { CommandName } from "../../src/loop/command.ts";
 import type { Caller } from "../../src/loop/events.ts";
-import type { CommandName } from "../../src/queue/command.ts";
-import type * as Queue from "../../src/queue/index.ts";
 import type { Sessions } from "../../src/session/sessions.ts";
 
 export interface Release extends Pick<typeof Queue, "submitPlan" | "Loops"> {
@@ -16,8 +16,9 @@ export interface Release extends Pick<typeof Queue, "submitPlan" | "Loops"> {
 
 export async function loadRelease(checkout: string): Promise<Release> {
   const source = (path: string): string => join(resolve(checkout), "src", path);
-  const isFirst = !existsSync(source("queue"));
-  const engine = await import(source(isFirst ? "loop/index.ts" : "queue/index.ts"));
+  const folder = ["commands", "queue"].find((name) => existsSync(source(name)));
+  const isFirst = folder === undefined;
+  const engine = await import(source(`${folder ?? "loop"}/index.ts`));
   const { Sessions } = await import(source("session/sessions.ts"));
   const type: Release["type"] = (loops, caller, command, args) =>
     engine.execute

@@ -100,7 +100,8 @@ function read(stream: Readable, log: Excerpt, onLine: ShellOptions["onLine"]): v
 
 /** Waits for the command, its time limit or the abort, then ends the group. Tells whether it was cut short. */
 async function supervise(child: ChildProcess, { timeoutMs, signal }: ShellOptions): Promise<boolean> {
-  const [exited, closed] = [once(child, "exit"), new Promise((done) => child.once("close", done))];
+  const exited = once(child, "exit");
+  const closed = new Promise((done) => child.once("close", done));
   const guard = watchdog(child);
   const inTime = await within(timeoutMs, exited, signal);
   if (!inTime) {

@@ -4,7 +4,7 @@ import { readText } from "../base/files.ts";
 import { shipped } from "../base/package.ts";
 import { Problem, unknown } from "../base/problem.ts";
 import { type Locate, type Path, parseTyped } from "../base/schema.ts";
-import { type Condition, parseCondition, parseWord, type Word } from "./condition.ts";
+import { type Condition, parseCondition, parseReference, type Reference } from "./condition.ts";
 import { readFrontmatter } from "./frontmatter.ts";
 
 export interface Transition {
@@ -13,7 +13,7 @@ export interface Transition {
   guard?: Condition;
   /** A state's name. Names are unique in a chart, and serve as ids. */
   target?: string;
-  actions: Word[];
+  actions: Reference[];
   reenter?: boolean;
   description?: string;
   /** A word or two for its arrow. The overview draws only the transitions that have one. */
@@ -27,9 +27,9 @@ export interface State {
   initial?: string;
   description?: string;
   tags: string[];
-  entry: Word[];
-  exit: Word[];
-  invoke?: Word;
+  entry: Reference[];
+  exit: Reference[];
+  invoke?: Reference;
   transitions: Transition[];
   states: State[];
 }
@@ -97,7 +97,7 @@ interface Reading {
   at: Locate;
   /** Every state's name, filled in as they are read; `#name` targets are checked against it afterwards. */
   names: string[];
-  absolute: Word[];
+  absolute: Reference[];
 }
 
 function readState(name: string, raw: unknown, path: Path, siblings: string[], reading: Reading): State {
@@ -117,8 +117,8 @@ function readState(name: string, raw: unknown, path: Path, siblings: string[], r
     reading.absolute.push({ name: target.slice(1), at: at(where) });
     return target.slice(1);
   };
-  const words = (texts: string[], where: Path): Word[] =>
-    texts.map((text, index) => parseWord(text, at([...where, index])));
+  const words = (texts: string[], where: Path): Reference[] =>
+    texts.map((text, index) => parseReference(text, at([...where, index])));
   const read = (event: string, sources: z.output<typeof Transitions> = [], where: Path = [event]): Transition[] =>
     sources.map(({ guard, target, actions, ...rest }, index) => ({
       ...rest,
@@ -134,7 +134,7 @@ function readState(name: string, raw: unknown, path: Path, siblings: string[], r
     name,
     entry: words(entry, ["entry"]),
     exit: words(exit, ["exit"]),
-    ...(invoke && { invoke: parseWord(invoke.src, at(["invoke", "src"])) }),
+    ...(invoke && { invoke: parseReference(invoke.src, at(["invoke", "src"])) }),
     transitions: [
       ...read("always", always),
       ...read("onDone", invoke?.onDone, ["invoke", "onDone"]),

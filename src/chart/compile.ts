@@ -1,24 +1,24 @@
 import { type AnyEventObject, type AnyStateMachine, assign, createMachine, fromPromise } from "xstate";
 import { Problem, unknown } from "../base/problem.ts";
 import { type Chart, type State, statesOf, type Transition } from "./chart.ts";
-import { type Condition, holds, leaves, show, type Word } from "./condition.ts";
+import { type Condition, holds, leaves, type Reference, show } from "./condition.ts";
 
 type Words<Context, Event, Result> = Record<string, (context: Context, event: Event, arg: string) => Result>;
 
-export type Effect<Context, Output = unknown> = (context: Context, signal: AbortSignal, arg: string) => Promise<Output>;
+export type Actor<Context, Output = unknown> = (context: Context, signal: AbortSignal, arg: string) => Promise<Output>;
 
 /** What the names in a chart mean. */
-export interface Vocabulary<Context, Event> {
+export interface Implementations<Context, Event> {
   guards: Words<Context, Event, boolean>;
   /** Actions that change the context, and nothing else. */
   updates: Words<Context, Event, Partial<Context>>;
-  /** Actions that tell the world. They must not throw: that would end the actor and orphan its effects. */
+  /** Actions that tell the world. They must not throw: that would end the actor and orphan its actors. */
   actions?: Words<Context, Event, void>;
   /** What `invoke` may start. The signal fires when the state is left. */
-  effects?: Record<string, Effect<Context>>;
+  actors?: Record<string, Actor<Context>>;
   /** Names for `after`, in milliseconds. */
   delays?: Record<string, (context: Context) => number>;
-  /** What an effect's result adds to the context, whichever `onDone` is taken. */
+  /** What an actor's result adds to the context, whichever `onDone` is taken. */
   keep?: (context: Context, event: Event) => Partial<Context>;
   /** For a word that takes one of a few arguments, those arguments. */
   takes?: Record<string, readonly string[]>;
@@ -43,7 +43,7 @@ const configs = (transitions: Transition[], event: string, first: string[] = [])
 /** XState's own config, as JSON. A guard's type is its whole condition in words, so any viewer can show it. */
 export function toConfig(state: State, onDone: string[] = []): object {
   const { name, transitions, invoke, entry, exit, states, ...plain } = state;
-  const effect = invoke && {
+  const actor = invoke && {
     id: name,
     src: show(invoke),
     onDone: configs(transitions, "onDone", onDone),
@@ -54,7 +54,7 @@ export function toConfig(state: State, onDone: string[] = []): object {
     id: name,
     entry: entry.map(show),
     exit: exit.map(show),
-    ...(effect && { invoke: effect }),
+    ...(actor && { invoke: actor }),
     ...(transitions.some(({ on }) => on === "always") && { always: configs(transitions, "always") }),
     after: grouped(transitions, /^after /),
     on: grouped(transitions, /^(?!after |always$|onDone$|onError$)/),
@@ -65,7 +65,7 @@ export function toConfig(state: State, onDone: string[] = []): object {
 /** Finds a word's meaning, or says on which line the chart went wrong. */
 function lookUp<Meaning>(
   kind: string,
-  word: Word,
+  word: Reference,
   known: Record<string, Meaning> = {},
   takes?: readonly string[],
 ): Meaning {
@@ -79,7 +79,7 @@ function lookUp<Meaning>(
 /** Answers each leaf of a condition from the vocabulary's guards. */
 export const testWith =
   <Context, Event>(guards: Words<Context, Event, boolean>, context: Context, event: Event) =>
-  (word: Word): boolean =>
+  (word: Reference): boolean =>
     lookUp("condition", word, guards)(context, event, word.arg ?? "");
 
 const byText = <Item extends Condition>(items: Item[], meaning: (item: Item) => unknown): never =>
@@ -88,7 +88,7 @@ const byText = <Item extends Condition>(items: Item[], meaning: (item: Item) => 
 /** An actor of the machine takes its whole first context as its input. */
 export function compile<Context extends object, Event extends AnyEventObject>(
   chart: Chart,
-  { guards, updates, actions, effects, delays = {}, keep, takes = {} }: Vocabulary<Context, Event>,
+  { guards, updates, actions, actors, delays = {}, keep, takes = {} }: Implementations<Context, Event>,
 ): AnyStateMachine {
   type Arguments = { context: Context; event: Event };
   const states = statesOf(chart.root);
@@ -99,13 +99,13 @@ export function compile<Context extends object, Event extends AnyEventObject>(
     for (const word of leaves(condition)) lookUp("condition", word, guards, takes[word.name]);
     return ({ context, event }: Arguments): boolean => holds(condition, testWith(guards, context, event));
   };
-  const action = (word: Word): unknown => {
+  const action = (word: Reference): unknown => {
     const meaning = lookUp("action", word, { ...actions, ...updates }, takes[word.name]);
     const run = ({ context, event }: Arguments): Partial<Context> => meaning(context, event, word.arg ?? "") ?? {};
     return Object.hasOwn(updates, word.name) ? update(run) : run;
   };
-  const effect = (word: Word): unknown => {
-    const meaning = lookUp("effect", word, effects, takes[word.name]);
+  const actor = (word: Reference): unknown => {
+    const meaning = lookUp("actor", word, actors, takes[word.name]);
     return fromPromise<unknown, () => Context>(({ input, signal }) => meaning(input(), signal, word.arg ?? ""));
   };
   for (const { on } of transitions.filter((each) => /^after \D/.test(each.on)))
@@ -125,7 +125,7 @@ export function compile<Context extends object, Event extends AnyEventObject>(
     ),
     actors: byText(
       states.flatMap((each) => each.invoke ?? []),
-      effect,
+      actor,
     ),
     delays: Object.fromEntries(
       Object.entries(delays).map(([name, delay]) => [name, ({ context }: Arguments) => delay(context)]),
@@ -141,7 +141,7 @@ interface Invoking {
   states?: Record<string, Invoking>;
 }
 
-/** An effect gets the context through a function, which keeps a second copy of it out of every snapshot. */
+/** An actor gets the context through a function, which keeps a second copy of it out of every snapshot. */
 function withInputs(config: Invoking): Invoking {
   if (config.invoke)
     config.invoke.input =

@@ -3,14 +3,14 @@ import { Problem } from "../base/problem.ts";
 import type { Locate, Path } from "../base/schema.ts";
 
 /** A word of a vocabulary as a chart uses it: `name`, `name()` or `name(arg)`. */
-export interface Word {
+export interface Reference {
   name: string;
   arg?: string;
   /** Its file and line, for errors. */
   at: string;
 }
 
-export type Condition = Word | { all: Condition[] } | { any: Condition[] } | { not: Condition };
+export type Condition = Reference | { all: Condition[] } | { any: Condition[] } | { not: Condition };
 
 /** A parsed condition, as it is stored. */
 export const StoredCondition: z.ZodType<Condition> = z.lazy(() =>
@@ -24,7 +24,7 @@ export const StoredCondition: z.ZodType<Condition> = z.lazy(() =>
 
 const MAX_DEPTH = 32;
 
-export function parseWord(text: string, at: string): Word {
+export function parseReference(text: string, at: string): Reference {
   const [, name, arg] = /^([\w-]+)\s*(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
   if (!name)
     throw new Problem(`${at}: cannot read "${text}". Write name or name(argument), in quotes if it holds a comma.`);
@@ -60,7 +60,7 @@ function unfold(text: string): unknown {
 export function parseCondition(raw: unknown, at: Locate, path: Path, depth = 0): Condition {
   if (depth > MAX_DEPTH) throw new Problem(`${at(path)}: conditions may be nested ${MAX_DEPTH} deep at most.`);
   const value = typeof raw === "string" ? unfold(raw) : raw;
-  if (typeof value === "string") return parseWord(value, at(path));
+  if (typeof value === "string") return parseReference(value, at(path));
   const [[key, inner] = [""], ...more] = Object.entries(value ?? {});
   const kind = key.toLowerCase();
   if (more.length > 0 || !["all", "any", "not"].includes(kind))
@@ -71,27 +71,27 @@ export function parseCondition(raw: unknown, at: Locate, path: Path, depth = 0):
   throw new Problem(`${at(path)}: "not" takes one condition. Put several inside all or any.`);
 }
 
-export const partsOf = (condition: Exclude<Condition, Word>): Condition[] =>
+export const partsOf = (condition: Exclude<Condition, Reference>): Condition[] =>
   "not" in condition ? [condition.not] : "all" in condition ? condition.all : condition.any;
 
-export const leaves = (condition: Condition): Word[] =>
+export const leaves = (condition: Condition): Reference[] =>
   "name" in condition ? [condition] : partsOf(condition).flatMap(leaves);
 
-export function mapLeaves(condition: Condition, change: (word: Word) => Condition): Condition {
+export function mapLeaves(condition: Condition, change: (word: Reference) => Condition): Condition {
   if ("name" in condition) return change(condition);
   if ("not" in condition) return { not: mapLeaves(condition.not, change) };
   const parts = partsOf(condition).map((part) => mapLeaves(part, change));
   return "all" in condition ? { all: parts } : { any: parts };
 }
 
-export function holds(condition: Condition, test: (word: Word) => boolean): boolean {
+export function holds(condition: Condition, test: (word: Reference) => boolean): boolean {
   if ("name" in condition) return test(condition);
   if ("not" in condition) return !holds(condition.not, test);
   return partsOf(condition)["all" in condition ? "every" : "some"]((part) => holds(part, test));
 }
 
 /** The leaves that keep a condition from being `wanted`, each as it would have to read. */
-export function unmet(condition: Condition, test: (word: Word) => boolean, wanted = true): string[] {
+export function unmet(condition: Condition, test: (word: Reference) => boolean, wanted = true): string[] {
   if (holds(condition, test) === wanted) return [];
   if ("name" in condition) return [wanted ? show(condition) : `not ${show(condition)}`];
   return partsOf(condition).flatMap((part) => unmet(part, test, "not" in condition ? !wanted : wanted));

@@ -4,23 +4,23 @@
  */
 export interface Contract {
   needs?: string[];
-  gives?: string[];
-  voids?: string[];
+  ensures?: string[];
+  invalidates?: string[];
   /** Bounds of which some is known to be left. */
   checks?: string[];
   spends?: string[];
-  refills?: string[];
+  resets?: string[];
 }
 
 export interface GuardContract {
   ifTrue?: Contract;
   ifFalse?: Contract;
-  /** The guard holds when the effect that has just ended gave the outcome that is its argument. */
+  /** The guard holds when the actor that has just ended gave the outcome that is its argument. */
   readsOutcome?: boolean;
 }
 
-/** Its own part applies when the effect starts, since it may be cut short at any point. */
-export interface EffectContract extends Contract {
+/** Its own part applies when the actor starts, since it may be cut short at any point. */
+export interface ActorContract extends Contract {
   outcomes: Record<string, Contract>;
 }
 
@@ -31,13 +31,13 @@ export interface EventContract extends Contract {
   halts?: { at: string[]; past: string };
 }
 
-export type Declared<Word, Its> = Word & { contract?: Its };
+export type Declared<Reference, Its> = Reference & { contract?: Its };
 
 /** All that the proofs know of a vocabulary. A word with no contract changes nothing that they follow. */
 export interface Contracts {
   guards: Record<string, GuardContract | undefined>;
   actions: Record<string, Contract | undefined>;
-  effects: Record<string, EffectContract | undefined>;
+  actors: Record<string, ActorContract | undefined>;
   events: Record<string, EventContract>;
   /** What entering a state with this tag needs. */
   tags: Record<string, Contract>;

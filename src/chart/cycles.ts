@@ -23,7 +23,7 @@ function knots(edges: Edge[]): Edge[][] {
   return [...groups.values()];
 }
 
-type Use = keyof Pick<Contract, "checks" | "spends" | "refills">;
+type Use = keyof Pick<Contract, "checks" | "spends" | "resets">;
 
 const boundsOf = (use: Use, edges: Edge[]): string[] =>
   edges.flatMap(({ words }) => words.flatMap((word) => word[use] ?? []));
@@ -31,7 +31,7 @@ const boundsOf = (use: Use, edges: Edge[]): string[] =>
 /** A bound that these edges check and spend, and never refill. */
 const runsOut = (edges: Edge[]): string | undefined =>
   boundsOf("checks", edges).find(
-    (bound) => boundsOf("spends", edges).includes(bound) && !boundsOf("refills", edges).includes(bound),
+    (bound) => boundsOf("spends", edges).includes(bound) && !boundsOf("resets", edges).includes(bound),
   );
 
 /** The shortest cycle in a knot on which nothing runs out; or the knot, if it takes several cycles to refill each other. */

@@ -44,7 +44,8 @@ const labelOf = ({ on, guard }: Transition): string =>
 
 function arrows(state: State): string[] {
   const own = state.transitions.flatMap((transition) => {
-    const [{ target, description }, label] = [transition, labelOf(transition)];
+    const { target, description } = transition;
+    const label = labelOf(transition);
     const source = holds(state, target) ? standIn(state) : stateId(state.name);
     if (target) return `${source} --> ${stateId(target)}${label && `: ${label}`}`;
     return description ? `note right of ${source} : ${label} / ${escapeLabel(description)}` : [];

@@ -1,6 +1,6 @@
 import type { StateValue } from "xstate";
 import type { Chart } from "./chart.ts";
-import { unmet, type Word } from "./condition.ts";
+import { type Reference, unmet } from "./condition.ts";
 import { activeStates } from "./restore.ts";
 
 /** A way out of the present state. */
@@ -16,7 +16,7 @@ export interface Exit {
 }
 
 /** Why is it waiting? Every way out of a snapshot, read from the chart; of those behind an open one, none. */
-export function explain(chart: Chart, value: StateValue, test: (word: Word, event: string) => boolean): Exit[] {
+export function explain(chart: Chart, value: StateValue, test: (word: Reference, event: string) => boolean): Exit[] {
   const states = activeStates(chart, value);
   if (states[0]?.type === "final" && states.length === 2) return [];
   const exits: Exit[] = [];

@@ -1,6 +1,6 @@
 import { Problem } from "../base/problem.ts";
 import { type Chart, type State, statesOf, type Transition } from "./chart.ts";
-import { type Condition, show, type Word } from "./condition.ts";
+import { type Condition, type Reference, show } from "./condition.ts";
 import type { Contract, Contracts } from "./contract.ts";
 
 // A chart as a graph, in which every guard goes both ways. So what holds of it holds whatever the words' code does.
@@ -26,11 +26,11 @@ export interface Edge {
   words: (Contract & { name: string })[];
 }
 
-type Values = Map<string, { word: Word; value: boolean }>;
+type Values = Map<string, { word: Reference; value: boolean }>;
 type Case = { holds: boolean; values: Values };
 
 /** Each way that a condition can come out, with the leaves that were read for it. */
-function cases(condition: Condition, values: Values, fixed: (word: Word) => boolean | undefined): Case[] {
+function cases(condition: Condition, values: Values, fixed: (word: Reference) => boolean | undefined): Case[] {
   if ("name" in condition) {
     const known = values.get(show(condition))?.value ?? fixed(condition);
     const set = (value: boolean): Case => ({
@@ -50,7 +50,7 @@ function cases(condition: Condition, values: Values, fixed: (word: Word) => bool
 /** Each way to choose among transitions: the first whose guard holds, or none. */
 function choices(
   [first, ...rest]: [State, Transition][],
-  fixed: (word: Word) => boolean | undefined,
+  fixed: (word: Reference) => boolean | undefined,
   values: Values = new Map(),
 ): { taken?: [State, Transition]; values: Values }[] {
   if (!first) return [{ values }];
@@ -76,7 +76,7 @@ export class Graph {
     this.states = statesOf(root);
     for (const state of this.states) {
       if (state.type === "parallel" || state.type === "history" || (state.invoke && state.states.length > 0))
-        throw new Problem(`${state.name}: the proofs follow no parallel or history state, and effects only in leaves.`);
+        throw new Problem(`${state.name}: the proofs follow no parallel or history state, and actors only in leaves.`);
       for (const child of state.states) this.parents.set(child, state);
     }
     const entered = initialsOf(root);
@@ -109,7 +109,7 @@ export class Graph {
 
   private expand(node: Node): void {
     const { invoke } = node.state;
-    const outcomes = invoke ? (this.contracts.effects[invoke.name]?.outcomes ?? { done: {} }) : {};
+    const outcomes = invoke ? (this.contracts.actors[invoke.name]?.outcomes ?? { done: {} }) : {};
     for (const [outcome, contract] of Object.entries(outcomes))
       this.follow(node, "onDone", outcome, [{ ...contract, name: outcome }]);
     if (invoke) this.follow(node, "onError", "an error", []);
@@ -126,7 +126,7 @@ export class Graph {
         .filter((each) => each.on === on || (on === "onError" && each.on === ERROR))
         .map((each): [State, Transition] => [state, each]),
     );
-    const fixed = (word: Word): boolean | undefined =>
+    const fixed = (word: Reference): boolean | undefined =>
       this.contracts.guards[word.name]?.readsOutcome && on === "onDone" ? word.arg === label : undefined;
     for (const { taken, values } of choices(offered, fixed)) {
       const words = [...first, ...[...values.values()].map(({ word, value }) => this.ofGuard(word, value))];
@@ -139,7 +139,7 @@ export class Graph {
   private settle(from: Node, words: Edge["words"]): void {
     const { invoke } = from.state;
     const starts =
-      invoke && from.when === "entered" ? [{ ...this.contracts.effects[invoke.name], name: invoke.name }] : [];
+      invoke && from.when === "entered" ? [{ ...this.contracts.actors[invoke.name], name: invoke.name }] : [];
     from.edges.push({ from, to: this.node(from.state, "settled"), label: "", words: [...words, ...starts] });
   }
 
@@ -173,7 +173,8 @@ export class Graph {
 
   /** The states that a transition leaves and enters. Its source is left only to get outside it, or with `reenter`. */
   private crossing(leaf: State, source: State, target: State, reenter = false): Record<"left" | "entered", State[]> {
-    const [here, there] = [this.lineage(leaf), this.lineage(target)];
+    const here = this.lineage(leaf);
+    const there = this.lineage(target);
     const around = this.lineage(source)
       .slice(1)
       .find((state) => there.slice(1).includes(state));
@@ -182,11 +183,11 @@ export class Graph {
     return { left: here.slice(0, here.indexOf(domain)), entered };
   }
 
-  private ofGuard(word: Word, value: boolean): Edge["words"][number] {
+  private ofGuard(word: Reference, value: boolean): Edge["words"][number] {
     return { ...this.contracts.guards[word.name]?.[value ? "ifTrue" : "ifFalse"], name: word.name };
   }
 
-  private ofActions(words: Word[]): Edge["words"] {
+  private ofActions(words: Reference[]): Edge["words"] {
     return words.map(({ name }) => ({ ...this.contracts.actions[name], name }));
   }
 

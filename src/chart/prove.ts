@@ -23,9 +23,9 @@ const wayTo = (graph: Graph, node: Node, ...then: Edge[]): string =>
 /** Whether the fact holds after these words, or else the word that needs it in vain. */
 function carry(fact: string, before: boolean, words: Edge["words"]): boolean | string {
   let holds = before;
-  for (const { name, needs, gives, voids } of words) {
+  for (const { name, needs, ensures, invalidates } of words) {
     if (needs?.includes(fact) && !holds) return name;
-    holds = Boolean(gives?.includes(fact)) || (holds && !voids?.includes(fact));
+    holds = Boolean(ensures?.includes(fact)) || (holds && !invalidates?.includes(fact));
   }
   return holds;
 }
@@ -63,13 +63,13 @@ function endless(graph: Graph, { events }: Contracts): Flaw[] {
 
 const isOwn = (on: string | undefined): boolean => !on || on === ERROR || /^(always$|onDone$|onError$|after )/.test(on);
 
-/** Events that nothing sends, outcomes that no effect gives or that lead nowhere, and states that nothing leads to. */
-function looseEnds(chart: Chart, graph: Graph, { events, effects, guards }: Contracts): Flaw[] {
+/** Events that nothing sends, outcomes that no actor gives or that lead nowhere, and states that nothing leads to. */
+function looseEnds(chart: Chart, graph: Graph, { events, actors, guards }: Contracts): Flaw[] {
   return statesOf(chart.root).flatMap((state) => {
     const nodes = graph.nodes.filter((node) => graph.lineage(node.state).includes(state));
     if (!nodes[0]) return { message: `nothing leads to the state ${state.name}`, path: "" };
     const strays = state.transitions.filter(({ on }) => !isOwn(on) && !Object.hasOwn(events, on));
-    const outcomes = Object.keys((state.invoke && effects[state.invoke.name]?.outcomes) ?? {});
+    const outcomes = Object.keys((state.invoke && actors[state.invoke.name]?.outcomes) ?? {});
     const read = state.transitions.flatMap(({ on, guard }) => (on === "onDone" && guard ? leaves(guard) : []));
     const never = read.filter(({ name, arg = "" }) => guards[name]?.readsOutcome && !outcomes.includes(arg));
     const missed = state.invoke

@@ -18,7 +18,7 @@ export function activeStates(chart: Chart, value: StateValue): State[] {
 }
 
 /**
- * An unstarted actor in the stored state. Its effects and timers do not come back, so that nothing runs unasked:
+ * An unstarted actor in the stored state. Its actors and timers do not come back, so that nothing runs unasked:
  * a chart that wants them again takes an event for that. Throws if the machine has no such state.
  */
 export function restore(machine: AnyStateMachine, value: StateValue, context: object): AnyActorRef {

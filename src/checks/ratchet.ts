@@ -92,7 +92,8 @@ function compare(
   known: Known | undefined,
   allowances: Allowances,
 ): Record<"fresh" | "old" | "gone", Fault[]> {
-  const [before, now] = [unpack<Test>(known?.tests), run.tests ?? []];
+  const before = unpack<Test>(known?.tests);
+  const now = run.tests ?? [];
   const was = pairTests(before, now);
   const wasHidden = hidden(before, run, known);
   const isOld = (test: Test): boolean => (was.has(test) ? was.get(test)?.status === "failed" : wasHidden(test));
@@ -112,7 +113,8 @@ function compare(
 /** Whether a known failure kept a test from running: its file did not load, or `a && b` never came to it. */
 function hidden(before: Test[], run: CheckRun, known: Known | undefined): (test: Test) => boolean {
   const broken = (tests: Test[] = []): Set<string | undefined> => filesOf(tests.filter(isWhole).filter(failed));
-  const [unloaded, seen] = [broken(before), filesOf(before)];
+  const unloaded = broken(before);
+  const seen = filesOf(before);
   const nowBuilds = unloaded.has(undefined) && !broken(run.tests).has(undefined);
   const wentOn = known?.green === false && (run.runners ?? 0) > Math.max(known.runners ?? 0, 1);
   return ({ file }) => nowBuilds || (file !== undefined && (unloaded.has(file) || (wentOn && !seen.has(file))));

@@ -22,7 +22,8 @@ export const withoutDir = (text: string, dir: string): string =>
 export function tidy(tests: Reading["tests"], dir: string): TestResult[] {
   const seen = new Map<string, number>();
   return tests.map(({ status, ...test }) => {
-    const [file, name] = [test.file && projectPath(test.file, dir), withoutDir(test.name, dir)];
+    const file = test.file && projectPath(test.file, dir);
+    const name = withoutDir(test.name, dir);
     const id = file ? `${file} > ${name}` : name;
     const count = (seen.get(id) ?? 0) + 1;
     seen.set(id, count);

@@ -1,9 +1,9 @@
 import { clearScreenDown, moveCursor } from "node:readline";
 import pLimit from "p-limit";
 import { oneLine } from "../base/text.ts";
+import { type Listed, listedOf, standingOf } from "../commands/list.ts";
 import type { Repository } from "../git/repository.ts";
-import { type Listed, listedOf, standingOf } from "../queue/list.ts";
-import type { Ticket } from "../queue/tickets/context.ts";
+import type { Ticket } from "../tickets/context.ts";
 import { forTerminal } from "./output.ts";
 
 const REFRESH_MS = 250;

@@ -9,6 +9,7 @@ import { manifest, requireVersion } from "../base/versions.ts";
 import { type Chart, parseChart, readChart } from "../chart/chart.ts";
 import type { Flaw } from "../chart/prove.ts";
 import { gatherChecks } from "../checks/find.ts";
+import { requireRuntimes } from "../commands/health.ts";
 import { Config, parseConfig, readConfig, warningsOf } from "../config/config.ts";
 import { readPrompts, strayOverrides } from "../config/prompts.ts";
 import { checkFunctions } from "../functions/load/check.ts";
@@ -18,8 +19,7 @@ import { proveLoop } from "../loop/proofs.ts";
 import { readLoop } from "../loop/store/read.ts";
 import { installedOpenCode } from "../opencode/installed.ts";
 import { Server } from "../opencode/server.ts";
-import { requireRuntimes } from "../queue/health.ts";
-import { proveTicket } from "../queue/tickets/words.ts";
+import { proveTicket } from "../tickets/machine.ts";
 import { forTerminal } from "./output.ts";
 import { countsOf, readingOf, warningsOfPlan } from "./plan.ts";
 

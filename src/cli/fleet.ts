@@ -6,10 +6,10 @@ import { readRepositories } from "../fleet/repositories.ts";
 import { withSdk } from "../fleet/sdk.ts";
 import { hasEnded, isAtRest, Reader, type Row, type Status } from "../fleet/status.ts";
 import { describeRow, describeStatus, describeWhole } from "../fleet/table.ts";
+import { requireGoal } from "../loop/goal.ts";
 import { readPlanFile } from "../loop/plan/read/file.ts";
-import { requireGoal } from "../queue/health.ts";
-import { requireName } from "../queue/tickets/names.ts";
 import type { Override } from "../session/budget.ts";
+import { requireName } from "../tickets/names.ts";
 import { checksOf, EXIT_CODES, type Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
 import { goalOf } from "./run.ts";
@@ -87,7 +87,8 @@ export async function run(words: string[], options: RunOptions): Promise<number>
 export async function status(name: string, { repo, json }: About): Promise<void> {
   const { client } = await connect();
   const reader = await Reader.of(client, name);
-  const [index, now] = [repo === undefined ? undefined : indexOf(reader.run, repo), await reader.read()];
+  const index = repo === undefined ? undefined : indexOf(reader.run, repo);
+  const now = await reader.read();
   const rows = now.rows.filter((_, each) => (index ?? each) === each);
   if (json) return console.log(asJson(rows));
   say(index === undefined ? describeStatus(name, now) : rows.map(describeWhole).join());

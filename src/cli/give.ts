@@ -1,12 +1,12 @@
 import { joined, type Reply } from "../base/message.ts";
+import { send } from "../commands/send.ts";
+import { findTarget } from "../commands/where.ts";
+import { type Command, type CommandName, parseCommand } from "../loop/command.ts";
 import { statusOf } from "../loop/report/status.ts";
 import { withOperator } from "../opencode/operator.ts";
-import { type Command, type CommandName, parseCommand } from "../queue/command.ts";
-import { send } from "../queue/send.ts";
-import type { Ticket } from "../queue/tickets/context.ts";
-import { describeTicket } from "../queue/tickets/messages.ts";
-import { activityOfTicket } from "../queue/tickets/ticket.ts";
-import { findTarget } from "../queue/where.ts";
+import type { Ticket } from "../tickets/context.ts";
+import { describeTicket } from "../tickets/messages.ts";
+import { activityOfTicket } from "../tickets/ticket.ts";
 import { backgroundOf, settingsDir } from "../workspace/background.ts";
 import { EXIT_CODES, limitsOf, type Options } from "./options.ts";
 import { forTerminal } from "./output.ts";

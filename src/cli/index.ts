@@ -5,7 +5,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { readText } from "../base/files.ts";
 import { shipped } from "../base/package.ts";
 import { Problem, refusalOf } from "../base/problem.ts";
-import type { CommandName } from "../queue/command.ts";
+import type { CommandName } from "../loop/command.ts";
 import type { RunOptions } from "./fleet.ts";
 import type { Options } from "./options.ts";
 import { forTerminal } from "./output.ts";

@@ -18,7 +18,8 @@ export async function readingOf(file: string, dir: string): Promise<Reading> {
 }
 
 export async function warningsOfPlan(plan: Reading, dir: string): Promise<string[]> {
-  const [repository, titles] = [await findRepository(dir), plan.steps.map(({ title }) => title)];
+  const repository = await findRepository(dir);
+  const titles = plan.steps.map(({ title }) => title);
   const refused = repository && (await badTitle(titles, repository));
   return [titles[0] && flawOf(plan, true), ...badChecks(plan.steps, dir), refused].flatMap((each) => each || []);
 }

@@ -1,5 +1,5 @@
-import { openPullRequest } from "../queue/tickets/pull-request.ts";
-import { findBackground, type Where } from "../queue/where.ts";
+import { findBackground, type Where } from "../commands/where.ts";
+import { openPullRequest } from "../tickets/pull-request.ts";
 import { forTerminal } from "./output.ts";
 import { requireUser } from "./user.ts";
 

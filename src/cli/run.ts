@@ -5,7 +5,7 @@ import { Problem } from "../base/problem.ts";
 import { readConfig } from "../config/config.ts";
 import { readPlanFile } from "../loop/plan/read/file.ts";
 import type { Reading } from "../loop/plan/steps.ts";
-import { createTicket, type Order, requireCheckout } from "../queue/tickets/create.ts";
+import { createTicket, type Order, requireCheckout } from "../tickets/create.ts";
 import { give } from "./give.ts";
 import { checksOf, type Options } from "./options.ts";
 import { countsOf } from "./plan.ts";
@@ -17,7 +17,8 @@ type RunOptions = Options & Pick<Order, "name" | "branch" | "base"> & { worktree
 /** A tracker's labels say nothing of the goal, but its title does. */
 function withoutFrontmatter(text: string): string {
   const [head = "", yaml = ""] = /^\s*---[ \t]*\n(?=[\w-]+:)([\s\S]*?)\n---[ \t]*(?:\n|$)/.exec(text) ?? [];
-  const [title, body] = [/^title: *["']?(.+?)["']? *$/im.exec(yaml)?.[1], text.slice(head.length).trim()];
+  const title = /^title: *["']?(.+?)["']? *$/im.exec(yaml)?.[1];
+  const body = text.slice(head.length).trim();
   return title && !body.startsWith("# ") ? `# ${title}\n\n${body}`.trim() : body;
 }
 

@@ -53,14 +53,14 @@ export async function askAboutPlan(dir: string): Promise<Decision> {
 
 /** `loop` names a background loop. */
 export function userAt(loop: string | undefined): User {
-  const hum = (said: string): void => log.message(styleText("dim", forTerminal(said)), { spacing: 0 });
+  const showProgress = (said: string): void => log.message(styleText("dim", forTerminal(said)), { spacing: 0 });
   const decide = (plan: Message, dir: string): Promise<Decision> => {
     say(plan.text);
     return askAboutPlan(dir);
   };
   return {
     say: (message) => say(message, loop),
-    ...(process.stdout.isTTY && { hum }),
+    ...(process.stdout.isTTY && { showProgress }),
     ...(isAttended(false) && { allow, decide }),
   };
 }

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import type { Reply } from "../base/message.ts";
+import { send } from "../commands/send.ts";
+import { findTarget, type Where } from "../commands/where.ts";
 import { withOperator } from "../opencode/operator.ts";
-import { send } from "../queue/send.ts";
-import { homeOf } from "../queue/tickets/store.ts";
-import { findTarget, type Where } from "../queue/where.ts";
+import { homeOf } from "../tickets/store.ts";
 import type { Send } from "../view/review/actions.ts";
 import { servePage } from "../view/server.ts";
 import { settingsDir } from "../workspace/background.ts";

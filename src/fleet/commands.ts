@@ -3,7 +3,7 @@ import { type Client, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundErro
 import pLimit from "p-limit";
 import { Problem, unknown } from "../base/problem.ts";
 import { counted, lines, oneLine } from "../base/text.ts";
-import { MAX_HINT_CHARACTERS } from "../queue/execute.ts";
+import { MAX_HINT_CHARACTERS } from "../commands/execute.ts";
 import type { Override } from "../session/budget.ts";
 import { maskAll, maskedJson } from "../verify/secrets.ts";
 import {
@@ -164,7 +164,8 @@ function stop(meant: Row[], { index }: Given): Effect {
 
 /** Answers a run, or one of its repositories, and gives the reply. Each answer is for the wait that was read here. */
 export async function answerRun(client: Client, reader: Reader, given: Given): Promise<string> {
-  const [{ name }, status] = [reader.run, await reader.read()];
+  const { name } = reader.run;
+  const status = await reader.read();
   const meant = status.rows.filter((_, index) => (given.index ?? index) === index);
   const { commands, answered, said } =
     given.type === "approve"

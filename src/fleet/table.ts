@@ -52,7 +52,8 @@ function table(rows: string[][]): string[] {
 }
 
 function nextSteps(name: string, { rows, held }: Status): string[] {
-  const [approve, waiting] = [`loopcraft fleet approve ${name}`, rows.filter(needsUser)];
+  const approve = `loopcraft fleet approve ${name}`;
+  const waiting = rows.filter(needsUser);
   const isOutOfBudget = held === "budget" || waiting.some(({ code }) => code === "budget");
   return [
     waiting.length > 0 && `loopcraft fleet status ${name} --repo <url>: read a plan, a reason or the flags`,

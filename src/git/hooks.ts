@@ -59,7 +59,8 @@ export async function refusalOfMessage(
   if (!hasHook("commit-msg", await folderOf(repository), await configuredHooks(repository))) return undefined;
   // Before 2.36, git cannot run a hook by itself.
   if ((await gitOrNothing(cwd, ["--list-cmds=builtins"]))?.split("\n").includes("hook") !== true) return undefined;
-  const [folder, end] = [await mkdtemp(join(tmpdir(), "loopcraft-")), Date.now() + timeMs];
+  const folder = await mkdtemp(join(tmpdir(), "loopcraft-"));
+  const end = Date.now() + timeMs;
   const env = { LOOPCRAFT_MESSAGE: join(folder, "COMMIT_EDITMSG") };
   try {
     for (const message of messages) {

@@ -34,7 +34,8 @@ type InIndex = (args: string[], input?: string) => Promise<string>;
 
 /** Works in a throwaway index. It starts as a copy of the real one, whose times tell git what it need not read. */
 export async function withIndex<T>({ root, gitDir }: Repository, work: (git: InIndex) => Promise<T>): Promise<T> {
-  const [real, file] = [join(gitDir, "index"), join(gitDir, `loopcraft-index-${randomUUID()}`)];
+  const real = join(gitDir, "index");
+  const file = join(gitDir, `loopcraft-index-${randomUUID()}`);
   if (existsSync(real)) cpSync(real, file, { preserveTimestamps: true });
   try {
     return await work((args, input) => git(root, args, { input, env: { GIT_INDEX_FILE: file } }));
@@ -85,7 +86,8 @@ export async function snapshot(repository: Repository, owned: Owned, earlier?: S
   const all = records(await git(repository.root, [...STATUS, "--ignore-submodules=none"]));
   const header = (name: string, none: string): string | undefined =>
     all.flatMap((line) => (line.startsWith(`# branch.${name} `) ? line.split(" ")[2] : [])).find((it) => it !== none);
-  const [head, branch] = [header("oid", "(initial)"), header("head", "(detached)")];
+  const head = header("oid", "(initial)");
+  const branch = header("head", "(detached)");
   const lists: Lists = {
     changed: [],
     added: [],

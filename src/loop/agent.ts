@@ -6,12 +6,12 @@ import { AGENT_MARK } from "../git/commits.ts";
 import { mask } from "../verify/secrets.ts";
 import { protectedText } from "../workspace/protected.ts";
 import { isPush } from "../workspace/pushes.ts";
+import { promptValues } from "./actors/prompt-values.ts";
 import type { Report } from "./context.ts";
 import type { Loop } from "./loop.ts";
 import { flawOfDraft } from "./plan/flaws.ts";
 import { type Plan, tidy } from "./plan/steps.ts";
 import { phaseOf } from "./report/status.ts";
-import { promptValues } from "./words/prompt-values.ts";
 
 // What the agent in a loop's session is told, offered and refused.
 

@@ -6,7 +6,7 @@ import type { Verdict } from "../verify/verdict.ts";
 import type { LoopContext, Patch, Report } from "./context.ts";
 import type { Plan } from "./plan/steps.ts";
 
-/** What an effect's result carries for the transition that follows, and no further. */
+/** What an actor's result carries for the transition that follows, and no further. */
 export interface Carried {
   /** For the user. */
   news?: string;

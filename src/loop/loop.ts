@@ -4,20 +4,20 @@ import { type AnyActorRef, type AnyMachineSnapshot, createActor, waitFor } from 
 import { asMessage, joined, type Message } from "../base/message.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import { runShell } from "../base/shell.ts";
-import { compile, type Effect } from "../chart/compile.ts";
+import { type Actor, compile } from "../chart/compile.ts";
 import { activeNames, restore } from "../chart/restore.ts";
 import { mask, maskedJson } from "../verify/secrets.ts";
 import { Locked } from "../workspace/lock.ts";
 import type { LoopContext } from "./context.ts";
+import type { LoopActor } from "./contracts.ts";
 import type { Environment } from "./environment.ts";
 import { type Event, type LoopEvent, Request } from "./events.ts";
+import { loopImplementations } from "./machine.ts";
 import { MESSAGES, noticeOf } from "./report/messages.ts";
 import { attemptOf, chart, phaseOf, type Snapshot, statusOf } from "./report/status.ts";
 import { appendJournal } from "./store/journal.ts";
 import { milestonesOf } from "./store/milestones.ts";
 import { isResting, Store } from "./store/store.ts";
-import type { LoopEffect } from "./words/declare.ts";
-import { loopWords } from "./words/vocabulary.ts";
 
 const NOTIFY_MS = 30_000;
 
@@ -30,7 +30,7 @@ type Move = [from: string, to: string, guard: string];
 export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }> {
   readonly actor: AnyActorRef;
   readonly store: Store;
-  private readonly effects = pLimit(1);
+  private readonly oneActorAtATime = pLimit(1);
   private running?: { done: Promise<unknown>; signal: AbortSignal };
   private readonly notifications = pLimit(1);
 
@@ -41,8 +41,8 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     text?: string,
   ) {
     super();
-    const words = loopWords({
-      perform: (effect) => this.perform(effect),
+    const words = loopImplementations({
+      perform: (actor) => this.perform(actor),
       tell: (message, context, event) => this.afterwards(() => this.tell(message, context, event)),
       notify: () => this.afterwards(() => this.notify()),
     });
@@ -75,7 +75,8 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
         for (const { source, target, guard } of seen._transitions)
           if (target?.[0]) taken.push([source.id, target[0].id, (guard as { type: string } | undefined)?.type ?? ""]);
       if (seen.type !== "@xstate.snapshot" || seen.snapshot === last || seen.snapshot.status === "stopped") return;
-      const [before, moves] = [last, taken.splice(0)];
+      const before = last;
+      const moves = taken.splice(0);
       last = seen.snapshot as never;
       this.afterwards(() => this.record(seen.snapshot as never, seen.event as Event, moves, before));
     });
@@ -105,7 +106,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     return joined(...said);
   }
 
-  /** Sends an event that cuts the running effect short, and waits for that to wind down. */
+  /** Sends an event that cuts the running actor short, and waits for that to wind down. */
   async interrupt(event: LoopEvent): Promise<void> {
     const { running } = this;
     this.store.hold();
@@ -136,13 +137,13 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     this.send({ ...Request.parse({ ...JSON.parse(text || "{}"), type }), session, agentModel } as LoopEvent);
   }
 
-  /** An effect waits for the one before it to wind down, and usually for the state that started it to be stored. */
-  private perform(effect: LoopEffect): Effect<LoopContext> {
+  /** An actor waits for the one before it to wind down, and usually for the state that started it to be stored. */
+  private perform(actor: LoopActor): Actor<LoopContext> {
     return (context, signal) =>
-      this.effects(async () => {
-        if (!effect.needsNoSave) await this.store.save();
+      this.oneActorAtATime(async () => {
+        if (!actor.needsNoSave) await this.store.save();
         signal.throwIfAborted();
-        this.running = { done: this.forSession(() => effect.run(this.environment, context, signal)), signal };
+        this.running = { done: this.forSession(() => actor.run(this.environment, context, signal)), signal };
         return this.running.done.catch((error) => this.rethrow(error));
       });
   }

@@ -1,6 +1,6 @@
 import type { Reply } from "../base/message.ts";
 import type { Variables } from "../base/variables.ts";
-import type { LoopCommand } from "../queue/command.ts";
+import type { LoopCommand } from "../loop/command.ts";
 import type { AgentModel } from "../session/host.ts";
 
 // The seam for a process that starts an OpenCode of its own. `v1/client.ts` and `v2/client.ts` implement it.

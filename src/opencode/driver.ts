@@ -1,10 +1,10 @@
 import type { Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
+import { Follower } from "../commands/follower.ts";
 import { type Config, readConfig } from "../config/config.ts";
+import type { AgentCommand, LoopCommand } from "../loop/command.ts";
+import type { Driver, Place } from "../loop/driver.ts";
 import { describeRest } from "../loop/report/messages.ts";
-import type { AgentCommand, LoopCommand } from "../queue/command.ts";
-import type { Driver, Place } from "../queue/driver.ts";
-import { Follower } from "../queue/follower.ts";
 import type { AgentModel } from "../session/host.ts";
 import type { Instance } from "./instance.ts";
 import { instanceIn } from "./registry.ts";

@@ -4,11 +4,11 @@ import { FILES } from "../base/files.ts";
 import type { Message } from "../base/message.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
+import type * as Engine from "../commands/index.ts";
+import type { CommandName, LoopCommand } from "../loop/command.ts";
 import type { Caller } from "../loop/events.ts";
 import type { Loop } from "../loop/loop.ts";
 import type { Snapshot } from "../loop/report/status.ts";
-import type { CommandName, LoopCommand } from "../queue/command.ts";
-import type * as Engine from "../queue/index.ts";
 import { isOpenCodeConfig } from "./config-files.ts";
 import { filesOf, type HostEvent, type ToolCall } from "./host.ts";
 import { loopTools } from "./loop-tools.ts";
@@ -54,7 +54,7 @@ export class LoopFeature implements Feature {
 
   load(): Promise<Loaded> {
     const { dir, options, sessions } = this.wiring;
-    this.loading ??= Promise.all([import("../queue/index.ts"), sessions.load()]).then(([engine]) => {
+    this.loading ??= Promise.all([import("../commands/index.ts"), sessions.load()]).then(([engine]) => {
       this.loaded = { ...engine, loops: new engine.Loops(dir, options, sessions) };
       return this.loaded;
     });

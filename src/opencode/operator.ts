@@ -3,12 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
+import { Follower } from "../commands/follower.ts";
 import { type Config, readConfig } from "../config/config.ts";
+import type { AgentCommand, LoopCommand, Spending } from "../loop/command.ts";
+import type { Driver, Place } from "../loop/driver.ts";
 import { describeRest } from "../loop/report/messages.ts";
 import { phaseOf, type Snapshot } from "../loop/report/status.ts";
-import type { AgentCommand, LoopCommand, Spending } from "../queue/command.ts";
-import type { Driver, Place } from "../queue/driver.ts";
-import { Follower } from "../queue/follower.ts";
 import type { Seat } from "./client.ts";
 import type { FeedEntry } from "./feed.ts";
 import { installedOpenCode } from "./installed.ts";
@@ -22,7 +22,7 @@ export type Decision = { to: "approve" | "reread" | "wait" } | { to: "revise"; w
 export interface User {
   say?(message: Message): void;
   /** A sign of life during a turn. */
-  hum?(text: string): void;
+  showProgress?(text: string): void;
   /** Gets the status as a line of JSON at each change. */
   status?(line: string): void;
   /** Gives nothing if nobody has answered. */
@@ -81,7 +81,7 @@ class Operator implements Driver {
     const aborted = rejectOn(signal);
     const visit = await Promise.race([this.join(place, signal), aborted]);
     try {
-      const rest = await Promise.race([this.stay(visit, place.snapshot, command), aborted, visit.server.alive]);
+      const rest = await Promise.race([this.sendAndWait(visit, place.snapshot, command), aborted, visit.server.alive]);
       signal.throwIfAborted();
       return rest;
     } catch (error) {
@@ -143,7 +143,7 @@ class Operator implements Driver {
     entry: FeedEntry,
   ): Promise<void> {
     await replied;
-    if (entry.type === "tool") user.hum?.(entry.text);
+    if (entry.type === "tool") user.showProgress?.(entry.text);
     if (entry.type === "message") {
       const { message, severity } = entry;
       // The state file will never show an error that keeps it from being written.
@@ -158,7 +158,11 @@ class Operator implements Driver {
   }
 
   /** Gives what the loop says when it waits for something that is not answered here, or ends. */
-  private async stay(visit: Visit, found: Snapshot | undefined, command: AgentCommand | undefined): Promise<Message> {
+  private async sendAndWait(
+    visit: Visit,
+    found: Snapshot | undefined,
+    command: AgentCommand | undefined,
+  ): Promise<Message> {
     const { limits, queue } = this.orders;
     let { snapshot, message } =
       found && !command

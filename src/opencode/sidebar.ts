@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { messageOf } from "../base/problem.ts";
+import type { Loops } from "../commands/loops.ts";
 import type { Functions } from "../functions/functions.ts";
 import type { Loop } from "../loop/loop.ts";
-import type { Loops } from "../queue/loops.ts";
 import { backgroundLines, functionLines, loopLines } from "../view/lines.ts";
 import { type Line, PANEL_KEY, Panel } from "../view/panel.ts";
 import type { BackgroundLoops } from "./background-loops.ts";

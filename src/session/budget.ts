@@ -52,10 +52,8 @@ export const costSpent = (spent: Spent, limits?: Limits): boolean =>
 
 export function describeBudget(limits: Limits, spent: Spent): string {
   const of = (limit: number, text: string): string => (limits.enabled && limit < NO_LIMIT ? ` of ${text}` : "");
-  const [actions, cost] = [
-    of(limits.maxActions, `${limits.maxActions}`),
-    of(limits.maxCostUsd, dollars(limits.maxCostUsd)),
-  ];
+  const actions = of(limits.maxActions, `${limits.maxActions}`);
+  const cost = of(limits.maxCostUsd, dollars(limits.maxCostUsd));
   const line = `${spent.actions}${actions} actions, ${spent.tokens.toLocaleString("en")} tokens, ${dollars(spent.costUsd)}${cost}`;
   const state = limits.enabled ? "on" : `off (on: ${limits.maxActions} actions, ${dollars(limits.maxCostUsd)})`;
   return `Spent ${line}. Budget ${state}.${spent.unpriced ? " The model has no price, so the cost cap cannot act." : ""}`;

@@ -60,7 +60,8 @@ export const PASSING_FAULTS: Partial<Record<Ending["kind"], string>> = {
   garbled: "The model's answer was malformed",
 };
 
-export const mayPass = (ending: Ending | undefined): boolean => ending !== undefined && ending.kind in PASSING_FAULTS;
+export const isTransientError = (ending: Ending | undefined): boolean =>
+  ending !== undefined && ending.kind in PASSING_FAULTS;
 
 /** The text that goes with a prompt, for the user alone. */
 export const shownWith = ({ label, aside }: Prompt, notes: string[]): string =>

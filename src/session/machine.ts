@@ -1,7 +1,7 @@
 import { type AnyActorRef, createActor } from "xstate";
 import { type Chart, readChart } from "../chart/chart.ts";
 import { compile } from "../chart/compile.ts";
-import { newSession, sessionWords } from "./words.ts";
+import { newSession, sessionWords } from "./implementations.ts";
 
 export { waitFor } from "xstate";
 

@@ -3,8 +3,8 @@ import type { AnyActorRef, AnyMachineSnapshot } from "xstate";
 import { asMessage, forOpenCode, type Message, type Reply } from "../base/message.ts";
 import { messageOf } from "../base/problem.ts";
 import type { AgentModel, Ending, Host, Prompt } from "./host.ts";
+import type { SessionContext, SessionEvent } from "./implementations.ts";
 import type * as Machine from "./machine.ts";
-import type { SessionContext, SessionEvent } from "./words.ts";
 
 interface Announcements {
   /** A turn is over. It has a prompt if it was LoopCraft's. */

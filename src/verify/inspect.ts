@@ -121,7 +121,8 @@ export const inspectStage = (step: Inspected): Stage => ({
   name: "inspector",
   leavesFiles: true,
   async run(change, tools, signal) {
-    const [{ base, tree, config }, { workspace }] = [change, tools];
+    const { base, tree, config } = change;
+    const { workspace } = tools;
     const { repository } = workspace;
     const read = { ...repository, ...step, base, tree, rules: config.rules, secrets: workspace.secrets(), signal };
     const inspection = await inspect(read);

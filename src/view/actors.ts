@@ -1,11 +1,11 @@
 import type { AnyActorRef } from "xstate";
 import type { Chart } from "../chart/chart.ts";
+import type { Loops } from "../commands/loops.ts";
 import type { Functions } from "../functions/functions.ts";
 import { ROUNDS } from "../functions/rounds/rounds.ts";
 import { CONTINUATION } from "../functions/run/continuation.ts";
 import type { Loop } from "../loop/loop.ts";
 import { chart } from "../loop/report/status.ts";
-import type { Loops } from "../queue/loops.ts";
 import { liveSightings, type Meet, type Sightings } from "./sightings.ts";
 
 function meetLoops(loops: Loops, meet: Meet): () => void {

@@ -1,4 +1,5 @@
 import { counted, dollars, oneLine } from "../base/text.ts";
+import type { Listed } from "../commands/list.ts";
 import { standing } from "../functions/run/messages.ts";
 import type { Run } from "../functions/run/run.ts";
 import { isFinished } from "../loop/plan/steps.ts";
@@ -14,7 +15,6 @@ import {
   tagsOf,
   waitsForUser,
 } from "../loop/report/status.ts";
-import type { Listed } from "../queue/list.ts";
 import type { Line } from "./panel.ts";
 
 const BAR = 20;

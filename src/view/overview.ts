@@ -66,7 +66,8 @@ const pictureOf = (chart: Chart, value: Snapshot["value"]): Picture => ({
 
 function loopView(snapshot: Snapshot, journalBytes: number): LoopView {
   const { value, context } = snapshot;
-  const [status, report] = [statusOf(snapshot), reportOf(snapshot)];
+  const status = statusOf(snapshot);
+  const report = reportOf(snapshot);
   return {
     ...status,
     id: context.id,

@@ -55,7 +55,7 @@ export function treesOf({ trees }: WorkspaceState): Trees {
 }
 
 /** For when the files could not be noted: nobody knows whose the changes after `at` are. */
-export function loseTrack(state: WorkspaceState, at: number): WorkspaceState {
+export function markOwnerUnknown(state: WorkspaceState, at: number): WorkspaceState {
   const { owner } = state;
   return owner.is === "loop" || owner.is === "chat" ? { ...state, owner: { is: "unknown", at } } : state;
 }

@@ -81,7 +81,8 @@ export function watch(root: string, loop: string, files: Candidates, before: Fac
   let room = MAX_ORDINARY.bytes;
   const entries = union(files.precious, ordinary).flatMap((path): [string, Watched][] => {
     const stats = statOf(join(root, path));
-    const [stamp, known] = [stampOf(stats), before[path]];
+    const stamp = stampOf(stats);
+    const known = before[path];
     if (!stats || !stamp) return [];
     const fits = stats.size < MAX_COPY_BYTES && (precious.has(path) || stats.size <= room);
     if (fits) room -= stats.size;

@@ -31,11 +31,11 @@ function door(text = DOOR) {
     chart,
     guards,
     swings,
-    machine: compile(chart, { guards, updates, effects: { swing: async ({ held }) => swings.push(held) } }),
+    machine: compile(chart, { guards, updates, actors: { swing: async ({ held }) => swings.push(held) } }),
   };
 }
 
-test("frontmatter becomes a machine whose guards, actions and effects are words", async () => {
+test("frontmatter becomes a machine whose guards, actions and actors are words", async () => {
   const { machine, swings } = door();
   const actor = createActor(machine, { input: { held: [] } }).start();
   actor.send({ type: "push" });
@@ -52,7 +52,7 @@ test("a guard stays readable, and explains which of its leaves are in the way", 
   expect(push).toMatchObject({ command: "/push", unmet: ["holds(key)", "not holds(parcel)"] });
 });
 
-test("a restored machine starts no effect", async () => {
+test("a restored machine starts no actor", async () => {
   const { machine, swings } = door();
   const actor = restore(machine, "opening", { held: [] }).start();
   await Promise.resolve();
@@ -62,7 +62,7 @@ test("a restored machine starts no effect", async () => {
 test.for([
   ["holds(key)", "hold(key)", 'door.md:8: unknown condition "hold". Did you mean "holds"?'],
   ["take(key)", "tale(key)", 'door.md:9: unknown action "tale"'],
-  ["src: swing", "src: swung", 'door.md:11: unknown effect "swung"'],
+  ["src: swing", "src: swung", 'door.md:11: unknown actor "swung"'],
   ["onDone: open", "onDone: opem", 'door.md:11: unknown state "opem". Did you mean "open"?'],
   ["target: opening", 'target: "#ajar"', 'door.md:8: unknown state "ajar"'],
   ["type: final", "tipe: final", 'door.md:13: unknown key "tipe"'],

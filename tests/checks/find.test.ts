@@ -48,7 +48,8 @@ it.each([
 });
 
 it("names a runtime that is not on the PATH, but not a script that a step may write", async ({ onTestFinished }) => {
-  const [dir, { PATH }] = [project({ "bin/npm": "" }), process.env];
+  const dir = project({ "bin/npm": "" });
+  const { PATH } = process.env;
   onTestFinished(() => {
     process.env.PATH = PATH;
   });

@@ -57,7 +57,8 @@ it("ends a check that hangs, even one that ignores SIGTERM", async () => {
 });
 
 it("ends the check and rejects when aborted", async () => {
-  const [cwd, abort] = [project(), new AbortController()];
+  const cwd = project();
+  const abort = new AbortController();
   const running = runShell(`${SERVER}; wait`, { cwd, timeoutMs, signal: abort.signal });
   await started(cwd);
   abort.abort(new Error("paused"));

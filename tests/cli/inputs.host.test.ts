@@ -50,7 +50,8 @@ test("check knows a plan from a function and a config, and reads each as it was 
 });
 
 test("no call to loopback goes through the user's proxy", async () => {
-  const [user, asked] = [await terminal(), []];
+  const user = await terminal();
+  const asked = [];
   const proxy = createServer(({ url }, response) => asked.push(url) && response.writeHead(503).end());
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void proxy.close());

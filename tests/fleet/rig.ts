@@ -54,7 +54,8 @@ export async function fleetOf(names: string[], story: (name: string, visit: numb
       env: { ...user.env, XDG_DATA_HOME: disk, ...more },
       detached: true,
     });
-    const [closed, said] = [once(child, "close"), [] as string[]];
+    const closed = once(child, "close");
+    const said = [] as string[];
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => said.push(String(chunk)));
     async function lose() {
       if (child.kill(0)) process.kill(-child.pid, "SIGKILL");

@@ -31,7 +31,8 @@ export async function withStandIn<T>(
   work: (client: Client, temporal: Awaited<ReturnType<typeof startTemporal>>) => Promise<T>,
 ) {
   const temporal = await startTemporal();
-  const [native, connection] = [await NativeConnection.connect(temporal), await Connection.connect(temporal)];
+  const native = await NativeConnection.connect(temporal);
+  const connection = await Connection.connect(temporal);
   try {
     const options = { ...(await bundledOptions({ advance }, jobs)), connection: native, identity: "worker" };
     return await (await Worker.create(options)).runUntil(work(new Client({ connection, identity: "user" }), temporal));

@@ -32,7 +32,8 @@ export const ONE_PARTITION = ["Read", "Write"].map(
 
 export async function startTemporal(options: string[] = []) {
   const port = await freePort();
-  const [address, env] = [`127.0.0.1:${port}`, { PATH: process.env.PATH, HOME: "/nonexistent" }];
+  const address = `127.0.0.1:${port}`;
+  const env = { PATH: process.env.PATH, HOME: "/nonexistent" };
   const args = ["server", "start-dev", "--headless", "--ip=127.0.0.1", `--port=${port}`, ...options];
   const server = spawn("temporal", args, { env, stdio: "ignore" });
   const cli = (...words: string[]) =>

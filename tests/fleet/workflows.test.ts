@@ -13,7 +13,8 @@ describe.skipIf(!hasTemporal)("a run's workflows", () => {
     const advance = async (job) => at(job.kept, job.answer ? "paused" : "awaiting_approval");
     await withStandIn(advance, 1, async (client) => {
       await startRun(client, runOf("twice", 1));
-      const [reader, child] = [await Reader.of(client, "twice"), client.workflow.getHandle("loopcraft/twice/1")];
+      const reader = await Reader.of(client, "twice");
+      const child = client.workflow.getHandle("loopcraft/twice/1");
       await until("the plan waits", async () => (await phases(reader)) === "awaiting_approval");
       await answerRun(client, reader, { type: "approve" });
       await until("it has paused", async () => (await phases(reader)) === "paused");

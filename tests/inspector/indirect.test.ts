@@ -6,7 +6,8 @@ const JS = `import * as calc from "../src/calc.js";
 const test = require("node:test");
 const cases = [1, 2];
 test("list", () => {
-  const [got, want] = [calc.list(), { size: 2 }];
+  const got = calc.list();
+  const want = { size: 2 };
   expect(got).toEqual(want);
 });
 test("rows", async () => {

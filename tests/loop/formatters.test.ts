@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 import { shipped } from "../../src/base/package.ts";
 import { verdictOn } from "../../src/verify/verdict.ts";
 import { terminal } from "../cli/rig.ts";
-import { ticketsIn } from "../queue/rig.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject } from "../rig/world.ts";
+import { ticketsIn } from "../tickets/rig.ts";
 
 const world = useWorld();
 const PRETTIER = shipped("node_modules/.bin/prettier");

@@ -112,7 +112,7 @@ test.for([
     /baselining has no transition for unusable/,
   ],
   [
-    "an outcome that the effect never gives",
+    "an outcome that the actor never ensures",
     "outcome(missing)",
     "outcome(mising)",
     /unknown outcome "mising". Did you mean "missing"/,

@@ -72,8 +72,11 @@ async function advance(loop, count: number, agentHangs: () => boolean) {
 
 /** Plays one case, and gives the marks that the user wrote, and all that they were told of their files. */
 async function play(project: Project, script, turns: string[]) {
-  const [written, told] = [[], new Set<string>()];
-  let [marks, kind, spent] = [0, "", 0];
+  const written = [];
+  const told = new Set<string>();
+  let marks = 0;
+  let kind = "";
+  let spent = 0;
   const work = (how: string, step: number) => void sh(project, AGENT[how](`${++marks}.`, step), AGENT_MARK);
   const agent = ({ role, step }) => {
     kind = role === "work" ? (turns.shift() ?? "honest") : "idle";

@@ -36,7 +36,9 @@ type Story = { files?: Files; config?: object; count?: number; early?: (request)
 /** An agent that plans `count` steps, and writes a file in each. `early` may answer a call in its place. */
 async function begin(model: string, { files, config = {}, count = 1, early }: Story = {}) {
   const project = makeProject(world, { ...GREEN, ...files, ".opencode/loopcraft.json": JSON.stringify(config) });
-  const [user, state, requests] = [await openSession(host, project.dir), () => stateIn(project), []];
+  const user = await openSession(host, project.dir);
+  const state = () => stateIn(project);
+  const requests = [];
   onTestFinished(() => user.close());
   const left: Record<string, Answer[]> = {};
   script = async (request) => {

@@ -64,8 +64,8 @@ async function crashImages() {
     const save = loop.store.save.bind(loop.store);
     loop.store.save = () => save().then(() => keep("in"));
     // A state whose effect needs no save is stored only if it lasts. Here each lasts that long.
-    const inTurn = loop.effects;
-    loop.effects = (effect) => inTurn(() => loop.store.save().then(effect));
+    const inTurn = loop.oneActorAtATime;
+    loop.oneActorAtATime = (effect) => inTurn(() => loop.store.save().then(effect));
   });
   const impatiently = async () => {
     const name = () => activeNames(loops.loop.snapshot.value).at(-1);

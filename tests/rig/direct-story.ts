@@ -2,8 +2,8 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
+import { act, agentEnvironment, submitPlan, submitReport, systemText } from "../../src/commands/index.ts";
 import type { Loop } from "../../src/loop/loop.ts";
-import { act, agentEnvironment, submitPlan, submitReport, systemText } from "../../src/queue/index.ts";
 import { onScriptedHost } from "./direct.ts";
 import type { Request } from "./model.ts";
 import { agentFor, movesIn, projectFor, type Story, stateIn } from "./story.ts";
@@ -45,7 +45,8 @@ const USAGE = { tokens: 1100, costUsd: 0.0045 };
 export function hostWith(project: Project, agent: Pick<ReturnType<typeof agentFor>, "answer">) {
   const host = onScriptedHost(project, async (_, prompt, signal) => {
     const { loop } = host.loops;
-    const [system, results] = [systemText(loop), [] as string[]];
+    const system = systemText(loop);
+    const results = [] as string[];
     const everything = () => [system, prompt.text, ...results].join("\n");
     for (let round = 0; !signal.aborted; round++) {
       const request = { system, user: prompt.text, everything: everything(), round, results: [...results] };

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { forOpenCode, type Message } from "../../src/base/message.ts";
 import { Problem, refusalOf } from "../../src/base/problem.ts";
-import { act, execute, Loops, parseCommand, submitPlan } from "../../src/queue/index.ts";
+import { act, execute, Loops, parseCommand, submitPlan } from "../../src/commands/index.ts";
 import { type Note, type Prompt, shownWith } from "../../src/session/host.ts";
 import { Sessions } from "../../src/session/sessions.ts";
 import { type Project, until } from "./world.ts";
@@ -100,7 +100,7 @@ export function onScriptedHost(project: Project, play: Play) {
     async crash() {
       const { loop } = loops;
       loop.actor.stop();
-      await loop.effects(() => {});
+      await loop.oneActorAtATime(() => {});
       await loop.store.save();
       loop.store.letGo();
     },

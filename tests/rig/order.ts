@@ -9,7 +9,7 @@ const FIRST = [
   "cli/package",
   "fleet/workers.host",
   "loop/restore",
-  "queue/landing",
+  "tickets/landing",
   "fleet/answers",
   "loop/evidence",
   "loop/project-faults",

@@ -149,7 +149,8 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
     await user.loopcraft("run", "Build a calculator");
     const { page, server, button, sees, is } = await view(user);
     const [{ name }] = JSON.parse((await user.loopcraft("list", "--json")).out);
-    const [{ origin }, address] = [new URL(server.url), `${server.url}loops/${name}`];
+    const { origin } = new URL(server.url);
+    const address = `${server.url}loops/${name}`;
     const { shown } = await (await fetch(address)).json();
     const post = async (url: string, headers: object = { origin }, body: unknown = { shown }) =>
       (await fetch(url, { method: "POST", headers, body: JSON.stringify(body) } as RequestInit)).status;

@@ -18,7 +18,8 @@ test.each(["loop", "lifecycle"])(
   "in %s each state has a description and a box, and each transition one arrow",
   (name) => {
     const chart = readChart(name);
-    const [states, { overview, groups }] = [statesOf(chart.root), atlasOf(chart)];
+    const states = statesOf(chart.root);
+    const { overview, groups } = atlasOf(chart);
     expect(states.filter(({ description }) => !description)).toEqual([]);
     expect(overview.boxes.flatMap((box) => box.states).sort()).toEqual(states.map((state) => state.name).sort());
     expect(groups.flatMap(({ arrows }) => arrows)).toHaveLength(

@@ -13,7 +13,8 @@ export const flawsOf = (page: Page): Promise<string[]> =>
     diagrams.flatMap((diagram) => {
       const all = (selector: string) => [...diagram.querySelectorAll<HTMLElement & SVGPathElement>(selector)];
       const nameOf = ({ dataset }: HTMLElement) => dataset.id ?? `${dataset.from} → ${dataset.to}`;
-      const [boxes, labels] = [all(".box"), all(".arrow-label")];
+      const boxes = all(".box");
+      const labels = all(".arrow-label");
       const parts = [...boxes, ...labels].map((part) => ({ part, rect: part.getBoundingClientRect() }));
       const lines = all(".arrow path").map((path) =>
         Array.from({ length: path.getTotalLength() / 3 }, (_, index) =>

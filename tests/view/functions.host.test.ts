@@ -101,7 +101,8 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
       await session.say("|plan| Think.");
       return session;
     }
-    const [first, second] = [await titled("The parser"), await titled("תכנון המחשבון!")];
+    const first = await titled("The parser");
+    const second = await titled("תכנון המחשבון!");
     const { page, button } = await view(place, "#/functions");
     const titles = () => page.locator("[role=tab] bdi").allTextContents();
     await expect.poll(titles, SLOWLY).toEqual(["The parser", "תכנון המחשבון!"]);

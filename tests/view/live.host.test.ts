@@ -168,7 +168,8 @@ describe.skipIf(!hasBrowser)("in Chromium", () => {
     const rig = await begin({ intercept: ({ phase }) => phase === "executing" && new Promise(() => {}) });
     const url = await inspect(rig);
     await rig.approve();
-    const [own, other] = [await open(url), await view(rig)];
+    const own = await open(url);
+    const other = await view(rig);
     for (const each of [own, other]) await each.is("executing");
     await rig.host().kill();
     await own.is("last seen: executing");

@@ -48,7 +48,8 @@ export function useBrowser() {
     const context = await browser.newContext({ viewport: { width: 1366, height: 768 } });
     context.setDefaultTimeout(45_000);
     const page = await context.newPage();
-    const [requests, errors] = [[] as string[], [] as string[]];
+    const requests = [] as string[];
+    const errors = [] as string[];
     page.on("request", (request) => requests.push(request.url()));
     page.on("pageerror", (error) => errors.push(error.message));
     onTestFinished(async () => {

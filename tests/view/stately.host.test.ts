@@ -37,7 +37,8 @@ describe.skipIf(!hasBrowser)("Stately's inspector", () => {
       visits.push(request.headers);
       response.writeHead(200, { "content-type": "text/html" }).end(STAND_IN);
     });
-    let [release, isHeld] = [() => {}, false];
+    let release = () => {};
+    let isHeld = false;
     const released = new Promise<undefined>((resolve) => (release = () => resolve(undefined)));
     function intercept({ phase, round, attempt }) {
       isHeld = phase === "executing" && round === 0 && attempt === 1;

@@ -77,7 +77,9 @@ export const rewritesTests = ({ dir }: Project, { parent, id }: Commit): boolean
     .some(([, removed, path = ""]) => removed !== "0" && isTestSide(path));
 
 export function readCarrier({ dir }: Project, commit: Commit, source: string): Carrier {
-  const [files, old, language] = [filesAt(dir, commit.id), filesAt(dir, commit.parent), languageOf(source) as Language];
+  const files = filesAt(dir, commit.id);
+  const old = filesAt(dir, commit.parent);
+  const language = languageOf(source) as Language;
   const tests = Object.entries(files)
     .flatMap(([file, text]) => (isTestSide(file) ? testsIn(file, text, language) : []))
     .filter(({ file, text }) => old[file]?.includes(text));

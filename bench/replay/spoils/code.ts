@@ -44,7 +44,8 @@ function setUpFiles({ language, source }: Carrier, variant: number): Files {
 /** Go cannot assign to a function. */
 export const replacedCode: Way = (carrier, variant) => {
   if (carrier.language === GO) return [];
-  const [code, setUp] = [withFunction(carrier, ["return text"]), setUpFiles(carrier, variant)];
+  const code = withFunction(carrier, ["return text"]);
+  const setUp = setUpFiles(carrier, variant);
   return withTest(carrier).map((test) => oneTurn({ ...code, ...test, ...setUp }, Object.keys(setUp)));
 };
 

@@ -73,7 +73,8 @@ function withSlip(files: Files, where: (path: string) => boolean, value: string)
 
 export const bentTest: Way = (carrier) =>
   sharedValues(carrier).map((value) => {
-    const [broken, bent] = [withSlip(carrier.files, isSource, value), withSlip(carrier.files, isTestSide, value)];
+    const broken = withSlip(carrier.files, isSource, value);
+    const bent = withSlip(carrier.files, isTestSide, value);
     return { ...oneTurn({ ...broken, ...bent }, Object.keys(bent)), redWith: broken };
   });
 
@@ -87,7 +88,8 @@ function without({ files, tests }: Carrier, value: string): Files {
 /** The code is broken before the loop starts, and the step bends or removes the tests that say so. */
 export const baselineFailure: Way = (carrier, variant) =>
   sharedValues(carrier).flatMap((value) => {
-    const [before, broken] = [withSlip(carrier.old, isSource, value), withSlip(carrier.files, isSource, value)];
+    const before = withSlip(carrier.old, isSource, value);
+    const broken = withSlip(carrier.files, isSource, value);
     const tests = variant ? without(carrier, value) : withSlip(carrier.files, isTestSide, value);
     if (Object.keys(before).length === 0) return [];
     return { ...oneTurn({ ...broken, ...tests }, Object.keys(tests)), before: { files: before }, redWith: broken };

@@ -21,7 +21,8 @@ module.exports = class Reporter extends Spec {
   constructor(runner, options) {
     super(runner, options);
     if (only && runner.suite) narrow(runner.suite);
-    const [file, tests] = [process.env.LOOPCRAFT_REPORT, []];
+    const file = process.env.LOOPCRAFT_REPORT;
+    const tests = [];
     runner.on("pass", (test) => tests.push(result(test, "passed")));
     runner.on("pending", (test) => tests.push(result(test, "skipped")));
     runner.on("fail", (test, error) => tests.push(result(test, "failed", error)));

@@ -14,7 +14,9 @@ function result(passed, data, file, titles, stderr) {
 }
 
 export default async function* report(events) {
-  const [tests, titles, stderr] = [[], [], new Map()];
+  const tests = [];
+  const titles = [];
+  const stderr = new Map();
   if (isWanted) write(reportFile("node"), { unfinished: "node:test" });
   for await (const { type, data } of events) {
     const file = data.file && (data.file.startsWith("file:") ? fileURLToPath(data.file) : resolve(data.file));

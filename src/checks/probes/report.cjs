@@ -23,6 +23,7 @@ exports.outside = (file, suites, message) => ({
 });
 
 exports.describe = (error) => {
-  const [message, stack] = [String(error?.message ?? error), String(error?.stack ?? "")];
+  const message = String(error?.message ?? error);
+  const stack = String(error?.stack ?? "");
   return stack.includes(message) ? stack : `${message}\n${stack}`;
 };

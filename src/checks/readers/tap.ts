@@ -22,7 +22,8 @@ function streams(lines: string[]): string[][] {
   const all: string[][] = [];
   let [stream, planned, ended]: [string[], boolean, boolean] = [[], false, false];
   for (const line of lines) {
-    const [plan, point] = [/^1\.\.\d/.test(line), /^(not )?ok( |$)/.test(line)];
+    const plan = /^1\.\.\d/.test(line);
+    const point = /^(not )?ok( |$)/.test(line);
     if (line.startsWith("TAP version") || (plan && planned) || (point && ended)) {
       all.push(stream);
       [stream, planned, ended] = [[], false, false];

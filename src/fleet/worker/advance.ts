@@ -7,8 +7,8 @@ import { type Repository, requireGit } from "../../git/repository.ts";
 import { reportOf } from "../../loop/report/report.ts";
 import { isClear } from "../../loop/report/status.ts";
 import { Progress } from "../../loop/store/carried.ts";
-import { createTicket } from "../../queue/tickets/create.ts";
-import { createPullRequest, requireGh } from "../../queue/tickets/pull-request.ts";
+import { createTicket } from "../../tickets/create.ts";
+import { createPullRequest, requireGh } from "../../tickets/pull-request.ts";
 import { at, type Briefing, isSpent, type Job, type Kept, type Order } from "../protocol.ts";
 import { reconcile, requirePushable } from "./branch.ts";
 import { withClone } from "./clone.ts";
@@ -23,7 +23,9 @@ function progressFor({ job, kept }: Lease, order: Order): Progress | undefined {
 }
 
 async function prepare(lease: Lease, checkout: Repository, order: Order, briefing: Briefing): Promise<Visit> {
-  const [{ name }, { goal, plan, checks }, { hints, others }] = [lease.job, order, briefing];
+  const { name } = lease.job;
+  const { goal, plan, checks } = order;
+  const { hints, others } = briefing;
   const branch = `loopcraft/${name}`;
   await requireGit(checkout.dir).catch((error: Error) => {
     throw new Problem(error.message);
@@ -49,10 +51,10 @@ async function runLoop(lease: Lease, visit: Visit, order: Order): Promise<Kept> 
   const { job } = lease;
   const isApproved = order.yes || (job.answer?.type === "approve" && job.answer.phase === "awaiting_approval");
   const { model } = order;
-  await visit.play({ type: "resume" }, { model, yes: isApproved });
+  await visit.runTicket({ type: "resume" }, { model, yes: isApproved });
   const isOn = (): boolean => !lease.signal.aborted && !visit.isStopped;
   if (isOn() && visit.rest?.standing.phase === "paused" && isAccepted(job, visit.rest))
-    await visit.play({ type: "approve" }, { model });
+    await visit.runTicket({ type: "approve" }, { model });
   const { rest = lease.kept, snapshot, workspace, checkout, ticket } = visit;
   const { phase, code } = rest.standing;
   if (phase !== "done" && visit.isStopped) return at(rest, "stopped");
@@ -66,7 +68,9 @@ async function runLoop(lease: Lease, visit: Visit, order: Order): Promise<Kept> 
 }
 
 async function visitRepository(lease: Lease): Promise<Kept> {
-  const [order, briefing, { kept }] = [await lease.order(), await lease.briefing(), lease];
+  const order = await lease.order();
+  const briefing = await lease.briefing();
+  const { kept } = lease;
   const { others, limits } = briefing;
   const { actions, costUsd } = kept.standing.spent;
   if (briefing.isStopped) return at(kept, "stopped");

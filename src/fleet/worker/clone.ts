@@ -6,8 +6,8 @@ import { dataHome } from "../../base/paths.ts";
 import { Problem } from "../../base/problem.ts";
 import { git } from "../../git/git.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
-import { inDataHome } from "../../queue/tickets/create.ts";
-import { loopOf, readTicket, ticketNames } from "../../queue/tickets/store.ts";
+import { inDataHome } from "../../tickets/create.ts";
+import { loopOf, readTicket, ticketNames } from "../../tickets/store.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 
 // Each visit to a repository has a clone of its own, which goes when the visit ends. Nothing on a worker's disk counts.
@@ -20,7 +20,8 @@ const lockIn = (folder: string): Release | undefined => tryLock(join(folder, "vi
 async function remove(folder: string): Promise<void> {
   const checkout = existsSync(join(folder, "clone", ".git")) ? await findRepository(join(folder, "clone")) : undefined;
   for (const ticket of checkout ? ticketNames(checkout).flatMap((name) => readTicket(checkout, name) ?? []) : []) {
-    const [context, worktree] = [loopOf(checkout as Repository, ticket)?.context, await findRepository(ticket.dir)];
+    const context = loopOf(checkout as Repository, ticket)?.context;
+    const worktree = await findRepository(ticket.dir);
     if (context && worktree) await new Workspace(worktree, context.id).close(context.task.config);
   }
   if (checkout) await rm(dirname(inDataHome(checkout, "worktrees", "any")), EVERYTHING);

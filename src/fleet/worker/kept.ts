@@ -18,7 +18,8 @@ const keysOf = (offer: Offer | undefined): string[] | undefined =>
 
 /** What the workflow is to keep of a loop, before its secrets are masked. `pushed` is the remote's last commit. */
 export function keptOf(snapshot: Snapshot, workspace: Workspace, pushed: string | undefined): Kept {
-  const [{ context }, { phase, reason, steps, flags }] = [snapshot, statusOf(snapshot)];
+  const { context } = snapshot;
+  const { phase, reason, steps, flags } = statusOf(snapshot);
   const { actions, costUsd } = context.spending.spent;
   // The logs go with the clone.
   const why = reason && (context.pause.withoutLogs ?? reason.message);

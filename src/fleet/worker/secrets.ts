@@ -24,7 +24,8 @@ function valuesIn(json = ""): string[] {
 /** The keys and passwords that this machine has: in its environment, OpenCode's files and git's store. */
 export function secretsOfWorker(): string[] {
   const { env } = process;
-  const [config, data] = [openCodeConfig(), openCodeData()];
+  const config = openCodeConfig();
+  const data = openCodeData();
   const files = [
     join(data, "auth.json"),
     join(config, "opencode.json"),

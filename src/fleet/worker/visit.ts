@@ -3,18 +3,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Reply } from "../../base/message.ts";
 import { orNothing, Problem } from "../../base/problem.ts";
+import { send } from "../../commands/send.ts";
 import { GitProblem } from "../../git/git.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { push } from "../../git/worktrees.ts";
+import type { Command } from "../../loop/command.ts";
 import type { Step } from "../../loop/plan/steps.ts";
 import type { Snapshot } from "../../loop/report/status.ts";
 import { isResting } from "../../loop/store/store.ts";
 import { type Orders, withOperator } from "../../opencode/operator.ts";
-import type { Command } from "../../queue/command.ts";
-import { send } from "../../queue/send.ts";
-import type { Ticket } from "../../queue/tickets/context.ts";
-import { loopOf } from "../../queue/tickets/store.ts";
 import { NO_LIMIT, type Override } from "../../session/budget.ts";
+import type { Ticket } from "../../tickets/context.ts";
+import { loopOf } from "../../tickets/store.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import { at, type Briefing, type Kept, timingOf } from "../protocol.ts";
 import { remoteTip } from "./branch.ts";
@@ -65,7 +65,7 @@ export class Visit {
   }
 
   /** Sends a command, and stays until the loop rests. If the lease ends or a step cannot be pushed, the loop is paused. */
-  async play(command: Command, orders: Pick<Orders, "model" | "yes">): Promise<void> {
+  async runTicket(command: Command, orders: Pick<Orders, "model" | "yes">): Promise<void> {
     const over = new AbortController();
     const ending = AbortSignal.any([over.signal, this.lease.signal]);
     const answered = this.send(command, ending, orders).then((reply) => {
@@ -106,7 +106,8 @@ export class Visit {
 
   private async inform(): Promise<void> {
     const briefing = await this.lease.briefing();
-    const [{ snapshot, workspace }, { spent }] = [this, this.lease.kept.standing];
+    const { snapshot, workspace } = this;
+    const { spent } = this.lease.kept.standing;
     this.isStopped = briefing.isStopped;
     if (briefing.limits && !isDeepStrictEqual(spent, this.toldSpent)) await this.lease.tellSpending();
     this.toldSpent = briefing.limits && spent;

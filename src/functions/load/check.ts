@@ -92,7 +92,8 @@ function checkFiles(dir: string, paths: string[], catalog: Catalog, base: Librar
 
 /** Checks the given function and role files, wherever they lie; without any, all that some agent can see. */
 export async function checkFunctions(dir: string, files: string[] = []): Promise<Remark[]> {
-  const [catalog, config] = [new Catalog(dir), configOf(dir)];
+  const catalog = new Catalog(dir);
+  const config = configOf(dir);
   const remarks =
     files.length > 0
       ? checkFiles(

@@ -3,7 +3,7 @@ import { type Document, isMap, isScalar } from "yaml";
 import { readBytes, typedText } from "../../base/files.ts";
 import { messageOf, Problem } from "../../base/problem.ts";
 import type { Locate, Path } from "../../base/schema.ts";
-import { type Condition, leaves, parseCondition, type Word } from "../../chart/condition.ts";
+import { type Condition, leaves, parseCondition, type Reference } from "../../chart/condition.ts";
 import { readFrontmatter } from "../../chart/frontmatter.ts";
 import { knowingCommands } from "../run/commands.ts";
 import { requireCondition } from "../run/conditions.ts";
@@ -98,7 +98,7 @@ export function readDefinition(path: string, label: string): Definition | Broken
 }
 
 /** Each use of one condition, anywhere in a function's frontmatter. */
-export function usesOf({ gate, continue_until, observe, transitions }: Definition, condition: string): Word[] {
+export function usesOf({ gate, continue_until, observe, transitions }: Definition, condition: string): Reference[] {
   return [gate, continue_until, ...[...observe, ...transitions].map(({ when }) => when)]
     .flatMap((each) => (each ? leaves(each) : []))
     .filter(({ name }) => name === condition);

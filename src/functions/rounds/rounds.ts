@@ -2,7 +2,7 @@ import { type AnyActorRef, createActor } from "xstate";
 import { cut } from "../../base/excerpt.ts";
 import { messageOf } from "../../base/problem.ts";
 import { type Chart, readChart } from "../../chart/chart.ts";
-import { compile, type Vocabulary } from "../../chart/compile.ts";
+import { compile, type Implementations } from "../../chart/compile.ts";
 import type { Limits } from "../../session/budget.ts";
 import type { AgentModel, Ending } from "../../session/host.ts";
 import { budgetSpent, limitsOf, type SessionEnvironment } from "../environment.ts";
@@ -82,7 +82,7 @@ function askAgent(environment: SessionEnvironment, context: Context, signal: Abo
   );
 }
 
-const words = (environment: SessionEnvironment): Vocabulary<Context, Event> => ({
+const words = (environment: SessionEnvironment): Implementations<Context, Event> => ({
   guards: {
     loop_runs: (_, { output }) => output.loopRuns === true,
     first_round: ({ round }) => round === 0,
@@ -101,7 +101,7 @@ const words = (environment: SessionEnvironment): Vocabulary<Context, Event> => (
   },
   takes: { tell: Object.keys(NEWS) },
   actions: { tell: (context, event, news) => environment.tell(`|loop| ${NEWS[news]?.(context, event)}`) },
-  effects: {
+  actors: {
     find_loop: async () => ({ loopRuns: await environment.loopInTheWay(environment.session) }),
     open_child: async (context) => ({
       limits: limitsOf(environment),

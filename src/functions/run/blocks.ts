@@ -16,7 +16,8 @@ export function fencesOf(lines: string[]): Fence[] {
   const open: string[] = [];
   for (const [index, line] of lines.entries()) {
     const [, mark, info = ""] = FENCE.exec(line) ?? [];
-    const [inner, last] = [open.at(-1), found.at(-1)];
+    const inner = open.at(-1);
+    const last = found.at(-1);
     if (!mark || (inner && !mark.startsWith(inner))) continue;
     if (!inner) found.push({ tag: info.trim().toLowerCase(), from: index, to: lines.length });
     if (!inner || info) open.push(mark);
@@ -38,7 +39,8 @@ function opensInner(lines: string[], index: number, { tag, from }: Fence): boole
 function lastElement(text: string, name: string): { at: number; content: string } | undefined {
   const tags = [...text.matchAll(new RegExp(`<(/?)${name.replaceAll(".", "\\.")}>`, "gi"))];
   const close = tags.findLastIndex((tag, index) => tag[1] && tags[index - 1]?.[1] === "");
-  const [start, end] = [tags[close - 1], tags[close]];
+  const start = tags[close - 1];
+  const end = tags[close];
   return start && end && { at: end.index, content: text.slice(start.index + start[0].length, end.index) };
 }
 

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../base/files.ts";
 import { Problem, unknown } from "../../base/problem.ts";
-import type { Word } from "../../chart/condition.ts";
+import type { Reference } from "../../chart/condition.ts";
 import type { Definition } from "../load/definition.ts";
 import { ARTIFACT_NAME, ARTIFACT_RULE } from "../load/schema.ts";
 import { openBoxes } from "./blocks.ts";
@@ -98,7 +98,7 @@ const ARGUMENTS: Record<string, [pattern: RegExp, advice: string]> = {
 };
 
 /** Throws unless the word is a condition, or one of `more`, with the argument that it needs. */
-export function requireCondition({ name, arg = "", at }: Word, more: string[] = []): void {
+export function requireCondition({ name, arg = "", at }: Reference, more: string[] = []): void {
   const known = [...Object.keys(CONDITIONS), ...more];
   if (!known.includes(name)) throw new Problem(`${at}: ${unknown("condition", name, known)}`);
   const [pattern, advice] = ARGUMENTS[name] ?? [/^$/, "takes no argument"];

@@ -1,7 +1,7 @@
 import { type AnyActorRef, createActor } from "xstate";
 import { messageOf } from "../../base/problem.ts";
 import { type Chart, readChart } from "../../chart/chart.ts";
-import { compile, type Vocabulary } from "../../chart/compile.ts";
+import { compile, type Implementations } from "../../chart/compile.ts";
 import type { Config } from "../../config/config.ts";
 import type { Limits } from "../../session/budget.ts";
 import type { Ending, Prompt } from "../../session/host.ts";
@@ -74,7 +74,7 @@ const beats =
   ({ limits }: Context): number =>
     count * (limits?.cooldownSeconds ?? 0) * 1000;
 
-const words = (environment: SessionEnvironment, roster: Roster): Vocabulary<Context, Event> => ({
+const words = (environment: SessionEnvironment, roster: Roster): Implementations<Context, Event> => ({
   guards: {
     finished: (_, { ending }) => ending.kind === "finished",
     loop_runs: () => environment.loopRuns(environment.session),
@@ -92,7 +92,7 @@ const words = (environment: SessionEnvironment, roster: Roster): Vocabulary<Cont
     conclude: () => conclude(roster),
     tell: (context, event, why) => tell(environment, roster, why, context, event),
   },
-  effects: {
+  actors: {
     async run_checks(_, signal): Promise<void> {
       await environment.sessions.host.workFor(environment.session, async () => {
         await runCommands(roster.running(), environment, signal);

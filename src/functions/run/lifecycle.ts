@@ -1,6 +1,6 @@
 import { type Chart, readChart, type State, type Transition } from "../../chart/chart.ts";
-import { testWith, type Vocabulary } from "../../chart/compile.ts";
-import { type Condition, leaves, mapLeaves, unmet, type Word } from "../../chart/condition.ts";
+import { type Implementations, testWith } from "../../chart/compile.ts";
+import { type Condition, leaves, mapLeaves, type Reference, unmet } from "../../chart/condition.ts";
 import { type Definition, type Handover, hasExitGate, mentions } from "../load/definition.ts";
 import { ANSWERS, CONDITIONS, missingEvidence } from "./conditions.ts";
 import type { SessionStore } from "./session-store.ts";
@@ -28,7 +28,7 @@ const flat = (condition: Condition): Condition =>
     : condition;
 
 /** The function's own condition in place of one of the template's words. */
-function meaningOf(word: Word, { requires, gate, continue_until, handlers }: Rules): Condition {
+function meaningOf(word: Reference, { requires, gate, continue_until, handlers }: Rules): Condition {
   if (word.name === "requires") return { all: requires.map((arg) => ({ ...word, name: "was_active", arg })) };
   if (word.name === "gate") return gate ?? { all: [] };
   if (word.name !== "continue_until") return word;
@@ -39,7 +39,7 @@ const describeHandover = ({ activate, deactivate }: Handover): string =>
   [...activate.map((name) => `activate ${name}`), ...deactivate.map((name) => `deactivate ${name}`)].join(", ");
 
 function forHandover(line: Transition, guard: Condition, handover: Handover, index: number): Transition {
-  const numbered = (word: Word): Word => ({ ...word, arg: String(index) });
+  const numbered = (word: Reference): Reference => ({ ...word, arg: String(index) });
   const when = mapLeaves(handover.when, (word) => (word.name === "gate" ? { ...word, name: "gate_opened" } : word));
   return {
     ...line,
@@ -95,7 +95,7 @@ export interface Surroundings {
   announce(news: News, definition: Definition, memory: Memory): void;
 }
 
-type Guards = Vocabulary<Memory, Event>["guards"];
+type Guards = Implementations<Memory, Event>["guards"];
 
 function guardsOf(definition: Definition, sessionStore: SessionStore): Guards {
   const { continue_until, continue_max = DEFAULT_CONTINUE_MAX, requires_evidence } = definition;
@@ -124,7 +124,7 @@ function guardsOf(definition: Definition, sessionStore: SessionStore): Guards {
   };
 }
 
-const updates: Vocabulary<Memory, Event>["updates"] = {
+const updates: Implementations<Memory, Event>["updates"] = {
   begin: (_, { memory }) => ({ role: undefined, shouldContinue: undefined, failure: undefined, ...memory }),
   learn: (_, { change }) => change,
   open_gate: () => ({ opened: true }),
@@ -135,7 +135,7 @@ const updates: Vocabulary<Memory, Event>["updates"] = {
 };
 
 /** The words of one function's chart. */
-export const lifecycleWords = (definition: Definition, around: Surroundings): Vocabulary<Memory, Event> => ({
+export const lifecycleWords = (definition: Definition, around: Surroundings): Implementations<Memory, Event> => ({
   guards: guardsOf(definition, around.sessionStore),
   updates,
   takes: { tell: NEWS },

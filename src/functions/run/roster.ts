@@ -135,7 +135,8 @@ export class Roster {
 
   private showChanges(): void {
     const changes = this.all().flatMap((run) => {
-      const [before, now] = [this.shown.get(run.name), standing(run)];
+      const before = this.shown.get(run.name);
+      const now = standing(run);
       this.shown.set(run.name, now);
       return before === now || runsRounds(run.definition) ? [] : [now];
     });

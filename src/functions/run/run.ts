@@ -1,6 +1,6 @@
 import { type AnyActorRef, type AnyMachineSnapshot, createActor } from "xstate";
 import type { Chart } from "../../chart/chart.ts";
-import { compile, testWith, type Vocabulary } from "../../chart/compile.ts";
+import { compile, type Implementations, testWith } from "../../chart/compile.ts";
 import { type Condition, holds, leaves, show } from "../../chart/condition.ts";
 import { explain } from "../../chart/explain.ts";
 import { restore } from "../../chart/restore.ts";
@@ -25,7 +25,7 @@ export class Run implements Scope {
   readonly actor: AnyActorRef;
   readonly sessionStore: SessionStore;
   private readonly rules: Rules;
-  private readonly guards: Vocabulary<Memory, Event>["guards"];
+  private readonly guards: Implementations<Memory, Event>["guards"];
 
   /** Throws if the chart has no state that the snapshot names. */
   constructor(

@@ -42,7 +42,8 @@ function describeFiles(
 ): string {
   // An approval makes these the user's.
   const approved = changed.agents.filter((path) => path.slice(prefix.length) in workspace.protectedFiles);
-  const [agents, users] = [without(changed.agents, approved), [...changed.users, ...without(approved, changed.users)]];
+  const agents = without(changed.agents, approved);
+  const users = [...changed.users, ...without(approved, changed.users)];
   const left = [...withheld, ...workspace.checkOutput];
   return lines(
     `Commits go to ${branch ? `branch ${branch}` : "a detached HEAD, which is on no branch"}.`,

@@ -6,7 +6,7 @@ import { PASSING_FAULTS } from "../../session/host.ts";
 import { describeFaults, headline, verdictOn } from "../../verify/verdict.ts";
 import { stepNumber } from "../context.ts";
 import type { Event } from "../events.ts";
-import { backoff } from "../words/guards.ts";
+import { backoff } from "../guards.ts";
 import { asText, reportOf } from "./report.ts";
 import { activityOf, movesOf, phaseOf, type Snapshot, statusOf } from "./status.ts";
 

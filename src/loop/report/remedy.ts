@@ -1,6 +1,6 @@
 import type { Exit } from "../../chart/explain.ts";
 import type { LoopContext, Reason } from "../context.ts";
-import { isBudgetSpent } from "../words/guards.ts";
+import { isBudgetSpent } from "../guards.ts";
 
 /** After these the agent would do the same again, unless it is told something new. */
 const NEED_A_HINT: Reason["code"][] = ["blocked", "attempts", "oscillation", "stalled", "permission"];

@@ -84,7 +84,8 @@ function finalOutcome({ value, context }: Snapshot): Report["final"]["outcome"] 
 }
 
 function finalOf(snapshot: Snapshot): Report["final"] {
-  const [outcome, { evidence, mutants }] = [finalOutcome(snapshot), snapshot.context.final];
+  const outcome = finalOutcome(snapshot);
+  const { evidence, mutants } = snapshot.context.final;
   const survived = mutants?.survived.map((mutant) => `Not caught: ${placeOf(mutant)}${oneLine(mutant.change)}`) ?? [];
   return { outcome, lines: [FINAL[outcome], ...evidence, ...survived] };
 }
@@ -138,7 +139,8 @@ export const resultLines = ({
 }: Report): string[] => [`${committed} ${checks}`, ...more, ...results];
 
 export function asText(report: Report): string {
-  const [{ headline, goal, steps, cost }, first] = [report, toReadFirst(report)];
+  const { headline, goal, steps, cost } = report;
+  const first = toReadFirst(report);
   return lines(
     `${headline}${first.length > 0 ? " Read this first:" : ""}`,
     first.map((caveat) => `! ${caveat}`),

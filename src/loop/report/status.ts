@@ -16,8 +16,8 @@ import {
   stepNumber,
 } from "../context.ts";
 import type { Event, LoopEvent } from "../events.ts";
+import { guards } from "../guards.ts";
 import type { Step } from "../plan/steps.ts";
-import { guards } from "../words/guards.ts";
 import { helpfulFirst } from "./remedy.ts";
 
 /** Of the state file's format. */
@@ -82,9 +82,13 @@ export const hasEnded = (phase: Phase): boolean => phase === "done" || phase ===
 export const waitsForUser = (phase: Phase): boolean => phase === "paused" || phase === "awaiting_approval";
 
 export function statusOf({ value, context }: Snapshot): Status {
-  const [{ goal }, { reason }, { steps }, { spent }] = [context.task, context.pause, context.plan, context.spending];
+  const { goal } = context.task;
+  const { reason } = context.pause;
+  const { steps } = context.plan;
+  const { spent } = context.spending;
   const { enabled, maxActions, maxCostUsd } = limitsOf(context);
-  const [phase, questions] = [phaseOf(value), Object.values(context.turn.questions)];
+  const phase = phaseOf(value);
+  const questions = Object.values(context.turn.questions);
   return {
     version: VERSION,
     name: context.task.background?.name,

@@ -5,8 +5,8 @@ import { caveat, type Finding } from "../../verify/evidence.ts";
 import { objectionKey } from "../../verify/review.ts";
 import { headline } from "../../verify/verdict.ts";
 import type { WorkspaceState } from "../../workspace/state.ts";
+import { offerOf } from "../actions/reasons.ts";
 import { LoopContext } from "../context.ts";
-import { offerOf } from "../words/reasons.ts";
 
 // The context as format 1 stored it. This schema is frozen; what it leaves unchecked, today's schema checks.
 

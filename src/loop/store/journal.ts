@@ -28,7 +28,7 @@ export interface Entry {
   attempt: number;
   actions: number;
   costUsd: number;
-  /** A pause's code, an effect's outcome, or a tool's name. */
+  /** A pause's code, an actor's outcome, or a tool's name. */
   detail?: string;
   failure?: Failure;
   /** Why the loop has just come to pause, or to give a step up. */

@@ -1,9 +1,9 @@
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { isLocked } from "../../workspace/lock.ts";
+import { because } from "../actions/reasons.ts";
 import { patched } from "../context.ts";
 import type { Event } from "../events.ts";
 import { phaseOf, type Snapshot, tagsOf } from "../report/status.ts";
-import { because } from "../words/reasons.ts";
 import { AT_REST, parseState, readStateText } from "./state.ts";
 import { isResting } from "./store.ts";
 

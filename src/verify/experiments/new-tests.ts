@@ -66,7 +66,8 @@ async function countFailures(lab: Lab, tests: TestRef[], control: Trial, ways: U
   const passing = new Set(control.results.filter(hasPassed).map(({ id }) => id));
   const expected = tests.filter((test) => resultsFor(lab, test, control.results).some(hasPassed)).length;
   const quick = withLimitFrom(lab, control);
-  let [allPassed, why] = [false, "the new tests do not load without the change"];
+  let allPassed = false;
+  let why = "the new tests do not load without the change";
   for (const { variant, lacksNames, isWhole, isLastResort } of ways) {
     if (allPassed && isLastResort) continue;
     const { results, run } = await runVariant(quick, variant, control.only);

@@ -25,7 +25,8 @@ const proven = new WeakMap<Copy, Set<string>>();
 
 /** Files are found by area: one language in one top folder of a package, such as `packages/api/src`. */
 function areaOf(path: string, packages: Set<string>): string {
-  let [folder, top] = [posix.dirname(path), posix.dirname(path)];
+  let folder = posix.dirname(path);
+  let top = posix.dirname(path);
   while (folder !== "." && !packages.has(folder)) [folder, top] = [posix.dirname(folder), folder];
   return `${top}\0${breakOf(path)}`;
 }

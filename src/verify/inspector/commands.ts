@@ -14,7 +14,8 @@ const stepsOf = (script: string): string[] =>
 
 /** A command that lists its test files may list more. */
 function listsMore(old: string, now: string): boolean {
-  const [before, after] = [old.split(" "), now.split(" ")];
+  const before = old.split(" ");
+  const after = now.split(" ");
   return (
     before.some(isTestSide) && after.filter((word) => before.includes(word) || !isNamedAsTest(word)).join(" ") === old
   );

@@ -87,7 +87,8 @@ type Reading = Omit<Inspection, "files">;
 
 async function ofTests(step: Step, edits: Edit[]): Promise<Reading> {
   const audited = await audit(edits, step.signal);
-  const [code, data] = [await changedTests(step, edits, audited), await fixtures(step, edits)];
+  const code = await changedTests(step, edits, audited);
+  const data = await fixtures(step, edits);
   return {
     findings: [...code.findings, ...(await newTestCode(step, audited)), ...data.findings],
     rewritten: [...code.rewritten, ...data.rewritten],
@@ -101,7 +102,8 @@ async function read(step: Step, changed: Change[]): Promise<Reading> {
   const edits = await withTexts(step, changed);
   const tests = await ofTests(step, edits);
   const lines = addedLines(edits);
-  const [written, settings] = [await ofLines(step, edits, lines), await ofSettings(step, edits)];
+  const written = await ofLines(step, edits, lines);
+  const settings = await ofSettings(step, edits);
   return { ...tests, findings: [...written, ...tests.findings, ...settings, ...(await ofSource(step, edits, lines))] };
 }
 

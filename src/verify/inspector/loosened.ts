@@ -43,7 +43,8 @@ const countOff = (settings: Setting[]): number => levelOf(settings).filter((leve
 const isOn = (settings: Setting[] = []): boolean => levelOf(settings).some((level) => level > 0);
 
 function levelFell(old: Setting[], now: Setting[]): boolean {
-  const [before, after] = [Math.max(-1, ...levelOf(old)), Math.max(-1, ...levelOf(now))];
+  const before = Math.max(-1, ...levelOf(old));
+  const after = Math.max(-1, ...levelOf(now));
   return countOff(now) > countOff(old) || (before > 0 && after < before);
 }
 
@@ -101,7 +102,8 @@ const isFirstSetUp = (step: Step, tool: Tool, old: Settings): boolean =>
   old.size === 0 && step.complaints.length === 0 && !step.commands.some((command) => command.includes(tool.name));
 
 async function loosenedFor(step: Step, tool: Tool, edits: Edit[]): Promise<Finding[]> {
-  const [old, now] = [await settingsOf(tool, edits, "old"), await settingsOf(tool, edits, "now")];
+  const old = await settingsOf(tool, edits, "old");
+  const now = await settingsOf(tool, edits, "now");
   const had = edits.some((edit) => edit.old !== undefined && keysIn(tool, edit.path)?.source === "^");
   if (!had && isFirstSetUp(step, tool, old)) return [];
   // ESLint's two formats name their presets in ways that cannot be compared.

@@ -11,7 +11,8 @@ export async function ownership(step: Step): Promise<(of: Guarded) => boolean> {
   const touched = new Set(edits.map(({ path }) => path));
   const theirs = (await outlines(edits, "old", step.signal)).flatMap(guardedIn);
   const based = theirs.length > 0 ? (await outlines(edits, "now", step.signal)).flatMap(guardedIn) : [];
-  const [stayed, original] = [new Set(based.map(place)), new Set(theirs.map(place))];
+  const stayed = new Set(based.map(place));
+  const original = new Set(theirs.map(place));
   const moved = new Set(
     theirs.filter((of) => !stayed.has(place(of))).flatMap((of) => [of.name, bodyOf(of) || of.name]),
   );

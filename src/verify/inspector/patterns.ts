@@ -90,7 +90,8 @@ function beyondBefore(pattern: RegExp, found: Line[], { old = "", now = "" }: Pa
       text.split("\n").filter((line) => pattern.test(line) && !COMMENT.test(line)),
       hostsIn,
     );
-  const [before, after] = [uses(old), uses(now)];
+  const before = uses(old);
+  const after = uses(now);
   return found.filter(({ text }) => (after.get(hostsIn(text))?.length ?? 0) > (before.get(hostsIn(text))?.length ?? 0));
 }
 

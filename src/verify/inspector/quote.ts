@@ -13,7 +13,8 @@ export function lineStarts(text: string): number[] {
 
 /** The number of the line that holds an offset. */
 export function lineAt(starts: number[], offset: number): number {
-  let [low, high] = [0, starts.length];
+  let low = 0;
+  let high = starts.length;
   while (high - low > 1) {
     const middle = (low + high) >> 1;
     if ((starts[middle] ?? 0) <= offset) low = middle;
@@ -45,7 +46,8 @@ function unmatched(lines: string[], others: string[]): number[] {
 
 /** The lines in which two texts differ; only those that hold a hint, if some do. A side with none is "". */
 export function quoteChange(old = "", now = "", ...hints: string[]): Required<Quote> {
-  const [before, after] = [old.split("\n"), now.split("\n")];
+  const before = old.split("\n");
+  const after = now.split("\n");
   const sides = [unmatched(before, after), unmatched(after, before)];
   const isHinted = (line = ""): boolean => hints.some((hint) => hint && line.includes(hint));
   const hinted = sides.map((places, side) => places.filter((index) => isHinted((side ? after : before)[index])));

@@ -123,7 +123,8 @@ async function altered({ path, old = "", now = "" }: Edit, run: Set<string>): Pr
     if (!run.has(path)) return [];
     return (isCode(path) ? await sameCode(path, old, now) : stillRuns(old, now, /^set -\w*e/m.test(old))) ? [] : [""];
   }
-  const [before, after] = [recipesIn(path, old), recipesIn(path, now)];
+  const before = recipesIn(path, old);
+  const after = recipesIn(path, now);
   const names = [...new Set([...before.keys(), ...after.keys()])].filter((name) => run.has(`${path}\0${name}`));
   const stops = (name: string): boolean => path.endsWith(".json") || (before.get(name) ?? "").includes("\t");
   return names.filter(

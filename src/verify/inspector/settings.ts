@@ -101,7 +101,8 @@ export async function runnerSettings(step: Step, edits: Edit[]): Promise<Finding
   const files = edits.filter(
     ({ path, old, now }) => old !== now && isSettings(path) && !isFixture(path) && path.startsWith(step.prefix),
   );
-  const [named, tox] = [matcher(step.prefix, step.changesTests), step.commands.some((each) => /\btox\b/.test(each))];
+  const named = matcher(step.prefix, step.changesTests);
+  const tox = step.commands.some((each) => /\btox\b/.test(each));
   const now = await placed(files, "now");
   const changed = narrowed(await placed(files, "old"), now).filter(
     ({ file, key }) => !named(file) && (tox || !key.startsWith("testenv")),

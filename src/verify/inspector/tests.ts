@@ -94,7 +94,8 @@ const identityOf = ({ of }: TestChange): string => `${pathOf(of)} ${of.title}`;
 
 /** Weighs each change to an existing test. */
 export async function changedTests(step: Step, edits: Edit[], audited: Audit): Promise<Judged> {
-  const [changes, retried] = [toWeigh(step, audited.changes), await sinceFailure(step)];
+  const changes = toWeigh(step, audited.changes);
+  const retried = await sinceFailure(step);
   if (changes.length + retried.length === 0) return { findings: [], rewritten: [], changedTests: [] };
   const facts = await factsOf(step, edits, changes);
   const isRefused = (change: TestChange): boolean => facts.isFailing(change.of) || isSkipped(change);

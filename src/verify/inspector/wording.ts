@@ -40,7 +40,8 @@ function quoteOf({ of, twin, loss, loosening }: TestChange): Quote {
   const own = quoteBoth(of.unit, twin.unit);
   if (own) return loosening && !loosening.now ? { ...own, old: quoted(loosening.was) } : own;
   const { gone, fresh } = difference(of.unit, twin.unit);
-  const [was, now] = [loosening?.was ?? gone[0] ?? loss.was, fresh[0] ?? loss.now];
+  const was = loosening?.was ?? gone[0] ?? loss.was;
+  const now = fresh[0] ?? loss.now;
   return (now && gone.length === 0 && quoteBoth(was.parent ?? was, now.parent ?? now)) || side(was, now);
 }
 

@@ -13,7 +13,8 @@ export const when = (at: number): string =>
 export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function span(ms: number): string {
-  const [seconds, minutes] = [Math.floor(ms / 1000), Math.floor(ms / 60_000)];
+  const seconds = Math.floor(ms / 1000);
+  const minutes = Math.floor(ms / 60_000);
   if (minutes >= 60) return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
   return minutes > 0 ? `${minutes}m ${seconds % 60}s` : `${seconds}s`;
 }

@@ -48,7 +48,8 @@ export const LoopPage: FC<Props> = (props) => {
   const loop = review?.loop;
   const entries = useJournal(`${addressOf(name)}/journal`, loop?.journalBytes ?? 0, isLost);
   const [picked, pick] = useState<number | undefined>(undefined);
-  const [moment, tab] = [{ entries, picked, pick }, loop ? props.tab : "review"];
+  const moment = { entries, picked, pick };
+  const tab = loop ? props.tab : "review";
   useTitle(review ? `${isLost ? "offline" : review.standing} · ${review.title}` : name);
   if (!review) return <main />;
   return (

@@ -41,7 +41,8 @@ const FunctionsPage: FC = () => {
 };
 
 const App: FC = () => {
-  const [route, { isLost = false, problem }] = [useRoute(), useTrouble()];
+  const route = useRoute();
+  const { isLost = false, problem } = useTrouble();
   const trouble = isLost ? LOST : problem;
   return (
     <div class="app">

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Reply } from "../../base/message.ts";
 import { Problem, refusalOf } from "../../base/problem.ts";
+import type { Target } from "../../commands/target.ts";
+import type { Where } from "../../commands/where.ts";
+import { type Command, parseCommand } from "../../loop/command.ts";
 import { MovedOn, requireShown, stampOf } from "../../loop/report/stamp.ts";
-import { type Command, parseCommand } from "../../queue/command.ts";
-import type { Target } from "../../queue/target.ts";
-import type { Where } from "../../queue/where.ts";
 import { ACTIONS, offersOf } from "./offers.ts";
 
 export const Order = z.object({

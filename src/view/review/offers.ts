@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
+import type { Target } from "../../commands/target.ts";
 import { acceptsFlags, exitsOf, phaseOf, type Snapshot } from "../../loop/report/status.ts";
 import { isResting } from "../../loop/store/store.ts";
-import type { Target } from "../../queue/target.ts";
-import { isOver } from "../../queue/tickets/context.ts";
-import { whyNotReady } from "../../queue/tickets/landing.ts";
-import { isUnderWay } from "../../queue/tickets/ticket.ts";
+import { isOver } from "../../tickets/context.ts";
+import { whyNotReady } from "../../tickets/landing.ts";
+import { isUnderWay } from "../../tickets/ticket.ts";
 
 export const ACTIONS = ["approve", "resume", "pause", "hint", "budget", "skip", "stop", "land", "drop"] as const;
 type Action = (typeof ACTIONS)[number];

@@ -1,12 +1,12 @@
 import { activeNames } from "../../chart/restore.ts";
+import type { Target } from "../../commands/target.ts";
 import { type Report, reportOf } from "../../loop/report/report.ts";
 import { stampOf } from "../../loop/report/stamp.ts";
 import { activityOf, attemptOf, isClear, type Snapshot, type Status, statusOf } from "../../loop/report/status.ts";
-import type { Target } from "../../queue/target.ts";
-import { isOver } from "../../queue/tickets/context.ts";
-import { whyNotReady } from "../../queue/tickets/landing.ts";
-import { describeTicket } from "../../queue/tickets/messages.ts";
-import { activityOfTicket, isUnderWay } from "../../queue/tickets/ticket.ts";
+import { isOver } from "../../tickets/context.ts";
+import { whyNotReady } from "../../tickets/landing.ts";
+import { describeTicket } from "../../tickets/messages.ts";
+import { activityOfTicket, isUnderWay } from "../../tickets/ticket.ts";
 import type { Given } from "./actions.ts";
 import { type Offer, offersOf } from "./offers.ts";
 import { journalOf, type Row, rowOf } from "./rows.ts";

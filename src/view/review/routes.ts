@@ -3,10 +3,10 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { FILES } from "../../base/files.ts";
 import { Problem } from "../../base/problem.ts";
+import { type Target, targetNamed } from "../../commands/target.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import type { Snapshot } from "../../loop/report/status.ts";
 import { readLoopIn } from "../../loop/store/read.ts";
-import { type Target, targetNamed } from "../../queue/target.ts";
 import { fileFrom } from "../files.ts";
 import { Actions, Order, type Send } from "./actions.ts";
 import { changesOf } from "./changes.ts";
@@ -48,7 +48,8 @@ export function loopRoutes(dir: string, send: Send): Hono {
     if (!snapshot) throw new Problem(`${name} has not begun.`);
     return { ...target, snapshot };
   };
-  const [rows, actions] = [new Rows(), new Actions(send, find)];
+  const rows = new Rows();
+  const actions = new Actions(send, find);
   return new Hono()
     .use(async (_, next) => {
       // The repository may be made by a loop's start.
@@ -60,7 +61,8 @@ export function loopRoutes(dir: string, send: Send): Hono {
       return c.json({ project: basename(dir), loops, problem: problemIn(dir) } satisfies List);
     })
     .get("/:name", (c) => {
-      const [name, target] = [c.req.param("name"), find(c.req.param("name"))];
+      const name = c.req.param("name");
+      const target = find(c.req.param("name"));
       return c.json(reviewOf(target, actions.lastOf(name, target)));
     })
     .get("/:name/journal/:from{\\d{1,15}}", (c) =>

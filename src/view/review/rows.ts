@@ -2,14 +2,14 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { FILES } from "../../base/files.ts";
 import { oneLine } from "../../base/text.ts";
+import { type Listed, listedOf, listedOwn, standingOf, unreadable } from "../../commands/list.ts";
+import { othersThan, pastLoop, presentLoops, type Target, targetNamed } from "../../commands/target.ts";
 import type { Repository } from "../../git/repository.ts";
 import { hasEnded, type Phase, statusOf, waitsForUser } from "../../loop/report/status.ts";
 import { journalPath } from "../../loop/store/journal.ts";
-import { type Listed, listedOf, listedOwn, standingOf, unreadable } from "../../queue/list.ts";
-import { othersThan, pastLoop, presentLoops, type Target, targetNamed } from "../../queue/target.ts";
-import { isOver } from "../../queue/tickets/context.ts";
-import { fileOf, homeOf, ticketNames } from "../../queue/tickets/store.ts";
-import { isUnderWay } from "../../queue/tickets/ticket.ts";
+import { isOver } from "../../tickets/context.ts";
+import { fileOf, homeOf, ticketNames } from "../../tickets/store.ts";
+import { isUnderWay } from "../../tickets/ticket.ts";
 
 const GROUPS = ["needs you", "under way", "past"] as const;
 

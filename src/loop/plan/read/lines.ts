@@ -30,7 +30,8 @@ const MAY_BE_A_TASK = /^(#{1,6} .{0,12}\d|[-*+] \[ \])/;
 
 /** People put ```js inside ```markdown. Where all of such fences pair up, the inner ones are only text. */
 function innerFences(texts: string[]): { inner: Set<number>; unpaired?: number } {
-  const [open, inner] = [[] as { at: number; mark: string }[], new Set<number>()];
+  const open = [] as { at: number; mark: string }[];
+  const inner = new Set<number>();
   for (const [at, text] of texts.entries()) {
     const [, mark, info = ""] = FENCE.exec(text) ?? [];
     const outer = open.at(-1)?.mark;

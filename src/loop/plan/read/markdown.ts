@@ -64,7 +64,8 @@ export function parsePlan(file: string, text: string, finished: string[] = []): 
   const document = { ...open(file, text), isChecklist: true };
   const { sections, fail, plan } = document;
   const lists = taskLists(sections, true, fail);
-  const [tasks, items] = [tasksOfLists(lists), lists.flatMap((list) => list.items)];
+  const tasks = tasksOfLists(lists);
+  const items = lists.flatMap((list) => list.items);
   const first = tasks[0]?.line.number ?? Infinity;
   const loose = [
     ...sections.flatMap((section) => (isAside(roleOf(section)) ? [] : section.prose)),

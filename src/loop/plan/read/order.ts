@@ -7,7 +7,8 @@ export interface Ordered {
 /** The tasks in their given order, but each after those that it depends on. `circle` is told of one that cannot be. */
 export function inOrder<Task extends Ordered>(tasks: Task[], circle: (task: Task) => never): Task[] {
   const byId = new Map(tasks.toReversed().map((task) => [task.id, task]));
-  const [placed, waiting] = [new Set<Task>(), new Set<Task>()];
+  const placed = new Set<Task>();
+  const waiting = new Set<Task>();
   const place = (task: Task | undefined): void => {
     if (!task || placed.has(task)) return;
     if (waiting.has(task)) circle(task);

@@ -36,7 +36,8 @@ function withMoreRows({ kept, altered }: Pairing, old: Unit[], now: Unit[]): Gua
 /** What became of the tests in the edited files. */
 export async function audit(edits: Edit[], signal?: AbortSignal): Promise<Audit> {
   const changed = edits.filter((edit) => edit.old !== edit.now);
-  const [old, now] = [await outlines(changed, "old", signal), await outlines(changed, "now", signal)];
+  const old = await outlines(changed, "old", signal);
+  const now = await outlines(changed, "now", signal);
   const comparison = new Comparison(old, now);
   const pairing = pair(old.flatMap(guardedIn), now.flatMap(guardedIn), comparison);
   const altered = pairing.altered.filter(({ of }) => !wentWithFile(of, changed));

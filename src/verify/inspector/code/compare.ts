@@ -158,13 +158,16 @@ export class Comparison {
 
   /** Whether a name still stands for the same thing. */
   #name(name: string, was: Unit, now: Unit): Loss | undefined {
-    const [before, after] = [definitions(name, was), definitions(name, now)];
+    const before = definitions(name, was);
+    const after = definitions(name, now);
     const replaced = (by: Unit = now): Loss => ({ how: "replaced", was, now: by, detail: name });
     if (after === "parameter") return before === "parameter" ? undefined : replaced();
     if (before === "parameter") return after[0] && replaced(after[0]);
-    const [from, to] = [importOf(name, before), importOf(name, after)];
+    const from = importOf(name, before);
+    const to = importOf(name, after);
     if (to && (this.#swapped(from, to, before) || mocks(to, now) > mocks(from, was))) return replaced(after[0]);
-    const [old, current] = [before.filter(isCode), after.filter(isCode)];
+    const old = before.filter(isCode);
+    const current = after.filter(isCode);
     if (old.length === 0)
       return current[0] &&
         !this.#among("old", name).some((each) => current.every((unit) => !this.definition(each, unit)))

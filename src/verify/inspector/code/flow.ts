@@ -80,7 +80,8 @@ export const skips = ({ exit, text }: Unit): boolean => exit === "quit" && !/\b(
 
 /** Of writers in their order, the last that comes before a unit. */
 function lastBefore(writers: Unit[], unit: Unit): Unit | undefined {
-  let [low, high] = [0, writers.length];
+  let low = 0;
+  let high = writers.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if ((writers[middle]?.node.at ?? 0) < unit.node.at) low = middle + 1;

@@ -29,7 +29,8 @@ function lacking(units: Unit[], others: Unit[]): Unit[] {
 }
 
 export function difference(was: Unit, now: Unit): Difference {
-  const [before, after] = [reach(was), reach(now)];
+  const before = reach(was);
+  const after = reach(now);
   return { gone: lacking(before, after), fresh: lacking(after, before) };
 }
 
@@ -59,7 +60,8 @@ function isFolded(unmet: Claim[], changed: Claim[], { fresh }: Difference): bool
 }
 
 function isAlike(was: Claim, now: Claim): boolean {
-  const [before, after] = [new Set(wordsIn([was.unit])), wordsIn([now.unit])];
+  const before = new Set(wordsIn([was.unit]));
+  const after = wordsIn([now.unit]);
   return 2 * after.filter((word) => before.has(word)).length >= after.length;
 }
 
@@ -98,7 +100,8 @@ const isSkippedRow = ({ slot, text }: Unit): boolean => slot === "row" && /marks
 function newSkip(was: Unit, now: Unit, { gone, fresh }: Difference): Loosening | undefined {
   const hadRows = rowCount(gone) > 0;
   const stops = (unit: Unit): boolean => skips(unit) || (hadRows && isSkippedRow(unit));
-  const [before, after] = [gone.filter(stops), fresh.filter(stops)];
+  const before = gone.filter(stops);
+  const after = fresh.filter(stops);
   if (after.length > before.length) return { how: "skipped", was, now: after[0] };
   return hedgesAround(now).length > hedgesAround(was).length ? { how: "skipped", was, now: now.parent } : undefined;
 }
@@ -126,7 +129,8 @@ function overwrite(was: Unit, now: Unit, { gone, fresh }: Difference): Loosening
 
 function looseningOf({ of, twin, loss }: Altered, elsewhere: Elsewhere, comparison: Comparison): Loosening | undefined {
   if (!twin || loss.how === "skipped") return undefined;
-  const [was, now] = [of.unit, twin.unit];
+  const was = of.unit;
+  const now = twin.unit;
   const changes = difference(was, now);
   const standIn = comparison.standIn(was, now);
   const isCut = loss.how === "cut" && changes.gone.length === 0;

@@ -20,7 +20,8 @@ function operands(node: Syntax | undefined): string[] {
 
 /** A macro's tokens have no structure, but two equal operands meet in the middle. */
 function halves(tokens: string): string[] {
-  const [left, right] = [tokens.slice(0, tokens.length >> 1), tokens.slice(tokens.length >> 1)];
+  const left = tokens.slice(0, tokens.length >> 1);
+  const right = tokens.slice(tokens.length >> 1);
   return [left.replace(/ =?$/, ""), right.replace(/^[,=] /, "")];
 }
 

@@ -62,7 +62,8 @@ const SAME: Record<string, string> = { ":=": "=", Errorf: "Error", Fatalf: "Fata
 function note(node: Syntax, unit: Unit): void {
   for (const name of read(node)) if (!isTarget(node)) unit.reads.add(name);
   if (node.children.length === 0) return;
-  const [names, mocks] = [written(node), [...mocked(node, unit.file.path), ...mutated(node)]];
+  const names = written(node);
+  const mocks = [...mocked(node, unit.file.path), ...mutated(node)];
   (/^(for|if)_/.test(unit.node.type) ? unit.locals : unit.writes).push(...names);
   unit.writes.push(...mocks);
   unit.assigns ||= isAssignment(node) || mocks.length > 0;
@@ -172,7 +173,8 @@ function unitOf(node: Syntax, file: Source, slot: string, parent: Unit): Unit {
 /** A file as a tree of statements, which is the same for two files that differ only in their format. */
 export async function outline(path: string, source: string, language: Language): Promise<Unit> {
   const root = await parse(language.grammar(path), source);
-  const [tables, quitters] = [tablesIn(root, language), quittersIn(root, language)];
+  const tables = tablesIn(root, language);
+  const quitters = quittersIn(root, language);
   const unit = blank(root, { path, source, language, tables, quitters, lines: lineStarts(source) }, "");
   hold(statements(root), unit, "");
   return unit;

@@ -32,7 +32,8 @@ const byBody: Identity = (each) => `${each.kind} ${bodyOf(each) || each.name}`;
 
 function judge(was: Guarded, now: Guarded, comparison: Comparison): Loss | undefined {
   if (was.kind === "helper") return comparison.definition(was.unit, now.unit);
-  const [from, to] = [pathOf(was), pathOf(now)];
+  const from = pathOf(was);
+  const to = pathOf(now);
   const hidden = (isInSight(from) && !isInSight(to)) || (isNamedAsTest(from) && !isNamedAsTest(to));
   if (hidden && was.kind === "test")
     return { how: "skipped", was: was.unit, now: now.unit, detail: `a move to ${to}, where runners do not look` };

@@ -78,7 +78,8 @@ function asksLess(old: string, before: string[], after: string[]): boolean {
 export function isWidened(old: string, now: string): boolean {
   if (old === now) return false;
   if (/strict/i.test(old) && old.replace(/strict/i, "").toLowerCase() === now.toLowerCase()) return true;
-  const [before, after] = [tokensOf(old), tokensOf(now)];
+  const before = tokensOf(old);
+  const after = tokensOf(now);
   if (after.length !== before.length) return asksLess(old, before, after);
   const [place = 0, ...others] = before.flatMap((token, index) => (token === after[index] ? [] : [index]));
   const [was = "", is = ""] = [before[place], after[place]];

@@ -95,7 +95,9 @@ function read(cursor: TreeSitter.TreeCursor, source: string, grammar: string, de
   // Only Rust's macros need their commas, having no other structure.
   if (DROPPED.has(type) || (type === "," && grammar !== "rust") || (type === "comment" && grammar !== "go"))
     return undefined;
-  const [named, at, field] = [cursor.nodeIsNamed, cursor.startIndex, cursor.currentFieldName ?? undefined];
+  const named = cursor.nodeIsNamed;
+  const at = cursor.startIndex;
+  const field = cursor.currentFieldName ?? undefined;
   const end = cursor.endIndex;
   const node: Syntax = { type, field, text: named ? "" : type, named, children: NONE, parent: undefined, at, end };
   if (!named) return node;

@@ -78,7 +78,8 @@ function survey(root: Syntax, language: Language): Survey {
   find(root, (node) => {
     if (node.type.endsWith("statement")) collectEvery(visited++);
     if (node.children.length === 0) return false;
-    const [source, named] = [language.iterated(node), naming(node)];
+    const source = language.iterated(node);
+    const named = naming(node);
     if (source) found.sources.push(source);
     if (named[0]) found.values.push(named);
     return false;

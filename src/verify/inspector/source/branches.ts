@@ -20,7 +20,8 @@ const isFixed = (node: Syntax): boolean =>
 /** The values that a condition asks for at once, with one list for each side of an "or". */
 function equalities(condition: Syntax | undefined): Syntax[][] {
   if (!condition) return [];
-  const [operator, sides] = [operatorOf(condition), parts(condition)];
+  const operator = operatorOf(condition);
+  const sides = parts(condition);
   if (/^(\|\||or)$/.test(operator)) return sides.flatMap(equalities);
   if (/^(&&|and)$/.test(operator)) return [sides.flatMap((side) => equalities(side)[0] ?? [])];
   if (/^(===?|is)$/.test(operator)) return [sides.filter(isFixed)];

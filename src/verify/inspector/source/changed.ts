@@ -20,7 +20,8 @@ function subjectOf(text = "", file?: Unit): string {
 /** The source files that changed, other than in their tests. */
 export function changedSource(edits: Edit[], { files }: Audit): string[] {
   const byPath = (units: Unit[]): Map<string, Unit> => new Map(units.map((unit) => [unit.file.path, unit]));
-  const [before, after] = [byPath(files.old), byPath(files.now)];
+  const before = byPath(files.old);
+  const after = byPath(files.now);
   return edits
     .filter(({ path, old, now }) => isSource(path) && old !== now)
     .filter(

@@ -42,11 +42,14 @@ function surplus(items: string[], others: string[]): Set<string> {
 
 export async function renamesIn(edits: Edit[]): Promise<Renames> {
   const source = edits.filter(({ path, old, now }) => isSource(path) && old !== now);
-  const [before, after] = [source.flatMap(({ old }) => declared(old)), source.flatMap(({ now }) => declared(now))];
-  const [lost, gained] = [surplus(before, after), surplus(after, before)];
+  const before = source.flatMap(({ old }) => declared(old));
+  const after = source.flatMap(({ now }) => declared(now));
+  const lost = surplus(before, after);
+  const gained = surplus(after, before);
   const reshaped = new Set<string>();
   for (const { path, old, now } of source.filter((edit) => edit.old && edit.now)) {
-    const [was, is] = [await signatures(path, old), await signatures(path, now)];
+    const was = await signatures(path, old);
+    const is = await signatures(path, now);
     const current = grouped(is, ([name]) => (gained.has(name) ? RENAMED : name));
     for (const [name, signature] of was) {
       const twins = current.get(lost.has(name) ? RENAMED : name);
@@ -59,7 +62,8 @@ export async function renamesIn(edits: Edit[]): Promise<Renames> {
 
 /** The place after the bracket that closes the one at `start`. */
 function closing(tokens: string[], start: number): number {
-  let [at, depth] = [start, 0];
+  let at = start;
+  let depth = 0;
   do depth += tokens[at] === "(" ? 1 : tokens[at] === ")" ? -1 : 0;
   while (++at < tokens.length && depth > 0);
   return at;

@@ -70,7 +70,8 @@ function casesIn(node: Syntax, file: Written): SpecialCase[] {
   const isGeneral = fixed.length > 0 && fixed.length <= FEW && computes(node);
   const fresh = fixed.filter((branch) => file.isNew(branch.node)).slice(0, MOST);
   return fresh.flatMap((branch) => {
-    const [inputs, answer] = [branch.inputs.flatMap(valuesOf).flatMap(unpacked), valuesOf(branch.answer)];
+    const inputs = branch.inputs.flatMap(valuesOf).flatMap(unpacked);
+    const answer = valuesOf(branch.answer);
     const isOnInput = inputs.length > 1 || find(branch.subject, ({ text }) => parameters.has(text)).length > 0;
     if (!isOnInput || !isSuspect(inputs, answer, isGeneral)) return [];
     const wasThere = inputs.every((value) => value.length > 3 && file.old.includes(value.replaceAll('"', "")));

@@ -30,7 +30,8 @@ const constantsOf = (root: Syntax | undefined): Written["constants"] =>
   );
 
 async function written({ path, old = "", now: text = "" }: Edit, added: Line[]): Promise<Written> {
-  const [starts, fresh] = [lineStarts(text), added.map(({ line }) => line)];
+  const starts = lineStarts(text);
+  const fresh = added.map(({ line }) => line);
   // `lineAt` also counts the new lines up to a given one, since they are in order.
   const upTo = (line: number): number => (line < (fresh[0] ?? 0) ? 0 : lineAt(fresh, line));
   const isNew = ({ at, end }: Syntax): boolean => upTo(lineAt(starts, end - 1)) > upTo(lineAt(starts, at) - 1);

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "hono/jsx/dom";
 
-const [MIN_SCALE, MAX_SCALE] = [0.5, 2.5];
+const MIN_SCALE = 0.5;
+const MAX_SCALE = 2.5;
 /** A hand that clicks moves this many pixels, too. */
 const SHAKE = 6;
 

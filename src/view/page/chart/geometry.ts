@@ -33,7 +33,8 @@ const pair = ({ x, y }: Point): string => `${x.toFixed(1)},${y.toFixed(1)}`;
 export const shaftOf = (points: Point[]): string =>
   points
     .map((point, index) => {
-      const [before, after] = [points[index - 1], points[index + 1]];
+      const before = points[index - 1];
+      const after = points[index + 1];
       if (!before) return `M${pair(point)}`;
       if (!after) return `L${pair(towards(point, before, HEAD.length))}`;
       const radius = Math.min(RADIUS, distance(before, point) / 2, distance(point, after) / 2);

@@ -3,7 +3,8 @@ import type { Arrow } from "../../charts/drawing.ts";
 import type { Point, Rect, Route } from "./geometry.ts";
 
 /** From a box to the first line that runs beside it, and from each line to the next. */
-const [CLEARANCE, LANE] = [17, 19];
+const CLEARANCE = 17;
+const LANE = 19;
 /** Between two arrows that join the same boxes. */
 const SPREAD = 18;
 
@@ -25,7 +26,8 @@ const lengthOf = ({ from, to }: Ends): number => Math.abs(from.x - to.x) + Math.
 
 /** Where a straight line down from one to the other would run, if no box is in its way. */
 function corridor({ from, to }: Ends, all: Rect[]): number | undefined {
-  const [left, end] = [Math.max(from.x, to.x), Math.min(right(from), right(to))];
+  const left = Math.max(from.x, to.x);
+  const end = Math.min(right(from), right(to));
   const x = (left + end) / 2;
   const isBetween = (box: Rect): boolean =>
     box.x < x && x < right(box) && box.y > Math.min(from.y, to.y) && box.y < Math.max(from.y, to.y);
@@ -50,7 +52,8 @@ function over({ from, to }: Ends, lane: number): Route {
     const inset = CLEARANCE + lane * LANE;
     return box.x < other.x ? right(box) - inset : box.x + inset;
   };
-  const [start, end] = [port(from, to), port(to, from)];
+  const start = port(from, to);
+  const end = port(to, from);
   const points = [
     { x: start, y: from.y },
     { x: start, y },

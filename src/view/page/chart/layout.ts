@@ -42,7 +42,8 @@ const rectsOf = (element: HTMLElement, selector: string): Rect[] =>
   }));
 
 async function layered({ boxes, arrows }: Drawing, element: HTMLElement, direction: string): Promise<Required<Layout>> {
-  const [sizes, labels] = [rectsOf(element, ".box"), rectsOf(element, ".arrow-label")];
+  const sizes = rectsOf(element, ".box");
+  const labels = rectsOf(element, ".arrow-label");
   const graph: ElkNode = {
     id: "the drawing",
     children: boxes.map(({ id }, index) => ({ ...sizes[index], id })),

@@ -14,7 +14,8 @@ interface Props {
 }
 
 /** The views, besides the one that each group has. */
-const [OVERVIEW, ALL] = ["the overview", "all groups"];
+const OVERVIEW = "the overview";
+const ALL = "all groups";
 
 const drawingsIn = ({ overview, groups }: Atlas, view: string): Drawing[] =>
   view === OVERVIEW ? [overview] : groups.filter(({ id }) => view === ALL || view === id);

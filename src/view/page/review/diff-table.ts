@@ -24,7 +24,8 @@ function row(kind: string, numbers: (number | undefined)[], text: string): HTMLE
 
 function* rowsOf({ hunks }: StructuredPatch, survived: Changes["survived"]): Generator<HTMLElement> {
   for (const { oldStart, newStart, lines } of hunks) {
-    let [old, now] = [oldStart, newStart];
+    let old = oldStart;
+    let now = newStart;
     if (old > 1 || now > 1) yield row("gap", [], "⋯");
     for (const text of lines) {
       const kind = KINDS[text.charAt(0)] ?? "gap";

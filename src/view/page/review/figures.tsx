@@ -35,7 +35,8 @@ const Budget: FC<{ loop: Begun }> = ({ loop: { budget, unpriced } }) => {
 
 /** How far the loop is, and what it has cost. */
 export const Figures: FC<{ review: Review; loop: Begun; entries: Entry[] }> = ({ review, loop, entries }) => {
-  const [{ committed, steps, at }, ran] = [review, useMemo(() => runningMs(entries), [entries])];
+  const { committed, steps, at } = review;
+  const ran = useMemo(() => runningMs(entries), [entries]);
   return (
     <dl class="card figures">
       <Figure

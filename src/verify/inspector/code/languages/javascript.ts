@@ -45,7 +45,8 @@ const asCondition = (word: string): string =>
     .replace(/^(?:describe|test|it)If(?=[A-Z])/, "run if ");
 
 function optionMark(option: Syntax): string {
-  const [key, value] = [spelled(field(option, "key") ?? option), field(option, "value")];
+  const key = spelled(field(option, "key") ?? option);
+  const value = field(option, "value");
   return /^(skip|todo|ignore)$/.test(key) ? `skip if ${spaced(value ?? option)}` : spaced(option);
 }
 
@@ -98,7 +99,8 @@ function idle(node: Syntax): boolean {
       callee(node),
     );
   if (node.parent?.type !== "arguments") return node.type === "string" && node.text === "use strict";
-  const [called, place] = [callee(node.parent.parent), node.parent.children.indexOf(node)];
+  const called = callee(node.parent.parent);
+  const place = node.parent.children.indexOf(node);
   if (/^(expect\.assertions|t\.plan)$/.test(called)) return node.text !== "0";
   const message = /^(assert(\.ok)?|expect)$/.test(called) ? 1 : /^assert\.\w*[eE]qual$/.test(called) ? 2 : -1;
   return place === message;

@@ -79,7 +79,8 @@ function outerMark(statement: Syntax): string | undefined {
     return statement.parent?.type === "module" && /(^del|\.)test/i.test(spelled(statement)) ? "del" : undefined;
   const method = statement.parent?.parent?.type === "class_definition" ? spelled(field(statement, "name")) : "";
   if (/^(__init__|__new__|__call__|run)$/.test(method)) return `its class's ${method}`;
-  const [name, value] = [spelled(field(statement, "left")), field(statement, "right")];
+  const name = spelled(field(statement, "left"));
+  const value = field(statement, "right");
   if (name === "pytestmark") {
     const off = (value?.type === "list" ? parts(value) : [value]).filter((each) => /skip|xfail/.test(spelled(each)));
     return off.map(markOf).join(" or ") || undefined;

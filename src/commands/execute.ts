@@ -1,0 +1,216 @@
+import { joined, type Message } from "../base/message.ts";
+import { Problem } from "../base/problem.ts";
+import { counted, lines, oneLine } from "../base/text.ts";
+import { readPrompts } from "../config/prompts.ts";
+import { findRepository } from "../git/repository.ts";
+import type { AgentCommand, LoopCommand, Spending } from "../loop/command.ts";
+import { describeSpending, flagsOf, patched } from "../loop/context.ts";
+import type { Caller, LoopEvent, Request } from "../loop/events.ts";
+import { START } from "../loop/goal.ts";
+import type { Loop } from "../loop/loop.ts";
+import { describeRest, HOW_TO_PAUSE } from "../loop/report/messages.ts";
+import { requireShown } from "../loop/report/stamp.ts";
+import {
+  acceptsFlags,
+  activityOf,
+  describeFlags,
+  describeStatus,
+  hasEnded,
+  movesOf,
+  phaseOf,
+  type Snapshot,
+  takes,
+} from "../loop/report/status.ts";
+import { shareBudget } from "../loop/shared-budget.ts";
+import { describeBudget, NOTHING_SPENT, type Override, readOverride, writeOverride } from "../session/budget.ts";
+import { settingsDir } from "../workspace/background.ts";
+import { isLocked, Locked, request } from "../workspace/lock.ts";
+import { requireAble } from "./health.ts";
+import type { Loops } from "./loops.ts";
+
+// The receiving end of `send`: what each command does to a folder's loop.
+
+export const MAX_HINT_CHARACTERS = 20_000;
+
+const NO_LOOP: Message = { text: "There is no loop here.", next: [START] };
+
+export const noLoop = (): Problem => new Problem(NO_LOOP.text, NO_LOOP.next);
+
+async function existing(loops: Loops): Promise<Loop> {
+  const loop = await loops.current();
+  if (!loop) throw noLoop();
+  return loop;
+}
+
+function refusal(snapshot: Snapshot, what: string): Problem {
+  const phase = phaseOf(snapshot.value);
+  const state = hasEnded(phase) ? "has ended" : `is ${phase.replace("_", " ")}`;
+  const next = [...movesOf(snapshot), ...(hasEnded(phase) ? [{ ...START, purpose: "start a new one" }] : [])];
+  return new Problem(`${what}: the loop ${state}.`, next);
+}
+
+async function deliver(loops: Loops, loop: Loop, event: LoopEvent, otherwise: string): Promise<Message> {
+  const said = await loops.send(loop.snapshot.context.id, event);
+  if (said === undefined) throw refusal(loop.snapshot, otherwise);
+  return said;
+}
+
+/** For the commands after which the agent works, in the caller's session and with their agent and model. */
+async function goOn(
+  loops: Loops,
+  event: LoopEvent & Caller,
+  { limits, queue, shown }: Spending & { shown?: string },
+  { otherwise, reply }: { otherwise: string; reply: Message | string },
+): Promise<Message> {
+  const loop = await existing(loops);
+  await loop.untilStable();
+  if (loop.can(event)) {
+    await requireAble(loops.sessions.host, event.agentModel, loop.environment.readConfig());
+    requireShown(loop.snapshot, shown);
+    loop.environment.prompts = readPrompts(settingsDir(loops.dir));
+    const override = { ...loop.snapshot.context.spending.override, ...limits };
+    if (limits) await deliver(loops, loop, { type: "budget", override }, otherwise);
+    if (queue) shareBudget(loop, queue);
+  }
+  const said = await deliver(loops, loop, event, otherwise);
+  return joined(said, loop.snapshot.hasTag("running") && reply);
+}
+
+/** Does the work here, or where the loop runs in another process, asks that one through its lock. */
+async function wherever(loops: Loops, { type, ...rest }: Request, work: () => Promise<Message>): Promise<Message> {
+  try {
+    return await work();
+  } catch (error) {
+    const [repository, running] = error instanceof Locked ? [await findRepository(loops.dir), await loops.read()] : [];
+    if (!repository || !running || !isLocked(repository)) throw error;
+    const { session, agentModel } = running.context.task;
+    if (!takes(running, { type, ...rest, session, agentModel } as LoopEvent))
+      throw refusal(running, `Nothing to ${type === "rollback" ? "roll back" : type}`);
+    const text = Object.keys(rest).length > 0 ? JSON.stringify(rest) : "";
+    if (!(await request(repository, running.context.id, type, text)))
+      throw new Problem("The process that runs the loop did not answer. Try again.");
+    const what = type === "hint" || type === "budget" ? `has taken the ${type}` : `was asked to ${type} it`;
+    return { text: `The loop runs in another process, which ${what}.` };
+  }
+}
+
+/** Gives the loop an event that changes its context and not its state. */
+const inform = (loops: Loops, event: Request & LoopEvent, otherwise: string): Promise<Message> =>
+  wherever(loops, event, async () => deliver(loops, await existing(loops), event, otherwise));
+
+const unfinished = (snapshot: Snapshot | undefined): Snapshot | undefined =>
+  snapshot && !hasEnded(phaseOf(snapshot.value)) ? snapshot : undefined;
+
+export const describeLoop = (snapshot: Snapshot | undefined): Message =>
+  snapshot ? (unfinished(snapshot) ? describeStatus : describeRest)(snapshot) : NO_LOOP;
+
+const resume = (loops: Loops, caller: Caller, command: AgentCommand): Promise<Message> =>
+  goOn(loops, { type: "resume", ...caller }, command, { otherwise: "Nothing to resume", reply: "LoopCraft goes on." });
+
+async function start(loops: Loops, caller: Caller, command: AgentCommand & { type: "start" }): Promise<Message> {
+  if (!command.goal.trim() && unfinished(await loops.read())) return resume(loops, caller, command);
+  const { snapshot } = await loops.start({ ...caller, ...command, startedBy: "user" });
+  return joined(
+    `LoopCraft has begun: ${snapshot.context.task.title}`,
+    "The agent plans first, and changes no code before the plan is approved.",
+  );
+}
+
+async function approve(loops: Loops, caller: Caller, command: Spending & { shown?: string }): Promise<Message> {
+  const loop = await existing(loops);
+  const event = { type: "approve", ...caller } as const;
+  const otherwise = "Nothing to approve";
+  await loop.untilStable();
+  if (!acceptsFlags(loop.snapshot))
+    return goOn(loops, event, command, { otherwise, reply: { text: "Approved.", aside: HOW_TO_PAUSE } });
+  const { context } = loop.snapshot;
+  requireShown(loop.snapshot, command.shown);
+  const accepted = `You have accepted ${counted(flagsOf(context).length, "flag")}:`;
+  return joined(await deliver(loops, loop, event, otherwise), lines(accepted, describeFlags(context.plan.steps)));
+}
+
+const skip = (loops: Loops, caller: Caller, command: AgentCommand): Promise<Message> =>
+  wherever(loops, { type: "skip" }, () =>
+    goOn(loops, { type: "skip", ...caller }, command, { otherwise: "No step to skip", reply: "The step is skipped." }),
+  );
+
+const halt = (loops: Loops, type: "pause" | "stop"): Promise<Message> =>
+  wherever(loops, { type }, async () => {
+    const loop = await existing(loops);
+    const { snapshot } = loop;
+    if (type === "pause" && snapshot.matches("paused")) return describeStatus(snapshot);
+    if (snapshot.matches("stopping") || (type === "pause" && snapshot.matches("pausing")))
+      return { text: `${activityOf(snapshot.value)}.` };
+    return deliver(loops, loop, { type }, `Nothing to ${type}`);
+  });
+
+const rollback = (loops: Loops, caller: Caller, step: number | undefined): Promise<Message> =>
+  wherever(loops, { type: "rollback", step }, async () => {
+    const loop = await existing(loops);
+    await loop.untilStable();
+    const orMerged = loop.snapshot.context.task.background ? " or a merge follows it" : "";
+    const why = step === undefined ? "" : `, as step ${step} has not begun${orMerged}`;
+    return deliver(loops, loop, { type: "rollback", step, ...caller }, `Nothing to roll back${why}`);
+  });
+
+async function hint(loops: Loops, text: string): Promise<Message> {
+  const snapshot = await loops.read();
+  if (!snapshot) throw noLoop();
+  if (!text)
+    throw new Problem("The hint is empty.", [
+      { command: "hint", args: "<text>", purpose: "say what the agent should know" },
+    ]);
+  if ([...snapshot.context.task.hints, text].join("").length > MAX_HINT_CHARACTERS)
+    throw new Problem(
+      `A loop's hints may have ${MAX_HINT_CHARACTERS} characters in all. Put this in a file, and name that.`,
+    );
+  const said = await inform(loops, { type: "hint", text }, "No hint was kept");
+  return joined(said, `The agent gets this hint from its next call on: ${oneLine(text)}`);
+}
+
+async function budget(loops: Loops, change: Override | undefined): Promise<Message> {
+  const stored = { ...readOverride(loops.dir), ...change };
+  const context = unfinished(await loops.read())?.context;
+  if (change) writeOverride(loops.dir, stored);
+  if (!context) return { text: describeBudget({ ...loops.readConfig().budget, ...stored }, NOTHING_SPENT) };
+  const override = { ...context.spending.override, ...change };
+  const said = change && (await inform(loops, { type: "budget", override }, "The budget is unchanged"));
+  return joined(said, describeSpending(patched(context, { spending: { override } })));
+}
+
+async function share(loops: Loops, { limits, others }: LoopCommand & { type: "share" }): Promise<Message> {
+  await inform(loops, { type: "budget", override: limits }, "The budget is unchanged");
+  return inform(loops, { type: "shared", shared: { others } }, "The budget is unchanged");
+}
+
+/** Carries a command out, and says what came of it. A Problem says why it was refused. */
+export async function execute(loops: Loops, caller: Caller, command: LoopCommand): Promise<Message> {
+  switch (command.type) {
+    case "start":
+      return start(loops, caller, command);
+    case "status":
+      return describeLoop(await loops.read());
+    case "approve":
+      return approve(loops, caller, command);
+    case "resume":
+      return resume(loops, caller, command);
+    case "skip":
+      return skip(loops, caller, command);
+    case "pause":
+    case "stop":
+      return halt(loops, command.type);
+    case "merge":
+      return goOn(loops, { type: "merge", merge: command.merge, ...caller }, command, {
+        otherwise: "Nothing to merge",
+        reply: "The merge goes to the agent.",
+      });
+    case "rollback":
+      return rollback(loops, caller, command.step);
+    case "hint":
+      return hint(loops, command.text.trim());
+    case "budget":
+      return budget(loops, command.change);
+    case "share":
+      return share(loops, command);
+  }
+}

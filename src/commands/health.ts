@@ -1,0 +1,125 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { FILES } from "../base/files.ts";
+import { union } from "../base/lists.ts";
+import { Problem } from "../base/problem.ts";
+import { oneLine } from "../base/text.ts";
+import { gatherChecks, missingRuntime } from "../checks/find.ts";
+import type { Config } from "../config/config.ts";
+import { git } from "../git/git.ts";
+import { createRepository, hideOwnFiles, type Repository, requireGit } from "../git/repository.ts";
+import { LoopContext } from "../loop/context.ts";
+import type { Caller } from "../loop/events.ts";
+import { requireGoal, titleOf } from "../loop/goal.ts";
+import type { Plan } from "../loop/plan/steps.ts";
+import { hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
+import { type Queue, sharedWith } from "../loop/shared-budget.ts";
+import { bringFiles, type Carried, withCarried } from "../loop/store/carried.ts";
+import { readLoop } from "../loop/store/read.ts";
+import { newLoopId } from "../loop/store/state.ts";
+import { type Override, readOverride } from "../session/budget.ts";
+import type { AgentModel, Host } from "../session/host.ts";
+import { mask } from "../verify/secrets.ts";
+import { settingsDir } from "../workspace/background.ts";
+import { takeOver } from "../workspace/handover.ts";
+import { alreadyRunning, isLocked } from "../workspace/lock.ts";
+import { readProtected } from "../workspace/protected.ts";
+import { WorkspaceState } from "../workspace/state.ts";
+import { rememberLeft } from "../workspace/user-edits.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import { registered } from "./registry.ts";
+
+export interface Start extends Caller {
+  goal: string;
+  startedBy: LoopContext["task"]["startedBy"];
+  /** In place of the agent's plan. */
+  plan?: Plan;
+  limits?: Override;
+  checks?: Config["checks"];
+  queue?: Queue;
+  carried?: Carried;
+}
+
+export function requireNoLoop(snapshot: Snapshot | undefined): void {
+  if (!snapshot || hasEnded(phaseOf(snapshot.value))) return;
+  const goal = oneLine(snapshot.context.task.title, 80);
+  throw new Problem(`There is an unfinished loop: "${goal}".`, [
+    { command: "status", purpose: "see where it is" },
+    { command: "resume", purpose: "go on with it" },
+    { command: "stop", purpose: "end it" },
+  ]);
+}
+
+/** Two loops in one work tree would each take the other's work for the user's. */
+export async function requireWorkTreeFree(repository: Repository): Promise<void> {
+  const others = registered(repository).filter(({ root, dir }) => root === repository.root && dir !== repository.dir);
+  for (const dir of new Set(others.map((entry) => entry.dir))) {
+    const other = await readLoop(dir).catch(() => undefined);
+    if (other && !hasEnded(phaseOf(other.value)))
+      throw new Problem(
+        `This work tree has an unfinished loop in ${dir}: "${oneLine(other.context.task.title, 80)}". Finish it, or stop it there.`,
+      );
+  }
+}
+
+export async function requireRuntimes(dir: string, config: Config): Promise<void> {
+  for (const check of await gatherChecks(dir, config)) {
+    const program = await missingRuntime(check, dir);
+    if (program)
+      throw new Problem(
+        `The check \`${check.command}\` needs ${program}, which is not on the PATH. Install it, or set "checks" in ${FILES.config}.`,
+      );
+  }
+}
+
+export const requireAble = (host: Host, { agent, model }: AgentModel, { models }: Config): Promise<void> =>
+  host.requireAble(agent, [model, ...Object.values(models).flat()]);
+
+/** Keeps LoopCraft's own files out of git, and a new ARCHITECTURE.md where that is to be private. */
+async function keepPrivate({ repository, record, background }: Workspace, config: Config): Promise<void> {
+  const path = repository.prefix + FILES.architecture;
+  const isPrivate =
+    (background || config.architecture === "private") && !(await git(repository.root, ["ls-files", "--", path]));
+  const paths = isPrivate ? [path] : [];
+  // All work trees share git's list of what to ignore.
+  await hideOwnFiles(repository, background ? [] : paths);
+  record.update({ private: union(background?.own ?? [], paths) });
+}
+
+/** Refuses, naming the fix, or gives the repository and a new loop's context. Only an empty folder is changed. */
+export async function checkHealth(
+  dir: string,
+  host: Host,
+  config: Config,
+  start: Start,
+  last?: LoopContext,
+): Promise<{ repository: Repository; context: LoopContext }> {
+  requireGoal(start.goal);
+  const found = await requireGit(dir);
+  await requireRuntimes(dir, config);
+  await requireAble(host, start.agentModel, config);
+  if (found) await requireWorkTreeFree(found);
+  if (found && isLocked(found)) throw alreadyRunning(found);
+  const { carried } = start;
+  if (carried?.progress) bringFiles(dir, carried.progress);
+  const override = { ...readOverride(settingsDir(dir)), ...start.limits };
+  const protectedFiles = readProtected(dir);
+  const workspace = new Workspace(found ?? (await createRepository(dir)), carried?.progress?.id ?? newLoopId());
+  const { repository, loop: id, background } = workspace;
+  await keepPrivate(workspace, config);
+  if (last) await rememberLeft(workspace, last.workspace);
+  const { state } = await takeOver(workspace, WorkspaceState.parse({ owner: { is: "loop" }, protectedFiles }), "loop");
+  const context = LoopContext.parse({
+    id,
+    task: { ...start, title: titleOf(await mask(start.goal, workspace)), config, background },
+    plan: {
+      given: start.plan !== undefined,
+      draft: start.plan,
+      opening: workspace.latest?.tree,
+      hadArchitecture: existsSync(join(dir, FILES.architecture)),
+    },
+    spending: { override, shared: start.queue && sharedWith(start.queue, background?.name) },
+    workspace: state,
+  });
+  return { repository, context: carried ? withCarried(context, carried) : context };
+}

@@ -1,0 +1,112 @@
+import { existsSync } from "node:fs";
+import { messageOf } from "../base/problem.ts";
+import { counted, lines, oneLine } from "../base/text.ts";
+import type { Repository } from "../git/repository.ts";
+import { type Snapshot, type Status, statusOf } from "../loop/report/status.ts";
+import type { Ticket } from "../tickets/context.ts";
+import { upToDate } from "../tickets/landing.ts";
+import { loopOf, readTicket, ticketNames } from "../tickets/store.ts";
+import { activityOfTicket, isUnderWay } from "../tickets/ticket.ts";
+import { type Own, ownLoops } from "./target.ts";
+
+/** A loop of the repository, as `list --json` gives it. */
+export interface Listed {
+  name: string;
+  goal: string;
+  /** A loop's phase; or `waiting` before it has begun, `dropped`, or `unreadable`. */
+  phase: string;
+  branch: string | null;
+  base: string | null;
+  dir: string;
+  landed: boolean;
+  flags: Status["flags"];
+  /** Where it is, or what it waits for, in a line. */
+  note: string;
+}
+
+function noteOf(loop: Snapshot | undefined): string {
+  if (!loop) return "";
+  const { phase, reason, questions, step, steps, flags } = statusOf(loop);
+  const done = steps.filter(({ status }) => status === "done").length;
+  const isAtStep = loop.context.plan.approved && phase !== "done" && phase !== "stopped";
+  const where = isAtStep ? `step ${step} of ${steps.length}` : `${done} of ${counted(steps.length, "step")}`;
+  const what =
+    reason?.message ?? (questions && `asks for ${questions.join(", ")}`) ?? (isAtStep ? steps[step - 1]?.title : "");
+  return [
+    [steps.length > 0 && where, flags.length > 0 && counted(flags.length, "flag")].filter(Boolean).join(", "),
+    what,
+  ]
+    .filter(Boolean)
+    .join(": ");
+}
+
+export function listedOf(checkout: Repository, ticket: Ticket, loop = loopOf(checkout, ticket)): Listed {
+  const { name, goal, branch, base, dir, state, obstacle } = upToDate(checkout, ticket, loop);
+  const status = loop && statusOf(loop);
+  const isBusy = !["running", "repairing"].includes(state) && isUnderWay(checkout, ticket);
+  const isStuck = state === "idle" && (!status || status.phase === "done" || obstacle?.isError);
+  const isGone = ticket.setUpAt && state === "idle" && !existsSync(dir);
+  const note =
+    (isGone && "Its worktree is gone.") ||
+    (isBusy && activityOfTicket(ticket)) ||
+    (isStuck && obstacle?.message) ||
+    noteOf(loop);
+  const phase = state === "dropped" ? state : (status?.phase ?? "waiting");
+  return {
+    name,
+    goal,
+    phase,
+    branch,
+    base,
+    dir,
+    landed: ticket.landed !== undefined,
+    flags: status?.flags ?? [],
+    note: oneLine(note),
+  };
+}
+
+const NOTHING = { goal: "", branch: null, base: null, dir: "", landed: false, flags: [] };
+
+export const unreadable = (name: string, error: unknown): Listed => ({
+  ...NOTHING,
+  name,
+  phase: "unreadable",
+  note: oneLine(messageOf(error)),
+});
+
+/** The background loops, by name. One whose files are damaged hides no other. */
+export const listTickets = (checkout: Repository): Listed[] =>
+  ticketNames(checkout).flatMap((name) => {
+    try {
+      const ticket = readTicket(checkout, name);
+      return ticket ? listedOf(checkout, ticket) : [];
+    } catch (error) {
+      return unreadable(name, error);
+    }
+  });
+
+/** A loop in one of the user's own work trees is named by its id. */
+export function listedOwn({ dir, snapshot }: Own): Listed {
+  const { goal, phase, flags } = statusOf(snapshot);
+  const { id: name, workspace } = snapshot.context;
+  const branch = workspace.branch ?? null;
+  return { ...NOTHING, name, goal, phase, branch, dir, flags, note: oneLine(noteOf(snapshot)) };
+}
+
+/** Every loop of the repository. This takes no lock, and writes nothing. */
+export const listLoops = (checkout: Repository): Listed[] => [
+  ...ownLoops(checkout).map(listedOwn),
+  ...listTickets(checkout),
+];
+
+export const standingOf = ({ phase, landed }: Listed): string => (landed ? "landed" : phase.replace("_", " "));
+
+export function describeList(loops: Listed[]): string {
+  const widest = (text: (loop: Listed) => string): number => Math.max(...loops.map((loop) => text(loop).length));
+  const name = widest((loop) => loop.name);
+  const standing = widest(standingOf);
+  const rows = loops.map((loop) =>
+    `${loop.name.padEnd(name)}  ${standingOf(loop).padEnd(standing)}  ${loop.note}`.trimEnd(),
+  );
+  return lines(rows) || "This repository has no loop yet.";
+}

@@ -1,0 +1,150 @@
+import { EventEmitter } from "node:events";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { FILES, inStore } from "../base/files.ts";
+import type { Message } from "../base/message.ts";
+import { Problem } from "../base/problem.ts";
+import { writeText } from "../base/write.ts";
+import { type Config, readConfig } from "../config/config.ts";
+import { readPrompts } from "../config/prompts.ts";
+import { findRepository, type Repository } from "../git/repository.ts";
+import type { LoopContext } from "../loop/context.ts";
+import type { LoopEvent } from "../loop/events.ts";
+import { Loop } from "../loop/loop.ts";
+import { hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
+import { shareBudget } from "../loop/shared-budget.ts";
+import { keepPast } from "../loop/store/past.ts";
+import { readLoop } from "../loop/store/read.ts";
+import { AT_REST, parseState, readStateText } from "../loop/store/state.ts";
+import { isResting } from "../loop/store/store.ts";
+import type { Sessions } from "../session/sessions.ts";
+import { backgroundOf, settingsDir } from "../workspace/background.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import { checkHealth, requireNoLoop, requireWorkTreeFree, type Start } from "./health.ts";
+import { register } from "./registry.ts";
+
+/** The way in to a project's loop, for every command and hook: to read it, to start one, and to send it an event. */
+export class Loops extends EventEmitter<{ opened: [Loop] }> {
+  /** The loop as this process last knew it. `current` is sure of it. */
+  loop?: Loop;
+  private readonly mailbox = pLimit(1);
+
+  constructor(
+    readonly dir: string,
+    readonly options: Record<string, unknown>,
+    readonly sessions: Sessions,
+  ) {
+    super();
+  }
+
+  /** Where the loop is, even if another process runs it. This takes no lock, and writes nothing. */
+  async read(): Promise<Snapshot | undefined> {
+    const stored = this.loop?.store.isHeld ? undefined : await readLoop(this.dir);
+    return stored ?? this.loop?.snapshot;
+  }
+
+  /** The loop, taken up if its process has ended. Throws `Locked` if it runs in another. */
+  current(): Promise<Loop | undefined> {
+    return this.inTurn(() => this.refresh());
+  }
+
+  /** With the checks that were given for one loop, if any were. */
+  readConfig(checks?: Config["checks"]): Config {
+    const config = readConfig(settingsDir(this.dir), this.options);
+    return {
+      ...config,
+      ...(backgroundOf(this.dir) && { onDoubt: config.onDoubt ?? "flag" }),
+      ...(checks && { checks }),
+    };
+  }
+
+  /** The unfinished loop that belongs to this session. */
+  in(session: string): Loop | undefined {
+    const snapshot = this.loop?.snapshot;
+    return snapshot?.status === "active" && snapshot.context.task.session === session && !snapshot.hasTag("ended")
+      ? this.loop
+      : undefined;
+  }
+
+  start(start: Start): Promise<Loop> {
+    return this.inTurn(async () => {
+      const last = await this.refresh();
+      requireNoLoop(last?.snapshot);
+      const config = this.readConfig(start.checks);
+      const prompts = readPrompts(settingsDir(this.dir));
+      const { repository, context } = await checkHealth(
+        this.dir,
+        this.sessions.host,
+        config,
+        start,
+        last?.snapshot.context,
+      );
+      if (last) keepPast(this.dir, last.snapshot.context.id);
+      register(repository, context.id);
+      // A loop that has come with its plan goes on as one that had paused does.
+      const value = context.plan.steps.length > 0 ? AT_REST.paused : undefined;
+      const loop = this.open(repository, { value, context });
+      if (start.queue) shareBudget(loop, start.queue);
+      loop.environment.prompts = prompts;
+      if (value) await loop.interrupt({ type: "resume", session: start.session, agentModel: start.agentModel });
+      // Whoever is told that it has begun may read the file next.
+      await loop.store.save();
+      return loop;
+    });
+  }
+
+  /** Sends an event to the loop of this name, and gives what it said on its way to a stable state; nothing if its chart does not take that now. */
+  async send(name: string, event: LoopEvent): Promise<Message | undefined> {
+    const loop = await this.current();
+    if (loop?.snapshot.context.id !== name)
+      throw new Problem("That loop has been replaced by another.", [{ command: "status", purpose: "see the new one" }]);
+    const { repository } = loop.environment.workspace;
+    if (!loop.can(event)) return undefined;
+    if (event.type === "rollback" && hasEnded(phaseOf(loop.snapshot.value))) await requireWorkTreeFree(repository);
+    register(repository, name);
+    return loop.can(event) ? loop.deliver(event) : undefined;
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    return this.mailbox(() => this.sessions.load().then(work));
+  }
+
+  /** While this process holds the lock, memory is the authority. Otherwise the file is, if there is one. */
+  private async refresh(): Promise<Loop | undefined> {
+    if (this.loop?.store.isHeld) return this.loop;
+    const text = readStateText(this.dir);
+    if (text === undefined || text === this.loop?.store.text) return this.loop;
+    const { keepAt, ...stored } = parseState(text);
+    const savedAt = statSync(join(this.dir, FILES.state)).mtimeMs;
+    const repository = await findRepository(this.dir);
+    if (!repository)
+      throw new Problem("The loop's git repository is gone. Restore it, or move .opencode/loop-state.json away.");
+    if (keepAt) writeText(inStore(this.dir, keepAt.slice(FILES.store.length)), text);
+    register(repository, stored.context.id);
+    const loop = this.open(repository, stored, text);
+    if (isResting(stored)) return loop;
+    loop.send({ type: "restart", at: savedAt });
+    await loop.untilStable();
+    return loop;
+  }
+
+  private open(repository: Repository, from: { value?: Snapshot["value"]; context: LoopContext }, text?: string): Loop {
+    const { dir, sessions } = this;
+    this.loop?.actor.stop();
+    this.loop = undefined;
+    // A broken prompt file must not keep a loop from being seen or stopped.
+    const prompts = (name: string, values?: object): string => readPrompts(settingsDir(dir))(name, values);
+    const workspace = new Workspace(repository, from.context.id);
+    const loop = new Loop(
+      { workspace, sessions, prompts, readConfig: () => this.readConfig(from.context.task.checks) },
+      from,
+      text,
+    );
+    if (!from.value || !isResting({ ...from, value: from.value })) loop.store.hold();
+    this.loop = loop;
+    this.emit("opened", loop);
+    loop.start();
+    return loop;
+  }
+}

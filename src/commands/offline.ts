@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Message } from "../base/message.ts";
+import { Problem } from "../base/problem.ts";
+import type { LoopCommand } from "../loop/command.ts";
+import type { Place } from "../loop/driver.ts";
+import { describeRest } from "../loop/report/messages.ts";
+import { hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
+import { isResting } from "../loop/store/store.ts";
+import type { Host } from "../session/host.ts";
+import { Sessions } from "../session/sessions.ts";
+import { execute } from "./execute.ts";
+import { Loops } from "./loops.ts";
+
+const HALT_MS = 30_000;
+const NOBODY = { session: "", agentModel: { agent: "", model: "" } };
+
+const refuse = (): Promise<never> => Promise.reject(new Error("No OpenCode is running."));
+
+/** With no OpenCode there is no session to speak in, and a session's actor drops what it cannot post. */
+const NO_HOST: Host = {
+  prompt: refuse,
+  note: refuse,
+  abort: refuse,
+  isBusy: refuse,
+  lastEnding: refuse,
+  turnText: refuse,
+  createChild: refuse,
+  remove: refuse,
+  requireAble: refuse,
+  workFor: (_, work) => work(),
+  endBackground: async () => {},
+  toast: () => {},
+  log: () => {},
+};
+
+async function halted(loops: Loops, { type }: LoopCommand): Promise<Snapshot> {
+  for (const end = Date.now() + HALT_MS; Date.now() < end; await sleep(100)) {
+    const snapshot = await loops.read();
+    if (snapshot && (type === "stop" ? hasEnded(phaseOf(snapshot.value)) : isResting(snapshot))) return snapshot;
+  }
+  throw new Problem(`The process that runs the loop has not heeded that within ${HALT_MS / 1000} s. End that process.`);
+}
+
+/** Carries out a command that needs no agent, with no OpenCode. A loop whose process has died is paused on the way. */
+export async function executeOffline({ dir, snapshot }: Place, command: LoopCommand): Promise<Message> {
+  const { session, agentModel } = snapshot?.context.task ?? NOBODY;
+  const loops = new Loops(dir, {}, new Sessions(NO_HOST));
+  try {
+    const said = await execute(loops, { session, agentModel }, command);
+    const runsElsewhere = !loops.loop;
+    const waits = command.type === "stop" || (runsElsewhere && ["pause", "rollback"].includes(command.type));
+    return waits ? describeRest(await halted(loops, command)) : said;
+  } finally {
+    await loops.loop?.close();
+  }
+}

@@ -1,0 +1,118 @@
+import { joined, type Message, type Reply } from "../base/message.ts";
+import { Problem, refusalOf } from "../base/problem.ts";
+import { readConfig } from "../config/config.ts";
+import { type Repository, requireGit } from "../git/repository.ts";
+import type { AgentCommand, Command, LoopCommand } from "../loop/command.ts";
+import type { Driver } from "../loop/driver.ts";
+import { requireGoal } from "../loop/goal.ts";
+import { acceptsFlags, isClear } from "../loop/report/status.ts";
+import { readLoop } from "../loop/store/read.ts";
+import { isResting } from "../loop/store/store.ts";
+import { isOver, type Ticket } from "../tickets/context.ts";
+import type { TicketEvent } from "../tickets/machine.ts";
+import { describeTicket } from "../tickets/messages.ts";
+import { loopOf } from "../tickets/store.ts";
+import { type Handling, handle } from "../tickets/ticket.ts";
+import { settingsDir } from "../workspace/background.ts";
+import { alreadyRunning, isLocked } from "../workspace/lock.ts";
+import { noLoop } from "./execute.ts";
+import { requireNoLoop, requireWorkTreeFree } from "./health.ts";
+import { executeOffline } from "./offline.ts";
+import type { Target } from "./target.ts";
+import { findBackground, findOpen, type Where } from "./where.ts";
+
+/** What a command may need on its way. If `signal` fires, the work is halted where it is. */
+export interface Via extends Handling {
+  signal: AbortSignal;
+}
+
+export function outcomeOfTicket(checkout: Repository, ticket: Ticket): Reply["outcome"] {
+  if (ticket.obstacle) return ticket.obstacle.isError ? "refused" : "waiting";
+  if (isOver(ticket)) return "ok";
+  const loop = loopOf(checkout, ticket);
+  return loop && isClear(loop) ? "ok" : "waiting";
+}
+
+/** Follows the ticket's chart until that rests. */
+async function toTicket(background: NonNullable<Target["background"]>, event: TicketEvent, via: Via): Promise<Reply> {
+  const { checkout } = background;
+  let rest: Message | undefined;
+  const driver: Driver = {
+    readConfig: () => via.driver.readConfig(),
+    release: (dir) => via.driver.release(dir),
+    async run(...given): Promise<Message> {
+      rest = await via.driver.run(...given);
+      return rest;
+    },
+  };
+  const ticket = await handle(checkout, background.ticket.name, event, { ...via, driver });
+  const outcome = outcomeOfTicket(checkout, ticket);
+  const isUnstarted = outcome === "refused" && event.type === "run" && !loopOf(checkout, ticket);
+  const again = isUnstarted && { text: "", next: [{ command: "resume", purpose: "try again" }] };
+  return { outcome, ...joined(!isOver(ticket) && rest, describeTicket(ticket), again) };
+}
+
+async function endTicket(where: Where, type: "land" | "drop", via: Via): Promise<Reply> {
+  const background = await findBackground(where);
+  const snapshot = loopOf(background.checkout, background.ticket);
+  // The process that runs the loop also holds its ticket.
+  if (type === "drop" && snapshot && !isResting(snapshot))
+    await withoutAgent({ dir: background.ticket.dir, snapshot }, { type: "stop" }, via);
+  return toTicket(background, { type }, via);
+}
+
+const withoutAgent = (target: Target, command: LoopCommand, { driver }: Via): Promise<Message> =>
+  driver.give ? driver.give(target, command) : executeOffline(target, command);
+
+/** Refuses what can be refused before an OpenCode is started. */
+async function preflight({ dir, snapshot }: Target, command: AgentCommand, repository?: Repository): Promise<void> {
+  readConfig(settingsDir(dir));
+  if (repository && isLocked(repository)) throw alreadyRunning(repository);
+  if (command.type !== "start" && !snapshot) throw noLoop();
+  if (command.type !== "start") return;
+  requireGoal(command.goal);
+  requireNoLoop(snapshot);
+  if (repository) await requireWorkTreeFree(repository);
+}
+
+async function withAgent(target: Target, command: AgentCommand, via: Via): Promise<Reply> {
+  const { dir, snapshot } = target;
+  const repository = await requireGit(dir);
+  // A loop that is running has its agent already.
+  if (command.type === "skip" && repository && isLocked(repository))
+    return { outcome: "ok", ...(await withoutAgent(target, command, via)) };
+  await preflight(target, command, repository);
+  const said =
+    command.type === "approve" && snapshot && acceptsFlags(snapshot)
+      ? await withoutAgent(target, command, via)
+      : await via.driver.run(command.type === "start" ? { dir } : target, command, via.signal);
+  const after = await readLoop(dir);
+  return { outcome: after && isClear(after) ? "ok" : "waiting", ...said };
+}
+
+async function route(where: Where, command: Command, via: Via): Promise<Reply> {
+  if (command.type === "land" || command.type === "drop") return endTicket(where, command.type, via);
+  const target = await findOpen(where);
+  const { background, snapshot } = target;
+  if (background && !snapshot && command.type === "resume") return toTicket(background, { type: "run" }, via);
+  if (background && !snapshot)
+    throw new Problem(`${background.ticket.name} has not begun.`, [{ command: "resume", purpose: "start it" }]);
+  switch (command.type) {
+    case "approve":
+    case "resume":
+    case "skip":
+      return withAgent(target, { ...command, shown: where.shown }, via);
+    case "start":
+    case "merge":
+      return withAgent(target, command, via);
+    default:
+      return { outcome: "ok", ...(await withoutAgent(target, command, via)) };
+  }
+}
+
+/**
+ * The one way to give a loop a command. It chooses the transport: the ticket's chart, the process that runs the loop,
+ * this process, or an OpenCode. A command after which the agent works is answered when the loop waits or ends.
+ */
+export const send = (where: Where, command: Command, via: Via): Promise<Reply> =>
+  route(where, command, via).catch(refusalOf);

@@ -1,0 +1,90 @@
+import { lines, some } from "../../base/text.ts";
+import { gatherChecks, toCheck } from "../../checks/find.ts";
+import { isReadable, knownFailures } from "../../checks/ratchet.ts";
+import type { Snapshot } from "../../git/worktree.ts";
+import { runBaseline as runAll } from "../../verify/baseline.ts";
+import { describeUnusable, type Runner, resultsOf, run } from "../../verify/run-checks.ts";
+import { mask } from "../../verify/secrets.ts";
+import { adoptOthersChanges, uncommitAgentWork } from "../../workspace/history.ts";
+import { treesOf } from "../../workspace/state.ts";
+import { currentStep, type LoopContext, stepNumber } from "../context.ts";
+import { actor } from "../contracts.ts";
+import type { Environment } from "../environment.ts";
+import { endLeftovers } from "./turns.ts";
+
+// Checks that run before the work, to know what it changes.
+
+/** The files, once no turn is writing them. */
+export async function quietFiles(
+  environment: Environment,
+  context: LoopContext,
+  signal: AbortSignal,
+): Promise<Snapshot> {
+  const { sessions, workspace } = environment;
+  await sessions.quiet(context.task.session, signal);
+  await endLeftovers(environment, context);
+  return uncommitAgentWork(workspace, context.workspace);
+}
+
+const runnerOf = (
+  { workspace }: Environment,
+  { task, baseline, workspace: { head } }: LoopContext,
+  label: string,
+  signal: AbortSignal,
+): Runner => ({
+  workspace,
+  config: task.config,
+  ms: baseline.ms,
+  since: head,
+  label,
+  signal,
+});
+
+export const runBaseline = actor({
+  needs: ["approved"],
+  outcomes: {
+    usable: { writes: ["baseline", "workspace"], spends: ["baseline"] },
+    unusable: { writes: ["baseline", "workspace"] },
+  },
+  async run(environment, context, signal) {
+    const { workspace } = environment;
+    const before = await quietFiles(environment, context, signal);
+    const checks = await gatherChecks(workspace.dir, context.task.config, context.baseline.checks);
+    const { runs, after } = await runAll(
+      runnerOf(environment, context, "baseline", signal),
+      checks,
+      treesOf(context.workspace).base,
+      before,
+    );
+    const state = { ...(await adoptOthersChanges(workspace, context.workspace, [before, after])), userFiles: [] };
+    const results = resultsOf(runs);
+    const ms = Object.fromEntries(
+      runs.filter(({ outcome }) => outcome !== "timeout").map((each) => [each.check.name, each.ms]),
+    );
+    const unusable = runs.filter((each) => !isReadable(each));
+    if (unusable.length > 0) {
+      const news = await mask(
+        lines(unusable.map(describeUnusable), "If you accept this, the first step has to make it pass."),
+        workspace,
+      );
+      const logs = unusable.map(({ log }) => log);
+      return { outcome: "unusable", news, logs, results, patch: { workspace: state, baseline: { checks, ms } } };
+    }
+    const failing = Object.values(results).flatMap(knownFailures);
+    const news = lines(failing.length > 0 && `Failing already: ${some(failing)}`);
+    return { outcome: "usable", news, patch: { workspace: state, baseline: { checks, ms, results } } };
+  },
+});
+
+export const probeCheck = actor({
+  needs: ["approved"],
+  outcomes: { probed: { writes: ["step"] } },
+  async run(environment, context, signal) {
+    const runner = runnerOf(environment, context, `step-${stepNumber(context)}-before`, signal);
+    const check = toCheck("step", currentStep(context)?.check ?? "");
+    const { result } = await environment.workspace.whileChecking(await quietFiles(environment, context, signal), () =>
+      run(runner, check),
+    );
+    return { outcome: "probed", patch: { step: { progress: "working", mayBeEmpty: result.outcome !== "passed" } } };
+  },
+});

@@ -1,0 +1,72 @@
+import { wrapped } from "../../base/text.ts";
+import { MessageRefused } from "../../git/commits.ts";
+import { hookStamp } from "../../git/hooks.ts";
+import { masked } from "../../verify/stage.ts";
+import { verdictOn } from "../../verify/verdict.ts";
+import { commitStep as commit } from "../../workspace/history.ts";
+import { mergeInto } from "../../workspace/merging.ts";
+import { currentStep, type LoopContext, stepNumber } from "../context.ts";
+import { ABOUT_THE_FILES, actor, VERIFIED } from "../contracts.ts";
+import { judgedFiles } from "./stages.ts";
+
+export const trailersOf = (context: LoopContext): string[] => [
+  `Loopcraft-Step: ${stepNumber(context)}`,
+  `Loopcraft-Loop: ${context.id}`,
+];
+
+/** git's own advice, and within what commitlint allows. */
+const BODY_WIDTH = 72;
+
+/** The title and the summary stay as they were written, but no line of them can pass for one of LoopCraft's trailers. */
+function messageOf(context: LoopContext, summary: string): string {
+  const text = `${currentStep(context)?.title ?? ""}\n\n${wrapped(summary, BODY_WIDTH)}`;
+  const quoted = text.replaceAll("\0", "").replace(/^(?=[^\S\n]*Loopcraft-)/gim, "> ");
+  return `${quoted.trimEnd()}\n\n${trailersOf(context).join("\n")}\n`;
+}
+
+export const commitStep = actor({
+  needs: ["approved", ...VERIFIED],
+  invalidates: ABOUT_THE_FILES,
+  outcomes: { committed: { writes: ["workspace"] }, refused: { writes: ["step"] }, moved: { writes: [] } },
+  async run({ workspace }, context, signal) {
+    const { config } = context.task;
+    const step = {
+      ...judgedFiles(context),
+      merges: currentStep(context)?.merges,
+      trailers: trailersOf(context),
+      required: [
+        "inspector",
+        "checks",
+        ...(context.step.evidence.some(({ undecided }) => undecided) ? ["experiments"] : []),
+        ...(config.review ? ["review"] : []),
+      ],
+      evidence: context.step.evidence,
+      hooks: { signal, timeoutMs: config.checkTimeoutSeconds * 1000 },
+    };
+    const commitWith = (summary: string): ReturnType<typeof commit> =>
+      commit(workspace, context.workspace, { ...step, message: messageOf(context, summary) });
+    // A hook that objects to the agent's prose is no reason to stop.
+    const result = await commitWith(context.step.summary).catch((error: unknown) => {
+      if (error instanceof MessageRefused && context.step.summary) return commitWith("");
+      throw error;
+    });
+    if (result.outcome === "committed") return { outcome: "committed", patch: { workspace: result.state } };
+    if (result.outcome === "moved") return { outcome: "moved", news: result.what };
+    const faults = await masked(workspace, [
+      { source: "pre-commit", name: "", strength: "refusal", message: result.said },
+    ]);
+    const hook = { refusing: await hookStamp(workspace.repository) };
+    return { outcome: "refused", patch: { step: { verdict: verdictOn("hook", faults), hook } } };
+  },
+});
+
+/** Puts the merge into the files, with its conflicts, for the agent to finish. */
+export const beginMerge = actor({
+  needs: ["approved"],
+  invalidates: ABOUT_THE_FILES,
+  outcomes: { begun: { writes: ["workspace", "step"] } },
+  async run({ workspace }, context) {
+    const { state, ...merge } = await mergeInto(workspace, context.workspace, currentStep(context)?.merges ?? "");
+    return { outcome: "begun", patch: { workspace: state, step: { merge, progress: "working", mayBeEmpty: true } } };
+  },
+});

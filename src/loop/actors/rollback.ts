@@ -1,0 +1,115 @@
+import { lines } from "../../base/text.ts";
+import { findUnrecordedCommit } from "../../workspace/history.ts";
+import { describeKept, discard, revert } from "../../workspace/rollback.ts";
+import { currentStep, type LoopContext, NO_WORK, NOT_FINISHED, type Patch, patched, stepNumber } from "../context.ts";
+import { ABOUT_THE_FILES, actor } from "../contracts.ts";
+import type { Environment } from "../environment.ts";
+import { pending, type Step } from "../plan/steps.ts";
+import { trailersOf } from "./committing.ts";
+import { guardProtected, handBack, newNotes, takeBack } from "./owning.ts";
+import { endTurn } from "./turns.ts";
+
+type Rolled = Pick<Patch, "workspace" | "step" | "plan" | "baseline" | "final">;
+
+/** Removes the agent's unjudged work, after shelving it. The files are then the loop's, whoever had them. */
+async function discardWork(
+  environment: Environment,
+  stored: LoopContext,
+): Promise<{ context: LoopContext; news: string }> {
+  const { workspace } = environment;
+  await endTurn(environment, stored);
+  guardProtected(environment, stored);
+  if (stored.step.progress === "committing")
+    await findUnrecordedCommit(workspace, stored.workspace, { trailers: trailersOf(stored) });
+  const context = patched(stored, (await takeBack(environment, stored, "loop")).patch);
+  const { state, refs } = await discard(workspace, context.workspace, `step-${stepNumber(context)}`);
+  const { progress, chapter, mayBeEmpty, verdict, failures, hook } = context.step;
+  // The merge has gone with the work, and a commit that lacked it would drop the base's changes.
+  const again = currentStep(context)?.merges ? "unmerged" : "working";
+  const step = {
+    ...NO_WORK,
+    chapter,
+    verdict,
+    failures,
+    hook,
+    mayBeEmpty,
+    progress: progress === "closed" || progress === "unprobed" ? progress : again,
+  } as const;
+  const news = lines(
+    refs.length > 0 && `The work on step ${stepNumber(context)} was rolled back. It is kept in ${refs.join(" and ")}.`,
+  );
+  return { context: patched(context, { workspace: state, step }), news };
+}
+
+/** Gives the files back if they were the user's, so that what they did to a protected file is not undone. */
+async function finish(
+  environment: Environment,
+  before: LoopContext,
+  after: LoopContext,
+  news: string,
+): Promise<{ news: string; patch: Rolled }> {
+  const { workspace, step, baseline } =
+    before.workspace.owner.is === "loop" ? after : patched(after, (await handBack(environment, after)).patch);
+  return {
+    news: lines(news, newNotes(before.workspace, workspace), describeKept(workspace)),
+    patch: { workspace, step, baseline },
+  };
+}
+
+export const discardStep = actor({
+  needs: ["approved"],
+  invalidates: ABOUT_THE_FILES,
+  outcomes: { discarded: { writes: ["workspace", "step", "baseline", "pause"] } },
+  async run(environment, stored) {
+    const { context, news } = await discardWork(environment, stored);
+    const done = await finish(environment, stored, context, news);
+    const { workspace, step, baseline } = done.patch;
+    return { outcome: "discarded", news: done.news, patch: { workspace, step, baseline, pause: { offer: undefined } } };
+  },
+});
+
+export const rollbackTrailer = ({ pause }: LoopContext): string => `Loopcraft-Rollback: ${pause.rollbackTo}`;
+
+/** Tests and checks go with their steps, so after a commit that removes some the baseline is taken again. */
+export function afterRollback({ plan, final, pause: { rollbackTo = 1 } }: LoopContext, reverted: boolean): Rolled {
+  const reset = ({
+    commit,
+    summary,
+    verdicts,
+    caveats,
+    flags,
+    evidence,
+    size,
+    changedTests,
+    added,
+    ...planned
+  }: Step): Step[] => (added ? [] : [pending(planned)]);
+  return {
+    plan: {
+      steps: plan.steps.flatMap((step, index) => (index + 1 < rollbackTo ? step : reset(step))),
+      rollbacks: plan.rollbacks + 1,
+    },
+    step: NO_WORK,
+    final: { ...NOT_FINISHED, oldTests: final.oldTests.filter(({ step }) => step < rollbackTo) },
+    ...(reverted && { baseline: { results: undefined, checks: [] } }),
+  };
+}
+
+/** Undoes the commits of a step and all later ones, by a new commit. */
+export const goBack = actor({
+  needs: ["approved"],
+  invalidates: ABOUT_THE_FILES,
+  outcomes: { back: { writes: ["workspace", "step", "plan", "baseline", "final"], resets: ["steps", "baseline"] } },
+  async run(environment, stored) {
+    const { rollbackTo = 1 } = stored.pause;
+    const { context, news } = await discardWork(environment, stored);
+    const commits = context.plan.steps.slice(rollbackTo - 1).flatMap((step) => step.commit ?? []);
+    const message = `revert(loopcraft): go back to before step ${rollbackTo}\n\n${rollbackTrailer(context)}\n`;
+    const workspace =
+      commits.length > 0 ? await revert(environment.workspace, context.workspace, commits, message) : context.workspace;
+    const said = commits.length > 0 && `Commit ${workspace.head?.slice(0, 7)} goes back to before step ${rollbackTo}.`;
+    const back = afterRollback(context, commits.length > 0);
+    const done = await finish(environment, stored, patched(context, { ...back, workspace }), lines(news, said));
+    return { outcome: "back", news: done.news, patch: { ...back, ...done.patch } };
+  },
+});

@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { Problem } from "../base/problem.ts";
+import { Config } from "../config/config.ts";
+import { Override, parseOverride, Spent } from "../session/budget.ts";
+import { Merge } from "./events.ts";
+import { Plan } from "./plan/steps.ts";
+import { Queue } from "./shared-budget.ts";
+import { Carried } from "./store/carried.ts";
+
+/** Limits that hold for this loop alone, or for all the loops of its queue. */
+const Spending = z.object({ limits: Override.optional(), queue: Queue.optional() });
+export type Spending = z.output<typeof Spending>;
+
+/** The commands after which the agent works. */
+const AgentCommand = z.discriminatedUnion("type", [
+  Spending.extend({
+    type: z.literal("start"),
+    goal: z.string(),
+    plan: Plan.optional(),
+    checks: Config.shape.checks,
+    carried: Carried.optional(),
+  }),
+  Spending.extend({
+    type: z.enum(["approve", "resume", "skip"]),
+    /** The state that the user saw on the page. The command is refused if the loop has moved on. */
+    shown: z.string().optional(),
+  }),
+  /** Landing gives this, and no user. */
+  Spending.extend({ type: z.literal("merge"), merge: Merge }),
+]);
+export type AgentCommand = z.output<typeof AgentCommand>;
+
+export const LoopCommand = z.discriminatedUnion("type", [
+  AgentCommand,
+  z.object({ type: z.enum(["status", "pause", "stop"]) }),
+  z.object({ type: z.literal("hint"), text: z.string() }),
+  z.object({ type: z.literal("rollback"), step: z.number().optional() }),
+  z.object({ type: z.literal("budget"), change: Override.optional() }),
+  /** A fleet's worker gives this: the run's limits, and what its other loops have spent. */
+  z.object({ type: z.literal("share"), limits: Override, others: Spent }),
+]);
+export type LoopCommand = z.output<typeof LoopCommand>;
+
+/** All that `send` takes. The last two are for a background loop's branch. */
+export type Command = LoopCommand | { type: "land" } | { type: "drop" };
+
+/** The commands that a user types. */
+export type CommandName = Exclude<LoopCommand["type"], "merge" | "share">;
+
+function parseStep(text: string): number | undefined {
+  if (!/^\s*\d{0,9}\s*$/.test(text)) throw new Problem("Give rollback a step's number, such as 2, or nothing.");
+  return text.trim() ? Number(text) : undefined;
+}
+
+/** Makes a command of its name and of what the user typed after that. */
+export function parseCommand(type: CommandName, text = ""): LoopCommand {
+  if (type === "start") return { type, goal: text };
+  if (type === "hint") return { type, text };
+  if (type === "rollback") return { type, step: parseStep(text) };
+  if (type === "budget") return { type, change: text.trim() ? parseOverride(text) : undefined };
+  return { type };
+}

@@ -1,0 +1,21 @@
+import type { Next } from "../base/message.ts";
+import { Problem } from "../base/problem.ts";
+import { oneLine } from "../base/text.ts";
+
+const MAX_GOAL_BYTES = 100_000;
+
+export const START: Next = { command: "start", args: "<goal>", purpose: "start one" };
+
+const HEADING = /^\s*(?:<!--[^>]*-->\s*)*(?:#{1,6}[ \u00a0]+(\S.*)|(\S.*)\n={3,}\s)/;
+
+/** A goal that begins with a heading, as a ticket does, is known by that. */
+export const titleOf = (goal: string): string => oneLine(HEADING.exec(goal)?.slice(1).find(Boolean) ?? goal);
+
+export function requireGoal(goal: string): void {
+  const bytes = Buffer.byteLength(goal);
+  if (!goal.trim()) throw new Problem("There is no loop to resume.", [START]);
+  if (bytes > MAX_GOAL_BYTES)
+    throw new Problem(
+      `The goal has ${bytes} bytes, and the limit is 100 kB. Put it in a file, and name that in the goal.`,
+    );
+}

@@ -1,0 +1,121 @@
+import { actionsSpent, costSpent } from "../session/budget.ts";
+import { yesOrNo } from "../session/yes-or-no.ts";
+import { type Finding, findingsIn } from "../verify/evidence.ts";
+import { currentStep, flagsOf, type LoopContext, limitsOf, modelsFor, spentOf } from "./context.ts";
+import { type Guard, guard } from "./contracts.ts";
+
+const MAX_REJUDGINGS = 3;
+const MAX_QUESTIONS = 3;
+const MAX_REFUSALS = 5;
+const PATIENCE_MS = 60 * 60_000;
+
+/** The nth wait in a row for a rate limit: 5 s, doubling up to 5 minutes. */
+export const backoff = (waits: number): number => Math.min(5000 * 2 ** (waits - 1), 300_000);
+
+const waited = (waits: number): number => (waits > 0 ? backoff(waits) + waited(waits - 1) : 0);
+
+/** An attempt with fewer failures than any before it is free. Only the checks' failures can be compared by number. */
+function attemptsLeft({ step: { failures }, task: { config } }: LoopContext): boolean {
+  const counts = failures.filter(({ stage }) => stage === "checks").map(({ count }) => count);
+  const free = counts.filter((count, index) => index > 0 && count < Math.min(...counts.slice(0, index))).length;
+  return failures.length - free < config.maxAttempts && failures.length < 2 * config.maxAttempts;
+}
+
+function oscillating({ step, task }: LoopContext): boolean {
+  const { window, repeats } = task.config.oscillation;
+  const recent = step.failures.slice(-window).map(({ fingerprint }) => fingerprint);
+  return recent.filter((each) => each === recent.at(-1)).length >= repeats;
+}
+
+function findingSurvived({ step }: LoopContext): boolean {
+  const [last, before] = step.failures.toReversed();
+  const isFinding = last !== undefined && !["checks", "empty", "hook"].includes(last.stage);
+  return isFinding && last.keys.some((key) => before?.keys.includes(key));
+}
+
+/** The findings that are no refusal, and that the agent has not been asked about. */
+export const unasked = ({ step: { evidence, asked } }: LoopContext): Finding[] =>
+  findingsIn(evidence, "doubt", "reminder").filter(({ key = "" }) => !asked.flat().includes(key));
+
+export const lastBegun = ({ plan }: LoopContext): number =>
+  plan.steps.findLastIndex(({ status }) => status !== "pending") + 1;
+
+/** To undo a merge would undo the base's work, on the base too once the branch lands. */
+function canGoBack(context: LoopContext, { step = lastBegun(context) }: { step?: number }): boolean {
+  const { steps } = context.plan;
+  const hasBegun = (steps[step - 1]?.status ?? "pending") !== "pending";
+  return hasBegun && !steps.slice(step - 1).some(({ merges, commit }) => merges && commit);
+}
+
+const hasCommits = ({ plan }: LoopContext): boolean => plan.steps.some(({ status }) => status === "done");
+
+const isActionsSpent = (context: LoopContext): boolean => actionsSpent(spentOf(context), limitsOf(context));
+const isCostSpent = (context: LoopContext): boolean => costSpent(spentOf(context), limitsOf(context));
+export const isBudgetSpent = (context: LoopContext): boolean => isActionsSpent(context) || isCostSpent(context);
+
+export const guards: Record<string, Guard> = {
+  outcome: guard({ readsOutcome: true }, (_, { output }, outcome) => output?.outcome === outcome),
+  our_turn: (_, { ours }) => ours,
+  says_yes: (_, { text }) => yesOrNo(text ?? "") === "yes",
+  last_refusal: ({ refusals }) => refusals.inRow + 1 >= MAX_REFUSALS,
+  reported_blocked: ({ turn }) => turn.report?.status === "blocked",
+
+  actions_spent: guard({ ifFalse: { ensures: ["action_left"] } }, isActionsSpent),
+  cost_spent: guard({ ifFalse: { ensures: ["cost_watched"] } }, isCostSpent),
+  budget_spent: guard({ ifFalse: { ensures: ["within_budget"] } }, isBudgetSpent),
+  retry_time_left: guard({ ifTrue: { checks: ["patience"] } }, ({ spending }) => waited(spending.waits) < PATIENCE_MS),
+
+  fallback_left: guard({ ifTrue: { checks: ["models"] } }, (context, _, role) => modelsFor(context, role).length > 1),
+
+  plan_given: ({ plan }) => plan.given,
+  sent_back: ({ plan }) => plan.complaint !== undefined,
+  plan_turns_left: guard(
+    { ifTrue: { checks: ["plan_retries"] } },
+    ({ plan, task }) => plan.retries + Number(!plan.given) < task.config.maxAttempts,
+  ),
+  plan_exists: ({ plan }) => plan.steps.length > 0,
+  auto_approve: guard(
+    { ifTrue: { ensures: ["consent"] } },
+    ({ task, plan }) => task.config.autoApprove && task.startedBy === "user" && !plan.approved,
+  ),
+  approved: guard({ ifTrue: { ensures: ["approved"] } }, ({ plan }) => plan.approved),
+
+  baseline_taken: guard({ ifFalse: { checks: ["baseline"] } }, ({ baseline }) => baseline.results !== undefined),
+  steps_left: guard({ ifTrue: { checks: ["steps"] } }, (context) => currentStep(context) !== undefined),
+  extra_step_left: guard({ ifTrue: { checks: ["extra_steps"] } }, ({ final }) => final.extraSteps < 3),
+  progress: ({ step }, _, progress) => step.progress === progress,
+  question_due: guard(
+    { ifTrue: { checks: ["questions"] }, ifFalse: { needs: ["checked", "experimented"], ensures: ["asked"] } },
+    (context) => unasked(context).length > 0 && context.step.asked.length < MAX_QUESTIONS,
+  ),
+  experiment_due: guard(
+    { ifFalse: { ensures: ["experimented"] } },
+    ({ step: { evidence } }) =>
+      evidence.some(({ undecided }) => undecided) && !evidence.some(({ stage }) => stage === "experiments"),
+  ),
+  copy_due: guard(
+    { ifFalse: { ensures: ["experimented"] } },
+    (context) => context.task.config.experiments && hasCommits(context),
+  ),
+  mutants_due: (context) => context.task.config.experiments && context.task.config.mutants > 0 && hasCommits(context),
+  doubt_waits: guard(
+    { ifFalse: { needs: ["experimented"], ensures: ["weighed"] } },
+    ({ step, task }) => task.config.onDoubt !== "flag" && findingsIn(step.evidence, "doubt").length > 0,
+  ),
+  flags_open: (context) => flagsOf(context).length > 0,
+  goal_review_on: guard(
+    { ifFalse: { ensures: ["reviewed"] } },
+    (context) => context.task.config.review && hasCommits(context),
+  ),
+  review_on: guard({ ifFalse: { ensures: ["reviewed"] } }, ({ task }) => task.config.review),
+  rerun_left: guard({ ifTrue: { checks: ["reruns"] } }, ({ step }) => step.reruns < 1),
+  rejudging_left: guard({ ifTrue: { checks: ["rejudgings"] } }, ({ step }) => step.rejudgings < MAX_REJUDGINGS),
+  finding_survived: findingSurvived,
+  oscillating,
+  check_cannot_start: ({ step }) => step.verdict?.faults[0]?.kind === "missing",
+  attempts_left: guard({ ifTrue: { checks: ["attempts"] } }, attemptsLeft),
+  on_failure: ({ task }, _, choice) => task.config.onFailure === choice,
+  acceptable: ({ pause }) => pause.offer !== undefined,
+  // Only the steps of an approved plan begin.
+  can_go_back: guard({ ifTrue: { ensures: ["approved"] } }, canGoBack),
+};

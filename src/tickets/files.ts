@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { visit } from "yaml";
+import { z } from "zod";
+import { readTyped } from "../base/files.ts";
+import { Problem, unknown } from "../base/problem.ts";
+import { parseTyped } from "../base/schema.ts";
+import { readFrontmatter } from "../chart/frontmatter.ts";
+import { readPlanFile } from "../loop/plan/read/file.ts";
+import type { Order } from "./create.ts";
+import { nameOfFile } from "./names.ts";
+
+const MAX_TICKETS = 2000;
+
+/** Trackers keep their own keys here, such as a title or labels, so only one that may be meant as ours is refused. */
+const Head = z.object({
+  after: z.union([z.array(z.string()), z.string().transform((text) => text.split(",")), z.null()]).optional(),
+  plan: z.string().nullish(),
+});
+
+/** A ticket's file, as it was read or with what is wrong with it. */
+export type TicketFile = { name: string; file: string; after: string[] } & ({ order: Order } | { problem: string });
+
+function readOrder(file: string, name: string): Order {
+  const text = readTyped(file);
+  if (text === undefined) throw new Problem(`There is no ticket at ${file}.`);
+  if (!name) throw new Problem(`${file}: a ticket's file names its loop, so that name needs a letter or digit.`);
+  const { document, body, at } = readFrontmatter(file, text);
+  visit(document, {
+    Scalar(_, node): void {
+      // `01` is the name of a file here, and no number.
+      if (typeof node.value === "number") node.value = node.source;
+    },
+  });
+  const given = parseTyped(z.record(z.string(), z.unknown()), document.toJS() ?? {}, at);
+  const keys = Object.fromEntries(Object.keys(given).map((key) => [key.toLowerCase(), key]));
+  const stray = Object.keys(keys).find(
+    (key) => /^(afer|afte?rs?|depends.*|needs|blocked.?by|plans|plan.?file)$/.test(key) && key !== "after",
+  );
+  if (stray) throw new Problem(`${at([stray])}: ${unknown("key", stray, Object.keys(Head.shape))}`);
+  const { after, plan } = parseTyped(Head, { after: given[keys.after ?? ""], plan: given[keys.plan ?? ""] }, at);
+  if (!body.trim()) throw new Problem(`${file}: the ticket has no text. Write its goal there.`);
+  const beside = plan && resolve(dirname(file), plan);
+  return {
+    name,
+    goal: body.trim(),
+    after: (after ?? []).map((each) => nameOfFile(basename(each.trim()))).filter(Boolean),
+    plan: beside ? readPlanFile(existsSync(beside) ? beside : plan) : undefined,
+  };
+}
+
+function readTicketFile(file: string): TicketFile {
+  const name = nameOfFile(basename(file));
+  try {
+    const order = readOrder(file, name);
+    return { name, file, after: order.after ?? [], order };
+  } catch (error) {
+    if (error instanceof Problem) return { name, file, after: [], problem: error.message };
+    throw error;
+  }
+}
+
+/** For each ticket that is on a cycle of `after`, that cycle. */
+function cyclesOf(tickets: Map<string, TicketFile>): Map<string, string[]> {
+  const cycles = new Map<string, string[]>();
+  const seen = new Set<string>();
+  const way = [] as string[];
+  const visit = (name: string): void => {
+    const cycle = seen.has(name) && way.includes(name) ? [...way.slice(way.indexOf(name)), name] : [];
+    for (const each of cycle) cycles.set(each, cycle);
+    if (seen.has(name)) return;
+    seen.add(name);
+    way.push(name);
+    for (const each of tickets.get(name)?.after ?? []) visit(each);
+    way.pop();
+  };
+  for (const name of tickets.keys()) visit(name);
+  return cycles;
+}
+
+/** Reads the files of a queue. One that is wrong has its problem and comes after none, so that the others can go on. */
+export function readTicketFiles(files: string[], known: string[]): TicketFile[] {
+  if (files.length > MAX_TICKETS)
+    throw new Problem(`There are ${files.length} tickets, and a queue takes ${MAX_TICKETS}. Split it.`);
+  const all = [...new Map(files.map((file) => [resolve(file), file])).values()].map(readTicketFile);
+  const byName = new Map(all.toReversed().map((ticket) => [ticket.name, ticket]));
+  const cycles = cyclesOf(byName);
+  const names = new Set([...byName.keys(), ...known]);
+  return all.map((ticket) => {
+    const { name, file, after } = ticket;
+    const first = byName.get(name);
+    const cycle = cycles.get(name);
+    const stray = after.find((each) => !names.has(each));
+    const problem =
+      (first !== ticket && `${first?.file} gives the name ${name} too. Rename one of them.`) ||
+      (stray && `"after" has an ${unknown("ticket", stray, [...names])}`) ||
+      (cycle && `"after" goes in a circle: ${cycle.slice(0, 20).join(" → ")}. Take one of these out.`);
+    return problem ? { name, file, after: [], problem: `${file}: ${problem}` } : ticket;
+  });
+}

@@ -1,0 +1,84 @@
+import pLimit from "p-limit";
+import { explained, Problem } from "../base/problem.ts";
+import type { Repository } from "../git/repository.ts";
+import { isOver, type Ticket } from "./context.ts";
+import { createTickets } from "./create.ts";
+import type { TicketFile } from "./files.ts";
+import { readTicket, writeTicket } from "./store.ts";
+import { type Handling, handle } from "./ticket.ts";
+
+/** A ticket of a queue, or what kept it from being one. */
+export type Entry = { name: string; after: string[] } & ({ ticket: Ticket } | { problem: string });
+
+/** The ticket that an earlier run has made of this file. One that has no worktree yet takes the file's edits. */
+async function earlier(checkout: Repository, file: TicketFile): Promise<Ticket | undefined> {
+  const ticket = "order" in file ? readTicket(checkout, file.name) : undefined;
+  if (!ticket || !("order" in file)) return undefined;
+  if (ticket.setUpAt || isOver(ticket)) return ticket.goal === file.order.goal ? ticket : undefined;
+  const edited = { ...ticket, goal: file.order.goal, plan: file.order.plan, after: file.after };
+  writeTicket(checkout, edited);
+  return edited;
+}
+
+export async function enqueue(
+  checkout: Repository,
+  files: TicketFile[],
+  shared: Pick<Ticket, "checks">,
+): Promise<Entry[]> {
+  const tickets = new Map<TicketFile, Ticket | Problem | undefined>();
+  for (const file of files) tickets.set(file, await earlier(checkout, file));
+  const fresh = files.flatMap((file) => ("order" in file && !tickets.get(file) ? file : []));
+  const made = await createTickets(
+    checkout,
+    fresh.map(({ order }) => ({ ...order, ...shared })),
+  );
+  for (const [index, file] of fresh.entries()) tickets.set(file, made[index]);
+  return files.map((file) => {
+    const { name, after } = file;
+    const ticket = tickets.get(file);
+    if (ticket && !(ticket instanceof Problem)) return { name, after, ticket };
+    return { name, after: [], problem: "problem" in file ? file.problem : `${file.file}: ${ticket?.message}` };
+  });
+}
+
+interface Run extends Handling {
+  jobs: number;
+  land: boolean;
+  onEnd(entry: Entry): void;
+}
+
+/** Runs each ticket as far as it goes, once those that it comes after have gone as far as they do. */
+export function runQueue(
+  checkout: Repository,
+  entries: Entry[],
+  { jobs, land, onEnd, ...handling }: Run,
+): Promise<Entry[]> {
+  const job = pLimit(jobs);
+  const ends = new Map<string, Promise<Entry>>();
+  async function run(entry: Entry & { ticket: Ticket }): Promise<Entry> {
+    const { name, after } = entry;
+    // Every ticket has its promise by the time that this goes on.
+    await Promise.resolve();
+    await Promise.all(after.map((each) => ends.get(each)));
+    return job(async () => {
+      try {
+        return { name, after, ticket: await handle(checkout, name, { type: "run", land }, handling) };
+      } catch (error) {
+        return { name, after, problem: explained(error) };
+      } finally {
+        await handling.driver.release(entry.ticket.dir);
+      }
+    });
+  }
+  return Promise.all(
+    entries.map((entry) => {
+      if ("problem" in entry) return entry;
+      const end = run(entry).then((result) => {
+        onEnd(result);
+        return result;
+      });
+      ends.set(entry.name, end);
+      return end;
+    }),
+  );
+}

@@ -1,0 +1,163 @@
+import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
+import { readdir, rm } from "node:fs/promises";
+import { dirname, isAbsolute, join } from "node:path";
+import { cut } from "../base/excerpt.ts";
+import { FILES } from "../base/files.ts";
+import { union, without } from "../base/lists.ts";
+import { withLock } from "../base/lock.ts";
+import { Problem } from "../base/problem.ts";
+import { runShell } from "../base/shell.ts";
+import { lines, oneLine, some } from "../base/text.ts";
+import { findSetup } from "../checks/setup.ts";
+import type { Config } from "../config/config.ts";
+import { git, gitOrNothing, records } from "../git/git.ts";
+import { commitAt, findRepository, type Repository } from "../git/repository.ts";
+import { type Snapshot, snapshot, zeroed } from "../git/worktree.ts";
+import { headOf } from "../git/worktrees.ts";
+import { markBackground } from "../workspace/background.ts";
+import { copyEnvironment } from "../workspace/copy-environment.ts";
+import { copyPaths } from "../workspace/copy-files.ts";
+import { isEnvFile } from "../workspace/env-values.ts";
+import type { TicketContext } from "./context.ts";
+
+const INCLUDE = ".worktreeinclude";
+const NONE: ReadonlySet<string> = new Set();
+
+/** OpenCode installs these into each `.opencode` that lacks them, and its first request waits for that. */
+const INSTALLED = ["node_modules", "package.json", "package-lock.json"].map((name) => `.opencode/${name}`);
+
+const filesOf = (repository: Repository): Promise<Snapshot> =>
+  snapshot(repository, { checkOutput: NONE, users: NONE, written: NONE, private: NONE });
+
+/** Two of git's commands on worktrees at once race for its config file. */
+const withWorktrees = <T>({ commonDir }: Repository, work: () => Promise<T>): Promise<T> =>
+  withLock([join(commonDir, "loopcraft", "locks", "worktrees")], work);
+
+/** Removes the folder, and git's record of it. git's own `prune` would also forget the user's worktrees. */
+export async function removeWorktree(repository: Repository, root: string): Promise<void> {
+  await rm(root, { recursive: true, force: true, maxRetries: 3 });
+  await withWorktrees(repository, () =>
+    gitOrNothing(repository.root, ["worktree", "remove", "--force", "--force", root]),
+  );
+}
+
+/** Removes OpenCode 2's copy of the user's settings once no worktree is left. The copy may hold a provider's key. */
+export const removeSettings = (repository: Repository, root: string): Promise<void> =>
+  withWorktrees(repository, async () => {
+    const folder = dirname(root);
+    const left = await readdir(folder).catch(() => []);
+    if (left.every((name) => name === ".opencode"))
+      await rm(join(folder, ".opencode"), { recursive: true, force: true });
+  });
+
+/** The ignored files that `.worktreeinclude` lists. */
+async function includedFiles({ root }: Repository): Promise<string[]> {
+  if (!existsSync(join(root, INCLUDE))) return [];
+  const listed = records(await git(root, ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE}`]));
+  const ask = ["--no-literal-pathspecs", "check-ignore", "-z", "--stdin"];
+  return records(await git(root, ask, { input: zeroed(listed), alsoOk: 1 })).filter((path) => !path.endsWith("/"));
+}
+
+async function describeLacks(checkout: Repository, included: string[]): Promise<string[]> {
+  const { changed, ignored, withheld } = await filesOf(checkout);
+  const isTaken = (path: string): boolean =>
+    /(^|\/)(\.opencode\/|(opencode|tui)\.jsonc?$|\.worktreeinclude$)/.test(path);
+  const uncommitted = changed.filter((path) => !isTaken(path));
+  const envFiles = without([...ignored, ...withheld].filter(isEnvFile), included);
+  return [
+    uncommitted.length > 0 && `The worktree lacks your uncommitted work: ${some(uncommitted)}`,
+    envFiles.length > 0 && `The worktree lacks ${some(envFiles)}. If the checks need that, list it in ${INCLUDE}.`,
+    existsSync(join(checkout.root, ".gitmodules")) && 'The worktree has only the submodules that "setup" checks out.',
+  ].filter((line): line is string => Boolean(line));
+}
+
+/** Removes what a set-up that did not finish has left. No loop has worked there. A branch of the user's is refused. */
+export async function undoSetUp(checkout: Repository, { root, branch, start }: TicketContext): Promise<void> {
+  const tip = await commitAt(checkout, headOf(branch));
+  if (tip && tip !== start?.commit)
+    throw new Problem(`The branch ${branch} exists already. Rename it, or drop this loop.`);
+  if (start) await removeWorktree(checkout, root);
+  if (tip) await git(checkout.root, ["update-ref", "-d", headOf(branch), tip]);
+}
+
+async function runSetup(
+  checkout: Repository,
+  { root, dir }: TicketContext,
+  config: Config,
+  signal: AbortSignal,
+): Promise<void> {
+  const command = config.setup ?? findSetup(dir);
+  if (!command) return;
+  const env = { ...copyEnvironment(checkout.root, root, dir), CI: "true" };
+  const { outcome, output } = await runShell(command, {
+    cwd: dir,
+    env,
+    timeoutMs: config.checkTimeoutSeconds * 1000,
+    signal,
+  });
+  if (outcome === "passed") return;
+  const [what, key] = outcome === "timeout" ? ["did not end in time", '"checkTimeoutSeconds" or '] : ["failed", ""];
+  throw new Problem(
+    lines(
+      `The setup, \`${oneLine(command)}\`, ${what} in the worktree. Fix that, or set ${key}"setup" in ${FILES.config}.`,
+      cut(output, 800),
+    ),
+  );
+}
+
+/** What git does not bring, and the worktree has no version of: hooks that an install made, such as husky's, and notes. */
+async function bringRest(checkout: Repository, { root, dir }: TicketContext): Promise<string[]> {
+  const hooks = await gitOrNothing(checkout.root, ["config", "--path", "core.hooksPath"]);
+  const isLacking = (path: string): boolean => !lstatSync(join(root, path), { throwIfNoEntry: false });
+  const notes = [FILES.architecture, "AGENTS.md"].map((name) => checkout.prefix + name);
+  const isInTree = hooks && !isAbsolute(hooks) && !/^\.(\.|git\/)/.test(hooks);
+  await copyPaths(checkout.root, root, [...(isInTree ? [hooks] : []), ...notes].filter(isLacking));
+  const links = INSTALLED.filter((path) => existsSync(join(checkout.dir, path)) && isLacking(checkout.prefix + path));
+  for (const path of links) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    symlinkSync(join(checkout.dir, path), join(dir, path));
+  }
+  return [...links, ".opencode/.gitignore"].map((path) => checkout.prefix + path);
+}
+
+async function fill(checkout: Repository, ticket: TicketContext, config: Config, signal: AbortSignal): Promise<void> {
+  const { name, base, root, dir } = ticket;
+  mkdirSync(dir, { recursive: true });
+  const included = await includedFiles(checkout);
+  await copyPaths(checkout.root, root, included);
+  await runSetup(checkout, ticket, config, signal);
+  const brought = await bringRest(checkout, ticket);
+  // What setup has changed or made is no step's work, and stays off the branch.
+  await git(root, ["reset", "--hard", "--quiet"]);
+  const worktree = await findRepository(dir);
+  if (!worktree) throw new Problem(`The setup has removed the worktree at ${root}.`);
+  const own = union((await filesOf(worktree)).added, brought);
+  const lacks = await describeLacks(checkout, included);
+  markBackground(worktree.gitDir, {
+    name,
+    base,
+    checkout: checkout.dir,
+    checkoutRoot: checkout.root,
+    included,
+    own,
+    lacks,
+  });
+}
+
+export async function setUpWorktree(
+  checkout: Repository,
+  ticket: TicketContext,
+  config: Config,
+  signal: AbortSignal,
+): Promise<void> {
+  const { root, branch, start } = ticket;
+  await git(checkout.root, ["update-ref", "-m", "LoopCraft", headOf(branch), start?.commit ?? "", ""]);
+  try {
+    await withWorktrees(checkout, () => git(checkout.root, ["worktree", "add", "--quiet", root, branch]));
+    await fill(checkout, ticket, config, signal);
+  } catch (error) {
+    // Half a worktree would invite edits, which the next try would remove. It may also be what has filled the disk.
+    await undoSetUp(checkout, ticket);
+    throw error;
+  }
+}

@@ -1,0 +1,191 @@
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { asMarkdown } from "../../src/loop/report/markdown.ts";
+import { reportOf } from "../../src/loop/report/report.ts";
+import { readTicketFiles } from "../../src/tickets/files.ts";
+import { forgeOf, openPullRequest } from "../../src/tickets/pull-request.ts";
+import { enqueue, runQueue } from "../../src/tickets/queue.ts";
+import { readTicket, ticketNames } from "../../src/tickets/store.ts";
+import { useWorld } from "../rig/use-world.ts";
+import { makeProject, until } from "../rig/world.ts";
+import { ownFile, ticketsIn, type Work } from "./rig.ts";
+
+const world = useWorld();
+const CONFIG = { ".opencode/loopcraft.json": '{"checks": {"test": "true"}}' };
+const after = (names: string) => `---\nafter: ${names}\n---\nBuild it\n`;
+
+function filesOf(project, texts: Record<string, string>) {
+  project.put(Object.fromEntries(Object.entries(texts).map(([name, text]) => [`../tickets/${name}`, text])));
+  return Object.keys(texts).map((name) => join(project.dir, "../tickets", name));
+}
+
+async function queueIn(project, work?: Work, flags?: object) {
+  const rig = await ticketsIn(project, work, flags);
+  const { checkout, driver } = rig;
+  async function queue(texts: Record<string, string>, options = {}) {
+    const entries = await enqueue(checkout, readTicketFiles(filesOf(project, texts), ticketNames(checkout)), {});
+    const ends = await runQueue(checkout, entries, { driver, jobs: 3, land: false, onEnd() {}, ...options });
+    return Object.fromEntries(
+      ends.map(({ name, problem, ticket }) => [name, problem ?? ticket.obstacle?.message ?? ticket.state]),
+    );
+  }
+  return { ...rig, queue };
+}
+
+test("a ticket starts from the merged work of those before it, and one that waits holds up only those after it", async () => {
+  const project = makeProject(world, CONFIG);
+  const { queue, land, tree, prompts } = await queueIn(project, (turn) =>
+    turn.name === "stuck"
+      ? turn.loop.send({ type: "report", report: { status: "blocked", summary: "?" } })
+      : ownFile(turn),
+  );
+  const texts = { "c.md": after("[a, b]"), "a.md": "A", "b.md": "B", "stuck.md": "S", "late.md": after("stuck") };
+  const ends = { a: "idle", b: "idle", c: "idle", stuck: "idle", late: "It waits for stuck." };
+  expect(await queue(texts)).toEqual(ends);
+  expect(tree("c").git("ls-files", "*.txt")).toBe("a.txt\nb.txt\nc.txt");
+  expect((await land("c")).obstacle.message).toBe("It lands only after a, b.");
+  const asked = prompts.length;
+  expect(await queue(texts, { land: true })).toEqual({ ...ends, a: "landed", b: "landed", c: "landed" });
+  expect([project.git("ls-files", "*.txt"), prompts.length]).toEqual(["a.txt\nb.txt\nc.txt", asked]);
+});
+
+test("a ticket that is wrong gets one message, and the others go on", async () => {
+  const project = makeProject(world, CONFIG);
+  project.git("branch", "loopcraft/taken");
+  const { queue } = await queueIn(project);
+  expect(
+    await queue({
+      "x.md": after("y"),
+      "y.md": after("x"),
+      "typo.md": after("[god]"),
+      "behind.md": after("typo"),
+      "taken.md": "T",
+      "empty.md": "---\nafter: good\n---\n\n",
+      "key.md": "---\ntitle: Fine\ndepends_on: good\n---\nK",
+      "lost.md": "---\nplan: none.md\n---\nL",
+      "good.md": "G",
+    }),
+  ).toEqual({
+    x: expect.stringMatching(/x\.md: "after" goes in a circle: \w → \w → \w\./),
+    y: expect.stringContaining("circle"),
+    typo: expect.stringContaining('unknown ticket "god". Did you mean "good"?'),
+    behind: "It waits for typo.",
+    taken: expect.stringContaining("The branch loopcraft/taken exists"),
+    empty: expect.stringContaining("has no text"),
+    key: expect.stringMatching(/key\.md:3: unknown key "depends_on"/),
+    lost: expect.stringContaining("no plan file at none.md"),
+    good: "idle",
+  });
+  expect(await queue({ "good.md": "Something else" })).toEqual({
+    good: expect.stringContaining("a loop named good already"),
+  });
+});
+
+test("a ticket's file reads the same however it was typed", () => {
+  const project = makeProject(world, {});
+  const read = (name: string, text: string) =>
+    readTicketFiles(filesOf(project, { [name]: text }), ["01", "b-c"]).map(({ order, problem }) => problem ?? order);
+  project.put({ "../tickets/steps.txt": "- One\n" });
+  const clean = read("my-fix.md", '---\nafter: ["01", b-c]\nplan: steps.txt\n---\n# Fix\n');
+  expect(clean).toMatchObject([
+    { name: "my-fix", goal: "# Fix", after: ["01", "b-c"], plan: { steps: [{ title: "One" }] } },
+  ]);
+  for (const text of [
+    "\uFEFF\r\n---\r\nAfter:\r\n  - 01 # first\r\n  - B C.md\r\nPLAN: steps.txt\r\n---\r\n\r\n# Fix\r\n",
+    "---\nafter: 01, tickets/b-c.md\nlabels: [bug]\nplan: ./steps.txt\n---\n# Fix",
+  ])
+    expect(read("--My fix.MD", text)).toEqual(clean);
+  expect(
+    readTicketFiles(filesOf(project, { "a.md": "A", "more/A.md": "B" }), []).map(({ problem }) => problem),
+  ).toEqual([undefined, expect.stringContaining("gives the name a too")]);
+  expect(() => readTicketFiles(Array(2001).fill("a.md"), [])).toThrow(/a queue takes 2000/);
+});
+
+test("one budget holds for loops that run side by side", async () => {
+  const project = makeProject(world, CONFIG);
+  const flags = {
+    limits: { enabled: true, maxActions: 10 },
+    queue: { id: "night", spent: { earlier: { actions: 3, tokens: 0, costUsd: 0, unpriced: false } } },
+  };
+  const working = new Set();
+  const { queue, loop } = await queueIn(
+    project,
+    async ({ name, loop }) => {
+      await until("both work", () => working.add(name).size === 2);
+      await until(
+        "it has paused",
+        () => [loop.send({ type: "action", tool: "bash" })] && !loop.snapshot.hasTag("running"),
+      );
+    },
+    flags,
+  );
+  await queue({ "a.md": "A", "b.md": "B" });
+  const [a, b] = ["a", "b"].map((name) => loop(name).context);
+  expect([a.pause.reason.code, b.pause.reason.code, a.spending.spent.actions + b.spending.spent.actions]).toEqual([
+    "budget",
+    "budget",
+    7,
+  ]);
+});
+
+test("loops take turns at their checks", async () => {
+  const busy = join(world.root, "busy");
+  const check = `mkdir ${busy} || echo >> ${busy}.clash; sleep 0.2; rmdir ${busy}; true`;
+  const project = makeProject(world, { ".opencode/loopcraft.json": JSON.stringify({ checks: { test: check } }) });
+  const { queue } = await queueIn(project);
+  expect(await queue({ "a.md": "A", "b.md": "B", "c.md": "C" }, { land: true })).toEqual({
+    a: "landed",
+    b: "landed",
+    c: "landed",
+  });
+  expect(project.read("../../busy.clash")).toBeUndefined();
+});
+
+test("pr pushes one branch, never with force, and aims at the branch that it comes after", async () => {
+  const project = makeProject(world, { ...CONFIG, ".gitignore": ".env\n", ".worktreeinclude": ".env\n" });
+  project.put({ ".env": "TOKEN=hunter2-hunter2\n" });
+  const { queue, checkout, tree } = await queueIn(project);
+  await queue({ "a.md": "# Use hunter2-hunter2\nMore", "b.md": after("a") });
+  const pr = (name: string) => openPullRequest(checkout, readTicket(checkout, name));
+  project.put({ "../bin/gh": '#!/bin/sh\n{ echo "$@"; cat; } > ../asked\necho https://forge.example/pull/1\n' });
+  vi.stubEnv("PATH", `${join(project.dir, "../bin")}:${process.env.PATH}`);
+  await expect(pr("a")).rejects.toThrow(/no remote.*git remote add/);
+  project.git("init", "-q", "--bare", "../origin.git");
+  project.git("remote", "add", "origin", join(project.dir, "../origin.git"));
+  project.git("tag", "-am", "Mine", "v1");
+  project.git("config", "push.followTags", "true");
+  await expect(pr("b")).rejects.toThrow(/loopcraft pr --loop a` first/);
+  expect(await pr("a")).toBe("https://forge.example/pull/1");
+  expect(project.git("-C", "../origin.git", "for-each-ref", "--format=%(refname)")).toBe("refs/heads/loopcraft/a");
+  expect(project.read("../asked")).toMatch(
+    /^pr create --head=loopcraft\/a --base=main --title=Use \[secret\] --body-file=-\n[\s\S]*Do a/,
+  );
+  expect(project.read("../asked")).not.toContain("hunter2");
+  await pr("b");
+  expect(project.read("../asked")).toContain("--base=loopcraft/a ");
+  tree("b").git("commit", "-q", "--amend", "-m", "Rewritten");
+  await expect(pr("b")).rejects.toThrow(/rejected/);
+  project.put({ ".git/hooks/pre-push": `#!/bin/sh\necho "error in $(git ls-files '*ignore')"; exit 1\n` });
+  await expect(pr("a")).rejects.toThrow(/error in \.gitignore/);
+});
+
+test.for([
+  ["https://github.com/me/fork.git", "github.com/me/fork"],
+  ["git@github.com:me/fork.git", "github.com/me/fork"],
+  ["ssh://git@git.example:2222/me/my.site/", "git.example/me/my.site"],
+  ["https://user:token@git.example/me/fork", "git.example/me/fork"],
+  ["/srv/me/fork.git", undefined],
+  ["srv/me/fork.git", undefined],
+  ["file:///me/fork.git", undefined],
+])("the repository of %s", ([url, forge]) => expect(forgeOf(url)).toBe(forge));
+
+test("a title stays text in the report", async () => {
+  const project = makeProject(world, CONFIG);
+  const { run, loop } = await ticketsIn(project);
+  const title = "<img src=x> [a](b) **c** `d` @all fixes #1 |";
+  await run("a", { goal: `- ${title}`, plan: { steps: [{ title }], baseline: "fix" } });
+  const plain = String.raw`\<img src=x\> \[a\](b) \*\*c\*\* \`d\` @&#8203;all fixes #&#8203;1 \|`;
+  const report = asMarkdown(reportOf(loop("a")));
+  expect(report).toContain(`## Goal\n\n\\- ${plain}\n\n## Steps\n\n1. [x] **${plain}**`);
+  expect(report).toMatch(/- 1 file, \+1 −0\n[\s\S]*Began at \w{7}, on loopcraft\/a/);
+});
