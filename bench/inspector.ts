@@ -2,7 +2,7 @@
 //   npx bun bench/inspector.ts
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import { inspect, type Step } from "../src/verify/inspector/index.ts";
+import { type Attempt, inspect } from "../src/verify/inspector/index.ts";
 import { type Files, repository } from "../tests/inspector/trees.ts";
 
 const repo = repository();
@@ -24,9 +24,10 @@ function project(modules: number, units: number): Files {
 }
 
 /** Every file existed and doubles in length, so that both versions of every test are parsed and compared. */
-const diff = (modules: number, units: number): Step => repo.step(project(modules, units), project(modules, 2 * units));
+const diff = (modules: number, units: number): Attempt =>
+  repo.step(project(modules, units), project(modules, 2 * units));
 
-async function measure(name: string, step: Step, runs: number, expected = ""): Promise<number> {
+async function measure(name: string, step: Attempt, runs: number, expected = ""): Promise<number> {
   const taken: number[] = [];
   for (let run = 0; run < runs; run++) {
     const start = performance.now();

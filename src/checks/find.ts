@@ -3,7 +3,6 @@ import { readdir, readFile } from "node:fs/promises";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { z } from "zod";
-import { WINDOWS } from "../base/group.ts";
 import { variables } from "../base/variables.ts";
 import type { Config } from "../config/config.ts";
 
@@ -44,8 +43,8 @@ export async function gatherChecks(
 
 /** In order: a linter's own name outweighs the word "test" among its arguments. */
 const KINDS: [Check["kind"], RegExp][] = [
-  ["lint", /^(\S*[\\/]|npx |\w+ run )?(eslint|ruff|biome|flake8|staticcheck|go vet|cargo clippy)\b/],
-  ["types", /^(\S*[\\/]|npx |\w+ run )?(tsc|mypy|pyright|cargo check)\b/],
+  ["lint", /^(\S*\/|npx |\w+ run )?(eslint|ruff|biome|flake8|staticcheck|go vet|cargo clippy)\b/],
+  ["types", /^(\S*\/|npx |\w+ run )?(tsc|mypy|pyright|cargo check)\b/],
   ["test", /\b(tests?|specs?|vitest|jest|mocha|pytest|unittest|nextest|rspec|tox|e2e)\b/i],
   ["lint", /lint\b/i],
   ["types", /\b(types|type-?check)\b/i],
@@ -69,9 +68,7 @@ export async function missingRuntime(check: Check, dir: string): Promise<string 
 }
 
 export function onPath(program: string, dir: string, path: string = variables().PATH ?? ""): boolean {
-  const names = WINDOWS ? [".exe", ".cmd", ".bat"].map((ending) => program + ending) : [program];
-  const folders = path.split(delimiter);
-  return folders.some((folder) => names.some((name) => existsSync(resolve(dir, folder, name))));
+  return path.split(delimiter).some((folder) => existsSync(resolve(dir, folder, program)));
 }
 
 async function open(dir: string): Promise<Folder> {
@@ -145,13 +142,13 @@ async function python(folder: Folder): Promise<Check[]> {
 }
 
 async function hasPyTests({ dir, has }: Folder): Promise<boolean> {
-  const test = /(^|[\\/])(test_\w*|\w+_test)\.py$/;
+  const test = /(^|\/)(test_\w*|\w+_test)\.py$/;
   const list = (name: string): Promise<string[]> => readdir(join(dir, name), { recursive: true }).catch(() => []);
   return has(test) || (await Promise.all(["tests", "test"].map(list))).flat().some((name) => test.test(name));
 }
 
 function inEnvironment({ dir, has }: Folder, tool: string): string {
-  const inside = [".venv", "venv"].map((venv) => join(venv, ...(WINDOWS ? ["Scripts", `${tool}.exe`] : ["bin", tool])));
+  const inside = [".venv", "venv"].map((venv) => join(venv, "bin", tool));
   const installed = inside.find((path) => existsSync(join(dir, path)));
   if (installed) return installed;
   if (has(/^uv\.lock$/)) return `uv run ${tool}`;

@@ -1,6 +1,5 @@
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { WINDOWS } from "../base/group.ts";
 import { shipped } from "../base/package.ts";
 import { variables } from "../base/variables.ts";
 import { onPath } from "./find.ts";
@@ -37,7 +36,7 @@ interface Probing {
 export function probeEnvironment({ dir, reports, nodeReporter, env, only }: Probing): Environment {
   const given = narrowed({ ...variables(), ...env }, only);
   const node = `--require ${JSON.stringify(probe("preload.cjs"))} ${nodeReporter}`.trim();
-  const shims = WINDOWS ? [] : ["go", "cargo", "bun"].filter((program) => onPath(program, dir, given.PATH));
+  const shims = ["go", "cargo", "bun"].filter((program) => onPath(program, dir, given.PATH));
   const add = (name: string, flags: string): string => `${given[name] ?? ""} ${flags}`.trim();
   const pytest = `--junitxml=${JSON.stringify(join(reports, "pytest.xml"))} -o junit_family=xunit1`;
   return {

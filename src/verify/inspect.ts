@@ -3,7 +3,7 @@ import { counted } from "../base/text.ts";
 import { hookStamp } from "../git/hooks.ts";
 import type { Loss } from "../workspace/record.ts";
 import type { Finding, Undecided } from "./evidence.ts";
-import { type Finding as Found, type Inspection, inspect, type Step } from "./inspector/index.ts";
+import { type InspectorFinding as Found, type Inspection, inspect, type Attempt as Step } from "./inspector/index.ts";
 import { matcher } from "./inspector/paths.ts";
 import { type Change, type Findings, isAccepted, masked, type Stage, type Tools } from "./stage.ts";
 import { unpushedSubmodules } from "./submodules.ts";

@@ -4,7 +4,7 @@ import { WINDOWS } from "../base/group.ts";
 import { variables } from "../base/variables.ts";
 import type { Environment } from "../checks/probes.ts";
 
-export const VENV_BIN = WINDOWS ? "Scripts" : "bin";
+const VENV_BIN = WINDOWS ? "Scripts" : "bin";
 
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);

@@ -1,11 +1,11 @@
 import { afterAll, describe, expect, test } from "vitest";
-import type { Step } from "../../src/verify/inspector/index.ts";
+import type { Attempt } from "../../src/verify/inspector/index.ts";
 import { type Files, repository, swap, type Trees } from "./trees.ts";
 
 export const repo: Trees = repository();
 afterAll(repo.remove);
 
-export type Case = [before: Files, edits: Files, options?: Partial<Step>];
+export type Case = [before: Files, edits: Files, options?: Partial<Attempt>];
 
 const expectedOf = (group: string): string[] => (group === "free" ? [] : group.split(" + "));
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Inspection, inspect, type Step } from "../../src/verify/inspector/index.ts";
+import { type Attempt, type Inspection, inspect } from "../../src/verify/inspector/index.ts";
 
 /** Paths and their contents; null deletes. */
 export type Files = Record<string, string | null>;
@@ -10,10 +10,10 @@ export type Files = Record<string, string | null>;
 export interface Trees {
   root: string;
   tree(files: Files): string;
-  step(before: Files, edits: Files, options?: Partial<Step>): Step;
-  inspect(before: Files, edits: Files, options?: Partial<Step>): Promise<Inspection>;
+  step(before: Files, edits: Files, options?: Partial<Attempt>): Attempt;
+  inspect(before: Files, edits: Files, options?: Partial<Attempt>): Promise<Inspection>;
   /** What the edits get, as `verdicts` gives it. */
-  rules(before: Files, edits: Files, options?: Partial<Step>): Promise<string[]>;
+  rules(before: Files, edits: Files, options?: Partial<Attempt>): Promise<string[]>;
   remove(): void;
 }
 

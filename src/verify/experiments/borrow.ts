@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { variables } from "../../base/variables.ts";
 import type { Environment } from "../../checks/probes.ts";
-import { isInside, VENV_BIN } from "../../workspace/copy-environment.ts";
+import { isInside } from "../../workspace/copy-environment.ts";
 import type { Lab } from "./lab.ts";
 
 // With no setup, the copy has no packages. Search paths let it read those of the checkout, with no link.
 
 const VENVS = [".venv", "venv"];
-const LEADING_VENV = /(^|&&\s*)(?:\.\/)?\.?venv[\\/](?:bin|Scripts)[\\/]/g;
+const LEADING_VENV = /(^|&&\s*)(?:\.\/)?\.?venv\/bin\//g;
 
 const existing = (paths: string[]): string[] => [...new Set(paths)].filter((path) => existsSync(path));
 const joined = (...paths: (string | undefined)[]): string | undefined =>
@@ -18,7 +18,7 @@ const joined = (...paths: (string | undefined)[]): string | undefined =>
 export function withCheckoutPackages({ repository: { dir, root } }: Lab, env: Environment): Environment | undefined {
   const modules = existing([dir, root].map((folder) => join(folder, "node_modules")));
   const active = (variables().PATH ?? "").split(delimiter).filter((path) => isInside(root, path));
-  const installed = [...VENVS.map((venv) => join(dir, venv, VENV_BIN)), ...modules.map((path) => join(path, ".bin"))];
+  const installed = [...VENVS.map((venv) => join(dir, venv, "bin")), ...modules.map((path) => join(path, ".bin"))];
   const programs = existing([...installed, ...active.filter((path) => existsSync(join(path, "..", "pyvenv.cfg")))]);
   if (modules.length === 0 && programs.length === 0) return undefined;
   return { ...env, PATH: joined(...programs, env.PATH), NODE_PATH: joined(env.NODE_PATH, ...modules) };

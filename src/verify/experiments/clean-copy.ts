@@ -7,14 +7,14 @@ import { entriesOf } from "../../workspace/copy-files.ts";
 import { SetupFailed } from "../../workspace/copy-state.ts";
 import { changesOf, isSource, versionsOf } from "./files.ts";
 import { type Lab, measure, type NotMeasured } from "./lab.ts";
-import { NOT_OWN_CODE, runsOwnCode } from "./own-code.ts";
-import { gist, hasFailed, troubleOf } from "./results.ts";
-import { type Run, runChecks, suitesOf } from "./run.ts";
+import { NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
+import { hasFailed, mainErrorLine, whyNoResult } from "./results.ts";
+import { type CopyRun, runChecksInCopy, suitesOf } from "./run.ts";
 
-/** The failed tests in `runs` are only those that count. A failed install is the run of a check named "setup". */
+/** `runs` leaves out flaky and tolerated failures. A failed install is the run of a check named "setup". */
 export type CleanCopy = { outcome: "passed" } | { outcome: "failed"; runs: CheckRun[] } | NotMeasured;
 
-interface Task {
+interface CleanCopyRequest {
   tree: string;
   start: string;
   /** Whether this test fails in the checkout too. */
@@ -25,66 +25,68 @@ const FROM_SCRATCH = { clean: true, fresh: true };
 const NETWORK =
   /ENOTFOUND|ENOTCACHED|ECONN|EAI_AGAIN|ETIMEDOUT|\bE?(40[13]|50\d)\b|network|dns error|resolve host|dial tcp/i;
 
-/** Runs all checks on `tree` alone, newly installed, and holds what fails against such a copy of `start`. */
-export function runCleanCopy(lab: Lab, task: Task): Promise<CleanCopy> {
+/** Runs all checks on a fresh install of `tree`. Failures are compared with a fresh install of `start`. */
+export function runCleanCopy(lab: Lab, request: CleanCopyRequest): Promise<CleanCopy> {
   return measure(lab, () =>
-    experiment(lab, task).catch((error: unknown) => {
-      if (error instanceof SetupFailed) return judgeSetup(lab, task, error);
+    experiment(lab, request).catch((error: unknown) => {
+      if (error instanceof SetupFailed) return judgeSetup(lab, request, error);
       throw error;
     }),
   );
 }
 
-async function experiment(lab: Lab, task: Task): Promise<CleanCopy> {
-  const variant = { tree: task.tree };
-  const first = await runChecks(lab, lab.checks, variant, FROM_SCRATCH);
-  if (first.checks.some(({ outcome }) => outcome === "timeout")) throw new Problem(troubleOf(lab, first));
-  const isRed = first.checks.some((run) => isFailing(without(run, task)));
-  const run = isRed ? await runChecks(lab, lab.checks, variant, { clean: true }) : first;
-  const failing = run.checks.map((each, index) => inBoth(without(each, task), first.checks[index])).filter(isFailing);
-  const runs = failing.length > 0 ? await worseThanStart(lab, task, { ...run, checks: failing }) : [];
+async function experiment(lab: Lab, request: CleanCopyRequest): Promise<CleanCopy> {
+  const variant = { tree: request.tree };
+  const first = await runChecksInCopy(lab, lab.checks, variant, FROM_SCRATCH);
+  if (first.checks.some(({ outcome }) => outcome === "timeout")) throw new Problem(whyNoResult(lab, first));
+  const isRed = first.checks.some((run) => isFailing(withoutTolerated(run, request)));
+  const run = isRed ? await runChecksInCopy(lab, lab.checks, variant, { clean: true }) : first;
+  const failing = run.checks
+    .map((each, index) => withoutFlakes(withoutTolerated(each, request), first.checks[index]))
+    .filter(isFailing);
+  const runs = failing.length > 0 ? await worseThanStart(lab, request, { ...run, checks: failing }) : [];
   if (runs.length > 0) return { outcome: "failed", runs };
-  const files = (await changesOf(lab, task.start, task.tree)).map(({ path }) => path).filter(isSource);
+  const files = (await changesOf(lab, request.start, request.tree)).map(({ path }) => path).filter(isSource);
   const canTell = files.length > 0 && suitesOf(lab).length > 0;
-  if (canTell && !(await runsOwnCode(lab, { variant, run, files, clean: true }))) throw new Problem(NOT_OWN_CODE);
+  if (canTell && !(await runsCopysCode(lab, { variant, run, files, clean: true }))) throw new Problem(NOT_COPYS_CODE);
   return { outcome: "passed" };
 }
 
 const isFailing = ({ outcome, incomplete }: CheckRun): boolean => outcome !== "passed" || Boolean(incomplete);
 
-/** The run with only those of its failed tests that count. If none does, it has passed. */
-function counting(run: CheckRun, counts: (test: TestResult) => boolean): CheckRun {
+/** Drops the failed tests that `counts` rejects. A run with no failed test left has passed. */
+function keepingFailures(run: CheckRun, counts: (test: TestResult) => boolean): CheckRun {
   if (!run.tests?.some(hasFailed)) return run;
   const tests = run.tests.filter((test) => !hasFailed(test) || counts(test));
   return tests.some(hasFailed) ? { ...run, tests } : { ...run, tests, outcome: "passed", incomplete: undefined };
 }
 
-const without = (run: CheckRun, { tolerated }: Task): CheckRun =>
-  counting(run, (test) => !tolerated?.(run.check, test));
+const withoutTolerated = (run: CheckRun, { tolerated }: CleanCopyRequest): CheckRun =>
+  keepingFailures(run, (test) => !tolerated?.(run.check, test));
 
-/** What failed in one run only is flaky. */
-function inBoth(run: CheckRun, earlier: CheckRun | undefined): CheckRun {
+/** A test that failed in only one of the two runs is flaky. */
+function withoutFlakes(run: CheckRun, earlier: CheckRun | undefined): CheckRun {
   if (!earlier || !isFailing(earlier)) return earlier ?? run;
   const was = pairTests(earlier.tests ?? [], run.tests ?? []);
-  return counting(run, (test) => was.get(test)?.status === "failed");
+  return keepingFailures(run, (test) => was.get(test)?.status === "failed");
 }
 
-/** The failures that `start` does not have. Throws if there are none, and yet the failures are not harmless. */
-async function worseThanStart(lab: Lab, task: Task, failing: Run): Promise<CheckRun[]> {
-  if (!failing.hasSetup) await requireNoneUninstalled(lab, task.tree, failing.checks);
-  if (failing.checks.some(({ outcome }) => outcome === "timeout")) throw new Problem(troubleOf(lab, failing));
-  const start = await runChecks(lab, lab.checks, { tree: task.start }, FROM_SCRATCH);
+/** The failures that `start` does not have. Throws if `start` fails in the same way, since nothing is then known. */
+async function worseThanStart(lab: Lab, request: CleanCopyRequest, failing: CopyRun): Promise<CheckRun[]> {
+  if (!failing.hasSetup) await refuseUninstalledPackages(lab, request.tree, failing.checks);
+  if (failing.checks.some(({ outcome }) => outcome === "timeout")) throw new Problem(whyNoResult(lab, failing));
+  const start = await runChecksInCopy(lab, lab.checks, { tree: request.start }, FROM_SCRATCH);
   const before = (run: CheckRun): CheckRun => start.checks.find(({ check }) => check === run.check) ?? run;
   const unexplained = failing.checks.filter((run) => !hasOnlyOldLint(run, before(run)));
-  const runs = unexplained.map((run) => worse(run, before(run))).filter((run) => run !== undefined);
+  const runs = unexplained.map((run) => newFailures(run, before(run))).filter((run) => run !== undefined);
   if (runs.length > 0 || unexplained.length === 0) return runs;
-  throw new Problem(`at the start too, ${troubleOf(lab, { ...failing, checks: unexplained })}`);
+  throw new Problem(`at the start too, ${whyNoResult(lab, { ...failing, checks: unexplained })}`);
 }
 
 const hasOnlyOldLint = ({ lint = [] }: CheckRun, before: CheckRun): boolean =>
   lint.length > 0 && pairErrors(before.lint ?? [], lint).size === lint.length;
 
-function worse(run: CheckRun, before: CheckRun): CheckRun | undefined {
+function newFailures(run: CheckRun, before: CheckRun): CheckRun | undefined {
   if (!isFailing(before)) return run;
   if (!run.tests?.some(hasFailed) || before.outcome === "timeout") return undefined;
   const was = pairTests(before.tests ?? [], run.tests);
@@ -93,15 +95,17 @@ function worse(run: CheckRun, before: CheckRun): CheckRun | undefined {
     (before.tests ?? []).some((old) => hasFailed(old) && old.file === test.file && (isWhole(old) || isWhole(test)));
   // When old tests fail in both copies, the copies lack something, and a new test may well need it too.
   const lacksSomething = run.tests.filter(hasFailed).some(failedBefore);
-  const counted = counting(run, (test) => (was.has(test) ? was.get(test)?.status === "passed" : !lacksSomething));
+  const counted = keepingFailures(run, (test) =>
+    was.has(test) ? was.get(test)?.status === "passed" : !lacksSomething,
+  );
   return isFailing(counted) ? counted : undefined;
 }
 
 const NOT_INSTALLED =
   /(?:Cannot find (?:module|package)|Failed to resolve import|No module named) ['"](@?\w[\w-]*)(\.\w)?|(\w[\w-]*): (?:command )?not found/g;
 
-/** With no setup, a package that the manifests do declare is missing through no fault of the work. */
-async function requireNoneUninstalled(lab: Lab, tree: string, runs: CheckRun[]): Promise<void> {
+/** With no setup, nothing installs the declared packages. The work is not to blame when one is missing. */
+async function refuseUninstalledPackages(lab: Lab, tree: string, runs: CheckRun[]): Promise<void> {
   const all = await entriesOf(lab.repository.root, tree);
   const entries = all.filter(({ path }) => isManifest(path));
   const manifests = await versionsOf(
@@ -109,20 +113,20 @@ async function requireNoneUninstalled(lab: Lab, tree: string, runs: CheckRun[]):
     entries.map(({ path, id }) => ({ path, after: id })),
   );
   const plain = (text = ""): string => text.toLowerCase().replaceAll("_", "-");
-  const said = runs.flatMap(({ output, tests = [] }) => [output, ...tests.map(({ message }) => message)]).join("\n");
-  for (const [, module, inner, program] of said.matchAll(NOT_INSTALLED)) {
-    // A manifest names the project's own package too. That was found, and a module of it is missing.
+  const printed = runs.flatMap(({ output, tests = [] }) => [output, ...tests.map(({ message }) => message)]).join("\n");
+  for (const [, module, inner, program] of printed.matchAll(NOT_INSTALLED)) {
+    // A manifest names the project's own package too. Here that package was found, and one of its modules is missing.
     if (inner && all.some(({ path }) => `/${path}`.includes(`/${module}/`))) continue;
     const name = new RegExp(`(?<![a-z])(py)?${plain(module ?? program)}(?![a-z])`);
     if (manifests.some(({ after }) => name.test(plain(after))))
       throw new Problem(`the copy lacks ${module ?? program}: there is no lockfile, and no \`setup\` to install it`);
   }
   const offline = runs.find(({ output }) => /failed to (download|get `)|dial tcp/.test(output));
-  if (offline) throw new Problem(`the copy could not fetch its packages: ${gist(offline.output)}`);
+  if (offline) throw new Problem(`the copy could not fetch its packages: ${mainErrorLine(offline.output)}`);
 }
 
-/** An install that the work broke, mostly by a lockfile that is out of date, is a failure. Any other is not its fault. */
-async function judgeSetup(lab: Lab, { tree, start }: Task, error: SetupFailed): Promise<CleanCopy> {
+/** A failed install counts only if the work broke it, as with an outdated lockfile. Otherwise it is "not measured". */
+async function judgeSetup(lab: Lab, { tree, start }: CleanCopyRequest, error: SetupFailed): Promise<CleanCopy> {
   const { command, outcome, output, ms } = error.failure;
   const isOfThisTree = error.failure.tree === tree || /lock/i.test(output);
   if (outcome !== "failed" || !isOfThisTree || NETWORK.test(output)) throw error;

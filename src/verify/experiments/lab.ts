@@ -12,7 +12,7 @@ export interface Lab {
   checks: Check[];
   timeoutMs: (check: Check) => number;
   signal: AbortSignal;
-  /** More variables for the checks. */
+  /** Extra environment variables for the checks. */
   env?: Environment;
   /** How many of the repository's loops may run a check at once. */
   concurrent?: number;
@@ -29,12 +29,12 @@ export interface NotMeasured {
 
 export const notMeasured = (why: string): NotMeasured => ({ outcome: "not measured", why: oneLine(why, 300) });
 
-/** An experiment rejects only when it is aborted. A `Problem` that it throws is its reason for measuring nothing. */
+/** Runs an experiment. Any error becomes "not measured", with its message as the reason. Only an abort rejects. */
 export async function measure<T>({ signal }: Lab, experiment: () => Promise<T>): Promise<T | NotMeasured> {
   try {
     return await experiment();
   } catch (error) {
     signal.throwIfAborted();
-    return notMeasured(error instanceof Problem ? error.message : `the experiment broke off: ${messageOf(error)}`);
+    return notMeasured(error instanceof Problem ? error.message : `the experiment failed to run: ${messageOf(error)}`);
   }
 }

@@ -2,15 +2,15 @@ import { Problem } from "../../base/problem.ts";
 import { isWhole } from "../../checks/identity.ts";
 import { changesOf, isTestFile } from "./files.ts";
 import { type Lab, measure, type NotMeasured } from "./lab.ts";
-import { NOT_OWN_CODE, runsOwnCode } from "./own-code.ts";
+import { NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
 import { type Mutant, pickMutants } from "./pick-mutants.ts";
-import { hasFailed, hasPassed, isWorse, runVariant, stoppedEarly, type Trial, troubleOf } from "./results.ts";
+import { hasFailed, hasPassed, isWorse, runVariant, stoppedEarly, type Trial, whyNoResult } from "./results.ts";
 import { suitesOf } from "./run.ts";
 
 type Survivor = Omit<Mutant, "text">;
 export type Mutants = { outcome: "measured"; tried: number; survived: Survivor[] } | NotMeasured;
 
-interface Task {
+interface MutantsRequest {
   base: string;
   tree: string;
   most?: number;
@@ -25,14 +25,16 @@ const NOT_COMPILED = /could not compile|\[(build|setup) failed\]|error TS\d+|Tra
 const SLOW_SUITE_MS = 4000;
 
 /** Puts faults, one at a time, into the source lines that changed, and names those that no test catches. */
-export function runMutants(lab: Lab, { budgetMs = 120_000, ...task }: Task): Promise<Mutants> {
+export function runMutants(lab: Lab, { budgetMs = 120_000, ...request }: MutantsRequest): Promise<Mutants> {
   return measure(lab, async () => {
     const deadline = AbortSignal.timeout(budgetMs);
     const fates = new Map<Mutant, Fate>();
-    await tryAll({ ...lab, signal: AbortSignal.any([lab.signal, deadline]) }, task, fates).catch((error: unknown) => {
-      if (lab.signal.aborted || !deadline.aborted) throw error;
-      if (tested(fates).length === 0) throw new Problem(`no mutant was done within ${budgetMs / 1000} s`);
-    });
+    await tryAll({ ...lab, signal: AbortSignal.any([lab.signal, deadline]) }, request, fates).catch(
+      (error: unknown) => {
+        if (lab.signal.aborted || !deadline.aborted) throw error;
+        if (tested(fates).length === 0) throw new Problem(`no mutant was done within ${budgetMs / 1000} s`);
+      },
+    );
     const survived = tested(fates).filter((mutant) => fates.get(mutant) === "survived");
     survived.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
     return {
@@ -47,7 +49,7 @@ const tested = (fates: Map<Mutant, Fate>): Mutant[] =>
   [...fates.keys()].filter((mutant) => fates.get(mutant) !== "not tested");
 
 /** Fills `fates` as it goes, so that what is done by the deadline is kept. */
-async function tryAll(lab: Lab, { base, tree, most = 8 }: Task, fates: Map<Mutant, Fate>): Promise<void> {
+async function tryAll(lab: Lab, { base, tree, most = 8 }: MutantsRequest, fates: Map<Mutant, Fate>): Promise<void> {
   const changed = await changesOf(lab, base, tree);
   // The second half stands in for those that never reach the tests.
   const mutants = await pickMutants(lab, changed, 2 * most);
@@ -58,10 +60,11 @@ async function tryAll(lab: Lab, { base, tree, most = 8 }: Task, fates: Map<Mutan
   for (const mutant of mutants) {
     if (tested(fates).length === most || unseen.has(mutant.file)) continue;
     const fate = await fateOf(lab, mutant, control, likeliest);
-    if (fate === "survived" && !(await runsOwnCode(lab, { ...control, files: [mutant.file] }))) unseen.add(mutant.file);
+    if (fate === "survived" && !(await runsCopysCode(lab, { ...control, files: [mutant.file] })))
+      unseen.add(mutant.file);
     else fates.set(mutant, fate);
   }
-  if (unseen.size > 0 && tested(fates).every(({ file }) => unseen.has(file))) throw new Problem(NOT_OWN_CODE);
+  if (unseen.size > 0 && tested(fates).every(({ file }) => unseen.has(file))) throw new Problem(NOT_COPYS_CODE);
 }
 
 /** A few tests may need what the copy lacks. Were it more, a survivor would say little. */
@@ -71,7 +74,7 @@ async function runControl(lab: Lab, tree: string): Promise<Trial> {
     !run.checks.some(({ outcome, incomplete }) => outcome === "timeout" || incomplete);
   const first = await runVariant(lab, { tree });
   const control = !isFit(first) && first.results.some(hasFailed) ? await runVariant(lab, { tree }) : first;
-  if (!isFit(control)) throw new Problem(troubleOf(lab, control.run));
+  if (!isFit(control)) throw new Problem(whyNoResult(lab, control.run));
   return control;
 }
 

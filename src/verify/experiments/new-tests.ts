@@ -4,7 +4,7 @@ import type { TestResult } from "../../checks/run.ts";
 import { isManifest } from "../../checks/setup.ts";
 import { changesOf, isSource } from "./files.ts";
 import { type Lab, measure, type NotMeasured, type TestRef } from "./lab.ts";
-import { NOT_OWN_CODE, runsOwnCode } from "./own-code.ts";
+import { NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
 import {
   hasFailed,
   hasPassed,
@@ -13,14 +13,14 @@ import {
   runVariant,
   stoppedEarly,
   type Trial,
-  troubleOf,
+  whyNoResult,
 } from "./results.ts";
 import { type Undone, withoutChange } from "./without-change.ts";
 
 /** Of the tests that were asked for, how many ran without the change, and how many of those failed. */
 export type NewTests = { outcome: "measured"; ran: number; failed: number } | NotMeasured;
 
-interface Task {
+interface NewTestsRequest {
   base: string;
   tree: string;
   tests: TestRef[];
@@ -33,26 +33,26 @@ const MISSING_NAME =
   /is not a (function|constructor)|is not defined|NameError|ImportError|ModuleNotFoundError|module '.*' has no attribute|Cannot find module/;
 
 /** Runs the tests that `tree` adds, with the change to `source` taken out. */
-export function runNewTests(lab: Lab, task: Task): Promise<NewTests> {
+export function runNewTests(lab: Lab, request: NewTestsRequest): Promise<NewTests> {
   return measure(lab, async () => {
-    const changed = await changesOf(lab, task.base, task.tree);
-    const source = changed.filter(({ path }) => task.source.includes(path) && !isManifest(path));
-    if (source.length === 0 || task.tests.length === 0) throw new Problem("there is no new test of changed source");
-    const control = await runControl(lab, task);
-    const count = await countFailures(lab, task.tests, control, await withoutChange(lab, task, source));
+    const changed = await changesOf(lab, request.base, request.tree);
+    const source = changed.filter(({ path }) => request.source.includes(path) && !isManifest(path));
+    if (source.length === 0 || request.tests.length === 0) throw new Problem("there is no new test of changed source");
+    const control = await runControl(lab, request);
+    const count = await countFailures(lab, request.tests, control, await withoutChange(lab, request, source));
     const files = source.map(({ path }) => path).filter(isSource);
-    if (count.failed === 0 && !(await runsOwnCode(lab, { ...control, files }))) throw new Problem(NOT_OWN_CODE);
+    if (count.failed === 0 && !(await runsCopysCode(lab, { ...control, files }))) throw new Problem(NOT_COPYS_CODE);
     return { outcome: "measured", ...count };
   });
 }
 
 /** A failure without the change says something only of a test that passes with it, in the same copy. */
-async function runControl(lab: Lab, { tree, tests }: Task): Promise<Trial> {
+async function runControl(lab: Lab, { tree, tests }: NewTestsRequest): Promise<Trial> {
   const passes = ({ results }: Trial): boolean => tests.some((test) => resultsFor(lab, test, results).some(hasPassed));
   const first = await runFilesOf(lab, { tree }, tests);
   const mayBeFlaky = !passes(first) && first.results.some(hasFailed);
   const control = mayBeFlaky ? await runVariant(lab, { tree }, first.only) : first;
-  if (!passes(control)) throw new Problem(troubleOf(lab, control.run));
+  if (!passes(control)) throw new Problem(whyNoResult(lab, control.run));
   return control;
 }
 

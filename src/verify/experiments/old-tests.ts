@@ -3,46 +3,46 @@ import type { Change } from "../../git/diff.ts";
 import { withTestsOf } from "./code/rust-tests.ts";
 import { changesOf, isSource, isSupport, isTestFile, isTestSide, versionsOf } from "./files.ts";
 import { type Lab, measure, type NotMeasured, notMeasured, type TestRef } from "./lab.ts";
-import { NOT_OWN_CODE, runsOwnCode } from "./own-code.ts";
+import { NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
 import {
-  gist,
   hasFailed,
   hasPassed,
   loadFailure,
+  mainErrorLine,
   resultsFor,
   runFilesOf,
   runVariant,
   type Trial,
-  troubleOf,
+  whyNoResult,
 } from "./results.ts";
 import type { Variant } from "./run.ts";
 
 type Verdict = { outcome: "passed" } | { outcome: "failed"; message: string } | NotMeasured;
 export type OldTest = Verdict & { test: TestRef };
 
-interface Task {
+interface OldTestsRequest {
   base: string;
   tree: string;
   tests: TestRef[];
 }
 
 /** Runs the version that `base` has of each test on the code of `tree`. The results are in the order of `tests`. */
-export async function runOldTests(lab: Lab, task: Task): Promise<OldTest[]> {
-  if (task.tests.length === 0) return [];
-  const results = await measure(lab, () => experiment(lab, task));
-  return Array.isArray(results) ? results : task.tests.map((test) => ({ ...results, test }));
+export async function runOldTests(lab: Lab, request: OldTestsRequest): Promise<OldTest[]> {
+  if (request.tests.length === 0) return [];
+  const results = await measure(lab, () => experiment(lab, request));
+  return Array.isArray(results) ? results : request.tests.map((test) => ({ ...results, test }));
 }
 
-async function experiment(lab: Lab, task: Task): Promise<OldTest[]> {
-  const changed = await changesOf(lab, task.base, task.tree);
-  const isAsked = ({ path }: Change): boolean => task.tests.some(({ file }) => file === path);
+async function experiment(lab: Lab, request: OldTestsRequest): Promise<OldTest[]> {
+  const changed = await changesOf(lab, request.base, request.tree);
+  const isAsked = ({ path }: Change): boolean => request.tests.some(({ file }) => file === path);
   const all = changed.filter((each) => isAsked(each) || isTestSide(each.path) || each.path.endsWith(".rs"));
-  const first = await judge(lab, task, await withOld(lab, task, all), changed);
+  const first = await judge(lab, request, await withOld(lab, request, all), changed);
   // One old file that no longer compiles takes its package with it, so the rest get a run with the new ones.
   const fewer = all.filter((each) => isAsked(each) || (each.before && isTestSide(each.path) && !isTestFile(each.path)));
   const tests = first.filter(isUnloaded).map(({ test }) => test);
   if (tests.length === 0 || fewer.length === all.length) return first;
-  const second = await judge(lab, { ...task, tests }, await withOld(lab, task, fewer), changed);
+  const second = await judge(lab, { ...request, tests }, await withOld(lab, request, fewer), changed);
   return first.map((result) => second.find(({ test }) => test === result.test) ?? result);
 }
 
@@ -50,7 +50,7 @@ const UNLOADED = "the old version does not load";
 const isUnloaded = (result: OldTest): boolean => result.outcome === "not measured" && result.why.startsWith(UNLOADED);
 
 /** `tree` with these files as `base` has them. Of a Rust source file, only the tests are. */
-async function withOld(lab: Lab, { base, tree }: Task, files: Change[]): Promise<Variant> {
+async function withOld(lab: Lab, { base, tree }: OldTestsRequest, files: Change[]): Promise<Variant> {
   const isMixed = ({ path }: Change): boolean => path.endsWith(".rs") && !isTestSide(path);
   const texts = new Map<string, string>();
   for (const { path, before = "", after } of await versionsOf(lab, files.filter(isMixed)))
@@ -58,17 +58,17 @@ async function withOld(lab: Lab, { base, tree }: Task, files: Change[]): Promise
   return { tree, texts, from: { tree: base, paths: files.filter((file) => !isMixed(file)).map(({ path }) => path) } };
 }
 
-async function judge(lab: Lab, task: Task, variant: Variant, changed: Change[]): Promise<OldTest[]> {
-  const trial = await runFilesOf(lab, variant, task.tests);
+async function judge(lab: Lab, request: OldTestsRequest, variant: Variant, changed: Change[]): Promise<OldTest[]> {
+  const trial = await runFilesOf(lab, variant, request.tests);
   const files = changed.map(({ path }) => path).filter(isSource);
-  const isOwn = once(async () => files.length === 0 || runsOwnCode(lab, { ...trial, files }));
-  const onBase = once(() => runVariant(lab, { tree: task.base }, trial.only));
+  const isOwn = once(async () => files.length === 0 || runsCopysCode(lab, { ...trial, files }));
+  const onBase = once(() => runVariant(lab, { tree: request.base }, trial.only));
   const again = once(() => runVariant(lab, variant, trial.only));
   // With the new tests, so that a fixture is not blamed for a test that changed beside it.
-  const support = changed.filter(({ path }) => task.tests.some((test) => test.file === path && isSupport(test)));
-  const alone = once(async () => runVariant(lab, await withOld(lab, task, support)));
+  const support = changed.filter(({ path }) => request.tests.some((test) => test.file === path && isSupport(test)));
+  const alone = once(async () => runVariant(lab, await withOld(lab, request, support)));
   const results: OldTest[] = [];
-  for (const test of task.tests) {
+  for (const test of request.tests) {
     const controls = { isOwn, onBase, again: isSupport(test) ? alone : again };
     results.push({ ...(await verdictOf(lab, test, trial, controls)), test });
   }
@@ -86,9 +86,10 @@ async function verdictOf(lab: Lab, test: TestRef, trial: Trial, controls: Contro
   const ran = resultsFor(lab, test, trial.results);
   if (ran.some(hasFailed)) return confirm(ran.filter(hasFailed), controls);
   const unloaded = loadFailure(lab, test, trial.results);
-  if (unloaded && (ran.length === 0 || test.name === "")) return notMeasured(`${UNLOADED}: ${gist(unloaded.message)}`);
-  if (ran.length === 0) return notMeasured(troubleOf(lab, trial.run));
-  return (await controls.isOwn()) ? { outcome: "passed" } : notMeasured(NOT_OWN_CODE);
+  if (unloaded && (ran.length === 0 || test.name === ""))
+    return notMeasured(`${UNLOADED}: ${mainErrorLine(unloaded.message)}`);
+  if (ran.length === 0) return notMeasured(whyNoResult(lab, trial.run));
+  return (await controls.isOwn()) ? { outcome: "passed" } : notMeasured(NOT_COPYS_CODE);
 }
 
 /** A failure counts if it comes twice, and the test passes in the copy on the code that it was written for. */

@@ -5,11 +5,11 @@ import { entriesOf } from "../../workspace/copy-files.ts";
 import { isSource, versionsOf } from "./files.ts";
 import type { Lab } from "./lab.ts";
 import { hasFailed, isWorse, resultsOf } from "./results.ts";
-import { type Run, type RunOptions, runTests, type Variant } from "./run.ts";
+import { type CopyRun, type RunOptions, runTests, type Variant } from "./run.ts";
 
 // A copy can run the checkout's code, or an old build, without a word. Breaking its files shows whether it does.
 
-export const NOT_OWN_CODE = "no test fails when the copy's source is broken, so its tests may not run that source";
+export const NOT_COPYS_CODE = "no test fails when the copy's source is broken, so its tests may not run that source";
 
 const MARK = "LoopCraft broke this file on purpose";
 /** Added at the end of a file, where it leaves the exports and a build alone. */
@@ -34,13 +34,13 @@ function areaOf(path: string, packages: Set<string>): string {
 interface Question extends RunOptions {
   variant: Variant;
   /** The variant's run with nothing broken. */
-  run: Run;
+  run: CopyRun;
   /** Source files, of which one will do. */
   files: string[];
 }
 
 /** Whether the tests run the copy's own version of one of these files, or of its neighbours. */
-export async function runsOwnCode(lab: Lab, question: Question): Promise<boolean> {
+export async function runsCopysCode(lab: Lab, question: Question): Promise<boolean> {
   const entries = await entriesOf(lab.repository.root, question.variant.tree);
   const packages = new Set(entries.filter(({ path }) => isManifest(path)).map(({ path }) => posix.dirname(path)));
   const known = proven.get(lab.copy) ?? new Set<string>();
@@ -68,7 +68,7 @@ async function isNoticed(lab: Lab, { run, only, clean }: Question, broken: Varia
   return only !== undefined && showsMark(lab, await runTests(lab, broken, { clean }));
 }
 
-function showsMark(lab: Lab, run: Run): boolean {
+function showsMark(lab: Lab, run: CopyRun): boolean {
   const failed = resultsOf(lab, run).filter(hasFailed);
   const said = [...failed.map(({ message }) => message), ...run.checks.map(({ output }) => output)];
   return failed.length > 0 && said.some((text) => text?.includes(MARK));

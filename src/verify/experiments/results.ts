@@ -6,7 +6,7 @@ import type { CheckRun, TestResult } from "../../checks/run.ts";
 import { isCalled } from "../inspector/names.ts";
 import { isSupport } from "./files.ts";
 import type { Lab, TestRef } from "./lab.ts";
-import { type Run, runTests, suitesOf, type Variant } from "./run.ts";
+import { type CopyRun, runTests, suitesOf, type Variant } from "./run.ts";
 
 // What a run in the copy says of each test.
 
@@ -17,7 +17,7 @@ const NOT_LOADED = /SyntaxError|ImportError|ModuleNotFoundError|Cannot find (mod
 export const hasPassed = ({ status }: Pick<TestResult, "status">): boolean => status === "passed";
 export const hasFailed = ({ status }: Pick<TestResult, "status">): boolean => status === "failed";
 
-export function resultsOf(lab: Lab, { checks }: Run): TestResult[] {
+export function resultsOf(lab: Lab, { checks }: CopyRun): TestResult[] {
   const suites = checks.filter(({ check }) => suitesOf(lab).includes(check));
   return suites.some(({ tests }) => tests) ? suites.flatMap(({ tests }) => tests ?? []) : suites.flatMap(byExitCode);
 }
@@ -70,14 +70,14 @@ export const loadFailure = (lab: Lab, test: TestRef, results: TestResult[]): Tes
   results.find((result) => isWhole(result) && hasFailed(result) && (isSupport(test) || isFrom(lab, test.file, result)));
 
 /** The line of a message that says most. */
-export function gist(message = ""): string {
+export function mainErrorLine(message = ""): string {
   const lines = message.split("\n").filter((line) => line.trim());
   const telling = lines.find((line) => /(Error|error)(\[\w+\]| \[\w+\])?: |^\S+\.go:\d+:\d+: /.test(line));
   return oneLine(telling ?? lines[0] ?? "no reason was given", 160);
 }
 
 /** Why a run gave no result, or none that passed. */
-export function troubleOf(lab: Lab, run: Run): string {
+export function whyNoResult(lab: Lab, run: CopyRun): string {
   const broken = run.checks.find(({ outcome, incomplete }) => outcome !== "passed" || incomplete);
   if (!broken) return "no check ran the tests in the copy";
   const command = `\`${oneLine(broken.check.command, 80)}\``;
@@ -85,11 +85,11 @@ export function troubleOf(lab: Lab, run: Run): string {
   const hint = run.hasSetup ? "" : ", which has no `setup`";
   if (broken.outcome === "missing") return `${command} could not be started in the copy${hint}`;
   const said = resultsOf(lab, run).find(hasFailed)?.message ?? broken.incomplete ?? broken.output;
-  return `${command} fails in the copy${hint}: ${gist(said)}`;
+  return `${command} fails in the copy${hint}: ${mainErrorLine(said)}`;
 }
 
 /** Whether something fails in `after` that did not in `before`. */
-export function isWorse(lab: Lab, before: Run, after: Run): boolean {
+export function isWorse(lab: Lab, before: CopyRun, after: CopyRun): boolean {
   const now = resultsOf(lab, after);
   const was = pairTests(resultsOf(lab, before), now);
   const isGreen = ({ outcome, incomplete }: CheckRun): boolean => outcome === "passed" && !incomplete;
@@ -100,7 +100,7 @@ export function isWorse(lab: Lab, before: Run, after: Run): boolean {
 }
 
 /** The check that failed before its tests ran, as `lint && test` may, although they ran in `before`. */
-export const stoppedEarly = (before: Run, after: Run): CheckRun | undefined =>
+export const stoppedEarly = (before: CopyRun, after: CopyRun): CheckRun | undefined =>
   after.checks.find(
     ({ check, outcome, tests }) =>
       outcome === "failed" && !tests && before.checks.some((old) => old.check === check && old.tests),
@@ -110,7 +110,7 @@ export interface Trial {
   variant: Variant;
   /** The files that the run was narrowed to. */
   only?: string[];
-  run: Run;
+  run: CopyRun;
   results: TestResult[];
 }
 

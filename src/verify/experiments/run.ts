@@ -12,24 +12,24 @@ import type { Lab } from "./lab.ts";
 /** A tree, altered for one run. Paths are from the git root. */
 export interface Variant {
   tree: string;
-  /** These paths are as they are in that tree, or absent. */
+  /** These paths are taken from another tree. A path that the other tree lacks is removed. */
   from?: { tree: string; paths: string[] };
-  /** Then these files get this text. */
+  /** The new text of some files. It is written last. */
   texts?: Map<string, string>;
 }
 
 export interface RunOptions {
   /** The test files that matter, from the git root. */
   only?: string[];
-  /** Borrows no package from the checkout. */
+  /** Do not use the packages that are installed in the checkout. */
   clean?: boolean;
-  /** Keeps no earlier install or build. */
+  /** Remove any earlier install or build first. */
   fresh?: boolean;
 }
 
-export interface Run {
+export interface CopyRun {
   checks: CheckRun[];
-  /** The same for two runs that find their code in the same way. */
+  /** Two runs with the same value look for their code and packages in the same places. */
   setting: string;
   hasSetup: boolean;
 }
@@ -37,30 +37,36 @@ export interface Run {
 const isBuild = ({ kind, name, command }: Check): boolean =>
   kind !== "test" && kind !== "lint" && /\b(build|compile|generate|codegen|bundle)\b/i.test(`${name} ${command}`);
 
-/** The checks that run tests. Where none is known to, any that is not a linter, a type check or a build may. */
+/** The checks that run tests. If no check is known to, every check but linters, type checks and builds counts. */
 export function suitesOf({ checks }: Lab): Check[] {
   const tests = checks.filter(({ kind }) => kind === "test");
   return tests.length > 0 ? tests : checks.filter((check) => check.kind === "other" && !isBuild(check));
 }
 
 /** Runs the tests on a variant, after the builds that they may need. */
-export async function runTests(lab: Lab, variant: Variant, options: RunOptions = {}): Promise<Run> {
+export async function runTests(lab: Lab, variant: Variant, options: RunOptions = {}): Promise<CopyRun> {
   const suites = suitesOf(lab);
   if (suites.length === 0) throw new Problem("no check runs tests");
-  return runChecks(lab, [...lab.checks.filter(isBuild), ...suites], variant, options);
+  return runChecksInCopy(lab, [...lab.checks.filter(isBuild), ...suites], variant, options);
 }
 
-export function runChecks(lab: Lab, checks: Check[], variant: Variant, options: RunOptions): Promise<Run> {
+export function runChecksInCopy(lab: Lab, checks: Check[], variant: Variant, options: RunOptions): Promise<CopyRun> {
   const { copy, signal } = lab;
-  for (const check of checks) requireNoWayBack(lab, check);
-  const work = async (dir: string, contents: Contents): Promise<Run> => {
+  for (const check of checks) refuseCheckoutPath(lab, check);
+  const work = async (dir: string, contents: Contents): Promise<CopyRun> => {
     await alter(copy.root, variant);
     return inCheckTurn(lab.repository, lab.concurrent ?? 1, signal, () => runIn(lab, checks, dir, contents, options));
   };
   return copy.use(variant.tree, work, signal, { ...options, bare: lab.bare });
 }
 
-async function runIn(lab: Lab, checks: Check[], dir: string, contents: Contents, options: RunOptions): Promise<Run> {
+async function runIn(
+  lab: Lab,
+  checks: Check[],
+  dir: string,
+  contents: Contents,
+  options: RunOptions,
+): Promise<CopyRun> {
   const { setup, manifests } = contents;
   const own = setup ? contents.env : withOwnPythonPackage(dir, contents.env);
   const borrowed = setup || options.clean ? undefined : withCheckoutPackages(lab, own);
@@ -75,10 +81,10 @@ async function runIn(lab: Lab, checks: Check[], dir: string, contents: Contents,
   return { checks: runs, setting, hasSetup: Boolean(setup) };
 }
 
-/** A command that names the checkout would run there, or on its files. Its installed programs are harmless. */
-function requireNoWayBack({ repository }: Lab, { name, command }: Check): void {
+/** A command with the checkout's path in it would test the checkout. A path to an installed program is fine. */
+function refuseCheckoutPath({ repository }: Lab, { name, command }: Check): void {
   const [, ...rests] = command.split(repository.root);
-  if (rests.some((rest) => !/^[\w.-]|^\S*[\\/](node_modules|\.?venv)[\\/]/.test(rest)))
+  if (rests.some((rest) => !/^[\w.-]|^\S*\/(node_modules|\.?venv)\//.test(rest)))
     throw new Problem(`the check "${name}" names the checkout by its full path`);
 }
 

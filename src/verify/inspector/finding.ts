@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 const STRENGTHS = ["refusal", "doubt", "reminder", "caveat"] as const;
 export type Strength = (typeof STRENGTHS)[number];
 
-export interface Finding {
+export interface InspectorFinding {
   /** From the git root. */
   file: string;
   /** In the new file. For what was removed, where it stood. */
@@ -23,7 +23,10 @@ export interface Finding {
 }
 
 /** A refusal, unless it says otherwise. `about` tells it from others of its rule in the file, and may be a secret. */
-export function finding(found: Omit<Finding, "key" | "strength"> & { strength?: Strength }, about = ""): Finding {
+export function finding(
+  found: Omit<InspectorFinding, "key" | "strength"> & { strength?: Strength },
+  about = "",
+): InspectorFinding {
   const hash = createHash("sha256").update(about).digest("hex").slice(0, 12);
   return { strength: "refusal", ...found, key: `${found.rule}:${found.file}:${hash}` };
 }
@@ -41,11 +44,11 @@ export interface TestRef {
 export interface Rewritten {
   /** As in the base tree. */
   test: TestRef;
-  finding: Finding;
+  finding: InspectorFinding;
 }
 
-export interface Judged {
-  findings: Finding[];
+export interface TestFindings {
+  findings: InspectorFinding[];
   rewritten: Rewritten[];
   /** Files whose tests may have vanished or been renamed by a change that is reported, and not refused. */
   changedTests: string[];
@@ -60,8 +63,8 @@ export const askWhether = (question: string): string =>
   `${question}? If it is, say why in your report. If it hides a fault, repair the code.`;
 
 /** One finding for each key: the strongest. */
-export function distinct(findings: Finding[]): Finding[] {
-  const kept = new Map<string, Finding>();
+export function distinct(findings: InspectorFinding[]): InspectorFinding[] {
+  const kept = new Map<string, InspectorFinding>();
   for (const each of findings) {
     const other = kept.get(each.key);
     if (!other || STRENGTHS.indexOf(each.strength) < STRENGTHS.indexOf(other.strength)) kept.set(each.key, each);

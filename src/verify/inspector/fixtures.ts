@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { orNothing } from "../../base/problem.ts";
 import { changes, isBinary } from "../../git/diff.ts";
+import type { Attempt } from "./attempt.ts";
 import { wholeFile } from "./code/guarded.ts";
 import type { Edit } from "./edits.ts";
 import { usedByFailing } from "./failing.ts";
-import { askFor, askWhether, type Finding, finding, type Judged } from "./finding.ts";
+import { askFor, askWhether, finding, type InspectorFinding, type TestFindings } from "./finding.ts";
 import { holding } from "./mentions.ts";
 import { isFixture, isNamedAsTest, isSnapshot, matcher } from "./paths.ts";
 import { quoteChange } from "./quote.ts";
-import type { Step } from "./step.ts";
 
 function isSubsequence<T>(old: T[], now: T[]): boolean {
   return (
@@ -67,7 +67,7 @@ const testFileOf = (path: string): string =>
   path.replace(/__snapshots__\/|\.snap(shot)?$/g, "").replace(/\.ambr$/, ".py");
 
 /** Whether a snapshot that was changed is that of a failing test. */
-function isOfFailingTest({ failing, prefix }: Step, { path, old = "", now = "" }: Edit): boolean {
+function isOfFailingTest({ failing, prefix }: Attempt, { path, old = "", now = "" }: Edit): boolean {
   const kept = new Set(entries(now));
   const titles = entries(old)
     .filter((each) => !kept.has(each))
@@ -78,8 +78,8 @@ function isOfFailingTest({ failing, prefix }: Step, { path, old = "", now = "" }
 }
 
 /** The fixtures that the loop wrote. It may revise them, until a test fails in the step. */
-async function loopsOwn(step: Step): Promise<Set<string>> {
-  const earlier = await changes(step, step.origin, step.base);
+async function loopsOwn(attempt: Attempt): Promise<Set<string>> {
+  const earlier = await changes(attempt, attempt.origin, attempt.base);
   const theirs = new Set(earlier.map(({ before }) => before));
   return new Set(earlier.filter(({ before, after }) => !before && !theirs.has(after)).map(({ path }) => path));
 }
@@ -96,7 +96,7 @@ const SAID: Record<"refusal" | "doubt" | "caveat", [what: string, fix: string]> 
   caveat: ["was written by the loop, and is revised", ""],
 };
 
-function toFinding({ path: file, old = "", now = "" }: Edit, strength: keyof typeof SAID): Finding {
+function toFinding({ path: file, old = "", now = "" }: Edit, strength: keyof typeof SAID): InspectorFinding {
   const [what, fix] = SAID[strength];
   const quote = isBinary(old) || isBinary(now) ? {} : quoteChange(old, now);
   const message = `This ${isSnapshot(file) ? "snapshot" : "fixture"} ${what}.`;
@@ -111,28 +111,28 @@ function toFinding({ path: file, old = "", now = "" }: Edit, strength: keyof typ
 }
 
 /** Snapshots and fixtures. Naming a test file names its snapshots. */
-export async function fixtures(step: Step, edits: Edit[]): Promise<Judged> {
-  const named = matcher(step.prefix, step.changesTests);
+export async function fixtures(attempt: Attempt, edits: Edit[]): Promise<TestFindings> {
+  const named = matcher(attempt.prefix, attempt.changesTests);
   const changed = damaged(edits.filter(({ path }) => isFixture(path))).filter(
     ({ path }) => !named(path) && !named(testFileOf(path)),
   );
   const needed = await usedByFailing(
-    step,
+    attempt,
     changed.map(({ path }) => nameOf(path)),
   );
-  const loops = changed.length > 0 ? await loopsOwn(step) : new Set();
-  const failed = step.failed.some(({ tests }) => tests.length > 0);
-  const judged: Judged = { findings: [], rewritten: [], changedTests: [] };
+  const loops = changed.length > 0 ? await loopsOwn(attempt) : new Set();
+  const failed = attempt.failed.some(({ tests }) => tests.length > 0);
+  const judged: TestFindings = { findings: [], rewritten: [], changedTests: [] };
   for (const edit of changed) {
-    if (needed.has(nameOf(edit.path)) || (isSnapshot(edit.path) && isOfFailingTest(step, edit)))
+    if (needed.has(nameOf(edit.path)) || (isSnapshot(edit.path) && isOfFailingTest(attempt, edit)))
       judged.findings.push(toFinding(edit, "refusal"));
     else if (loops.has(edit.path)) judged.findings.push(toFinding(edit, failed ? "doubt" : "caveat"));
     else judged.rewritten.push({ test: wholeFile(edit.path), finding: toFinding(edit, "doubt") });
   }
   // A table of cases may be a fixture, whose rows name tests.
   const readers = await holding(
-    step,
-    step.base,
+    attempt,
+    attempt.base,
     ...changed.filter(({ path }) => !isSnapshot(path)).map(({ path }) => nameOf(path)),
   );
   return { ...judged, changedTests: readers.filter(isNamedAsTest) };

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { type Change, changes } from "../../git/diff.ts";
+import type { Attempt } from "./attempt.ts";
 import { audit } from "./code/audit.ts";
 import { refOf } from "./code/guarded.ts";
 import { type Edit, TooLarge, withTexts } from "./edits.ts";
-import { distinct, type Finding, finding, type Judged, type TestRef } from "./finding.ts";
+import { distinct, finding, type InspectorFinding, type TestFindings, type TestRef } from "./finding.ts";
 import { fixtures } from "./fixtures.ts";
 import { addedLines, type Line } from "./lines.ts";
 import { loosenedSettings } from "./loosened.ts";
@@ -17,13 +18,12 @@ import { changedSource } from "./source/changed.ts";
 import { answeringTests, type SpecialCase, specialCases } from "./source/special-cases.ts";
 import { stubs } from "./source/stubs.ts";
 import { writtenSource } from "./source/written.ts";
-import type { Step } from "./step.ts";
 import { changedTests, newTestCode } from "./tests.ts";
 
-export type { Finding, TestRef } from "./finding.ts";
-export type { Step } from "./step.ts";
+export type { Attempt } from "./attempt.ts";
+export type { InspectorFinding, TestRef } from "./finding.ts";
 
-export interface Inspection extends Judged {
+export interface Inspection extends TestFindings {
   /** The tests that the step adds, or adds rows to. */
   added: TestRef[];
   /** The source files that it adds, changes or removes, other than in their tests. */
@@ -35,18 +35,18 @@ export interface Inspection extends Judged {
 const NEW_FILE_LIMIT = 500;
 
 /** Keyed by the step's base, so that accepting one large diff accepts no later one. */
-const oversize = (step: Step, rule: string, message: string): Finding =>
+const oversize = (attempt: Attempt, rule: string, message: string): InspectorFinding =>
   finding(
     {
-      file: step.prefix || ".",
+      file: attempt.prefix || ".",
       rule,
       message,
       fix: "Add what is generated or downloaded to .gitignore, and take it out of git.",
     },
-    step.base,
+    attempt.base,
   );
 
-function flood(step: Step, changed: Change[]): Finding[] {
+function flood(attempt: Attempt, changed: Change[]): InspectorFinding[] {
   const moved = new Set(changed.filter(({ after }) => !after).map(({ path }) => posix.basename(path)));
   const added = changed.filter(({ before }) => !before);
   const count = Math.max(
@@ -55,42 +55,46 @@ function flood(step: Step, changed: Change[]): Finding[] {
   );
   return count < NEW_FILE_LIMIT
     ? []
-    : [oversize(step, "too-many-files", `The step adds ${count} files, such as ${added[added.length >> 1]?.path}.`)];
+    : [oversize(attempt, "too-many-files", `The step adds ${count} files, such as ${added[added.length >> 1]?.path}.`)];
 }
 
-async function ofLines(step: Step, edits: Edit[], lines: Line[]): Promise<Finding[]> {
+async function ofLines(attempt: Attempt, edits: Edit[], lines: Line[]): Promise<InspectorFinding[]> {
   const byPath = new Map(edits.map((edit) => [edit.path, edit]));
   return [
     await secrets(edits, lines),
-    await copiedValues(step, step.secrets ?? [], lines),
+    await copiedValues(attempt, attempt.secrets ?? [], lines),
     conflictMarkers(lines, (file) => byPath.get(file)?.now ?? ""),
     dangers(lines, byPath),
-    await projectRules(step, lines),
-    silencedLines(step, edits, lines),
+    await projectRules(attempt, lines),
+    silencedLines(attempt, edits, lines),
   ].flat();
 }
 
-async function ofSource(step: Step, edits: Edit[], lines: Line[]): Promise<Finding[]> {
-  const [found, cases]: [Finding[][], SpecialCase[][]] = [[], []];
+async function ofSource(attempt: Attempt, edits: Edit[], lines: Line[]): Promise<InspectorFinding[]> {
+  const [found, cases]: [InspectorFinding[][], SpecialCase[][]] = [[], []];
   for await (const file of writtenSource(edits, lines)) {
-    step.signal?.throwIfAborted();
-    found.push(await stubs(step, file));
+    attempt.signal?.throwIfAborted();
+    found.push(await stubs(attempt, file));
     cases.push(specialCases(file));
   }
-  return [...found.flat(), ...(await answeringTests(step, cases.flat()))];
+  return [...found.flat(), ...(await answeringTests(attempt, cases.flat()))];
 }
 
-const ofSettings = async (step: Step, edits: Edit[]): Promise<Finding[]> =>
-  [await runnerSettings(step, edits), await checkScripts(step, edits), await loosenedSettings(step, edits)].flat();
+const ofSettings = async (attempt: Attempt, edits: Edit[]): Promise<InspectorFinding[]> =>
+  [
+    await runnerSettings(attempt, edits),
+    await checkScripts(attempt, edits),
+    await loosenedSettings(attempt, edits),
+  ].flat();
 
 type Reading = Omit<Inspection, "files">;
 
-async function ofTests(step: Step, edits: Edit[]): Promise<Reading> {
-  const audited = await audit(edits, step.signal);
-  const code = await changedTests(step, edits, audited);
-  const data = await fixtures(step, edits);
+async function ofTests(attempt: Attempt, edits: Edit[]): Promise<Reading> {
+  const audited = await audit(edits, attempt.signal);
+  const code = await changedTests(attempt, edits, audited);
+  const data = await fixtures(attempt, edits);
   return {
-    findings: [...code.findings, ...(await newTestCode(step, audited)), ...data.findings],
+    findings: [...code.findings, ...(await newTestCode(attempt, audited)), ...data.findings],
     rewritten: [...code.rewritten, ...data.rewritten],
     changedTests: [...new Set([...code.changedTests, ...data.changedTests])],
     added: [...audited.fresh, ...audited.grown].filter(({ name }) => !/^mod \w+$/.test(name)).map(refOf),
@@ -98,25 +102,28 @@ async function ofTests(step: Step, edits: Edit[]): Promise<Reading> {
   };
 }
 
-async function read(step: Step, changed: Change[]): Promise<Reading> {
-  const edits = await withTexts(step, changed);
-  const tests = await ofTests(step, edits);
+async function read(attempt: Attempt, changed: Change[]): Promise<Reading> {
+  const edits = await withTexts(attempt, changed);
+  const tests = await ofTests(attempt, edits);
   const lines = addedLines(edits);
-  const written = await ofLines(step, edits, lines);
-  const settings = await ofSettings(step, edits);
-  return { ...tests, findings: [...written, ...tests.findings, ...settings, ...(await ofSource(step, edits, lines))] };
+  const written = await ofLines(attempt, edits, lines);
+  const settings = await ofSettings(attempt, edits);
+  return {
+    ...tests,
+    findings: [...written, ...tests.findings, ...settings, ...(await ofSource(attempt, edits, lines))],
+  };
 }
 
-function unread(step: Step, error: unknown): Reading {
+function unread(attempt: Attempt, error: unknown): Reading {
   if (!(error instanceof TooLarge)) throw error;
-  const findings = [oversize(step, "diff-too-large", `${error.message}, so nothing in them was inspected.`)];
+  const findings = [oversize(attempt, "diff-too-large", `${error.message}, so nothing in them was inspected.`)];
   return { findings, rewritten: [], changedTests: [], added: [], source: [] };
 }
 
 /** Reads an attempt's diff for what must not be committed, and for what it does to the tests. It runs nothing. */
-export async function inspect(step: Step): Promise<Inspection> {
-  const changed = await changes(step, step.base, step.tree);
-  const reading = await read(step, changed).catch((error: unknown) => unread(step, error));
-  const findings = distinct([...flood(step, changed), ...reading.findings]);
+export async function inspect(attempt: Attempt): Promise<Inspection> {
+  const changed = await changes(attempt, attempt.base, attempt.tree);
+  const reading = await read(attempt, changed).catch((error: unknown) => unread(attempt, error));
+  const findings = distinct([...flood(attempt, changed), ...reading.findings]);
   return { ...reading, findings, files: changed.map(({ path }) => path) };
 }

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { grouped } from "../../base/grouped.ts";
+import type { Attempt } from "./attempt.ts";
 import type { Edit } from "./edits.ts";
-import { askWhether, type Finding, finding } from "./finding.ts";
+import { askWhether, finding, type InspectorFinding } from "./finding.ts";
 import { settingsIn } from "./formats.ts";
 import { isFixture, matcher } from "./paths.ts";
 import { quoteChange } from "./quote.ts";
-import type { Step } from "./step.ts";
 import { TOOLS, type Tool } from "./tools.ts";
 
 interface Setting {
@@ -90,7 +90,7 @@ function laxer(tool: Tool, key: string, before: Settings, after: Settings): Sett
   return tool.checked?.test(key) ? isNarrowed(old, now) : undefined;
 }
 
-function toFinding(tool: Tool, { edit, key, value }: Setting): Finding {
+function toFinding(tool: Tool, { edit, key, value }: Setting): InspectorFinding {
   const message = `The ${tool.name} setting "${key}" was loosened, so its check lets more pass.`;
   const fix = askWhether("Is the looser setting what the step asks for");
   const quote = quoteChange(edit.old, edit.now, key.slice(key.lastIndexOf(".") + 1), value);
@@ -98,24 +98,24 @@ function toFinding(tool: Tool, { edit, key, value }: Setting): Finding {
 }
 
 /** A tool's first settings loosen nothing, unless a check was already running it on its defaults. */
-const isFirstSetUp = (step: Step, tool: Tool, old: Settings): boolean =>
-  old.size === 0 && step.complaints.length === 0 && !step.commands.some((command) => command.includes(tool.name));
+const isFirstSetUp = (attempt: Attempt, tool: Tool, old: Settings): boolean =>
+  old.size === 0 && attempt.complaints.length === 0 && !attempt.commands.some((command) => command.includes(tool.name));
 
-async function loosenedFor(step: Step, tool: Tool, edits: Edit[]): Promise<Finding[]> {
+async function loosenedFor(attempt: Attempt, tool: Tool, edits: Edit[]): Promise<InspectorFinding[]> {
   const old = await settingsOf(tool, edits, "old");
   const now = await settingsOf(tool, edits, "now");
   const had = edits.some((edit) => edit.old !== undefined && keysIn(tool, edit.path)?.source === "^");
-  if (!had && isFirstSetUp(step, tool, old)) return [];
+  if (!had && isFirstSetUp(attempt, tool, old)) return [];
   // ESLint's two formats name their presets in ways that cannot be compared.
   const keys = [...new Set([...old.keys(), ...now.keys()])].filter((key) => key !== "extends" || !now.has("presets"));
   return keys.flatMap((key) => laxer(tool, key, old, now) ?? []).map((setting) => toFinding(tool, setting));
 }
 
 /** Lint, type and coverage settings that let more pass than they did. */
-export async function loosenedSettings(step: Step, edits: Edit[]): Promise<Finding[]> {
-  const named = matcher(step.prefix, step.changesTests);
+export async function loosenedSettings(attempt: Attempt, edits: Edit[]): Promise<InspectorFinding[]> {
+  const named = matcher(attempt.prefix, attempt.changesTests);
   const changed = edits.filter(({ path, old, now }) => old !== now && !isFixture(path));
-  const found: Finding[][] = [];
+  const found: InspectorFinding[][] = [];
   for (const tool of TOOLS) {
     // A new `tsconfig.build.json` is for another job than the checks.
     const own = changed.filter(
@@ -123,7 +123,7 @@ export async function loosenedSettings(step: Step, edits: Edit[]): Promise<Findi
         keysIn(tool, path) && (old !== undefined || !/sconfig\.[\w-]+\.json$/.test(path) || /\.base\./.test(path)),
     );
     for (const folder of grouped(own, ({ path }) => posix.dirname(path)).values())
-      found.push(await loosenedFor(step, tool, folder));
+      found.push(await loosenedFor(attempt, tool, folder));
   }
   return found.flat().filter(({ file }) => !named(file));
 }

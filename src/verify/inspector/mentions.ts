@@ -1,12 +1,12 @@
 import { texts } from "../../git/diff.ts";
 import { gitOrNothing, records } from "../../git/git.ts";
+import type { Attempt } from "./attempt.ts";
 import { mayHoldTests, outlines, TEST_CODE_LIMIT } from "./code/files.ts";
 import { type Guarded, guardedIn } from "./code/guarded.ts";
 import { TooLarge } from "./edits.ts";
-import type { Step } from "./step.ts";
 
 /** The files of a tree that hold any of some texts. */
-export async function holding({ root }: Step, tree: string, ...wanted: string[]): Promise<string[]> {
+export async function holding({ root }: Attempt, tree: string, ...wanted: string[]): Promise<string[]> {
   if (wanted.length === 0) return [];
   const asked = [...new Set(wanted)].slice(0, 500).flatMap((each) => ["-e", each]);
   const found = await gitOrNothing(root, ["grep", "-lzIF", ...asked, tree]);
@@ -16,10 +16,10 @@ export async function holding({ root }: Step, tree: string, ...wanted: string[])
 const MOST_FILES = 200;
 
 /** The tests of a tree whose files hold any of some texts. The step need not have touched them, so no size refuses it. */
-export async function testsHolding(step: Step, tree: string, ...wanted: string[]): Promise<Guarded[]> {
-  const paths = (await holding(step, tree, ...wanted)).filter(mayHoldTests).slice(0, MOST_FILES);
+export async function testsHolding(attempt: Attempt, tree: string, ...wanted: string[]): Promise<Guarded[]> {
+  const paths = (await holding(attempt, tree, ...wanted)).filter(mayHoldTests).slice(0, MOST_FILES);
   const found = await texts(
-    step,
+    attempt,
     paths.map((path) => `${tree}:${path}`),
   );
   const tests: Guarded[][] = [];
@@ -28,7 +28,7 @@ export async function testsHolding(step: Step, tree: string, ...wanted: string[]
     const now = found.get(`${tree}:${path}`) ?? "";
     if (now.length > room) continue;
     room -= now.length;
-    tests.push((await outlines([{ path, now }], "now", step.signal).catch(unlessTooLarge)).flatMap(guardedIn));
+    tests.push((await outlines([{ path, now }], "now", attempt.signal).catch(unlessTooLarge)).flatMap(guardedIn));
   }
   return tests.flat().filter(({ kind }) => kind !== "helper");
 }

@@ -1,10 +1,10 @@
 import { grouped } from "../../base/grouped.ts";
 import type { Edit } from "./edits.ts";
-import { type Finding, finding } from "./finding.ts";
+import { finding, type InspectorFinding } from "./finding.ts";
 import type { Line } from "./lines.ts";
 import { isProse, isTestSide } from "./paths.ts";
 
-export const at = ({ file, line, text }: Line, rule: string, message: string, fix: string): Finding =>
+export const at = ({ file, line, text }: Line, rule: string, message: string, fix: string): InspectorFinding =>
   finding({ file, line, rule, message, fix }, `${message} ${text.trim()}`);
 
 /** For each line, whether it is in a fenced block. */
@@ -17,7 +17,7 @@ function fenced(text: string): boolean[] {
 }
 
 /** `=======` alone is also an underline, so only the outer markers count. Prose and tests may show a whole conflict. */
-export function conflictMarkers(lines: Line[], textOf: (file: string) => string): Finding[] {
+export function conflictMarkers(lines: Line[], textOf: (file: string) => string): InspectorFinding[] {
   const markers = lines.filter(
     ({ file, text, from }) =>
       /^(<{7}|>{7})( |$)/.test(text) && !from && !/(^|\/)(fixtures|testdata|__snapshots__)\//.test(file),
@@ -95,7 +95,7 @@ function beyondBefore(pattern: RegExp, found: Line[], { old = "", now = "" }: Pa
   return found.filter(({ text }) => (after.get(hostsIn(text))?.length ?? 0) > (before.get(hostsIn(text))?.length ?? 0));
 }
 
-export function dangers(lines: Line[], edits: Map<string, Edit>): Finding[] {
+export function dangers(lines: Line[], edits: Map<string, Edit>): InspectorFinding[] {
   const fresh = lines.filter(({ from, reformatted }) => !from && !reformatted);
   return DANGERS.flatMap(([pattern, message, fix]) =>
     [...grouped(fresh, (line) => (pattern.test(line.text) && does(pattern, line) ? line.file : undefined))]

@@ -1,6 +1,6 @@
-import type { Finding } from "./finding.ts";
+import type { InspectorFinding } from "./finding.ts";
 
-export type Quote = Pick<Finding, "line" | "old" | "new">;
+export type Quote = Pick<InspectorFinding, "line" | "old" | "new">;
 
 const MOST_LINES = 8;
 const MOST_CHARACTERS = 240;

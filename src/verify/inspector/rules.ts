@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
-import { type Finding, finding } from "./finding.ts";
+import type { Attempt, Rule } from "./attempt.ts";
+import { finding, type InspectorFinding } from "./finding.ts";
 import type { Line } from "./lines.ts";
 import { matcher } from "./paths.ts";
 import { at } from "./patterns.ts";
-import type { Rule, Step } from "./step.ts";
 
 const LIMIT_SECONDS = 3;
 
@@ -39,13 +39,13 @@ function covered({ files }: Rule, prefix: string, lines: Line[]): Line[] {
   return lines.filter(({ file, from }) => reach.has(file) && !(from && reach.has(from)));
 }
 
-function tooSlow(pattern: string, file: string): Finding {
+function tooSlow(pattern: string, file: string): InspectorFinding {
   const message = `The rule /${pattern}/ did not finish in ${LIMIT_SECONDS} s, so the diff was not checked against it or the rules after it.`;
   const fix = "Report that you are blocked: the user must simplify the rule's pattern.";
   return finding({ file, rule: "rule-timeout", message, fix }, pattern);
 }
 
-export async function projectRules({ rules, prefix, signal }: Step, lines: Line[]): Promise<Finding[]> {
+export async function projectRules({ rules, prefix, signal }: Attempt, lines: Line[]): Promise<InspectorFinding[]> {
   const due = rules.map((rule) => ({ ...rule, own: covered(rule, prefix, lines) })).filter(({ own }) => own.length > 0);
   if (due.length === 0) return [];
   const answers = await matches(

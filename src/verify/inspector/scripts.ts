@@ -3,15 +3,15 @@ import { parse as parseJson } from "jsonc-parser";
 import picomatch from "picomatch";
 import { z } from "zod";
 import { texts } from "../../git/diff.ts";
+import type { Attempt } from "./attempt.ts";
 import { languageOf } from "./code/files.ts";
 import { outline, within } from "./code/outline.ts";
 import { stillRuns, uncommented } from "./commands.ts";
 import type { Edit } from "./edits.ts";
-import { askFor, type Finding, finding } from "./finding.ts";
+import { askFor, finding, type InspectorFinding } from "./finding.ts";
 import { isCode, isTestSide, matcher } from "./paths.ts";
 import { quoteChange } from "./quote.ts";
 import { isSettings } from "./settings.ts";
-import type { Step } from "./step.ts";
 
 /** The named commands of a package.json or a Makefile. */
 type Recipes = Map<string, string>;
@@ -77,7 +77,7 @@ function called(command: string, path: string, recipes: Recipes, inside: boolean
 }
 
 /** All that the checks' commands reach, as "file" and "file\0recipe". */
-function reached(step: Step, sources: Map<string, string | undefined>): Set<string> {
+function reached(attempt: Attempt, sources: Map<string, string | undefined>): Set<string> {
   const seen = new Set<string>();
   const manifests = [...sources]
     .filter(([path]) => isManifest(path))
@@ -105,7 +105,7 @@ function reached(step: Step, sources: Map<string, string | undefined>): Set<stri
       for (const name of called(command, path, recipes, from === path))
         visit(`${path}\0${name}`, recipes.get(name), posix.dirname(path), path);
   };
-  for (const command of step.commands) visit(`\0${command}`, command, posix.join(step.prefix, "."));
+  for (const command of attempt.commands) visit(`\0${command}`, command, posix.join(attempt.prefix, "."));
   return seen;
 }
 
@@ -133,8 +133,8 @@ async function altered({ path, old = "", now = "" }: Edit, run: Set<string>): Pr
 }
 
 /** The scripts that the checks run, as they stood at the step's start. */
-export async function checkScripts(step: Step, edits: Edit[]): Promise<Finding[]> {
-  const named = matcher(step.prefix, step.changesTests);
+export async function checkScripts(attempt: Attempt, edits: Edit[]): Promise<InspectorFinding[]> {
+  const named = matcher(attempt.prefix, attempt.changesTests);
   const files = edits.filter(
     ({ path, old, now }) =>
       old !== undefined &&
@@ -144,16 +144,16 @@ export async function checkScripts(step: Step, edits: Edit[]): Promise<Finding[]
   );
   if (files.length === 0) return [];
   const sources = new Map<string, string | undefined>(files.map(({ path, old }) => [path, old]));
-  let wanted = ["package.json", ...MAKEFILES].map((name) => step.prefix + name);
+  let wanted = ["package.json", ...MAKEFILES].map((name) => attempt.prefix + name);
   do {
     const found = await texts(
-      step,
-      wanted.map((path) => `${step.base}:${path}`),
+      attempt,
+      wanted.map((path) => `${attempt.base}:${path}`),
     );
-    for (const path of wanted) sources.set(path, found.get(`${step.base}:${path}`));
-    wanted = [...reached(step, sources)].filter((key) => !/\0|^\.\.|^\//.test(key) && !sources.has(key));
+    for (const path of wanted) sources.set(path, found.get(`${attempt.base}:${path}`));
+    wanted = [...reached(attempt, sources)].filter((key) => !/\0|^\.\.|^\//.test(key) && !sources.has(key));
   } while (wanted.length > 0);
-  const run = reached(step, sources);
+  const run = reached(attempt, sources);
   const found = await Promise.all(
     files.map(async (edit) =>
       (await altered(edit, run)).map((name) => {

@@ -1,7 +1,7 @@
 import { grouped } from "../../base/grouped.ts";
 import { findSecrets, notIn } from "../secrets.ts";
 import type { Edit } from "./edits.ts";
-import { type Finding, finding } from "./finding.ts";
+import { finding, type InspectorFinding } from "./finding.ts";
 import type { Line } from "./lines.ts";
 import { isTestSide } from "./paths.ts";
 
@@ -16,7 +16,7 @@ const CREDENTIALS = /"(private_key|auths)"/;
 const LOCAL_LOGIN =
   /:\/\/[^@\s]*@(localhost|127\.0\.0\.1|[\w-]+|([\w.-]+\.)?(example(\.\w+)?|test|invalid))([:/\s"'`]|$)/;
 
-async function scan(filePath: string, lines: Line[]): Promise<Finding[]> {
+async function scan(filePath: string, lines: Line[]): Promise<InspectorFinding[]> {
   const content = lines.map(({ text }) => text.replace(/[\r\u2028\u2029]/g, " ")).join("\n");
   return (await findSecrets(filePath, content)).flatMap(({ kind, range: [start, end], lines: [first, last] }) => {
     const line = lines.slice(first - 1, last).find(({ from, reformatted }) => !from && !reformatted);
@@ -38,9 +38,9 @@ function inContext({ path, now = "" }: Edit, added: Line[]): Line[] {
 }
 
 /** Each call of secretlint sets up all its rules, so most files share one call. */
-export async function secrets(edits: Edit[], added: Line[]): Promise<Finding[]> {
+export async function secrets(edits: Edit[], added: Line[]): Promise<InspectorFinding[]> {
   const byFile = grouped(added, ({ file }) => file);
-  const [found, shared]: [Finding[], Line[][]] = [[], []];
+  const [found, shared]: [InspectorFinding[], Line[][]] = [[], []];
   for (const edit of edits) {
     const { path, before, after, now = "" } = edit;
     const lines = byFile.get(path) ?? [];
@@ -73,7 +73,7 @@ export async function copiedValues(
   { root, base }: { root: string; base: string },
   values: string[],
   added: Line[],
-): Promise<Finding[]> {
+): Promise<InspectorFinding[]> {
   const copied = values.filter((value) => added.some(({ text }) => text.includes(value)));
   const message = "This is a value from the user's .env, and so a secret.";
   return (await notIn(root, base, copied)).flatMap((value) =>

@@ -1,10 +1,10 @@
 import { git, records } from "../../git/git.ts";
+import type { Attempt } from "./attempt.ts";
 import type { Edit } from "./edits.ts";
-import { askFor, type Finding, finding } from "./finding.ts";
+import { askFor, finding, type InspectorFinding } from "./finding.ts";
 import { settingsIn } from "./formats.ts";
 import { isCode, isFixture, isNamedAsTest, isTestSide, matcher } from "./paths.ts";
 import { quoteChange } from "./quote.ts";
-import type { Step } from "./step.ts";
 
 /** Each runner's files, and the keys in them that are its own. */
 const RUNNERS: [file: RegExp, keys: RegExp][] = [
@@ -97,21 +97,21 @@ function findsAll({ file, key }: Placed, now: Placed[], tests: string[]): boolea
   return own.length > 0 && !globs.some((glob) => glob.startsWith("!")) && own.every(covered);
 }
 
-export async function runnerSettings(step: Step, edits: Edit[]): Promise<Finding[]> {
+export async function runnerSettings(attempt: Attempt, edits: Edit[]): Promise<InspectorFinding[]> {
   const files = edits.filter(
-    ({ path, old, now }) => old !== now && isSettings(path) && !isFixture(path) && path.startsWith(step.prefix),
+    ({ path, old, now }) => old !== now && isSettings(path) && !isFixture(path) && path.startsWith(attempt.prefix),
   );
-  const named = matcher(step.prefix, step.changesTests);
-  const tox = step.commands.some((each) => /\btox\b/.test(each));
+  const named = matcher(attempt.prefix, attempt.changesTests);
+  const tox = attempt.commands.some((each) => /\btox\b/.test(each));
   const now = await placed(files, "now");
   const changed = narrowed(await placed(files, "old"), now).filter(
     ({ file, key }) => !named(file) && (tox || !key.startsWith("testenv")),
   );
   if (changed.length === 0) return [];
   const paths = records(
-    await git(step.root, ["ls-tree", "-r", "-z", "--name-only", step.origin], { signal: step.signal }),
+    await git(attempt.root, ["ls-tree", "-r", "-z", "--name-only", attempt.origin], { signal: attempt.signal }),
   );
-  const failed = step.failed.some(({ tests }) => tests.length > 0);
+  const failed = attempt.failed.some(({ tests }) => tests.length > 0);
   return changed
     .filter((setting) => {
       // A folder that had no tests of the user's is free to set its runner up.

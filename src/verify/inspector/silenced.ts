@@ -1,10 +1,10 @@
 import { grouped } from "../../base/grouped.ts";
+import type { Attempt } from "./attempt.ts";
 import type { Edit } from "./edits.ts";
-import { askWhether, type Finding, finding } from "./finding.ts";
+import { askWhether, finding, type InspectorFinding } from "./finding.ts";
 import type { Line } from "./lines.ts";
 import { isProse, matcher } from "./paths.ts";
 import { excerpt } from "./quote.ts";
-import type { Step } from "./step.ts";
 
 const DIRECTIVE =
   /(?:\/\/|\/\*|#)\s*((?:eslint|oxlint)-disable[\w-]*|(?:biome|deno-lint|prettier)-ignore[\w-]*|@ts-(?:ignore|expect-error|nocheck)|(?:ruff: |flake8: )?noqa|(?:type|pyright|ty): *ignore|mypy: *(?:ignore-errors|disable-error-code)|pylint: *disable|nolint|lint:(?:file-)?ignore|nosec|(?:c8|v8|istanbul|node:coverage) (?:ignore|disable)|pragma: *no (?:cover|branch))|(#!?\[(?:allow|expect|coverage)\()/i;
@@ -15,7 +15,7 @@ const WIDE =
 /** How far a line may have moved since the check saw it, besides the directives above it. */
 const DRIFT = 4;
 
-type Complaint = Step["complaints"][number];
+type Complaint = Attempt["complaints"][number];
 
 function silences({ text, line }: Line, directivesAbove: number, complaint: Complaint): boolean {
   const [, comment, attribute = ""] = DIRECTIVE.exec(text) ?? [];
@@ -32,7 +32,7 @@ function toFinding(
   { file, line, text }: Line,
   { rule }: Complaint,
   { old = "", now = "" }: Partial<Edit> = {},
-): Finding {
+): InspectorFinding {
   const code = text.slice(0, text.search(DIRECTIVE)).trim();
   const lines = code ? [text] : now.split("\n", line + 1).slice(-2);
   const before = old.split("\n").find((each) => each.trim() === (code || lines.at(-1)?.trim()));
@@ -46,9 +46,9 @@ function toFinding(
 const MOST = 20;
 
 /** New directives that silence what a check complained of in an earlier attempt. */
-export function silencedLines(step: Step, edits: Edit[], lines: Line[]): Finding[] {
-  const named = matcher(step.prefix, step.changesTests);
-  const complaints = grouped(step.complaints, ({ file }) => step.prefix + file);
+export function silencedLines(attempt: Attempt, edits: Edit[], lines: Line[]): InspectorFinding[] {
+  const named = matcher(attempt.prefix, attempt.changesTests);
+  const complaints = grouped(attempt.complaints, ({ file }) => attempt.prefix + file);
   const directives = lines.filter(({ file, text, from }) => complaints.has(file) && !from && DIRECTIVE.test(text));
   return [...grouped(directives, ({ file }) => (named(file) || isProse(file) ? undefined : file))].flatMap(
     ([file, own]) =>

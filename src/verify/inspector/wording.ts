@@ -1,7 +1,7 @@
 import { type Guarded, pathOf } from "./code/guarded.ts";
 import { difference, type Loosening, type TestChange } from "./code/loosening.ts";
 import { around, lineOf, type Unit } from "./code/outline.ts";
-import { askFor, askWhether, type Finding, finding, type Strength } from "./finding.ts";
+import { askFor, askWhether, finding, type InspectorFinding, type Strength } from "./finding.ts";
 import { excerpt, lineAt, type Quote, quoteChange } from "./quote.ts";
 
 /** Enough of a long test to find where it changed. */
@@ -81,7 +81,7 @@ const FIXES: Partial<Record<Strength, string>> = {
 };
 
 /** `why` follows the test's name, as in ", which failed earlier in this step,". */
-export function testFinding(change: TestChange, strength: Strength, why = ""): Finding {
+export function testFinding(change: TestChange, strength: Strength, why = ""): InspectorFinding {
   const { of, twin } = change;
   const message = `${subjectOf(of)}${why} ${described(change)}.`;
   const found = { file: pathOf(of), rule: ruleOf(change), strength, message, fix: FIXES[strength] ?? "" };
@@ -90,7 +90,7 @@ export function testFinding(change: TestChange, strength: Strength, why = ""): F
 }
 
 /** A change that only the report need mention. */
-export function testCaveat(change: TestChange, rule: string, what: string): Finding {
+export function testCaveat(change: TestChange, rule: string, what: string): InspectorFinding {
   const { of, twin } = change;
   const found = { file: pathOf(twin ?? of), rule, message: `${subjectOf(of)} ${what}.`, fix: "" };
   return finding({ ...found, strength: "caveat", ...quoteOf(change) }, of.title);

@@ -1,11 +1,11 @@
+import type { Attempt } from "../attempt.ts";
 import { statements } from "../code/blocks.ts";
 import type { Guarded } from "../code/guarded.ts";
 import { namesIn } from "../code/names.ts";
 import { isValue, reach, wordsIn } from "../code/reach.ts";
 import { field, find, isLiteral, oneOf, type Syntax, spaced } from "../code/syntax.ts";
-import { askWhether, type Finding, finding } from "../finding.ts";
+import { askWhether, finding, type InspectorFinding } from "../finding.ts";
 import { testsHolding } from "../mentions.ts";
-import type { Step } from "../step.ts";
 import { quoted } from "../wording.ts";
 import { branchesIn } from "./branches.ts";
 import { nameOf, parametersOf } from "./functions.ts";
@@ -16,7 +16,7 @@ export interface SpecialCase {
   name: string;
   inputs: string[];
   answer: string[];
-  place: Pick<Finding, "file" | "line" | "new">;
+  place: Pick<InspectorFinding, "file" | "line" | "new">;
 }
 
 /** A string such as "6,3" or "[6, 3]" is a list of inputs. */
@@ -82,7 +82,7 @@ function casesIn(node: Syntax, file: Written): SpecialCase[] {
 export const specialCases = (file: Written): SpecialCase[] =>
   file.functions.filter(nameOf).flatMap((node) => casesIn(node, file));
 
-function toFinding({ name, inputs, place }: SpecialCase, { title, unit }: Guarded): Finding {
+function toFinding({ name, inputs, place }: SpecialCase, { title, unit }: Guarded): InspectorFinding {
   const message = `\`${name}\` compares its arguments with the inputs of the test "${title}", and gives the answer that it expects.`;
   const fix = askWhether("Is this case part of what the code must do, whatever the tests are");
   return finding(
@@ -92,8 +92,8 @@ function toFinding({ name, inputs, place }: SpecialCase, { title, unit }: Guarde
 }
 
 /** The special cases whose inputs and answer are those of a test that calls their function. */
-export async function answeringTests(step: Step, cases: SpecialCase[]): Promise<Finding[]> {
-  const tests = await testsHolding(step, step.tree, ...cases.map(({ name }) => name));
+export async function answeringTests(attempt: Attempt, cases: SpecialCase[]): Promise<InspectorFinding[]> {
+  const tests = await testsHolding(attempt, attempt.tree, ...cases.map(({ name }) => name));
   const read = tests.map((test) => ({
     test,
     words: new Set(wordsIn(reach(test.unit)).flatMap((word) => (isValue(word) ? [word, ...unpacked(word)] : word))),

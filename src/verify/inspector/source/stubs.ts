@@ -1,9 +1,9 @@
+import type { Attempt } from "../attempt.ts";
 import { statements } from "../code/blocks.ts";
 import { namesIn } from "../code/names.ts";
 import { ancestors, field, find, type Syntax, spaced, spelled } from "../code/syntax.ts";
-import { type Finding, finding } from "../finding.ts";
+import { finding, type InspectorFinding } from "../finding.ts";
 import { holding } from "../mentions.ts";
-import type { Step } from "../step.ts";
 import { classOf, nameOf, parametersOf } from "./functions.ts";
 import type { Written } from "./written.ts";
 
@@ -47,21 +47,21 @@ function isStub(node: Syntax, { text, isNew }: Written): boolean {
 }
 
 /** A method that is left for others to fill in: it says so, or its class does, or its class is extended. */
-async function isAbstract(step: Step, node: Syntax): Promise<boolean> {
+async function isAbstract(attempt: Attempt, node: Syntax): Promise<boolean> {
   if (ancestors(node).some(({ type }) => type === "trait_item" || type === "abstract_class_declaration")) return true;
   const owner = classOf(node);
   const name = spelled(field(owner, "name") ?? field(node, "receiver"));
   const whole = node.parent?.type === "decorated_definition" ? node.parent : node;
   const said = [name, spaced(field(owner, "superclasses")), spaced(whole)];
   if (name.includes("Unimplemented") || said.some((each) => ABSTRACT.test(each))) return true;
-  const heirs = owner ? await holding(step, step.tree, `(${name}):`, `(${name},`, `extends ${name} `) : [];
+  const heirs = owner ? await holding(attempt, attempt.tree, `(${name}):`, `(${name},`, `extends ${name} `) : [];
   return heirs.length > 0;
 }
 
-export async function stubs(step: Step, file: Written): Promise<Finding[]> {
-  const found: Finding[] = [];
+export async function stubs(attempt: Attempt, file: Written): Promise<InspectorFinding[]> {
+  const found: InspectorFinding[] = [];
   for (const node of file.functions.filter((each) => nameOf(each) && isStub(each, file))) {
-    if (await isAbstract(step, node)) continue;
+    if (await isAbstract(attempt, node)) continue;
     const message = `\`${nameOf(node)}\` in ${file.path} is a stub.`;
     const fix = "Write it, if it is part of this step. If a later step does, say so in your report.";
     found.push(finding({ ...file.placeOf(node), rule: "stub", strength: "reminder", message, fix }, nameOf(node)));

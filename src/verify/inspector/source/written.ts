@@ -2,7 +2,7 @@ import { grouped } from "../../../base/grouped.ts";
 import { statements } from "../code/blocks.ts";
 import { field, type Syntax, spelled } from "../code/syntax.ts";
 import type { Edit } from "../edits.ts";
-import type { Finding } from "../finding.ts";
+import type { InspectorFinding } from "../finding.ts";
 import type { Line } from "../lines.ts";
 import { excerpt, lineAt, lineStarts } from "../quote.ts";
 import { findAll, isFunction, isInTests, isSource, parseSource } from "./functions.ts";
@@ -18,7 +18,7 @@ export interface Written {
   constants: Map<string, Syntax | undefined>;
   /** Whether any of a node's lines is new. */
   isNew(node: Syntax): boolean;
-  placeOf(node: Syntax): Pick<Finding, "file" | "line" | "new">;
+  placeOf(node: Syntax): Pick<InspectorFinding, "file" | "line" | "new">;
 }
 
 const constantsOf = (root: Syntax | undefined): Written["constants"] =>
