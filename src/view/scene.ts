@@ -2,14 +2,13 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FILES } from "../base/files.ts";
-import { messageOf } from "../base/problem.ts";
+import { messageOf, orNothing } from "../base/problem.ts";
 import { readConfig } from "../config/config.ts";
 import { Catalog } from "../functions/load/catalog.ts";
 import { sessionFolder } from "../functions/load/paths.ts";
 import { type Caption, Rules, readStored, type StoredRun, statePath } from "../functions/run/stored.ts";
 import { findRepository, type Repository } from "../git/repository.ts";
 import type { Snapshot } from "../loop/report/status.ts";
-import { journalPath } from "../loop/store/journal.ts";
 import { asAbandoned } from "../loop/store/read.ts";
 import { parseState, readStateText } from "../loop/store/state.ts";
 import { isLocked } from "../workspace/lock.ts";
@@ -33,12 +32,8 @@ export interface KeptRun extends StoredRun, Caption {
 /** All that a project has stored. The view reads only files, so it cannot hold a loop up, and needs no OpenCode. */
 export interface Scene {
   snapshot?: Snapshot;
-  journalBytes: number;
   runs: KeptRun[];
-  problems: string[];
 }
-
-export const journalFile = (dir: string, loop: string): string => join(dir, FILES.store, ...journalPath(loop));
 
 const stat = (path: string): { size: number; mtimeMs: number } =>
   statSync(path, { throwIfNoEntry: false }) ?? { size: 0, mtimeMs: 0 };
@@ -59,8 +54,7 @@ function runsOf({ dir, options }: Project, catalog: Catalog, session: string): K
     const { file } = catalog.scan(run.agent, readConfig(dir, options)).entries.get(run.name) ?? {};
     const definition = file && "error" in file ? undefined : file;
     const inFile = definition && Rules.parse(definition);
-    // An earlier release stored no rules.
-    return { ...run, rules: run.rules ?? inFile, session, title, round, inFile, description: definition?.description };
+    return { ...run, session, title, round, inFile, description: definition?.description };
   });
 }
 
@@ -70,42 +64,31 @@ function loopOf(dir: string, locked: boolean): Snapshot | undefined {
   return stored && !locked ? asAbandoned(stored) : stored;
 }
 
-function tried<T>(read: () => T, problems: Set<string>): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    return void problems.add(messageOf(error));
-  }
-}
+/** The functions of the recent sessions. The error of a session that cannot be read is added to `problems`. */
+export const readRuns = (project: Project, catalog: Catalog, problems: Set<string> = new Set()): KeptRun[] =>
+  recentSessions(project.dir).flatMap(({ session }) => {
+    try {
+      return runsOf(project, catalog, session);
+    } catch (error) {
+      problems.add(messageOf(error));
+      return [];
+    }
+  });
 
-/** The functions of the recent sessions. What cannot be read is added to `problems`. */
-export const readRuns = (project: Project, catalog: Catalog, problems: Set<string>): KeptRun[] =>
-  recentSessions(project.dir).flatMap(({ session }) => tried(() => runsOf(project, catalog, session), problems) ?? []);
-
-function readScene(project: Project, catalog: Catalog, locked: boolean): Scene {
-  const problems = new Set<string>();
-  const snapshot = tried(() => loopOf(project.dir, locked), problems);
-  const runs = readRuns(project, catalog, problems);
-  const journalBytes = snapshot ? stat(journalFile(project.dir, snapshot.context.id)).size : 0;
-  return { snapshot, journalBytes, runs, problems: [...problems] };
-}
-
-/** The scene now, and again after each change. A reader that is slow misses the ones between. */
+/** Yields the stored state now, and again after each change. A slow reader misses the changes in between. */
 export async function* scenes(project: Project, signal: AbortSignal): AsyncGenerator<Scene> {
   const { dir } = project;
   const catalog = new Catalog(dir);
-  let [last, journal]: (string | undefined)[] = [];
+  let last: string | undefined;
   let repository: Repository | undefined;
   const locked = (): boolean => repository !== undefined && isLocked(repository);
   for (; !signal.aborted; await sleep(POLL_MS)) {
     const { mtimeMs, size } = stat(join(dir, FILES.state));
-    const stamp = JSON.stringify([mtimeMs, size, journal && stat(journal).size, locked(), recentSessions(dir)]);
+    const stamp = JSON.stringify([mtimeMs, size, locked(), recentSessions(dir)]);
     if (stamp === last) continue;
     last = stamp;
-    // The repository may be made by the loop's start.
+    // Starting a loop may have created the repository.
     if (size > 0) repository ??= await findRepository(dir);
-    const scene = readScene(project, catalog, locked());
-    journal = scene.snapshot && journalFile(dir, scene.snapshot.context.id);
-    yield scene;
+    yield { snapshot: orNothing(() => loopOf(dir, locked())), runs: readRuns(project, catalog) };
   }
 }

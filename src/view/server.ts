@@ -17,11 +17,9 @@ import { Problem } from "../base/problem.ts";
 import { MovedOn } from "../loop/report/stamp.ts";
 import { settingsDir } from "../workspace/background.ts";
 import { chartRoutes } from "./charts/routes.ts";
-import { fileFrom } from "./files.ts";
-import { type Overview, overviewOf } from "./overview.ts";
 import type { Send } from "./review/actions.ts";
 import { loopRoutes } from "./review/routes.ts";
-import { journalFile, type Project, scenes } from "./scene.ts";
+import type { Project } from "./scene.ts";
 import { type Sightings, storedSightings } from "./sightings.ts";
 import { statelyEvents } from "./stately.ts";
 
@@ -64,10 +62,6 @@ const events = (c: Context<Env>, source: (signal: AbortSignal) => AsyncIterable<
     }
   });
 
-async function* overviews(project: Project, signal: AbortSignal): AsyncGenerator<Overview> {
-  for await (const scene of scenes(project, signal)) yield overviewOf(project.dir, scene);
-}
-
 async function asset(c: Context<Env>, name: string): Promise<Response> {
   const file = shipped("dist", "page", name);
   if (!existsSync(file)) return c.notFound();
@@ -96,11 +90,7 @@ const routes = (project: Served, send: Send, sightings: Sightings, token: string
     .get("/:token/", (c) => asset(c, "index.html"))
     .route("/:token/loops", loopRoutes(project.home ?? settingsDir(project.dir), send))
     .route("/:token/charts", chartRoutes(project))
-    .get("/:token/events", (c) => events(c, (signal) => overviews(project, signal)))
     .get("/:token/stately", (c) => events(c, (signal) => statelyEvents(sightings(signal))))
-    .get("/:token/journal/:loop{[\\w-]+}/:from{\\d{1,15}}", (c) =>
-      fileFrom(c, journalFile(project.dir, c.req.param("loop")), Number(c.req.param("from"))),
-    )
     .get("/:token/:name{[\\w-][\\w.-]*}", (c) => asset(c, c.req.param("name")));
 
 interface Served extends Project {

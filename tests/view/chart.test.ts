@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { inStore } from "../../src/base/files.ts";
 import { parseChart, readChart, statesOf } from "../../src/chart/chart.ts";
+import { journalPath } from "../../src/loop/store/journal.ts";
 import { type Atlas, atlasOf } from "../../src/view/charts/drawing.ts";
 import { atlasFor } from "../../src/view/charts/lifecycle.ts";
-import { journalFile } from "../../src/view/scene.ts";
 import { GREEN } from "../rig/calculator.ts";
 import { useDirect } from "../rig/direct-story.ts";
 import { hasBrowser } from "./browser.ts";
@@ -62,7 +63,7 @@ describe.skipIf(!hasBrowser)("in Chromium", () => {
     expect(await flawsOf(page)).toEqual([]);
     await isAccessible();
 
-    const journal = journalFile(rig.dir, rig.state().snapshot.context.id);
+    const journal = inStore(rig.dir, ...journalPath(rig.state().snapshot.context.id));
     const entries = readFileSync(journal, "utf8").trim().split("\n");
     writeFileSync(
       journal,

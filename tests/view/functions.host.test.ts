@@ -80,7 +80,7 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
     expect(await page.locator(".run-note").count()).toBe(0);
   });
 
-  test("a session that an earlier release stored is shown, with no value made up", async () => {
+  test("a session that an earlier release stored is listed, without its conditions", async () => {
     const session = await begin({}, [], project());
     await session.say("|plan| Think.");
     await session.reaches("plan", "gated");
@@ -88,9 +88,8 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
     const place = project();
     place.put({ [`.opencode/loopcraft/functions/${session.id}/state.json`]: JSON.stringify(session.stored(), older) });
     const { page } = await view(place, "#/functions");
-    await expect
-      .poll(() => treeOf(page, "gate"), SLOWLY)
-      .toEqual(["and not known", "  artifact_exists(plan) not known", "  user_confirmed not known"]);
+    await page.getByRole("tab", { name: "|plan| gated" }).waitFor();
+    expect(await page.locator(".rule, .run-note").count()).toBe(0);
   });
 
   test("tabs name their session, and keep their place, the choice and the focus while the sessions go on", async () => {

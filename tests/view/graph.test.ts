@@ -7,9 +7,9 @@ import { createMachine } from "xstate";
 import { shippedNames } from "../../src/base/package.ts";
 import { readChart } from "../../src/chart/chart.ts";
 import { draw } from "../../src/chart/draw.ts";
-import { outline } from "../../src/view/outline.ts";
 import { makeProject, makeWorld } from "../rig/world.ts";
 import { CLI } from "./browser.ts";
+import { outline } from "./outline.ts";
 
 const world = makeWorld();
 const { dir, env } = makeProject(world, {

@@ -32,10 +32,9 @@ async function firstMessage(route: string) {
   }
 }
 
-test.each(["", "main.js", "loops", "events", "stately", "journal/a/0"])(
+test.each(["", "main.js", "loops", "charts/loop", "stately"])(
   "/%s needs the token, and our own Host and Origin",
   async (route) => {
-    project.put({ ".opencode/loopcraft/loops/a/journal.jsonl": "\n{}" });
     const { origin, port } = new URL(view.url);
     expect(await status(view.url + route, { headers: { origin } })).toBe(200);
     expect(await status(`${origin}/${route}`)).toBe(403);
@@ -48,13 +47,11 @@ test.each(["", "main.js", "loops", "events", "stately", "journal/a/0"])(
 test("it serves no other file", async () => {
   expect(await status(`${view.url}loops/..%2Fa/journal/0`)).toBe(422);
   expect(await status(`${view.url}..%2Fcli.js`)).toBe(404);
-  expect(await status(`${view.url}journal/..%2Fa/0`)).toBe(404);
 });
 
 test("a damaged state file is named", async () => {
   project.put({ ".opencode/loop-state.json": '{"version":' });
   expect((await (await fetch(`${view.url}loops`)).json()).problem).toContain("loop-state.json cannot be read");
-  expect((await firstMessage("events")).problems).toEqual([expect.stringContaining("loop-state.json cannot be read")]);
 });
 
 test("a loop whose process died is shown as paused, to Stately too, and its file is left alone", async () => {
@@ -62,11 +59,9 @@ test("a loop whose process died is shown as paused, to Stately too, and its file
   const steps = [{ title: "One", status: "active", attempts: 0 }];
   const text = JSON.stringify({ version: 1, goal: "A goal", phase: "executing", steps, budget, snapshot: {} });
   project.put({ ".opencode/loop-state.json": text });
-  const { loop } = await firstMessage("events");
+  const { loops } = await (await fetch(`${view.url}loops`)).json();
+  const { loop } = await (await fetch(`${view.url}loops/${loops[0].name}`)).json();
   expect([loop.phase, loop.reason.code]).toEqual(["paused", "restart"]);
-  expect(loop.exits).toContainEqual(
-    expect.objectContaining({ command: "/loop_approve", unmet: ["this pause has nothing to accept"] }),
-  );
   expect(await firstMessage("stately")).toMatchObject({ name: "loop", snapshot: { value: { paused: "waiting" } } });
   expect(project.read(".opencode/loop-state.json")).toBe(text);
 });

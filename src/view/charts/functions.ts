@@ -9,10 +9,10 @@ import { type KeptRun, type Project, readRuns } from "../scene.ts";
 import type { Atlas } from "./drawing.ts";
 import { atlasFor } from "./lifecycle.ts";
 
-/** A condition: `and`, `or` or `not` with its parts, or a leaf. An earlier release stored no values. */
+/** A condition: `and`, `or` or `not` with its parts, or a leaf. */
 export interface Tree {
   text: string;
-  holds?: boolean;
+  holds: boolean;
   parts: Tree[];
 }
 
@@ -39,8 +39,8 @@ export interface ShownFunctions {
 }
 
 function treeOf(condition: Condition, run: KeptRun): Tree {
-  const { holding, snapshot } = run;
-  const value = holding && holds(condition, (word) => holding.includes(show(word)));
+  const { holding = [], snapshot } = run;
+  const value = holds(condition, (word) => holding.includes(show(word)));
   if ("name" in condition) return { text: fill(show(condition), snapshot.context.params), holds: value, parts: [] };
   const parts = partsOf(condition).map((part) => treeOf(part, run));
   if (!("not" in condition) && parts.length === 1) return parts[0] as Tree;
@@ -64,7 +64,7 @@ function shownRun(run: KeptRun): ShownRun {
       ...rest,
       tree: treeOf(condition, run),
     })),
-    file: !rules || !inFile ? "unreadable" : inWords(rules) === inWords(inFile) ? "same" : "changed",
+    file: !inFile ? "unreadable" : rules && inWords(rules) !== inWords(inFile) ? "changed" : "same",
     atlas: rules && atlasFor(rules, hasRounds),
   };
 }

@@ -1,5 +1,7 @@
+import { createReadStream, existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { Hono } from "hono";
+import { Readable } from "node:stream";
+import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { FILES } from "../../base/files.ts";
 import { Problem } from "../../base/problem.ts";
@@ -7,7 +9,6 @@ import { type Target, targetNamed } from "../../commands/target.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import type { Snapshot } from "../../loop/report/status.ts";
 import { readLoopIn } from "../../loop/store/read.ts";
-import { fileFrom } from "../files.ts";
 import { Actions, Order, type Send } from "./actions.ts";
 import { changesOf } from "./changes.ts";
 import { reviewOf } from "./review.ts";
@@ -25,6 +26,16 @@ export interface List {
   loops: Row[];
   /** Why the project's own loop cannot be read. */
   problem?: string;
+}
+
+/** A file's bytes as they are, from `start` on: the page reads them, so the server holds none. */
+function fileFrom(c: Context, file: string, start: number): Response {
+  if (!existsSync(file)) return c.text("That file is gone.", 404);
+  const bytes = Readable.toWeb(createReadStream(file, { start }), { strategy: { highWaterMark: 1 } });
+  return c.body(bytes as ReadableStream, 200, {
+    "content-type": "text/plain; charset=utf-8",
+    "cache-control": "no-store",
+  });
 }
 
 function problemIn(dir: string): string | undefined {

@@ -11,8 +11,7 @@ const TITLES: Record<Rule["key"], string> = {
 const Branch: FC<Tree> = ({ text, holds, parts }) => (
   <li>
     <span class="term" data-holds={String(holds)}>
-      {parts.length > 0 ? <b>{text}</b> : <code dir="auto">{text}</code>}{" "}
-      <span class="truth">{holds === undefined ? "not known" : String(holds)}</span>
+      {parts.length > 0 ? <b>{text}</b> : <code dir="auto">{text}</code>} <span class="truth">{String(holds)}</span>
     </span>
     {parts.length > 0 && (
       <ul>

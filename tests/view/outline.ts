@@ -1,4 +1,4 @@
-import { type Chart, type State, statesOf, type Transition } from "../chart/chart.ts";
+import { type Chart, type State, statesOf, type Transition } from "../../src/chart/chart.ts";
 
 const isInside = (state: State, name?: string): boolean => statesOf(state).some((each) => each.name === name);
 
