@@ -56,8 +56,6 @@ const page = await context({
   logLevel: "warning",
 });
 await Promise.all([code.rebuild(), workflows.rebuild(), page.rebuild()]);
-copyFileSync("node_modules/elkjs/lib/elk-worker.min.js", "dist/page/elk.js");
-copyFileSync("node_modules/elkjs/LICENSE.md", "dist/page/elk.LICENSE");
 copyFileSync("node_modules/diff/LICENSE", "dist/page/diff.LICENSE");
 chmodSync("dist/cli.js", 0o755);
 await writeSchema();

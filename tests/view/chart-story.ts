@@ -10,7 +10,7 @@ export const failing = ({ attempt }) => [
 ];
 
 export const chartOf = (rig) => `#/loop/${rig.state().snapshot.context.id}/chart`;
-export const isIn = (page: Page, box: string) => page.locator(`.box[data-id="${box}"][aria-current]`).waitFor();
+export const isIn = (page: Page, box: string) => page.locator(`[data-id="${box}"][aria-current]`).waitFor();
 export const lastArrows = (page: Page) => arrowsOf(page, '[data-mark="last"]');
 export const focused = (page: Page) =>
   page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);

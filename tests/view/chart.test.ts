@@ -8,32 +8,30 @@ import { atlasFor } from "../../src/view/charts/lifecycle.ts";
 import { GREEN } from "../rig/calculator.ts";
 import { useDirect } from "../rig/direct-story.ts";
 import { hasBrowser } from "./browser.ts";
-import { chartOf, failing, isIn, lastArrows } from "./chart-story.ts";
-import { flawsOf, hiddenOf, placed } from "./drawn.ts";
+import { chartOf, failing, isIn } from "./chart-story.ts";
+import { flawsOf, hiddenOf, placed, rowsOf } from "./drawn.ts";
 import { useBrowser } from "./page.ts";
 
 const begin = useDirect();
 const { view } = useBrowser();
 
 test.each(["loop", "lifecycle"])(
-  "in %s each state has a description and a box, and each transition one arrow",
+  "in %s each state has a description and a box, and each transition one edge",
   (name) => {
     const chart = readChart(name);
     const states = statesOf(chart.root);
-    const { overview, groups } = atlasOf(chart);
+    const { groups, edges } = atlasOf(chart);
     expect(states.filter(({ description }) => !description)).toEqual([]);
-    expect(overview.boxes.flatMap((box) => box.states).sort()).toEqual(states.map((state) => state.name).sort());
-    expect(groups.flatMap(({ arrows }) => arrows)).toHaveLength(
-      states.flatMap(({ transitions }) => transitions).filter(({ target }) => target).length,
+    expect(groups.flatMap((box) => box.states.map((state) => state.name)).sort()).toEqual(
+      states.map((state) => state.name).sort(),
     );
+    expect(edges).toHaveLength(states.flatMap(({ transitions }) => transitions).filter(({ target }) => target).length);
   },
 );
 
 test("only the loop's end is drawn with no way out", () => {
-  const endsOf = ({ overview, groups }: Atlas) =>
-    [overview, ...groups].flatMap(({ boxes, arrows }) =>
-      boxes.filter(({ id, note, kind }) => !note && kind !== "link" && !arrows.some(({ from }) => from === id)),
-    );
+  const endsOf = ({ overview: { boxes, arrows } }: Atlas) =>
+    boxes.filter(({ id }) => !arrows.some(({ from }) => from === id));
   expect(endsOf(atlasOf(readChart("loop")))).toMatchObject([{ id: "ended", kind: "end" }]);
   expect(endsOf(atlasFor({ requires: [], transitions: [] }, false))).toEqual([]);
 });
@@ -51,16 +49,15 @@ describe.skipIf(!hasBrowser)("in Chromium", () => {
     const { page, button, isAccessible } = await view(rig, chartOf(rig));
     const fromCorrecting = async () => {
       await page.getByRole("list", { name: "The way here" }).waitFor();
-      await button("All guards").click();
+      await button("All transitions").click();
       await isIn(page, "waiting");
-      await placed(page);
-      return (await lastArrows(page)).filter((arrow) => /^(verifying|correcting)/.test(arrow));
+      const rows = await rowsOf(page, '[data-mark="last"]');
+      return rows.filter((row) => /^(verifying|correcting)/.test(row));
     };
     expect(await fromCorrecting()).toEqual([
-      "verifying, fail, verifying correcting",
+      "verifying, fail, Correct › correcting",
       "correcting, otherwise, giving_up",
     ]);
-    expect(await flawsOf(page)).toEqual([]);
     await isAccessible();
 
     const journal = inStore(rig.dir, ...journalPath(rig.state().snapshot.context.id));
@@ -70,10 +67,10 @@ describe.skipIf(!hasBrowser)("in Chromium", () => {
       entries.map((line) => JSON.stringify({ ...JSON.parse(line), guards: undefined })).join("\n"),
     );
     await page.reload();
-    expect(await fromCorrecting()).toEqual(["verifying, fail, verifying correcting"]);
+    expect(await fromCorrecting()).toEqual([]);
   });
 
-  test("a side way is tagged, dragging ends Follow, Fit undoes a zoom, and no zoom carries over", async () => {
+  test("a transition that the overview leaves out is tagged, and a table leads on to the next group", async () => {
     const rig = await begin();
     await rig.plan();
     await rig.command("pause");
@@ -82,35 +79,12 @@ describe.skipIf(!hasBrowser)("in Chromium", () => {
     await isIn(page, "paused");
     await placed(page);
     await page.locator('[data-id="approval"] .side-exit').getByText("→ Paused").waitFor();
-    const isSeen = () =>
-      page.locator(".box[aria-current]").evaluate((box) => {
-        const { x, y, width, height } = box.getBoundingClientRect();
-        return box.contains(document.elementFromPoint(x + width / 2, y + height / 2));
-      });
-    const zoomIn = async () => {
-      for (let times = 0; times < 3; times++) await button("Zoom in").click();
-      await expect.poll(async () => Math.min(...(await hiddenOf(page)))).toBeGreaterThan(0);
-    };
-    await zoomIn();
-    await expect.poll(isSeen).toBe(true);
-
-    await page.locator('.box[data-id="review"]').hover();
-    await page.mouse.down();
-    await page.mouse.move(1350, 680, { steps: 10 });
-    await page.mouse.up();
-    await page.getByRole("button", { name: "Follow", pressed: false }).waitFor();
-    await rig.command("hint", "An event that moves nothing");
-    await page.waitForResponse(/journal/);
-    expect(await isSeen()).toBe(false);
-    await button("Follow").click();
-    await expect.poll(isSeen).toBe(true);
-
-    await button("Fit").click();
-    await expect.poll(() => hiddenOf(page)).toEqual([0, 0]);
-    await expect.poll(() => flawsOf(page)).toEqual([]);
-    await zoomIn();
-    await button("Correct").press("Enter");
-    await placed(page);
     expect([await hiddenOf(page), await flawsOf(page)]).toEqual([[0, 0], []]);
+
+    await button("Checks").click();
+    expect(await page.locator("caption b").allTextContents()).toEqual(["Checks"]);
+    await button("Correct › correcting").first().click();
+    await expect.poll(() => page.locator("caption b").allTextContents()).toEqual(["Correct"]);
+    expect(await rowsOf(page)).toContain("correcting, otherwise, giving_up");
   });
 });

@@ -1,11 +1,8 @@
 // What a reader would find wrong with the drawings on a page, as the browser has laid them out.
 import type { Page } from "playwright-core";
 
-/** Waits until each drawing in the frame has been laid out. */
-export async function placed(page: Page) {
-  await page.locator(".diagram[data-placed]").first().waitFor();
-  await page.locator(".diagram:not([data-placed])").first().waitFor({ state: "detached" });
-}
+/** Waits until the overview has its arrows. */
+export const placed = (page: Page) => page.locator(".diagram[data-placed]").waitFor();
 
 /** Text that is too small, parts that cover each other, and arrows that cross a box, merge or have no words. */
 export const flawsOf = (page: Page): Promise<string[]> =>
@@ -25,7 +22,7 @@ export const flawsOf = (page: Page): Promise<string[]> =>
       const meet = (a: DOMRect, b: DOMRect) =>
         a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
       const shared = (a, b) => a.filter((p) => b.some((q) => Math.hypot(p.x - q.x, p.y - q.y) < 2)).length;
-      const sizeOf = (text) => Number.parseFloat(getComputedStyle(text).fontSize) * text.currentCSSZoom;
+      const sizeOf = (text) => Number.parseFloat(getComputedStyle(text).fontSize);
       return [
         ...all("p, b, code, button").flatMap((text) => (sizeOf(text) < 12 ? `${text.textContent} is small` : [])),
         ...labels.flatMap((label) => (label.textContent.trim() ? [] : `${nameOf(label)} has no words`)),
@@ -64,6 +61,15 @@ export const arrowsOf = (page: Page, which = ""): Promise<string[]> =>
     .evaluateAll((labels) =>
       labels.map(({ dataset, textContent }) => `${dataset.from}, ${textContent.trim()}, ${dataset.to}`),
     );
+
+/** Each matching row of the tables of transitions, as "state, event and guard, next state". */
+export const rowsOf = (page: Page, which = ""): Promise<string[]> =>
+  page.locator(`.transitions tbody tr${which}`).evaluateAll((rows) =>
+    rows.map((row) => {
+      const cells = [...row.querySelectorAll("td")].map((cell) => cell.textContent.trim());
+      return [row.parentElement.dataset.id, ...cells].join(", ");
+    }),
+  );
 
 /** How much of the drawing is outside its frame, across and down. */
 export const hiddenOf = (page: Page): Promise<number[]> =>

@@ -56,10 +56,8 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
     ]);
     await isAccessible();
 
-    await button("All guards").click();
-    await page.locator('.box[data-id="withheld"][aria-current]').waitFor();
-    await placed(page);
-    expect(await flawsOf(page)).toEqual([]);
+    await button("All transitions").click();
+    await page.locator('tbody[data-id="withheld"][aria-current]').waitFor();
     await session.say("yes");
     await sees("Functions", "It has been met");
   });
@@ -102,14 +100,11 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
     }
     const first = await titled("The parser");
     const second = await titled("תכנון המחשבון!");
-    const { page, button } = await view(place, "#/functions");
+    const { page } = await view(place, "#/functions");
     const titles = () => page.locator("[role=tab] bdi").allTextContents();
     await expect.poll(titles, SLOWLY).toEqual(["The parser", "תכנון המחשבון!"]);
     expect(await page.locator("[role=tab] bdi:dir(rtl)").allTextContents()).toEqual(["תכנון המחשבון!"]);
-    await button("Zoom in").click();
-    await expect.poll(async () => (await hiddenOf(page))[0]).toBeGreaterThan(0);
     await page.getByRole("tab", { selected: true }).press("Home");
-    await expect.poll(() => hiddenOf(page)).toEqual([0, 0]);
 
     await first.say("More.");
     await second.update({ title: MARKUP });

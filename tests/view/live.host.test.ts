@@ -5,7 +5,7 @@ import { openSession } from "../rig/opencode.ts";
 import { until } from "../rig/world.ts";
 import { addressIn, hasBrowser } from "./browser.ts";
 import { chartOf, failing, focused, isIn, lastArrows } from "./chart-story.ts";
-import { arrowsOf, faintestArrow, flawsOf, hiddenOf, placed } from "./drawn.ts";
+import { arrowsOf, faintestArrow, flawsOf, hiddenOf, placed, rowsOf } from "./drawn.ts";
 import { MARKUP, useBrowser } from "./page.ts";
 
 const begin = useOpenCode();
@@ -124,7 +124,7 @@ describe.skipIf(!hasBrowser)("in Chromium", () => {
         "correct, try again, work",
       ]),
     );
-    expect([await flawsOf(page), await hiddenOf(page), page.workers()]).toEqual([[], [0, 0], []]);
+    expect([await flawsOf(page), await hiddenOf(page)]).toEqual([[], [0, 0]]);
     for (const colorScheme of ["dark", "light"] as const) {
       await page.emulateMedia({ colorScheme });
       expect(await faintestArrow(page)).toBeGreaterThanOrEqual(3);
@@ -139,8 +139,7 @@ describe.skipIf(!hasBrowser)("in Chromium", () => {
     await isAccessible();
 
     await page.keyboard.press("Enter");
-    await placed(page);
-    expect(await arrowsOf(page)).toContain("verifying, [outcome(missing)], verifying pausing");
+    await expect.poll(() => rowsOf(page)).toContain("verifying, [outcome(missing)], Paused › pausing");
     expect(await focused(page)).toBe("Diagram");
     await page.keyboard.press("Escape");
     await expect.poll(() => focused(page)).toBe("Checks");

@@ -2,10 +2,10 @@ import { type Condition, show } from "../../chart/condition.ts";
 import { chartOf, conditionsOf, type Keyed } from "../../functions/run/lifecycle.ts";
 import type { Rules } from "../../functions/run/stored.ts";
 import { type Arrow, type Atlas, atlasOf, type Box } from "./drawing.ts";
-import type { Way } from "./ways.ts";
+import type { Edge } from "./edges.ts";
 
 /** A way out of `running` is drawn from both of its phases, or they would pass for dead ends. */
-function arrowsFor(arrow: Arrow, { on, guard }: Way, hasRounds: boolean): Arrow[] {
+function arrowsFor(arrow: Arrow, { on, guard }: Edge, hasRounds: boolean): Arrow[] {
   // Only an active `|loop|` is ever sent `finish`.
   if (on === "finish") return hasRounds ? [{ ...arrow, from: "active" }] : [];
   if (arrow.from === "running") return ["gated", "active"].map((from) => ({ ...arrow, from }));
@@ -25,7 +25,7 @@ function handoverArrows(handovers: Keyed[]): Arrow[] {
     .filter(([, any]) => any.length > 0)
     .map(([from, any]) => {
       const guard = show(any.length === 1 ? (any[0] as Condition) : { any });
-      return { from, to: "handover", label: "hands over", guard, ways: [] };
+      return { from, to: "handover", label: "hands over", guard, edges: [] };
     });
 }
 
@@ -34,10 +34,10 @@ const needsGate = (when: Condition): boolean =>
 
 /** A function's drawings. The overview has its own conditions on the arrows, and its hand-overs. */
 export function atlasFor(rules: Rules, hasRounds: boolean): Atlas {
-  const { overview, groups, ways } = atlasOf(chartOf(rules));
+  const { overview, groups, edges } = atlasOf(chartOf(rules));
   const handovers = conditionsOf(rules).filter(({ key }) => key === "transitions");
   const arrows = overview.arrows.flatMap((arrow) =>
-    arrowsFor(arrow, ways.find(({ id }) => arrow.ways.includes(id)) as Way, hasRounds),
+    arrowsFor(arrow, edges.find(({ id }) => arrow.edges.includes(id)) as Edge, hasRounds),
   );
   const isReached = ({ id }: Box): boolean => arrows.some(({ to }) => to === id);
   const boxes = overview.boxes
@@ -45,12 +45,11 @@ export function atlasFor(rules: Rules, hasRounds: boolean): Atlas {
     .map((box) => (isReached(box) ? box : { ...box, description: "Never reached: it has no continue_until" }));
   return {
     overview: {
-      ...overview,
-      grid: overview.grid?.filter((row) => handovers.length > 0 || !row.includes("handover")),
+      grid: overview.grid.filter((row) => handovers.length > 0 || !row.includes("handover")),
       boxes: [...boxes, ...handoverBox(handovers)],
       arrows: [...arrows, ...handoverArrows(handovers)],
     },
     groups,
-    ways,
+    edges,
   };
 }

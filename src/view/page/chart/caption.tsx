@@ -1,19 +1,19 @@
 import type { FC } from "hono/jsx/dom";
 import type { Atlas } from "../../charts/drawing.ts";
-import type { Hop } from "../../charts/ways.ts";
-import { verdictOf, Words } from "./diagram.tsx";
+import type { Move } from "../../charts/edges.ts";
+import { Label, verdictOf } from "./diagram.tsx";
 import type { Marks } from "./marks.ts";
 
 /** A function has no journal, so its chart marks only where it is. */
 export const Legend: FC<{ hasJournal: boolean }> = ({ hasJournal }) => (
   <ul class="chart-legend" aria-label="Legend">
     <li class="swatch" data-mark="here">
-      it is here
+      current state
     </li>
     {hasJournal && (
       <>
         <li class="swatch" data-mark="earlier">
-          has been here
+          visited
         </li>
         <li class="swatch" data-kind="waiting">
           waits for you
@@ -29,16 +29,15 @@ export const Legend: FC<{ hasJournal: boolean }> = ({ hasJournal }) => (
         </li>
       </>
     )}
-    <li class="opener">open a box for all its states and side ways</li>
+    <li class="opener">open a box for its states and transitions</li>
   </ul>
 );
 
-/** A hop that may have been by several ways is given no words. */
-const HopView: FC<Hop> = ({ to, ways: [way, ...others] }) => (
+const MoveView: FC<Move> = ({ to, edge }) => (
   <li>
-    {way && others.length === 0 && (
-      <span data-verdict={verdictOf(way.label)}>
-        — <Words {...way} />
+    {edge && (
+      <span data-verdict={verdictOf(edge.label)}>
+        — <Label {...edge} />
       </span>
     )}{" "}
     → {to}
@@ -51,7 +50,7 @@ export const Caption: FC<{ atlas: Atlas; marks: Marks; moment: string }> = ({
   marks: { here, last },
   moment,
 }) => {
-  const state = atlas.groups.flatMap(({ boxes }) => boxes).find(({ id }) => id === here);
+  const state = atlas.groups.flatMap(({ states }) => states).find(({ name }) => name === here);
   return (
     <footer class="chart-caption">
       <p>
@@ -60,8 +59,8 @@ export const Caption: FC<{ atlas: Atlas; marks: Marks; moment: string }> = ({
       {last.length > 0 && (
         <ol aria-label="The way here">
           <li>{last[0]?.from}</li>
-          {last.map((hop) => (
-            <HopView {...hop} />
+          {last.map((move) => (
+            <MoveView {...move} />
           ))}
         </ol>
       )}

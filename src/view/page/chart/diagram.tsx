@@ -1,27 +1,22 @@
-import { type FC, useEffect, useLayoutEffect, useRef, useState } from "hono/jsx/dom";
+import { type FC, useEffect, useRef, useState } from "hono/jsx/dom";
 import type { Arrow, Box, Drawing } from "../../charts/drawing.ts";
-import { headOf, type Point, shaftOf } from "./geometry.ts";
-import { type Layout, layOut } from "./layout.ts";
-import { type Marks, markOfArrow, markOfBox, sideExitOf } from "./marks.ts";
+import { headOf, type Point, type Route, shaftOf } from "./geometry.ts";
+import { routesInGrid } from "./grid.ts";
+import { type Marks, markOfEdges, markOfStates, sideExitOf } from "./marks.ts";
 
 interface Props {
   drawing: Drawing;
   marks: Marks;
   open(group: string): void;
-  /** The parts have been given their places. */
-  placed(): void;
 }
 
 const at = (point?: Point): Record<string, string> => (point ? { left: `${point.x}px`, top: `${point.y}px` } : {});
-
-const areasOf = ({ grid }: Drawing): Record<string, string> =>
-  grid ? { gridTemplateAreas: grid.map((row) => `"${row}"`).join(" "), "--rows": String(grid.length) } : {};
 
 const titleOf = ({ boxes }: Drawing, id?: string): string | undefined => boxes.find((box) => box.id === id)?.title;
 
 export const verdictOf = (label: string): string | undefined => /^(pass|fail)\b/.exec(label)?.[0];
 
-export const Words: FC<Pick<Arrow, "label" | "guard">> = ({ label, guard }) => (
+export const Label: FC<Pick<Arrow, "label" | "guard">> = ({ label, guard }) => (
   <>
     {label && <b>{label}</b>} {guard && <code title={guard}>[{guard}]</code>}
   </>
@@ -33,18 +28,18 @@ const Exits: FC<Props & { box: Box }> = ({ drawing, marks, box }) => (
     {drawing.arrows
       .filter(({ from }) => from === box.id)
       .map((arrow) => (
-        <li data-verdict={verdictOf(arrow.label)} data-mark={markOfArrow(arrow, marks)}>
-          <Words {...arrow} /> → {titleOf(drawing, arrow.to)}
+        <li data-verdict={verdictOf(arrow.label)} data-mark={markOfEdges(arrow.edges, marks)}>
+          <Label {...arrow} /> → {titleOf(drawing, arrow.to)}
         </li>
       ))}
   </ul>
 );
 
-const BoxView: FC<Props & { box: Box; place?: Point }> = (props) => {
-  const { drawing, marks, open, box, place } = props;
-  const { id, title, description, note, kind, opens } = box;
-  const mark = markOfBox(box, marks);
-  const sideExit = drawing.grid && titleOf(drawing, sideExitOf(box, marks));
+const BoxView: FC<Props & { box: Box }> = (props) => {
+  const { drawing, marks, open, box } = props;
+  const { id, title, description, kind, states } = box;
+  const mark = markOfStates(states, marks);
+  const sideExit = titleOf(drawing, sideExitOf(box, marks));
   return (
     <li
       class="box"
@@ -52,29 +47,28 @@ const BoxView: FC<Props & { box: Box; place?: Point }> = (props) => {
       data-kind={kind}
       data-mark={mark}
       aria-current={mark === "here" ? "step" : undefined}
-      style={drawing.grid ? { gridArea: id } : at(place)}
+      style={{ gridArea: id }}
     >
-      {opens ? (
-        <button type="button" class="box-title" onClick={() => open(opens)}>
+      {states.length > 0 ? (
+        <button type="button" class="box-title" onClick={() => open(id)}>
           {title}
         </button>
       ) : (
         <b class="box-title">{title}</b>
       )}
       {description && <p>{description}</p>}
-      {note && <p class="box-note">{note}</p>}
       {sideExit && <span class="side-exit">→ {sideExit}</span>}
       <Exits {...props} />
     </li>
   );
 };
 
-const Lines: FC<Props & Layout> = ({ drawing, marks, routes }) => (
+const Lines: FC<Props & { routes: Route[] }> = ({ drawing, marks, routes }) => (
   <svg class="lines" aria-hidden="true">
     {routes.map(({ points }, index) => {
       const arrow = drawing.arrows[index] as Arrow;
       return (
-        <g class="arrow" data-verdict={verdictOf(arrow.label)} data-mark={markOfArrow(arrow, marks)}>
+        <g class="arrow" data-verdict={verdictOf(arrow.label)} data-mark={markOfEdges(arrow.edges, marks)}>
           <path d={shaftOf(points)} />
           <polygon points={headOf(points)} />
         </g>
@@ -83,40 +77,37 @@ const Lines: FC<Props & Layout> = ({ drawing, marks, routes }) => (
   </svg>
 );
 
-/** Lays the drawing out, and again when its room changes. A narrow screen hides the lines, and needs no layout. */
-function useLayout(drawing: Drawing, element: { current: HTMLElement | null }): Layout | undefined {
-  const [layout, setLayout] = useState<Layout | undefined>(undefined);
+/** Routes the arrows between the boxes that CSS has placed, and again after a resize. A narrow screen has no arrows. */
+function useRoutes({ arrows }: Drawing, element: { current: HTMLElement | null }): Route[] {
+  const [routes, setRoutes] = useState<Route[]>([]);
   useEffect(() => {
     const diagram = element.current as HTMLElement;
-    const room = diagram.closest(".chart-frame") as HTMLElement;
-    const observer = new ResizeObserver(async () => {
-      if (diagram.querySelector(".lines")?.checkVisibility())
-        setLayout(await layOut(drawing, diagram, room.clientWidth - 32));
+    const observer = new ResizeObserver(() => {
+      if (!diagram.querySelector(".lines")?.checkVisibility()) return;
+      const rects = [...diagram.querySelectorAll<HTMLElement>(".box")].map((box) => [
+        box.dataset.id,
+        { x: box.offsetLeft, y: box.offsetTop, width: box.offsetWidth, height: box.offsetHeight },
+      ]);
+      setRoutes(routesInGrid(arrows, Object.fromEntries(rects)));
     });
-    observer.observe(drawing.grid ? diagram : room);
+    observer.observe(diagram);
     return () => observer.disconnect();
   }, []);
-  return layout;
+  return routes;
 }
 
-/** One drawing. Its parts are HTML, so that they wrap, take the focus and stay text. Another drawing needs another key. */
+/** The overview. Boxes and labels are HTML, so they wrap and take the focus. Give each drawing its own `key`. */
 export const Diagram: FC<Props> = (props) => {
-  const { drawing, marks, placed } = props;
+  const { drawing, marks } = props;
   const element = useRef<HTMLDivElement>(null);
-  const layout = useLayout(drawing, element);
-  const { routes = [], places, size } = layout ?? {};
-  useLayoutEffect(placed, [layout]);
+  const routes = useRoutes(drawing, element);
+  const gridTemplateAreas = drawing.grid.map((row) => `"${row}"`).join(" ");
   return (
-    <div
-      ref={element}
-      class={drawing.grid ? "diagram gridded" : "diagram layered"}
-      data-placed={layout && ""}
-      style={size ? { width: `${size.width}px`, height: `${size.height}px` } : {}}
-    >
+    <div ref={element} class="diagram" data-placed={routes.length > 0 ? "" : undefined}>
       <Lines {...props} routes={routes} />
-      <ul class="boxes" style={areasOf(drawing)}>
+      <ul class="boxes" style={{ gridTemplateAreas, "--rows": String(drawing.grid.length) }}>
         {drawing.boxes.map((box) => (
-          <BoxView key={box.id} {...props} box={box} place={places?.[box.id]} />
+          <BoxView key={box.id} {...props} box={box} />
         ))}
       </ul>
       <div class="arrow-labels" aria-hidden="true">
@@ -126,11 +117,11 @@ export const Diagram: FC<Props> = (props) => {
             data-from={arrow.from}
             data-to={arrow.to}
             data-verdict={verdictOf(arrow.label)}
-            data-mark={markOfArrow(arrow, marks)}
+            data-mark={markOfEdges(arrow.edges, marks)}
             data-side={arrow.guard ? undefined : routes[index]?.side}
             style={at(routes[index]?.label)}
           >
-            <Words {...arrow} />
+            <Label {...arrow} />
           </span>
         ))}
       </div>

@@ -1,4 +1,4 @@
-// The arrows of an overview, whose boxes CSS has placed. ELK cannot join two boxes of one row, which a cycle needs.
+// Routes the arrows of an overview between boxes that CSS has already placed.
 import type { Arrow } from "../../charts/drawing.ts";
 import type { Point, Rect, Route } from "./geometry.ts";
 

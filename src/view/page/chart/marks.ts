@@ -1,46 +1,43 @@
 import type { Entry } from "../../../loop/store/journal.ts";
-import type { Arrow, Atlas, Box } from "../../charts/drawing.ts";
-import { type Hop, hopsOf } from "../../charts/ways.ts";
+import type { Atlas, Box, Member } from "../../charts/drawing.ts";
+import { type Move, movesOf } from "../../charts/edges.ts";
 
-/** Where an actor is, and how it came there. */
+/** Which state an actor is in, and how it got there. */
 export interface Marks {
   /** The innermost active state. */
   here?: string;
-  /** The hops into the present group, and those inside it since. */
-  last: Hop[];
-  /** Each distinct hop so far. */
-  earlier: Hop[];
+  /** The moves into the present group, and the moves inside that group since. */
+  last: Move[];
+  /** Each distinct move so far. */
+  earlier: Move[];
 }
 
-/** A pause can hold any number of chats, and each moves the loop inside one group. */
+/** The user may chat any number of times during a pause, and each chat moves the loop inside one group. */
 const MAX_LAST_ENTRIES = 6;
 
-export function marksOf({ ways }: Atlas, states: string[], entries: Entry[]): Marks {
+export function marksOf({ edges }: Atlas, states: string[], entries: Entry[]): Marks {
   const moving = entries.filter(({ moves }) => moves.length > 0);
-  const recent = moving.slice(-MAX_LAST_ENTRIES).map((entry) => hopsOf(ways, entry));
-  const crosses = (hop: Hop): boolean => hop.ways.some(({ fromGroup, toGroup }) => fromGroup !== toGroup);
-  const kinds = new Map(moving.map((entry) => [`${entry.event} ${entry.moves} ${entry.guards}`, entry]));
+  const recent = moving.slice(-MAX_LAST_ENTRIES).map((entry) => movesOf(edges, entry));
+  const changesGroup = ({ edge }: Move): boolean => edge?.fromGroup !== edge?.toGroup;
+  const distinct = new Map(moving.map((entry) => [`${entry.event} ${entry.moves} ${entry.guards}`, entry]));
   return {
     here: states.at(-1),
-    last: recent.slice(recent.findLastIndex((hops) => hops.some(crosses))).flat(),
-    earlier: [...kinds.values()].flatMap((entry) => hopsOf(ways, entry)),
+    last: recent.slice(recent.findLastIndex((moves) => moves.some(changesGroup))).flat(),
+    earlier: [...distinct.values()].flatMap((entry) => movesOf(edges, entry)),
   };
 }
 
-/** An arrow is marked only if the hop cannot have been by another. */
-export function markOfArrow({ ways }: Arrow, { last, earlier }: Marks): "last" | "earlier" | undefined {
-  const wentBy = (hop: Hop): boolean => hop.ways.length > 0 && hop.ways.every(({ id }) => ways.includes(id));
-  return last.some(wentBy) ? "last" : earlier.some(wentBy) ? "earlier" : undefined;
+export function markOfEdges(ids: number[], { last, earlier }: Marks): "last" | "earlier" | undefined {
+  const isOneOfThem = ({ edge }: Move): boolean => edge !== undefined && ids.includes(edge.id);
+  return last.some(isOneOfThem) ? "last" : earlier.some(isOneOfThem) ? "earlier" : undefined;
 }
 
-export function markOfBox({ kind, states }: Box, { here, earlier }: Marks): "here" | "earlier" | undefined {
-  if (here && states.includes(here)) return "here";
-  const wasIn = (hop: Hop): boolean => states.includes(hop.from) && kind !== "any";
-  return earlier.some(wasIn) ? "earlier" : undefined;
+export function markOfStates(states: Member[], { here, earlier }: Marks): "here" | "earlier" | undefined {
+  if (states.some(({ name }) => name === here)) return "here";
+  const wasLeft = ({ name, hasChildren }: Member): boolean => !hasChildren && earlier.some(({ from }) => from === name);
+  return states.some(wasLeft) ? "earlier" : undefined;
 }
 
-/** The group that the last hops left this one for, if the overview has no arrow for that. */
+/** The group that the last moves went to from this box, if the overview has no arrow for that transition. */
 export const sideExitOf = ({ id }: Box, { last }: Marks): string | undefined =>
-  last
-    .flatMap(({ ways }) => (ways.some(({ isMain }) => isMain) ? [] : ways))
-    .findLast(({ fromGroup, toGroup }) => fromGroup === id && toGroup !== id)?.toGroup;
+  last.findLast(({ edge }) => edge?.fromGroup === id && edge.toGroup !== id && !edge.isMain)?.edge?.toGroup;

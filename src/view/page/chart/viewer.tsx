@@ -1,59 +1,41 @@
 import { type FC, useLayoutEffect, useRef, useState } from "hono/jsx/dom";
-import type { Atlas, Drawing } from "../../charts/drawing.ts";
-import { type Camera, useCamera } from "./camera.ts";
+import type { Atlas } from "../../charts/drawing.ts";
 import { Caption, Legend } from "./caption.tsx";
 import { Diagram } from "./diagram.tsx";
 import type { Marks } from "./marks.ts";
+import { TransitionTable } from "./table.tsx";
 
 interface Props {
   atlas: Atlas;
   marks: Marks;
   hasJournal: boolean;
-  /** When the marks are of, in words. */
+  /** The time that the marks are for, as text. */
   moment: string;
 }
 
-/** The views, besides the one that each group has. */
+/** A view is one of these two, or the id of a group. */
 const OVERVIEW = "the overview";
 const ALL = "all groups";
 
-const drawingsIn = ({ overview, groups }: Atlas, view: string): Drawing[] =>
-  view === OVERVIEW ? [overview] : groups.filter(({ id }) => view === ALL || view === id);
-
-const Tools: FC<{ camera: Camera }> = ({ camera: { following, setFollowing, fit, zoom } }) => (
-  <div class="chart-tools">
-    <button type="button" aria-pressed={String(following)} onClick={() => setFollowing(!following)}>
-      Follow
-    </button>
-    <button type="button" onClick={fit}>
-      Fit
-    </button>
-    <button type="button" aria-label="Zoom out" onClick={() => zoom(0.8)}>
-      −
-    </button>
-    <button type="button" aria-label="Zoom in" onClick={() => zoom(1.25)}>
-      +
-    </button>
-  </div>
-);
-
-/** A box that was pressed is gone with its view. The focus goes to the frame, or back to the box of the group left. */
-function useFocusAfter(view: string, { frame }: Camera): void {
+/** The pressed button disappears with its view. So focus the box of the group that was closed, or else the frame. */
+function useFocusAfter(view: string, frame: { current: HTMLElement | null }): void {
   const before = useRef(view);
   useLayoutEffect(() => {
-    const left = before.current;
+    const closed = before.current;
     before.current = view;
     const isLost = document.activeElement === document.body || document.activeElement === frame.current;
-    const box = frame.current?.querySelector<HTMLElement>(`.gridded [data-id="${left}"] button`);
-    if (left !== view && isLost) (box ?? frame.current)?.focus({ preventScroll: true });
+    const box = frame.current?.querySelector<HTMLElement>(`.box[data-id="${closed}"] button`);
+    frame.current?.scrollTo(0, 0);
+    if (closed !== view && isLost) (box ?? frame.current)?.focus({ preventScroll: true });
   }, [view]);
 }
 
-/** One chart: its overview, one group opened, or all of them. */
+/** Shows a chart's overview, the table of one group, or the tables of all groups. */
 export const Viewer: FC<Props> = ({ atlas, marks, hasJournal, moment }) => {
   const [view, show] = useState(OVERVIEW);
-  const camera = useCamera(view, marks.here);
-  useFocusAfter(view, camera);
+  const frame = useRef<HTMLElement>(null);
+  const opened = atlas.groups.filter(({ id }) => view === ALL || view === id);
+  useFocusAfter(view, frame);
   return (
     <section class="chart-viewer" aria-label="Chart" onKeyDown={({ key }) => key === "Escape" && show(OVERVIEW)}>
       <header>
@@ -61,32 +43,17 @@ export const Viewer: FC<Props> = ({ atlas, marks, hasJournal, moment }) => {
           Overview
         </button>
         <button type="button" aria-pressed={String(view === ALL)} onClick={() => show(view === ALL ? OVERVIEW : ALL)}>
-          All guards
+          All transitions
         </button>
         <Legend hasJournal={hasJournal} />
-        <Tools camera={camera} />
       </header>
-      <section
-        class="chart-frame"
-        aria-label="Diagram"
-        tabindex={0}
-        ref={camera.frame}
-        onScroll={camera.onScroll}
-        onPointerMove={camera.onPointerMove}
-        onClickCapture={camera.onClickCapture}
-      >
-        <div class="sheets" style={{ zoom: String(camera.scale) }}>
-          {drawingsIn(atlas, view).map((drawing) => (
-            <div class="sheet" key={`${view} ${JSON.stringify(drawing)}`}>
-              {!drawing.grid && (
-                <h2>
-                  {drawing.title} <small>{drawing.description}</small>
-                </h2>
-              )}
-              <Diagram drawing={drawing} marks={marks} open={show} placed={camera.follow} />
-            </div>
-          ))}
-        </div>
+      <section class="chart-frame" aria-label="Diagram" tabindex={0} ref={frame}>
+        {view === OVERVIEW && (
+          <Diagram key={JSON.stringify(atlas.overview)} drawing={atlas.overview} marks={marks} open={show} />
+        )}
+        {opened.map((group) => (
+          <TransitionTable key={group.id} atlas={atlas} group={group} marks={marks} open={show} />
+        ))}
       </section>
       <Caption atlas={atlas} marks={marks} moment={moment} />
     </section>
