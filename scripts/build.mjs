@@ -26,6 +26,15 @@ async function writeSchema() {
   writeFileSync("dist/loopcraft.schema.json", `${JSON.stringify(schema, null, 2)}\n`);
 }
 
+/** zod would make the page seven times as large. The page may import only types from the modules that use zod. */
+const noZod = {
+  name: "no-zod",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^zod(\/|$)/ }, () => ({
+      errors: [{ text: "The page must not load zod. Use `import type` for this file in src/view/page." }],
+    })),
+};
+
 const code = await context({
   ...NODE,
   entryPoints: {
@@ -53,6 +62,7 @@ const page = await context({
   bundle: true,
   format: "esm",
   minify: true,
+  plugins: [noZod],
   logLevel: "warning",
 });
 await Promise.all([code.rebuild(), workflows.rebuild(), page.rebuild()]);

@@ -1,51 +1,12 @@
 import { useEffect, useMemo, useState } from "hono/jsx/dom";
 import pLimit from "p-limit";
-import { z } from "zod";
 import type { Entry } from "../../loop/store/journal.ts";
 
-// The page may not evaluate code, which zod would try.
-z.config({ jitless: true });
-
-const Fault = z.object({
-  source: z.string(),
-  name: z.string(),
-  file: z.string().optional(),
-  line: z.number().optional(),
-  message: z.string(),
-  old: z.string().optional(),
-  new: z.string().optional(),
-});
-
-const Failure = z.object({
-  attempt: z.number(),
-  headline: z.string().optional(),
-  faults: z.array(Fault),
-  count: z.number(),
-  log: z.string().optional(),
-});
-
-const Commit = z.object({ is: z.enum(["step", "backup", "revert"]), id: z.string(), step: z.number().optional() });
-
-const Line: z.ZodType<Entry> = z.object({
-  at: z.number(),
-  event: z.string(),
-  states: z.array(z.string()),
-  moves: z.array(z.tuple([z.string(), z.string()])),
-  guards: z.array(z.string()).optional(),
-  phase: z.string(),
-  step: z.number(),
-  attempt: z.number(),
-  actions: z.number(),
-  costUsd: z.number(),
-  detail: z.string().optional(),
-  failure: Failure.optional(),
-  reason: z.string().optional(),
-  commit: Commit.optional(),
-});
-
+/** The loop wrote each line as an `Entry`, so only a line that a crash cut short is expected to be wrong. */
 function parse(line: string): Entry | undefined {
   try {
-    return Line.parse(JSON.parse(line));
+    const entry: Entry = JSON.parse(line);
+    return Array.isArray(entry.states) && Array.isArray(entry.moves) ? entry : undefined;
   } catch {
     return undefined;
   }
@@ -76,7 +37,8 @@ class Journal {
 
 /** The journal at this address, which has grown to `bytes`. */
 export function useJournal(url: string, bytes: number, isLost: boolean): Entry[] {
-  const [journal, inOrder] = useMemo(() => [new Journal(url), pLimit(1)] as const, [url]);
+  const journal = useMemo(() => new Journal(url), [url]);
+  const inOrder = useMemo(() => pLimit(1), [url]);
   const [entries, setEntries] = useState(journal.entries);
   // A read that a lost connection cut short is made again when that is back.
   useEffect(() => {
