@@ -29,10 +29,9 @@ function example() {
   return dir;
 }
 
-const shell = process.platform === "win32";
 if (!process.stdout.isTTY) {
   console.log("OpenCode's TUI needs a terminal, and this is none. Running `npm run demo` in its place.\n");
-  process.exit(spawnSync("npm", ["run", "-s", "demo"], { stdio: "inherit", shell }).status ?? 1);
+  process.exit(spawnSync("npm", ["run", "-s", "demo"], { stdio: "inherit" }).status ?? 1);
 }
 
 // npm runs a script in the package's folder, and names the user's own in INIT_CWD.
@@ -47,6 +46,6 @@ const own = parse(process.env.OPENCODE_CONFIG_CONTENT ?? "") ?? {};
 const config = JSON.stringify({ ...own, plugin: [...(own.plugin ?? []), plugin] });
 const env = { ...process.env, OPENCODE_CONFIG_CONTENT: config, PWD: dir };
 // A background service that is running already would not get this config.
-const { status } = spawnSync("opencode2", ["--standalone"], { cwd: dir, env, stdio: "inherit", shell });
+const { status } = spawnSync("opencode2", ["--standalone"], { cwd: dir, env, stdio: "inherit" });
 console.log(`The project is in ${dir}`);
 process.exit(status ?? 1);

@@ -6,7 +6,7 @@ export const WINDOWS = process.platform === "win32";
 
 /** Its input closes when this process dies, even by `kill -9`, and it then ends the group, after these seconds. */
 export function watchdog({ pid }: ChildProcess, graceSeconds = 0): ChildProcess | undefined {
-  if (WINDOWS || !pid) return undefined;
+  if (!pid) return undefined;
   const script = `read _; i=0; while [ $i -lt ${graceSeconds} ] && kill -s 0 ${pid}; do sleep 1; i=$((i + 1)); done; kill -s KILL -- -${pid}`;
   return spawn("/bin/sh", ["-c", script], { detached: true, stdio: ["pipe", "ignore", "ignore"] }).on(
     "error",
@@ -14,12 +14,9 @@ export function watchdog({ pid }: ChildProcess, graceSeconds = 0): ChildProcess 
   );
 }
 
-export function endGroup({ pid, exitCode }: ChildProcess, signal: NodeJS.Signals): void {
+export function endGroup({ pid }: ChildProcess, signal: NodeJS.Signals): void {
   try {
-    if (!pid) return;
-    if (!WINDOWS) process.kill(-pid, signal);
-    else if (exitCode === null)
-      spawn("taskkill", ["/pid", `${pid}`, "/t", "/f"], { stdio: "ignore", windowsHide: true });
+    if (pid) process.kill(-pid, signal);
   } catch {
     // Nothing was left of it.
   }

@@ -12,7 +12,7 @@ export const roleHomes = (dir: string): string[] => [join(dir, "rolebox"), join(
 
 export function roleFolder(dir: string, agent: string, roles: Record<string, string>): string | undefined {
   const named = Object.entries(roles).find(([name]) => name.toLowerCase() === agent.toLowerCase())?.[1];
-  if (named !== undefined) return resolve(dir, named.replace(/^~(?=[/\\])/, homedir));
+  if (named !== undefined) return resolve(dir, named.replace(/^~(?=\/)/, homedir));
   const folders = roleHomes(dir).flatMap((home) => [join(home, agent), join(home, agent.toLowerCase())]);
   return agent ? folders.find(existsSync) : undefined;
 }
