@@ -106,7 +106,6 @@ const words = (environment: SessionEnvironment, roster: Roster): Implementations
       const text = continuationText(run, roster.library.produced, environment.prompts);
       run.send({ type: "prompted" });
       roster.evaluate();
-      await roster.sessionStore.saved();
       await ask(environment, promptLabel(run), text, signal);
     },
   },

@@ -196,6 +196,5 @@ export class Conversation {
     this.continuation.stop();
     this.repeater.actor?.stop();
     await this.mailbox(() => {});
-    await this.roster.sessionStore.saved();
   }
 }

@@ -1,5 +1,4 @@
 import { join, relative } from "node:path";
-import pLimit from "p-limit";
 import { FILES, inStore, readText } from "../../base/files.ts";
 import { messageOf, Problem } from "../../base/problem.ts";
 import { writeTextQuickly } from "../../base/write.ts";
@@ -24,10 +23,8 @@ export class SessionStore {
   been = new Set<string>();
   /** What was on disk when the session was first met. */
   readonly found: Stored = Stored.parse({ version: VERSION });
-  private readonly writes = pLimit(1);
   private clock = 0;
   private readonly artifacts = new Map<string, Artifact>();
-  private readonly unwritten = new Map<string, string>();
   private stored: Stored;
   private last = "";
   private readOnly = false;
@@ -56,11 +53,6 @@ export class SessionStore {
   /** Orders messages, activations and artifacts, which the wall clock cannot. */
   tick(): number {
     return ++this.clock;
-  }
-
-  /** Resolves when all that was saved is on disk. */
-  saved(): Promise<void> {
-    return this.writes(() => {});
   }
 
   names(): string[] {
@@ -109,20 +101,12 @@ export class SessionStore {
     return join(sessionFolder(this.dir, this.session), "artifacts", `${artifact}.md`);
   }
 
-  /** No hook waits for the disk. Of the texts that queue up for one file, only the last is written. */
   private store(path: string, text: string): void {
     if (this.readOnly) return;
-    this.unwritten.delete(path);
-    this.unwritten.set(path, text);
-    this.writes(() => this.flush()).catch((error) =>
-      this.warn(`The functions' state could not be saved: ${messageOf(error)}`),
-    );
-  }
-
-  private flush(): void {
-    for (const [path, text] of this.unwritten) {
-      this.unwritten.delete(path);
+    try {
       writeTextQuickly(inStore(this.dir, relative(join(this.dir, FILES.store), path)), text);
+    } catch (error) {
+      this.warn(`The functions' state could not be saved: ${messageOf(error)}`);
     }
   }
 }
