@@ -1,8 +1,6 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { Problem } from "../base/problem.ts";
 import { manifest, requireVersion, versionIn } from "../base/versions.ts";
 import { onPath } from "../checks/find.ts";
@@ -25,11 +23,13 @@ export function findOpenCode(dir: string): string | undefined {
 }
 
 async function askVersion(command: string): Promise<string> {
-  const asking = promisify(execFile)(command, ["--version"], { timeout: VERSION_MS });
-  asking.child.stdin?.end();
-  const { stdout } = await asking.catch(({ stderr }: { stderr: string }) => {
-    throw new Problem(`\`${command} --version\` failed. Try \`opencode\` here.\n${stderr}`.trim());
+  const { execa } = await import("execa");
+  const { failed, stdout, stderr } = await execa(command, ["--version"], {
+    stdin: "ignore",
+    timeout: VERSION_MS,
+    reject: false,
   });
+  if (failed) throw new Problem(`\`${command} --version\` failed. Try \`opencode\` here.\n${stderr}`.trim());
   return stdout.trim();
 }
 
