@@ -113,6 +113,21 @@ describe("check", () => {
     expect(found).not.toMatch(/^error|evidence "(test|bash)"/m);
   });
 
+  test("warns that auto_activate has no effect in a loop, and says nothing of a function that is typed", async () => {
+    const found = await remarks({
+      ...file("always", "auto_activate: true\ncontinue_until: turn_count(2)"),
+      ...file("starter", "auto_activate: [typed]\ncontinue_until: turn_count(2)"),
+      ...file("typed", "auto_activate: false\ncontinue_until: command_succeeds(npm test)"),
+      "rolebox/docs/role.yaml": "model: x\nauto_activate: [review, typed]\n",
+    });
+    expect(found.map((line) => line.replace(/ has no effect in a loop.*/, ""))).toEqual([
+      "warning always.md:2: auto_activate",
+      "warning always.md:3: continue_until",
+      "warning starter.md:2: auto_activate",
+      "warning rolebox/docs/role.yaml:2: auto_activate",
+    ]);
+  });
+
   test("given files, checks only those, wherever they lie", async () => {
     const files = { ...file("x", "gate: nope"), "else/a.md": "---\nrequires: b\n---\n", "else/b.md": "" };
     expect(await remarks(files, ["else/a.md", "gone.md"])).toEqual(["error gone.md:1: there is no such file."]);

@@ -333,6 +333,19 @@ describe("among other sessions", () => {
     await until("the state is gone", () => !chat.stored().version);
   });
 
+  test("auto_activate reaches a loop only if the user wrote in its session first", async () => {
+    const plan = [write("ARCHITECTURE.md", "# Sums\n"), call("loop_plan", { steps: [{ title: "Fix it" }] })];
+    for (const writesFirst of [false, true]) {
+      const place = project({ ...SUMS, ...file("always", "auto_activate: true") });
+      const chat = await begin({}, writesFirst ? [["Hello."], plan] : [plan], place);
+      if (writesFirst) await chat.say("Hello");
+      await chat.command("loop_start", "Fix the sum");
+      await chat.shows(/loop_approve/);
+      expect(chat.prompts().at(-1).system.includes("ALWAYS-BODY")).toBe(writesFirst);
+      await chat.command("loop_stop");
+    }
+  });
+
   test("while a loop runs, a function is injected but does not prompt, and |loop| is refused", async () => {
     const plan = [write("ARCHITECTURE.md", "# Sums\n"), call("loop_plan", { steps: [{ title: "Fix it" }] })];
     const chat = await begin(

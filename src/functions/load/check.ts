@@ -6,7 +6,7 @@ import { Catalog, definitionsOf, type Entry, type Library } from "./catalog.ts";
 import { type Definition, readDefinition } from "./definition.ts";
 import { labelOf, roleHomes } from "./paths.ts";
 import { type Role, readRoleFile } from "./role.ts";
-import { warningsOf } from "./warnings.ts";
+import { NOT_IN_LOOPS, warningsOf } from "./warnings.ts";
 
 export interface Remark {
   level: "error" | "warning" | "note";
@@ -43,7 +43,8 @@ function checkRole(role: Role, known: string[]): Remark[] {
       .filter((name) => !known.includes(name))
       .map((name) => `${role.at([key])}: ${unknown("function", name, known)}`),
   );
-  return [...role.warnings, ...strangers].map(remark("warning"));
+  const notInLoops = role.auto_activate.length > 0 ? [`${role.at(["auto_activate"])}: ${NOT_IN_LOOPS}`] : [];
+  return [...role.warnings, ...strangers, ...notInLoops].map(remark("warning"));
 }
 
 function checkEntry({ origin, file }: Entry, library: Library, definitions: Map<string, Definition>): Remark[] {

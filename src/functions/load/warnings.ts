@@ -85,6 +85,20 @@ function deadlock(definition: Definition, known: Known): string[] {
   return circle ? [`${at}: these functions wait on each other, so none gets past its gate: ${circle}.`] : [];
 }
 
+/** Only a user's message activates a function, and a loop is started by a command or in a session of its own. */
+export const NOT_IN_LOOPS =
+  "auto_activate has no effect in a loop, unless you wrote a message in that session first. For a rule that every loop must follow, use AGENTS.md or a stage in .opencode/stages/.";
+
+/** A function that is typed as |name| is meant for a chat, so only one that is meant to be always on is warned of. */
+function ignoredInLoops({ auto_activate, continue_until, at }: Definition): string[] {
+  if (!auto_activate || (Array.isArray(auto_activate) && auto_activate.length === 0)) return [];
+  const noPrompts = "continue_until has no effect in a loop, because only the loop prompts the agent there.";
+  return [
+    `${at(["auto_activate"])}: ${NOT_IN_LOOPS}`,
+    ...(auto_activate === true && continue_until ? [`${at(["continue_until"])}: ${noPrompts}`] : []),
+  ];
+}
+
 /** What loads, but is unlikely to do what its author meant. */
 export function warningsOf(definition: Definition, known: Known, roleFolder?: string): string[] {
   const { name, handlers, at } = definition;
@@ -101,5 +115,6 @@ export function warningsOf(definition: Definition, known: Known, roleFolder?: st
     ...misspeltEvents(definition),
     ...unknownSignals(definition),
     ...deadlock(definition, known),
+    ...ignoredInLoops(definition),
   ];
 }
