@@ -2,7 +2,7 @@
 
 const QUOTED = /\\.|'[^']*'|"(?:\\.|[^"\\])*"/;
 
-/** Undoes what a word processor does to a command. What stands in plain quotes is meant as it is. */
+/** Undoes a word processor's curly quotes and dashes in a command. Text inside plain quotes is left alone. */
 export const asTyped = (command: string): string =>
   command.replace(new RegExp(`${QUOTED.source}|[“”„‘’\u00a0\u202f]|(?<=\\s)[–—](?=[a-z]{2})`, "gs"), (found) =>
     found.length > 1
@@ -10,7 +10,7 @@ export const asTyped = (command: string): string =>
       : ({ "“": '"', "”": '"', "„": '"', "‘": "'", "’": "'", "–": "--", "—": "--" }[found] ?? " "),
   );
 
-/** The command's own words and operators: what is quoted or substituted is one `_`, and comments are gone. */
+/** The command's words and operators. Each quoted or substituted part becomes `_`, and comments are removed. */
 const skeleton = (command: string): string =>
   command
     .replaceAll("\\\n", " ")
@@ -22,7 +22,7 @@ const skeleton = (command: string): string =>
 const FILTER = /(?<!\|)\|&?\s*((?:tail|head|tee|cat|less|more|sed|sort|uniq|wc|cut|tr)\b[^|]*)$/;
 const NEVER_FAILS = /^(true|:|exit 0|echo\b[^&|]*)$/;
 
-/** The part of a command that makes it pass when its work fails, if it has one. */
+/** Returns the part of a command that hides a failure, such as `|| true` or `| tail`. */
 export function hidesFailure(command: string): string | undefined {
   const whole = skeleton(command);
   const statements = whole
@@ -34,7 +34,7 @@ export function hidesFailure(command: string): string | undefined {
   if (statements.length > 1 && !stopsEarly && NEVER_FAILS.test(last)) return `; ${last.split(" ")[0]}`;
   const fallback = last.split("||").slice(1).at(-1)?.trim() ?? "";
   if (NEVER_FAILS.test(fallback) && !stopsEarly) return `|| ${fallback.replace(/^echo.*/, "echo")}`;
-  // What a pipe has written to a file may be looked at by the next command.
+  // A pipe that writes to a file is harmless if a later command can check that file.
   const piped = last.split("&&").filter((each, index, all) => index === all.length - 1 || !/\btee\b|[^2]>/.test(each));
   const [filter] = /pipefail|PIPESTATUS/.test(command) ? [] : piped.flatMap((each) => FILTER.exec(each)?.[1] ?? []);
   return filter && `| ${filter.split(" ")[0]}`;
@@ -43,7 +43,7 @@ export function hidesFailure(command: string): string | undefined {
 const BUILT_IN = /^(cd|set|export|source|if|for|while|until|case|exec|command|type|time|trap|unset|eval|read|echo)$/;
 const PROSE = /^(that|should|sure|must|the|is|are|gives|returns|passes|succeeds|works|correctly|whether|manually)$/i;
 
-/** Whether it is prose. A program that the step is yet to install is no reason to think so. */
+/** Whether the command is really a sentence. A missing program proves nothing, as the step may install it. */
 export function isSentence(command: string, exists: (program: string) => boolean): boolean {
   const [first = "", ...rest] = skeleton(command).split(/[\s,]+/);
   if (!/^\p{L}+:?$/u.test(first) || BUILT_IN.test(first) || /[|&;\n]/.test(skeleton(command))) return false;

@@ -1,4 +1,4 @@
-/** The first quarter and the last three quarters of `limit` characters, and how many were left out between. */
+/** Shortens text to `limit` characters: a quarter from the start and the rest from the end, with a note between. */
 export function cut(text: string, limit: number, total: number = text.length): string {
   if (total <= limit) return text;
   const head = Math.floor(limit / 4);

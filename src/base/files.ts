@@ -16,7 +16,7 @@ export const FILES = {
 /** Text with no BOM and no CR. */
 export const textOf = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 
-/** Nothing if there is no such file. */
+/** Returns undefined if the file does not exist. */
 export function readBytes(path: string, maxBytes = 1_000_000): Buffer | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) return undefined;
@@ -31,7 +31,7 @@ export function readText(path: string, maxBytes?: number): string | undefined {
   return bytes && textOf(bytes);
 }
 
-/** What a person has typed or saved. Bytes that are not UTF-8 would be misread, so they are refused. */
+/** Decodes a file that a person wrote. Bytes that are not UTF-8 would be misread, so they are refused. */
 export function typedText(name: string, bytes: Uint8Array): string {
   const text = textOf(bytes);
   if (isUtf8(bytes) && !text.includes("\0")) return text;
@@ -44,7 +44,7 @@ export function readTyped(path: string, maxBytes?: number): string | undefined {
   return bytes && typedText(path, bytes);
 }
 
-/** A path in the project's store, whose folder exists and hides itself from git. */
+/** Returns a path in the project's store. Creates the path's folder, and a .gitignore for the store. */
 export function inStore(dir: string, ...path: string[]): string {
   const file = join(dir, FILES.store, ...path);
   const ignore = join(dir, FILES.store, ".gitignore");

@@ -1,4 +1,4 @@
-/** `Map.groupBy`, which Node 20 lacks, less the items that have no key. */
+/** Like `Map.groupBy`, which Node 20 lacks. Items that have no key are left out. */
 export function grouped<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
   const groups = new Map<string, T[]>();
   for (const item of items) {

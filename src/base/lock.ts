@@ -5,11 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
 import { readText } from "./files.ts";
 
-// A lock between processes. Its files are named `path` with an ending.
+// A lock between processes. Its files are `<path>.lock`, `<path>.owner` and `<path>.guard`.
 
 export type Release = () => void;
 
-/** A holder that was killed on this machine gives way at once; any other, when it has been silent for this long. */
+/** A lock is stale once its owner has been silent for this long, or at once if the owner died on this machine. */
 const STALE_MS = 30_000;
 
 const optionsFor = (path: string): lockfile.LockOptions => ({
@@ -30,7 +30,7 @@ function hasDied(path: string): boolean {
   }
 }
 
-/** Finding a lock dead, removing it and taking it are three steps, so a second lock admits one process at a time. */
+/** Taking over a dead lock takes three steps (check, remove, lock), so a second lock guards those steps. */
 function acquire(path: string, me: string, onCompromised: () => void): Release {
   const guard = `${path}.guard`;
   const leave = lockfile.lockSync(guard, { lockfilePath: guard, realpath: false, stale: 5000 });
@@ -45,7 +45,7 @@ function acquire(path: string, me: string, onCompromised: () => void): Release {
   }
 }
 
-/** Gives nothing if the lock is held. */
+/** Returns undefined if the lock is already taken. */
 export function tryLock(path: string, onLost: () => void = (): void => {}): Release | undefined {
   const me = `${process.pid} ${hostname()}`;
   mkdirSync(dirname(path), { recursive: true });

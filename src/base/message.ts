@@ -2,11 +2,11 @@ import { lines } from "./text.ts";
 
 /** A command that the user may type next. OpenCode, the terminal and the page each word it in their own way. */
 export interface Next {
-  /** Its name, without `/loop_` or `loopcraft`. */
+  /** The command's name, without `/loop_` or `loopcraft`. */
   command: string;
-  /** Its arguments as usage shows them, such as `<goal>`. */
+  /** The arguments as usage shows them, such as `<goal>`. */
   args?: string;
-  /** The background loop that it is for, where the reader may be looking at another loop. */
+  /** The background loop that the command is for. Set it when the reader may be looking at another loop. */
   loop?: string;
   purpose: string;
 }
@@ -15,9 +15,9 @@ export interface Next {
 export interface Message {
   text: string;
   next?: Next[];
-  /** Follows the rest, in OpenCode only: it is about a key or a way to answer that only OpenCode has. */
+  /** Extra text that only OpenCode shows, such as a key to press. */
   aside?: string;
-  /** It says that a loop waits or has ended. A reader who watches the state file knows that already. */
+  /** The message says that a loop waits or has ended. A reader who watches the state file can skip it. */
   isRest?: boolean;
 }
 
@@ -30,7 +30,7 @@ type Part = Message | string | false | undefined;
 
 export const asMessage = (part: Message | string): Message => (typeof part === "string" ? { text: part } : part);
 
-/** Several messages as one. The commands of all of them follow all of the texts. */
+/** Joins several messages: all of the texts first, then all of the commands. */
 export function joined(...parts: Part[]): Message {
   const messages = parts.flatMap((part) => (part ? asMessage(part) : []));
   return {
@@ -43,10 +43,10 @@ export function joined(...parts: Part[]): Message {
 
 const words = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(" ");
 
-/** These have no slash command. */
+/** Commands that have no slash command. */
 const TERMINAL_ONLY = ["pr"];
 
-/** These take the loop's name. Any other slash command is about the loop of the session that it is typed in. */
+/** Slash commands that take a loop's name. The others apply to the loop of the session that they are typed in. */
 const NAMES_A_LOOP = ["land", "open"];
 
 export function shellCommand({ command, args, loop }: Next): string {

@@ -7,9 +7,9 @@ const above = (dir: string): string =>
 
 const root = above(dirname(fileURLToPath(import.meta.url)));
 
-/** A file that ships with LoopCraft, found from the source and from `dist/` alike. */
+/** The path of a file that ships with LoopCraft. Works from both `src/` and `dist/`. */
 export const shipped = (...path: string[]): string => join(root, ...path);
 
-/** The markdown files in one of its folders, without their ending. */
+/** The names of the markdown files in a shipped folder, without `.md`. */
 export const shippedNames = (folder: string): string[] =>
   readdirSync(shipped(folder)).flatMap((file) => /^(.+)\.md$/.exec(file)?.[1] ?? []);

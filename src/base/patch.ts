@@ -1,4 +1,4 @@
-/** One file of a call to `apply_patch`, as the call of `write` or `edit` that other models would have made. */
+/** One file of an `apply_patch` call, written as the equivalent `write` or `edit` call. */
 export interface PatchedFile {
   tool: "write" | "edit";
   args: { filePath: string; content?: string; oldString?: string; newString?: string };

@@ -2,7 +2,7 @@ import { closest, distance } from "fastest-levenshtein";
 import { cut } from "./excerpt.ts";
 import type { Next, Reply } from "./message.ts";
 
-/** A fault that the user can fix. Its message names the cause and the fix, and is shown with no stack trace. */
+/** An error that the user can fix. Its message names the cause and the fix, and is shown with no stack trace. */
 export class Problem extends Error {
   constructor(
     message: string,
@@ -14,7 +14,7 @@ export class Problem extends Error {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** What `work` gives, or nothing if it throws. */
+/** Returns the result of `work`, or undefined if `work` throws. */
 export function orNothing<T>(work: () => T): T | undefined {
   try {
     return work();
@@ -23,7 +23,7 @@ export function orNothing<T>(work: () => T): T | undefined {
   }
 }
 
-/** An error's message, with the fix where the system's own words lack it. */
+/** An error's message, with advice added for a full disk. */
 export function explained(error: unknown): string {
   const message = messageOf(error);
   return /no space left on device/i.test(message)
@@ -45,7 +45,7 @@ export function nearest(name: string, known: readonly string[]): string | undefi
   return distance(name.toLowerCase(), best) <= Math.max(1, best.length / 3) ? known[lowered.indexOf(best)] : undefined;
 }
 
-/** `unknown key "x". Did you mean "y"?`, or with the known names when none is near. */
+/** Returns `unknown key "x". Did you mean "y"?`, or lists the known names when none is similar. */
 export function unknown(kind: string, name: string, known: readonly string[]): string {
   const near = nearest(name, known);
   const advice = near ? `Did you mean "${near}"?` : `Known: ${known.slice(0, 30).join(", ") || "none"}.`;

@@ -1,6 +1,7 @@
-/** One value for the whole process. Two folders of one OpenCode may each list their own copy of LoopCraft. */
+/** A value that all copies of LoopCraft in this process share. Each folder of an OpenCode may load its own copy. */
 export function processWide<T>(name: string, first: T): T {
-  const [all, key] = [globalThis as Record<symbol, T | undefined>, Symbol.for(`opencode-loopcraft.${name}`)];
+  const all = globalThis as Record<symbol, T | undefined>;
+  const key = Symbol.for(`opencode-loopcraft.${name}`);
   all[key] ??= first;
   return all[key];
 }

@@ -4,10 +4,10 @@ import { orNothing } from "./problem.ts";
 
 const GRACE_MS = 1000;
 
-/** Set in the shell of an agent that works for a loop, to its repository's git folder. */
+/** This variable is set in the shell of a loop's agent. Its value is the repository's git folder. */
 export const WORKS_FOR = "LOOPCRAFT_AGENT";
 
-/** A process may end at any moment, and another user's cannot be read. */
+/** Returns "" if the process has ended, or belongs to another user. */
 const read = (pid: string, file: string): string => orNothing(() => readFileSync(`/proc/${pid}/${file}`, "utf8")) ?? "";
 
 const allProcesses = (): string[] =>
@@ -20,8 +20,8 @@ const variableOf = (pid: string, name: string): string | undefined =>
     ?.slice(name.length + 1);
 
 /**
- * Ends the processes that were started with this variable, and gives their commands. A process can leave its group
- * and its parent, but it keeps its environment. Only Linux shows that.
+ * Ends the processes that have this environment variable, and returns their command lines. A process can leave its
+ * group and its parent, but it keeps its environment. Works on Linux only.
  */
 export async function endProcessesWith(name: string, value: string): Promise<string[]> {
   const has = (pid: string): boolean => variableOf(pid, name) === value;
@@ -47,7 +47,7 @@ function connectionsOf(pid: string): { own: string; other: string }[] {
     .map(([, own, other]) => ({ own: portOf(own), other: portOf(other) }));
 }
 
-/** The values that a variable has in the processes that are connected to this process now. Only Linux shows that. */
+/** The values of a variable in the processes that have a TCP connection to this process. Works on Linux only. */
 export function variableOfClients(name: string): string[] {
   const marked = allProcesses().filter((pid) => pid !== `${process.pid}` && variableOf(pid, name));
   const ours = marked.length > 0 ? connectionsOf("self") : [];

@@ -8,7 +8,7 @@ export type Locate = (path: Path) => string;
 
 type Issue = z.core.$ZodIssue;
 
-/** Of a union's branches, the one that the input had the shape of says most. */
+/** For a failed union, picks the issue of the branch that the input came closest to. */
 function innermost(issue: Issue): Issue {
   if (issue.code !== "invalid_union") return issue;
   const near = issue.errors.flat().find((each) => each.path.length > 0 || each.code !== "invalid_type");
@@ -24,11 +24,11 @@ function describe(issue: Issue, at: Locate): string[] {
   return [`${at(issue.path)}: ${key}${issue.message.replace(/^Invalid (input|option): /, "")}`];
 }
 
-/** Only here does zod show the object whose keys were expected; they travel on as the issue's message. */
+/** zod exposes an object's known keys only in this callback, so they are passed on as the issue's message. */
 const expectedKeys: z.core.$ZodErrorMap = (issue) =>
   issue.code === "unrecognized_keys" ? Object.keys((issue.inst as z.ZodObject).shape).join(",") : undefined;
 
-/** Parses what a person typed, or throws a Problem with the file, line and cause of each fault. */
+/** Parses what a person typed, or throws a Problem with the file, line and cause of each mistake. */
 export function parseTyped<Schema extends z.ZodType>(schema: Schema, data: unknown, at: Locate): z.output<Schema> {
   const result = schema.safeParse(data, { error: expectedKeys });
   if (result.success) return result.data;

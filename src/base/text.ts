@@ -1,4 +1,4 @@
-/** Text on one line, so that it cannot pass for another step or a line of LoopCraft's. */
+/** Puts text on one line, so that it cannot imitate another step or a line that LoopCraft wrote. */
 export const oneLine = (text: string, most = 200): string => {
   const line = text.replace(/[\s\p{Cc}]+/gu, " ").trim();
   return line.length > most ? `${line.slice(0, most)}…` : line;
@@ -6,13 +6,13 @@ export const oneLine = (text: string, most = 200): string => {
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-/** A few of many names, and how many more there are. */
+/** Lists the first few names, and says how many more there are. */
 export const some = (names: string[], most = 8): string =>
   names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 
-/** The parts that have something to say, a line each. */
+/** Joins the parts with line breaks, and skips the empty parts. */
 export const lines = (...parts: (string | string[] | false | undefined)[]): string =>
   parts
     .flat()

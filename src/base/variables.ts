@@ -2,12 +2,12 @@ import { AsyncLocalStorage } from "node:async_hooks";
 
 export type Variables = Record<string, string | undefined>;
 
-const ofTheWork = new AsyncLocalStorage<Variables>();
+const current = new AsyncLocalStorage<Variables>();
 
 /**
- * The environment for every program that LoopCraft starts. It is this process's own, unless the work is done for a
- * session whose shell has another: OpenCode 2 serves many terminals from one process.
+ * The environment for every program that LoopCraft starts. It is `process.env`, except inside `withVariables`. OpenCode
+ * 2 serves many terminals from one process, so each session may have a different environment.
  */
-export const variables = (): Variables => ofTheWork.getStore() ?? process.env;
+export const variables = (): Variables => current.getStore() ?? process.env;
 
-export const withVariables = <T>(given: Variables, work: () => T): T => ofTheWork.run(given, work);
+export const withVariables = <T>(given: Variables, work: () => T): T => current.run(given, work);

@@ -10,10 +10,10 @@ export const manifest = (): z.output<typeof Manifest> =>
 
 export const versionIn = (text: string): string => /\d+(\.\d+)+/.exec(text)?.[0] ?? "";
 
-/** Throws if the version that a program has `said` is below the floor. A build from source says 0.0.0, or no number. */
-export function requireVersion(program: string, said: string, floor: string, what = "LoopCraft"): void {
-  const found = versionIn(said);
-  const least = versionIn(floor);
+/** Throws if the version in `output` is below `minimum`. A build from source (0.0.0, or no number) passes. */
+export function requireVersion(program: string, output: string, minimum: string, what = "LoopCraft"): void {
+  const found = versionIn(output);
+  const least = versionIn(minimum);
   if (found && found !== "0.0.0" && found.localeCompare(least, "en", { numeric: true }) < 0)
     throw new Problem(`${what} needs ${program} ${least} or later, and this is ${found}. Upgrade ${program}.`);
 }

@@ -7,12 +7,12 @@ import { orNothing } from "./problem.ts";
 // write-file-atomic is not used: on a disk that is nearly full, it puts part of the text in place and reports no error.
 
 interface Options {
-  /** For a new file. An old file keeps its mode. */
+  /** The mode of a new file. An existing file keeps its mode. */
   mode?: number;
   flush?: boolean;
 }
 
-/** Readers see the old text or the new, never a part. The folder is made again if something removed it. */
+/** Writes atomically: readers see the old text or the new text, never a part. Creates the folder if needed. */
 export function writeText(path: string, text: string | Buffer, { mode, flush = true }: Options = {}): void {
   mkdirSync(dirname(path), { recursive: true });
   const old = statSync(path, { throwIfNoEntry: false });
@@ -30,7 +30,7 @@ export function writeText(path: string, text: string | Buffer, { mode, flush = t
   }
 }
 
-/** For a file that is saved many times a second. The disk is asked to flush it at once, but nobody waits for that. */
+/** For a file that is saved many times a second. Starts the flush to disk, but does not wait for it. */
 export function writeTextQuickly(path: string, text: string): void {
   writeText(path, text, { flush: false });
   open(path)

@@ -2,11 +2,11 @@ import { z } from "zod";
 import { Problem } from "../base/problem.ts";
 import type { Locate, Path } from "../base/schema.ts";
 
-/** A word of a vocabulary as a chart uses it: `name`, `name()` or `name(arg)`. */
+/** A guard, action or actor as a chart names it: `name`, `name()` or `name(arg)`. */
 export interface Reference {
   name: string;
   arg?: string;
-  /** Its file and line, for errors. */
+  /** The file and line where it is written, for errors. */
   at: string;
 }
 
@@ -27,7 +27,7 @@ const MAX_DEPTH = 32;
 export function parseReference(text: string, at: string): Reference {
   const [, name, arg] = /^([\w-]+)\s*(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
   if (!name)
-    throw new Problem(`${at}: cannot read "${text}". Write name or name(argument), in quotes if it holds a comma.`);
+    throw new Problem(`${at}: cannot read "${text}". Write name or name(argument), in quotes if it contains a comma.`);
   const bare = arg?.trim().replace(/^(["'])(.*)\1$/s, "$2");
   return { name: name.toLowerCase(), ...(bare && { arg: bare }), at };
 }
@@ -44,7 +44,7 @@ function items(list: string): string[] {
   return found.filter((item) => item.trim());
 }
 
-/** `any:[a, b]` in one string means the same as the YAML that it resembles. */
+/** Parses the string `any:[a, b]` into the same value as the YAML that it resembles. */
 function unfold(text: string): unknown {
   const [, key, rest = ""] =
     /^(all|any|not)\s*:(.*)$/is.exec(
@@ -77,21 +77,21 @@ export const partsOf = (condition: Exclude<Condition, Reference>): Condition[] =
 export const leaves = (condition: Condition): Reference[] =>
   "name" in condition ? [condition] : partsOf(condition).flatMap(leaves);
 
-export function mapLeaves(condition: Condition, change: (word: Reference) => Condition): Condition {
+export function mapLeaves(condition: Condition, change: (leaf: Reference) => Condition): Condition {
   if ("name" in condition) return change(condition);
   if ("not" in condition) return { not: mapLeaves(condition.not, change) };
   const parts = partsOf(condition).map((part) => mapLeaves(part, change));
   return "all" in condition ? { all: parts } : { any: parts };
 }
 
-export function holds(condition: Condition, test: (word: Reference) => boolean): boolean {
+export function holds(condition: Condition, test: (leaf: Reference) => boolean): boolean {
   if ("name" in condition) return test(condition);
   if ("not" in condition) return !holds(condition.not, test);
   return partsOf(condition)["all" in condition ? "every" : "some"]((part) => holds(part, test));
 }
 
-/** The leaves that keep a condition from being `wanted`, each as it would have to read. */
-export function unmet(condition: Condition, test: (word: Reference) => boolean, wanted = true): string[] {
+/** The leaves that keep a condition from being `wanted`. A leaf that would have to be false gets "not". */
+export function unmet(condition: Condition, test: (leaf: Reference) => boolean, wanted = true): string[] {
   if (holds(condition, test) === wanted) return [];
   if ("name" in condition) return [wanted ? show(condition) : `not ${show(condition)}`];
   return partsOf(condition).flatMap((part) => unmet(part, test, "not" in condition ? !wanted : wanted));

@@ -1,7 +1,7 @@
 import type { Chart, State, Transition } from "./chart.ts";
 import { show } from "./condition.ts";
 
-/** Text that Mermaid shows as it is, in any label: all else becomes an entity code. */
+/** Escapes text for a Mermaid label. Each character that Mermaid might interpret becomes an entity code. */
 export const escapeLabel = (text: string): string =>
   text
     .replace(/\s+/g, " ")
@@ -10,15 +10,15 @@ export const escapeLabel = (text: string): string =>
       (char) => `#${char.codePointAt(0)};`,
     );
 
-/** A state's id in a diagram, and its `data-id` in the SVG. No two names share one, and none is a keyword. */
+/** A state's id in a diagram. Different names get different ids, and no id is a Mermaid keyword. */
 export const stateId = (name: string): string => `s_${name.replace(/\W/gu, (char) => `_${char.codePointAt(0)}_`)}`;
 
 const indent = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
 
 const moves = (state: State): Transition[] => state.transitions.filter(({ target }) => target);
 
-const holds = (state: State, name?: string): boolean =>
-  state.states.some((child) => child.name === name || holds(child, name));
+const contains = (state: State, name?: string): boolean =>
+  state.states.some((child) => child.name === name || contains(child, name));
 
 /** Mermaid cannot draw an arrow from a state to its own child, so such an arrow starts at a stand-in. */
 const standIn = (state: State): string => `any_${stateId(state.name)}`;
@@ -28,7 +28,7 @@ function inside(state: State): string[] {
   if (state.type === "parallel") return children.flatMap((lines, index) => (index > 0 ? ["--", ...lines] : lines));
   return [
     ...children.flat(),
-    ...(moves(state).some(({ target }) => holds(state, target)) ? [`state "(any state)" as ${standIn(state)}`] : []),
+    ...(moves(state).some(({ target }) => contains(state, target)) ? [`state "(any state)" as ${standIn(state)}`] : []),
     ...(state.initial ? [`[*] --> ${stateId(state.initial)}`] : []),
     ...state.states.filter(({ type }) => type === "final").map(({ name }) => `${stateId(name)} --> [*]`),
   ];
@@ -46,13 +46,13 @@ function arrows(state: State): string[] {
   const own = state.transitions.flatMap((transition) => {
     const { target, description } = transition;
     const label = labelOf(transition);
-    const source = holds(state, target) ? standIn(state) : stateId(state.name);
+    const source = contains(state, target) ? standIn(state) : stateId(state.name);
     if (target) return `${source} --> ${stateId(target)}${label && `: ${label}`}`;
     return description ? `note right of ${source} : ${label} / ${escapeLabel(description)}` : [];
   });
   return [...own, ...state.states.flatMap(arrows)];
 }
 
-/** A chart in Mermaid: its states and transitions; one with no target is a note, if it has a description. */
+/** Draws a chart in Mermaid. A transition with a description and no target is drawn as a note. */
 export const draw = ({ root }: Chart): string =>
   ["stateDiagram-v2", ...indent([...inside(root), ...arrows(root)])].join("\n");

@@ -7,18 +7,18 @@ export interface Frontmatter {
   data: unknown;
   body: string;
   at: Locate;
-  /** The parsed YAML, for what the data has lost, such as the spelling of `1.10`. */
+  /** The parsed YAML. It keeps details that `data` has lost, such as the spelling of `1.10`. */
   document: Document;
 }
 
-/** Parsing a map takes time by the square of its keys. */
+/** The time to parse a YAML map grows with the square of its number of keys. */
 const MAX_FRONTMATTER = 50_000;
 
-/** A heading, and then keys between two rules. It belongs to the body. */
+/** Matches a heading that comes before the frontmatter. The heading is moved to the body. */
 const TITLE_ABOVE =
   /^\s*(#{1,6} .*)\n\s*(?=---[ \t]*\n(?:#.*\n|\n)*[a-z_]+:(?: .*)?\n(?:(?:[\w-]+:|[\s#-]).*\n|\n){0,500}?---)/;
 
-/** Where the path's key stands, or its nearest ancestor that exists. */
+/** The offset of the path's key, or of its nearest ancestor that exists. */
 function offsetOf(node: unknown, [step, ...rest]: Path, fallback: number): number {
   if (step === undefined) return fallback;
   if (isSeq(node)) {
@@ -39,9 +39,9 @@ export function readYaml(file: string, yaml: string, firstLine = 1): Omit<Frontm
   const lines = new LineCounter();
   const line = (offset: number): string => `${file}:${firstLine + Math.max(0, lines.linePos(offset).line - 1)}`;
   const document = parseDocument(yaml, { lineCounter: lines, prettyErrors: false });
-  const fault = document.errors[0] ?? document.warnings[0];
-  if (fault?.code === "RESOURCE_EXHAUSTION") throw new Problem(`${line(fault.pos[0])}: this is nested too deep.`);
-  if (fault) throw new Problem(`${line(fault.pos[0])}: not valid YAML: ${fault.message}`);
+  const error = document.errors[0] ?? document.warnings[0];
+  if (error?.code === "RESOURCE_EXHAUSTION") throw new Problem(`${line(error.pos[0])}: the YAML is nested too deep.`);
+  if (error) throw new Problem(`${line(error.pos[0])}: not valid YAML: ${error.message}`);
   visit(document, {
     Alias(_, alias): never {
       throw new Problem(

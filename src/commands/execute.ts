@@ -4,7 +4,7 @@ import { counted, lines, oneLine } from "../base/text.ts";
 import { readPrompts } from "../config/prompts.ts";
 import { findRepository } from "../git/repository.ts";
 import type { AgentCommand, LoopCommand, Spending } from "../loop/command.ts";
-import { describeSpending, flagsOf, patched } from "../loop/context.ts";
+import { describeSpending, flagsOf, limitsOf, patched } from "../loop/context.ts";
 import type { Caller, LoopEvent, Request } from "../loop/events.ts";
 import { START } from "../loop/goal.ts";
 import type { Loop } from "../loop/loop.ts";
@@ -22,7 +22,14 @@ import {
   takes,
 } from "../loop/report/status.ts";
 import { shareBudget } from "../loop/shared-budget.ts";
-import { describeBudget, NOTHING_SPENT, type Override, readOverride, writeOverride } from "../session/budget.ts";
+import {
+  budgetCommands,
+  describeBudget,
+  NOTHING_SPENT,
+  type Override,
+  readOverride,
+  writeOverride,
+} from "../session/budget.ts";
 import { settingsDir } from "../workspace/background.ts";
 import { isLocked, Locked, request } from "../workspace/lock.ts";
 import { requireAble } from "./health.ts";
@@ -172,10 +179,14 @@ async function budget(loops: Loops, change: Override | undefined): Promise<Messa
   const stored = { ...readOverride(loops.dir), ...change };
   const context = unfinished(await loops.read())?.context;
   if (change) writeOverride(loops.dir, stored);
-  if (!context) return { text: describeBudget({ ...loops.readConfig().budget, ...stored }, NOTHING_SPENT) };
+  if (!context) {
+    const limits = { ...loops.readConfig().budget, ...stored };
+    return { text: describeBudget(limits, NOTHING_SPENT), next: budgetCommands(limits) };
+  }
   const override = { ...context.spending.override, ...change };
   const said = change && (await inform(loops, { type: "budget", override }, "The budget is unchanged"));
-  return joined(said, describeSpending(patched(context, { spending: { override } })));
+  const changed = patched(context, { spending: { override } });
+  return joined(said, { text: describeSpending(changed), next: budgetCommands(limitsOf(changed)) });
 }
 
 async function share(loops: Loops, { limits, others }: LoopCommand & { type: "share" }): Promise<Message> {

@@ -8,10 +8,10 @@ import type { Override } from "../session/budget.ts";
 import { maskAll, maskedJson } from "../verify/secrets.ts";
 import {
   type Answer,
+  type FleetRun,
   isSpent,
   needsUser,
   type Order,
-  type Run,
   type RunCommand,
   repositoryId,
   runId,
@@ -20,15 +20,15 @@ import {
 import { identityOf } from "./repositories.ts";
 import { hasEnded, Reader, type Row, type Status } from "./status.ts";
 
-// With the list, these are one payload, of which Temporal takes 2 MB.
+// The goal, the plan and the list of repositories form one payload, and Temporal allows 2 MB for a payload.
 const MAX_ORDER_BYTES = 600_000;
 const MAX_HINTED = 100_000;
 
-interface Start extends Pick<Run, "name" | "order" | "repositories" | "limits" | "timing"> {
+interface Start extends Pick<FleetRun, "name" | "order" | "repositories" | "limits" | "timing"> {
   first?: number;
 }
 
-/** Tells whether it is new. The same goal and list under the same name are the run that was started before. */
+/** Returns false if a run with this name, goal and list was started before. Throws if only the name is the same. */
 export async function startRun(client: Client, { first, ...given }: Start): Promise<boolean> {
   const { name, repositories } = given;
   const text = await maskedJson(given.order);
@@ -36,7 +36,7 @@ export async function startRun(client: Client, { first, ...given }: Start): Prom
     throw new Problem(`A run's goal and plan may have ${MAX_ORDER_BYTES} bytes together. Make the plan shorter.`);
   const order: Order = JSON.parse(text);
   const allowed = first ?? repositories.length;
-  const run: Run = {
+  const run: FleetRun = {
     ...given,
     order,
     allowed,
@@ -66,13 +66,13 @@ export async function startRun(client: Client, { first, ...given }: Start): Prom
     )
       return false;
     throw new Problem(
-      `There is a run named ${name} already, for "${oneLine(earlier.order.goal, 60)}" in ${earlier.repositories.length} repositories. Take another name.`,
+      `There is a run named ${name} already, for "${oneLine(earlier.order.goal, 60)}" in ${earlier.repositories.length} repositories. Choose another name.`,
     );
   }
 }
 
-/** A repository's place in its run. The end of its URL is enough, if no other has that. */
-export function indexOf({ repositories }: Run, wanted: string): number {
+/** A repository's index in its run. The end of a URL is enough, if only one repository matches. */
+export function indexOf({ repositories }: FleetRun, wanted: string): number {
   const ending = `/${identityOf(wanted).replace(/\.git$/, "")}`;
   const exact = repositories.filter((url) => identityOf(url) === identityOf(wanted));
   const [url, other] =
@@ -92,88 +92,92 @@ export type Given = ({ type: "approve"; limits?: Override } | { type: "hint"; te
   index?: number;
 };
 
-/** What a command comes to: signals for the run and for some repositories, and what to tell the user. */
-interface Effect {
+/** The result of a command: signals for the run and for some repositories, and the reply to the user. */
+interface Outcome {
   commands: RunCommand[];
   answered: Row[];
-  said: string;
+  reply: string;
 }
 
 const repositories = (count: number): string => (count === 1 ? "1 repository" : `${count} repositories`);
 
-function approval({ rows, held }: Status, meant: Row[], { index, limits }: Given & { type: "approve" }): Effect {
+function approval({ rows, held }: Status, selected: Row[], { index, limits }: Given & { type: "approve" }): Outcome {
   const total = (of: keyof Row["spent"]): number => rows.reduce((sum, { spent }) => sum + spent[of], 0);
   const spent = { actions: total("actions"), costUsd: total("costUsd") };
   if (limits && isSpent(spent, limits)) throw new Problem("The run has spent that much already. Give a higher limit.");
-  const answered = meant.filter((row) => needsUser(row) && (row.code !== "budget" || limits));
+  const answered = selected.filter((row) => needsUser(row) && (row.code !== "budget" || limits));
   const plans = answered.filter(({ phase }) => phase === "awaiting_approval").length;
   const flagged = answered.filter(({ phase }) => phase === "done");
-  // A trial whose plan is only now approved has shown nothing yet.
+  // Approving a trial's plan does not start the rest, because the trial has shown nothing yet.
   const releases = held === "trial" && index === undefined && plans === 0;
-  const outOfBudget = !limits && (held === "budget" || meant.some(({ code }) => code === "budget"));
-  const said = lines(
+  const outOfBudget = !limits && (held === "budget" || selected.some(({ code }) => code === "budget"));
+  const reply = lines(
     limits && "The run's limits are changed.",
     plans > 0 && `Approved the plan of ${repositories(plans)}.`,
     flagged.flatMap(({ repository, flags }) => `Accepted ${counted(flags.length, "flag")} of ${repository}.`),
     answered.length > plans + flagged.length &&
       `Going on with ${repositories(answered.length - plans - flagged.length)}.`,
     releases && `Starting the other ${repositories(rows.filter(({ phase }) => phase === "held").length)}.`,
-    held === "trial" && !releases && "The rest stay held. Approve the run again once the trial has ended.",
+    held === "trial" &&
+      !releases &&
+      "The other repositories are still on hold. Approve the run again once the trial has ended.",
     outOfBudget && "The budget is spent. Approve with a higher --max-cost or --max-actions.",
   );
-  if (!limits && !releases && answered.length === 0) throw new Problem(said || "Nothing waits for an approval.");
+  if (!limits && !releases && answered.length === 0) throw new Problem(reply || "Nothing waits for an approval.");
   return {
     commands: [
       ...(limits ? [{ type: "limits", limits } as const] : []),
       ...(releases ? [{ type: "release" } as const] : []),
     ],
     answered,
-    said,
+    reply,
   };
 }
 
 async function hint(
   { hinted }: Status,
-  meant: Row[],
+  selected: Row[],
   { index, text: typed }: Given & { type: "hint" },
-): Promise<Effect> {
+): Promise<Outcome> {
   if (!typed.trim() || typed.length > MAX_HINT_CHARACTERS)
     throw new Problem(`Say what the agent should know, in up to ${MAX_HINT_CHARACTERS} characters.`);
   if (hinted + typed.length > MAX_HINTED)
-    throw new Problem(`A run's hints may have ${MAX_HINTED} characters together, and these have ${hinted}.`);
+    throw new Problem(
+      `A run's hints may have ${MAX_HINTED} characters together, and this run's hints already have ${hinted}.`,
+    );
   const [text = ""] = await maskAll([typed.trim()], undefined);
-  const open = meant.filter(({ phase }) => phase !== "done" && phase !== "stopped");
+  const open = selected.filter(({ phase }) => phase !== "done" && phase !== "stopped");
   if (open.length === 0) throw new Problem("No loop is left to take a hint.");
   const answered = open.filter((row) => needsUser(row) && row.code !== "budget");
-  const said = lines(
+  const reply = lines(
     `The hint is for ${repositories(open.length)}.`,
     answered.length > 0 && `Going on with ${repositories(answered.length)}.`,
   );
-  return { commands: [{ type: "hint", index, text }], answered, said };
+  return { commands: [{ type: "hint", index, text }], answered, reply };
 }
 
-function stop(meant: Row[], { index }: Given): Effect {
-  const open = meant.filter((row) => !hasEnded(row));
+function stop(selected: Row[], { index }: Given): Outcome {
+  const open = selected.filter((row) => !hasEnded(row));
   if (open.length === 0) throw new Problem("Nothing is left to stop.");
   return {
     commands: [{ type: "stop", index }],
     answered: open,
-    said: `Stopping ${repositories(open.length)}. What is pushed stays.`,
+    reply: `Stopping ${repositories(open.length)}. What is pushed stays.`,
   };
 }
 
-/** Answers a run, or one of its repositories, and gives the reply. Each answer is for the wait that was read here. */
+/** Sends a command to a run or a repository, and returns the reply. An answer applies only to the wait seen here. */
 export async function answerRun(client: Client, reader: Reader, given: Given): Promise<string> {
   const { name } = reader.run;
   const status = await reader.read();
-  const meant = status.rows.filter((_, index) => (given.index ?? index) === index);
-  const { commands, answered, said } =
+  const selected = status.rows.filter((_, index) => (given.index ?? index) === index);
+  const { commands, answered, reply } =
     given.type === "approve"
-      ? approval(status, meant, given)
+      ? approval(status, selected, given)
       : given.type === "hint"
-        ? await hint(status, meant, given)
-        : stop(meant, given);
-  // One may have ended meanwhile, or not have started.
+        ? await hint(status, selected, given)
+        : stop(selected, given);
+  // A workflow may have ended meanwhile, or may not have started yet.
   const signal = (id: string, signal: string, payload: object): Promise<void> =>
     client.workflow
       .getHandle(id)
@@ -188,5 +192,5 @@ export async function answerRun(client: Client, reader: Reader, given: Given): P
       waits: row.waits,
     } satisfies Answer),
   );
-  return said;
+  return reply;
 }

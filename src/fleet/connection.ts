@@ -6,10 +6,10 @@ import { TASK_QUEUE } from "./protocol.ts";
 
 const CONNECT_MS = 5000;
 
-/** A worker's poll is answered within a minute, and Temporal lists it for five. */
+/** A live worker polls at least once a minute, but Temporal keeps listing a dead worker for five minutes. */
 const POLL_MS = 75_000;
 
-/** Temporal's own variables and profiles say where it is. */
+/** Connects to the server that Temporal's own environment variables and profiles name. */
 export async function connect(): Promise<{ client: Client; config: ClientConnectConfig }> {
   keepLoopbackOffProxy();
   const config = loadClientConnectConfig();

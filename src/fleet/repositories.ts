@@ -3,7 +3,7 @@ import { Problem } from "../base/problem.ts";
 
 const MAX_REPOSITORIES = 5000;
 
-/** The list is one of Temporal's payloads, beside the goal and the plan. */
+/** The list shares one Temporal payload with the goal and the plan. */
 const MAX_BYTES = 600_000;
 
 const URL_LIKE = /^(?:https?|ssh|git):\/\/(?:[^/@]+@)?[\p{L}\p{N}[][^/]*\/.|^file:\/\/.*\/.|^\/./iu;
@@ -14,14 +14,14 @@ const HAS_SECRET = /^\w+:\/\/[^/]*:[^/]*@|^https?:\/\/[^/@]{20,}@|^[^/@:]+:[^/@]
 
 function flawOf(url: string): string | undefined {
   if (HAS_SECRET.test(url))
-    return "this URL holds a password or a token, which Temporal's history would keep. Give the workers a git credential helper or an SSH key instead.";
+    return "this URL contains a password or a token, which Temporal's history would keep. Give the workers a git credential helper or an SSH key instead.";
   const isPath = /^(file:)?\//i.test(url);
   if ((URL_LIKE.test(url) || SCP_LIKE.test(url)) && (isPath || !/\s/.test(url)) && !/\p{Cc}/u.test(url))
     return undefined;
-  return "this is not a git URL. Write one a line, such as https://example.com/team/app.git or git@example.com:team/app.git.";
+  return "this is not a git URL. Write one URL on each line, such as https://example.com/team/app.git or git@example.com:team/app.git.";
 }
 
-/** The same for two spellings of one repository. A forge takes any letter case, and either protocol. */
+/** A key that is the same for all spellings of a repository's URL. A forge ignores letter case and protocol. */
 export const identityOf = (url: string): string => {
   const bare = url.replace(/\/+$/, "");
   if (/^(file:)?\//i.test(bare)) return bare.replace(/^file:\/\//i, "");
@@ -41,7 +41,7 @@ export function readRepositories(file: string): string[] {
     const url = line.replace(/(^|\s)#.*/, "").trim();
     const flaw = url && flawOf(url);
     if (flaw) throw new Problem(`${file}:${index + 1}: ${flaw}`);
-    // git knows a scheme only in small letters.
+    // git recognises a scheme only in lower case.
     if (url && !found.has(identityOf(url)))
       found.set(
         identityOf(url),
@@ -49,8 +49,10 @@ export function readRepositories(file: string): string[] {
       );
   }
   const urls = [...found.values()];
-  if (urls.length === 0) throw new Problem(`${file} names no repository. Write one git URL a line.`);
+  if (urls.length === 0) throw new Problem(`${file} names no repository. Write one git URL on each line.`);
   if (urls.length > MAX_REPOSITORIES || Buffer.byteLength(urls.join()) > MAX_BYTES)
-    throw new Problem(`A run takes ${MAX_REPOSITORIES} repositories, and ${MAX_BYTES} bytes of URLs. Split ${file}.`);
+    throw new Problem(
+      `A run takes at most ${MAX_REPOSITORIES} repositories and ${MAX_BYTES} bytes of URLs. Split ${file}.`,
+    );
   return urls;
 }

@@ -2,25 +2,25 @@ import { type Client, defaultPayloadConverter, WorkflowNotFoundError } from "@te
 import pLimit from "p-limit";
 import { Problem } from "../base/problem.ts";
 import {
-  type Kept,
+  type Checkpoint,
+  type FleetRun,
   needsUser,
   QUEUED,
-  type Run,
+  type RepositoryStatus,
   type RunMemo,
   repositoryId,
   runId,
-  type Standing,
 } from "./protocol.ts";
 
-// A run is read from what Temporal stores, its input, memos and heartbeats, so that no worker need answer.
+// A run's status is read from its input, memos and heartbeats. Temporal stores those, so no worker is needed.
 
 const AT_ONCE = 16;
 
-/** A repository, as `fleet status --json` gives it. Beside a standing's phases there is `held`, before it may start. */
-export interface Row extends Standing {
+/** A repository in `fleet status --json`. Its phase is `held` while the trial or the budget keeps it from starting. */
+export interface Row extends RepositoryStatus {
   repository: string;
   branch: string;
-  /** How often it has waited for the user. */
+  /** How many times the repository has waited for the user. */
   waits: number;
 }
 
@@ -28,7 +28,7 @@ export interface Status extends RunMemo {
   rows: Row[];
 }
 
-const orNothing = (error: unknown): undefined => {
+const ignoreNotFound = (error: unknown): undefined => {
   if (!(error instanceof WorkflowNotFoundError)) throw error;
 };
 
@@ -36,20 +36,20 @@ export const hasEnded = (row: Row): boolean => row.phase === "stopped" || (row.p
 
 export const isAtRest = (row: Row): boolean => hasEnded(row) || needsUser(row) || row.phase === "held";
 
-/** Reads one run, as often as it is asked. */
+/** Reads the status of one run. Repositories that have ended are cached. */
 export class Reader {
   private readonly ended = new Map<number, Row>();
   private readonly limit = pLimit(AT_ONCE);
 
   private constructor(
     private readonly client: Client,
-    /** As its present history began. */
-    readonly run: Run,
+    /** The run's input at its start, or at its last `continueAsNew`. */
+    readonly run: FleetRun,
   ) {}
 
   static async of(client: Client, name: string): Promise<Reader> {
     const execution = { workflowId: runId(name) };
-    if (!(await client.workflow.getHandle(execution.workflowId).describe().catch(orNothing)))
+    if (!(await client.workflow.getHandle(execution.workflowId).describe().catch(ignoreNotFound)))
       throw new Problem(`There is no run named "${name}" in the namespace ${client.options.namespace}.`);
     const { namespace } = client.options;
     const { history } = await client.workflowService.getWorkflowExecutionHistory({
@@ -65,7 +65,7 @@ export class Reader {
     const { memo, status } = await this.client.workflow.getHandle(runId(this.run.name)).describe();
     const { started, stopped, isStopped } = this.run;
     const now: RunMemo = { started, stopped, isStopped, held: "", hinted: 0, ...memo };
-    // One that was terminated in Temporal starts no more.
+    // A run that was terminated in Temporal starts no more repositories.
     now.isStopped ||= !["RUNNING", "COMPLETED", "CONTINUED_AS_NEW"].includes(status.name);
     const rows = this.run.repositories.map(
       (_, index) => this.ended.get(index) ?? this.limit(() => this.rowOf(index, now)),
@@ -80,20 +80,23 @@ export class Reader {
     return row;
   }
 
-  private async ofChild(index: number): Promise<(Standing & { waits: number }) | undefined> {
-    const child = await this.client.workflow.getHandle(repositoryId(this.run.name, index)).describe().catch(orNothing);
+  private async ofChild(index: number): Promise<(RepositoryStatus & { waits: number }) | undefined> {
+    const child = await this.client.workflow
+      .getHandle(repositoryId(this.run.name, index))
+      .describe()
+      .catch(ignoreNotFound);
     if (!child) return undefined;
-    const { standing = QUEUED, waits = 0 } = (child.memo ?? {}) as { standing?: Standing; waits?: number };
+    const { standing = QUEUED, waits = 0 } = (child.memo ?? {}) as { standing?: RepositoryStatus; waits?: number };
     if (!["RUNNING", "COMPLETED", "CONTINUED_AS_NEW"].includes(child.status.name))
       return {
         ...standing,
         waits,
         phase: "stopped",
-        message: `Its workflow was ${child.status.name.toLowerCase()} in Temporal.`,
+        message: `The repository's workflow was ${child.status.name.toLowerCase()} in Temporal.`,
       };
     const [activity] = child.raw.pendingActivities ?? [];
     const [beat] = activity?.heartbeatDetails?.payloads ?? [];
-    const live = beat ? defaultPayloadConverter.fromPayload<Kept>(beat).standing : standing;
+    const live = beat ? defaultPayloadConverter.fromPayload<Checkpoint>(beat).standing : standing;
     // Between two attempts, the last heartbeat is all that is known.
     const isBetween = activity && !activity.lastStartedTime;
     return {
@@ -104,9 +107,9 @@ export class Reader {
   }
 }
 
-function withoutChild(index: number, { started, stopped, isStopped, held }: RunMemo): Standing {
+function withoutChild(index: number, { started, stopped, isStopped, held }: RunMemo): RepositoryStatus {
   if (stopped.includes(index) || (isStopped && index >= started)) return { ...QUEUED, phase: "stopped" };
   if (index < started)
-    return { ...QUEUED, phase: "done", message: "It ended so long ago that Temporal has dropped its record." };
+    return { ...QUEUED, phase: "done", message: "The loop ended so long ago that Temporal has dropped its record." };
   return held ? { ...QUEUED, phase: "held", code: held } : QUEUED;
 }

@@ -65,7 +65,7 @@ function nextSteps(name: string, { rows, held }: Status): string[] {
   ].filter((line): line is string => Boolean(line));
 }
 
-/** Those that need the user come last, where a terminal still shows them. */
+/** Repositories that need the user come last, so that they do not scroll out of the terminal. */
 export function describeStatus(name: string, status: Status): string {
   const { rows } = status;
   const cells = (row: Row): string[] => [

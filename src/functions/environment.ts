@@ -8,15 +8,15 @@ import type { Sessions } from "../session/sessions.ts";
 export interface Environment {
   dir: string;
   sessions: Sessions;
-  /** As it is now. Throws a Problem if it is broken. */
+  /** Reads the current config. Throws a Problem if the config is invalid. */
   config(): Config;
   /** Whether a `/loop_start` loop runs in the session. */
   loopRuns(session: string): boolean;
-  /** Whether rounds would write in the files of such a loop: this session's, or any that runs in the work tree. */
+  /** Whether the rounds of `|loop|` would change the files of a loop, in this session or elsewhere in the work tree. */
   loopInTheWay(session: string): Promise<boolean>;
 }
 
-/** The setting as the parts of one session see it. */
+/** The environment of one session's functions. */
 export interface SessionEnvironment extends Environment {
   session: string;
   /** The agent and model of the user's last message. */
@@ -31,7 +31,7 @@ export interface SessionEnvironment extends Environment {
 
 export const limitsOf = ({ dir, config }: Environment): Limits => ({ ...config().budget, ...readOverride(dir) });
 
-/** Since the user last wrote, in the session and its children. */
+/** Counts what the session and its children have spent since the user's last message. */
 export function budgetSpent({ sessions, session }: SessionEnvironment, limits?: Limits): boolean {
   const { spent } = sessions.context(session);
   return actionsSpent(spent, limits) || costSpent(spent, limits);

@@ -11,14 +11,14 @@ import { type Focus, graph } from "./graph.ts";
 import { Catalog, type Library, type Recent } from "./load/catalog.ts";
 import { sessionFolder } from "./load/paths.ts";
 import { listing, stateTable } from "./reports.ts";
-import { Conversation, type Reading } from "./run/conversation.ts";
-import type { Run } from "./run/run.ts";
+import { Conversation, type ParsedMessage } from "./run/conversation.ts";
+import type { FunctionRun } from "./run/run.ts";
 import { PAUSING_SIGNALS } from "./run/signals.ts";
 
 interface Announcements {
-  /** A function got its actor, or a session its "continuation" or "rounds". */
+  /** A new actor was created for a function, or for a session's continuation or rounds. */
   joined: [session: string, actor: AnyActorRef, chart: Chart, name: string];
-  /** Something that `runs` shows is different. */
+  /** The result of `runs` has changed for this session. */
   changed: [session: string];
 }
 
@@ -34,7 +34,7 @@ export class Functions extends EventEmitter<Announcements> {
     environment.sessions.on("ended", (session, ending) => void this.conversations.get(session)?.ended(ending));
   }
 
-  /** A session's functions, as they were stored if it has any. */
+  /** Opens a session's functions, and restores any that were stored. */
   open(session: string, agentModel: AgentModel, withMessage = false): Conversation {
     const known = this.conversations.get(session);
     if (known) return known;
@@ -53,12 +53,12 @@ export class Functions extends EventEmitter<Announcements> {
     return conversation;
   }
 
-  hear(session: string, text: string, agentModel: AgentModel): Promise<Reading> {
+  hear(session: string, text: string, agentModel: AgentModel): Promise<ParsedMessage> {
     return this.open(session, agentModel, true).hear(text, agentModel);
   }
 
-  /** By priority, each function that has been activated in an open session: its actor, chart, phase and unmet leaves. */
-  runs(session: string): Run[] {
+  /** The functions that have been activated in an open session, by priority. */
+  runs(session: string): FunctionRun[] {
     return this.conversations.get(session)?.roster.all() ?? [];
   }
 
@@ -66,7 +66,7 @@ export class Functions extends EventEmitter<Announcements> {
     return stateTable(this.runs(session));
   }
 
-  /** The answer to the `signal` tool. Throws if no function is there to hear it. */
+  /** The answer to the `signal` tool. Throws if no function is running. */
   acknowledge(session: string, type: string): string {
     const heard = this.runs(session).some((run) => run.is("running"));
     const text = this.fill("function-signal", { type, heard, pausing: PAUSING_SIGNALS.includes(type) });
@@ -84,7 +84,7 @@ export class Functions extends EventEmitter<Announcements> {
     return listing(roster.library, roster.all());
   }
 
-  /** For a session that has been deleted. */
+  /** Removes the functions and the stored state of a deleted session. */
   async forget(session: string): Promise<void> {
     const conversation = this.conversations.get(session);
     this.conversations.delete(session);
@@ -103,7 +103,7 @@ export class Functions extends EventEmitter<Announcements> {
     return this.prompts(name, values);
   }
 
-  /** A broken config or role file is told, and the functions that do not depend on it stay usable. */
+  /** Warns of an invalid config or role file. The functions that do not depend on that file stay usable. */
   private scan(agent: string, warn: (text: string) => void, recent?: Recent): Library {
     let config = Config.parse({});
     try {

@@ -20,12 +20,12 @@ const dependencies = ({ name, requires, produces, consumes }: Definition): strin
 
 /** A function's phases, with the guards that its compiled chart has between them. */
 function phases(definition: Definition): string[] {
-  const lines = statesOf(chartOf(definition).root).flatMap(({ transitions }) => transitions);
+  const all = statesOf(chartOf(definition).root).flatMap(({ transitions }) => transitions);
   const id = (phase: string): string => `${phase}_${stateId(definition.name)}`;
   const arrow = (from: string, on: string, to: string): string[] => {
-    const line = lines.find((each) => each.on === on && each.target === to);
-    const label = line?.guard ? `: ${escapeLabel(show(line.guard))}` : "";
-    return line ? [`state "${to}" as ${id(to)}`, `${id(from)} --> ${id(to)}${label}`] : [];
+    const transition = all.find((each) => each.on === on && each.target === to);
+    const label = transition?.guard ? `: ${escapeLabel(show(transition.guard))}` : "";
+    return transition ? [`state "${to}" as ${id(to)}`, `${id(from)} --> ${id(to)}${label}`] : [];
   };
   const inner = [
     `state "gated" as ${id("gated")}`,

@@ -1,26 +1,26 @@
 import { oneLine } from "../base/text.ts";
-import type { Entry, Library } from "./load/catalog.ts";
+import type { CatalogEntry, Library } from "./load/catalog.ts";
 import type { Definition } from "./load/definition.ts";
 import { artifactOf, evidenceTags } from "./run/conditions.ts";
-import type { Run } from "./run/run.ts";
+import type { FunctionRun } from "./run/run.ts";
 
 const unbroken = (text: string): string => oneLine(text, Number.POSITIVE_INFINITY);
 
-/** Text that stays in its cell. */
+/** Escapes text for a cell of a markdown table. */
 const cell = (text: string): string => unbroken(text).replace(/[\\|<]/g, "\\$&") || "—";
 
 const row = (cells: string[]): string => `| ${cells.map(cell).join(" | ")} |`;
 
 const mark = (done: unknown): string => (done ? "✅" : "❌");
 
-function evidenceOf({ definition, memory: { evidence } }: Run): string {
+function evidenceOf({ definition, memory: { evidence } }: FunctionRun): string {
   const tags = new Set([...evidenceTags(definition), ...Object.keys(evidence)]);
   const show = (tag: string): string =>
     evidence[tag] === "not checked" ? `${tag}: not checked` : `${mark(Object.hasOwn(evidence, tag))} ${tag}`;
   return [...tags].map(show).join(", ");
 }
 
-function artifactsOf(run: Run): string {
+function artifactsOf(run: FunctionRun): string {
   const { produces, consumes, observe } = run.definition;
   const observed = observe.flatMap((each) => [each.capture_artifact ?? [], each.capture_payload_as ?? []].flat());
   const others = [...new Set([...observed, ...run.memory.wanted])].filter((name) => !produces.includes(name));
@@ -33,20 +33,20 @@ function artifactsOf(run: Run): string {
   );
 }
 
-function stateRow(run: Run): string {
+function stateRow(run: FunctionRun): string {
   const { name, phase, definition, memory } = run;
   const gate = definition.gate || definition.requires.length > 0 ? mark(memory.opened) : "";
   return row([name, phase, gate, evidenceOf(run), artifactsOf(run), String(memory.prompts)]);
 }
 
-function waiting(run: Run): string[] {
+function waiting(run: FunctionRun): string[] {
   const { name, unmet } = run;
   const what = run.is("gated") ? "gate" : "continue_until";
   return unmet.length > 0 ? [`- ${cell(name)}: ${what} waits for ${cell(unmet.join(", "))}`] : [];
 }
 
 /** The output of `function_state`. */
-export function stateTable(runs: Run[]): string {
+export function stateTable(runs: FunctionRun[]): string {
   if (runs.length === 0) return "No function has been activated in this session.";
   const head = [row(["Function", "Phase", "Gate", "Evidence", "Artifacts", "Cont."]), "|---|---|---|---|---|---|"];
   return [...head, ...runs.map(stateRow), "", ...runs.flatMap(waiting)].join("\n").trim();
@@ -59,15 +59,15 @@ function usage({ name, params }: Definition): string {
   return `|${unbroken(name + pairs.join(""))}|`;
 }
 
-function listed({ origin, file }: Entry, runs: Run[]): string[] {
+function listed({ origin, file }: CatalogEntry, runs: FunctionRun[]): string[] {
   if ("error" in file) return [];
   const phase = runs.find(({ name }) => name === file.name)?.phase ?? "inactive";
   const facts = [origin, phase, ...(file.phase ? [`phase ${unbroken(file.phase)}`] : [])].join(", ");
   return [`${usage(file)}  (${facts})${file.description && `\n    ${unbroken(file.description)}`}`];
 }
 
-/** The output of `/functions`, in plain text, which is how OpenCode shows a note. */
-export function listing({ entries, files, disabled, role }: Library, runs: Run[]): string {
+/** The output of `/functions`. It is plain text, because OpenCode does not render markdown in a note. */
+export function listing({ entries, files, disabled, role }: Library, runs: FunctionRun[]): string {
   const errors = [...files.map(({ file }) => ("error" in file ? file.error : undefined)), role.error].filter(Boolean);
   return [
     "Begin a message with |name| to activate a function, or with |-name| to switch it off.",

@@ -13,7 +13,7 @@ const DESCRIPTIONS: Record<Name, string> = {
   land: "<name>: check its merge with the base, and land it",
 };
 
-/** The commands for background loops. Their code is loaded when one is typed. */
+/** The commands for background loops. Their code is loaded when the user first types one of them. */
 export class BackgroundFeature implements Feature {
   readonly commands: Record<string, SlashCommand>;
   loaded?: BackgroundLoops;
@@ -33,7 +33,7 @@ export class BackgroundFeature implements Feature {
     );
   }
 
-  /** A worktree's events are the news of the checkout's sidebar. */
+  /** An event in a worktree updates the sidebar of the checkout. */
   hear(): void {
     this.main()?.loaded?.emit("changed");
   }
@@ -50,7 +50,7 @@ export class BackgroundFeature implements Feature {
     return this.loading;
   }
 
-  /** The checkout's instance does the work, since landing ends the worktree's. */
+  /** The checkout's instance does the work, because landing closes the worktree's instance. */
   private main(): BackgroundFeature | undefined {
     return this.checkout ? instanceIn(this.checkout)?.background : undefined;
   }
@@ -58,7 +58,8 @@ export class BackgroundFeature implements Feature {
   /** The repository's background loops, from the checkout or from any of their worktrees. */
   loops(): Promise<BackgroundLoops> {
     const main = this.checkout ? this.main() : this;
-    if (!main) throw new Problem(`This is a background loop's worktree. Type that in an OpenCode in ${this.checkout}.`);
+    if (!main)
+      throw new Problem(`This is a background loop's worktree. Type the command in an OpenCode in ${this.checkout}.`);
     return main.load();
   }
 

@@ -3,9 +3,9 @@ import type { Variables } from "../base/variables.ts";
 import type { LoopCommand } from "../loop/command.ts";
 import type { AgentModel } from "../session/host.ts";
 
-// The seam for a process that starts an OpenCode of its own. `v1/client.ts` and `v2/client.ts` implement it.
+// The interface for a process that starts its own OpenCode. `v1/client.ts` and `v2/client.ts` implement it.
 
-/** A user's place in OpenCode. What `agentModel` leaves out, OpenCode chooses. */
+/** The folder and session that commands are sent to. OpenCode chooses whatever `agentModel` leaves out. */
 export interface Seat {
   dir: string;
   session: string;
@@ -20,17 +20,17 @@ interface Asked {
 }
 
 export interface Client {
-  /** Resolves when OpenCode has loaded the folder's plugins. A background loop's worktree gets these options for ours. */
+  /** Resolves when OpenCode has loaded the folder's plugins. In a worktree, LoopCraft is given these options. */
   open(dir: string, options: Record<string, unknown>): Promise<void>;
   /** The `known` session if it is still in that folder, and otherwise a new one there. */
   sessionIn(dir: string, known: string | undefined): Promise<string>;
   send(seat: Seat, command: LoopCommand): Promise<Reply>;
-  /** Sends a message of the user's. The loop has heard it when this resolves. */
+  /** Sends a message as the user. Resolves after the loop has received the message. */
   say(seat: Seat, text: string): Promise<void>;
-  /** A refusal with a message lets the turn go on. */
+  /** Answers a request for permission. A refusal that has a message lets the turn go on. */
   answer(asked: Asked, isAllowed: boolean, message?: string): Promise<void>;
   dismiss(asked: Asked): Promise<void>;
-  /** Has OpenCode let go of a folder. This pauses a loop that still runs there, and lets `notify` finish. */
+  /** Unloads a folder. This pauses a loop that still runs there, and lets `notify` finish. */
   close(dir: string): Promise<void>;
 }
 
@@ -40,7 +40,7 @@ export interface Serving {
   variables(password: string, isAttended: boolean): Variables;
   /** Finds the address in what OpenCode prints. */
   address: RegExp;
-  /** Whether it shuts down in good order when its standard input closes. */
+  /** Whether OpenCode shuts down cleanly when its standard input closes. */
   endsWithInput: boolean;
   connect(address: string, authorization: string): Client;
 }

@@ -6,8 +6,8 @@ import type * as V1 from "./v1/plugin.ts";
 import type * as V2 from "./v2/plugin.ts";
 
 /**
- * The path is computed to hide it from OpenCode 2. Outside node_modules, that version parses and watches every file
- * that a plugin could import, and loads them again for each folder.
+ * The path is computed so that OpenCode 2 cannot follow the import. Outside node_modules, OpenCode 2 parses and watches
+ * every file that a plugin imports, and loads those files again for each folder.
  */
 const load = <Adapter>(file: string): Promise<Adapter> => import(pathToFileURL(shipped("dist", file)).href);
 

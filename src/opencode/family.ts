@@ -1,4 +1,4 @@
-/** Which session is whose child: a session includes its subagents' sessions. */
+/** Tracks the parent of each session. A subagent's session is a child of the session that started it. */
 export class Family {
   private readonly parents = new Map<string, string | undefined>();
   /** The children that LoopCraft made itself. */
@@ -27,7 +27,7 @@ export class Family {
     return this.lineage(session).at(-1) ?? session;
   }
 
-  /** Whether this is a session that LoopCraft made, or a subagent's in one. */
+  /** Whether LoopCraft created this session or one of its ancestors. */
   isOurs(session: string): boolean {
     return this.lineage(session).some((each) => this.own.has(each));
   }

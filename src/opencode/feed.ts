@@ -2,10 +2,10 @@ import type { Message } from "../base/message.ts";
 import { processWide } from "../base/process-wide.ts";
 import type { Severity } from "../session/host.ts";
 
-// An OpenCode that the `loopcraft` command has started has no TUI. There the plugin reports on standard output, a line
-// of JSON for each entry. It goes one way only, so no command can come in by it.
+// An OpenCode that the `loopcraft` command started has no TUI. There the plugin reports on standard output, with a line
+// of JSON for each entry. The feed is one-way, so nobody can send a command through it.
 
-/** The variable that switches the feed on. Its value begins each line, which sets those apart from OpenCode's own. */
+/** The variable that switches the feed on. Its value begins each line, to tell the feed from OpenCode's own output. */
 export const FEED_PREFIX = "LOOPCRAFT_FEED";
 
 export type FeedEntry =
@@ -16,17 +16,17 @@ export type FeedEntry =
   | { type: "asked"; about: "permission" | "question"; session: string; id: string; text: string };
 
 const prefix = processWide("feed", process.env[FEED_PREFIX] ?? "");
-// An OpenCode that a check or the agent starts is not the command's.
+// An OpenCode that a check or the agent starts must not inherit the feed.
 delete process.env[FEED_PREFIX];
 
 /** Whether the `loopcraft` command has started this OpenCode. */
-export const isFed = prefix !== "";
+export const isHeadless = prefix !== "";
 
 export function feed(dir: string, entry: FeedEntry): void {
-  if (isFed) process.stdout.write(`\n${prefix}${JSON.stringify({ dir, ...entry })}\n`);
+  if (isHeadless) process.stdout.write(`\n${prefix}${JSON.stringify({ dir, ...entry })}\n`);
 }
 
-/** A command's reply reaches its sender as the answer. */
+/** A command's reply is left out, because its sender already gets the reply as the response. */
 export function feedToast(dir: string, message: Message, severity: Severity): void {
   if (!("outcome" in message)) feed(dir, { type: "message", message, severity });
 }

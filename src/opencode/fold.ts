@@ -1,11 +1,11 @@
 /** Who wrote a message of the history. */
 export interface Origin {
-  /** `joined` is the user, in a turn of LoopCraft's. `host` is OpenCode, such as its "continue" after a compaction. */
+  /** `joined` is a user's message during a turn that LoopCraft began. `host` is a message from OpenCode itself. */
   from: "user" | "joined" | "loopcraft" | "agent" | "summary" | "host";
   chapter?: string;
 }
 
-/** Leaves out LoopCraft's prompts and the agent's work in all chapters but the last. The user's words and summaries stay. */
+/** Drops LoopCraft's prompts and the agent's work from all chapters but the last. User messages and summaries stay. */
 export function fold<Message>(messages: Message[], originOf: (message: Message) => Origin): Message[] {
   let current: string | undefined;
   const chapters = messages.map(originOf).map(({ from, chapter }) => {

@@ -3,15 +3,15 @@ import type { FunctionsFeature } from "./functions.ts";
 import { descriptions } from "./tool-texts.ts";
 import { defineTool, type Tool } from "./wiring.ts";
 
-/** A signal and a todo list reach the functions like any other call, after the tool has run. */
+/** `signal` and `todowrite` only answer here. The functions see these calls in `afterTool`, like any other call. */
 export function functionTools(feature: FunctionsFeature): Tool[] {
   const { dir, family } = feature.wiring;
-  const said = descriptions(dir);
-  const named = (name: string): Pick<Tool, "name" | "description"> => ({ name, description: said[name] ?? "" });
+  const described = descriptions(dir);
+  const named = (name: string): Pick<Tool, "name" | "description"> => ({ name, description: described[name] ?? "" });
   return [
     defineTool({
       ...named("signal"),
-      // Gemini refuses an argument with no type. A model that sends an object all the same is understood.
+      // Gemini refuses an argument with no type, so declare a string. An object is accepted too.
       args: (z) => ({ type: z.enum(SIGNALS), payload: z.unknown().meta({ type: "string" }).optional() }),
       run: async ({ type }, { session }) => (await feature.load()).acknowledge(family.rootOf(session), type),
     }),

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { messageOf } from "../base/problem.ts";
 import type { Functions } from "../functions/functions.ts";
 import { mayBeInUse, sessionFolder } from "../functions/load/paths.ts";
-import type { Conversation, Reading } from "../functions/run/conversation.ts";
+import type { Conversation, ParsedMessage } from "../functions/run/conversation.ts";
 import { asToolEvent } from "../functions/run/tool-names.ts";
 import type { Caller } from "../loop/events.ts";
 import type { AgentModel } from "../session/host.ts";
@@ -31,7 +31,7 @@ export class FunctionsFeature implements Feature {
         description: "The functions that |name| can activate",
         run: async ({ session, agentModel }) => (await this.load()).list(wiring.family.rootOf(session), agentModel),
       },
-      loop_approve: { description: "Approve what a function waits on", run: (call) => this.approve(call) },
+      loop_approve: { description: "Give the approval that a function waits for", run: (call) => this.approve(call) },
       loop_stop: { description: "End the rounds of |loop|", run: async (call) => this.stop(call) },
     };
     this.tools = functionTools(this);
@@ -47,7 +47,7 @@ export class FunctionsFeature implements Feature {
       this.loaded = new Functions({
         dir,
         sessions,
-        loopRuns: (session) => this.loop.hasTheWord(session),
+        loopRuns: (session) => this.loop.controlsSession(session),
         loopInTheWay: (session) => this.loop.isInTheWay(session),
         config: () => readConfig(dir, options),
       });
@@ -56,7 +56,7 @@ export class FunctionsFeature implements Feature {
     return this.loading;
   }
 
-  async userMessage({ session, agentModel, text }: Caller & { text: string }): Promise<Reading | undefined> {
+  async userMessage({ session, agentModel, text }: Caller & { text: string }): Promise<ParsedMessage | undefined> {
     const { dir, options } = this.wiring;
     const named = QUERIES.filter((name) => text.includes(name));
     if (named.length > 0) this.named.set(session, named);
@@ -87,7 +87,7 @@ export class FunctionsFeature implements Feature {
     if (event.type === "deleted") this.forget(session).catch((error) => this.wiring.host.log("warn", messageOf(error)));
   }
 
-  /** One of OpenCode's own events, for the observers that name it. An event of no session is for all sessions. */
+  /** Passes an OpenCode event to the observers that name it. An event with no session goes to all sessions. */
   observe(type: string, properties: Record<string, unknown>, session: string | undefined): void {
     if (session) this.of(this.wiring.family.rootOf(session))?.event(type, properties);
     else for (const conversation of this.loaded?.conversations.values() ?? []) conversation.event(type, properties);
@@ -101,7 +101,7 @@ export class FunctionsFeature implements Feature {
     return this.loaded?.conversations.get(session);
   }
 
-  /** Opens the session's stored functions. After a restart, a turn may begin with no message of the user's. */
+  /** Opens the session's stored functions. After a restart, a turn may begin without a message from the user. */
   async stored(session: string, agentModel: AgentModel): Promise<Conversation | undefined> {
     if (this.of(session) || !existsSync(sessionFolder(this.wiring.dir, session))) return this.of(session);
     return (await this.load()).open(session, agentModel);
@@ -115,7 +115,7 @@ export class FunctionsFeature implements Feature {
   private async approve({ session, agentModel }: Call): Promise<string | undefined> {
     if (this.loop.loopOf(session)?.can({ type: "approve", session, agentModel })) return undefined;
     const conversation = await this.stored(session, agentModel);
-    // The prompt that follows shows that it was approved, and a note would only hold it up.
+    // Reply with no text: the next prompt shows the approval, and a note would only delay that prompt.
     return (await conversation?.approve(agentModel)) ? "" : undefined;
   }
 

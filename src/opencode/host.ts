@@ -2,28 +2,28 @@ import { filesOfPatch } from "../base/patch.ts";
 import type { Usage } from "../session/budget.ts";
 import type { Ending, Host } from "../session/host.ts";
 
-// The seam between LoopCraft and OpenCode. `v1/` and `v2/` implement `OpenCodeHost`, and translate their hooks and
-// events into calls of an `Instance`. Nothing outside those two folders knows a version's types, tools or routes.
+// The interface between LoopCraft and OpenCode. `v1/` and `v2/` implement `OpenCodeHost`, and translate their hooks and
+// events into calls of an `Instance`. No code outside those folders knows a version's types, tools or routes.
 
 export type Metadata = Record<string, unknown>;
 
 /** All that the plugin asks of OpenCode. */
 export interface OpenCodeHost extends Host {
   /** Names a session that has no title of its own. */
-  entitle(session: string, title: string): Promise<void>;
+  setDefaultTitle(session: string, title: string): Promise<void>;
   parentOf(session: string): Promise<string | undefined>;
-  /** Nothing if the session is gone. */
+  /** Returns undefined if the session is gone. */
   metadataOf(session: string): Promise<Metadata | undefined>;
-  /** Replaces all of the metadata, that of other plugins too. */
+  /** Replaces all of the session's metadata, including the metadata of other plugins. */
   setMetadata(session: string, metadata: Metadata): Promise<void>;
-  /** Takes the TUI that shows the session `from` to another session, of any folder. */
+  /** Switches the TUI that shows the session `from` to the session `to`, which may be in another folder. */
   navigate(from: string, to: string): Promise<void>;
   /** Has OpenCode load the plugin in a background loop's worktree, with the settings of this folder. */
   openFolder(dir: string): Promise<void>;
   closeFolder(dir: string): Promise<void>;
   /** The `known` session if it is still in that folder, and otherwise a new one there. */
   sessionIn(dir: string, known: string | undefined): Promise<string>;
-  /** Counts as a use of this folder, which OpenCode may unload when it has had none for a while. */
+  /** Marks this folder as in use. OpenCode may unload a folder that has been idle for a while. */
   touch(session: string): void;
 }
 
@@ -48,12 +48,12 @@ export type HostEvent = { session: string } & (
 /** A call of a tool, with what LoopCraft needs to know of it. */
 export interface ToolCall {
   session: string;
-  /** As this version of OpenCode has them. */
+  /** The tool's name and arguments, as this version of OpenCode spells them. */
   name: string;
   args: Record<string, unknown>;
   /** With `relocate`, the call would move the session to another folder, or remove its folder. */
   kind: "shell" | "edit" | "patch" | "subagent" | "read" | "relocate" | "other";
-  /** The one file that it reads or edits, the command that it runs, the patch that it applies, or its subagent. */
+  /** The call's main argument: the file that is read or edited, the command, the patch, or the subagent. */
   subject?: string;
 }
 
@@ -64,18 +64,18 @@ export function filesOf({ kind, subject = "" }: ToolCall): string[] {
   return patched.flatMap(({ args: { filePath }, movedTo }) => (movedTo ? [filePath, movedTo] : filePath));
 }
 
-interface ProviderFault {
+interface ProviderError {
   message?: string;
   status?: number;
   body?: string;
 }
 
-/** Gemini says "exceeded your current quota" of a limit by the minute too, so the words alone do not tell. */
+/** Matches a spent quota. "exceeded your current quota" is not enough: Gemini says that of rate limits too. */
 const SPENT =
   /insufficient_quota|credit balance is too low|billing_hard_limit|usage_limit_reached|"quotaId":\s*"\w*PerDay/;
 
 /** How a turn ends on a provider's error. An error inside a stream has no status. */
-export function kindOfFault({ message = "", status, body = "" }: ProviderFault): Ending["kind"] {
+export function endingKindOf({ message = "", status, body = "" }: ProviderError): Ending["kind"] {
   if (status === 402 || SPENT.test(message + body)) return "out_of_quota";
   if (status === 429) return "rate_limited";
   const isOverload = status ? [502, 503, 504, 529].includes(status) : /overloaded/i.test(message + body);

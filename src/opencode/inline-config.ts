@@ -12,5 +12,5 @@ export function inlineConfig(plugin: string, experimental?: object): string {
   });
 }
 
-/** The folder of the entry that LoopCraft lists itself, or a file in it. */
+/** The URL of the plugin entry that LoopCraft adds to an OpenCode's config itself, or of a file in its folder. */
 export const unattendedEntry = (file = ""): string => pathToFileURL(shipped("dist", "unattended", file)).href;

@@ -14,7 +14,7 @@ export interface Installed {
 
 const VERSION_MS = 60_000;
 
-/** The `opencode` on the PATH, else one that is installed beside LoopCraft. Version 2 also installs `opencode2`. */
+/** Finds `opencode` on the PATH, or else installed beside LoopCraft. Version 2 also installs `opencode2`. */
 export function findOpenCode(dir: string): string | undefined {
   if (onPath("opencode", dir)) return "opencode";
   const folders = createRequire(import.meta.url).resolve.paths("opencode-ai") ?? [];
@@ -42,7 +42,7 @@ export async function installedOpenCode(dir: string): Promise<Installed> {
   const version = versionIn(stdout);
   const major = Number.parseInt(version, 10);
   if (major === 1 || major === 2) return { command, version, major };
-  // A build from source has no number. Version 2 is the one that prints its name.
+  // A build from source has no version number. Only version 2 prints its name.
   if (!major) return { command, version: stdout, major: stdout.startsWith("opencode") ? 2 : 1 };
   throw new Problem(
     `This is OpenCode ${version}, and LoopCraft runs on OpenCode 1 and 2. Upgrade LoopCraft, or install OpenCode 2 with \`npm install -g @opencode/cli@2\`.`,

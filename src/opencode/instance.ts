@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { asMessage, type Message, type Reply } from "../base/message.ts";
 import { messageOf, Problem, refusalOf } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
-import type { Reading } from "../functions/run/conversation.ts";
+import type { ParsedMessage } from "../functions/run/conversation.ts";
 import type { Caller } from "../loop/events.ts";
 import type { SessionEvent } from "../session/implementations.ts";
 import { Sessions } from "../session/sessions.ts";
@@ -17,17 +17,17 @@ import { requireUser } from "./user-only.ts";
 import { ViewFeature } from "./view.ts";
 import type { Call, Feature, Tool, Wiring } from "./wiring.ts";
 
-/** How long a turn that LoopCraft is stopping gets to be interrupted. */
+/** How long to wait for the interrupt of a turn that LoopCraft is stopping. */
 const STOP_MS = 2000;
 
-export interface Opening extends Omit<Wiring, "sessions"> {
+export interface InstanceOptions extends Omit<Wiring, "sessions"> {
   /** The user's checkout, if the folder is a background loop's worktree. */
   checkout: string | undefined;
   /** Whether the user's config lists the plugin, rather than LoopCraft itself. */
   isListed: boolean;
 }
 
-/** The plugin as one folder has it. An adapter calls this, and it is the same on every version of OpenCode. */
+/** The plugin in one folder. Both versions' adapters call this class. */
 export class Instance {
   readonly wiring: Wiring;
   readonly loop: LoopFeature;
@@ -37,7 +37,7 @@ export class Instance {
   private readonly features: Feature[];
   private readonly unregister: () => void;
 
-  constructor({ checkout, isListed, ...given }: Opening) {
+  constructor({ checkout, isListed, ...given }: InstanceOptions) {
     const { dir, host } = given;
     const options = (checkout && instanceIn(checkout)?.wiring.options) || given.options;
     this.wiring = { ...given, options, sessions: new Sessions(host) };
@@ -45,7 +45,7 @@ export class Instance {
     this.functions = new FunctionsFeature(this.wiring, this.loop);
     this.background = new BackgroundFeature(this.wiring, checkout);
     this.view = new ViewFeature(this.wiring, this.loop, this.functions, this.background);
-    // The functions come first: they pass /loop_approve and /loop_stop on to the loop unless those are for them.
+    // The functions come first. They pass /loop_approve and /loop_stop on to the loop if no function needs them.
     this.features = [this.functions, this.loop, this.background, this.view];
     this.unregister = register(this);
     this.wiring.sessions.on("told", (message) => feed(dir, { type: "message", message }));
@@ -68,11 +68,11 @@ export class Instance {
   }
 
   /** Every hook that names a session calls this first. From then on the session counts as one of this folder's. */
-  async meet(session: string): Promise<void> {
+  async trackSession(session: string): Promise<void> {
     const { family, host } = this.wiring;
     if (family.knows(session)) return;
     const parent = await host.parentOf(session);
-    if (parent) await this.meet(parent);
+    if (parent) await this.trackSession(parent);
     if (!family.knows(session)) family.add(session, parent);
   }
 
@@ -90,19 +90,19 @@ export class Instance {
   /** Answers a command that `send` has sent, from this process or another. */
   async receive(sent: unknown, caller: Caller): Promise<Reply> {
     const command = (await this.loop.load()).LoopCommand.parse(sent);
-    await this.meet(caller.session);
+    await this.trackSession(caller.session);
     return this.answer(`loop_${command.type}`, caller, () => this.loop.execute(command, caller));
   }
 
-  /** Hears a message that the user wrote, and gives what the functions make of it. */
-  async userMessage(message: Caller & { text: string }): Promise<Reading | undefined> {
+  /** Handles a message that the user wrote. Returns the message as the functions have parsed it. */
+  async userMessage(message: Caller & { text: string }): Promise<ParsedMessage | undefined> {
     this.wiring.sessions.hear(message.session, { type: "user_message", agentModel: message.agentModel });
-    const reading = await this.shielded(() => this.functions.userMessage(message));
-    await this.shielded(() => this.loop.userMessage(message));
+    const reading = await this.reportingErrors(() => this.functions.userMessage(message));
+    await this.reportingErrors(() => this.loop.userMessage(message));
     return reading;
   }
 
-  /** Hears of each tool call before it runs, and throws the reason if it may not. */
+  /** Called before each tool call. Throws the reason if the call is refused. */
   async beforeTool(call: ToolCall): Promise<void> {
     this.tellLineage(call.session, { type: "action", call: JSON.stringify([call.name, call.args]) });
     if (this.isStopping(call.session)) throw new Error(await refusalText(this.wiring.dir, "halted"));
@@ -118,7 +118,7 @@ export class Instance {
   }
 
   /** Delays a model call if its turn is being stopped, so that the interrupt comes first. Returns true if it waited. */
-  async holdIfStopping(session: string): Promise<boolean> {
+  async delayIfStopping(session: string): Promise<boolean> {
     if (!this.isStopping(session)) return false;
     await sleep(STOP_MS);
     return true;
@@ -126,7 +126,7 @@ export class Instance {
 
   /** The text for the system prompt of one of the agent's calls. The adapter has called `loop.beginCall` for it. */
   async system(session: string): Promise<string> {
-    const ofFunctions = await this.shielded(() => this.functions.system(session));
+    const ofFunctions = await this.reportingErrors(() => this.functions.system(session));
     return [ofFunctions, this.loop.system(session)].filter(Boolean).join("\n\n");
   }
 
@@ -158,8 +158,8 @@ export class Instance {
     }
   }
 
-  /** A throw in a hook would end the user's turn, so a feature's fault is shown and the turn goes on. */
-  async shielded<T>(work: () => T | Promise<T>): Promise<T | undefined> {
+  /** Shows an error to the user and carries on, because a throw in a hook would end the user's turn. */
+  async reportingErrors<T>(work: () => T | Promise<T>): Promise<T | undefined> {
     const { host } = this.wiring;
     try {
       return await work();

@@ -6,8 +6,8 @@ import { defineTool, type Tool } from "./wiring.ts";
 
 export function loopTools(feature: LoopFeature): Tool[] {
   const { dir, family, sessions, host } = feature.wiring;
-  const said = descriptions(dir);
-  const named = (name: string): Pick<Tool, "name" | "description"> => ({ name, description: said[name] ?? "" });
+  const described = descriptions(dir);
+  const named = (name: string): Pick<Tool, "name" | "description"> => ({ name, description: described[name] ?? "" });
   const refuse = async (why: string): Promise<never> => {
     throw new Error(await refusalText(dir, why));
   };

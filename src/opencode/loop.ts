@@ -13,14 +13,14 @@ import { isOpenCodeConfig } from "./config-files.ts";
 import { filesOf, type HostEvent, type ToolCall } from "./host.ts";
 import { loopTools } from "./loop-tools.ts";
 import { refusalText } from "./tool-texts.ts";
-import { type Briefing, type ModelCall, TurnTexts } from "./turn-text.ts";
+import { type LoopText, type ModelCall, TurnTexts } from "./turn-text.ts";
 import type { Feature, SlashCommand, Tool, Wiring } from "./wiring.ts";
 
 export type Loaded = typeof Engine & { loops: Engine.Loops };
 
 const DESCRIPTIONS: Record<CommandName, string> = {
   start: "<goal>: plan it, then make one verified commit for each step",
-  status: "Where the loop is, and what it waits for",
+  status: "Show the loop's progress, and what it waits for",
   approve: "Approve the plan, or accept what the loop paused on",
   pause: "Pause the loop at once",
   resume: "Go on with a paused loop, in this session",
@@ -28,14 +28,14 @@ const DESCRIPTIONS: Record<CommandName, string> = {
   hint: "<text>: tell the agent something, without interrupting it",
   budget: "action=on|off|set maxActions=500 maxCostUsd=5.00",
   skip: "Roll this step back, and go on with the next",
-  rollback: "[step]: go back to before this step, or that one",
+  rollback: "[step]: go back to before the current step, or before the given step",
 };
 
 export class LoopFeature implements Feature {
   readonly tools: Tool[];
   readonly commands: Record<string, SlashCommand>;
   loaded?: Loaded;
-  /** A loop that was running when OpenCode ended has been paused. */
+  /** Resolves once the stored loop is restored. A loop that was running when OpenCode ended is then paused. */
   private readonly restored: Promise<void>;
   private loading?: Promise<Loaded>;
   private readonly texts = new TurnTexts();
@@ -61,7 +61,7 @@ export class LoopFeature implements Feature {
     return this.loading;
   }
 
-  /** The unfinished loop that this session belongs to, as a subagent's too. */
+  /** The unfinished loop that this session belongs to. A subagent's session belongs to its parent's loop. */
   loopOf(session: string): Loop | undefined {
     return this.loaded?.loops.in(this.wiring.family.rootOf(session));
   }
@@ -74,8 +74,8 @@ export class LoopFeature implements Feature {
     return { hasEnded: this.loaded.hasEnded(this.loaded.phaseOf(snapshot.value)) };
   }
 
-  /** Whether the session's loop runs, or waits for approval, where a message revises its plan. Nothing else may then prompt. */
-  hasTheWord(session: string): boolean {
+  /** Whether the session's loop runs or awaits approval. In both cases, only the loop may prompt the agent. */
+  controlsSession(session: string): boolean {
     return this.loopOf(session)?.snapshot.matches("paused") === false;
   }
 
@@ -94,7 +94,7 @@ export class LoopFeature implements Feature {
     return repository !== undefined && isLocked(repository);
   }
 
-  /** Catches up with the state file. What is wrong with it is told when a command is typed. */
+  /** Loads the state file. An error is only logged here, and is shown to the user at their next command. */
   private async restore(): Promise<void> {
     try {
       if (existsSync(join(this.wiring.dir, FILES.state))) await (await this.load()).loops.current();
@@ -108,15 +108,18 @@ export class LoopFeature implements Feature {
     await this.restored;
     const session = this.wiring.family.rootOf(caller.session);
     if (command.type === "approve") await this.requireAgentAtRest(await loops.read());
-    // The title comes first, or OpenCode would spend a call to the model on one.
+    // Set the title first, or OpenCode would call the model to make a title.
     if (command.type === "start" && command.goal.trim())
-      await this.wiring.host.entitle(session, `Loop: ${oneLine(command.goal.replace(/^\s*#+ (.*)[\s\S]*/, "$1"), 60)}`);
+      await this.wiring.host.setDefaultTitle(
+        session,
+        `Loop: ${oneLine(command.goal.replace(/^\s*#+ (.*)[\s\S]*/, "$1"), 60)}`,
+      );
     return execute(loops, { session, agentModel: caller.agentModel }, command);
   }
 
   /**
-   * An approval that comes while the agent is at work may be the agent's own. While a plan waits the agent can run no
-   * command, and a loop that is running takes no approval.
+   * Refuses an approval during the agent's turn, because the agent may have sent it. Other phases need no such check:
+   * the agent can run no command while a plan waits, and a running loop accepts no approval.
    */
   private async requireAgentAtRest(snapshot: Snapshot | undefined): Promise<void> {
     if (!snapshot || !["paused", "done", "stopped"].includes(this.loaded?.phaseOf(snapshot.value) ?? "")) return;
@@ -142,7 +145,7 @@ export class LoopFeature implements Feature {
       : ["loop_start"];
   }
 
-  private briefing(session: string): Briefing | undefined {
+  private loopText(session: string): LoopText | undefined {
     const { loaded } = this;
     const loop = this.wiring.family.isOurs(session) ? undefined : this.loopOf(session);
     if (!loop || !loaded) return undefined;
@@ -153,16 +156,16 @@ export class LoopFeature implements Feature {
     };
   }
 
-  /** Gives the hints to add to the call's history, by the id of what each follows. */
+  /** Returns the hints to add to the call's history, keyed by the id of the item that each hint follows. */
   beginCall(call: ModelCall): Map<string, string> {
-    return this.texts.beginCall(call, this.briefing(call.session));
+    return this.texts.beginCall(call, this.loopText(call.session));
   }
 
   system(session: string): string | undefined {
     return this.texts.system(session);
   }
 
-  /** What the summary of this session must keep. */
+  /** The text that a compaction of this session must keep. */
   compactionText(session: string): string | undefined {
     const loop = this.loaded?.loops.in(session);
     return loop && this.loaded?.compactionText(loop);
@@ -174,7 +177,7 @@ export class LoopFeature implements Feature {
     return (loop && this.loaded?.agentEnvironment(loop)) ?? {};
   }
 
-  /** Gives the reason why a tool call may not run, if it may not. */
+  /** Returns the reason if the tool call is refused. */
   async action(call: ToolCall): Promise<string | undefined> {
     const { dir } = this.wiring;
     const loop = this.loopOf(call.session);
@@ -183,7 +186,7 @@ export class LoopFeature implements Feature {
     const command = call.kind === "shell" ? call.subject : undefined;
     const refusal = await this.loaded?.act(loop, { tool: call.name, readsOnly: call.kind === "read", files, command });
     if (refusal) return refusal;
-    // After either of these, the turn would go on where LoopCraft cannot see it.
+    // After a move or an edit of OpenCode's config, the turn would go on where LoopCraft cannot see it.
     if (call.kind === "relocate") return refusalText(dir, "relocate");
     return files.some((file) => isOpenCodeConfig(dir, file)) ? refusalText(dir, "settings") : undefined;
   }
@@ -198,7 +201,7 @@ export class LoopFeature implements Feature {
     loop?.send({ ...event, ours: family.isOurs(session) || sessions.is(family.rootOf(session), "ours") });
   }
 
-  /** Pauses the loop, and forgets it. No turn may go on in its session, since nothing would guard that turn. */
+  /** Pauses and closes the loop. A running turn is aborted, because nothing would guard that turn afterwards. */
   async close(): Promise<void> {
     const { loops } = this.loaded ?? {};
     const loop = loops?.loop;

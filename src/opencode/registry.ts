@@ -9,7 +9,7 @@ const instances = processWide("folders", new Map<string, Instance>());
 export const instanceIn = (dir: string): Instance | undefined =>
   existsSync(dir) ? instances.get(realpathSync(dir)) : undefined;
 
-/** Makes an instance known to the others, and gives the way to undo that. */
+/** Makes an instance known to the other instances. Returns a function that unregisters it. */
 export function register(instance: Instance): () => void {
   const key = realpathSync(instance.wiring.dir);
   instances.set(key, instance);

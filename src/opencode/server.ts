@@ -15,22 +15,22 @@ import type { Installed } from "./installed.ts";
 const START_MS = 60_000;
 const QUIT_MS = 35_000;
 
-/** How long an OpenCode that ends with its input gets for that, once this process has died. */
+/** After this process dies, how long OpenCode gets to shut down by itself before it is killed. */
 const GRACE_SECONDS = 10;
 
-/** The feed and the answer to a request come by different ways, so either may be first. */
+/** The feed and an HTTP response travel separately, so the feed may arrive this much later. */
 const FEED_LAG_MS = 2000;
 
 export interface Use {
-  /** Whether a person can answer a question of permission. */
+  /** Whether a person is there to answer requests for permission. */
   isAttended?: boolean;
-  /** The folders are thrown away if this process dies, so OpenCode is then killed at once and stores nothing more. */
+  /** The folders are temporary. If this process dies, OpenCode is killed at once, so that it writes nothing more. */
   isDisposable?: boolean;
 }
 
 export type Loaded = Extract<FeedEntry, { type: "loaded" }>;
 
-/** An OpenCode of this process's own, on loopback and behind a password. It ends with this process, however that ends. */
+/** An OpenCode that this process starts, on loopback and behind a password. It always ends with this process. */
 export class Server {
   /** Emits the feed's entries under the real path of their folder. */
   private readonly feed = new EventEmitter<Record<string, [FeedEntry]>>();
@@ -47,7 +47,7 @@ export class Server {
   private constructor(command: string, serving: Serving, dir: string, { isAttended = false, isDisposable }: Use) {
     const prefix = randomUUID();
     const env = { ...process.env, ...serving.variables(this.password, isAttended), [FEED_PREFIX]: prefix };
-    // A group of its own keeps Ctrl-C from reaching it before the loop has paused.
+    // In its own process group, OpenCode does not get Ctrl-C, so the loop can pause first.
     this.child = spawn(command, serving.args, { cwd: dir, env, detached: true });
     this.guard = watchdog(this.child, serving.endsWithInput && !isDisposable ? GRACE_SECONDS : 0);
     this.child.stdin.on("error", () => {});
@@ -106,7 +106,7 @@ export class Server {
     await Promise.race([this.client.close(dir), this.alive, sleep(QUIT_MS, "", { ref: false })]).catch(() => {});
   }
 
-  /** Ends OpenCode, once the plugin has let go of these folders. */
+  /** Ends OpenCode, after the plugin has closed in these folders. */
   async stop(dirs: string[] = []): Promise<void> {
     if (this.child.stdin.writableEnded) await Promise.all(dirs.map((dir) => this.release(dir)));
     else {
@@ -118,7 +118,7 @@ export class Server {
     this.guard?.kill("SIGKILL");
   }
 
-  /** Another plugin's output may have broken into a line. */
+  /** Ignores a line that cannot be parsed, because another plugin's output may be mixed into it. */
   private hear(line: string): void {
     orNothing(() => {
       const entry: FeedEntry & { dir: string } = JSON.parse(line);

@@ -17,7 +17,7 @@ function section(title: string, lines: Line[], colours: Colours): Element {
   return element("box", {}, [heading, ...lines.map((line) => element("text", {}, line.map(span)))]);
 }
 
-/** Draws the lines that the plugin's part in the server keeps in a session's metadata, and again when they change. */
+/** Draws the lines that the server plugin keeps in a session's metadata. Redraws when they change. */
 export const sidebar = (metadata: () => Record<string, unknown> | undefined, colours: () => Colours): Element =>
   element("box", { gap: 1 }, () => {
     const { loop = [], background = [], functions = [] } = Panel.safeParse(metadata()?.[PANEL_KEY]).data ?? {};

@@ -9,7 +9,7 @@ import { type Line, PANEL_KEY, Panel } from "../view/panel.ts";
 import type { BackgroundLoops } from "./background-loops.ts";
 import type { OpenCodeHost } from "./host.ts";
 
-/** Changes within this time make one update. */
+/** Changes within this time are sent as one update. */
 const GATHER_MS = 400;
 
 /** Keeps the sidebar's lines in each session's metadata, which OpenCode stores and hands to the TUI. */
@@ -26,9 +26,9 @@ export class Sidebar {
       let home = loop.snapshot.context.task.session;
       const update = (): void => {
         const { session } = loop.snapshot.context.task;
-        if (session !== home) this.plan(home, "loop", () => []);
+        if (session !== home) this.schedule(home, "loop", () => []);
         home = session;
-        this.plan(session, "loop", () => loopLines(loop.snapshot));
+        this.schedule(session, "loop", () => loopLines(loop.snapshot));
       };
       loop.on("changed", update);
       update();
@@ -39,20 +39,20 @@ export class Sidebar {
 
   followFunctions(functions: Functions): void {
     const update = (session: string): void =>
-      this.plan(session, "functions", () => functionLines(functions.runs(session)));
+      this.schedule(session, "functions", () => functionLines(functions.runs(session)));
     functions.on("changed", update);
     for (const session of functions.conversations.keys()) update(session);
   }
 
   followBackground(loops: BackgroundLoops): void {
     const update = (): void => {
-      for (const session of loops.sessions) this.plan(session, "background", () => backgroundLines(loops.listed));
+      for (const session of loops.sessions) this.schedule(session, "background", () => backgroundLines(loops.listed));
     };
     loops.on("changed", update);
     update();
   }
 
-  private plan(session: string, part: keyof Panel, lines: () => Line[]): void {
+  private schedule(session: string, part: keyof Panel, lines: () => Line[]): void {
     if (!session) return;
     this.due.set(session, { ...this.due.get(session), [part]: lines });
     this.timer ??= setTimeout(() => this.flush(), GATHER_MS).unref();

@@ -1,8 +1,8 @@
-// A system prompt that changes inside a turn costs the provider's cache, and Claude's earlier thinking. So it is
-// fixed at the turn's first call, and a hint that comes later is added to the newest tool result, where it then stays.
+// Changing the system prompt inside a turn invalidates the provider's cache, and Claude's earlier thinking. So the
+// system prompt is fixed at the turn's first call, and a later hint is appended to the newest tool result.
 
-/** What a loop has to say at this moment. */
-export interface Briefing {
+/** A loop's current system prompt and hints. */
+export interface LoopText {
   system(): string;
   hints: string[];
   describe(hints: string[]): string;
@@ -27,18 +27,18 @@ interface Turn {
 export class TurnTexts {
   private readonly turns = new Map<string, Turn>();
 
-  /** Gives the text to add to the history, by the id of what each piece follows. */
-  beginCall({ session, turn: id, newest }: ModelCall, briefing: Briefing | undefined): Map<string, string> {
+  /** Returns the text to add to the history, keyed by the id of the item that each piece follows. */
+  beginCall({ session, turn: id, newest }: ModelCall, loopText: LoopText | undefined): Map<string, string> {
     const known = this.turns.get(session);
     const turn: Turn =
       known?.id === id
         ? known
-        : { id, system: briefing?.system(), hintsTold: briefing?.hints.length ?? 0, added: new Map() };
+        : { id, system: loopText?.system(), hintsTold: loopText?.hints.length ?? 0, added: new Map() };
     this.turns.set(session, turn);
-    const news = briefing?.hints.slice(turn.hintsTold) ?? [];
-    if (briefing && newest && news.length > 0) {
-      turn.added.set(newest, `${turn.added.get(newest) ?? ""}\n\n${briefing.describe(news)}`);
-      turn.hintsTold = briefing.hints.length;
+    const news = loopText?.hints.slice(turn.hintsTold) ?? [];
+    if (loopText && newest && news.length > 0) {
+      turn.added.set(newest, `${turn.added.get(newest) ?? ""}\n\n${loopText.describe(news)}`);
+      turn.hintsTold = loopText.hints.length;
     }
     return turn.added;
   }

@@ -9,7 +9,7 @@ import type { LoopFeature } from "./loop.ts";
 import type { Sidebar } from "./sidebar.ts";
 import type { Call, Feature, SlashCommand, Wiring } from "./wiring.ts";
 
-/** `/loop_inspect` and the sidebar. The code of neither is loaded before there is a use for it. */
+/** `/loop_inspect` and the sidebar. The code for each is loaded at its first use. */
 export class ViewFeature implements Feature {
   readonly commands: Record<string, SlashCommand>;
   private page?: Promise<Page>;
@@ -25,7 +25,7 @@ export class ViewFeature implements Feature {
     this.commands = {
       loop_inspect: { description: "The address of the live page", run: (call) => this.inspect(call) },
     };
-    // A loop that was running when OpenCode ended must not be shown so until the first event.
+    // Update the sidebar now, or a loop that was running when OpenCode ended would still be shown as running.
     if (existsSync(join(wiring.dir, FILES.state))) void loop.load().then(() => this.follow());
   }
 
@@ -59,7 +59,7 @@ export class ViewFeature implements Feature {
       throw error;
     });
     const text = `The live page, for as long as this OpenCode runs:\n${(await this.page).url}`;
-    // The reply to a busy session is a toast, which fades.
+    // In a busy session the reply is a toast, which fades. So also post the address as a note.
     if (this.wiring.sessions.is(session, "ours")) this.wiring.sessions.tell(session, text, agentModel);
     return text;
   }

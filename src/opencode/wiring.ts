@@ -22,7 +22,7 @@ export interface Call extends Caller {
 
 export interface SlashCommand {
   description: string;
-  /** Gives the reply, or throws a Problem. With no reply, the next feature that has this command is asked. */
+  /** Returns the reply, or throws a Problem. Undefined passes the command on to the next feature that has it. */
   run(call: Call): Promise<Message | string | undefined>;
 }
 
@@ -32,9 +32,9 @@ export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
   description: string;
   /** OpenCode 1 loses parts of a schema that another copy of zod made, so the adapter says which zod to use. */
   args(zod: typeof z): Shape;
-  /** It is added only where OpenCode has no tool of this name. */
+  /** The tool is added only if OpenCode has no tool of this name. */
   isStandIn?: boolean;
-  /** Gives the model its answer, or throws the reason for a refusal. */
+  /** Returns the answer for the model, or throws the reason for a refusal. */
   run(args: z.output<z.ZodObject<Shape>>, caller: { session: string; agent: string }): Promise<string>;
 }
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { FILES, inStore, readText } from "../base/files.ts";
+import type { Next } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { parseTyped } from "../base/schema.ts";
 import { dollars } from "../base/text.ts";
@@ -18,7 +19,7 @@ export const Spent = z.object({
 });
 export type Spent = z.output<typeof Spent>;
 
-/** What one call to a model took. */
+/** The tokens and cost of one call to a model. */
 export interface Usage {
   tokens: number;
   costUsd: number;
@@ -26,7 +27,7 @@ export interface Usage {
 
 export const NOTHING_SPENT: Spent = { actions: 0, tokens: 0, costUsd: 0, unpriced: false };
 
-/** A limit that is off while the other is on. */
+/** The value of a limit that is off while the other limit is on. */
 export const NO_LIMIT = Number.MAX_SAFE_INTEGER;
 
 export const addSpent = (one: Spent, other: Spent): Spent => ({
@@ -55,9 +56,15 @@ export function describeBudget(limits: Limits, spent: Spent): string {
   const actions = of(limits.maxActions, `${limits.maxActions}`);
   const cost = of(limits.maxCostUsd, dollars(limits.maxCostUsd));
   const line = `${spent.actions}${actions} actions, ${spent.tokens.toLocaleString("en")} tokens, ${dollars(spent.costUsd)}${cost}`;
-  const state = limits.enabled ? "on" : `off (on: ${limits.maxActions} actions, ${dollars(limits.maxCostUsd)})`;
-  return `Spent ${line}. Budget ${state}.${spent.unpriced ? " The model has no price, so the cost cap cannot act." : ""}`;
+  const unpriced = spent.unpriced ? " The model has no price, so its cost is not counted." : "";
+  return `Spent ${line}.${limits.enabled ? "" : " No spending limit."}${unpriced}`;
 }
+
+/** The command to offer beside `describeBudget` while there is no limit. */
+export const budgetCommands = ({ enabled, maxActions, maxCostUsd }: Limits): Next[] =>
+  enabled
+    ? []
+    : [{ command: "budget", args: "on", purpose: `set a limit of ${maxActions} actions and ${dollars(maxCostUsd)}` }];
 
 /** What `/loop_budget` has set. It wins over the config, for this loop and later ones. */
 export const Override = z.object({

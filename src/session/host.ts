@@ -11,21 +11,21 @@ export const AgentModel = z.object({
 });
 export type AgentModel = z.output<typeof AgentModel>;
 
-/** An `error` ends a run of the binary. */
+/** A toast with `error` ends a run of the `loopcraft` command. */
 export type Severity = "info" | "warning" | "error";
 
 export interface Prompt {
   /** The line that the user sees. */
   label: string;
-  /** Follows the label, in OpenCode only. */
+  /** Extra text after the label, which only OpenCode shows. */
   aside?: string;
   /** What the model is sent. */
   text: string;
   agentModel: AgentModel;
   timeoutMs: number;
-  /** Stop the turn when the session has spent this since the user last wrote. */
+  /** The turn is stopped when the session's spending since the user's last message reaches these limits. */
   limits?: Limits;
-  /** The piece of work that the prompt belongs to. Once a prompt names another, this one is folded away. */
+  /** Groups the prompts of one piece of work. Once a new chapter begins, the model no longer sees earlier ones. */
   chapter?: string;
 }
 
@@ -46,14 +46,14 @@ export const ENDINGS = [
 
 export const Ending = z.object({
   kind: z.enum(ENDINGS),
-  /** All that the agent wrote in a finished turn's last message; else what went wrong. */
+  /** For a finished turn, the text of the agent's last message. Otherwise, what went wrong. */
   text: z.string(),
-  /** The turn's last message. */
+  /** The id of the turn's last message. */
   id: z.string().optional(),
 });
 export type Ending = z.output<typeof Ending>;
 
-/** The provider's faults that another try may get past, as the user is told of them. */
+/** The provider's errors that a retry may get past, with the text that the user sees. */
 export const PASSING_FAULTS: Partial<Record<Ending["kind"], string>> = {
   rate_limited: "The provider's rate limit was hit",
   overloaded: "The provider is overloaded",
@@ -63,7 +63,7 @@ export const PASSING_FAULTS: Partial<Record<Ending["kind"], string>> = {
 export const isTransientError = (ending: Ending | undefined): boolean =>
   ending !== undefined && ending.kind in PASSING_FAULTS;
 
-/** The text that goes with a prompt, for the user alone. */
+/** The text that the user sees with a prompt. The model does not get it. */
 export const shownWith = ({ label, aside }: Prompt, notes: string[]): string =>
   [...notes, forOpenCode({ text: label, aside })].join("\n\n");
 
@@ -78,7 +78,7 @@ export interface Note {
 export interface Host {
   /** Resolves when the turn is over. The notes are shown with the prompt. */
   prompt(session: string, prompt: Prompt, notes: string[]): Promise<Ending>;
-  /** Shows text in an idle session, unseen by the model. */
+  /** Shows text in an idle session. The model does not see the text. */
   note(session: string, note: Note, signal: AbortSignal): Promise<void>;
   toast(message: Message | string, variant?: Severity): void;
   abort(session: string): Promise<void>;
@@ -91,7 +91,7 @@ export interface Host {
   remove(session: string): Promise<void>;
   /** Throws a Problem unless the agent may edit files and each of the models exists. */
   requireAble(agent: string, models: string[]): Promise<void>;
-  /** Runs work with the `variables` of the session's shell, and keeps OpenCode from unloading the folder meanwhile. */
+  /** Runs `work` with the environment of the session's shell. OpenCode keeps the folder loaded meanwhile. */
   workFor<T>(session: string, work: () => Promise<T>): Promise<T>;
   /** Ends the shells and subagents that OpenCode runs in the background for a loop's session. */
   endBackground(session: string): Promise<void>;

@@ -13,7 +13,7 @@ export interface SessionContext {
   /** The prompt and the notes that are being sent. */
   prompt?: Prompt;
   sending: Note[];
-  /** Since the user last wrote. */
+  /** The spending since the user's last message. */
   spent: Spent;
   lastCall: { call: string; times: number };
   clock: { left: number; since: number };
@@ -33,7 +33,7 @@ export type SessionEvent =
   | { type: "error"; message: string }
   | { type: "busy" | "idle" | "deleted" };
 
-/** Each word is used only on the events whose fields it reads. */
+/** The fields of all events. The chart uses each guard and action only on events that have the fields it reads. */
 type Event = {
   type: string;
   prompt: Prompt;
@@ -60,7 +60,7 @@ export const newSession = (id: string): SessionContext => ({
 function endingOf({ stoppedFor, error }: SessionContext, event: Event): Ending {
   const ending = typeof event.output === "object" ? event.output : undefined;
   if (stoppedFor) return { kind: stoppedFor, text: "", id: ending?.id };
-  // The response to a failed prompt says only "unexpected error"; the cause came as an event.
+  // The response to a failed prompt says only "unexpected error". The real cause came in an earlier event.
   return ending ?? { kind: "failed", text: error ?? messageOf(event.error) };
 }
 
@@ -112,8 +112,8 @@ const updates: Implementations<SessionContext, Event>["updates"] = {
 
 const texts = (notes: Note[]): string[] => notes.map((note) => note.text);
 
-/** The words of `machines/session.md`. `announce` hears of each turn's end, with its prompt if that was ours. */
-export const sessionWords = (
+/** Implements `machines/session.md`. `announce` is called at each turn's end, with the prompt if LoopCraft sent it. */
+export const sessionImplementations = (
   host: Host,
   announce: (session: string, ending: Ending, prompt?: Prompt) => void,
 ): Implementations<SessionContext, Event> => ({

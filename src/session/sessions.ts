@@ -7,19 +7,19 @@ import type { SessionContext, SessionEvent } from "./implementations.ts";
 import type * as Machine from "./machine.ts";
 
 interface Announcements {
-  /** A turn is over. It has a prompt if it was LoopCraft's. */
+  /** A turn is over. `prompt` is set if LoopCraft began the turn. */
   ended: [session: string, ending: Ending, prompt: Prompt | undefined];
   /** A session got its actor. */
   joined: [actor: AnyActorRef];
-  /** The user is told this in a session. A command's reply is not announced. */
+  /** A message was shown to the user in a session. Replies to commands are not included. */
   told: [message: Message];
 }
 
-/** The actors of `machines/session.md`, and the way that everything else speaks in a session. */
+/** Runs an actor of `machines/session.md` for each session. All prompts and notes go through this class. */
 export class Sessions extends EventEmitter<Announcements> {
   readonly actors = new Map<string, AnyActorRef>();
   private machine?: typeof Machine & { make(session: string): AnyActorRef };
-  /** Until `load`, the message that began each turn that is under way. */
+  /** Before `load`, keeps the user's message that began each running turn. */
   private readonly unheard = new Map<string, SessionEvent>();
 
   constructor(readonly host: Host) {
@@ -27,7 +27,7 @@ export class Sessions extends EventEmitter<Announcements> {
     this.setMaxListeners(0);
   }
 
-  /** Whoever is to speak in a session awaits this first. An unused plugin never pays for the chart. */
+  /** Await this before sending a prompt or a note. The chart is loaded late, so an unused plugin stays cheap. */
   async load(): Promise<void> {
     const machine = await import("./machine.ts");
     // Listeners may send to the same actor, and must see it in its next state.
@@ -43,7 +43,7 @@ export class Sessions extends EventEmitter<Announcements> {
     return this.machine;
   }
 
-  /** For the host's events. Only the user's message makes a session one that LoopCraft follows. */
+  /** Passes on an event from OpenCode. A session gets its actor at the user's first message. */
   hear(session: string, event: SessionEvent): void {
     if (this.actors.has(session) || (this.machine && event.type === "user_message")) this.send(session, event);
     else if (event.type === "user_message") this.unheard.set(session, event);
@@ -80,7 +80,7 @@ export class Sessions extends EventEmitter<Announcements> {
     return this.actors.get(session)?.getSnapshot().hasTag(tag) ?? false;
   }
 
-  /** Sends a prompt once the slot is free, and says how its turn ended. The signal withdraws it, or stops the turn. */
+  /** Sends a prompt when the session is free, and returns how the turn ended. The signal cancels the prompt or turn. */
   ask(session: string, prompt: Prompt, signal: AbortSignal): Promise<Ending> {
     return new Promise((resolve) => {
       const finish = (ending: Ending): void => {

@@ -4,7 +4,7 @@ const POLITE = /^(please|thanks|thank you|谢谢|请)$/;
 const NO =
   /^(n|no|nope|nah|no no|no way|no thanks|wait|no wait|wait a (minute|moment|second)|stop|not yet|not now|hold on|hang on|cancel|abort|don'?t|do not|reject(ed)?|不|不要|不行|不对|不是|不用|不同意|不可以|别|先别|等等|等一下|稍等|停|停止|取消|还不行)$/;
 
-/** Whether a message is nothing but a yes, opens with a refusal, or is neither. */
+/** Returns "yes" if the whole message is a yes, "no" if the message begins with a refusal, and "other" otherwise. */
 export function yesOrNo(message: string): "yes" | "no" | "other" {
   const clauses = message
     .toLowerCase()

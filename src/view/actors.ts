@@ -6,34 +6,34 @@ import { ROUNDS } from "../functions/rounds/rounds.ts";
 import { CONTINUATION } from "../functions/run/continuation.ts";
 import type { Loop } from "../loop/loop.ts";
 import { chart } from "../loop/report/status.ts";
-import { liveSightings, type Meet, type Sightings } from "./sightings.ts";
+import { type ActorUpdates, liveUpdates, type Track } from "./actor-updates.ts";
 
-function meetLoops(loops: Loops, meet: Meet): () => void {
-  const opened = ({ actor }: Loop): void => meet(actor, chart, "loop");
+function trackLoops(loops: Loops, track: Track): () => void {
+  const opened = ({ actor }: Loop): void => track(actor, chart, "loop");
   if (loops.loop) opened(loops.loop);
   loops.on("opened", opened);
   return () => loops.off("opened", opened);
 }
 
-function meetSessions({ sessions }: Loops, meet: Meet): () => void {
-  const joined = (actor: AnyActorRef): void => meet(actor, sessions.loaded.chart, "session");
+function trackSessions({ sessions }: Loops, track: Track): () => void {
+  const joined = (actor: AnyActorRef): void => track(actor, sessions.loaded.chart, "session");
   for (const actor of sessions.actors.values()) joined(actor);
   sessions.on("joined", joined);
   return () => sessions.off("joined", joined);
 }
 
-function meetFunctions(functions: Functions, meet: Meet): () => void {
+function trackFunctions(functions: Functions, track: Track): () => void {
   const joined = (_: string, actor: AnyActorRef, chart: Chart, name: string): void =>
-    meet(actor, chart, chart === ROUNDS || chart === CONTINUATION ? name : `function:${name}`);
+    track(actor, chart, chart === ROUNDS || chart === CONTINUATION ? name : `function:${name}`);
   for (const [session, { roster, continuation, repeater }] of functions.conversations) {
     for (const run of roster.all()) joined(session, run.actor, run.chart, run.name);
-    meet(continuation, CONTINUATION, "continuation");
-    if (repeater.actor) meet(repeater.actor, ROUNDS, "rounds");
+    track(continuation, CONTINUATION, "continuation");
+    if (repeater.actor) track(repeater.actor, ROUNDS, "rounds");
   }
   functions.on("joined", joined);
   return () => functions.off("joined", joined);
 }
 
 /** Every actor of a running plugin. */
-export const actorsOf = (loops: Loops, functions: Functions): Sightings =>
-  liveSightings((meet) => [meetLoops(loops, meet), meetSessions(loops, meet), meetFunctions(functions, meet)]);
+export const actorsOf = (loops: Loops, functions: Functions): ActorUpdates =>
+  liveUpdates((track) => [trackLoops(loops, track), trackSessions(loops, track), trackFunctions(functions, track)]);

@@ -1,7 +1,7 @@
 import { counted, dollars, oneLine } from "../base/text.ts";
 import type { Listed } from "../commands/list.ts";
-import { standing } from "../functions/run/messages.ts";
-import type { Run } from "../functions/run/run.ts";
+import { describeRun } from "../functions/run/messages.ts";
+import type { FunctionRun } from "../functions/run/run.ts";
 import { isFinished } from "../loop/plan/steps.ts";
 import { reportOf, toReadFirst } from "../loop/report/report.ts";
 import {
@@ -86,16 +86,16 @@ export function backgroundLines(loops: Listed[]): Line[] {
   };
   return [
     ...open.slice(0, MAX_BACKGROUND).map(line),
-    ...(open.length > MAX_BACKGROUND ? [muted("/loop_list has the rest")] : []),
+    ...(open.length > MAX_BACKGROUND ? [muted("/loop_list shows the rest")] : []),
   ];
 }
 
-/** The sidebar's lines for the functions that are in force. */
-export const functionLines = (runs: Run[]): Line[] =>
+/** The sidebar's lines for the functions that are running, or whose body is in the system prompt. */
+export const functionLines = (runs: FunctionRun[]): Line[] =>
   runs
     .filter((run) => run.is("running") || run.is("speaks"))
     .map((run) => [
       [run.is("gated") ? "warning" : "success", "• "],
-      ["text", oneLine(standing(run))],
+      ["text", oneLine(describeRun(run))],
       ["textMuted", run.is("speaks") && run.unmet.length > 0 ? ` until ${oneLine(run.unmet.join(", "))}` : ""],
     ]);

@@ -3,6 +3,6 @@ declare module "@opentui/solid" {
   export type Element = object;
   export function createElement(tag: string): Element;
   export function setProp(element: Element, name: string, value: unknown): void;
-  /** Children given as a function are made again whenever something that it read changes. */
+  /** If `children` is a function, it is called again whenever a value that it read changes. */
   export function insert(parent: Element, children: unknown): void;
 }

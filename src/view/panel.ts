@@ -3,7 +3,7 @@ import { z } from "zod";
 /** The key in a session's metadata under which the server plugin leaves the sidebar's lines for the TUI plugin. */
 export const PANEL_KEY = "loopcraft";
 
-/** A piece of a line, and the colour of the user's theme that it is in. */
+/** A piece of a line, with its colour in the user's theme. */
 const Span = z.tuple([z.enum(["text", "textMuted", "accent", "success", "warning"]), z.string()]);
 
 export const Panel = z.object({

@@ -16,12 +16,12 @@ import { shipped } from "../base/package.ts";
 import { Problem } from "../base/problem.ts";
 import { MovedOn } from "../loop/report/stamp.ts";
 import { settingsDir } from "../workspace/background.ts";
+import { type ActorUpdates, storedUpdates } from "./actor-updates.ts";
 import { chartRoutes } from "./charts/routes.ts";
 import type { Send } from "./review/actions.ts";
 import { loopRoutes } from "./review/routes.ts";
-import type { Project } from "./scene.ts";
-import { type Sightings, storedSightings } from "./sightings.ts";
 import { statelyEvents } from "./stately.ts";
+import type { Project } from "./stored-state.ts";
 
 type Env = { Bindings: HttpBindings };
 
@@ -38,8 +38,8 @@ const HEADERS = secureHeaders({
   },
 });
 
-/** A foreign `Host` is a name that was pointed at loopback, and a foreign `Origin` is another site's script. */
-const admit =
+/** Requires the token. A foreign `Host` means DNS rebinding, and a foreign `Origin` means another site's script. */
+const requireToken =
   (token: string): MiddlewareHandler<Env> =>
   async (c, next) => {
     const { host = "", origin = `http://${host}` } = c.req.header();
@@ -49,7 +49,7 @@ const admit =
     return c.text("Use the whole address that /loop_inspect or `loopcraft view` gave.", 403);
   };
 
-/** The next message is made only when the last has been taken, so nothing piles up behind a slow page. */
+/** Streams events. The next event is made only after the last was sent, so a slow page causes no backlog. */
 const events = (c: Context<Env>, source: (signal: AbortSignal) => AsyncIterable<object>): Response =>
   streamSSE(c, async (stream) => {
     const closed = new AbortController();
@@ -58,7 +58,7 @@ const events = (c: Context<Env>, source: (signal: AbortSignal) => AsyncIterable<
       for await (const message of source(closed.signal))
         await stream.writeSSE({ data: JSON.stringify(message), retry: RETRY_MS });
     } catch {
-      // The page says that the stream ended, and connects again. Hono would print over the TUI.
+      // Ignore the error, or Hono would print it over the TUI. The page reconnects by itself.
     }
   });
 
@@ -68,12 +68,12 @@ async function asset(c: Context<Env>, name: string): Promise<Response> {
   return c.body(new Uint8Array(await readFile(file)), 200, { "content-type": getMimeType(name) ?? "text/plain" });
 }
 
-/** A browser names its origin with every POST, so one that names none is not the page's. */
+/** A browser sends `Origin` with every POST, so a POST without that header did not come from the page. */
 const fromThePage: MiddlewareHandler<Env> = async (c, next) =>
-  c.req.header("origin") ? next() : c.text("A change is taken only from the page.", 403);
+  c.req.header("origin") ? next() : c.text("Only the page may send a command.", 403);
 
-/** Lets a page that polls skip what it has. Files are streamed, and must not be read for a tag. */
-const tagged: MiddlewareHandler<Env> = async (c, next) => {
+/** Adds an ETag to JSON, so that a poll can skip unchanged data. Files are streamed, so they get no ETag. */
+const withEtag: MiddlewareHandler<Env> = async (c, next) => {
   await next();
   if (c.res.headers.get("content-type")?.startsWith("application/json")) await etag()(c, async () => {});
 };
@@ -81,22 +81,22 @@ const tagged: MiddlewareHandler<Env> = async (c, next) => {
 const statusOf = (error: Error): HTTPException["status"] =>
   error instanceof HTTPException ? error.status : error instanceof MovedOn ? 409 : error instanceof Problem ? 422 : 500;
 
-const routes = (project: Served, send: Send, sightings: Sightings, token: string): Hono<Env> =>
+const routes = (project: Served, send: Send, updates: ActorUpdates, token: string): Hono<Env> =>
   new Hono<Env>()
     .onError((error, c) => c.text(error.message, statusOf(error)))
-    .use(HEADERS, admit(token), tagged)
+    .use(HEADERS, requireToken(token), withEtag)
     .post("*", fromThePage)
     .get("/:token", (c) => c.redirect(`/${token}/`))
     .get("/:token/", (c) => asset(c, "index.html"))
     .route("/:token/loops", loopRoutes(project.home ?? settingsDir(project.dir), send))
     .route("/:token/charts", chartRoutes(project))
-    .get("/:token/stately", (c) => events(c, (signal) => statelyEvents(sightings(signal))))
+    .get("/:token/stately", (c) => events(c, (signal) => statelyEvents(updates(signal))))
     .get("/:token/:name{[\\w-][\\w.-]*}", (c) => asset(c, c.req.param("name")));
 
 interface Served extends Project {
-  /** The project's folder in the user's checkout, where `dir` is a background loop's. */
+  /** If `dir` is a background loop's worktree, the project's folder in the user's checkout. */
   home?: string;
-  /** An open page asks every second or so. */
+  /** Called at each request. An open page sends a request about every second. */
   onRequest?(): void;
 }
 
@@ -109,11 +109,11 @@ export interface Page {
 export async function servePage(
   project: Served,
   send: Send,
-  sightings: Sightings = storedSightings(project),
+  updates: ActorUpdates = storedUpdates(project),
 ): Promise<Page> {
   const token = randomBytes(16).toString("base64url");
   const server = createServer(
-    getRequestListener(routes(project, send, sightings, token).fetch, { overrideGlobalObjects: false }),
+    getRequestListener(routes(project, send, updates, token).fetch, { overrideGlobalObjects: false }),
   );
   server.on("request", () => project.onRequest?.());
   await once(server.listen(0, "127.0.0.1"), "listening");

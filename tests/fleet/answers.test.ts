@@ -20,7 +20,7 @@ describe.skipIf(!hasTemporal)("the user of a fleet", () => {
     const { code, out } = await team.fleet(...RUN, "--first=1", "--pr");
     expect([code, out]).toEqual([2, expect.stringMatching(/a\.git +awaiting approval/)]);
     expect((await team.fleet("status", "calc", "--repo=a")).out).toContain("Add subtract");
-    expect((await team.fleet("approve", "calc")).out).toContain("The rest stay held.");
+    expect((await team.fleet("approve", "calc")).out).toContain("The other repositories are still on hold.");
     await team.reach("done", "held");
     expect([team.pushed("a"), team.turns("b")]).toEqual([["Add subtract"], []]);
     expect(team.visits[1].turns.filter(({ phase }) => phase === "planning")).toEqual([]);

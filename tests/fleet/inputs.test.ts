@@ -49,12 +49,12 @@ test.for([
   "me:hunter2@example.com:a.git",
   "https://example.com/a.git?token=hunter2",
 ])("the password in %s is refused, and not repeated", (line) => {
-  expect(() => read(line)).toThrow(/^(?!.*hunter2).*repos\.txt:1: this URL holds a password/);
+  expect(() => read(line)).toThrow(/^(?!.*hunter2).*repos\.txt:1: this URL contains a password/);
 });
 
 test("a list is neither empty nor too long", () => {
   expect(() => read("# None yet\n")).toThrow("names no repository");
-  expect(() => read(Array.from({ length: 5001 }, (_, n) => `/srv/${n}.git\n`).join(""))).toThrow("takes 5000");
+  expect(() => read(Array.from({ length: 5001 }, (_, n) => `/srv/${n}.git\n`).join(""))).toThrow("takes at most 5000");
 });
 
 test("with no server, the commands say where they looked", async () => {

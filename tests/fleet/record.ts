@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { answerRun, startRun } from "../../src/fleet/commands.ts";
-import { at, type Job } from "../../src/fleet/protocol.ts";
+import { inPhase, type Job } from "../../src/fleet/protocol.ts";
 import { Reader } from "../../src/fleet/status.ts";
 import { until } from "../rig/world.ts";
 import { finished, runOf, withStandIn } from "./stand-in.ts";
@@ -16,16 +16,16 @@ async function advance(job: Job) {
   const { index, kept } = job;
   calls[index] = (calls[index] ?? 0) + 1;
   if (calls[index] > 1) return finished(job);
-  if (index === 0) return at(kept, "awaiting_approval");
-  if (index === 1) return at(kept, "paused", { code: "blocked" });
+  if (index === 0) return inPhase(kept, "awaiting_approval");
+  if (index === 1) return inPhase(kept, "paused", { code: "blocked" });
   if (index === 2)
     return finished(job, { flags: [{ step: 1, rule: "test-weakened", message: "A test was changed." }] });
   if (index === 3 || index === 4) throw failure(index === 3);
   // The first of these is lost, and the second runs until it is stopped.
   const activity = Context.current();
-  const beating = setInterval(() => activity.heartbeat(at(kept, "executing")), index === 5 ? 25_000 : 500);
+  const beating = setInterval(() => activity.heartbeat(inPhase(kept, "executing")), index === 5 ? 25_000 : 500);
   await activity.cancelled.catch(() => clearInterval(beating));
-  return at(kept, "queued");
+  return inPhase(kept, "queued");
 }
 
 await withStandIn(advance, 10, async (client, temporal) => {

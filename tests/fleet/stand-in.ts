@@ -1,14 +1,14 @@
 // The real workflows, with an activity that stands in for the loop.
 import { Client, Connection } from "@temporalio/client";
 import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
-import { type Activities, at, type Job } from "../../src/fleet/protocol.ts";
+import { type Activities, inPhase, type Job } from "../../src/fleet/protocol.ts";
 import { workerOptions } from "../../src/fleet/worker/worker.ts";
 import { startTemporal } from "./temporal.ts";
 
 Runtime.install({ logger: new DefaultLogger("ERROR") });
 
 export const finished = ({ kept }: Job, more = {}) =>
-  at(kept, "done", { steps: { pushed: 1, skipped: 0, all: 1 }, spent: { actions: 5, costUsd: 0.5 }, ...more });
+  inPhase(kept, "done", { steps: { pushed: 1, skipped: 0, all: 1 }, spent: { actions: 5, costUsd: 0.5 }, ...more });
 
 export const runOf = (name: string, count: number) => ({
   name,

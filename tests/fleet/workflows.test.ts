@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { answerRun, startRun } from "../../src/fleet/commands.ts";
-import { at } from "../../src/fleet/protocol.ts";
+import { inPhase } from "../../src/fleet/protocol.ts";
 import { Reader } from "../../src/fleet/status.ts";
 import { until } from "../rig/world.ts";
 import { finished, runOf, withStandIn } from "./stand-in.ts";
@@ -10,7 +10,7 @@ const phases = async (reader: Reader) => (await reader.read()).rows.map(({ phase
 
 describe.skipIf(!hasTemporal)("a run's workflows", () => {
   test("an answer is for one wait, so that a second approval accepts nothing unseen", async () => {
-    const advance = async (job) => at(job.kept, job.answer ? "paused" : "awaiting_approval");
+    const advance = async (job) => inPhase(job.kept, job.answer ? "paused" : "awaiting_approval");
     await withStandIn(advance, 1, async (client) => {
       await startRun(client, runOf("twice", 1));
       const reader = await Reader.of(client, "twice");

@@ -148,7 +148,7 @@ transitions:
       file(from, `transitions: { when: gate, activate: ${other}, deactivate: ${from} }`);
     const chat = await begin({ ...to("ping", "pong"), ...to("pong", "ping") });
     expect((await chat.ask("|ping| go")).user).toBe("go");
-    expect(await chat.shown()).toContain("go round in a circle");
+    expect(await chat.shown()).toContain("form a cycle");
   });
 });
 

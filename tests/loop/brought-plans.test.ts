@@ -84,7 +84,7 @@ test.for([
   ["- One\n  check:\n- Two", ":2: this check has no command"],
   ["### Task 1: A\n\n```js\na\n\n### Task 2: B\n", ":3: this code block is never closed"],
   ["## A\n- One\n\nSo.\n\n## B\n- Two", ":7: are the steps in this list, or in the one on line 2?"],
-  ["- [ ] T001 A (depends on T002)\n- [ ] T002 B (depends on T001)", ":1: this task depends on one that depends on it"],
+  ["- [ ] T001 A (depends on T002)\n- [ ] T002 B (depends on T001)", ":1: this task is in a cycle of dependencies"],
   ["- Add carts\nAdd orders\n- Add bills", ":2: is this a step or details?"],
   ["Only words.", ":1: The plan has no steps."],
   ["- [x] One", "nothing is left to do"],

@@ -304,7 +304,7 @@ describe("the budget", () => {
   test("the status says when the model has no price", async () => {
     const rig = await begin({ config: { models: { plan: "scripted/free" } } });
     await rig.plan();
-    expect((await rig.command("status")).text).toContain("the cost cap cannot act");
+    expect((await rig.command("status")).text).toContain("its cost is not counted");
   });
 
   test("a turn that repeats one call is stopped", async () => {

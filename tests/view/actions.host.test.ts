@@ -54,7 +54,7 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
     await go("History");
     await sees(
       "Events",
-      /You approved.*attempt 1 failed.*You gave a hint.*You resumed.*Step 1 was committed.*You skipped the step.*It is done/,
+      /You approved.*attempt 1 failed.*You gave a hint.*You resumed.*Step 1 was committed.*You skipped the step.*The loop is done/,
     );
   });
 

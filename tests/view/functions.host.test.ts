@@ -59,7 +59,7 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
     await button("All transitions").click();
     await page.locator('tbody[data-id="withheld"][aria-current]').waitFor();
     await session.say("yes");
-    await sees("Functions", "It has been met");
+    await sees("Functions", "This condition has been met");
   });
 
   test("after an edit the gate in force is shown, until the function is activated again", async () => {
@@ -68,7 +68,7 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
     const { page, sees } = await view(session.project, "#/functions");
     session.project.put(file("wait", "gate: tool_observed(edit)"));
     await session.say("And on.");
-    await sees("Functions", "Its file has other conditions now");
+    await sees("Functions", "The function's file has changed");
     expect(await treeOf(page, "gate")).toEqual(["tool_observed(bash) false"]);
     expect(await arrowsOf(page)).toContain("gated, opens [tool_observed(bash)], active");
 

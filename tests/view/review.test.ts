@@ -110,11 +110,11 @@ describe.skipIf(!hasBrowser)("the review", () => {
     );
     await isAccessible();
     await page.getByRole("slider").press("Home");
-    await sees("Event", "It began");
+    await sees("Event", "The loop started");
     await button("Every event").click();
     await sees("Events", "inspecting ended: pass");
     await button("Now").click();
-    await sees("Event", "It is done");
+    await sees("Event", "The loop is done");
   });
 
   test("names the transition that was taken when the attempts run out, and shows the whole message", async () => {

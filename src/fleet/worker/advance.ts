@@ -9,20 +9,20 @@ import { isClear } from "../../loop/report/status.ts";
 import { Progress } from "../../loop/store/carried.ts";
 import { createTicket } from "../../tickets/create.ts";
 import { createPullRequest, requireGh } from "../../tickets/pull-request.ts";
-import { at, type Briefing, isSpent, type Job, type Kept, type Order } from "../protocol.ts";
+import { type Checkpoint, inPhase, isSpent, type Job, type Order, type RunUpdate } from "../protocol.ts";
 import { reconcile, requirePushable } from "./branch.ts";
 import { withClone } from "./clone.ts";
-import { Lease, type Surroundings } from "./lease.ts";
+import { Lease, type WorkerContext } from "./lease.ts";
 import { limitsOf, Visit } from "./visit.ts";
 
-/** A hint in answer to the agent's plan asks for another. */
+/** If the user answers the agent's plan with a hint, drop the plan so that the agent writes a new one. */
 function progressFor({ job, kept }: Lease, order: Order): Progress | undefined {
   const progress = kept.progress && Progress.parse(kept.progress);
   const plansAgain = job.answer?.type === "hint" && !order.plan && progress && !progress.plan.approved;
   return plansAgain ? { ...progress, plan: { ...progress.plan, steps: [] } } : progress;
 }
 
-async function prepare(lease: Lease, checkout: Repository, order: Order, briefing: Briefing): Promise<Visit> {
+async function prepare(lease: Lease, checkout: Repository, order: Order, briefing: RunUpdate): Promise<Visit> {
   const { name } = lease.job;
   const { goal, plan, checks } = order;
   const { hints, others } = briefing;
@@ -37,8 +37,8 @@ async function prepare(lease: Lease, checkout: Repository, order: Order, briefin
   return new Visit(lease, checkout, await createTicket(checkout, { name, goal, plan, checks, carried }));
 }
 
-/** The work that the user judged is gone, so their approval holds for the same faults, if those come again. */
-function isAccepted({ answer }: Job, { offer }: Kept): boolean {
+/** The work that the user approved went with the old clone. The approval still applies if no new finding came up. */
+function isAccepted({ answer }: Job, { offer }: Checkpoint): boolean {
   return (
     answer?.type === "approve" &&
     answer.offer !== undefined &&
@@ -47,7 +47,7 @@ function isAccepted({ answer }: Job, { offer }: Kept): boolean {
   );
 }
 
-async function runLoop(lease: Lease, visit: Visit, order: Order): Promise<Kept> {
+async function runLoop(lease: Lease, visit: Visit, order: Order): Promise<Checkpoint> {
   const { job } = lease;
   const isApproved = order.yes || (job.answer?.type === "approve" && job.answer.phase === "awaiting_approval");
   const { model } = order;
@@ -57,33 +57,33 @@ async function runLoop(lease: Lease, visit: Visit, order: Order): Promise<Kept> 
     await visit.runTicket({ type: "approve" }, { model });
   const { rest = lease.kept, snapshot, workspace, checkout, ticket } = visit;
   const { phase, code } = rest.standing;
-  if (phase !== "done" && visit.isStopped) return at(rest, "stopped");
-  if (phase !== "done" && !isOn()) return at(rest, "queued", { message: "Its worker has ended." });
-  if (!snapshot || code === "restart") throw new Error("Its OpenCode ended while the loop ran.");
+  if (phase !== "done" && visit.isStopped) return inPhase(rest, "stopped");
+  if (phase !== "done" && !isOn()) return inPhase(rest, "queued", { message: "The worker has ended." });
+  if (!snapshot || code === "restart") throw new Error("The worker's OpenCode ended while the loop ran.");
   if (phase !== "done" || !order.pr || !visit.pushed) return rest;
   const report = await lease.masked(reportOf(snapshot), workspace);
   const request = { url: job.url, branch: ticket.branch, target: ticket.base, report, isDraft: !isClear(snapshot) };
   await lease.confirm();
-  return at(rest, "done", { pullRequest: (await createPullRequest(checkout, request)).address });
+  return inPhase(rest, "done", { pullRequest: (await createPullRequest(checkout, request)).address });
 }
 
-async function visitRepository(lease: Lease): Promise<Kept> {
+async function visitRepository(lease: Lease): Promise<Checkpoint> {
   const order = await lease.order();
   const briefing = await lease.briefing();
   const { kept } = lease;
   const { others, limits } = briefing;
   const { actions, costUsd } = kept.standing.spent;
-  if (briefing.isStopped) return at(kept, "stopped");
+  if (briefing.isStopped) return inPhase(kept, "stopped");
   const hasWorkLeft = !kept.progress?.plan.approved || kept.progress.plan.steps.some(({ commit }) => !commit);
   if (hasWorkLeft && isSpent({ actions: actions + others.actions, costUsd: costUsd + others.costUsd }, limits))
-    return at(kept, "paused", { code: "budget", message: "The run's budget is spent." });
+    return inPhase(kept, "paused", { code: "budget", message: "The run's budget is spent." });
   return withClone(lease.job.url, lease.signal, async (checkout) =>
     runLoop(lease, await prepare(lease, checkout, order, briefing), order),
   );
 }
 
-/** The activity. Temporal tries it again after a fault of git, the network or the machine; any other is the user's. */
-export async function advance(job: Job, surroundings: Surroundings): Promise<Kept> {
+/** The activity. Temporal retries it after an error of git, the network or the machine. Other errors need the user. */
+export async function advance(job: Job, surroundings: WorkerContext): Promise<Checkpoint> {
   const lease = new Lease(job, surroundings);
   const say = (text: string): void => surroundings.say(`${job.name}: ${job.url}: ${text}`);
   say("taken");
@@ -92,7 +92,7 @@ export async function advance(job: Job, surroundings: Surroundings): Promise<Kep
     say(kept.standing.phase.replace("_", " "));
     return kept;
   } catch (error) {
-    if (lease.signal.aborted) return at(lease.kept, "queued");
+    if (lease.signal.aborted) return inPhase(lease.kept, "queued");
     const { message } = await lease.masked({ message: explained(error) });
     const nonRetryable = error instanceof Problem && !(error instanceof GitProblem);
     say(oneLine(message, 400));

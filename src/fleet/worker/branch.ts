@@ -6,16 +6,16 @@ import { headOf } from "../../git/worktrees.ts";
 import { pending, type Step } from "../../loop/plan/steps.ts";
 import type { Carried, Progress } from "../../loop/store/carried.ts";
 
-// The branch on the remote says what is done. What the workflow has kept says the rest.
+// The remote branch decides which steps are done. Everything else comes from the workflow's checkpoint.
 
-const AGAIN = "Its uncommitted work went with the clone that had it, so it was done again, and judged afresh.";
+const AGAIN = "The step's uncommitted work was lost with its clone, so the step was done again, and judged afresh.";
 
 const UNKNOWN = {
   rule: "record-lost",
   message: "This step was pushed, and the record of its verdict was lost with its worker. It may have had a flag.",
 };
 
-/** By step, the commits on a branch that have this loop's trailers. */
+/** The commits on a branch that have this loop's trailers, by step number. */
 async function stepsOn({ root }: Repository, tip: string, loop: string): Promise<Map<number, string>> {
   const format = "--format=%H %(trailers:key=Loopcraft-Step,valueonly,separator=%x20)";
   const log = await git(root, [
@@ -38,18 +38,18 @@ function stepAfter(step: Step, commit: string | undefined): Step {
   return pending({ title, details, check, changes_tests, verifies, added, costUsd, caveats: [AGAIN] });
 }
 
-/** The loop as the branch bears it out: a step is done if its commit is there, and only then. */
+/** Corrects the stored progress by the remote branch: a step is done if and only if its commit is on the branch. */
 export async function reconcile(
   checkout: Repository,
   branch: string,
   kept: Progress | undefined,
 ): Promise<Pick<Carried, "progress" | "pushed">> {
-  if (!(await commitAt(checkout, "HEAD"))) throw new Problem("It has no commit on its default branch.");
+  if (!(await commitAt(checkout, "HEAD"))) throw new Problem("The repository has no commit on its default branch.");
   const tip = await commitAt(checkout, `refs/remotes/origin/${branch}`);
   const commits = tip && kept ? await stepsOn(checkout, tip, kept.id) : new Map<number, string>();
   const [first] = commits.values();
   if (tip && !first)
-    throw new Problem(`The branch ${branch} exists already, and is not this run's. Remove it, or take another name.`);
+    throw new Problem(`The branch ${branch} exists already, and is not this run's. Remove it, or choose another name.`);
   if (!kept) return {};
   const steps = kept.plan.steps
     .map((step, index) => stepAfter(step, commits.get(index + 1)))
@@ -64,7 +64,7 @@ export async function reconcile(
   return { progress, pushed: { tip, start, origin: await treeOf(checkout, start) } };
 }
 
-/** Finds a repository that takes no push before anything is spent on it. */
+/** Throws if the repository refuses a push, before any money is spent on it. */
 export async function requirePushable(
   { root }: Repository,
   branch: string,
@@ -73,10 +73,10 @@ export async function requirePushable(
 ): Promise<void> {
   const args = ["push", "--dry-run", "--no-verify", "--no-follow-tags", "origin", `${from}:${headOf(branch)}`];
   await git(root, args, { signal }).catch((error: Error) => {
-    throw new GitProblem(`It cannot be pushed to. ${error.message}`);
+    throw new GitProblem(`The repository cannot be pushed to. ${error.message}`);
   });
 }
 
-/** Where the remote's branch is now: "" if it has none, and nothing if it does not answer. */
+/** The remote branch's commit: "" if there is no such branch, and undefined if the remote does not answer. */
 export const remoteTip = async ({ root }: Repository, branch: string): Promise<string | undefined> =>
   (await gitOrNothing(root, ["ls-remote", "origin", headOf(branch)]))?.split("\t")[0];

@@ -10,13 +10,13 @@ import { inDataHome } from "../../tickets/create.ts";
 import { loopOf, readTicket, ticketNames } from "../../tickets/store.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 
-// Each visit to a repository has a clone of its own, which goes when the visit ends. Nothing on a worker's disk counts.
+// Each visit to a repository gets its own clone, which is removed afterwards. A worker keeps no state on disk.
 
 const EVERYTHING = { recursive: true, force: true, maxRetries: 3 };
 
 const lockIn = (folder: string): Release | undefined => tryLock(join(folder, "visit"));
 
-/** With the worktree, and the copies that its loop has made. */
+/** Removes the clone, its worktree, and the copies that its loop has made. */
 async function remove(folder: string): Promise<void> {
   const checkout = existsSync(join(folder, "clone", ".git")) ? await findRepository(join(folder, "clone")) : undefined;
   for (const ticket of checkout ? ticketNames(checkout).flatMap((name) => readTicket(checkout, name) ?? []) : []) {
@@ -33,12 +33,12 @@ export async function removeAbandoned(): Promise<void> {
   const home = dataHome("fleet");
   for (const name of existsSync(home) ? readdirSync(home) : []) {
     const release = lockIn(join(home, name));
-    if (release) await withoutFail(release, join(home, name));
+    if (release) await tryToRemove(release, join(home, name));
   }
 }
 
 /** A folder that cannot be removed now is tried again when a worker next starts. */
-async function withoutFail(release: Release | undefined, folder: string): Promise<void> {
+async function tryToRemove(release: Release | undefined, folder: string): Promise<void> {
   release?.();
   await remove(folder).catch(() => {});
 }
@@ -54,9 +54,9 @@ export async function withClone<T>(
   try {
     await git(folder, ["clone", "--quiet", "--origin=origin", "--", url, "clone"], { signal });
     const checkout = await findRepository(join(folder, "clone"));
-    if (!checkout) throw new Problem("Its clone is no work tree.");
+    if (!checkout) throw new Problem("The repository's clone has no work tree.");
     return await work(checkout);
   } finally {
-    await withoutFail(release, folder);
+    await tryToRemove(release, folder);
   }
 }

@@ -2,29 +2,38 @@ import { Context } from "@temporalio/activity";
 import { ActivityCancelledError, type Client } from "@temporalio/client";
 import { maskedJson } from "../../verify/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { at, type Briefing, type Job, type Kept, type News, type Order, runId, timingOf } from "../protocol.ts";
+import {
+  type Checkpoint,
+  inPhase,
+  type Job,
+  type News,
+  type Order,
+  type RunUpdate,
+  runId,
+  timingOf,
+} from "../protocol.ts";
 
-/** A worker that is suspended or cut off hears no answer, and must not wait for one. */
+/** A worker that is suspended or disconnected gets no answer from Temporal, so every call has a deadline. */
 const ANSWER_MS = 15_000;
 
-export interface Surroundings {
+export interface WorkerContext {
   client: Client;
-  /** The worker's own, which nothing that it tells Temporal may hold. */
+  /** The worker's keys and passwords. They are masked in everything that is sent to Temporal. */
   secrets: string[];
   say(text: string): void;
 }
 
-/** One worker's hold on one repository, which lasts for as long as Temporal takes its heartbeats. They carry `kept`. */
+/** A worker's claim on a repository. It lasts while Temporal accepts the worker's heartbeats, which carry `kept`. */
 export class Lease {
-  kept: Kept;
+  kept: Checkpoint;
   private readonly activity = Context.current();
   private readonly beating: NodeJS.Timeout;
 
   constructor(
     readonly job: Job,
-    private readonly surroundings: Surroundings,
+    private readonly surroundings: WorkerContext,
   ) {
-    this.kept = at(this.activity.info.heartbeatDetails ?? job.kept, "setting_up");
+    this.kept = inPhase(this.activity.info.heartbeatDetails ?? job.kept, "setting_up");
     this.activity.heartbeat(this.kept);
     this.beating = setInterval(() => this.activity.heartbeat(this.kept), timingOf(job).heartbeatMs);
   }
@@ -39,35 +48,37 @@ export class Lease {
     return JSON.parse(text.replace(/(?<=:\/\/)[^/\s"@:]*:[^/\s"@]+@/g, "[secret]@"));
   }
 
-  /** Has Temporal store `kept` now. It refuses if the repository is no longer this worker's, and else renews the hold. */
+  /** Stores `kept` in Temporal now, and renews the lease. Throws if another worker has taken the repository. */
   async confirm(): Promise<void> {
     this.activity.heartbeat(this.kept);
-    await this.inTime((client) => client.activity.heartbeat(this.activity.info.taskToken, this.kept)).catch(
+    await this.withDeadline((client) => client.activity.heartbeat(this.activity.info.taskToken, this.kept)).catch(
       (error: unknown) => {
-        // A stop leaves the hold with this worker until it has wound down.
+        // After a stop, this worker keeps the lease until it has cleaned up.
         if (!(error instanceof ActivityCancelledError)) throw error;
       },
     );
   }
 
   order(): Promise<Order> {
-    return this.inTime((client) => client.workflow.getHandle(runId(this.job.name)).query("order"));
+    return this.withDeadline((client) => client.workflow.getHandle(runId(this.job.name)).query("order"));
   }
 
-  briefing(): Promise<Briefing> {
-    return this.inTime((client) => client.workflow.getHandle(runId(this.job.name)).query("briefing", this.job.index));
+  briefing(): Promise<RunUpdate> {
+    return this.withDeadline((client) =>
+      client.workflow.getHandle(runId(this.job.name)).query("briefing", this.job.index),
+    );
   }
 
   tellSpending(): Promise<void> {
     const news: News = { index: this.job.index, spent: this.kept.standing.spent };
-    return this.inTime((client) => client.workflow.getHandle(runId(this.job.name)).signal("news", news));
+    return this.withDeadline((client) => client.workflow.getHandle(runId(this.job.name)).signal("news", news));
   }
 
   end(): void {
     clearInterval(this.beating);
   }
 
-  private inTime<T>(call: (client: Client) => Promise<T>): Promise<T> {
+  private withDeadline<T>(call: (client: Client) => Promise<T>): Promise<T> {
     const { client } = this.surroundings;
     return client.withDeadline(Date.now() + ANSWER_MS, () => call(client));
   }

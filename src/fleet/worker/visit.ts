@@ -16,9 +16,9 @@ import { NO_LIMIT, type Override } from "../../session/budget.ts";
 import type { Ticket } from "../../tickets/context.ts";
 import { loopOf } from "../../tickets/store.ts";
 import { Workspace } from "../../workspace/workspace.ts";
-import { at, type Briefing, type Kept, timingOf } from "../protocol.ts";
+import { type Checkpoint, inPhase, type RunUpdate, timingOf } from "../protocol.ts";
 import { remoteTip } from "./branch.ts";
-import { keptOf } from "./kept.ts";
+import { checkpointOf } from "./checkpoint.ts";
 import type { Lease } from "./lease.ts";
 
 const LOOK_MS = 200;
@@ -27,11 +27,11 @@ const ASK_MS = 1000;
 const lastCommit = (steps: Step[] = []): string | undefined => steps.findLast(({ commit }) => commit)?.commit;
 
 /** A limit that the run leaves out is off. */
-export const limitsOf = ({ limits }: Briefing): Override | undefined =>
+export const limitsOf = ({ limits }: RunUpdate): Override | undefined =>
   limits && { enabled: true, maxActions: limits.maxActions ?? NO_LIMIT, maxCostUsd: limits.maxCostUsd ?? NO_LIMIT };
 
-/** What the run has that the loop lacks. */
-function commandsFor({ context: { task, spending } }: Snapshot, briefing: Briefing): Command[] {
+/** The commands that bring the loop up to date with the run's hints, limits and spending. */
+function commandsFor({ context: { task, spending } }: Snapshot, briefing: RunUpdate): Command[] {
   const limits = limitsOf(briefing);
   const { others } = briefing;
   const isKnown = isDeepStrictEqual([limits, { others }], [spending.override, spending.shared]);
@@ -41,19 +41,19 @@ function commandsFor({ context: { task, spending } }: Snapshot, briefing: Briefi
   ];
 }
 
-/** A background loop in a worker's clone. Each step that it commits is kept and pushed. */
+/** A background loop in a worker's clone. Each committed step is stored in Temporal, and then pushed. */
 export class Visit {
-  /** The loop as it was last seen, and what is to be kept of that. */
+  /** The loop's last snapshot, and in `rest` the checkpoint made from that snapshot. */
   snapshot?: Snapshot;
-  rest?: Kept;
+  rest?: Checkpoint;
   workspace?: Workspace;
   /** The run has been stopped. */
   isStopped = false;
-  /** The remote's last commit on the branch, and its last step, to which someone may have added. */
+  /** The remote branch's last commit. It differs from `lastStep` if someone else has added a commit. */
   pushed?: string;
   private lastStep?: string;
   private pushing?: Promise<void>;
-  private toldSpent?: Kept["standing"]["spent"];
+  private toldSpent?: Checkpoint["standing"]["spent"];
 
   constructor(
     private readonly lease: Lease,
@@ -64,7 +64,7 @@ export class Visit {
     this.lastStep = lastCommit(ticket.carried?.progress?.plan.steps);
   }
 
-  /** Sends a command, and stays until the loop rests. If the lease ends or a step cannot be pushed, the loop is paused. */
+  /** Sends a command, and waits until the loop waits or ends. Pauses the loop if the lease ends or a push fails. */
   async runTicket(command: Command, orders: Pick<Orders, "model" | "yes">): Promise<void> {
     const over = new AbortController();
     const ending = AbortSignal.any([over.signal, this.lease.signal]);
@@ -99,7 +99,7 @@ export class Visit {
     }
   }
 
-  /** Temporal may be away for a moment. If it stays so, the lease ends. */
+  /** Errors are ignored, because Temporal may be down for a moment. If it stays down, the lease ends. */
   private async keepInformed(ending: AbortSignal): Promise<void> {
     for (; !ending.aborted && !this.isStopped; await sleep(ASK_MS)) await this.inform().catch(() => {});
   }
@@ -126,14 +126,14 @@ export class Visit {
     this.snapshot = snapshot;
   }
 
-  /** A loop that rests is not yet free for the user, nor is one that is done pushed: only the activity's result says so. */
+  /** Heartbeats keep the old phase. Only the activity's result may say "paused" or "done", after the last push. */
   private async keep(snapshot: Snapshot, workspace: Workspace): Promise<void> {
-    const kept = await this.lease.masked(keptOf(snapshot, workspace, this.lastStep), workspace);
+    const kept = await this.lease.masked(checkpointOf(snapshot, workspace, this.lastStep), workspace);
     this.rest = kept;
-    this.lease.kept = isResting(snapshot) ? at(kept, this.lease.kept.standing.phase) : kept;
+    this.lease.kept = isResting(snapshot) ? inPhase(kept, this.lease.kept.standing.phase) : kept;
   }
 
-  /** The record is stored first, so that a step on the branch always has one. That also shows that the lease holds. */
+  /** Stores the checkpoint first, so that every pushed step has a record. That also proves that the lease is valid. */
   private async push(
     commit: string,
     snapshot: Snapshot,
@@ -143,7 +143,7 @@ export class Visit {
     const { branch } = this.ticket;
     await this.lease.confirm();
     try {
-      // To the URL, since the loop reports a remote-tracking branch that moves while it runs.
+      // Push to the URL, not to `origin`, because the loop would report a remote-tracking branch that moved.
       await push(this.checkout, this.lease.job.url, branch, commit);
     } catch (error) {
       const tip = await remoteTip(this.checkout, branch);

@@ -8,7 +8,7 @@ import { advance } from "./advance.ts";
 import { removeAbandoned } from "./clone.ts";
 import { secretsOfWorker } from "./secrets.ts";
 
-/** A stop reaches an activity in the answer to a heartbeat. */
+/** An activity learns of a stop only from the answer to a heartbeat, so heartbeats must be frequent. */
 const HEARTBEAT_MS = 2000;
 
 export const workerOptions = (activities: Activities, jobs: number): WorkerOptions => ({
@@ -17,17 +17,17 @@ export const workerOptions = (activities: Activities, jobs: number): WorkerOptio
   activities,
   maxConcurrentActivityTaskExecutions: jobs,
   maxHeartbeatThrottleInterval: HEARTBEAT_MS,
-  // A workflow's next task goes first to the worker that had its last, which may be lost.
+  // Temporal first offers a workflow's task to the worker that ran its last task. That worker may be gone.
   stickyQueueScheduleToStartTimeout: "2 seconds",
 });
 
-/** Takes repositories until a signal ends it. Those that it has then go to another worker. */
+/** Takes repositories until the process gets a signal. Unfinished repositories then go to another worker. */
 export async function runWorker(jobs: number, say: (text: string) => void): Promise<void> {
   if (!onPath("git", process.cwd()))
     throw new Problem("git is not on the PATH. Install it, and start the worker again.");
   const { client, config } = await connect();
   const secrets = secretsOfWorker();
-  // A repository's code has no business with Temporal, and nobody is there to type a password.
+  // A repository's code must not get Temporal's credentials, and nobody is there to type a git password.
   for (const name of Object.keys(process.env)) if (name.startsWith("TEMPORAL_")) delete process.env[name];
   process.env.GIT_TERMINAL_PROMPT = "0";
   await removeAbandoned();
@@ -38,6 +38,8 @@ export async function runWorker(jobs: number, say: (text: string) => void): Prom
     connection: await NativeConnection.connect(config.connectionOptions),
     namespace: config.namespace,
   });
-  say(`This worker takes ${jobs} at a time from the task queue "${TASK_QUEUE}", until you press Ctrl-C.`);
+  say(
+    `This worker takes up to ${jobs} repositories at a time from the task queue "${TASK_QUEUE}", until you press Ctrl-C.`,
+  );
   await worker.run();
 }

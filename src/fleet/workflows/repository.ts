@@ -16,16 +16,16 @@ import {
 import {
   type Activities,
   type Answer,
-  at,
+  type Checkpoint,
+  inPhase,
   type Job,
-  type Kept,
   type News,
   needsUser,
   runId,
   timingOf,
 } from "../protocol.ts";
 
-/** A retry would wait behind every repository that has not begun. So only the second call is retried, and goes first. */
+/** A retry of the first call would queue behind every new repository. So only later calls retry, with priority. */
 function activitiesFor(job: Job, isFirst: boolean): Activities {
   const { heartbeatTimeoutMs, retryMs } = timingOf(job);
   return proxyActivities<Activities>({
@@ -37,34 +37,34 @@ function activitiesFor(job: Job, isFirst: boolean): Activities {
   });
 }
 
-/** What an activity that has failed had kept by then, and whether another call may help. */
-function afterFailure(error: unknown, job: Job, isLast: boolean): Kept {
+/** The last checkpoint of a failed activity. Its phase is `queued` if another call may help, or else `failed`. */
+function afterFailure(error: unknown, job: Job, isLast: boolean): Checkpoint {
   const cause = error instanceof ActivityFailure ? error.cause : error;
   if (cause instanceof ApplicationFailure) {
-    const kept = (cause.details?.[0] as Kept | undefined) ?? job.kept;
-    return at(kept, isLast || cause.nonRetryable ? "failed" : "queued", { message: cause.message });
+    const kept = (cause.details?.[0] as Checkpoint | undefined) ?? job.kept;
+    return inPhase(kept, isLast || cause.nonRetryable ? "failed" : "queued", { message: cause.message });
   }
-  if (!(cause instanceof TimeoutFailure)) return at(job.kept, "queued");
-  const kept = (cause.lastHeartbeatDetails as Kept | undefined) ?? job.kept;
-  return at(kept, isLast ? "failed" : "queued", {
-    message: `Its worker was lost${isLast ? ", again and again" : ""}.`,
+  if (!(cause instanceof TimeoutFailure)) return inPhase(job.kept, "queued");
+  const kept = (cause.lastHeartbeatDetails as Checkpoint | undefined) ?? job.kept;
+  return inPhase(kept, isLast ? "failed" : "queued", {
+    message: `The worker was lost${isLast ? ", again and again" : ""}.`,
   });
 }
 
 /** The flags become caveats, as in a loop. */
-const withFlagsAccepted = (kept: Kept): Kept => {
+const withFlagsAccepted = (kept: Checkpoint): Checkpoint => {
   const { flags, caveats } = kept.standing;
   const accepted = flags.map(({ step, message }) => `Step ${step}: Accepted by you: ${message.slice(0, 200)}`);
-  return at(kept, "done", { flags: [], caveats: [...caveats, ...accepted] });
+  return inPhase(kept, "done", { flags: [], caveats: [...caveats, ...accepted] });
 };
 
-/** One repository's loop: on a worker while it runs, and on none while it waits for the user. */
+/** One repository's loop. It uses a worker while it runs, and frees the worker while it waits for the user. */
 export async function loopcraftRepository(job: Job): Promise<void> {
   const stopping = new CancellationScope();
   const tell = async (is: News["is"]): Promise<void> => {
     upsertMemo({ standing: job.kept.standing, waits: job.waits });
     const news: News = { index: job.index, is, spent: job.kept.standing.spent };
-    // A run that was terminated hears nothing, and that is no reason to lose the work.
+    // The signal fails if the run was terminated. This repository's work goes on anyway.
     await getExternalWorkflowHandle(runId(job.name))
       .signal("news", news)
       .catch(() => {});
@@ -74,7 +74,7 @@ export async function loopcraftRepository(job: Job): Promise<void> {
     if (type === "stop") stopping.cancel();
     else if (waits !== job.waits || !needsUser(standing)) return;
     else if (standing.phase !== "done")
-      Object.assign(job, { answer: { type, phase: standing.phase, offer }, kept: at(job.kept, "queued") });
+      Object.assign(job, { answer: { type, phase: standing.phase, offer }, kept: inPhase(job.kept, "queued") });
     else if (type === "approve") job.kept = withFlagsAccepted(job.kept);
   });
   for (let isFirst = job.waits === 0 && !job.kept.progress; job.kept.standing.phase === "queued"; isFirst = false) {
@@ -89,8 +89,8 @@ export async function loopcraftRepository(job: Job): Promise<void> {
       await tell("waits");
       await condition(() => !needsUser(job.kept.standing) || stopping.consideredCancelled);
     }
-    // What is done stays so, with its flags.
-    if (stopping.consideredCancelled && job.kept.standing.phase !== "done") job.kept = at(job.kept, "stopped");
+    // A stop does not change a repository that is done, and its flags are kept.
+    if (stopping.consideredCancelled && job.kept.standing.phase !== "done") job.kept = inPhase(job.kept, "stopped");
   }
   await tell(job.kept.standing.phase === "done" ? "ended" : "stopped");
 }

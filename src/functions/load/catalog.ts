@@ -6,26 +6,26 @@ import { type Broken, type Definition, readDefinition } from "./definition.ts";
 import { functionFolders, labelOf, type Origin, roleFolder } from "./paths.ts";
 import { type Role, readRole } from "./role.ts";
 
-export interface Entry {
+export interface CatalogEntry {
   origin: Origin;
   file: Definition | Broken;
 }
 
-/** What one agent can see, as the files were at one moment. */
+/** The functions that one agent can use, as one scan of the folders found them. */
 export interface Library {
   agent: string;
   role: Role;
   roleFolder?: string;
-  /** By name: the file that wins, unless the name is disabled. */
-  entries: Map<string, Entry>;
-  /** Every file, winner or not, in the order of the folders. */
-  files: Entry[];
+  /** The file that is used for each name. Disabled names are left out. */
+  entries: Map<string, CatalogEntry>;
+  /** Every file in the order of the folders, including those that another file overrides. */
+  files: CatalogEntry[];
   disabled: string[];
-  /** The names that a user's message activates unasked. */
+  /** The functions that `auto_activate` activates at each message of the user's. */
   auto: string[];
   /** The artifacts that some function `produces`. */
   produced: Set<string>;
-  /** Changes with the folders' lists of files, the role and the config. */
+  /** Changes when a file is added or removed, or when the role or the config changes. */
   stamp: string;
 }
 
@@ -36,14 +36,18 @@ export interface Recent {
 }
 
 /** The files that are not broken. */
-export const definitionsOf = (entries: Iterable<Entry>): Definition[] =>
+export const definitionsOf = (entries: Iterable<CatalogEntry>): Definition[] =>
   [...entries].flatMap(({ file }) => ("error" in file ? [] : [file]));
 
 const autoNames = ({ name, auto_activate }: Definition): string[] =>
   auto_activate === true ? [name] : auto_activate || [];
 
-function winners(files: Entry[], disabled: string[], role: Role): Pick<Library, "entries" | "auto" | "produced"> {
-  const entries = new Map<string, Entry>();
+function winners(
+  files: CatalogEntry[],
+  disabled: string[],
+  role: Role,
+): Pick<Library, "entries" | "auto" | "produced"> {
+  const entries = new Map<string, CatalogEntry>();
   for (const entry of files)
     if (!entries.has(entry.file.name) && !disabled.includes(entry.file.name)) entries.set(entry.file.name, entry);
   const definitions = definitionsOf(entries.values());
@@ -54,8 +58,8 @@ function winners(files: Entry[], disabled: string[], role: Role): Pick<Library, 
 const stampOf = (stat?: Stats): string => `${stat?.ino} ${stat?.size} ${stat?.ctimeMs}`;
 
 /**
- * The function files of a project. A scan parses only the files that have changed. A folder that is absent, or a link
- * that leads nowhere, holds no function.
+ * The function files of a project. A scan parses only the files that have changed. A missing folder or a broken link
+ * counts as having no functions.
  */
 export class Catalog {
   private readonly parsed = new Map<string, { stamp: string; file: Definition | Broken }>();
@@ -72,12 +76,12 @@ export class Catalog {
     return [file];
   }
 
-  list(origin: Origin, folder: string): Entry[] {
+  list(origin: Origin, folder: string): CatalogEntry[] {
     const names = (orNothing(() => readdirSync(folder)) ?? []).filter((name) => /^[^.].*\.md$/i.test(name));
     return names.sort().flatMap((name) => this.read(join(folder, name)).map((file) => ({ origin, file })));
   }
 
-  /** With `recent`, that library again if the files of these names are as they were, which spares a look at the rest. */
+  /** Returns `recent.library` again if the folders and the files of `recent.names` are unchanged, which is faster. */
   scan(agent: string, config: Pick<Config, "roles" | "disable_functions">, recent?: Recent): Library {
     const folder = roleFolder(this.dir, agent, config.roles);
     const role = readRole(this.dir, folder);
@@ -98,7 +102,7 @@ export class Catalog {
     return { agent, role, roleFolder: folder, files, disabled, stamp, ...winners(files, disabled, role) };
   }
 
-  private isCurrent(entry?: Entry): boolean {
+  private isCurrent(entry?: CatalogEntry): boolean {
     return entry !== undefined && this.read(entry.file.path)[0] === entry.file;
   }
 }

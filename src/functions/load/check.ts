@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { unknown } from "../../base/problem.ts";
 import { Config, readConfig } from "../../config/config.ts";
-import { Catalog, definitionsOf, type Entry, type Library } from "./catalog.ts";
+import { Catalog, type CatalogEntry, definitionsOf, type Library } from "./catalog.ts";
 import { type Definition, readDefinition } from "./definition.ts";
 import { labelOf, roleHomes } from "./paths.ts";
 import { type Role, readRoleFile } from "./role.ts";
@@ -20,7 +20,7 @@ const remark =
 
 const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
-/** The config's own faults are not the functions', and do not hide theirs. */
+/** An invalid config is reported by another check, and must not hide the errors of the functions. */
 function configOf(dir: string): Config {
   try {
     return readConfig(dir);
@@ -38,16 +38,16 @@ const agentsOf = (dir: string, { roles }: Config): string[] => [
 
 function checkRole(role: Role, known: string[]): Remark[] {
   if (role.error) return [remark("error")(role.error)];
-  const strangers = (["functions", "auto_activate", "disable_functions"] as const).flatMap((key) =>
+  const unknownNames = (["functions", "auto_activate", "disable_functions"] as const).flatMap((key) =>
     role[key]
       .filter((name) => !known.includes(name))
       .map((name) => `${role.at([key])}: ${unknown("function", name, known)}`),
   );
   const notInLoops = role.auto_activate.length > 0 ? [`${role.at(["auto_activate"])}: ${NOT_IN_LOOPS}`] : [];
-  return [...role.warnings, ...strangers, ...notInLoops].map(remark("warning"));
+  return [...role.warnings, ...unknownNames, ...notInLoops].map(remark("warning"));
 }
 
-function checkEntry({ origin, file }: Entry, library: Library, definitions: Map<string, Definition>): Remark[] {
+function checkEntry({ origin, file }: CatalogEntry, library: Library, definitions: Map<string, Definition>): Remark[] {
   if ("error" in file) return [remark("error")(file.error)];
   const namesakes = library.files.filter((other) => other.file.name === file.name && other.file.path !== file.path);
   const twin = namesakes.find((other) => dirname(other.file.path) === dirname(file.path));
@@ -56,11 +56,11 @@ function checkEntry({ origin, file }: Entry, library: Library, definitions: Map<
   return [
     ...warningsOf(file, definitions, library.roleFolder).map(remark("warning")),
     ...(twin ? [remark("warning")(`${at}: ${basename(twin.file.path)} is named "${file.name}" too. Rename one.`)] : []),
-    ...(shadows ? [remark("note")(`${at}: this takes the place of the built-in "${file.name}".`)] : []),
+    ...(shadows ? [remark("note")(`${at}: this file replaces the built-in "${file.name}".`)] : []),
   ];
 }
 
-const byName = (entries: Entry[]): Map<string, Definition> =>
+const byName = (entries: CatalogEntry[]): Map<string, Definition> =>
   new Map(definitionsOf(entries.toReversed()).map((definition) => [definition.name, definition]));
 
 function checkLibrary(library: Library): Remark[] {
@@ -74,12 +74,12 @@ function checkLibrary(library: Library): Remark[] {
   ];
 }
 
-/** A file is judged among its neighbours, the other files given, and the project's own. */
+/** A file may refer to the functions in its folder, in the other given files, and in the project. */
 function checkFiles(dir: string, paths: string[], catalog: Catalog, base: Library): Remark[] {
   const isRole = (path: string): boolean => /\.ya?ml$/i.test(path);
   const given = paths
     .filter((path) => !isRole(path))
-    .map((path): Entry => ({ origin: "project", file: readDefinition(path, labelOf(dir, path)) }));
+    .map((path): CatalogEntry => ({ origin: "project", file: readDefinition(path, labelOf(dir, path)) }));
   const folders = new Set(paths.map((path) => (isRole(path) ? join(dirname(path), "functions") : dirname(path))));
   const neighbours = [...folders].flatMap((folder) => catalog.list("project", folder));
   const all = [...given, ...neighbours, ...base.files];
@@ -91,7 +91,7 @@ function checkFiles(dir: string, paths: string[], catalog: Catalog, base: Librar
   ];
 }
 
-/** Checks the given function and role files, wherever they lie; without any, all that some agent can see. */
+/** Checks the given function and role files. With no files, checks every file that any agent can use. */
 export async function checkFunctions(dir: string, files: string[] = []): Promise<Remark[]> {
   const catalog = new Catalog(dir);
   const config = configOf(dir);

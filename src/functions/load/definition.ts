@@ -5,7 +5,7 @@ import { messageOf, Problem } from "../../base/problem.ts";
 import type { Locate, Path } from "../../base/schema.ts";
 import { type Condition, leaves, parseCondition, type Reference } from "../../chart/condition.ts";
 import { readFrontmatter } from "../../chart/frontmatter.ts";
-import { knowingCommands } from "../run/commands.ts";
+import { withoutNegatedCommands } from "../run/commands.ts";
 import { requireCondition } from "../run/conditions.ts";
 import { parseSource, type Source } from "./schema.ts";
 
@@ -33,7 +33,7 @@ export interface Broken {
   error: string;
 }
 
-/** Defaults keep their spelling: YAML would make 1.1 of `1.10`. */
+/** Reads the params' defaults as they are spelt, because YAML would turn `1.10` into 1.1. */
 function defaultsOf(document: Document): Record<string, string> {
   const top = isMap(document.contents) ? document.contents.items : [];
   const params = top.find(({ key }) => String(key).toLowerCase() === "params")?.value;
@@ -48,8 +48,8 @@ function parseDefinition(name: string, path: string, label: string, text: string
   const { source, warnings } = parseSource(data, at);
   const condition = (raw: unknown, where: Path, more?: string[]): Condition => {
     const parsed = parseCondition(raw, at, where);
-    for (const word of leaves(parsed)) requireCondition(word, more);
-    return knowingCommands(parsed);
+    for (const leaf of leaves(parsed)) requireCondition(leaf, more);
+    return withoutNegatedCommands(parsed);
   };
   const optional = (raw: unknown, where: Path): Condition | undefined =>
     raw === undefined ? undefined : condition(raw, where);
@@ -71,7 +71,7 @@ function parseDefinition(name: string, path: string, label: string, text: string
   };
 }
 
-/** Every fault of a file is given with a line, be it the first. */
+/** An error's message, beginning with `file:line`. An error with no line gets line 1. */
 export function located(label: string, error: unknown): string {
   const message = messageOf(error);
   return message.startsWith(`${label}:`) ? message : `${label}:1: ${message}`;
@@ -91,7 +91,7 @@ export function readDefinition(path: string, label: string): Definition | Broken
     text = readFile(path, label);
     return parseDefinition(stem, path, label, text);
   } catch (error) {
-    // It keeps its name, so that activating it shows the fault and not the function that it shadows.
+    // A broken file keeps its name. Activating it then shows the error, and not a built-in function of that name.
     const name = /^name: *["']?([^\s"'#[{]+)/im.exec(text)?.[1]?.toLowerCase() ?? stem;
     return { name, path, error: located(label, error) };
   }
@@ -105,8 +105,8 @@ export function usesOf({ gate, continue_until, observe, transitions }: Definitio
 }
 
 export const mentions = (condition: Condition | undefined, name: string): boolean =>
-  condition !== undefined && leaves(condition).some((word) => word.name === name);
+  condition !== undefined && leaves(condition).some((leaf) => leaf.name === name);
 
-/** Such a function does its work before the gate, and leaves through it. */
+/** Whether the function works before its gate opens, and deactivates itself when the gate opens, as `plan` does. */
 export const hasExitGate = ({ name, transitions }: Definition): boolean =>
   transitions.some(({ when, deactivate }) => mentions(when, "gate") && deactivate.includes(name));

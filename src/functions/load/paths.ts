@@ -17,7 +17,7 @@ export function roleFolder(dir: string, agent: string, roles: Record<string, str
   return agent ? folders.find(existsSync) : undefined;
 }
 
-/** The first of these that has a name wins. */
+/** If several folders have a function of the same name, the first folder wins. */
 export const functionFolders = (dir: string, role?: string): [Origin, string][] => [
   ...(role ? [["role", join(role, "functions")] as [Origin, string]] : []),
   ["project", join(dir, ".opencode", "functions")],
@@ -28,13 +28,13 @@ export const functionFolders = (dir: string, role?: string): [Origin, string][] 
 export const sessionFolder = (dir: string, session: string): string =>
   join(dir, FILES.store, "functions", encodeURIComponent(session).replaceAll(".", "%2E"));
 
-/** A path as messages give it: from the project, if it is inside. */
+/** A path as messages show it: relative to the project if it is inside the project. */
 export function labelOf(dir: string, path: string): string {
   const inner = relative(dir, path);
   return inner.startsWith("..") || isAbsolute(inner) ? path : inner;
 }
 
-/** A cheap look, which keeps the functions' code unloaded for those who have no file, role or stored state. */
+/** A cheap test that avoids loading the functions' code when there is no function file, role or stored state. */
 export function mayBeInUse(dir: string, session: string): boolean {
   const own = functionFolders(dir).flatMap(([origin, folder]) => (origin === "built-in" ? [] : folder));
   if ([...own, ...roleHomes(dir), sessionFolder(dir, session)].some(existsSync)) return true;

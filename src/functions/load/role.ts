@@ -8,7 +8,7 @@ import { located, readFile } from "./definition.ts";
 import { labelOf } from "./paths.ts";
 import { ROLE_KEYS, RoleSource } from "./schema.ts";
 
-/** What an agent's `role.yaml` says about functions. A broken one says nothing, and has an error. */
+/** The function settings in an agent's `role.yaml`. A broken file gives empty settings and an `error`. */
 export interface Role extends z.output<typeof RoleSource> {
   at: Locate;
   warnings: string[];
@@ -17,7 +17,7 @@ export interface Role extends z.output<typeof RoleSource> {
 
 const NO_ROLE: Role = { ...RoleSource.parse({}), at: () => "", warnings: [] };
 
-/** The file has many keys that are not ours, so only a near miss of one of ours is worth a warning. */
+/** The file has many keys that LoopCraft does not read, so warn only of a key that resembles a known key. */
 const misspelt = (data: object, at: Locate): string[] =>
   Object.keys(data).flatMap((key) => {
     const near = nearest(key, Object.keys(ROLE_KEYS));
@@ -36,7 +36,10 @@ export function readRoleFile(path: string, label: string): Role {
 export function readRole(dir: string, folder: string | undefined): Role {
   if (!folder) return NO_ROLE;
   if (!existsSync(folder))
-    return { ...NO_ROLE, error: `${folder}:1: the config's "roles" names no folder that exists.` };
+    return {
+      ...NO_ROLE,
+      error: `${folder}:1: this folder does not exist. Create it, or correct "roles" in the config.`,
+    };
   const path = ["role.yaml", "role.yml"].map((name) => join(folder, name)).find(existsSync);
   return path ? readRoleFile(path, labelOf(dir, path)) : NO_ROLE;
 }

@@ -8,7 +8,7 @@ export const ARTIFACT_RULE = "an artifact's name is up to 60 letters, digits, sp
 
 const isMap = (value: unknown): value is object => typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** Keys may be in any letter case, and one with nothing after it is as good as absent. */
+/** Keys may be in any letter case. A key with no value counts as absent. */
 const tidy = (value: unknown): unknown =>
   isMap(value)
     ? Object.fromEntries(
@@ -22,7 +22,7 @@ const list = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =
 const text = z.preprocess((value) => (typeof value === "number" ? String(value) : value), z.string());
 const name = text.pipe(z.string().trim().toLowerCase().min(1, "expected a name"));
 const artifact = name.pipe(z.string().regex(ARTIFACT_NAME, ARTIFACT_RULE));
-const flag = z.union([z.boolean(), z.stringbool()], "expected true or false");
+const boolean = z.union([z.boolean(), z.stringbool()], "expected true or false");
 
 const number = (kind: z.ZodType<number>): z.ZodType<number> =>
   z.preprocess((value) => (typeof value === "string" && /^-?[\d.]+$/.test(value) ? Number(value) : value), kind);
@@ -34,12 +34,12 @@ const commas = (each: unknown): unknown[] =>
 const names = (item: z.ZodType<string> = name): z.ZodType<string[]> =>
   z.preprocess((value) => [value ?? []].flat().flatMap(commas), z.array(item));
 
-const flagOrNames = z.union([flag, names()], "expected true, false or a list of names").default(false);
+const booleanOrNames = z.union([boolean, names()], "expected true, false or a list of names").default(false);
 
 type Keys = <Shape extends z.ZodRawShape>(shape: Shape) => z.ZodType<z.output<z.ZodObject<Shape>>>;
 
-/** Both readings of one schema: the strict one finds the keys that the other passes over. */
-function twice<Output>(build: (keys: Keys) => z.ZodType<Output>): [z.ZodType<Output>, z.ZodType<Output>] {
+/** Builds a schema twice. The strict version rejects unknown keys, and the lenient version ignores them. */
+function strictAndLenient<Output>(build: (keys: Keys) => z.ZodType<Output>): [z.ZodType<Output>, z.ZodType<Output>] {
   return [
     build((shape) => z.preprocess(tidy, z.strictObject(shape))),
     build((shape) => z.preprocess(tidy, z.object(shape))),
@@ -48,7 +48,7 @@ function twice<Output>(build: (keys: Keys) => z.ZodType<Output>): [z.ZodType<Out
 
 const values = z.record(z.string(), z.unknown()).default({});
 
-const [Strict, Lenient] = twice((keys) =>
+const [Strict, Lenient] = strictAndLenient((keys) =>
   keys({
     name: name.optional(),
     description: text.default(""),
@@ -75,14 +75,14 @@ const [Strict, Lenient] = twice((keys) =>
         set_evidence: names(),
         capture_artifact: artifact.optional(),
         capture_payload_as: artifact.optional(),
-        sync_todos: flag.default(false),
+        sync_todos: boolean.default(false),
       }),
     ),
     transitions: list(keys({ when: z.unknown().optional(), activate: names(), deactivate: names() })),
     state_schema_version: number(z.number()).default(1),
     handlers: z.string().optional(),
-    auto_activate: flagOrNames,
-    locked: flag.default(false),
+    auto_activate: booleanOrNames,
+    locked: boolean.default(false),
   }),
 );
 
@@ -102,6 +102,6 @@ export const ROLE_KEYS = {
   functions: names(),
   disable_functions: names(),
   auto_activate: names(),
-  locked: flagOrNames,
+  locked: booleanOrNames,
 };
 export const RoleSource = z.preprocess(tidy, z.object(ROLE_KEYS));

@@ -9,7 +9,7 @@ import { type Definition, hasExitGate, usesOf } from "./definition.ts";
 
 type Known = Map<string, Definition>;
 
-/** A call to one of these sets the evidence tag of its name. */
+/** Calling one of these tools sets the evidence tag that has the tool's name. */
 const TOOLS =
   "apply_patch bash edit glob grep patch question read shell skill subagent task todowrite webfetch websearch write signal function_state function_graph".split(
     " ",
@@ -48,7 +48,7 @@ const misspeltEvents = ({ observe, at }: Definition): string[] =>
   observe.flatMap(({ on }, index) => {
     const near = nearest(on, EVENTS);
     return near && near !== on
-      ? [`${at(["observe", index, "on"])}: "${on}" is taken for a custom event. Did you mean "${near}"?`]
+      ? [`${at(["observe", index, "on"])}: "${on}" is treated as a custom event. Did you mean "${near}"?`]
       : [];
   });
 
@@ -57,11 +57,11 @@ const unknownSignals = (definition: Definition): string[] =>
     .filter(({ arg = "" }) => !arg.includes("{") && !SIGNALS.includes(arg.toLowerCase()))
     .map(({ at, arg = "" }) => `${at}: ${unknown("signal", arg, SIGNALS)}`);
 
-/** The artifacts without which a gate stays shut, whatever else holds. */
+/** The artifacts that must exist before the gate can open. */
 const neededBy = (gate: Condition): string[] =>
   leaves(gate)
     .filter(
-      (word) => word.name === "artifact_exists" && holds(gate, () => true) && !holds(gate, (other) => other !== word),
+      (leaf) => leaf.name === "artifact_exists" && holds(gate, () => true) && !holds(gate, (other) => other !== leaf),
     )
     .map(({ arg = "" }) => arg.toLowerCase());
 
@@ -89,7 +89,7 @@ function deadlock(definition: Definition, known: Known): string[] {
 export const NOT_IN_LOOPS =
   "auto_activate has no effect in a loop, unless you wrote a message in that session first. For a rule that every loop must follow, use AGENTS.md or a stage in .opencode/stages/.";
 
-/** A function that is typed as |name| is meant for a chat, so only one that is meant to be always on is warned of. */
+/** Warns only of functions that are meant to be always on. A function that is typed as |name| is meant for a chat. */
 function ignoredInLoops({ auto_activate, continue_until, at }: Definition): string[] {
   if (!auto_activate || (Array.isArray(auto_activate) && auto_activate.length === 0)) return [];
   const noPrompts = "continue_until has no effect in a loop, because only the loop prompts the agent there.";
@@ -99,7 +99,7 @@ function ignoredInLoops({ auto_activate, continue_until, at }: Definition): stri
   ];
 }
 
-/** What loads, but is unlikely to do what its author meant. */
+/** Warnings for a function that loads, but probably does not do what its author meant. */
 export function warningsOf(definition: Definition, known: Known, roleFolder?: string): string[] {
   const { name, handlers, at } = definition;
   return [
@@ -108,7 +108,7 @@ export function warningsOf(definition: Definition, known: Known, roleFolder?: st
       ? []
       : [`${at(["name"])}: ${JSON.stringify(name)} cannot be typed as |name|. Use letters, digits, - and _.`]),
     ...(handlers && !handlerPath(definition, roleFolder)
-      ? [`${at(["handlers"])}: there is no file ${handlers} beside this one.`]
+      ? [`${at(["handlers"])}: there is no file ${handlers} in this function's folder.`]
       : []),
     ...unknownNames(definition, known),
     ...unsettableEvidence(definition),

@@ -2,12 +2,12 @@ import type { AnyActorRef, AnyMachineSnapshot } from "xstate";
 import { messageOf } from "../../base/problem.ts";
 import type { SessionEnvironment } from "../environment.ts";
 import type { Roster } from "../run/roster.ts";
-import type { Run } from "../run/run.ts";
+import type { FunctionRun } from "../run/run.ts";
 import { createRounds, roundOf, runsRounds } from "./rounds.ts";
 
-/** Ties the function `loop` to its rounds: they run while it is active, and it is complete when they are over. */
+/** Runs the rounds while the function `loop` is active, and completes the function when the rounds are over. */
 export class Repeater {
-  /** What the user wrote after the marker, until the rounds take it. */
+  /** The text after the marker. It is cleared when the rounds start. */
   task = "";
   private current?: { since: number; actor: AnyActorRef };
 
@@ -26,7 +26,7 @@ export class Repeater {
     return this.current?.actor.getSnapshot().status === "active" ? this.current.actor : undefined;
   }
 
-  /** To be called whenever a function may have changed its phase. */
+  /** Call this whenever a function may have changed its phase. */
   follow(): void {
     const run = this.activeRun();
     if (run?.memory.since === this.current?.since) return;
@@ -39,11 +39,11 @@ export class Repeater {
     if (run && this.current) this.start(run, this.current.actor);
   }
 
-  private activeRun(): Run | undefined {
+  private activeRun(): FunctionRun | undefined {
     return this.roster.all().find((run) => run.is("active") && runsRounds(run.definition));
   }
 
-  private start(run: Run, actor: AnyActorRef): void {
+  private start(run: FunctionRun, actor: AnyActorRef): void {
     const { sessions, session, tell } = this.environment;
     const spending = sessions.actors
       .get(session)

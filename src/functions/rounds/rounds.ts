@@ -7,16 +7,16 @@ import type { Limits } from "../../session/budget.ts";
 import type { AgentModel, Ending } from "../../session/host.ts";
 import { budgetSpent, limitsOf, type SessionEnvironment } from "../environment.ts";
 import type { Definition } from "../load/definition.ts";
-import { ENDED } from "../run/messages.ts";
+import { ENDING_TEXTS } from "../run/messages.ts";
 import type { Caption } from "../run/stored.ts";
 
 export const ROUNDS: Chart = readChart("rounds");
 
 const MAX_ROUNDS = 50;
-const HANDED_ON = 8000;
-const REPORTED = 2000;
+const MAX_INHERITED_CHARACTERS = 8000;
+const MAX_REPORTED_CHARACTERS = 2000;
 
-/** A `loop` of the user's own keeps the rounds as long as it keeps their param. */
+/** A user's own `loop.md` also runs rounds, if it has the param `iterations`. */
 export const runsRounds = ({ name, params }: Pick<Definition, "name" | "params">): boolean =>
   name === "loop" && "iterations" in params;
 
@@ -28,7 +28,7 @@ interface Context {
   round: number;
   child?: string;
   limits?: Limits;
-  /** The last finished round's answer and changes, and how many rounds running have only repeated. */
+  /** The last finished round's answer and changes, and how many rounds in a row have been repeats. */
   last?: { answer: string; changes: string[]; repeats: number };
   changes: string[];
 }
@@ -45,18 +45,19 @@ const total = ({ iterations }: Context): number => Math.min(Number(iterations), 
 export const roundOf = (context: Context): Caption["round"] =>
   context.round > 0 ? { number: context.round, of: total(context) } : undefined;
 
-const NEWS: Record<string, (context: Context, event: Event) => string> = {
+const NOTICES: Record<string, (context: Context, event: Event) => string> = {
   start: (context) =>
-    `${total(context)} rounds${Number(context.iterations) > MAX_ROUNDS ? " (the most there can be)" : ""}, each in a child session. /loop_stop ends them.`,
-  round: (context, { output }) => `round ${context.round} of ${total(context)}:\n${cut(output.text, REPORTED)}`,
+    `${total(context)} rounds${Number(context.iterations) > MAX_ROUNDS ? " (the maximum)" : ""}, each in a child session. /loop_stop ends them.`,
+  round: (context, { output }) =>
+    `round ${context.round} of ${total(context)}:\n${cut(output.text, MAX_REPORTED_CHARACTERS)}`,
   done: ({ round }) => `done after ${round} rounds.`,
-  repeating: ({ round }) => `ended after round ${round}: two rounds in a row only repeated the one before.`,
+  repeating: ({ round }) => `ended after round ${round}: two rounds in a row only repeated the previous round.`,
   stopped: ({ round }) => `stopped in round ${round}.`,
-  budget: ({ round }) => `ended in round ${round}: ${ENDED.budget}.`,
-  ending: ({ round }, { output }) => `ended in round ${round}: ${ENDED[output.kind]}. ${output.text}`.trim(),
+  budget: ({ round }) => `ended in round ${round}: ${ENDING_TEXTS.budget}.`,
+  ending: ({ round }, { output }) => `ended in round ${round}: ${ENDING_TEXTS[output.kind]}. ${output.text}`.trim(),
   error: ({ round }, { error }) => `ended in round ${round}: ${messageOf(error)}`,
   loop_runs: () =>
-    "refused while a /loop_start loop runs in this work tree, or is unfinished in this session. End that one with /loop_stop.",
+    "refused while a /loop_start loop runs in this work tree, or is unfinished in this session. End that loop with /loop_stop.",
   no_task: () => "there is no task. Write it after the marker, as in: |loop:3| polish the parser",
   bad_params: ({ iterations, mode }) =>
     `iterations is a whole number from 1 to ${MAX_ROUNDS} and mode is inherit or fresh, not "${iterations}" and "${mode}".`,
@@ -72,7 +73,7 @@ function keepAnswer({ last, changes }: Context, { output }: Event): Partial<Cont
 
 function askAgent(environment: SessionEnvironment, context: Context, signal: AbortSignal): Promise<Ending> {
   const { task, round, mode, last, agentModel, child = "" } = context;
-  const previous = (mode === "inherit" && last?.answer.slice(-HANDED_ON)) || false;
+  const previous = (mode === "inherit" && last?.answer.slice(-MAX_INHERITED_CHARACTERS)) || false;
   const text = environment.prompts("function-round", { task, round, rounds: total(context), previous });
   const timeoutMs = environment.config().turnTimeoutMinutes * 60_000;
   return environment.sessions.ask(
@@ -82,7 +83,7 @@ function askAgent(environment: SessionEnvironment, context: Context, signal: Abo
   );
 }
 
-const words = (environment: SessionEnvironment): Implementations<Context, Event> => ({
+const implementations = (environment: SessionEnvironment): Implementations<Context, Event> => ({
   guards: {
     loop_runs: (_, { output }) => output.loopRuns === true,
     first_round: ({ round }) => round === 0,
@@ -99,8 +100,8 @@ const words = (environment: SessionEnvironment): Implementations<Context, Event>
     keep_change: ({ changes }, { call }) => ({ changes: [...changes, call] }),
     keep_answer: keepAnswer,
   },
-  takes: { tell: Object.keys(NEWS) },
-  actions: { tell: (context, event, news) => environment.tell(`|loop| ${NEWS[news]?.(context, event)}`) },
+  takes: { tell: Object.keys(NOTICES) },
+  actions: { tell: (context, event, notice) => environment.tell(`|loop| ${NOTICES[notice]?.(context, event)}`) },
   actors: {
     find_loop: async () => ({ loopRuns: await environment.loopInTheWay(environment.session) }),
     open_child: async (context) => ({
@@ -130,5 +131,5 @@ export function createRounds(
     round: 0,
     changes: [],
   };
-  return createActor(compile(ROUNDS, words(environment)), { input });
+  return createActor(compile(ROUNDS, implementations(environment)), { input });
 }

@@ -8,8 +8,8 @@ interface Fence {
 const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})\s*(.*)$/;
 
 /**
- * The outermost fenced blocks. Models nest fences of equal length, which Markdown does not allow, so a fence with a
- * tag opens an inner block. One that is never closed runs to the end.
+ * The outermost fenced blocks. Models nest fences of equal length, which Markdown does not allow, so a fence with a tag
+ * opens an inner block. A block that is never closed runs to the end of the text.
  */
 export function fencesOf(lines: string[]): Fence[] {
   const found: Fence[] = [];
@@ -27,7 +27,7 @@ export function fencesOf(lines: string[]): Fence[] {
   return found;
 }
 
-/** A bare fence that follows a line ending in a colon, with two more bare ones to come, begins an inner block. */
+/** A fence with no tag opens an inner block if the line before ends in a colon and two more such fences follow. */
 function opensInner(lines: string[], index: number, { tag, from }: Fence): boolean {
   const before = lines.slice(from + 1, index).findLast((line) => line.trim());
   if (!tag || !/[:：]$/.test(before?.trim() ?? "") || !lines[index + 1]?.trim()) return false;
@@ -44,10 +44,10 @@ function lastElement(text: string, name: string): { at: number; content: string 
   return start && end && { at: end.index, content: text.slice(start.index + start[0].length, end.index) };
 }
 
-/** The last `<name>…</name>` or fenced block tagged `name`; with `anyFence`, failing those, the last fenced block. */
+/** The last `<name>…</name>` or fenced block tagged `name`. With `anyFence`, falls back to the last fenced block. */
 export function findBlock(text: string, name: string, anyFence = false): string | undefined {
   const lines = text.split(/\r?\n/);
-  // A block that was cut off, as by Esc, is no artifact.
+  // Ignore a block that was cut off, for example by Esc.
   const fences = fencesOf(lines).filter(({ to }) => to < lines.length);
   const element = lastElement(lines.join("\n"), name);
   const tagged = fences.findLast(({ tag }) => tag === name || tag.split(/\s/)[0] === name);

@@ -3,9 +3,9 @@ import { artifactOf, evidenceTags, missingEvidence } from "./conditions.ts";
 import { EARNED } from "./evidence.ts";
 import { capturedNames } from "./observers.ts";
 import { fill } from "./params.ts";
-import type { Run } from "./run.ts";
+import type { FunctionRun } from "./run.ts";
 
-function section(run: Run, prompts: Prompts): string[] {
+function section(run: FunctionRun, prompts: Prompts): string[] {
   const { name, definition, memory } = run;
   if (!run.is("speaks")) return run.is("gated") ? [prompts("function-gated", { name, unmet: run.unmet })] : [];
   const artifacts = definition.consumes.flatMap((artifact) => {
@@ -15,15 +15,15 @@ function section(run: Run, prompts: Prompts): string[] {
   return [prompts("function", { name, body: fill(definition.body, memory.params), artifacts })];
 }
 
-/** What the functions add to the system prompt of a call. What was injected for one call comes last. */
-export const systemText = (runs: Run[], prompts: Prompts): string =>
+/** The text that the functions add to the system prompt. Text that was injected for this call only comes last. */
+export const systemText = (runs: FunctionRun[], prompts: Prompts): string =>
   [
     ...runs.flatMap((run) => section(run, prompts)),
     ...runs.filter((run) => run.is("running") || run.is("speaks")).flatMap(({ memory }) => memory.injects),
   ].join("\n\n");
 
 /** Tells the agent what is still false, and how to make it true. */
-export function continuationText(run: Run, produced: Set<string>, prompts: Prompts): string {
+export function continuationText(run: FunctionRun, produced: Set<string>, prompts: Prompts): string {
   const { name, definition, memory, unmet } = run;
   const missing = unmet.includes("evidence_met") ? missingEvidence(evidenceTags(definition), memory) : [];
   const isEarned = (tag: string): boolean => Object.hasOwn(EARNED, tag) && definition.requires_evidence.includes(tag);

@@ -3,7 +3,7 @@ import { cut } from "../../base/excerpt.ts";
 import { union } from "../../base/lists.ts";
 import { type Condition, leaves } from "../../chart/condition.ts";
 import type { SessionEnvironment } from "../environment.ts";
-import type { Run } from "./run.ts";
+import type { FunctionRun } from "./run.ts";
 
 // The user's own commands, which `command_succeeds(…)` asks about.
 
@@ -11,27 +11,30 @@ const OUTPUT_CHARACTERS = 4000;
 
 const isCommand = (name: string): boolean => name === "command_succeeds" || name === "command_fails";
 
-/** A command that has not been run has neither succeeded nor failed, so "not" must not turn that into a yes. */
-export function knowingCommands(condition: Condition, isNegated = false): Condition {
+/**
+ * Rewrites `not command_succeeds` as `command_fails`, and the reverse. A command that has not run has neither succeeded
+ * nor failed, so a plain "not" would wrongly be true.
+ */
+export function withoutNegatedCommands(condition: Condition, isNegated = false): Condition {
   if ("not" in condition) {
-    const inner = knowingCommands(condition.not, !isNegated);
+    const inner = withoutNegatedCommands(condition.not, !isNegated);
     return "name" in condition.not && "not" in inner ? inner.not : { not: inner };
   }
-  if ("all" in condition) return { all: condition.all.map((part) => knowingCommands(part, isNegated)) };
-  if ("any" in condition) return { any: condition.any.map((part) => knowingCommands(part, isNegated)) };
+  if ("all" in condition) return { all: condition.all.map((part) => withoutNegatedCommands(part, isNegated)) };
+  if ("any" in condition) return { any: condition.any.map((part) => withoutNegatedCommands(part, isNegated)) };
   if (!isNegated || !isCommand(condition.name)) return condition;
   return { not: { ...condition, name: condition.name === "command_fails" ? "command_succeeds" : "command_fails" } };
 }
 
-/** Those that matter where the function now stands. */
-export function commandsOf(run: Run): string[] {
+/** The commands in the conditions that apply in the function's current phase. */
+export function commandsOf(run: FunctionRun): string[] {
   const { gate, continue_until, transitions, observe } = run.definition;
   const conditions = [run.is("gated") ? gate : continue_until, ...[...transitions, ...observe].map(({ when }) => when)];
-  const words = conditions.flatMap((each) => (each ? leaves(each) : []));
-  return union(words.flatMap(({ name, arg = "" }) => (isCommand(name) ? arg : [])));
+  const all = conditions.flatMap((each) => (each ? leaves(each) : []));
+  return union(all.flatMap(({ name, arg = "" }) => (isCommand(name) ? arg : [])));
 }
 
-/** A param goes in as a variable, so that its value is one word and never code. */
+/** Passes each param as an environment variable, so that the shell never splits or runs its value. */
 function withParams(
   template: string,
   params: Record<string, string>,
@@ -47,16 +50,20 @@ function withParams(
   return { command, env: Object.fromEntries(keys.map((key) => [variable(key), params[key] ?? ""])) };
 }
 
-export async function runCommands(runs: Run[], environment: SessionEnvironment, signal?: AbortSignal): Promise<void> {
+export async function runCommands(
+  runs: FunctionRun[],
+  environment: SessionEnvironment,
+  signal?: AbortSignal,
+): Promise<void> {
   for (const run of runs) {
-    const commands: Run["memory"]["commands"] = {};
+    const commands: FunctionRun["memory"]["commands"] = {};
     for (const template of commandsOf(run)) {
       const { runShell } = await import("../../base/shell.ts");
       const { command, env } = withParams(asTyped(template), run.memory.params);
       const timeoutMs = environment.config().checkTimeoutSeconds * 1000;
       environment.toast(`Running ${template}`);
       const { outcome, output } = await runShell(command, { cwd: environment.dir, env, timeoutMs, signal });
-      const said = outcome === "timeout" ? `${output}\nIt did not end in time.` : output;
+      const said = outcome === "timeout" ? `${output}\nThe command timed out.` : output;
       commands[template] = { succeeded: outcome === "passed", output: cut(said.trim(), OUTPUT_CHARACTERS) };
     }
     if (Object.keys(commands).length > 0) run.learn({ commands });

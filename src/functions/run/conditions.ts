@@ -31,7 +31,7 @@ export const missingEvidence = (tags: string[], { evidence }: Memory): string[] 
 export const artifactOf = ({ definition, memory, sessionStore }: Scope, name: string): string | undefined =>
   sessionStore.read(name, definition.name, memory.since);
 
-/** How the user answered in this turn, if that was after the activation and after the latest artifact. */
+/** The user's answer in this turn, if it came after both the activation and the latest artifact. */
 function answer({ memory, sessionStore: { message, capturedAt } }: Scope): string | undefined {
   return message && message.at > Math.max(memory.since, capturedAt) ? message.answer : undefined;
 }
@@ -43,14 +43,14 @@ function todosComplete(scope: Scope): boolean {
 }
 
 function stateEquals({ memory: { state, params } }: Scope, arg: string): boolean {
-  const [key = "", value] = [arg.slice(0, arg.indexOf("=")), arg.slice(arg.indexOf("=") + 1)].map((side) =>
-    fill(side.trim().replace(/^(["'])(.*)\1$/s, "$2"), params),
-  );
-  const held = Object.hasOwn(state, key) ? state[key] : undefined;
-  return held !== undefined && (typeof held === "string" ? held : JSON.stringify(held)) === value;
+  const read = (side: string): string => fill(side.trim().replace(/^(["'])(.*)\1$/s, "$2"), params);
+  const key = read(arg.slice(0, arg.indexOf("=")));
+  const value = read(arg.slice(arg.indexOf("=") + 1));
+  const actual = Object.hasOwn(state, key) ? state[key] : undefined;
+  return actual !== undefined && (typeof actual === "string" ? actual : JSON.stringify(actual)) === value;
 }
 
-/** The name is only compared with those in the folder, so it leads nowhere else. */
+/** The name is compared with the folder's files, and never used as a path, so it cannot leave the folder. */
 function hasOpenPlan(folder: string, name: string): boolean {
   try {
     return readdirSync(folder)
@@ -61,20 +61,20 @@ function hasOpenPlan(folder: string, name: string): boolean {
   }
 }
 
-const word = ({ memory }: Scope, arg: string): string => fill(arg, memory.params).toLowerCase();
+const filled = ({ memory }: Scope, arg: string): string => fill(arg, memory.params).toLowerCase();
 
-/** A param that is empty leaves its placeholder, which names no plan. */
-const planName = (scope: Scope, arg: string): string => word(scope, arg).replace(/^\{.*\}$/, "");
+/** An empty param leaves its `{placeholder}` in the argument. Treat that as no name. */
+const planName = (scope: Scope, arg: string): string => filled(scope, arg).replace(/^\{.*\}$/, "");
 
 export const CONDITIONS: Record<string, (scope: Scope, arg: string) => boolean> = {
   user_approval: (scope) => (answer(scope) ?? "no") !== "no",
   user_confirmed: (scope) => answer(scope) === "yes",
-  artifact_exists: (scope, arg) => Boolean(artifactOf(scope, word(scope, arg))?.trim()),
+  artifact_exists: (scope, arg) => Boolean(artifactOf(scope, filled(scope, arg))?.trim()),
   plan_todos_complete: todosComplete,
   evidence_met: ({ definition, memory }) => missingEvidence(evidenceTags(definition), memory).length === 0,
-  tool_observed: (scope, arg) => scope.memory.tools.includes(toolNamed(word(scope, arg))),
-  signal_observed: (scope, arg) => scope.memory.signals.includes(word(scope, arg)),
-  turn_count: (scope, arg) => scope.memory.turns >= Number(word(scope, arg)),
+  tool_observed: (scope, arg) => scope.memory.tools.includes(toolNamed(filled(scope, arg))),
+  signal_observed: (scope, arg) => scope.memory.signals.includes(filled(scope, arg)),
+  turn_count: (scope, arg) => scope.memory.turns >= Number(filled(scope, arg)),
   state_eq: stateEquals,
   command_succeeds: ({ memory }, command) => memory.commands[command]?.succeeded === true,
   command_fails: ({ memory }, command) => memory.commands[command]?.succeeded === false,
@@ -83,7 +83,7 @@ export const CONDITIONS: Record<string, (scope: Scope, arg: string) => boolean> 
 };
 
 /** The conditions that only the user can make true. */
-export const ANSWERS = ["user_approval", "user_confirmed"];
+export const USER_CONDITIONS = ["user_approval", "user_confirmed"];
 
 /** What each condition's argument must look like, with `1` standing in for a `{param}`. */
 const ARGUMENTS: Record<string, [pattern: RegExp, advice: string]> = {
@@ -97,7 +97,7 @@ const ARGUMENTS: Record<string, [pattern: RegExp, advice: string]> = {
   plan_incomplete: [/^/, ""],
 };
 
-/** Throws unless the word is a condition, or one of `more`, with the argument that it needs. */
+/** Throws unless the reference names a known condition (or one in `more`), and has the argument that it needs. */
 export function requireCondition({ name, arg = "", at }: Reference, more: string[] = []): void {
   const known = [...Object.keys(CONDITIONS), ...more];
   if (!known.includes(name)) throw new Problem(`${at}: ${unknown("condition", name, known)}`);

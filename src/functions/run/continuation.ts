@@ -9,26 +9,26 @@ import { budgetSpent, limitsOf, type SessionEnvironment } from "../environment.t
 import { continuationText } from "./briefing.ts";
 import { commandsOf, runCommands } from "./commands.ts";
 import { checksDue, earnEvidence } from "./evidence.ts";
-import { ENDED, GO_ON, promptLabel } from "./messages.ts";
+import { ENDING_TEXTS, GO_ON, promptLabel } from "./messages.ts";
 import type { Roster } from "./roster.ts";
-import type { Run } from "./run.ts";
+import type { FunctionRun } from "./run.ts";
 
 export const CONTINUATION: Chart = readChart("continuation");
 
 interface Context {
-  /** Since the user last wrote. */
+  /** The number of prompts since the user's last message. */
   prompts: number;
   limits?: Config["continuation"] & { budget: Limits };
 }
 
 type Event = { type: string; ending: Ending; output?: Context["limits"]; error?: unknown };
 
-const dueIn = (roster: Roster): Run | undefined => roster.all().find((run) => run.is("due"));
+const dueIn = (roster: Roster): FunctionRun | undefined => roster.all().find((run) => run.is("due"));
 
 const sessionMax = ({ limits }: Context, roster: Roster): number =>
   Math.max(limits?.max ?? 0, ...roster.running().map(({ definition }) => definition.continue_max ?? 0));
 
-/** Each function completes, or says that it is due, and the turn's message is spent. */
+/** Ends a turn: each function completes or becomes due, and the user's message stops counting as an answer. */
 function conclude(roster: Roster): void {
   roster.evaluate();
   for (const run of roster.running()) run.send({ type: "idle" });
@@ -36,7 +36,7 @@ function conclude(roster: Roster): void {
   roster.evaluate();
 }
 
-/** Leaving the state withdraws a prompt that still waits for the slot, but lets a turn that has begun go on. */
+/** Leaving the state cancels a prompt that has not been sent yet. A turn that has begun goes on. */
 async function ask(environment: SessionEnvironment, label: string, text: string, signal: AbortSignal): Promise<void> {
   const { sessions, session } = environment;
   const timeoutMs = environment.config().turnTimeoutMinutes * 60_000;
@@ -62,19 +62,19 @@ function tell(
   const name = dueIn(roster)?.name;
   const stop = (reason: string): string => `${name} is not finished: ${reason}. ${GO_ON}`;
   if (why === "error") environment.tell(`The functions cannot continue: ${messageOf(error)}`);
-  if (why === "budget") environment.tell(stop(ENDED.budget));
+  if (why === "budget") environment.tell(stop(ENDING_TEXTS.budget));
   if (why === "session_max")
     environment.tell(stop(`the session has used its continuation.max of ${sessionMax(context, roster)} prompts`));
   if (why === "ending" && name && ending.kind !== "deleted")
-    (ending.kind === "aborted" ? environment.toast : environment.tell)(stop(ENDED[ending.kind]));
+    (ending.kind === "aborted" ? environment.toast : environment.tell)(stop(ENDING_TEXTS[ending.kind]));
 }
 
-const beats =
+const cooldowns =
   (count: number) =>
   ({ limits }: Context): number =>
     count * (limits?.cooldownSeconds ?? 0) * 1000;
 
-const words = (environment: SessionEnvironment, roster: Roster): Implementations<Context, Event> => ({
+const implementations = (environment: SessionEnvironment, roster: Roster): Implementations<Context, Event> => ({
   guards: {
     finished: (_, { ending }) => ending.kind === "finished",
     loop_runs: () => environment.loopRuns(environment.session),
@@ -87,7 +87,7 @@ const words = (environment: SessionEnvironment, roster: Roster): Implementations
   updates: { reset_count: () => ({ prompts: 0 }), count_prompt: ({ prompts }) => ({ prompts: prompts + 1 }) },
   keep: ({ limits }, { output }) => ({ limits: output ?? limits }),
   takes: { tell: ["error", "ending", "budget", "session_max"] },
-  delays: { one_beat: beats(1), three_beats: beats(3) },
+  delays: { cooldown: cooldowns(1), triple_cooldown: cooldowns(3) },
   actions: {
     conclude: () => conclude(roster),
     tell: (context, event, why) => tell(environment, roster, why, context, event),
@@ -102,7 +102,7 @@ const words = (environment: SessionEnvironment, roster: Roster): Implementations
     read_limits: async () => ({ ...environment.config().continuation, budget: limitsOf(environment) }),
     pass_approval: (_, signal) => ask(environment, "Approved.", environment.prompts("function-approved"), signal),
     async prompt(_, signal): Promise<void> {
-      const run = dueIn(roster) as Run;
+      const run = dueIn(roster) as FunctionRun;
       const text = continuationText(run, roster.library.produced, environment.prompts);
       run.send({ type: "prompted" });
       roster.evaluate();
@@ -113,7 +113,7 @@ const words = (environment: SessionEnvironment, roster: Roster): Implementations
 
 /** A started actor of `machines/continuation.md`. */
 export function startContinuation(environment: SessionEnvironment, roster: Roster): AnyActorRef {
-  const actor = createActor(compile(CONTINUATION, words(environment, roster)), { input: { prompts: 0 } });
+  const actor = createActor(compile(CONTINUATION, implementations(environment, roster)), { input: { prompts: 0 } });
   actor.subscribe({ error: (error) => environment.tell(`The functions cannot continue: ${messageOf(error)}`) });
   return actor.start();
 }

@@ -13,62 +13,62 @@ import { ROUNDS } from "../rounds/rounds.ts";
 import { answersTo, applyMessage, asksForRounds, markersOf } from "./activation.ts";
 import { systemText } from "./briefing.ts";
 import { commandsOf, runCommands } from "./commands.ts";
-import { ANSWERS } from "./conditions.ts";
+import { USER_CONDITIONS } from "./conditions.ts";
 import { CONTINUATION, startContinuation } from "./continuation.ts";
 import { CHANGING_TOOLS } from "./evidence.ts";
 import { observe } from "./observers.ts";
 import { Roster } from "./roster.ts";
-import type { Run } from "./run.ts";
+import type { FunctionRun } from "./run.ts";
 import { PAUSING_SIGNALS } from "./signals.ts";
 import { closeTurn, hearTool } from "./turn.ts";
 
-/** What becomes of a user's message. */
-export interface Reading {
+/** A user's message after the functions have removed its markers. */
+export interface ParsedMessage {
   text: string;
-  /** For the user alone, to be shown with the message. */
+  /** Shown to the user with the message. The model does not get them. */
   notes: string[];
-  /** If given, the model is sent this and not the text. */
+  /** If set, the model gets this in place of `text`. */
   instead?: string;
 }
 
-interface Owner extends Environment {
+interface Parent extends Environment {
   scan(agent: string, warn: (text: string) => void, recent?: Recent): Library;
   prompts: Prompts;
   joined(actor: AnyActorRef, chart: Chart, name: string): void;
   changed(): void;
 }
 
-function waitsForApproval(run: Run): boolean {
+function waitsForApproval(run: FunctionRun): boolean {
   const { gate, continue_until, transitions } = run.definition;
   const conditions = [run.is("gated") ? gate : continue_until, ...transitions.map(({ when }) => when)];
-  return conditions.some((each?: Condition) => each && !run.holds(each) && run.holds(each, ANSWERS));
+  return conditions.some((each?: Condition) => each && !run.holds(each) && run.holds(each, USER_CONDITIONS));
 }
 
-/** One session's events, taken one at a time in the order they came, since handlers may be slow. */
+/** The functions of one session. Events are handled one at a time and in order, because handlers may be slow. */
 export class Conversation {
   readonly roster: Roster;
   readonly repeater: Repeater;
   readonly continuation: AnyActorRef;
   private readonly environment: SessionEnvironment;
   private readonly mailbox = pLimit(1);
-  /** While a user's message is being read, what would be told travels with it. */
+  /** Collects the notes that arise while a user's message is read. They are shown with that message. */
   private notes?: string[];
   private readonly warned = new Set<string>();
 
-  /** With `withMessage`, what is found wrong on opening is told with the message that `hear` gets next. */
+  /** With `withMessage`, errors found while opening are shown with the next message that `hear` gets. */
   constructor(
-    owner: Owner,
+    parent: Parent,
     session: string,
     private agentModel: AgentModel,
     withMessage: boolean,
   ) {
-    const { host } = owner.sessions;
+    const { host } = parent.sessions;
     this.notes = withMessage ? [] : undefined;
     const tell = (text: string): void =>
-      void (this.notes?.push(text) ?? owner.sessions.tell(session, text, this.agentModel));
+      void (this.notes?.push(text) ?? parent.sessions.tell(session, text, this.agentModel));
     const warn = (text: string): void => void (this.warned.has(text) || (this.warned.add(text) && tell(text)));
     this.environment = {
-      ...owner,
+      ...parent,
       session,
       agentModel: () => this.agentModel,
       tell,
@@ -76,16 +76,16 @@ export class Conversation {
       toast: (text) => host.toast(text),
     };
     this.roster = new Roster(this.environment, {
-      scan: (agent, recent) => owner.scan(agent, warn, recent),
-      joined: ({ actor, chart, name }) => owner.joined(actor, chart, name),
+      scan: (agent, recent) => parent.scan(agent, warn, recent),
+      joined: ({ actor, chart, name }) => parent.joined(actor, chart, name),
       changed: (): void => {
         this.repeater.follow();
-        owner.changed();
+        parent.changed();
       },
     });
-    this.repeater = new Repeater(this.environment, this.roster, (actor) => owner.joined(actor, ROUNDS, "rounds"));
+    this.repeater = new Repeater(this.environment, this.roster, (actor) => parent.joined(actor, ROUNDS, "rounds"));
     this.continuation = startContinuation(this.environment, this.roster);
-    owner.joined(this.continuation, CONTINUATION, "continuation");
+    parent.joined(this.continuation, CONTINUATION, "continuation");
   }
 
   private post<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {
@@ -94,7 +94,7 @@ export class Conversation {
     );
   }
 
-  async hear(text: string, agentModel: AgentModel): Promise<Reading> {
+  async hear(text: string, agentModel: AgentModel): Promise<ParsedMessage> {
     const reading = await this.post(async () => {
       await this.catchUp();
       this.notes ??= [];
@@ -109,7 +109,7 @@ export class Conversation {
     return { text, ...reading, notes };
   }
 
-  private read(text: string): Omit<Reading, "notes"> {
+  private read(text: string): Omit<ParsedMessage, "notes"> {
     const marked = markersOf(this.environment, this.roster, text);
     const forRounds = asksForRounds(this.roster, marked);
     if (forRounds) this.repeater.task = marked.rest;
@@ -119,7 +119,7 @@ export class Conversation {
     return { text: [marked.rest || text, ...answersTo(this.roster, marked)].join("\n\n") };
   }
 
-  /** A gate's command is run before the turn, or the function would miss all of it. */
+  /** Runs the gates' commands before the turn. Otherwise a function whose gate would open misses the whole turn. */
   private async tryGates(): Promise<void> {
     const gated = this.roster.running().filter((run) => run.is("gated") && commandsOf(run).length > 0);
     if (gated.length === 0 || this.environment.loopRuns(this.environment.session)) return;
@@ -127,7 +127,7 @@ export class Conversation {
     this.roster.evaluate();
   }
 
-  /** A message can come before the end of the turn before it has been announced, which it then never is. */
+  /** If a message arrives before the previous turn's end is reported, that report never comes. So end the turn here. */
   private async catchUp(): Promise<void> {
     const open = this.roster.sessionStore.message && this.roster.running().length > 0;
     if (!open || this.continuation.getSnapshot().hasTag("checking")) return;
@@ -136,7 +136,7 @@ export class Conversation {
     this.continuation.send({ type: "overtaken" });
   }
 
-  /** `/loop_approve`. Says whether a function was waiting for it; if none was, it does nothing. */
+  /** Handles `/loop_approve`. Returns false, and does nothing, if no function was waiting for approval. */
   approve(agentModel: AgentModel): Promise<boolean | undefined> {
     return this.post(async () => {
       await this.catchUp();
@@ -181,7 +181,7 @@ export class Conversation {
     });
   }
 
-  /** The text for one call to the model, which uses up what was injected. */
+  /** The system text for one call to the model. Injected text is returned only once. */
   system(): string {
     const runs = this.roster.all();
     const text = systemText(runs, this.environment.prompts);
@@ -191,7 +191,7 @@ export class Conversation {
     return text;
   }
 
-  /** Ends all that runs, and resolves when the state is on disk. */
+  /** Stops the actors, and waits for the queued events. */
   async close(): Promise<void> {
     this.continuation.stop();
     this.repeater.actor?.stop();

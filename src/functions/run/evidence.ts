@@ -6,9 +6,9 @@ import type { CheckRun } from "../../checks/run.ts";
 import type { SessionEnvironment } from "../environment.ts";
 import { mentions } from "../load/definition.ts";
 import { missingEvidence } from "./conditions.ts";
-import type { Run } from "./run.ts";
+import type { FunctionRun } from "./run.ts";
 
-/** OpenCode has no tools of these names, so LoopCraft earns them with the project's checks. */
+/** Evidence tags that LoopCraft sets by running these kinds of check. OpenCode has no tools with these names. */
 export const EARNED: Record<string, Check["kind"][]> = { lsp_diagnostics: ["types", "lint"], test: ["test"] };
 
 /** The tools that can change a file. */
@@ -16,19 +16,19 @@ export const CHANGING_TOOLS = ["edit", "write", "multiedit", "apply_patch", "bas
 
 const FAILURE_LIMIT = 4000;
 
-const unearned = ({ definition, memory }: Run): string[] =>
+const unearned = ({ definition, memory }: FunctionRun): string[] =>
   missingEvidence(definition.requires_evidence, memory).filter((tag) => Object.hasOwn(EARNED, tag));
 
 /** Checks are slow, so they run only when the evidence is all that the function still waits for. */
-export function checksDue(run: Run): boolean {
+export function checksDue(run: FunctionRun): boolean {
   const condition = run.is("gated") ? run.definition.gate : run.definition.continue_until;
   const waits = mentions(condition, "evidence_met");
   if (unearned(run).length === 0 || (run.is("gated") && !waits)) return false;
   return !condition || (run.holds(condition, ["evidence_met"]) && !(waits && run.holds(condition)));
 }
 
-/** What a check showed is void once a file may have changed. */
-export function voidEarned(run: Run): void {
+/** Forgets the results of checks and commands, because a file may have changed. */
+export function invalidateResults(run: FunctionRun): void {
   const entries = Object.entries(run.memory.evidence);
   const kept = entries.filter(([, how]) => how === "observed");
   if (kept.length < entries.length) run.learn({ evidence: Object.fromEntries(kept) });
@@ -38,12 +38,12 @@ export function voidEarned(run: Run): void {
 async function checksOf({ dir, config }: SessionEnvironment): Promise<Check[]> {
   const { gatherChecks } = await import("../../checks/find.ts");
   const { checks } = config();
-  // A command that the user named as a check, and that is no linter, is their test.
+  // A check that the user configured counts as a test, unless it is a linter or a type check.
   const asTest = (check: Check): Check => (checks && check.kind === "other" ? { ...check, kind: "test" } : check);
   return (await gatherChecks(dir, { checks })).map(asTest);
 }
 
-/** The same for two runs that differ only in how long they took. */
+/** Two runs that differ only in their timings have the same fingerprint. */
 function fingerprint({ check, outcome, tests = [], lint = [], output }: CheckRun): string {
   const named = [...tests.filter(({ status }) => status === "failed"), ...lint];
   const detail = named.map((each) => Object.values(each).join(" ")).join("\n") || output;
@@ -58,7 +58,7 @@ function describe({ check, outcome, tests, output }: CheckRun): string {
   return `\`${check.command}\` ${OUTCOMES[outcome]}:\n${cut(detail.trim(), FAILURE_LIMIT)}`;
 }
 
-function record(run: Run, results: CheckRun[]): void {
+function record(run: FunctionRun, results: CheckRun[]): void {
   const evidence = { ...run.memory.evidence };
   const failed: CheckRun[] = [];
   for (const tag of unearned(run)) {
@@ -74,7 +74,11 @@ function record(run: Run, results: CheckRun[]): void {
 }
 
 /** Runs each check that the functions need, once for all of them. */
-export async function earnEvidence(runs: Run[], environment: SessionEnvironment, signal: AbortSignal): Promise<void> {
+export async function earnEvidence(
+  runs: FunctionRun[],
+  environment: SessionEnvironment,
+  signal: AbortSignal,
+): Promise<void> {
   const { runCheck } = await import("../../checks/run.ts");
   const kinds = runs.flatMap(unearned).flatMap((tag) => EARNED[tag] ?? []);
   const timeoutMs = environment.config().checkTimeoutSeconds * 1000;

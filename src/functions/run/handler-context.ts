@@ -4,12 +4,12 @@ import { ARTIFACT_NAME, ARTIFACT_RULE } from "../load/schema.ts";
 import { artifactOf } from "./conditions.ts";
 import { captureFromText, observe } from "./observers.ts";
 import type { Roster } from "./roster.ts";
-import type { Run } from "./run.ts";
+import type { FunctionRun } from "./run.ts";
 
 /** Handlers are JavaScript, and may pass anything. */
 const lower = (name: unknown): string => String(name).toLowerCase();
 
-const stateOf = (run: Run | undefined, key: string): unknown =>
+const stateOf = (run: FunctionRun | undefined, key: string): unknown =>
   run && Object.hasOwn(run.memory.state, key) ? structuredClone(run.memory.state[key]) : undefined;
 
 function artifactName(name: unknown): string {
@@ -17,7 +17,7 @@ function artifactName(name: unknown): string {
   throw new Problem(`"${name}" is refused: ${ARTIFACT_RULE}`);
 }
 
-function artifactsOf(run: Run, roster: Roster): FunctionContext["artifact"] {
+function artifactsOf(run: FunctionRun, roster: Roster): FunctionContext["artifact"] {
   const read = (name: string): string | null => artifactOf(run, artifactName(name)) ?? null;
   const write = (name: string, text: string): void =>
     run.sessionStore.write(artifactName(name), String(text), run.name, run.memory.since);
@@ -27,7 +27,7 @@ function artifactsOf(run: Run, roster: Roster): FunctionContext["artifact"] {
     append: (name, text) => write(name, (read(name) ?? "") + text),
     exists(name): boolean {
       const wanted = artifactName(name);
-      // The first question about a name may come after the turn in which the agent wrote it.
+      // A handler may first ask for an artifact after the agent has written it, so look in the turn's text now.
       if (read(name) === null && !roster.library.produced.has(wanted)) captureFromText(run, [wanted]);
       run.note("wanted", wanted);
       return Boolean(read(name)?.trim());
@@ -35,7 +35,7 @@ function artifactsOf(run: Run, roster: Roster): FunctionContext["artifact"] {
   };
 }
 
-export const contextOf = (run: Run, roster: Roster): FunctionContext => ({
+export const contextOf = (run: FunctionRun, roster: Roster): FunctionContext => ({
   inject: (text) => run.note("injects", String(text)),
   emit(event): void {
     for (const each of roster.running()) observe(each, { on: lower(event) });

@@ -4,21 +4,21 @@ import { messageOf, Problem } from "../../base/problem.ts";
 import type { FunctionContext, FunctionHandlers, ToolEvent } from "../handler-api.ts";
 import type { Definition } from "../load/definition.ts";
 
-const PATIENCE_SECONDS = 5;
+const TIMEOUT_SECONDS = 5;
 
-/** Beside the function's file, else in the folder above (a role's own), else in the agent's role's folder. */
+/** Looks in the function's folder, then in the folder above it, then in the folder of the agent's role. */
 export const handlerPath = ({ path, handlers = "" }: Definition, roleFolder?: string): string | undefined =>
   [dirname(path), dirname(dirname(path)), ...(roleFolder ? [roleFolder] : [])]
     .map((folder) => resolve(folder, handlers))
     .find(existsSync);
 
-class Hung extends Problem {}
+class TimedOut extends Problem {}
 
-async function inTime<Result>(work: () => Result): Promise<Awaited<Result>> {
+async function withTimeout<Result>(work: () => Result): Promise<Awaited<Result>> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_, reject) => {
-    const hung = new Hung(`it did not finish in ${PATIENCE_SECONDS} s, and is off until the next activation`);
-    timer = setTimeout(reject, PATIENCE_SECONDS * 1000, hung);
+    const timedOut = new TimedOut(`it did not finish in ${TIMEOUT_SECONDS} s, and is off until the next activation`);
+    timer = setTimeout(reject, TIMEOUT_SECONDS * 1000, timedOut);
   });
   try {
     return await Promise.race([work(), late]);
@@ -29,14 +29,14 @@ async function inTime<Result>(work: () => Result): Promise<Awaited<Result>> {
 
 async function load(path: string | undefined): Promise<FunctionHandlers> {
   if (!path) throw new Problem("there is no such file");
-  // The query makes an edited file a new module. Bun ignores it on a file: URL.
+  // The query makes an edited file load as a new module. Use a path, since Bun ignores the query of a file: URL.
   const module = await import(`${path}?v=${Math.round(statSync(path).ctimeMs)}`);
   const handlers = { ...module, ...module.default };
   if (handlers.onToolAfter || handlers.onIdle || handlers.shouldContinue) return handlers;
   throw new Problem("it exports none of onToolAfter, onIdle and shouldContinue");
 }
 
-/** The `handlers:` module of one run. A call never throws and never waits long; each fault is reported once. */
+/** The `handlers:` module of one run. A call never throws and never waits long. Each error is reported once. */
 export class Handlers {
   private readonly module: Promise<FunctionHandlers | undefined>;
   private readonly reported = new Set<string>();
@@ -46,7 +46,7 @@ export class Handlers {
     roleFolder: string | undefined,
     private readonly tell: (text: string) => void,
   ) {
-    this.module = inTime(() => load(handlerPath(definition, roleFolder))).catch((error) =>
+    this.module = withTimeout(() => load(handlerPath(definition, roleFolder))).catch((error) =>
       this.report("loading", error),
     );
   }
@@ -61,9 +61,9 @@ export class Handlers {
   async call(name: keyof FunctionHandlers, ctx: FunctionContext, event?: ToolEvent): Promise<unknown> {
     const module = await this.module;
     try {
-      return module?.[name] && (await inTime(() => module[name]?.(ctx, event as ToolEvent)));
+      return module?.[name] && (await withTimeout(() => module[name]?.(ctx, event as ToolEvent)));
     } catch (error) {
-      if (error instanceof Hung && module) module[name] = undefined;
+      if (error instanceof TimedOut && module) module[name] = undefined;
       return this.report(name, error);
     }
   }

@@ -2,7 +2,7 @@ import { type Chart, readChart, type State, type Transition } from "../../chart/
 import { type Implementations, testWith } from "../../chart/compile.ts";
 import { type Condition, leaves, mapLeaves, type Reference, unmet } from "../../chart/condition.ts";
 import { type Definition, type Handover, hasExitGate, mentions } from "../load/definition.ts";
-import { ANSWERS, CONDITIONS, missingEvidence } from "./conditions.ts";
+import { CONDITIONS, missingEvidence, USER_CONDITIONS } from "./conditions.ts";
 import type { SessionStore } from "./session-store.ts";
 import type { Memory, Rules } from "./stored.ts";
 
@@ -15,84 +15,86 @@ export type LifecycleEvent =
   | { type: "learn"; change: Partial<Memory> }
   | { type: "deactivate" | "finish" | "evaluate" | "idle" | "user_message" | "prompted" };
 
-/** Each word is used only on the events whose fields it reads. */
+/** The fields of all events. The chart uses each guard and action only on events that have the fields it reads. */
 export type Event = { type: string; memory: Memory; change: Partial<Memory> };
 
-const NEWS = ["complete", "same_failure", "no_evidence", "continue_max"] as const;
-export type News = (typeof NEWS)[number];
+const NOTICES = ["complete", "same_failure", "no_evidence", "continue_max"] as const;
+export type Notice = (typeof NOTICES)[number];
 
-/** `all` inside `all` reads better as one, and an empty one vanishes. */
+/** Merges an `all` inside an `all`, which reads better. An empty inner `all` disappears. */
 const flat = (condition: Condition): Condition =>
   "all" in condition
     ? { all: condition.all.map(flat).flatMap((part) => ("all" in part ? part.all : [part])) }
     : condition;
 
-/** The function's own condition in place of one of the template's words. */
-function meaningOf(word: Reference, { requires, gate, continue_until, handlers }: Rules): Condition {
-  if (word.name === "requires") return { all: requires.map((arg) => ({ ...word, name: "was_active", arg })) };
-  if (word.name === "gate") return gate ?? { all: [] };
-  if (word.name !== "continue_until") return word;
-  return continue_until ?? (handlers ? { ...word, name: "handler_done" } : { any: [] });
+/** Replaces a placeholder guard of `machines/lifecycle.md` with the function's own condition. */
+function conditionFor(reference: Reference, { requires, gate, continue_until, handlers }: Rules): Condition {
+  if (reference.name === "requires") return { all: requires.map((arg) => ({ ...reference, name: "was_active", arg })) };
+  if (reference.name === "gate") return gate ?? { all: [] };
+  if (reference.name !== "continue_until") return reference;
+  return continue_until ?? (handlers ? { ...reference, name: "handler_done" } : { any: [] });
 }
 
 const describeHandover = ({ activate, deactivate }: Handover): string =>
   [...activate.map((name) => `activate ${name}`), ...deactivate.map((name) => `deactivate ${name}`)].join(", ");
 
-function forHandover(line: Transition, guard: Condition, handover: Handover, index: number): Transition {
-  const numbered = (word: Reference): Reference => ({ ...word, arg: String(index) });
-  const when = mapLeaves(handover.when, (word) => (word.name === "gate" ? { ...word, name: "gate_opened" } : word));
+function forHandover(transition: Transition, guard: Condition, handover: Handover, index: number): Transition {
+  const numbered = (reference: Reference): Reference => ({ ...reference, arg: String(index) });
+  const when = mapLeaves(handover.when, (reference) =>
+    reference.name === "gate" ? { ...reference, name: "gate_opened" } : reference,
+  );
   return {
-    ...line,
-    guard: flat(mapLeaves(guard, (word) => (word.name === "when" ? when : numbered(word)))),
-    actions: line.actions.map(numbered),
-    ...(line.actions.some(({ name }) => name === "hand_over") && { description: describeHandover(handover) }),
+    ...transition,
+    guard: flat(mapLeaves(guard, (reference) => (reference.name === "when" ? when : numbered(reference)))),
+    actions: transition.actions.map(numbered),
+    ...(transition.actions.some(({ name }) => name === "hand_over") && { description: describeHandover(handover) }),
   };
 }
 
-function fillLine(line: Transition, rules: Rules): Transition[] {
-  const { guard: template } = line;
-  if (!template) return [line];
+function fillTransition(transition: Transition, rules: Rules): Transition[] {
+  const { guard: template } = transition;
+  if (!template) return [transition];
   if (mentions(template, "when"))
-    return rules.transitions.map((handover, index) => forHandover(line, template, handover, index));
-  const guard = flat(mapLeaves(template, (word) => meaningOf(word, rules)));
+    return rules.transitions.map((handover, index) => forHandover(transition, template, handover, index));
+  const guard = flat(mapLeaves(template, (reference) => conditionFor(reference, rules)));
   if ("any" in guard && guard.any.length === 0) return [];
-  return [{ ...line, guard: "all" in guard && guard.all.length === 0 ? undefined : guard }];
+  return [{ ...transition, guard: "all" in guard && guard.all.length === 0 ? undefined : guard }];
 }
 
 /** `machines/lifecycle.md` with the function's frontmatter as its guards. */
 export function chartOf(rules: Rules): Chart {
   const fillState = (state: State): State => ({
     ...state,
-    transitions: state.transitions.flatMap((line) => fillLine(line, rules)),
+    transitions: state.transitions.flatMap((transition) => fillTransition(transition, rules)),
     states: state.states.map(fillState),
   });
   return { ...TEMPLATE, root: fillState(TEMPLATE.root) };
 }
 
 /** One of a function's conditions, under its key in the frontmatter. */
-export interface Keyed {
+export interface KeyedCondition {
   key: "requires" | "gate" | "continue_until" | "transitions";
   condition: Condition;
   /** What a transition does when it fires. */
   effect?: string;
 }
 
-/** Those that the function has, in the order in which it meets them. */
-export function conditionsOf(rules: Rules): Keyed[] {
+/** A function's conditions, in the order that they apply during a run. */
+export function conditionsOf(rules: Rules): KeyedCondition[] {
   const own = (["requires", "gate", "continue_until"] as const)
-    .map((key) => ({ key, condition: meaningOf({ name: key, at: "" }, rules) }))
+    .map((key) => ({ key, condition: conditionFor({ name: key, at: "" }, rules) }))
     .filter(({ condition }) => leaves(condition).length > 0);
   const handovers = rules.transitions.map(
-    (each): Keyed => ({ key: "transitions", condition: each.when, effect: describeHandover(each) }),
+    (each): KeyedCondition => ({ key: "transitions", condition: each.when, effect: describeHandover(each) }),
   );
   return [...own, ...handovers];
 }
 
-/** What a function's actor may do to the rest of its session. None of it throws. */
-export interface Surroundings {
+/** What a function's actor may do to the rest of its session. These methods never throw. */
+export interface Outlets {
   sessionStore: SessionStore;
   handOver(handover: Handover, from: Definition): void;
-  announce(news: News, definition: Definition, memory: Memory): void;
+  announce(notice: Notice, definition: Definition, memory: Memory): void;
 }
 
 type Guards = Implementations<Memory, Event>["guards"];
@@ -115,7 +117,7 @@ function guardsOf(definition: Definition, sessionStore: SessionStore): Guards {
     continues: ({ shouldContinue }) => continue_until !== undefined || shouldContinue === true,
     waits_for_user(memory, event): boolean {
       const left = unmet(continue_until ?? { all: [] }, testWith(conditions, memory, event));
-      return left.length > 0 && left.every((leaf) => ANSWERS.includes(leaf));
+      return left.length > 0 && left.every((leaf) => USER_CONDITIONS.includes(leaf));
     },
     evidence_missing: (memory) => missingEvidence(requires_evidence, memory).length > 0,
     waits_for_evidence: () => mentions(continue_until, "evidence_met"),
@@ -134,14 +136,14 @@ const updates: Implementations<Memory, Event>["updates"] = {
   count_prompt: ({ prompts }) => ({ prompts: prompts + 1, requests: [] }),
 };
 
-/** The words of one function's chart. */
-export const lifecycleWords = (definition: Definition, around: Surroundings): Implementations<Memory, Event> => ({
-  guards: guardsOf(definition, around.sessionStore),
+/** The guards and actions of one function's chart. */
+export const lifecycleImplementations = (definition: Definition, outlets: Outlets): Implementations<Memory, Event> => ({
+  guards: guardsOf(definition, outlets.sessionStore),
   updates,
-  takes: { tell: NEWS },
+  takes: { tell: NOTICES },
   actions: {
-    record_active: () => void around.sessionStore.been.add(definition.name),
-    hand_over: (_, __, index) => around.handOver(definition.transitions[Number(index)] as Handover, definition),
-    tell: (memory, _, news) => around.announce(news as News, definition, memory),
+    record_active: () => void outlets.sessionStore.been.add(definition.name),
+    hand_over: (_, __, index) => outlets.handOver(definition.transitions[Number(index)] as Handover, definition),
+    tell: (memory, _, notice) => outlets.announce(notice as Notice, definition, memory),
   },
 });

@@ -10,10 +10,10 @@ export interface Marker {
 
 export interface Marked {
   markers: Marker[];
-  /** The message less its markers. */
+  /** The message without its markers. */
   rest: string;
-  /** Names that made a run of markers stay text. */
-  strangers: string[];
+  /** Unknown names. A line that has one keeps its markers as text. */
+  unknownNames: string[];
 }
 
 const NAME = String.raw`[\p{L}\p{N}_][\p{L}\p{N}_.-]*`;
@@ -25,7 +25,7 @@ const ARGUMENT = new RegExp(
   "u",
 );
 const DELIMITER_ROW = /^(?=.*\|)(?=.*-)[\s|:-]+$/;
-/** Markers are looked for this far into a line, which bounds the work that a pasted line can cause. */
+/** Markers are read only this far into a line, so that a long pasted line stays cheap. */
 const REACH = 4000;
 
 function readMarker(text: string): { marker: Marker; after: string } | undefined {
@@ -64,20 +64,20 @@ function quotedLines(lines: string[]): boolean[] {
   return quoted;
 }
 
-/** `opencode run` puts the message in quotes, and escapes those inside. */
+/** `opencode run` puts the message in quotes, and escapes the quotes inside it. */
 const unquote = (message: string): string => /^"(.*)"$/s.exec(message)?.[1]?.replaceAll('\\"', '"') ?? message;
 
-/** Takes the markers from the start of each line, where every name on that line is known. */
+/** Removes the markers from the start of each line, if all of that line's markers have known names. */
 export function readMarkers(message: string, isKnown: (name: string) => boolean): Marked {
   const lines = unquote(message.trim()).split(/\r?\n/);
   const quoted = quotedLines(lines);
-  const found: Marked = { markers: [], rest: "", strangers: [] };
+  const found: Marked = { markers: [], rest: "", unknownNames: [] };
   const kept = lines.flatMap((line, index) => {
     if (quoted[index] || !/^ {0,3}\|/.test(line)) return [line];
     const { markers, after } = readLine(line);
-    const strangers = markers.map(({ name }) => name).filter((name) => !isKnown(name));
-    found.strangers.push(...strangers);
-    if (markers.length === 0 || strangers.length > 0) return [line];
+    const unknownNames = markers.map(({ name }) => name).filter((name) => !isKnown(name));
+    found.unknownNames.push(...unknownNames);
+    if (markers.length === 0 || unknownNames.length > 0) return [line];
     found.markers.push(...markers);
     return after ? [after] : [];
   });

@@ -3,22 +3,22 @@ import { type Observer, usesOf } from "../load/definition.ts";
 import { ARTIFACT_NAME } from "../load/schema.ts";
 import { findBlock } from "./blocks.ts";
 import { fill } from "./params.ts";
-import type { Run } from "./run.ts";
+import type { FunctionRun } from "./run.ts";
 import { toolNamed } from "./tool-names.ts";
 
 /** Something that observers can react to. */
-export interface Happening {
+export interface ObservedEvent {
   on: string;
   tool?: string;
   args?: Record<string, unknown>;
   output?: string;
-  /** It happened in a subagent's session, whose todos are its own. */
+  /** The event came from a subagent's session, which has a todo list of its own. */
   inChild?: boolean;
 }
 
 function passes(
   { on, tool, when_output, when_args }: Observer,
-  { args = {}, output = "", ...event }: Happening,
+  { args = {}, output = "", ...event }: ObservedEvent,
 ): boolean {
   const same = ([key, value]: [string, unknown]): boolean => isDeepStrictEqual(args[key], value);
   const inOutput = (text: string): boolean => output.includes(text);
@@ -30,14 +30,14 @@ function passes(
   );
 }
 
-const keep = ({ sessionStore, name, memory }: Run, artifact: string, text: string | undefined): void =>
+const keep = ({ sessionStore, name, memory }: FunctionRun, artifact: string, text: string | undefined): void =>
   text === undefined ? undefined : sessionStore.write(artifact, text, name, memory.since);
 
-/** Only an observer that asks for a tool's text takes an untagged fence from it: any README has one. */
+/** A fence with no tag counts only if the observer asks for that tool's text, because any README has such a fence. */
 function blockOf(
   name: string,
   observer: Observer,
-  { tool, args, output = "" }: Happening,
+  { tool, args, output = "" }: ObservedEvent,
   said: string,
 ): string | undefined {
   const written = tool === "write" && typeof args?.content === "string" ? args.content : "";
@@ -49,10 +49,10 @@ function blockOf(
   );
 }
 
-const setEvidence = (run: Run, tag: string): void =>
+const setEvidence = (run: FunctionRun, tag: string): void =>
   run.learn({ evidence: { ...run.memory.evidence, [tag]: "observed" } });
 
-function react(run: Run, observer: Observer, event: Happening): void {
+function react(run: FunctionRun, observer: Observer, event: ObservedEvent): void {
   const { inject, set_evidence, capture_artifact, capture_payload_as, sync_todos } = observer;
   const { payload, todos } = event.args ?? {};
   if (inject) run.note("injects", fill(inject, run.memory.params));
@@ -64,13 +64,13 @@ function react(run: Run, observer: Observer, event: Happening): void {
     run.learn({ openTodos: todos.map((todo) => !["completed", "cancelled"].includes(todo?.status)) });
 }
 
-export function observe(run: Run, event: Happening): void {
+export function observe(run: FunctionRun, event: ObservedEvent): void {
   for (const observer of run.definition.observe)
     if (passes(observer, event) && (!observer.when || run.holds(observer.when))) react(run, observer, event);
 }
 
-/** What a tool call teaches a function before any of its observers has a say. */
-export function recordTool(run: Run, { tool = "", args }: Happening): void {
+/** Records a tool call in the function's memory, before its observers run. */
+export function recordTool(run: FunctionRun, { tool = "", args }: ObservedEvent): void {
   const { requires_evidence, observe } = run.definition;
   const filtered = observe.some((each) => each.when_output && each.tool.map(toolNamed).includes(tool));
   run.note("tools", tool);
@@ -79,7 +79,7 @@ export function recordTool(run: Run, { tool = "", args }: Happening): void {
 }
 
 /** The artifacts that a function takes from the agent's text at the end of a turn. */
-export function capturedNames(run: Run, produced: Set<string>): string[] {
+export function capturedNames(run: FunctionRun, produced: Set<string>): string[] {
   const { definition, memory } = run;
   const asked = usesOf(definition, "artifact_exists").map(({ arg = "" }) => fill(arg, memory.params).toLowerCase());
   const mentioned = [...asked, ...memory.wanted].filter((name) => !produced.has(name) && ARTIFACT_NAME.test(name));
@@ -89,6 +89,6 @@ export function capturedNames(run: Run, produced: Set<string>): string[] {
   return [...new Set([...definition.produces, ...observed, ...mentioned])];
 }
 
-export function captureFromText(run: Run, names: string[]): void {
+export function captureFromText(run: FunctionRun, names: string[]): void {
   for (const name of names) keep(run, name, findBlock(run.sessionStore.said.join("\n\n"), name));
 }

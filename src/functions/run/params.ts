@@ -6,7 +6,7 @@ export interface Argument {
   value: string;
 }
 
-/** The defaults with a marker's arguments over them, and a remark on each argument that has no place. */
+/** Applies a marker's arguments to the defaults. `remarks` has a message for each argument that fits no param. */
 export function bind(
   defaults: Record<string, string>,
   args: Argument[],
@@ -23,8 +23,11 @@ export function bind(
   return { params: { ...defaults, ...given }, given, remarks };
 }
 
-/** What a function takes from the one that hands over: what the user gave, and a default where it has none itself. */
-export function handedOn(defaults: Record<string, string>, from: Pick<Memory, "params" | "given">): Argument[] {
+/** The arguments that a hand-over passes on: what the user gave, and `from`'s default where the target has none. */
+export function inheritedArguments(
+  defaults: Record<string, string>,
+  from: Pick<Memory, "params" | "given">,
+): Argument[] {
   const valueIn = (values: Record<string, string>, key: string): string | undefined =>
     Object.entries(values).find(([name]) => name.toLowerCase() === key.toLowerCase())?.[1];
   return Object.entries(defaults).flatMap(([key, own]) => {
@@ -33,6 +36,6 @@ export function handedOn(defaults: Record<string, string>, from: Pick<Memory, "p
   });
 }
 
-/** One pass, so a value is never read as a template. Braces that name no param, or an empty one, stay. */
+/** Fills in `{param}` in one pass, so a value is never read as a template. Unknown or empty params stay as typed. */
 export const fill = (text: string, params: Record<string, string>): string =>
   text.replace(/\{([^{}\s]+)\}/g, (whole, key: string) => (Object.hasOwn(params, key) && params[key]) || whole);

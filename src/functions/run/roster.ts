@@ -3,35 +3,35 @@ import type { Library, Recent } from "../load/catalog.ts";
 import type { Definition, Handover } from "../load/definition.ts";
 import { runsRounds } from "../rounds/rounds.ts";
 import { Handlers } from "./handlers.ts";
-import type { Surroundings } from "./lifecycle.ts";
-import { absence, standing, wasReset, wordsFor } from "./messages.ts";
+import type { Outlets } from "./lifecycle.ts";
+import { describeRun, noticeText, wasReset, whyUnavailable } from "./messages.ts";
 import { observe } from "./observers.ts";
-import { type Argument, bind, handedOn } from "./params.ts";
-import { Run } from "./run.ts";
+import { type Argument, bind, inheritedArguments } from "./params.ts";
+import { FunctionRun } from "./run.ts";
 import { SessionStore } from "./session-store.ts";
 import { Memory, type StoredRun } from "./stored.ts";
 
-/** Hand-overs at one event. More can only be a cycle. */
+/** The most hand-overs that one event may cause. More than this must be a cycle. */
 const MAX_HANDOVERS = 50;
 
 type Request = Pick<Handover, "activate" | "deactivate">;
 
 interface Listener {
   scan(agent: string, recent?: Recent): Library;
-  joined(run: Run): void;
+  joined(run: FunctionRun): void;
   changed(): void;
 }
 
 /** The functions of one session. It delivers events to their actors, and carries out their hand-overs. */
 export class Roster {
   readonly sessionStore: SessionStore;
-  readonly handlers = new Map<Run, Handlers>();
+  readonly handlers = new Map<FunctionRun, Handlers>();
   library: Library;
-  private readonly runs = new Map<string, Run>();
+  private readonly runs = new Map<string, FunctionRun>();
   /** Stored runs whose file is broken or gone. They are saved as they were found. */
   private readonly dormant = new Map<string, StoredRun>();
   private readonly requests: [Request, from: string][] = [];
-  private readonly around: Surroundings;
+  private readonly outlets: Outlets;
   private readonly shown = new Map<string, string>();
 
   constructor(
@@ -40,47 +40,50 @@ export class Roster {
   ) {
     this.sessionStore = new SessionStore(environment.dir, environment.session, environment.tell);
     this.library = listener.scan(this.sessionStore.found.agent || environment.agentModel().agent);
-    this.around = {
+    this.outlets = {
       sessionStore: this.sessionStore,
       handOver: (handover, { name }) => this.request(handover, name),
-      announce(news, definition, memory): void {
-        const text = wordsFor(news, definition, memory);
-        if (text) (news === "no_evidence" ? environment.toast : environment.tell)(text);
+      announce(notice, definition, memory): void {
+        const text = noticeText(notice, definition, memory);
+        if (text) (notice === "no_evidence" ? environment.toast : environment.tell)(text);
       },
     };
     for (const stored of this.sessionStore.found.functions) this.revive(stored);
-    for (const run of this.runs.values()) this.shown.set(run.name, standing(run));
+    for (const run of this.runs.values()) this.shown.set(run.name, describeRun(run));
   }
 
-  /** By priority, those that the present agent may see. */
-  all(): Run[] {
+  /** The runs that the current agent may see, by priority. */
+  all(): FunctionRun[] {
     const { agent, disabled } = this.library;
     return [...this.runs.values()]
       .filter(({ name, memory }) => (memory.role ?? agent) === agent && !disabled.includes(name))
       .sort((a, b) => a.definition.priority - b.definition.priority || a.memory.since - b.memory.since);
   }
 
-  running(): Run[] {
+  running(): FunctionRun[] {
     return this.all().filter((run) => run.is("running"));
   }
 
-  find(name: string): Run | undefined {
+  find(name: string): FunctionRun | undefined {
     return this.all().find((run) => run.name === name);
   }
 
-  /** With `names`, only their files are sure to be read again. */
+  /** With `names`, only the files of those functions are guaranteed to be read again. */
   rescan(agent: string, names?: string[]): void {
     this.library = this.listener.scan(agent, names && { library: this.library, names });
   }
 
-  /** Starts a fresh run from the file as last scanned, or tells the user why not. A hand-over gives its memory. */
-  activate(name: string, args: Argument[] | Memory = [], tell = this.environment.tell): Run | undefined {
+  /** Starts a fresh run, or tells the user why it cannot. A hand-over passes the previous run's memory as `args`. */
+  activate(name: string, args: Argument[] | Memory = [], tell = this.environment.tell): FunctionRun | undefined {
     const since = this.sessionStore.tick();
     const { entries, agent, role, auto } = this.library;
     const { file, origin } = entries.get(name) ?? {};
     if (!file || "error" in file)
-      return void tell(`${name} is not activated: ${file?.error ?? absence(this.library, name)}`);
-    const { params, given, remarks } = bind(file.params, Array.isArray(args) ? args : handedOn(file.params, args));
+      return void tell(`${name} is not activated: ${file?.error ?? whyUnavailable(this.library, name)}`);
+    const { params, given, remarks } = bind(
+      file.params,
+      Array.isArray(args) ? args : inheritedArguments(file.params, args),
+    );
     for (const remark of remarks) this.environment.tell(`${name}: ${remark}`);
     const byRole = role.auto_activate.includes(name);
     const lockedByRole = Array.isArray(role.locked) ? role.locked.includes(name) : role.locked && auto.includes(name);
@@ -97,7 +100,7 @@ export class Roster {
     this.find(name)?.send({ type: "deactivate" });
   }
 
-  /** Carried out at the next `evaluate`. */
+  /** The request is carried out at the next `evaluate`. */
   request(request: Request, from: string): void {
     this.requests.push([request, from]);
   }
@@ -109,7 +112,9 @@ export class Roster {
       handovers += requests.length;
       if (handovers <= MAX_HANDOVERS) this.carryOut(requests);
       else if (requests[0])
-        this.environment.tell(`The transitions of ${requests[0][1]} go round in a circle, and were cut short.`);
+        this.environment.tell(
+          `The transitions of ${requests[0][1]} form a cycle, so they were stopped. Check its "transitions".`,
+        );
     }
     const stored = [...this.runs.values()].map((run) => run.toStored());
     if (!this.sessionStore.save(this.library.agent, [...stored, ...this.dormant.values()])) return;
@@ -136,7 +141,7 @@ export class Roster {
   private showChanges(): void {
     const changes = this.all().flatMap((run) => {
       const before = this.shown.get(run.name);
-      const now = standing(run);
+      const now = describeRun(run);
       this.shown.set(run.name, now);
       return before === now || runsRounds(run.definition) ? [] : [now];
     });
@@ -144,16 +149,16 @@ export class Roster {
   }
 
   /** The function's actor, or a new one if its file has changed. */
-  private runFor(definition: Definition): Run {
+  private runFor(definition: Definition): FunctionRun {
     const old = this.runs.get(definition.name);
     if (old?.definition === definition) return old;
     for (const warning of definition.warnings) this.environment.tell(warning);
     if (old && old.definition.state_schema_version !== definition.state_schema_version)
       this.environment.tell(wasReset(definition));
-    return this.add(new Run(definition, this.library.agent, this.around));
+    return this.add(new FunctionRun(definition, this.library.agent, this.outlets));
   }
 
-  private add(run: Run): Run {
+  private add(run: FunctionRun): FunctionRun {
     const old = this.runs.get(run.name);
     old?.actor.stop();
     if (old) this.handlers.delete(old);
@@ -163,14 +168,14 @@ export class Roster {
     return run;
   }
 
-  private begin(run: Run, memory: Memory): Run {
+  private begin(run: FunctionRun, memory: Memory): FunctionRun {
     run.send({ type: "activate", memory });
     this.loadHandlers(run);
     observe(run, { on: "activate" });
     return run;
   }
 
-  private loadHandlers(run: Run): void {
+  private loadHandlers(run: FunctionRun): void {
     if (run.definition.handlers && run.is("running"))
       this.handlers.set(run, new Handlers(run.definition, this.library.roleFolder, this.environment.tell));
   }
@@ -182,21 +187,23 @@ export class Roster {
     if (!file || "error" in file) {
       this.dormant.set(name, stored);
       if (wasRunning)
-        this.environment.tell(`${name} was ${phase}, and cannot go on: ${file?.error ?? absence(this.library, name)}`);
+        this.environment.tell(
+          `${name} was ${phase}, and cannot go on: ${file?.error ?? whyUnavailable(this.library, name)}`,
+        );
       return;
     }
     if (schemaVersion !== file.state_schema_version) this.environment.tell(wasReset(file));
     const restored = schemaVersion === file.state_schema_version && this.restored(file, stored);
-    const run = this.add(restored || new Run(file, agent, this.around));
+    const run = this.add(restored || new FunctionRun(file, agent, this.outlets));
     const { params: given, since, role, locked, auto } = snapshot.context;
     const params = { ...file.params, ...given };
     if (restored) this.loadHandlers(run);
     else if (wasRunning) this.begin(run, Memory.parse({ params, state: params, since, role, locked, auto }));
   }
 
-  private restored(definition: Definition, { agent, snapshot }: StoredRun): Run | undefined {
+  private restored(definition: Definition, { agent, snapshot }: StoredRun): FunctionRun | undefined {
     try {
-      return new Run(definition, agent, this.around, snapshot);
+      return new FunctionRun(definition, agent, this.outlets, snapshot);
     } catch {
       this.environment.tell(`${definition.name} was saved in a state that no longer exists, and starts again.`);
       return undefined;

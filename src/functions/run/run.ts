@@ -11,15 +11,15 @@ import {
   conditionsOf,
   type Event,
   type LifecycleEvent,
-  lifecycleWords,
-  type Surroundings,
+  lifecycleImplementations,
+  type Outlets,
 } from "./lifecycle.ts";
 import { fill } from "./params.ts";
 import type { SessionStore } from "./session-store.ts";
 import { Memory, PHASES, type Phase, Rules, type StoredRun } from "./stored.ts";
 
 /** One function in one session: its actor, and what can be read from its snapshot. */
-export class Run implements Scope {
+export class FunctionRun implements Scope {
   readonly name: string;
   readonly chart: Chart;
   readonly actor: AnyActorRef;
@@ -30,18 +30,18 @@ export class Run implements Scope {
   /** Throws if the chart has no state that the snapshot names. */
   constructor(
     readonly definition: Definition,
-    /** The agent in whose view the file was found. */
+    /** The agent whose folders the file was found in. */
     readonly agent: string,
-    around: Surroundings,
+    outlets: Outlets,
     stored?: StoredRun["snapshot"],
   ) {
-    const words = lifecycleWords(definition, around);
+    const implementations = lifecycleImplementations(definition, outlets);
     this.name = definition.name;
-    this.sessionStore = around.sessionStore;
-    this.guards = words.guards;
+    this.sessionStore = outlets.sessionStore;
+    this.guards = implementations.guards;
     this.rules = Rules.parse(definition);
     this.chart = chartOf(definition);
-    const machine = compile(this.chart, words);
+    const machine = compile(this.chart, implementations);
     const input = Memory.parse({});
     this.actor = stored ? restore(machine, stored.value, stored.context) : createActor(machine, { input });
     this.actor.start();
@@ -64,7 +64,7 @@ export class Run implements Scope {
     const next = this.is("gated") ? "active" : "complete";
     const exits = explain(this.chart, this.snapshot.value, testWith(this.guards, this.memory, {} as Event));
     const missing = exits.find(({ event, target }) => target === next && event !== "finish")?.unmet ?? [];
-    // A handler need not have a say in completion, so the user is not shown its word.
+    // `handler_done` is internal, and a handler may not decide completion at all, so the user is not shown it.
     return [...new Set(missing)]
       .filter((leaf) => leaf !== "handler_done")
       .map((leaf) => fill(leaf, this.memory.params));
@@ -74,7 +74,7 @@ export class Run implements Scope {
     return this.snapshot.hasTag(tag);
   }
 
-  /** Says whether the event changed anything. */
+  /** Returns whether the event changed anything. */
   send(event: LifecycleEvent): boolean {
     const before = this.snapshot;
     this.actor.send(event);
@@ -90,20 +90,20 @@ export class Run implements Scope {
     if (!this.memory[key].includes(item)) this.learn({ [key]: [...this.memory[key], item] });
   }
 
-  /** Whether a condition holds, or would if the `assumed` ones did. */
+  /** Whether a condition is true. The conditions named in `assumed` count as true. */
   holds(condition: Condition, assumed: string[] = []): boolean {
     const test = testWith(this.guards, this.memory, {} as Event);
     return holds(
       condition,
-      (word) => assumed.includes(word.name) || (word.name === "gate" ? this.memory.opened : test(word)),
+      (leaf) => assumed.includes(leaf.name) || (leaf.name === "gate" ? this.memory.opened : test(leaf)),
     );
   }
 
   toStored(): StoredRun {
     const { name, agent, phase, unmet, rules, memory: context } = this;
     const schemaVersion = this.definition.state_schema_version;
-    const words = conditionsOf(rules).flatMap(({ condition }) => leaves(condition));
-    const holding = words.filter((word) => this.holds(word)).map(show);
+    const all = conditionsOf(rules).flatMap(({ condition }) => leaves(condition));
+    const holding = all.filter((leaf) => this.holds(leaf)).map(show);
     return {
       name,
       agent,

@@ -13,7 +13,7 @@ interface Artifact {
   by: Map<string, number>;
 }
 
-/** What the functions of one session know in common, and its copy on disk. */
+/** The state that the functions of one session share, and its copy on disk. */
 export class SessionStore {
   /** The user's message of this turn. */
   message?: { at: number; answer: ReturnType<typeof yesOrNo> };
@@ -21,7 +21,7 @@ export class SessionStore {
   said: string[] = [];
   capturedAt = 0;
   been = new Set<string>();
-  /** What was on disk when the session was first met. */
+  /** What was on disk when the session was opened. */
   readonly found: Stored = Stored.parse({ version: VERSION });
   private clock = 0;
   private readonly artifacts = new Map<string, Artifact>();
@@ -42,7 +42,7 @@ export class SessionStore {
       }
     } catch (error) {
       this.readOnly = true;
-      warn(`${messageOf(error)} It is kept as it is, so this session's functions will not survive a restart.`);
+      warn(`${messageOf(error)} The file is left unchanged, so this session's functions will not survive a restart.`);
     }
     this.stored = this.found;
     this.clock = this.found.clock;
@@ -50,7 +50,7 @@ export class SessionStore {
     this.been = new Set(this.found.been);
   }
 
-  /** Orders messages, activations and artifacts, which the wall clock cannot. */
+  /** A counter that orders messages, activations and artifacts. The wall clock is too coarse for that. */
   tick(): number {
     return ++this.clock;
   }
@@ -59,7 +59,7 @@ export class SessionStore {
     return [...this.artifacts.keys()];
   }
 
-  /** An artifact as a function sees it: not if it is from an earlier run of that function. */
+  /** Reads an artifact for a function. An artifact that an earlier run of the same function wrote is hidden. */
   read(name: string, reader: string, since: number): string | undefined {
     const artifact = this.artifacts.get(name);
     return (artifact?.by.get(reader) ?? since) >= since ? artifact?.text : undefined;
@@ -75,14 +75,14 @@ export class SessionStore {
     this.store(this.pathOf(name), text);
   }
 
-  /** Says whether anything had changed. */
+  /** Returns whether anything had changed. */
   save(agent: string, functions: StoredRun[]): boolean {
     const artifacts = Object.fromEntries([...this.artifacts].map(([name, { by }]) => [name, Object.fromEntries(by)]));
     const { clock, capturedAt } = this;
     return this.keep({ agent, clock, capturedAt, been: [...this.been], artifacts, functions });
   }
 
-  /** Saves the caption alone: the functions may be halfway through an event. */
+  /** Saves only the caption, because the functions may be halfway through an event. */
   caption(change: Caption): void {
     if (this.last) this.keep(change);
     else this.stored = { ...this.stored, ...change };

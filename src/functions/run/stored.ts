@@ -17,17 +17,17 @@ const strings = z.array(z.string()).default([]);
 /** The context of a function's actor. Every key has a default, so that a file from an earlier release opens. */
 export const Memory = z.object({
   params: z.record(z.string(), z.string()).default({}),
-  /** The params that the user gave, to this function or to one that handed over to it. */
+  /** The params that the user gave, either to this function or to the function that handed over to it. */
   given: z.record(z.string(), z.string()).default({}),
   /** When the run began, by the session store's clock. */
   since: z.number().default(0),
-  /** The agent whose role it came from. Other agents do not see it. */
+  /** The agent whose role supplied the function. Other agents do not see the function. */
   role: z.string().optional(),
   locked: z.boolean().default(false),
   auto: z.boolean().default(false),
   state: z.record(z.string(), z.unknown()).default({}),
   evidence: z.record(z.string(), z.enum(["observed", "passed", "not checked"])).default({}),
-  /** The commands that were run since a file may last have changed. */
+  /** The results of the commands that have run since the last tool call that could change a file. */
   commands: z.record(z.string(), z.object({ succeeded: z.boolean(), output: z.string() })).default({}),
   tools: strings,
   signals: strings,
@@ -35,11 +35,11 @@ export const Memory = z.object({
   openTodos: z.array(z.boolean()).default([]),
   turns: z.number().default(0),
   opened: z.boolean().default(false),
-  /** The transitions whose condition held when last looked at. */
+  /** The transitions whose condition was true at the last evaluation. */
   fired: strings,
   /** Artifacts that the handler has asked about. */
   wanted: strings,
-  /** For the next call only. */
+  /** Text for the system prompt of the next call only. */
   injects: strings,
   /** The handler's reasons for another prompt, and its last answer to `shouldContinue`. */
   requests: strings,
@@ -61,20 +61,20 @@ export type Rules = z.output<typeof Rules>;
 
 const StoredRun = z.object({
   name: z.string(),
-  /** These two are derived from the snapshot, for readers that have no chart. */
+  /** `phase` and `unmet` are derived from the snapshot, for readers that have no chart. */
   phase: z.enum(PHASES),
   unmet: strings,
-  /** The agent in whose view the function was found. */
+  /** The agent whose folders the function was found in. */
   agent: z.string(),
   schemaVersion: z.number(),
-  /** The rules in force, which an edit to the file leaves alone, and those of their leaves that hold. For the page. */
+  /** For the page: the rules as they were at activation, and the leaves of those rules that are true now. */
   rules: Rules.optional(),
   holding: z.array(z.string()).optional(),
   snapshot: z.object({ value: Value, context: Memory }),
 });
 export type StoredRun = z.output<typeof StoredRun>;
 
-/** What the page says of a session, besides its functions. */
+/** What the page shows about a session, besides its functions. */
 const Caption = z.object({
   title: z.string().optional(),
   /** The latest round of `|loop|`. */
@@ -89,7 +89,7 @@ export const Stored = z.object({
   capturedAt: z.number().default(0),
   /** The functions that have been active in this session. */
   been: strings,
-  /** For each artifact, the functions that wrote it, and when. Its text is a file of its own. */
+  /** For each artifact, the functions that wrote it, and when. The artifact's text is in a separate file. */
   artifacts: z.record(z.string().regex(ARTIFACT_NAME), z.record(z.string(), z.number())).default({}),
   functions: z.array(StoredRun).default([]),
   ...Caption.shape,
@@ -98,7 +98,7 @@ export type Stored = z.output<typeof Stored>;
 
 export const statePath = (dir: string, session: string): string => join(sessionFolder(dir, session), "state.json");
 
-/** A session's functions as last saved, if it has used any. Throws a Problem for a damaged or newer file. */
+/** A session's functions as last saved. Throws a Problem if the file is damaged or from a newer release. */
 export function readStored(dir: string, session: string): Stored | undefined {
   const path = statePath(dir, session);
   try {

@@ -1,7 +1,7 @@
 import type { ToolEvent } from "../handler-api.ts";
 
-// A function's file must work on every version of OpenCode, though those name their tools differently. So the format
-// has names of its own for the tools that differ, and for the argument that says what such a tool works on.
+// A function's file must work on both versions of OpenCode, which name some tools and arguments differently. This table
+// gives the name that a file uses for each such tool, and for the tool's main argument.
 
 const IN_FILES: Record<string, { tool?: string; argument: string }> = {
   shell: { tool: "bash", argument: "command" },

@@ -1,14 +1,14 @@
 import { filesOfPatch } from "../../base/patch.ts";
 import type { FunctionHandlers, ToolEvent } from "../handler-api.ts";
-import { CHANGING_TOOLS, voidEarned } from "./evidence.ts";
+import { CHANGING_TOOLS, invalidateResults } from "./evidence.ts";
 import { contextOf } from "./handler-context.ts";
-import { capturedNames, captureFromText, type Happening, observe, recordTool } from "./observers.ts";
+import { capturedNames, captureFromText, type ObservedEvent, observe, recordTool } from "./observers.ts";
 import type { Roster } from "./roster.ts";
-import type { Run } from "./run.ts";
+import type { FunctionRun } from "./run.ts";
 
 const callHandler = (
   roster: Roster,
-  run: Run,
+  run: FunctionRun,
   name: keyof FunctionHandlers,
   event?: ToolEvent,
 ): Promise<unknown> | undefined => roster.handlers.get(run)?.call(name, contextOf(run, roster), event);
@@ -29,11 +29,17 @@ export async function hearTool(roster: Roster, made: ToolEvent, inChild: boolean
   // OpenAI's models have this one tool in place of `write` and `edit`.
   const patched = call.tool === "apply_patch" ? filesOfPatch(call.args.patchText) : [];
   const events = [call, ...patched].map(
-    ({ tool, args }): Happening => ({ on: "tool_after", tool: tool.toLowerCase(), args, output: call.output, inChild }),
+    ({ tool, args }): ObservedEvent => ({
+      on: "tool_after",
+      tool: tool.toLowerCase(),
+      args,
+      output: call.output,
+      inChild,
+    }),
   );
   const runs = roster.running();
   for (const run of runs) {
-    if (CHANGING_TOOLS.includes(call.tool)) voidEarned(run);
+    if (CHANGING_TOOLS.includes(call.tool)) invalidateResults(run);
     for (const event of events) {
       recordTool(run, event);
       observe(run, event);
@@ -43,7 +49,7 @@ export async function hearTool(roster: Roster, made: ToolEvent, inChild: boolean
   roster.evaluate();
 }
 
-/** All that the functions learn from the end of a turn. What follows from it is for the continuation to say. */
+/** Records the end of a turn in each function. The continuation's chart decides what happens next. */
 export async function closeTurn(roster: Roster): Promise<void> {
   const runs = roster.running();
   for (const run of runs) {

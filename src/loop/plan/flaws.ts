@@ -7,13 +7,13 @@ import { refusalOfMessage } from "../../git/hooks.ts";
 import type { Repository } from "../../git/repository.ts";
 import type { Plan, PlannedStep } from "./steps.ts";
 
-// What is wrong with a plan, and can be known before the work.
+// The mistakes in a plan that can be found before any work is done.
 
 const MAX_STEPS = 1000;
 const MAX_STEP_CHARACTERS = 200_000;
-/** A linter of commit messages takes about a second for each, and the first few show the style of all. */
+/** The time limit for trying titles. A commit linter takes about a second each, and the first few show the style. */
 const TITLES_MS = 15_000;
-const MOST_TOLD = 5;
+const MAX_REPORTED = 5;
 
 const tooMany = (count: number): string => `The plan has ${count} steps, and the limit is ${MAX_STEPS}. Split it.`;
 
@@ -21,7 +21,7 @@ export function requireFew(file: string, count: number): void {
   if (count > MAX_STEPS) throw new Problem(`${file}: ${tooMany(count)}`);
 }
 
-/** Why a plan cannot be run, if it cannot. */
+/** Returns the reason if a plan cannot be run. */
 export function flawOf({ steps }: Plan, projectHasChecks: boolean): string | undefined {
   if (steps.length === 0) return "The plan has no steps.";
   if (steps.length > MAX_STEPS) return tooMany(steps.length);
@@ -31,12 +31,12 @@ export function flawOf({ steps }: Plan, projectHasChecks: boolean): string | und
   return 'Nothing checks the last step: the project has no checks yet, so give that step a "check" command.';
 }
 
-/** Why a command would verify nothing, if it would not. */
+/** Returns the reason if a check's command would verify nothing. */
 function flawOfCheck(command: string, dir: string): string | undefined {
   if (isSentence(command, (program) => onPath(program, dir)))
     return "is a sentence, and a check is run by the shell. Give a command, or move it to the details";
   const hider = hidesFailure(command);
-  return hider && `passes even when its command fails, because of \`${hider}\`. Take that out`;
+  return hider && `passes even when its command fails, because of \`${hider}\`. Remove that part`;
 }
 
 export const badChecks = (steps: PlannedStep[], dir: string): string[] =>
@@ -45,15 +45,15 @@ export const badChecks = (steps: PlannedStep[], dir: string): string[] =>
       const flaw = check && flawOfCheck(check, dir);
       return flaw ? `The check of step ${index + 1}, \`${oneLine(check)}\`, ${flaw}.` : [];
     })
-    .slice(0, MOST_TOLD);
+    .slice(0, MAX_REPORTED);
 
-/** Why the agent's plan goes back to it, if it does. */
+/** Returns the reason if the agent's plan must be sent back. */
 export async function flawOfDraft(plan: Plan, dir: string, config: Config): Promise<string | undefined> {
   const flaw = flawOf(plan, (await gatherChecks(dir, config)).length > 0);
   return flaw ?? (badChecks(plan.steps, dir).join(" ") || undefined);
 }
 
-/** Tries the titles on the user's commit-msg hook, up to the first that it refuses. */
+/** Tries the titles on the user's commit-msg hook, and stops at the first title that the hook refuses. */
 export async function badTitle(
   titles: string[],
   repository: Repository,
@@ -63,7 +63,7 @@ export async function badTitle(
   return (
     refusal &&
     lines(
-      `A step's title is its commit's subject, and the commit-msg hook refuses "${oneLine(refusal.message)}". Change each title that it would refuse. It says:`,
+      `A step's title is its commit's subject, and the commit-msg hook refuses "${oneLine(refusal.message)}". Change each title that the hook would refuse. The hook says:`,
       refusal.said,
     )
   );

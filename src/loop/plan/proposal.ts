@@ -19,10 +19,10 @@ export interface Proposed {
   context?: string;
 }
 
-/** The work tree, with the uncommitted paths that are the agent's and the user's. */
+/** The work tree, with the uncommitted paths of the agent and of the user. */
 type Files = Snapshot & Record<"agents" | "users", string[]> & { prefix: string; background?: Background; dir: string };
 
-/** A command is shown whole, and each of its lines is marked as part of it. */
+/** Shows a command in full. Each further line gets a prefix, so that it cannot imitate a line of the plan. */
 const whole = (command: string): string => command.replace(/\r?\n/g, "\n      | ").replace(/[^\P{Cc}\n]/gu, " ");
 
 export const describePlanned = (step: Step, index: number): string =>
@@ -32,7 +32,7 @@ export const describePlanned = (step: Step, index: number): string =>
         `${index + 1}. ${oneLine(step.title)}`,
         step.details && `   ${oneLine(step.details, 1000)}`,
         step.check && `   check: ${whole(step.check)}`,
-        step.verifies && "   need change no file",
+        step.verifies && "   only verifies, so it does not have to change a file",
         step.changes_tests && `   may change the tests in: ${oneLine(step.changes_tests.join(", "), 20_000)}`,
       );
 
@@ -40,7 +40,7 @@ function describeFiles(
   { step, workspace }: LoopContext,
   { prefix, branch, withheld, background, ...changed }: Files,
 ): string {
-  // An approval makes these the user's.
+  // Approving the plan makes these protected files the user's.
   const approved = changed.agents.filter((path) => path.slice(prefix.length) in workspace.protectedFiles);
   const agents = without(changed.agents, approved);
   const users = [...changed.users, ...without(approved, changed.users)];
@@ -50,7 +50,7 @@ function describeFiles(
     users.length > 0 && `Committed first, as a backup: ${some(users, 20)}`,
     step.progress === "closed" &&
       agents.length > 0 &&
-      `An agent's work, so judged with the next step unless you commit it first: ${some(agents, 20)}`,
+      `Changed by an agent, so judged with the next step unless you commit them first: ${some(agents, 20)}`,
     left.length > 0 && `Never committed: ${some(left)}`,
     background?.lacks ?? "Edits that you make while the loop runs count as the agent's, so pause it first.",
   );
@@ -72,7 +72,7 @@ export function describeProposal(context: LoopContext, proposed: Proposed, files
     setup &&
       (files.background || config.experiments) &&
       `To set up ${files.background ? "the worktree and its copies" : "the copy that experiments run in"}: ${whole(setup)}`,
-    `A change to a test that the plan does not name is questioned, and if it is in doubt, ${config.onDoubt === "flag" ? "flagged for you" : "the loop pauses"}.`,
+    `If the agent changes a test that the plan does not name, it is asked why. If a doubt remains, ${config.onDoubt === "flag" ? "the change is flagged for you" : "the loop pauses"}.`,
     `Tests that fail already ${baseline === "fix" ? "must pass by the last step" : "may go on failing"}.`,
     describeFiles(context, files),
     describeSpending(patched(context, { task: { config } })),

@@ -8,7 +8,7 @@ export const PlannedStep = z.object({
   details: z.string().optional(),
   check: z.string().optional(),
   changes_tests: z.array(z.string()).optional(),
-  /** It need change no file. */
+  /** The step only verifies, so it does not have to change a file. */
   verifies: z.boolean().optional(),
 });
 export type PlannedStep = z.output<typeof PlannedStep>;
@@ -16,12 +16,12 @@ export type PlannedStep = z.output<typeof PlannedStep>;
 export const Plan = z.object({
   steps: z.array(PlannedStep),
   baseline: z.enum(["fix", "tolerate"]).default("fix"),
-  /** What its file says besides the steps. */
+  /** The text of the plan's file besides the steps. */
   context: z.string().optional(),
 });
 export type Plan = z.output<typeof Plan>;
 
-/** A plan file as it was read. It counts the tasks that were left out as done, and as cancelled or deferred. */
+/** A parsed plan file. `finished` counts the tasks left out as done, and `dropped` those cancelled or deferred. */
 export type Reading = Plan & { goal?: string; finished: number; dropped?: number };
 
 /** A doubt that was committed, and waits for the user to accept it. */
@@ -38,17 +38,17 @@ export const Step = PlannedStep.extend({
   costUsd: z.number().default(0),
   /** A line for each failed attempt. */
   verdicts: z.array(z.string()).default([]),
-  /** What the report must lead with: whatever was accepted or not verified. */
+  /** Whatever was accepted or not verified. The report shows these first. */
   caveats: z.array(z.string()).default([]),
   flags: z.array(Flag).optional(),
-  /** What its experiments showed, or why it had none. */
+  /** What the step's experiments showed, or why none ran. */
   evidence: z.array(z.string()).optional(),
-  /** LoopCraft added it, so the plan file lacks it. */
+  /** LoopCraft added the step, so it is not in the plan file. */
   added: z.boolean().optional(),
-  /** Its commit is a merge of this commit. */
+  /** The commit that the step merges. */
   merges: z.string().optional(),
   size: Size.optional(),
-  /** The files in which it changed existing tests. */
+  /** The files in which the step changed existing tests. */
   changedTests: z.array(z.string()).optional(),
 });
 export type Step = z.output<typeof Step>;
@@ -84,7 +84,7 @@ export const tidy = ({ steps, baseline, context }: Plan): Plan => ({
   ...(context?.trim() && { context: tidyText(context).replace(/\n{3,}/g, "\n\n") }),
 });
 
-/** The loop's steps after a new plan: those that are finished stay as they are, and the plan gives the rest. */
+/** The loop's steps after a new plan. Finished steps stay unchanged, and the plan supplies the rest. */
 export function mergeSteps(steps: Step[], plan: Plan): Step[] {
   const finished = steps.filter(isFinished);
   const unseen = finished.map(({ title }) => title);

@@ -9,7 +9,7 @@ Edit freely, then type /loop_approve. Each list item is one step and one commit.
   > details for the agent
   check: \`a command that must pass\`
   changes_tests: existing tests that the step may change, with commas between them
-  verifies: true, for a step that need change no file
+  verifies: true, for a step that does not have to change a file
 "baseline: fix" means that tests which fail already must pass by the last step; "tolerate" lets them fail.
 -->`;
 
@@ -20,13 +20,13 @@ const quoted = (text: string): string =>
     .replaceAll("<!--", "\\u003c!--")
     .replace(/[\u2028\u2029]/g, (each) => `\\u${each.charCodeAt(0).toString(16)}`);
 
-/** Text that one plain line cannot hold, or that would be read as something else, is written as a JSON string. */
+/** Text that spans lines, or that the reader would misread, is written as a JSON string. */
 const needsQuotes = (text: string): boolean =>
   /[\r\n\u2028\u2029]|<!--|^["[]|`\s+[(#–—-]/.test(text) || asTyped(text) !== text;
 
 const encode = (text: string): string => (needsQuotes(text) ? quoted(text) : text);
 
-/** The text that was written as a JSON string, if this is such a one. */
+/** Reverses `encode`. Returns undefined if the text is not a JSON string that `encode` would have written. */
 export function decode(text: string): string | undefined {
   const value: unknown = text.startsWith('"') ? orNothing(() => JSON.parse(text)) : undefined;
   return typeof value === "string" && encode(value) === text ? value : undefined;
@@ -34,7 +34,7 @@ export function decode(text: string): string | undefined {
 
 const asQuote = (text = ""): string[] => (text ? text.split("\n").map((line) => `> ${line}`.trimEnd()) : []);
 
-/** Names that a comma cannot keep apart are written a line each, in one string. */
+/** If commas cannot separate the names safely, they are written as one JSON string with a line for each name. */
 const listOf = (files: string[]): string =>
   files.some((file) => /^[[`"'“‘|>-]|<!--|[，{}]|,/.test(file.replace(/\{[^{}]*\}/g, "")))
     ? quoted(`${files.join("\n")}\n`)

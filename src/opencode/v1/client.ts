@@ -1,9 +1,9 @@
 import { createOpencodeClient, type OpencodeClient } from "@opencode-ai/sdk/v2/client";
 import type { Reply } from "../../base/message.ts";
 import { Problem } from "../../base/problem.ts";
-import { NO_PROVIDER } from "../able.ts";
 import type { Client, Serving } from "../client.ts";
 import { inlineConfig, unattendedEntry } from "../inline-config.ts";
+import { NO_PROVIDER } from "../requirements.ts";
 import { marked, promptFields } from "./marks.ts";
 
 const STRICT = { throwOnError: true } as const;
@@ -22,7 +22,7 @@ function connect(baseUrl: string, authorization: string): Client {
       const found = known ? (await session.get({ sessionID: known })).data : undefined;
       return (found ?? (await session.create({}, STRICT)).data).id;
     },
-    // The plugin answers a prompt with this mark in OpenCode's place.
+    // The plugin intercepts a prompt that has this mark, and its reply becomes the HTTP response.
     async send({ dir, session, agentModel }, command): Promise<Reply> {
       const parts = [{ type: "text" as const, text: command.type, ...marked({ kind: "sent", command }) }];
       const body = { ...promptFields(agentModel), sessionID: session, noReply: true, parts };
@@ -47,7 +47,7 @@ function connect(baseUrl: string, authorization: string): Client {
 export const serving: Serving = {
   args: ["serve", "--hostname=127.0.0.1", "--port=0"],
   variables: (password, isAttended) => ({
-    // To refuse one permission refuses all that are open, and without this those would end the turn.
+    // Refusing one permission also refuses all other open requests. Without this setting, those would end the turn.
     OPENCODE_CONFIG_CONTENT: inlineConfig(
       unattendedEntry("index.js"),
       isAttended ? {} : { continue_loop_on_deny: true },

@@ -28,6 +28,6 @@ export const markCommands =
 
 export function addCommands(config: Config, commands: Map<string, string>): void {
   config.command ??= {};
-  // A placeholder past any last word drops the arguments, before OpenCode can run !`commands` or read @files in them.
+  // A placeholder beyond the last word drops the arguments, so OpenCode cannot run !`commands` or read @files in them.
   for (const [name, description] of commands) config.command[name] = { template: `${name} $999999999`, description };
 }

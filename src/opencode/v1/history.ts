@@ -5,12 +5,12 @@ import { isTyped, markOf } from "./marks.ts";
 
 // The history that a call to the model is about to send.
 
-export interface Entry {
+export interface HistoryEntry {
   info: Message;
   parts: Part[];
 }
 
-export function originOf({ info, parts }: Entry): Origin {
+export function originOf({ info, parts }: HistoryEntry): Origin {
   if (info.role === "assistant") return { from: info.summary ? "summary" : "agent" };
   const mark = markOf(parts);
   if (mark?.kind === "prompt") return { from: "loopcraft", chapter: mark.chapter };
@@ -23,7 +23,7 @@ const takesText = (part: Part, { role }: Message): boolean =>
     ? ["completed", "error"].includes(part.state.status)
     : part.type === "text" && !part.ignored && role === "user";
 
-export function modelCallOf(messages: Entry[]): ModelCall | undefined {
+export function modelCallOf(messages: HistoryEntry[]): ModelCall | undefined {
   const first = messages.findLast(({ info, parts }) => info.role === "user" && markOf(parts)?.kind !== "joined");
   const newest = messages.flatMap(({ info, parts }) => parts.filter((part) => takesText(part, info))).at(-1);
   return first && { session: first.info.sessionID, turn: first.info.id, newest: newest?.id };
@@ -38,8 +38,8 @@ function withText(part: Part, text: string | undefined): Part {
   return state.status === "completed" ? { ...part, state: { ...state, output: state.output + text } } : part;
 }
 
-/** `added` has texts by the id of the part that each follows. */
-export const withAdded = (messages: Entry[], added: Map<string, string> | undefined): Entry[] =>
+/** `added` maps the id of a part to the text to append to that part. */
+export const withAdded = (messages: HistoryEntry[], added: Map<string, string> | undefined): HistoryEntry[] =>
   added?.size
     ? messages.map((entry) => ({ ...entry, parts: entry.parts.map((part) => withText(part, added.get(part.id))) }))
     : messages;

@@ -3,7 +3,7 @@ import type { Part, UserMessage } from "@opencode-ai/sdk";
 import type { Event } from "@opencode-ai/sdk/v2";
 import type { Caller } from "../../loop/events.ts";
 import type { AgentModel } from "../../session/host.ts";
-import { isFed } from "../feed.ts";
+import { isHeadless } from "../feed.ts";
 import { fold } from "../fold.ts";
 import type { Instance } from "../instance.ts";
 import { handled, markCommands } from "./commands.ts";
@@ -39,13 +39,17 @@ function messageHooks(instance: Instance): Hooks {
     async "chat.message"({ sessionID: session }, { message, parts }): Promise<void> {
       const mark = markOf(parts);
       const caller = { session, agentModel: agentModelOf(message) };
-      await instance.meet(session);
+      await instance.trackSession(session);
       if (mark?.kind === "command") throw handled(await instance.type(mark.name, { ...caller, args: mark.args }));
       if (mark?.kind === "sent") throw handled(await instance.receive(mark.command, caller));
       if (!mark && instance.wiring.family.rootOf(session) === session) await hearUser(instance, caller, parts);
-      // Set here, this lasts for one message. Sent with a prompt, it would replace the session's permissions.
+      // Set here, the list lasts for one message. If it were sent with a prompt, it would replace the session's
+      // permissions.
       const offered = instance.offered(session);
-      const hidden = [...Object.keys(tool).filter((name) => !offered.includes(name)), ...(isFed ? [QUESTION] : [])];
+      const hidden = [
+        ...Object.keys(tool).filter((name) => !offered.includes(name)),
+        ...(isHeadless ? [QUESTION] : []),
+      ];
       message.tools = { ...message.tools, ...Object.fromEntries(hidden.map((name) => [name, false])) };
       await instance.functions.stored(session, caller.agentModel);
     },
@@ -53,7 +57,7 @@ function messageHooks(instance: Instance): Hooks {
 }
 
 function modelHooks(instance: Instance): Hooks {
-  /** The hooks do not say that a call is for a summary: it is the first after `compacting`. */
+  /** The hooks do not mark the call that writes a summary. That call is the first one after `compacting`. */
   const summaries = new Map<string, "next" | "now">();
   return {
     async "experimental.session.compacting"({ sessionID: session }, { context }): Promise<void> {
@@ -65,16 +69,16 @@ function modelHooks(instance: Instance): Hooks {
     async "experimental.chat.messages.transform"(_, { messages }): Promise<void> {
       const folded = fold(messages, originOf);
       const call = modelCallOf(folded);
-      const added = call && (await instance.shielded(() => instance.loop.beginCall(call)));
+      const added = call && (await instance.reportingErrors(() => instance.loop.beginCall(call)));
       messages.splice(0, messages.length, ...withAdded(folded, added));
     },
 
-    // A second system message is refused by some providers, so the text joins the first.
+    // Some providers refuse a second system message, so the text is appended to the first.
     async "experimental.chat.system.transform"({ sessionID: session }, { system }): Promise<void> {
       if (!session || system[0]?.startsWith("You are a title generator")) return;
       if (summaries.get(session) === "next") return void summaries.set(session, "now");
       summaries.delete(session);
-      await instance.holdIfStopping(session);
+      await instance.delayIfStopping(session);
       const text = await instance.system(session);
       if (text) system[0] = `${system[0] ?? ""}\n\n${text}`;
     },
@@ -85,7 +89,7 @@ function modelHooks(instance: Instance): Hooks {
   };
 }
 
-/** Each hook translates and calls the instance. None decides. */
+/** Each hook only translates its arguments and calls the instance. */
 export const hooksOf = (instance: Instance): Hooks => ({
   ...messageHooks(instance),
   ...modelHooks(instance),

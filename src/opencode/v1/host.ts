@@ -4,11 +4,11 @@ import type { PermissionRuleset } from "@opencode-ai/sdk/v2";
 import pLimit from "p-limit";
 import { asMessage, forOpenCode, type Message as Said } from "../../base/message.ts";
 import { type Ending, type Note, type Prompt, type Severity, shownWith } from "../../session/host.ts";
-import { requireMayEdit, requireModels } from "../able.ts";
 import type { Family } from "../family.ts";
 import { feedToast } from "../feed.ts";
-import { kindOfFault, type Metadata, type OpenCodeHost, toastDuration } from "../host.ts";
+import { endingKindOf, type Metadata, type OpenCodeHost, toastDuration } from "../host.ts";
 import { instanceIn } from "../registry.ts";
+import { requireMayEdit, requireModels } from "../requirements.ts";
 import { marked, markOf, promptFields } from "./marks.ts";
 
 const NOTES_ONLY = "LoopCraft";
@@ -21,7 +21,7 @@ const READ_ONLY: PermissionRuleset = [
   { permission: "read", pattern: "*.env*", action: "deny" },
 ];
 
-/** The client gives a failure as a value. */
+/** The client returns an error as a value. This throws it. */
 async function answer<Data>(call: Promise<{ data?: Data; error?: unknown }>): Promise<Data> {
   const { data, error } = await call;
   if (error === undefined) return data as Data;
@@ -32,23 +32,23 @@ async function answer<Data>(call: Promise<{ data?: Data; error?: unknown }>): Pr
 
 const textsOf = (parts: Part[]): string[] => parts.flatMap((part) => (part.type === "text" ? part.text : []));
 
-interface Fault {
+interface ErrorData {
   message?: string;
   statusCode?: number;
   responseBody?: string;
 }
 
 function endingOf({ id, error, finish }: AssistantMessage, parts: Part[]): Ending {
-  const { message, statusCode: status, responseBody: body } = (error?.data ?? {}) as Fault;
+  const { message, statusCode: status, responseBody: body } = (error?.data ?? {}) as ErrorData;
   // An abort during the wait for a retry leaves a message with no error and no finish.
   if (error?.name === "MessageAbortedError" || (!error && !finish)) return { kind: "aborted", text: "", id };
   if (error) {
-    const kind = kindOfFault({ message, status, body });
+    const kind = endingKindOf({ message, status, body });
     return { kind, text: `${status ?? ""} ${message ?? error.name}`.trim(), id };
   }
-  // So arrives Gemini's MALFORMED_FUNCTION_CALL.
+  // This is how Gemini's MALFORMED_FUNCTION_CALL arrives.
   if (finish === "error")
-    return { kind: "garbled", text: "It ended with an error, such as a malformed tool call.", id };
+    return { kind: "garbled", text: "The answer ended with an error, such as a malformed tool call.", id };
   // A rejection ends the turn as if the tool's result were still to come.
   const [rejected] = parts.flatMap((part) =>
     part.type === "tool" && part.state.status === "error" && /user (rejected|dismissed)/i.test(part.state.error)
@@ -85,7 +85,7 @@ export class HostV1 implements OpenCodeHost {
   }
 
   async note(id: string, { text, agentModel, outcome }: Note, signal: AbortSignal): Promise<void> {
-    await this.entitle(id, NOTES_ONLY);
+    await this.setDefaultTitle(id, NOTES_ONLY);
     const body = {
       ...(agentModel && promptFields(agentModel)),
       noReply: true,
@@ -96,8 +96,8 @@ export class HostV1 implements OpenCodeHost {
     if (outcome && !signal.aborted) await this.abort(id);
   }
 
-  /** OpenCode makes no title once a note is its first message. */
-  async entitle(id: string, title: string): Promise<void> {
+  /** OpenCode makes no title for a session whose first message is a note. */
+  async setDefaultTitle(id: string, title: string): Promise<void> {
     const now = (await answer(this.client.session.get({ path: { id } }))).title;
     if (now !== title && (now === NOTES_ONLY || now.startsWith("New session - ")))
       await answer(this.client.session.update({ path: { id }, body: { title } }));

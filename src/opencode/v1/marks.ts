@@ -1,15 +1,15 @@
 import type { Part, TextPart } from "@opencode-ai/sdk";
 import type { AgentModel } from "../../session/host.ts";
-import { splitModel } from "../able.ts";
+import { splitModel } from "../requirements.ts";
 
-/** What LoopCraft writes into a part's metadata, to know the message again. */
+/** What LoopCraft writes into a part's metadata, to recognise the message later. */
 type Mark =
   | { kind: "command"; name: string; args: string }
-  /** A command of `send`'s, from the `loopcraft` command. */
+  /** A command that the `loopcraft` command sent through `send`. */
   | { kind: "sent"; command: unknown }
   | { kind: "note" }
   | { kind: "prompt"; chapter?: string }
-  /** The user's message, sent into a turn of ours. */
+  /** A user's message during a turn that LoopCraft began. */
   | { kind: "joined"; chapter?: string };
 
 export const marked = (mark: Mark): { metadata: { loopcraft: Mark } } => ({ metadata: { loopcraft: mark } });
@@ -19,7 +19,7 @@ export const markOf = (parts: Part[]): Mark | undefined =>
     .map((part) => (part.type === "text" ? (part.metadata?.loopcraft as Mark | undefined) : undefined))
     .find(Boolean);
 
-/** Whether the user wrote it. */
+/** Whether the user wrote this part. */
 export const isTyped = (part: Part): part is TextPart => part.type === "text" && !part.synthetic && !part.ignored;
 
 /** An agent and model as a prompt's fields. OpenCode fills in what is left out. */

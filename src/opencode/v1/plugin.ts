@@ -13,7 +13,7 @@ const served = processWide("served", new WeakSet<object>());
 
 const configs = processWide("configs", new WeakMap<Instance, Config>());
 
-/** No call of the client may be awaited here: OpenCode answers none until this has returned. */
+/** Do not await a call of the client here: OpenCode answers no call until this function has returned. */
 export async function server(
   { client, directory: dir }: PluginInput,
   options: PluginOptions,

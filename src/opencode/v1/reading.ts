@@ -1,9 +1,9 @@
 import type { Part, TextPart } from "@opencode-ai/sdk";
-import type { Reading } from "../../functions/run/conversation.ts";
+import type { ParsedMessage } from "../../functions/run/conversation.ts";
 import { isTyped } from "./marks.ts";
 
-/** Writes what the functions made of a message into its parts, in place, as OpenCode requires. */
-export function rewrite(parts: Part[], original: string, { text, notes, instead }: Reading): void {
+/** Writes the parsed message back into its parts. OpenCode requires the array to be changed in place. */
+export function rewrite(parts: Part[], original: string, { text, notes, instead }: ParsedMessage): void {
   const typed = parts.filter(isTyped);
   const last = parts.at(-1);
   if (!last) return;

@@ -24,12 +24,12 @@ export function callOf(session: string, name: string, args: Record<string, unkno
   return { session, name, args, kind: WRITES_NOTHING.test(name) ? "read" : "other" };
 }
 
-/** An MCP tool's result comes as it is, with `content` in place of `output`. */
+/** An MCP tool's result has `content` in place of `output`. */
 export function outputOf(result?: { output?: string; content?: { text?: string }[] }): string {
   return result?.output ?? result?.content?.map(({ text = "" }) => text).join("\n") ?? "";
 }
 
-/** This version has every tool that LoopCraft could stand in for. */
+/** Stand-in tools are left out, because OpenCode 1 has all of them itself. */
 export const definitionsOf = (tools: Tool[]): Record<string, ToolDefinition> =>
   Object.fromEntries(
     tools

@@ -4,8 +4,8 @@ export type Context = Plugin.Context;
 
 type AnyEvent = ReturnType<Context["event"]["subscribe"]> extends AsyncIterable<infer Each> ? Each : never;
 
-/** The events that the adapter listens to. OpenCode encodes each event anew for each listener, so it takes no more. */
-export const HEARD = [
+/** The adapter subscribes only to these events, because OpenCode encodes each event again for each listener. */
+export const EVENT_TYPES = [
   "session.created",
   "session.deleted",
   "session.moved",
@@ -33,7 +33,7 @@ export const HEARD = [
   "shell.exited",
 ] as const;
 
-export type Event = Extract<AnyEvent, { type: (typeof HEARD)[number] }>;
+export type Event = Extract<AnyEvent, { type: (typeof EVENT_TYPES)[number] }>;
 
 export type StoredMessage = Awaited<ReturnType<Context["session"]["context"]>>[number];
 

@@ -13,17 +13,17 @@ interface Shell {
   /** The loop's session. */
   root: string;
   command: string;
-  /** Has the file with its process id. */
+  /** The folder of the file that holds the shell's process id. */
   folder: string;
-  /** OpenCode's name for it, once it has started. */
+  /** OpenCode's id for the shell, once the shell has started. */
   id?: string;
 }
 
-/** The shells that OpenCode runs in the background for a loop's agent. They would outlive its turn. */
+/** Tracks the background shells of a loop's agent, so that they can be ended with the agent's turn. */
 export class BackgroundShells {
   private readonly shells = new Set<Shell>();
 
-  /** For a shell that is about to start. Its command is left as it is, since the user's permission rules judge that. */
+  /** Call before a shell starts. The command stays unchanged, because permission rules are matched against it. */
   record(root: string, shell: ShellCreateBefore): void {
     const folder = mkdtempSync(join(tmpdir(), "loopcraft-shell-"));
     this.shells.add({ root, command: shell.command, folder });
@@ -31,7 +31,7 @@ export class BackgroundShells {
     shell.shell = WRAPPER;
   }
 
-  /** The id of a process that has ended may be given to another, so its shell is forgotten. */
+  /** Forgets a shell that has exited, because its process id may be reused. */
   hear({ type, data }: Event): void {
     const shells = [...this.shells];
     if (type === "shell.exited") for (const shell of shells) if (shell.id === data.id) this.forget(shell);

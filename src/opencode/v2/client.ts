@@ -21,10 +21,10 @@ function connect(address: string, authorization: string): Client {
       throw new Error(`OpenCode answered ${response.status} to ${method} ${path}: ${text.slice(0, 500)}`);
     return text ? JSON.parse(text) : undefined;
   }
-  /** The folders are known by their paths as they were opened, since a worktree may be gone when it is closed. */
+  /** Each folder's query as it was at opening. A worktree may be gone, and have no real path, when it is closed. */
   const opened = new Map<string, string>();
   return {
-    // A call of a plugin waits for the folder's plugins to start, even if no plugin has that method.
+    // An RPC waits for the folder's plugins to start, even if no plugin has that method.
     async open(dir, options): Promise<void> {
       await bringSettings(dir, options);
       opened.set(dir, inFolder(dir));
@@ -61,7 +61,7 @@ export const serving: Serving = {
   args: ["serve", "--stdio", "--hostname=127.0.0.1", "--port=0"],
   variables: (password) => ({ OPENCODE_CONFIG_CONTENT: inlineConfig(unattendedEntry()), OPENCODE_PASSWORD: password }),
   address: /"url":"(http:\/\/[^"]+)"/,
-  // A turn that is killed stays marked as running, and the user's background service would resume it.
+  // A killed turn stays marked as running, and the user's background service would resume it. So shut down cleanly.
   endsWithInput: true,
   connect,
 };

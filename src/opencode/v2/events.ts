@@ -1,6 +1,6 @@
 import { type HostEvent, usageOf } from "../host.ts";
 import type { Instance } from "../instance.ts";
-import { type Context, type Event, HEARD, sessionOf } from "./api.ts";
+import { type Context, EVENT_TYPES, type Event, sessionOf } from "./api.ts";
 import type { HostV2 } from "./host.ts";
 
 function translate(session: string, { type, data }: Event): HostEvent | undefined {
@@ -43,7 +43,7 @@ function translate(session: string, { type, data }: Event): HostEvent | undefine
   }
 }
 
-/** Events go to the instances of all folders, and most name no folder. So each instance hears only its own sessions. */
+/** Every folder's instance gets every event, and most events name no folder. So filter by session. */
 function isOwn({ wiring: { dir, family } }: Instance, event: Event, session: string): boolean {
   if (event.type === "session.created") return event.data.location.directory === dir;
   return family.knows(session) && !(event.type === "session.moved" && event.data.location.directory === dir);
@@ -68,10 +68,10 @@ function hear({ host, instance }: Listener, event: Event, also: (event: Event) =
   if (translated?.type === "idle") instance.functions.observe("session.idle", { sessionID: session }, session);
 }
 
-/** `also` hears each event of this folder's sessions as OpenCode sent it. */
+/** `also` is called with each untranslated event of this folder's sessions. */
 export async function listen(listener: Listener, signal: AbortSignal, also: (event: Event) => void): Promise<void> {
-  for await (const event of listener.context.event.subscribe({ types: HEARD, signal }))
-    await listener.instance.shielded(() => hear(listener, event, also));
+  for await (const event of listener.context.event.subscribe({ types: EVENT_TYPES, signal }))
+    await listener.instance.reportingErrors(() => hear(listener, event, also));
 }
 
 /** Gives the functions every event of this folder, for the observers that name one. */

@@ -11,7 +11,7 @@ const Active = z.object({ status: z.literal("active") });
 
 export const GOAL_PAUSED = "LoopCraft has paused this session's /goal, so that the two do not both prompt the agent.";
 
-/** Pauses the session's /goal, and says whether it had one that was active. The user may have switched /goal off. */
+/** Pauses the session's /goal, and returns whether a goal was active. The /goal plugin may be switched off. */
 export async function pauseGoal(context: Context, sessionID: string): Promise<boolean> {
   const goal = await context
     .rpc(GOAL)

@@ -6,12 +6,12 @@ import type { Source, Sources } from "./origins.ts";
 type Message = SessionRequest["messages"][number];
 type Part = Message["content"][number];
 
-export interface Entry {
+export interface HistoryEntry {
   message: Message;
   source: Source;
 }
 
-export async function entriesOf({ sessionID, messages }: SessionRequest, sources: Sources): Promise<Entry[]> {
+export async function entriesOf({ sessionID, messages }: SessionRequest, sources: Sources): Promise<HistoryEntry[]> {
   const ids = messages.flatMap(({ id, role }) => (role === "user" && id ? id : []));
   const known = await sources.of(sessionID, ids);
   return messages.map((message) => {
@@ -20,19 +20,19 @@ export async function entriesOf({ sessionID, messages }: SessionRequest, sources
   });
 }
 
-/** The messages that have come since the agent last spoke or had a tool's result. */
-export const arrivals = (entries: Entry[]): Entry[] =>
+/** The messages that have arrived since the agent's last message or tool result. */
+export const newMessages = (entries: HistoryEntry[]): HistoryEntry[] =>
   entries
     .slice(entries.findLastIndex(({ source }) => source.from === "agent") + 1)
     .filter(({ message }) => message.role === "user");
 
 /**
- * Leaves out what the model must not get. OpenCode hides no message from it, so that is LoopCraft's notes. It is also
- * each prompt of LoopCraft's that was interrupted before its turn began: OpenCode keeps that, and sends it with the next.
+ * Drops the messages that the model must not get, since OpenCode hides none. These are LoopCraft's notes, and each
+ * LoopCraft prompt that was interrupted before its turn began, which OpenCode would send with the next message.
  */
-export function forTheModel(entries: Entry[]): Entry[] {
+export function forTheModel(entries: HistoryEntry[]): HistoryEntry[] {
   let next: Source["from"] | undefined;
-  const isSent = ({ source: { from, special } }: Entry): boolean => {
+  const isSent = ({ source: { from, special } }: HistoryEntry): boolean => {
     const isWithdrawn = from === "loopcraft" && (next === "loopcraft" || next === "user");
     if (from !== "host" && special !== "goal") next = from;
     return special !== "note" && !isWithdrawn;
@@ -40,15 +40,15 @@ export function forTheModel(entries: Entry[]): Entry[] {
   return entries.toReversed().filter(isSent).toReversed();
 }
 
-/** The message that began the turn. A summary begins one too, since it takes the place of all before it. */
-export const turnOf = (entries: Entry[]): string =>
+/** The id of the message that began the turn. A summary also begins a turn, because it replaces the history. */
+export const turnOf = (entries: HistoryEntry[]): string =>
   entries.findLast(({ source }) => ["user", "loopcraft", "summary"].includes(source.from))?.message.id ?? "";
 
 const idOf = (message: Message): string | undefined =>
   message.role === "tool" ? message.content.findLast((part) => part.type === "tool-result")?.id : message.id;
 
 /** The last tool result or message to the model. */
-export function newestOf(entries: Entry[]): string | undefined {
+export function newestOf(entries: HistoryEntry[]): string | undefined {
   const newest = entries.findLast(({ message }) => message.role === "tool" || message.role === "user");
   return newest && idOf(newest.message);
 }
@@ -62,8 +62,8 @@ function withText(part: Part, text: string): Part {
   return { ...part, result: { type: result.type === "error" ? "error" : "text", value: before + text } };
 }
 
-/** `added` has texts by the id of the tool result or message that each follows. */
-export function messagesOf(entries: Entry[], added?: Map<string, string>): Message[] {
+/** `added` maps the id of a tool result or message to the text to append to it. */
+export function messagesOf(entries: HistoryEntry[], added?: Map<string, string>): Message[] {
   return entries.map(({ message, source: { instead } }) => {
     const text = message.role === "assistant" ? undefined : added?.get(idOf(message) ?? "");
     if (text === undefined && instead === undefined) return message;

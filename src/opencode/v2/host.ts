@@ -5,21 +5,21 @@ import { dataHome } from "../../base/paths.ts";
 import { orNothing } from "../../base/problem.ts";
 import { variables, withVariables } from "../../base/variables.ts";
 import { type AgentModel, type Ending, type Note, type Prompt, type Severity, shownWith } from "../../session/host.ts";
-import { requireMayEdit, requireModels } from "../able.ts";
 import type { Family } from "../family.ts";
 import { feedToast } from "../feed.ts";
 import { type Metadata, type OpenCodeHost, toastDuration } from "../host.ts";
 import { instanceIn } from "../registry.ts";
+import { requireMayEdit, requireModels } from "../requirements.ts";
 import type { Context } from "./api.ts";
 import { BackgroundShells } from "./background-shells.ts";
 import { GOAL_PAUSED, pauseGoal } from "./goal.ts";
 import { type Mark, marked, Sources, sourceOf } from "./origins.ts";
 import type { Navigation, Toast } from "./rpc.ts";
 import { select, selectionOf } from "./selection.ts";
-import { handDown, Shells } from "./shells.ts";
+import { inheritVariables, Shells } from "./shells.ts";
 import { Turns } from "./turns.ts";
 
-/** OpenCode unloads a folder that has had no use for an hour, or for as short a time as the user has set. */
+/** OpenCode unloads a folder after an idle hour, or sooner if the user has set a shorter time. */
 const TOUCH_MS = 20_000;
 const OPEN_MS = 60_000;
 
@@ -29,7 +29,7 @@ const READ_ONLY = [
   { action: "read", resource: "*.env*", effect: "deny" },
 ] as const;
 
-/** The way to the plugin's part in the TUI. */
+/** Sends events to the plugin's part in the TUI. */
 export interface Screen {
   toast(toast: Toast): Promise<void>;
   navigate(navigation: Navigation): Promise<void>;
@@ -42,7 +42,7 @@ export class HostV2 implements OpenCodeHost {
   readonly shells: Shells;
   readonly backgroundShells = new BackgroundShells();
   private readonly dir: string;
-  /** The sessions that have a turn of LoopCraft's, each with the user's own choice, which holds again after it. */
+  /** The sessions with a turn that LoopCraft began, and the user's agent and model to restore after that turn. */
   private readonly prompting = new Map<string, AgentModel>();
   private touchedAt = Date.now();
 
@@ -76,11 +76,11 @@ export class HostV2 implements OpenCodeHost {
       turns.of(sessionID).isPromptDue = true;
       await this.post(sessionID, { kind: "prompt", chapter: prompt.chapter }, shown, prompt.text);
       await context.session.wait({ sessionID });
-      // The turn's cost and text must have been heard before its end is.
+      // Wait for the events with the turn's cost and text before reporting the turn's end.
       await turns.until(sessionID, ({ isPromptDue, isRunning, ending }) => !isPromptDue && !isRunning && !!ending);
       return turns.of(sessionID).ending ?? { kind: "aborted", text: "" };
     } finally {
-      // The user has chosen nothing in a session of LoopCraft's. Any session may be gone by now.
+      // A session that LoopCraft created has no user's choice to restore. The session may also be deleted by now.
       if (!this.family.isOurs(sessionID)) await select(context, sessionID, prompt.agentModel, chosen).catch(() => {});
       this.prompting.delete(sessionID);
     }
@@ -90,7 +90,7 @@ export class HostV2 implements OpenCodeHost {
     return this.post(session, { kind: "note", outcome }, text, "");
   }
 
-  async entitle(sessionID: string, title: string): Promise<void> {
+  async setDefaultTitle(sessionID: string, title: string): Promise<void> {
     const now = (await this.context.session.get({ sessionID })).title;
     if (!now || now.startsWith("New session - ")) await this.context.session.update({ sessionID, title });
   }
@@ -109,7 +109,7 @@ export class HostV2 implements OpenCodeHost {
     await this.context.session.interrupt({ sessionID }).catch(() => {});
   }
 
-  /** The event of a turn's end may be on its way, and then `wait` returns at once. */
+  /** The turn may have ended although its event has not arrived yet. In that case `wait` returns at once. */
   async isBusy(sessionID: string): Promise<boolean> {
     if (!this.turns.of(sessionID).isRunning) return false;
     const isOver = await Promise.race([this.context.session.wait({ sessionID }).then(() => true), sleep(50, false)]);
@@ -167,7 +167,7 @@ export class HostV2 implements OpenCodeHost {
     for (const end = Date.now() + OPEN_MS; !instanceIn(directory) && Date.now() < end; ) await sleep(25);
   }
 
-  /** A plugin cannot unload a folder, so its loop is only let go. OpenCode unloads it once it has been idle. */
+  /** A plugin cannot unload a folder, so this only closes the loop. OpenCode unloads the folder once it is idle. */
   async closeFolder(directory: string): Promise<void> {
     await instanceIn(directory)?.loop.close();
   }
@@ -178,7 +178,7 @@ export class HostV2 implements OpenCodeHost {
     const isThere = found && orNothing(() => realpathSync(found.location.directory)) === realpathSync(directory);
     const { id } = isThere ? found : await session.create({ location: { directory } });
     if (realpathSync(directory) === realpathSync(this.dir)) return id;
-    handDown(id, variables());
+    inheritVariables(id, variables());
     // The folder's providers may still be starting. A command waits for those, even a command that does not exist.
     await session.command({ sessionID: id, name: "loopcraft_ready", text: "" }).catch(() => {});
     return id;
@@ -193,7 +193,7 @@ export class HostV2 implements OpenCodeHost {
     }
   }
 
-  /** A running turn counts as a use. Of all else that a plugin can do, only making a session does. */
+  /** A running turn keeps a folder loaded. The only other way for a plugin to keep it loaded is to create a session. */
   touch(parentID: string): void {
     if (Date.now() < this.touchedAt + TOUCH_MS || this.turns.running.length > 0) return;
     this.touchedAt = Date.now();
@@ -210,7 +210,7 @@ export class HostV2 implements OpenCodeHost {
     this.backgroundShells.endAll(session);
   }
 
-  /** This version gives a plugin no log, and its service has no terminal. The journal has a loop's own history. */
+  /** OpenCode 2 gives a plugin no log, so warnings and errors go to a file. The journal has each loop's history. */
   log(level: "debug" | "info" | "warn" | "error", message: string, extra?: Record<string, unknown>): void {
     if (level === "debug" || level === "info") return;
     const line = JSON.stringify({ at: new Date(), level, dir: this.dir, message, ...extra });

@@ -2,11 +2,11 @@ import type { Reply } from "../../base/message.ts";
 import type { Origin } from "../fold.ts";
 import type { Context, StoredMessage } from "./api.ts";
 
-/** What LoopCraft writes into a message's metadata, to know the message again. */
+/** What LoopCraft writes into a message's metadata, to recognise the message later. */
 export type Mark =
   | { kind: "note"; outcome?: Reply["outcome"] }
   | { kind: "prompt"; chapter?: string }
-  /** The user's message. `joins` if it was sent into a turn of ours. The model gets `instead` in place of its text. */
+  /** A user's message. `joins` means during a turn that LoopCraft began. The model gets `instead`, if that is set. */
   | { kind: "user"; joins?: boolean; chapter?: string; instead?: string };
 
 type Metadata = Record<string, unknown> | undefined;
@@ -17,7 +17,7 @@ export const markOf = (metadata: Metadata): Mark | undefined => metadata?.loopcr
 
 /** Where a message of the history came from. */
 export interface Source extends Origin {
-  /** A `note` is LoopCraft's, for the user. A `goal` is of OpenCode's /goal. A `restart` resumes a turn that was killed. */
+  /** A `note` is from LoopCraft to the user. A `goal` is from OpenCode's /goal. A `restart` resumes a killed turn. */
   special?: "note" | "goal" | "restart";
   instead?: string;
 }
@@ -33,7 +33,7 @@ export function sourceOf(type: StoredMessage["type"], metadata: Metadata): Sourc
   return { from: mark?.joins ? "joined" : "user", chapter: mark?.chapter, instead: mark?.instead };
 }
 
-/** A call's history gives each message to the model as the user's, and without a synthetic one's metadata. */
+/** Remembers where each message came from. In a call's history, synthetic messages look like the user's. */
 export class Sources {
   private readonly bySession = new Map<string, Map<string, Source>>();
 
@@ -43,7 +43,7 @@ export class Sources {
     this.known(session).set(id, source);
   }
 
-  /** The sources of these messages, by their ids. The stored history is read only if one of them is new. */
+  /** The sources of these messages, by id. The stored history is read only if an id is unknown. */
   async of(sessionID: string, ids: string[]): Promise<Map<string, Source>> {
     const known = this.known(sessionID);
     const unknown = new Set(ids.filter((id) => !known.has(id)));

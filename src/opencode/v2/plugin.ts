@@ -39,7 +39,7 @@ async function addCommands({ context, host, instance }: Listener): Promise<void>
         name,
         description,
         async execute({ sessionID: session, prompt }): Promise<void> {
-          await instance.meet(session);
+          await instance.trackSession(session);
           host.shells.forget(session);
           await instance.type(name, { session, agentModel: await host.choiceIn(session), args: prompt.text });
         },
@@ -73,7 +73,7 @@ async function addHooks(listener: Listener, signal: AbortSignal): Promise<void> 
   await context.permission.hook("evaluate", (asked) => tools.permission(asked));
 }
 
-/** Gives the clean-up, which OpenCode runs when it ends, unloads the folder, or finds the list of plugins changed. */
+/** Returns the clean-up. OpenCode runs it on exit, on unloading the folder, and when the list of plugins changes. */
 export async function setup(context: Context, isListed: boolean): Promise<(() => Promise<void>) | undefined> {
   if (served.has(context.location)) return undefined;
   served.add(context.location);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../base/problem.ts";
 import type { AgentModel } from "../../session/host.ts";
-import { NO_PROVIDER, splitModel } from "../able.ts";
+import { NO_PROVIDER, splitModel } from "../requirements.ts";
 import type { Context } from "./api.ts";
 
 // In OpenCode 2 the agent and the model belong to a session, and not to a message.
@@ -27,7 +27,7 @@ export async function selectionOf(context: Context, sessionID: string): Promise<
   };
 }
 
-/** A variant that the model lacks would fail the turn, so it is passed over. */
+/** Sets the session's agent and model. A variant that the model lacks is ignored, because it would fail the turn. */
 export async function select(context: Context, sessionID: string, now: AgentModel, wanted: AgentModel): Promise<void> {
   if (wanted.agent !== now.agent) await context.session.switchAgent({ sessionID, agent: wanted.agent });
   if (isDeepStrictEqual([wanted.agent, wanted.model, wanted.variant], [now.agent, now.model, now.variant])) return;

@@ -1,14 +1,14 @@
 import type { SessionContext, SessionPrompt, SessionRequest, SessionRetry } from "@opencode/plugin/promise/session";
-import { isFed } from "../feed.ts";
+import { isHeadless } from "../feed.ts";
 import { fold } from "../fold.ts";
 import type { Listener } from "./events.ts";
 import { GOAL_PAUSED, pauseGoal } from "./goal.ts";
-import { arrivals, type Entry, entriesOf, forTheModel, messagesOf, newestOf, turnOf } from "./history.ts";
-import { whyUninvited } from "./invitation.ts";
+import { entriesOf, forTheModel, type HistoryEntry, messagesOf, newestOf, newMessages, turnOf } from "./history.ts";
 import { marked, sourceOf } from "./origins.ts";
+import { whyCallIsRefused } from "./refused-calls.ts";
 import { QUESTION } from "./tools.ts";
 
-/** OpenCode tries ten times, for minutes. The loop waits longer by itself, and may have another model to turn to. */
+/** OpenCode would retry ten times, for minutes. The loop has its own longer waits, and may have a fallback model. */
 const MAX_RETRIES = 5;
 
 /** The hooks around a session's messages and its calls to the model. Each translates and calls the instance. */
@@ -24,15 +24,15 @@ export class SessionHooks {
     const { context, host, instance } = this.listener;
     const { sessions, family } = instance.wiring;
     const session: string = message.sessionID;
-    await instance.meet(session);
+    await instance.trackSession(session);
     if (family.rootOf(session) === session && sourceOf("user", message.metadata).special !== "goal") {
       const joins = sessions.is(session, "ours");
       const chapter = joins ? sessions.context(session).prompt?.chapter : undefined;
-      const agentModel = await instance.shielded(() => host.choiceIn(session));
+      const agentModel = await instance.reportingErrors(() => host.choiceIn(session));
       host.shells.forget(session);
       const reading = agentModel && (await instance.userMessage({ session, agentModel, text: message.prompt.text }));
       if (reading) message.prompt.text = reading.text;
-      // The functions may have come to the session after its title.
+      // The session may have got its title before its functions were opened.
       const title = reading && (await context.session.get({ sessionID: session })).title;
       if (title) instance.hear({ type: "titled", session, title });
       if (reading?.notes.length) await host.note(session, { text: reading.notes.join("\n\n") });
@@ -52,13 +52,15 @@ export class SessionHooks {
     const turn = turnOf(entries);
     if (this.offered.get(session)?.turn !== turn) {
       const agentModel = { agent: call.agent, model: `${call.model.providerID}/${call.model.id}` };
-      await instance.shielded(() => instance.functions.stored(session, agentModel));
+      await instance.reportingErrors(() => instance.functions.stored(session, agentModel));
       this.offered.set(session, { turn, names: instance.offered(session) });
     }
     const offered = this.offered.get(session)?.names ?? [];
     for (const name of this.added) if (!offered.includes(name)) delete call.tools[name];
-    if (isFed) delete call.tools[QUESTION];
-    const added = await instance.shielded(() => instance.loop.beginCall({ session, turn, newest: newestOf(entries) }));
+    if (isHeadless) delete call.tools[QUESTION];
+    const added = await instance.reportingErrors(() =>
+      instance.loop.beginCall({ session, turn, newest: newestOf(entries) }),
+    );
     call.messages = messagesOf(entries, added);
     const text = await instance.system(session);
     if (text) call.system.push({ type: "text", text });
@@ -74,7 +76,7 @@ export class SessionHooks {
     if (text) call.system.push({ type: "text", text });
   }
 
-  /** For a call that is no part of a turn, such as for a title. */
+  /** For a call outside any turn, such as the call that makes a title. */
   async aside(call: SessionRequest): Promise<void> {
     const entries = forTheModel(await entriesOf(call, this.listener.host.sources));
     call.messages = messagesOf(fold(entries, ({ source }) => source));
@@ -96,19 +98,22 @@ export class SessionHooks {
     this.offered.delete(session);
   }
 
-  /** Gives the history that the model may get, or throws if the call may not be made. A throw ends the turn. */
-  private async admit(call: SessionContext): Promise<Entry[]> {
+  /** Returns the history that the model may get. Throws if the call is refused, which ends the turn. */
+  private async admit(call: SessionContext): Promise<HistoryEntry[]> {
     const { context, host, instance } = this.listener;
     const session: string = call.sessionID;
-    await instance.meet(session);
+    await instance.trackSession(session);
     // The last call's cost may have spent the budget.
     await host.turns.until(session, ({ isInCall }) => !isInCall);
     const all = await entriesOf(call, host.sources);
-    const isBarred = ({ source }: Entry): boolean => source.special === "goal" && instance.loop.hasTheWord(session);
-    if (arrivals(all).some(isBarred) && (await pauseGoal(context, session))) host.toast(GOAL_PAUSED, "warning");
+    const isBarred = ({ source }: HistoryEntry): boolean =>
+      source.special === "goal" && instance.loop.controlsSession(session);
+    if (newMessages(all).some(isBarred) && (await pauseGoal(context, session))) host.toast(GOAL_PAUSED, "warning");
     const entries = forTheModel(all.filter((entry) => !isBarred(entry)));
-    const isStopping = await instance.holdIfStopping(session);
-    const why = isStopping ? "LoopCraft has stopped this turn." : await whyUninvited(this.listener, session, entries);
+    const isStopping = await instance.delayIfStopping(session);
+    const why = isStopping
+      ? "LoopCraft has stopped this turn."
+      : await whyCallIsRefused(this.listener, session, entries);
     if (why === undefined) return entries;
     host.turns.of(session).wasCutShort = true;
     throw new Error(why);

@@ -4,15 +4,15 @@ import type { Variables } from "../../base/variables.ts";
 import type { Context } from "./api.ts";
 import { SHELL } from "./tools.ts";
 
-// OpenCode 2's process has the environment of whichever terminal first started it. Each terminal sends its own for
-// the shells of its sessions, and a plugin sees that only in the hook before a shell starts.
+// OpenCode 2's process has the environment of the terminal that first started it. Each terminal sends its own
+// environment for its sessions' shells. A plugin sees that environment only in the hook before a shell starts.
 
-/** The variables of the sessions that LoopCraft made in other folders: those of the session that asked for them. */
+/** A session that LoopCraft creates in another folder inherits the variables of the session that asked for it. */
 const inherited = processWide("session variables", new Map<string, Variables>());
 
-export const handDown = (session: string, variables: Variables): void => void inherited.set(session, variables);
+export const inheritVariables = (session: string, variables: Variables): void => void inherited.set(session, variables);
 
-/** Begins a shell as the agent would, reads its environment, and refuses it before anything has run. */
+/** Starts a shell as the agent would, reads its environment in the hook, and cancels the shell before it runs. */
 async function probe(context: Context, sessionID: string): Promise<Variables | undefined> {
   const command = `: ${randomUUID()}`;
   let found: Variables | undefined;

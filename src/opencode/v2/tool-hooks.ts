@@ -6,7 +6,7 @@ import type { Event } from "./api.ts";
 import type { Listener } from "./events.ts";
 import { callOf, outputOf, withObjectsAsText } from "./tools.ts";
 
-const LEAVING = "external_directory";
+const OUTSIDE_PROJECT = "external_directory";
 
 interface Before {
   tool: string;
@@ -21,7 +21,7 @@ type After = Readonly<Before> & { result?: { content?: Parameters<typeof outputO
 export class ToolHooks {
   /** The calls that are running. The hooks for a shell and for a permission do not say which tool they serve. */
   private readonly running = new Map<string, ToolCall & { hasShell?: boolean }>();
-  /** The folders that each open request is about, and those that the user has allowed for always. */
+  /** `asked` has the folders of each open request for permission. `allowed` has those that the user always allows. */
   private readonly asked = new Map<string, string[]>();
   private readonly allowed = new Set<string>();
 
@@ -29,7 +29,7 @@ export class ToolHooks {
 
   async before(hook: Before): Promise<void> {
     const { instance } = this.listener;
-    await instance.meet(hook.sessionID);
+    await instance.trackSession(hook.sessionID);
     const call = callOf(hook.sessionID, hook.tool, hook.input);
     // Any session can move any other.
     const moved = call.kind === "relocate" ? call.args.sessionID : undefined;
@@ -55,7 +55,7 @@ export class ToolHooks {
       instance.functions.observe("file.edited", { file: resolve(instance.wiring.dir, file) }, sessionID);
   }
 
-  /** A loop's shells, a subagent's too, get the variables that its checks get. */
+  /** The shells of a loop's agent and subagents get the same variables as the loop's checks. */
   async shell(shell: ShellCreateBefore): Promise<void> {
     const { host, instance } = this.listener;
     const call = [...this.running.values()].find(
@@ -70,18 +70,19 @@ export class ToolHooks {
     if (call.args.background) host.backgroundShells.record(root, shell);
   }
 
-  /** OpenCode 2 lets a tool write outside the project unasked. In a loop it asks, unless a rule of the user's decides. */
+  /** OpenCode 2 allows writes outside the project. In a loop, ask the user first, unless one of their rules decides. */
   async permission(asked: PermissionEvaluation): Promise<void> {
     const { action, effect, resources, sessionID, source } = asked;
     const call = source?.type === "tool" ? this.running.get(source.id) : undefined;
     const isWrite = call !== undefined && filesOf(call).length > 0;
-    if (action !== LEAVING || effect !== "allow" || !isWrite || !this.listener.instance.loop.loopOf(sessionID)) return;
+    if (action !== OUTSIDE_PROJECT || effect !== "allow" || !isWrite || !this.listener.instance.loop.loopOf(sessionID))
+      return;
     const isRuled = await this.ruledBy(asked);
     if (!resources.every((folder) => this.allowed.has(folder) || isRuled(folder))) asked.effect = "ask";
   }
 
   hear({ type, data }: Event): void {
-    if (type === "permission.asked" && data.action === LEAVING) this.asked.set(data.id, data.resources);
+    if (type === "permission.asked" && data.action === OUTSIDE_PROJECT) this.asked.set(data.id, data.resources);
     if (type === "permission.replied") {
       if (data.reply === "always") for (const folder of this.asked.get(data.requestID) ?? []) this.allowed.add(folder);
       this.asked.delete(data.requestID);
@@ -90,7 +91,7 @@ export class ToolHooks {
     if (type === "session.tool.failed") this.running.delete(data.id);
   }
 
-  /** Whether a rule of the user's covers a folder. An agent's first rule is OpenCode's own, which allows all. */
+  /** Whether one of the user's rules covers a folder. An agent's first rule is OpenCode's "allow all", so skip it. */
   private async ruledBy({ sessionID, agent }: PermissionEvaluation): Promise<(folder: string) => boolean> {
     const { context } = this.listener;
     const [{ default: picomatch }, agents, session] = await Promise.all([
@@ -99,7 +100,9 @@ export class ToolHooks {
       context.session.get({ sessionID }),
     ]);
     const [, ...own] = agents.data.find(({ id }) => id === agent)?.permissions ?? [];
-    const rules = [...own, ...(session.permissions ?? [])].filter(({ action }) => action === LEAVING || action === "*");
+    const rules = [...own, ...(session.permissions ?? [])].filter(
+      ({ action }) => action === OUTSIDE_PROJECT || action === "*",
+    );
     return (folder) => rules.some(({ resource }) => picomatch.isMatch(folder, resource, { bash: true, dot: true }));
   }
 }

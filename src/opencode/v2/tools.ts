@@ -40,7 +40,7 @@ function schemaOf({ args }: Tool): z.core.JSONSchema.BaseSchema {
   return schema;
 }
 
-/** Adds the tools, and gives the names of those that it has added. */
+/** Adds the tools, and returns the names of the tools that were added. */
 export function addTools(editor: ToolEditor, tools: Tool[]): string[] {
   const wanted = tools.filter(({ name, isStandIn }) => !(isStandIn && editor.get(name)));
   for (const tool of wanted)
@@ -57,7 +57,7 @@ export function addTools(editor: ToolEditor, tools: Tool[]): string[] {
   return wanted.map(({ name }) => name);
 }
 
-/** OpenCode refuses an object where a tool declares text, and models often send JSON so. */
+/** OpenCode refuses an object where a tool declares a string, but models often send one. So pass it as JSON text. */
 export function withObjectsAsText(tool: Tool, args: Record<string, unknown>): Record<string, unknown> {
   const { properties = {} } = schemaOf(tool);
   const isText = (name: string): boolean => (properties[name] as { type?: string } | undefined)?.type === "string";

@@ -1,21 +1,21 @@
 import { EventEmitter, once } from "node:events";
 import type { Ending } from "../../session/host.ts";
-import { kindOfFault } from "../host.ts";
+import { endingKindOf } from "../host.ts";
 import type { Event } from "./api.ts";
 import { markOf } from "./origins.ts";
 
-/** Events lag behind hooks and calls by milliseconds. One that has not come by now is not coming. */
+/** Events lag behind hooks and calls by milliseconds. Stop waiting for an event after this long. */
 const LAG_MS = 2000;
 
-type Fault = Extract<Event, { type: "session.execution.failed" }>["data"]["error"];
+type ExecutionError = Extract<Event, { type: "session.execution.failed" }>["data"]["error"];
 
 interface Turn {
   isRunning: boolean;
-  /** A call to the model has begun, and its cost has not been heard. */
+  /** A call to the model has begun, and the event with its cost has not arrived. */
   isInCall: boolean;
-  /** LoopCraft has sent a prompt, and its arrival has not been heard. */
+  /** LoopCraft has sent a prompt, and the event that confirms it has not arrived. */
   isPromptDue: boolean;
-  /** LoopCraft has refused the turn's last call to the model. OpenCode takes that for a failure. */
+  /** LoopCraft has refused the turn's last call to the model. OpenCode reports that as a failure. */
   wasCutShort: boolean;
   texts: { message: string; text: string }[];
   lastMessage?: string;
@@ -35,13 +35,14 @@ const newTurn = (): Turn => ({
   calls: new Map(),
 });
 
-/** So arrives an answer that ends with an error, such as Gemini's MALFORMED_FUNCTION_CALL. */
+/** The error types of an answer that ends badly, such as Gemini's MALFORMED_FUNCTION_CALL. */
 const GARBLED = ["provider.invalid-output", "provider.unknown"];
 
-function failure({ type, message, status, response }: Fault): Omit<Ending, "id"> {
-  const kind = kindOfFault({ message, status, body: response?.body });
+function failure({ type, message, status, response }: ExecutionError): Omit<Ending, "id"> {
+  const kind = endingKindOf({ message, status, body: response?.body });
   if (type === "provider.quota") return { kind: "out_of_quota", text: `${status ?? ""} ${message}`.trim() };
-  if (type === "provider.content-filter") return { kind: "failed", text: `A content filter refused it (${message}).` };
+  if (type === "provider.content-filter")
+    return { kind: "failed", text: `A content filter refused the request (${message}).` };
   if (status && status >= 400) return { kind, text: `${status} ${message}` };
   return { kind: kind === "failed" && GARBLED.includes(type) ? "garbled" : kind, text: message };
 }
@@ -61,7 +62,7 @@ function endingOf(turn: Turn, event: Event): Omit<Ending, "id"> | undefined {
     : { kind: "aborted", text: "" };
 }
 
-/** Each session's latest turn, as the events tell it. Reading it from the history would take longer with each step. */
+/** Each session's latest turn, built from events. Reading the history would get slower with each step. */
 export class Turns {
   private readonly turns = new Map<string, Turn>();
   private readonly changes = new EventEmitter().setMaxListeners(0);
@@ -86,7 +87,7 @@ export class Turns {
     this.changes.emit("change");
   }
 
-  /** Waits until the events have caught up so far. */
+  /** Waits until `isReached` is true of the session's turn, or for LAG_MS at most. */
   async until(session: string, isReached: (turn: Turn) => boolean): Promise<void> {
     const signal = AbortSignal.timeout(LAG_MS);
     while (!isReached(this.of(session)) && !signal.aborted)

@@ -21,7 +21,7 @@ function merged(earlier: unknown, later: unknown): unknown {
   return { ...earlier, ...Object.fromEntries(changed) };
 }
 
-/** A `{file:…}` is looked for beside its config, and the copy will be elsewhere. */
+/** A `{file:…}` path is relative to its config. The copy is in another folder, so make each path absolute. */
 function readSettings(file: string): Settings {
   const absolute = (path: string): string => resolve(dirname(file), path.replace(/^~(?=\/)/, homedir()));
   const text = (readText(file) ?? "").replace(/\{file:([^}]+)\}/g, (_, path: string) => `{file:${absolute(path)}}`);
@@ -39,9 +39,9 @@ function linkAgents(checkout: string, folder: string): void {
 }
 
 /**
- * Gives a background loop's worktree the plugin, and the settings of the user's checkout, committed or not. OpenCode 2
- * also reads the folders above a project, so they go into the folder that holds the worktrees, where git sees nothing.
- * Any other folder is left alone.
+ * Gives a background loop's worktree the plugin and the settings of the user's checkout, committed or not. OpenCode 2
+ * also reads config from the folders above a project. So the settings go into the parent folder of the worktrees, where
+ * git does not see them. Does nothing if `dir` is not such a worktree.
  */
 export async function bringSettings(dir: string, options: Settings): Promise<void> {
   const checkout = backgroundOf(dir)?.checkout;

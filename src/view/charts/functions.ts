@@ -2,10 +2,10 @@ import { type Condition, holds, partsOf, show } from "../../chart/condition.ts";
 import { activeNames } from "../../chart/restore.ts";
 import type { Catalog } from "../../functions/load/catalog.ts";
 import { runsRounds } from "../../functions/rounds/rounds.ts";
-import { conditionsOf, type Keyed } from "../../functions/run/lifecycle.ts";
+import { conditionsOf, type KeyedCondition } from "../../functions/run/lifecycle.ts";
 import { fill } from "../../functions/run/params.ts";
 import type { Rules } from "../../functions/run/stored.ts";
-import { type KeptRun, type Project, readRuns } from "../scene.ts";
+import { type Project, readRuns, type SessionRun } from "../stored-state.ts";
 import type { Atlas } from "./drawing.ts";
 import { atlasFor } from "./lifecycle.ts";
 
@@ -16,19 +16,19 @@ export interface Tree {
   parts: Tree[];
 }
 
-export interface Rule extends Omit<Keyed, "condition"> {
+export interface Rule extends Omit<KeyedCondition, "condition"> {
   tree: Tree;
 }
 
-export interface ShownRun extends Pick<KeptRun, "name" | "phase" | "description" | "round"> {
+export interface ShownRun extends Pick<SessionRun, "name" | "phase" | "description" | "round"> {
   states: string[];
   rules: Rule[];
-  /** How its file differs from the rules in force. */
+  /** Whether the function's file still has the rules that the run was activated with. */
   file: "same" | "changed" | "unreadable";
   atlas?: Atlas;
 }
 
-export interface ShownSession extends Pick<KeptRun, "title"> {
+export interface ShownSession extends Pick<SessionRun, "title"> {
   id: string;
   runs: ShownRun[];
 }
@@ -38,9 +38,9 @@ export interface ShownFunctions {
   problems: string[];
 }
 
-function treeOf(condition: Condition, run: KeptRun): Tree {
+function treeOf(condition: Condition, run: SessionRun): Tree {
   const { holding = [], snapshot } = run;
-  const value = holds(condition, (word) => holding.includes(show(word)));
+  const value = holds(condition, (leaf) => holding.includes(show(leaf)));
   if ("name" in condition) return { text: fill(show(condition), snapshot.context.params), holds: value, parts: [] };
   const parts = partsOf(condition).map((part) => treeOf(part, run));
   if (!("not" in condition) && parts.length === 1) return parts[0] as Tree;
@@ -48,10 +48,10 @@ function treeOf(condition: Condition, run: KeptRun): Tree {
   return { text, holds: value, parts };
 }
 
-const inWords = (rules: Rules): string =>
+const fingerprint = (rules: Rules): string =>
   JSON.stringify(conditionsOf(rules).map(({ key, condition, effect }) => [key, show(condition), effect]));
 
-function shownRun(run: KeptRun): ShownRun {
+function shownRun(run: SessionRun): ShownRun {
   const { name, phase, description, rules, inFile, snapshot } = run;
   const hasRounds = runsRounds({ name, params: snapshot.context.params });
   return {
@@ -64,12 +64,12 @@ function shownRun(run: KeptRun): ShownRun {
       ...rest,
       tree: treeOf(condition, run),
     })),
-    file: !inFile ? "unreadable" : rules && inWords(rules) !== inWords(inFile) ? "changed" : "same",
+    file: !inFile ? "unreadable" : rules && fingerprint(rules) !== fingerprint(inFile) ? "changed" : "same",
     atlas: rules && atlasFor(rules, hasRounds),
   };
 }
 
-/** OpenCode's ids fall with time. In this order a session keeps its place, and a new one comes last. */
+/** OpenCode's newer ids sort first. Reversing them keeps each session in its place, and puts a new session last. */
 export function shownFunctions(project: Project, catalog: Catalog): ShownFunctions {
   const problems = new Set<string>();
   const runs = readRuns(project, catalog, problems);

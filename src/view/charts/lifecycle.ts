@@ -1,10 +1,10 @@
 import { type Condition, show } from "../../chart/condition.ts";
-import { chartOf, conditionsOf, type Keyed } from "../../functions/run/lifecycle.ts";
+import { chartOf, conditionsOf, type KeyedCondition } from "../../functions/run/lifecycle.ts";
 import type { Rules } from "../../functions/run/stored.ts";
 import { type Arrow, type Atlas, atlasOf, type Box } from "./drawing.ts";
 import type { Edge } from "./edges.ts";
 
-/** A way out of `running` is drawn from both of its phases, or they would pass for dead ends. */
+/** A transition out of `running` is drawn from both `gated` and `active`, or those would look like dead ends. */
 function arrowsFor(arrow: Arrow, { on, guard }: Edge, hasRounds: boolean): Arrow[] {
   // Only an active `|loop|` is ever sent `finish`.
   if (on === "finish") return hasRounds ? [{ ...arrow, from: "active" }] : [];
@@ -13,12 +13,12 @@ function arrowsFor(arrow: Arrow, { on, guard }: Edge, hasRounds: boolean): Arrow
 }
 
 /** A hand-over moves other functions, so the chart has no state for it to point to. */
-function handoverBox(handovers: Keyed[]): Box[] {
+function handoverBox(handovers: KeyedCondition[]): Box[] {
   const description = handovers.map(({ effect }) => effect).join("; ");
   return handovers.length > 0 ? [{ id: "handover", title: "Hand-over", description, kind: "end", states: [] }] : [];
 }
 
-function handoverArrows(handovers: Keyed[]): Arrow[] {
+function handoverArrows(handovers: KeyedCondition[]): Arrow[] {
   const all = handovers.map(({ condition }) => condition);
   const whileGated = all.filter((when) => !needsGate(when));
   return Object.entries({ gated: whileGated, active: all })
@@ -32,7 +32,7 @@ function handoverArrows(handovers: Keyed[]): Arrow[] {
 const needsGate = (when: Condition): boolean =>
   "all" in when ? when.all.some(needsGate) : "name" in when && when.name === "gate";
 
-/** A function's drawings. The overview has its own conditions on the arrows, and its hand-overs. */
+/** A function's chart. The overview shows the function's own conditions on the arrows, and its hand-overs. */
 export function atlasFor(rules: Rules, hasRounds: boolean): Atlas {
   const { overview, groups, edges } = atlasOf(chartOf(rules));
   const handovers = conditionsOf(rules).filter(({ key }) => key === "transitions");
@@ -42,7 +42,9 @@ export function atlasFor(rules: Rules, hasRounds: boolean): Atlas {
   const isReached = ({ id }: Box): boolean => arrows.some(({ to }) => to === id);
   const boxes = overview.boxes
     .filter(({ id }) => id !== "running")
-    .map((box) => (isReached(box) ? box : { ...box, description: "Never reached: it has no continue_until" }));
+    .map((box) =>
+      isReached(box) ? box : { ...box, description: "Never reached: the function has no continue_until" },
+    );
   return {
     overview: {
       grid: overview.grid.filter((row) => handovers.length > 0 || !row.includes("handover")),

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { Catalog } from "../../functions/load/catalog.ts";
 import { chart } from "../../loop/report/status.ts";
-import type { Project } from "../scene.ts";
+import type { Project } from "../stored-state.ts";
 import { atlasOf } from "./drawing.ts";
 import { shownFunctions } from "./functions.ts";
 

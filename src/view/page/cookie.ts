@@ -1,4 +1,4 @@
-// Each server has a new port, and so a new `localStorage`. A cookie is the host's, whatever the port.
+// Each server gets a new port, and so an empty `localStorage`. Cookies are shared by all ports of a host.
 
 type Choice = "theme" | "inspector";
 

@@ -4,7 +4,7 @@ export const words = (name: string): string => name.replaceAll("_", " ");
 
 export const clock = (at: number): string => new Date(at).toLocaleTimeString([], { hourCycle: "h23" });
 
-/** The time of day, after the date if that is not today. */
+/** The time of day, with the date unless it is today. */
 export const when = (at: number): string =>
   new Date(at).toDateString() === new Date().toDateString()
     ? clock(at)
@@ -19,6 +19,6 @@ export function span(ms: number): string {
   return minutes > 0 ? `${minutes}m ${seconds % 60}s` : `${seconds}s`;
 }
 
-/** XState's own events in fewer words: `xstate.done.actor.verifying` is "verifying ended". */
+/** Shortens XState's own event names: `xstate.done.actor.verifying` becomes "verifying ended". */
 export const eventName = (event: string): string =>
-  event.replace(/^xstate\.(?:done\.actor\.(.*)|(\w+).*)/, (_, effect, kind) => kind ?? `${effect} ended`);
+  event.replace(/^xstate\.(?:done\.actor\.(.*)|(\w+).*)/, (_, actor, kind) => kind ?? `${actor} ended`);

@@ -12,7 +12,7 @@ function parse(line: string): Entry | undefined {
   }
 }
 
-/** One loop's journal, as far as it has been fetched. A torn line is left out. */
+/** The part of a loop's journal that has been fetched so far. A line that was cut short is skipped. */
 class Journal {
   entries: Entry[] = [];
   private bytes = 0;
@@ -29,18 +29,18 @@ class Journal {
     const lines = (this.unfinished + this.decoder.decode(chunk, { stream: true })).split("\n");
     const read = lines.map(parse);
     this.bytes += chunk.byteLength;
-    // The last line may be one that is being written.
+    // The last line may still be incomplete, so keep it for the next read.
     this.unfinished = read.at(-1) ? "" : (lines.at(-1) ?? "");
     this.entries = this.entries.concat(read.filter((entry) => entry !== undefined));
   }
 }
 
-/** The journal at this address, which has grown to `bytes`. */
+/** The entries of the journal at `url`. Fetches more whenever `bytes` grows. */
 export function useJournal(url: string, bytes: number, isLost: boolean): Entry[] {
   const journal = useMemo(() => new Journal(url), [url]);
   const inOrder = useMemo(() => pLimit(1), [url]);
   const [entries, setEntries] = useState(journal.entries);
-  // A read that a lost connection cut short is made again when that is back.
+  // `isLost` is a dependency, so that a failed read is repeated when the connection is back.
   useEffect(() => {
     inOrder(() => journal.readTo(bytes)).then(
       () => setEntries(journal.entries),

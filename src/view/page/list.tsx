@@ -49,7 +49,7 @@ export const LoopList: FC<{ isLost: boolean }> = ({ isLost }) => {
   const loops = list?.loops ?? [];
   const waiting = loops.filter(({ group }) => group === "needs you").length;
   useTitle(`${waiting > 0 ? `(${waiting}) ` : ""}${list?.project ?? "Loops"}`);
-  // The bare address leads to the only loop that there is.
+  // If there is only one loop, the address with no hash opens that loop.
   useEffect(() => {
     if (!location.hash && loops[0]) location.replace(loops.length === 1 ? linkTo(loops[0].name) : "#/");
   }, [loops.length]);

@@ -8,7 +8,7 @@ import { type Route, useRoute, useTitle } from "./route.ts";
 import { restoreTheme, switchTheme } from "./theme.ts";
 
 const LOST =
-  "The server does not answer, so this may be out of date. Trying again. If it has ended, /loop_inspect or loopcraft view gives a new address.";
+  "The server does not answer, so this page may be out of date. Trying again. For a new address, use /loop_inspect or loopcraft view.";
 
 const Masthead: FC<{ route: Route; isLost: boolean }> = ({ route, isLost }) => (
   <header class="masthead">

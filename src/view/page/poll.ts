@@ -1,30 +1,30 @@
 import { useEffect, useState } from "hono/jsx/dom";
 
-// The page asks, and holds no connection open: a browser has six for all of its tabs, and a server that is suspended
-// leaves an open one looking alive.
+// The page polls, and keeps no connection open. A browser allows only six connections for all of its tabs, and an open
+// connection to a suspended server would still look alive.
 
 const EVERY_MS = 500;
 const HIDDEN_MS = 5000;
-const PATIENCE_MS = 4000;
+const TIMEOUT_MS = 4000;
 
-const news = new EventTarget();
+const events = new EventTarget();
 
-/** Has every poll ask again at once. */
-export const refresh = (): void => void news.dispatchEvent(new Event("refresh"));
+/** Makes every poll ask again at once. */
+export const refresh = (): void => void events.dispatchEvent(new Event("refresh"));
 
 addEventListener("visibilitychange", refresh);
 
-const nextTurn = (): Promise<unknown> =>
+const nextPoll = (): Promise<unknown> =>
   new Promise((resolve) => {
     const signal = AbortSignal.timeout(document.hidden ? HIDDEN_MS : EVERY_MS);
     signal.onabort = resolve;
-    news.addEventListener("refresh", resolve, { signal });
+    events.addEventListener("refresh", resolve, { signal });
   });
 
-/** The server's answer, or nothing if it gives none. */
+/** The server's answer, or undefined if the server does not answer. */
 async function ask(url: string, tag: string): Promise<{ tag: string; text?: string; ok: boolean } | undefined> {
   try {
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
     const response = await fetch(url, { headers: { "if-none-match": tag }, cache: "no-store", signal });
     if (response.status === 304) return { tag, ok: true };
     return { tag: response.headers.get("etag") ?? "", text: await response.text(), ok: response.ok };
@@ -34,17 +34,17 @@ async function ask(url: string, tag: string): Promise<{ tag: string; text?: stri
 }
 
 async function poll(url: string, stop: AbortSignal, show: (text: string) => void): Promise<void> {
-  for (let tag = ""; !stop.aborted; await nextTurn()) {
+  for (let tag = ""; !stop.aborted; await nextPoll()) {
     const answer = await ask(url, tag);
     if (stop.aborted) return;
     const trouble: Trouble = answer ? { problem: answer.ok ? undefined : answer.text } : { isLost: true };
-    news.dispatchEvent(new CustomEvent("answer", { detail: [url, trouble] }));
+    events.dispatchEvent(new CustomEvent("answer", { detail: [url, trouble] }));
     tag = answer?.tag ?? tag;
     if (answer?.ok && answer.text) show(answer.text);
   }
 }
 
-/** The JSON at this address, kept up to date. It is our own server's, so it has the type that the server gave it. */
+/** The JSON at `url`, kept up to date. It comes from LoopCraft's own server, so its type is not checked. */
 export function usePolled<T>(url: string): T | undefined {
   const [last, setLast] = useState<{ url: string; value: T } | undefined>(undefined);
   useEffect(() => {
@@ -52,7 +52,7 @@ export function usePolled<T>(url: string): T | undefined {
     void poll(url, stop.signal, (text) => setLast({ url, value: JSON.parse(text) }));
     return () => {
       stop.abort();
-      news.dispatchEvent(new CustomEvent("answer", { detail: [url, {}] }));
+      events.dispatchEvent(new CustomEvent("answer", { detail: [url, {}] }));
     };
   }, [url]);
   return last?.url === url ? last.value : undefined;
@@ -60,11 +60,11 @@ export function usePolled<T>(url: string): T | undefined {
 
 export interface Trouble {
   isLost?: boolean;
-  /** What the server said in place of an answer. */
+  /** The server's error message. */
   problem?: string;
 }
 
-/** What is wrong with any of the page's polls. */
+/** The first error among the page's polls. */
 export function useTrouble(): Trouble {
   const [trouble, setTrouble] = useState("{}");
   useEffect(() => {
@@ -73,8 +73,8 @@ export function useTrouble(): Trouble {
       all.set(...(event as CustomEvent<[string, Trouble]>).detail);
       setTrouble(JSON.stringify([...all.values()].find(({ isLost, problem }) => isLost || problem) ?? {}));
     };
-    news.addEventListener("answer", hear);
-    return () => news.removeEventListener("answer", hear);
+    events.addEventListener("answer", hear);
+    return () => events.removeEventListener("answer", hear);
   }, []);
   return JSON.parse(trouble);
 }

@@ -8,13 +8,13 @@ export type Route = { view: "loops" | "functions" } | { view: "loop"; name: stri
 export const linkTo = (name: string, tab: Tab = "review"): string =>
   `#/loop/${encodeURIComponent(name)}${tab === "review" ? "" : `/${tab}`}`;
 
-/** Where the server has a loop. */
+/** The server's URL for a loop. */
 export const addressOf = (name: string): string => `loops/${encodeURIComponent(name)}`;
 
 function routeOf(hash: string): Route {
   const [, view, name = "", tab] = hash.split("/");
   if (view !== "loop" || !name) return { view: view === "functions" ? view : "loops" };
-  // A hand-typed "%" is no escape, and this does not throw on one.
+  // Unlike `decodeURIComponent`, this does not throw on a stray "%".
   const decoded = new URLSearchParams(`name=${name}`).get("name") ?? "";
   return { view, name: decoded, tab: TABS.find((each) => each === tab) ?? "review" };
 }

@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx/dom";
 import { counted } from "../../base/text.ts";
 import type { Row } from "../review/rows.ts";
 
-/** Where a loop is. With no server, that is only where it was. */
+/** A loop's phase. While the server does not answer, the phase is marked as "last seen". */
 export const Standing: FC<{ row: Row; isLost: boolean }> = ({ row: { standing, flags, group }, isLost }) => {
   const isStale = isLost && group !== "past";
   const isFlagged = flags > 0 && standing === "done";

@@ -9,10 +9,10 @@ import type { Mutants } from "../../verify/evidence.ts";
 const MAX_LINES = 5000;
 const MAX_BYTES = 2_000_000;
 
-/** What a step changed. A diff that is too large has only its command. */
+/** What a step changed. For a diff that is too large, there is only the git command that shows it. */
 export interface Changes extends Partial<Unified> {
   command: string;
-  /** The surviving mutants on lines that this step wrote, by the numbers that those have in its commit. */
+  /** The surviving mutants on lines that this step wrote, with the line numbers of this step's commit. */
   survived: Mutants["survived"];
 }
 
@@ -22,7 +22,7 @@ async function between(root: string, base: string, tree: string): Promise<Partia
   return diff && changed <= MAX_LINES ? diff : {};
 }
 
-/** Mutants are put into the last commit, where a later step may have moved a line. */
+/** Mutants are made in the last commit. `git blame` finds the step that wrote each line, and the line's number then. */
 async function survivorsIn(
   { root }: Repository,
   { plan, final }: LoopContext,

@@ -11,34 +11,34 @@ import type { Given } from "./actions.ts";
 import { type Offer, offersOf } from "./offers.ts";
 import { journalOf, type Row, rowOf } from "./rows.ts";
 
-export interface Begun extends Pick<Status, "goal" | "phase" | "reason" | "questions" | "step" | "budget"> {
+export interface LoopDetails extends Pick<Status, "goal" | "phase" | "reason" | "questions" | "step" | "budget"> {
   id: string;
   attempt: number;
-  /** The active states of its chart, outermost first. */
+  /** The active states of the loop's chart, outermost first. */
   states: string[];
   /** What the user is asked to approve. */
   proposal?: string;
-  /** The same that the terminal and the chat lay out. */
+  /** The same report that the terminal and the chat show. */
   report: Report;
   hints: string[];
   unpriced: boolean;
   journalBytes: number;
-  /** Names the agent's work that no commit holds, while the loop rests. */
+  /** The id of the tree with the agent's uncommitted work, while the loop is paused or stopped. */
   uncommitted?: string;
 }
 
-/** All that a loop's page shows, less its journal and its diffs. */
+/** Everything that a loop's page shows, except the journal and the diffs. */
 export interface Review extends Row {
   shown: string;
   activity: string;
-  /** What became of its ticket, or what that waits for. */
+  /** What happened to the loop's ticket, or what the ticket waits for. */
   ticket: string;
   offers: Offer[];
   given?: Given;
-  loop?: Begun;
+  loop?: LoopDetails;
 }
 
-function begunOf(target: Target, snapshot: Snapshot): Begun {
+function detailsOf(target: Target, snapshot: Snapshot): LoopDetails {
   const { value, context } = snapshot;
   const { goal, phase, reason, questions, step, budget } = statusOf(snapshot);
   const { owner, uncommitted } = context.workspace;
@@ -55,7 +55,7 @@ function begunOf(target: Target, snapshot: Snapshot): Begun {
   };
 }
 
-/** Where the loop itself is in the way of its landing, the page shows that already. */
+/** If the loop's own state blocks the landing, the page already shows why, so the ticket does not repeat it. */
 function ticketNews({ snapshot, background }: Target): string {
   if (!background) return "";
   const { checkout, ticket } = background;
@@ -69,7 +69,7 @@ function activityIn({ snapshot, background }: Target): string {
   const { checkout, ticket } = background ?? {};
   const isTickets =
     checkout && ticket && (isOver(ticket) || (ticket.state !== "running" && isUnderWay(checkout, ticket)));
-  return isTickets ? activityOfTicket(ticket) : snapshot ? activityOf(snapshot.value) : "It has not begun";
+  return isTickets ? activityOfTicket(ticket) : snapshot ? activityOf(snapshot.value) : "The loop has not started";
 }
 
 export const reviewOf = (target: Target, given: Given | undefined): Review => ({
@@ -79,5 +79,5 @@ export const reviewOf = (target: Target, given: Given | undefined): Review => ({
   ticket: ticketNews(target),
   offers: offersOf(target),
   given,
-  loop: target.snapshot && begunOf(target, target.snapshot),
+  loop: target.snapshot && detailsOf(target, target.snapshot),
 });

@@ -18,7 +18,7 @@ const MAX_BODY_BYTES = 200_000;
 
 const limited = bodyLimit({
   maxSize: MAX_BODY_BYTES,
-  onError: (c) => c.text(`That is over ${MAX_BODY_BYTES} bytes. Put it in a file, and name that.`, 413),
+  onError: (c) => c.text(`The text is over ${MAX_BODY_BYTES} bytes. Put it in a file, and give the file's name.`, 413),
 });
 
 export interface List {
@@ -28,7 +28,7 @@ export interface List {
   problem?: string;
 }
 
-/** A file's bytes as they are, from `start` on: the page reads them, so the server holds none. */
+/** Streams a file from the byte `start` on. The page parses the file, so the server keeps nothing in memory. */
 function fileFrom(c: Context, file: string, start: number): Response {
   if (!existsSync(file)) return c.text("That file is gone.", 404);
   const bytes = Readable.toWeb(createReadStream(file, { start }), { strategy: { highWaterMark: 1 } });
@@ -46,11 +46,11 @@ function problemIn(dir: string): string | undefined {
   }
 }
 
-/** The loops of the repository that `dir` is in: to list them, to review one, and to give it a command. */
+/** The routes that list the repository's loops, show a loop, and send a command to a loop. */
 export function loopRoutes(dir: string, send: Send): Hono {
   let repository: Repository | undefined;
   const checkout = (): Repository => {
-    if (!repository) throw new Problem(`${dir} is in no git repository, so it has no loops.`);
+    if (!repository) throw new Problem(`${dir} is not in a git repository, so it has no loops.`);
     return repository;
   };
   const find = (name: string): Target => targetNamed(checkout(), name);
@@ -63,7 +63,7 @@ export function loopRoutes(dir: string, send: Send): Hono {
   const actions = new Actions(send, find);
   return new Hono()
     .use(async (_, next) => {
-      // The repository may be made by a loop's start.
+      // Starting a loop may have created the repository.
       repository ??= await findRepository(dir);
       await next();
     })
@@ -73,7 +73,7 @@ export function loopRoutes(dir: string, send: Send): Hono {
     })
     .get("/:name", (c) => {
       const name = c.req.param("name");
-      const target = find(c.req.param("name"));
+      const target = find(name);
       return c.json(reviewOf(target, actions.lastOf(name, target)));
     })
     .get("/:name/journal/:from{\\d{1,15}}", (c) =>

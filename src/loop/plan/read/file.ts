@@ -11,7 +11,7 @@ const MAX_BYTES = 4_000_000;
 
 export const isOwnPlan = (file: string): boolean => basename(file) === basename(FILES.plan);
 
-/** Any plan file. In the loop's own, only the titles in `ticked` may be ticked. */
+/** Reads a plan file of any format. In the loop's own file, only the titles in `ticked` may be ticked. */
 export function readPlan(file: string, ticked: string[] = []): Reading {
   const text = readTyped(file, isOwnPlan(file) ? Number.POSITIVE_INFINITY : MAX_BYTES);
   if (text === undefined) throw new Problem(`There is no plan file at ${file}. Give the path of a checklist.`);
@@ -22,7 +22,7 @@ export function readPlan(file: string, ticked: string[] = []): Reading {
   return reading;
 }
 
-/** A plan that the user brings, to be run. */
+/** Reads a plan that the user supplies, and throws if the plan cannot be run. */
 export function readPlanFile(file: string): Reading {
   const reading = readPlan(file);
   const { steps, finished } = reading;

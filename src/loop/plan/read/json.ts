@@ -7,7 +7,7 @@ import { type Path, parseTyped } from "../../../base/schema.ts";
 import { lines, some } from "../../../base/text.ts";
 import { requireFew } from "../flaws.ts";
 import { type PlannedStep, type Reading, tidy } from "../steps.ts";
-import { CIRCLE, inOrder } from "./order.ts";
+import { CYCLE, inOrder } from "./order.ts";
 import { isCheckpoint } from "./titles.ts";
 
 // Plans in JSON: Ralph's prd.json and Task Master's tasks.json.
@@ -17,7 +17,7 @@ const text = z.union([z.string(), z.array(z.string()).transform((each) => each.m
 
 const Part = z.looseObject({ title: z.string().trim().min(1, "expected a title"), status: z.string().nullish() });
 
-const Task = Part.extend({
+const JsonTask = Part.extend({
   id: id.nullish(),
   passes: z.boolean().nullish(),
   priority: z.union([z.number(), z.string()]).nullish(),
@@ -25,7 +25,7 @@ const Task = Part.extend({
   dependsOn: z.array(id).nullish(),
   subtasks: z.array(Part).nullish(),
 });
-type Task = z.output<typeof Task>;
+type JsonTask = z.output<typeof JsonTask>;
 
 const LISTS = ["userStories", "stories", "tasks"];
 const PRIORITIES = ["critical", "high", "medium", "low"];
@@ -35,7 +35,7 @@ const isDone = ({ status, passes }: z.output<typeof Part>): boolean =>
   passes === true || /^(done|completed?)$/i.test(status ?? "");
 const isDropped = ({ status }: z.output<typeof Part>): boolean => /^(cancell?ed|deferred)$/i.test(status ?? "");
 
-function rankOf({ priority }: Task): number {
+function rankOf({ priority }: JsonTask): number {
   const named = PRIORITIES.indexOf(String(priority ?? "medium").toLowerCase());
   if (priority === null || priority === undefined || named >= 0) return named;
   return Number(/\d+(\.\d+)?/.exec(String(priority))?.[0] ?? PRIORITIES.indexOf("medium"));
@@ -47,7 +47,7 @@ const labelled = (key: string): string =>
     .toLowerCase()
     .replace(/^./, (first) => first.toUpperCase());
 
-/** Every field that holds words, under its name, and the description first. */
+/** Each text field with its name as a label. The description and the details come first, with no label. */
 const proseOf = (fields: object, skipped: RegExp): string[] =>
   Object.entries({ description: undefined, details: undefined, ...fields }).flatMap(([key, value]) => {
     const said = skipped.test(key) ? undefined : text.safeParse(value).data?.trim();
@@ -58,7 +58,7 @@ const proseOf = (fields: object, skipped: RegExp): string[] =>
 const BOOKKEEPING =
   /^(id|title|status|priority|dependencies|dependsOn|parent\w*|branchName|expansionPrompt|\w+At|created|updated)$/;
 
-function stepOf(task: Task): PlannedStep {
+function stepOf(task: JsonTask): PlannedStep {
   const parts = (task.subtasks ?? []).filter((part) => !isDropped(part));
   const describe = (part: z.output<typeof Part>): string =>
     isDone(part)
@@ -71,7 +71,7 @@ function stepOf(task: Task): PlannedStep {
   };
 }
 
-/** Where the data has a list of tasks: at its top, or under each of Task Master's tags. */
+/** The paths of the lists of tasks: at the top level, or under each of Task Master's tags. */
 export function taskPaths(data: unknown): string[][] {
   const listIn = (value: unknown): string[] =>
     LISTS.filter((key) => Array.isArray(Fields.parse(value)[key])).slice(0, 1);
@@ -82,7 +82,7 @@ export function taskPaths(data: unknown): string[][] {
 
 const valueAt = (data: unknown, path: string[]): unknown => path.reduce((each, key) => Fields.parse(each)[key], data);
 
-/** Task Master notes the tag that is in use in a file of its own. */
+/** Task Master stores the current tag in a separate file. */
 function currentTag(file: string): unknown {
   const state = join(dirname(file), "..", "state.json");
   return Fields.parse(readJson(state, readTyped(state) ?? "").data).currentTag;
@@ -91,7 +91,7 @@ function currentTag(file: string): unknown {
 export function readJsonPlan(file: string, source: string): Reading {
   const { data, at } = readJson(file, source);
   const lists = taskPaths(data).map((path) => {
-    const tasks = parseTyped(z.array(Task), valueAt(data, path), (inner: Path) => at([...path, ...inner]));
+    const tasks = parseTyped(z.array(JsonTask), valueAt(data, path), (inner: Path) => at([...path, ...inner]));
     const todo = tasks.map((task, index) => ({ task, index })).filter(({ task }) => !isDone(task) && !isDropped(task));
     return { path, tasks, todo };
   });
@@ -101,7 +101,7 @@ export function readJsonPlan(file: string, source: string): Reading {
   if (lists.length === 0) throw new Problem(`${at([])}: a plan in JSON has a list of "userStories" or of "tasks".`);
   if (!chosen)
     throw new Problem(
-      `${at(open[1]?.path ?? [])}: several tags have tasks to do: ${some(open.map(({ path }) => `${path[0]}`))}. Choose one with \`task-master use-tag\`, or give a file with only that one.`,
+      `${at(open[1]?.path ?? [])}: several tags have tasks to do: ${some(open.map(({ path }) => `${path[0]}`))}. Choose one with \`task-master use-tag\`, or give a file that has only one tag.`,
     );
   const { path, tasks, todo } = chosen;
   requireFew(file, todo.length);
@@ -114,7 +114,7 @@ export function readJsonPlan(file: string, source: string): Reading {
     }))
     .sort((a, b) => rankOf(a.task) - rankOf(b.task));
   const ordered = inOrder(ranked, ({ index }) => {
-    throw new Problem(`${at([...path, index])}: ${CIRCLE}`);
+    throw new Problem(`${at([...path, index])}: ${CYCLE}`);
   });
   const around = Fields.parse(valueAt(data, path.slice(0, -1)));
   const about = { ...Fields.parse(around.metadata), ...around };

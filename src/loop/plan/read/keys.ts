@@ -4,7 +4,7 @@ import type { Plan, PlannedStep } from "../steps.ts";
 import { decode } from "../write.ts";
 import type { Fail, Line } from "./lines.ts";
 
-// What stands under a step: LoopCraft's keys, and all else as its details.
+// Reads the lines under a step. Lines with LoopCraft's keys set those keys, and all other lines are details.
 
 const KEYS = ["check", "changes_tests", "baseline", "details", "verifies"];
 const YES_OR_NO = /^[`"']?(?:(true|yes)|false|no)[`"']?\.?$/i;
@@ -26,14 +26,14 @@ export function keyOf(line: Line): { key: string; value: string } | undefined {
 
 const unticked = (text: string): string => /^`(.*)`$/s.exec(text)?.[1] ?? text;
 
-/** How a file's lines are read. Where it is not only a checklist, "Check: the page loads" may be prose. */
-export interface Manner {
+/** How to read a file's lines. Unless the file is only a checklist, "Check: the page loads" may be prose. */
+export interface ReadOptions {
   fail: Fail;
   isChecklist: boolean;
   plan: Pick<Plan, "baseline">;
 }
 
-export function readBaseline(line: Line, { fail, isChecklist, plan }: Manner): boolean {
+export function readBaseline(line: Line, { fail, isChecklist, plan }: ReadOptions): boolean {
   const { key, value = "" } = keyOf(line) ?? {};
   const choice = value.toLowerCase().replace(/^[`"']|[`"']$|[`"']?\s+#.*/g, "");
   if (key !== "baseline") return false;
@@ -42,7 +42,7 @@ export function readBaseline(line: Line, { fail, isChecklist, plan }: Manner): b
   return plan.baseline === choice;
 }
 
-/** The lines after a key that has no value of its own: a block of code, what is indented further, or a list. */
+/** The value of a key that has nothing after its colon: a code block, further indented lines, or a list. */
 function valueBelow(key: Line, rest: Line[], from: number): Line[] {
   const first = rest[from];
   const isList = (line: Line): boolean => line.indent === key.indent && MARKER.test(line.text.trim());
@@ -60,7 +60,7 @@ function valueBelow(key: Line, rest: Line[], from: number): Line[] {
 const valuesOf = (lines: Line[]): string[] =>
   lines.flatMap(({ text }) => (FENCE.test(text) || !text.trim() ? [] : unticked(text.trim().replace(MARKER, ""))));
 
-/** Each of several commands must pass, unless together they are one script. */
+/** Joins commands with `&&`, unless they are the lines of one script. */
 function joined(commands: string[]): string {
   const isScript = commands.some((each) => /[\\|&({]$|<<|^#|\s#|^(if|for|while|case|until)\b/.test(each));
   return commands.join(isScript ? "\n" : " && ");
@@ -82,35 +82,36 @@ function readFiles(value: string): string[] {
 }
 
 /** A misspelt key would silently drop a check. */
-function refuseMisspelt(line: Line, { fail, isChecklist }: Manner): void {
+function refuseMisspelt(line: Line, { fail, isChecklist }: ReadOptions): void {
   const { typed, key = "", value = "" } = pairOf(line) ?? {};
   const near = typed && !KEYS.includes(key) && nearest(key, KEYS.slice(0, 3));
   if (near && (isChecklist || /^`[^`]+`$/.test(value)))
     fail(line, `unknown key "${typed}". Did you mean "${near}"? Put "> " before a line of details.`);
 }
 
-export function readBody(body: Line[], manner: Manner): Omit<PlannedStep, "title"> {
-  const [step, details]: [Omit<PlannedStep, "title">, string[]] = [{}, []];
+export function readBody(body: Line[], options: ReadOptions): Omit<PlannedStep, "title"> {
+  const step: Omit<PlannedStep, "title"> = {};
+  const details: string[] = [];
   const margin = body.reduce((least, { indent }) => (indent < 0 ? least : Math.min(least, indent)), Infinity);
-  // The parser does not see a block of code that is indented too far.
+  // The markdown parser misses a code block that is indented too far, so track fences here too.
   let inCode = false;
   for (let at = 0; at < body.length; at++) {
     const line = body[at] as Line;
     const { key, value = "" } = (inCode ? undefined : keyOf(line)) ?? {};
     const below = key && /^[|>]?-?$/.test(value) ? valueBelow(line, body, at + 1) : [];
     const isCode = /^`/.test(value) || below.some(({ text }) => text.includes("`"));
-    if (key === "check" && (manner.isChecklist || isCode || /^\s*check:/.test(line.text))) {
-      if (step.check) manner.fail(line, 'a step has one check. Join commands with "&&".');
+    if (key === "check" && (options.isChecklist || isCode || /^\s*check:/.test(line.text))) {
+      if (step.check) options.fail(line, 'a step has one check. Join commands with "&&".');
       step.check = below.length > 0 ? asTyped(joined(valuesOf(below))) : commandOf(value);
-      if (!step.check) manner.fail(line, "this check has no command. Write it after the colon, or delete the line.");
+      if (!step.check) options.fail(line, "this check has no command. Write it after the colon, or delete the line.");
       at += below.length;
     } else if (key === "changes_tests") {
       step.changes_tests = [...(step.changes_tests ?? []), ...readFiles(value), ...valuesOf(below).flatMap(filesOf)];
       at += below.length;
     } else if (key === "verifies") step.verifies = Boolean(YES_OR_NO.exec(value)?.[1]);
     else if (key === "details") details.push(value);
-    else if (inCode || !readBaseline(line, manner)) {
-      if (!inCode) refuseMisspelt(line, manner);
+    else if (inCode || !readBaseline(line, options)) {
+      if (!inCode) refuseMisspelt(line, options);
       const isQuote = !inCode && line.kind === "text" && line.text[line.indent] === ">";
       if (line.kind === "text" && FENCE.test(line.text)) inCode = !inCode;
       details.push(isQuote ? line.text.replace(/^ *>[ \u00a0]?/, "") : line.text.slice(margin));

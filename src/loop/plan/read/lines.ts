@@ -1,14 +1,14 @@
 import MarkdownIt from "markdown-it";
 import { Problem } from "../../../base/problem.ts";
 
-// A markdown file as lines that know what they are. The parser finds the code blocks, headings and rules. Lists are
-// nested later, by their indentation, since people indent less than markdown asks for.
+// Classifies the lines of a markdown file. The parser finds the code blocks, headings and rules. Lists are nested
+// later, by their indentation, because people indent less than markdown requires.
 
 export interface Line {
   number: number;
-  /** With no comment, and with spaces for its indentation. */
+  /** The line without HTML comments, and indented with spaces only. */
   text: string;
-  /** -1 if it is blank. */
+  /** -1 for a blank line. */
   indent: number;
   kind: "text" | "fence" | "code" | "rule" | "heading";
   heading?: { level: number; title: string };
@@ -28,7 +28,7 @@ parser.core.ruler.enableOnly(["block"]);
 const FENCE = /^\s*(`{3,}|~{3,})([^`]*)$/;
 const MAY_BE_A_TASK = /^(#{1,6} .{0,12}\d|[-*+] \[ \])/;
 
-/** People put ```js inside ```markdown. Where all of such fences pair up, the inner ones are only text. */
+/** People put ```js inside ```markdown. If all fences pair up, the inner fences are treated as text. */
 function innerFences(texts: string[]): { inner: Set<number>; unpaired?: number } {
   const open = [] as { at: number; mark: string }[];
   const inner = new Set<number>();
@@ -93,7 +93,7 @@ function dropComments(lines: Line[]): void {
   }
 }
 
-/** Headings that are underlined, or lack their space. */
+/** Finds the headings that are underlined, or that lack the space after `#`. */
 function markTypedHeadings(lines: Line[]): void {
   for (const [at, line] of lines.entries()) {
     if (line.kind !== "text" || line.indent !== 0) continue;

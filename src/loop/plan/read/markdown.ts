@@ -1,15 +1,15 @@
 import { requireFew } from "../flaws.ts";
 import { type Plan, type PlannedStep, type Reading, tidy } from "../steps.ts";
 import { CONTEXT_HEADING, decode } from "../write.ts";
-import { keyOf, type Manner, readBaseline, readBody } from "./keys.ts";
+import { keyOf, type ReadOptions, readBaseline, readBody } from "./keys.ts";
 import { failIn, type Line, linesOf } from "./lines.ts";
-import { CIRCLE, inOrder } from "./order.ts";
+import { CYCLE, inOrder } from "./order.ts";
 import { outlineOf, type Section, withAncestors } from "./outline.ts";
 import { isAside, ownRole, roleOf } from "./sections.ts";
 import { type Task, taskLists, tasksOf, tasksOfLists } from "./tasks.ts";
-import { awaitedIn, isCheckpoint } from "./titles.ts";
+import { dependenciesIn, isCheckpoint } from "./titles.ts";
 
-// Plans in markdown: the loop's own file, and those that people bring.
+// Reads markdown plans: the loop's own file, and the files that users supply.
 
 const FRONTMATTER = /^\s*---[ \t]*\n(?=(?:#.*\n|\n)*[\w-]+:)((?:(?![-*+] +\[|\d+\. ).*\n)*?)(?:---|\.\.\.)[ \t]*$/my;
 
@@ -17,7 +17,7 @@ const LOOSE = 'is this a step or details? Begin a step with "- [ ]", and indent 
 /** No editor wraps a line that is shorter. */
 const SHORTEST_WRAPPED = 40;
 
-interface Document extends Manner {
+interface Document extends ReadOptions {
   sections: Section[];
 }
 
@@ -36,7 +36,7 @@ function open(file: string, text: string): Document {
   return document;
 }
 
-/** All that is no task, under the headings that it has. */
+/** All of the text that is not part of a task, with its headings. */
 function contextOf(document: Document, tasks: Task[]): string {
   const used = new Set(tasks.flatMap(({ line, body }) => [line, ...body]));
   const isLeft = (line: Line): boolean => !used.has(line) && line.kind !== "rule" && !readBaseline(line, document);
@@ -93,24 +93,24 @@ function goalOf({ sections: [top, first] }: Document, tasks: Task[]): string | u
 }
 
 function stepOf(task: Task, document: Document, isGrouped: boolean): PlannedStep {
-  const { words, typed, line, section, isSpent } = task;
+  const { words, typed, line, section, arePartsDone } = task;
   const title = decode(typed) ?? (words || document.fail(line, "this step has no title."));
   const { details, ...keys } = readBody(task.body, document);
   const where = isGrouped && section?.line && `In the plan, this is under "${section.title}".`;
   const verifies =
-    isSpent ||
+    arePartsDone ||
     isCheckpoint(words) ||
     (section && /verification|validation$/i.test(section.title) && roleOf(section) === "context");
   return { title, verifies, ...keys, details: [details, where].filter(Boolean).join("\n") };
 }
 
-/** Words at the margin under a short item are not its wrapped end. They may be a step that lacks its dash. */
+/** An unindented line after a short item cannot be that item's wrapped text. It may be a step that lacks its dash. */
 function looseLineOf({ line, body: [next] }: Task): Line | undefined {
   const isAtMargin = !line.heading && next?.kind === "text" && next.indent <= line.indent;
   return isAtMargin && line.text.length < SHORTEST_WRAPPED && /^\s*\p{L}[^:=]*$/u.test(next.text) ? next : undefined;
 }
 
-/** A plan that was pasted with the fence that a chat had put around it. */
+/** Removes the code fence from a plan that was pasted from a chat. */
 const unfenced = (text: string): string => text.replace(/^(```+|~~~+)(markdown|md|plan|text)?[ \t]*$/gim, "");
 
 /** Reads a plan that a person or another tool wrote. */
@@ -124,11 +124,11 @@ export function readMarkdown(file: string, text: string): Reading {
   if (loose) document.fail(loose, LOOSE);
   const todo = left.map((task) => ({
     ...task,
-    after: awaitedIn([task.line, ...task.body].map(({ text }) => text).join("\n")),
+    after: dependenciesIn([task.line, ...task.body].map(({ text }) => text).join("\n")),
   }));
   const hasIds = tasks.some(({ id }) => id);
   const isGrouped = (hasIds || !document.isChecklist) && new Set(tasks.map(({ section }) => section)).size > 1;
-  const steps = inOrder(todo, ({ line }) => document.fail(line, CIRCLE)).map((task) =>
+  const steps = inOrder(todo, ({ line }) => document.fail(line, CYCLE)).map((task) =>
     stepOf(task, document, isGrouped),
   );
   const context = contextOf(document, tasks);

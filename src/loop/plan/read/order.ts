@@ -1,17 +1,17 @@
 export interface Ordered {
   id?: string;
-  /** Ids. One that no task has holds nothing up. */
+  /** The ids of the tasks that must come first. An unknown id is ignored. */
   after: string[];
 }
 
-/** The tasks in their given order, but each after those that it depends on. `circle` is told of one that cannot be. */
-export function inOrder<Task extends Ordered>(tasks: Task[], circle: (task: Task) => never): Task[] {
+/** Keeps the given order, but moves each task after its dependencies. Calls `onCycle` if that is impossible. */
+export function inOrder<T extends Ordered>(tasks: T[], onCycle: (task: T) => never): T[] {
   const byId = new Map(tasks.toReversed().map((task) => [task.id, task]));
-  const placed = new Set<Task>();
-  const waiting = new Set<Task>();
-  const place = (task: Task | undefined): void => {
+  const placed = new Set<T>();
+  const waiting = new Set<T>();
+  const place = (task: T | undefined): void => {
     if (!task || placed.has(task)) return;
-    if (waiting.has(task)) circle(task);
+    if (waiting.has(task)) onCycle(task);
     waiting.add(task);
     for (const id of task.after) if (id !== task.id) place(byId.get(id));
     placed.add(task);
@@ -20,4 +20,4 @@ export function inOrder<Task extends Ordered>(tasks: Task[], circle: (task: Task
   return [...placed];
 }
 
-export const CIRCLE = "this task depends on one that depends on it. Take one of these dependencies out.";
+export const CYCLE = "this task is in a cycle of dependencies. Remove one of them.";

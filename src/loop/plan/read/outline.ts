@@ -8,29 +8,29 @@ export interface Item {
   title: string;
   box?: "open" | "ticked";
   isNumbered: boolean;
-  /** All that stands under it. */
+  /** The lines under the item. */
   body: Line[];
   list: List;
 }
 
 export interface List {
   section: Section;
-  /** The line that leads into it, such as "Out of scope:". */
+  /** The line that introduces the list, such as "Out of scope:". */
   label?: string;
   items: Item[];
 }
 
 export interface Section {
-  /** The text before the first heading has none. */
+  /** The heading's line. The text before the first heading is a section with no line. */
   line?: Line;
   title: string;
   level: number;
   parent?: Section;
   children: Section[];
-  /** Up to the next heading of any level. */
+  /** The lines up to the next heading of any level. */
   lines: Line[];
   lists: List[];
-  /** Those of its lines that are in no list. */
+  /** The lines that are not in a list. */
   prose: Line[];
 }
 
@@ -38,7 +38,7 @@ const BULLET = /^(?:[-*+•·–—](?:\s+|(?=\[)|$)|[-+•·–—](?=[\p{L}`])
 const NUMBER = /^(?:\d{1,9}[.)](?:\s+|(?=[[\p{L}`])|$)|\d{1,9}[、）]\s*|\(\d{1,9}\)\s+)/u;
 const BOX = /^(?:\[\s*([xX✓✔✅√]\uFE0F?|[-~/>!?]?)\s*\](?![(:])|([☑☒]\uFE0F?|☐))\s*/u;
 
-/** The box at the start of a text, and the rest. A sign such as `[-]` means that the work has begun. */
+/** Splits a text into its checkbox and the rest. A mark such as `[-]` means "in progress", which counts as open. */
 export function boxOf(text: string): Pick<Item, "box" | "title"> {
   const [whole = "", inside, drawn] = BOX.exec(text) ?? [];
   const title = text.slice(whole.length).trim();
@@ -90,7 +90,7 @@ function sectionsOf(lines: Line[]): Section[] {
   return sections;
 }
 
-/** A line at the margin still belongs to the item above, if it is a quote, a key or code, or follows it directly. */
+/** An unindented line belongs to the item above if it is a quote, a key or code, or if no blank line comes between. */
 const goesOn = (line: Line, before: Line | undefined): boolean =>
   line.kind === "fence" ||
   line.text[line.indent] === ">" ||
@@ -98,7 +98,9 @@ const goesOn = (line: Line, before: Line | undefined): boolean =>
   (before?.indent !== -1 && !labelOf(line) && !/^\s*(\*\*|<|\|)/.test(line.text));
 
 function fillLists(section: Section): void {
-  let [list, label, margin]: [List?, string?, number?] = [];
+  let list: List | undefined;
+  let label: string | undefined;
+  let margin: number | undefined;
   for (const [at, line] of section.lines.entries()) {
     const last = list?.items.at(-1);
     const isKey = last && line.text.includes("`") && keyOf(line)?.value.startsWith("`");
@@ -113,7 +115,9 @@ function fillLists(section: Section): void {
     else if (last && (line.indent > (margin ?? 0) || goesOn(line, section.lines[at - 1]))) last.body.push(line);
     else {
       section.prose.push(line);
-      [list, label, margin] = [undefined, labelOf(line), undefined];
+      list = undefined;
+      label = labelOf(line);
+      margin = undefined;
     }
   }
 }

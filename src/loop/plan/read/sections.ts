@@ -1,15 +1,15 @@
 import { type List, type Section, withAncestors } from "./outline.ts";
 import { titlesOf } from "./titles.ts";
 
-// What a heading says of the lists under it.
+// Decides from a heading whether the lists under it are tasks.
 
 /**
- * `excluded` lists are never tasks. `context` lists are none unless their items have boxes and ids, and `notes` are
- * none unless they have boxes. Items under `done` are finished.
+ * Lists under `excluded` are never tasks. Lists under `context` are tasks only if their items have checkboxes and ids.
+ * Lists under `notes` are tasks only if they have checkboxes. Items under `done` are finished tasks.
  */
-export type Role = "excluded" | "context" | "notes" | "done" | "tasks";
+export type SectionRole = "excluded" | "context" | "notes" | "done" | "tasks";
 
-const ROLES: [Role, RegExp][] = [
+const ROLES: [SectionRole, RegExp][] = [
   [
     "excluded",
     /^(out[ -]of[ -]scope|not in scope|non[ -]?goals?|(what )?(we(['’]re| are) )?not (doing|included|planned)|won['’]?t (do|fix)|post[ -]completion|future( \w+)?$|later$|someday|deferred|rejected|alternatives)\b/,
@@ -29,7 +29,7 @@ const ROLES: [Role, RegExp][] = [
   ],
 ];
 
-function roleOfTitle(title: string): Role | undefined {
+function roleOfTitle(title: string): SectionRole | undefined {
   const words = (titlesOf([title.slice(0, 200)])[0]?.words ?? "")
     .toLowerCase()
     .replace(/\(.*\)|[^\p{L}\p{N}'’ -]/gu, "")
@@ -37,23 +37,25 @@ function roleOfTitle(title: string): Role | undefined {
   return ROLES.find(([, pattern]) => pattern.test(words))?.[0];
 }
 
-const known = new WeakMap<Section, Role | undefined>();
+const known = new WeakMap<Section, SectionRole | undefined>();
 
-/** A file's title, as in "# Notes app", says nothing of its lists. */
+/** A file's title, such as "# Notes app", says nothing about the file's lists. */
 const isFileTitle = ({ level, parent }: Section): boolean =>
   level === 1 && parent?.children.length === 1 && parent.lists.length === 0;
 
-export function ownRole(section: Section): Role | undefined {
+export function ownRole(section: Section): SectionRole | undefined {
   if (!known.has(section)) known.set(section, isFileTitle(section) ? undefined : roleOfTitle(section.title));
   return known.get(section);
 }
 
-const nearest = (roles: (Role | undefined)[]): Role | undefined =>
+const nearest = (roles: (SectionRole | undefined)[]): SectionRole | undefined =>
   roles.includes("excluded") ? "excluded" : roles.find(Boolean);
 
-export const roleOf = (section: Section | undefined): Role | undefined => nearest(withAncestors(section).map(ownRole));
+export const roleOf = (section: Section | undefined): SectionRole | undefined =>
+  nearest(withAncestors(section).map(ownRole));
 
-export const roleOfList = ({ label, section }: List): Role | undefined =>
+export const roleOfList = ({ label, section }: List): SectionRole | undefined =>
   nearest([label ? roleOfTitle(label) : undefined, roleOf(section)]);
 
-export const isAside = (role: Role | undefined): boolean => role !== undefined && role !== "tasks" && role !== "done";
+export const isAside = (role: SectionRole | undefined): boolean =>
+  role !== undefined && role !== "tasks" && role !== "done";

@@ -1,19 +1,19 @@
 import type { Fail, Line } from "./lines.ts";
 import { boxOf, type Item, itemOf, type List, type Section, withAncestors, withDescendants } from "./outline.ts";
 import { isAside, ownRole, roleOf, roleOfList } from "./sections.ts";
-import { isOrder, type Title, titlesOf } from "./titles.ts";
+import { isImperative, type Title, titlesOf } from "./titles.ts";
 
-// Which of a file's items or headings are its tasks.
+// Decides which of a file's list items or headings are its tasks.
 
 export interface Task extends Title {
   line: Line;
-  /** The title as it stands in the file. */
+  /** The title as it is written in the file. */
   typed: string;
   body: Line[];
-  /** The section that it is in. */
+  /** The section that the task is in. */
   section?: Section;
-  /** It is not ticked, but all that is under it is. */
-  isSpent?: boolean;
+  /** All of the checkboxes under the task are ticked, even if the task itself is not. */
+  arePartsDone?: boolean;
 }
 
 const boxesIn = (lines: Line[]): Item["box"][] => lines.flatMap((line) => itemOf(line)?.box ?? []);
@@ -25,9 +25,9 @@ export function tasksOfLists(lists: List[]): Task[] {
   const items = lists.flatMap((list) => list.items);
   return titlesOf(items.map(({ title }) => title)).map((title, index) => {
     const { line, box, body, list, title: typed } = items[index] as Item;
-    const isSpent = allTicked(boxesIn(body));
-    const isFinished = box === "ticked" || title.isFinished || (!box && (isSpent || done.has(list)));
-    return Object.assign(title, { line, typed, body, section: list.section, isSpent, isFinished });
+    const arePartsDone = allTicked(boxesIn(body));
+    const isFinished = box === "ticked" || title.isFinished || (!box && (arePartsDone || done.has(list)));
+    return Object.assign(title, { line, typed, body, section: list.section, arePartsDone, isFinished });
   });
 }
 
@@ -70,7 +70,7 @@ function outermost(sections: Section[]): Section[] {
   return sections.filter(({ parent }) => !withAncestors(parent).some((each) => all.has(each)));
 }
 
-/** Headings that are tasks: "Task 1" always, and other numbered ones unless their lists are. */
+/** The headings that are tasks. "Task 1" always is. Other numbered headings are, unless their lists are the tasks. */
 function taskHeadings(sections: Section[], isChecklist: boolean): Section[] {
   const titles = titlesOf(sections.map(({ title }) => boxOf(title).title));
   const read = new Map(sections.map((section, index) => [section, titles[index] as Title]));
@@ -88,9 +88,9 @@ function taskHeadings(sections: Section[], isChecklist: boolean): Section[] {
   const parts = phases.map(({ children }) => children.filter(isNumbered));
   const leaves = parts.every(({ length }) => length > 0) ? parts.flat() : phases;
   const named = sections.filter(({ parent }) => parent && ownRole(parent) === "tasks");
-  const giveOrders = (some: Section[]): boolean => most(some, (each) => isOrder(read.get(each)?.words ?? ""));
+  const areImperative = (some: Section[]): boolean => most(some, (each) => isImperative(read.get(each)?.words ?? ""));
   const steps = ofKind(all, STEPS);
-  const found = [steps, leaves, giveOrders(named) ? named : []].find(({ length }) => length > 0) ?? [];
+  const found = [steps, leaves, areImperative(named) ? named : []].find(({ length }) => length > 0) ?? [];
   const headings = found.filter((each) => ownRole(each) !== "excluded");
   const inside = new Set(headings.flatMap(withDescendants));
   const boxed = sections.flatMap(({ lists }) => lists).filter((list) => hasBoxes(list) && !isAside(roleOfList(list)));
@@ -98,10 +98,10 @@ function taskHeadings(sections: Section[], isChecklist: boolean): Section[] {
   if (isList || boxed.some((list) => !inside.has(list.section) && roleOfList(list) === "tasks")) return [];
   const hasLists =
     boxed.some(({ section }) => inside.has(section)) || (isChecklist && [...inside].some(({ lists }) => lists[0]));
-  return found === steps || giveOrders(headings) || !hasLists ? headings : [];
+  return found === steps || areImperative(headings) || !hasLists ? headings : [];
 }
 
-/** With no box in the file, a list is the plan only where nothing else may be. */
+/** In a file with no checkboxes, chooses the list that is the plan. Fails if several lists might be. */
 function plainLists(lists: List[], fail: Fail): List[] {
   const named = lists.filter((list) => roleOfList(list) === "tasks");
   const numbered = lists.filter(({ items }) => items[0]?.isNumbered);
@@ -115,7 +115,7 @@ function plainLists(lists: List[], fail: Fail): List[] {
   return chosen;
 }
 
-/** In a file of nothing but lists and headings, each list is of tasks unless its heading says otherwise. */
+/** In a file of only lists and headings, every list has tasks unless its heading says otherwise. */
 export function taskLists(sections: Section[], isChecklist: boolean, fail: Fail): List[] {
   const all = sections.flatMap(({ lists }) => lists).filter((list) => roleOfList(list) !== "excluded");
   const isNumberedToo = (list: List): boolean => list.items.every(({ box, title }) => box && /^\W*T?\d/.test(title));
@@ -143,7 +143,7 @@ function withParts(tasks: Task[]): Task[] {
       for (const line of [task.line, ...task.body]) last.body.push(line);
       // A star marks a part that may be left out.
       last.isFinished &&= task.isFinished || /^\\?\*\s/.test(task.typed);
-      last.isSpent = task.isFinished && (last.isSpent || task.id.endsWith(".1"));
+      last.arePartsDone = task.isFinished && (last.arePartsDone || task.id.endsWith(".1"));
     }
   }
   return whole;

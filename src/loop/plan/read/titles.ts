@@ -1,15 +1,15 @@
-// What a task's title says besides its words: its id, that it is finished, and what it comes after.
+// Splits a task's title into its id, its words, and marks such as "done".
 
 const WORD = "task|step|story|user story|phase|stage|part|milestone|sprint|chunk|commit|pr|任务|步骤|阶段|задача|шаг";
 const NUMBER = "\\d+(?:\\.\\d+)*[a-z]?";
 const END = "(?:\\s*[:：)]\\s*|\\.(?!\\d)\\s*|\\s+[-–—]\\s+)";
 
-/** These can be nothing but an id. */
+/** Prefixes that are certainly ids. */
 const SURE = new RegExp(
   `^(?:(${WORD})\\s*#?(${NUMBER}|(?<=\\s)[a-z]\\d*(?=[:.]))(?:${END}|\\s+|$)|(${NUMBER})[.)、](?!\\d)\\s*|\\[?(T\\d{3,}[a-z]?)\\]?(?:${END}|\\s+))`,
   "iu",
 );
-/** These may be words, as in "2.0 release" and "S3 upload". */
+/** Prefixes that may be ids or part of the title, as in "2.0 release" and "S3 upload". */
 const LIKELY = /^\[?((?:[A-Z]{1,8}[-.]?)?\d+(?:[.-]\d+)*[a-z]?)\]?(?:\s*[:：)]\s*|\.\s+|\s+[-–—]\s+|\s+)/u;
 
 const MARK = /^(?:\[(?:P\d?|US-?\d+|Story ?\d+|Final)\]|\(P\d?\)|\\?\*(?=\s)|[✅✔☑✓⬜🔲⏳🚧]\uFE0F?)\s*/u;
@@ -57,7 +57,7 @@ function titleOf(typed: string, trustsLikely: boolean): Title {
   };
 }
 
-/** What may be a word is an id where most titles have one, and they count up as ids do. */
+/** An uncertain prefix counts as an id only if most titles have one, and the numbers start at 1. */
 export function titlesOf(typed: string[]): Title[] {
   const all = typed.map((each) => titleOf(each, true));
   const ids = new Set(all.flatMap(({ id }) => id ?? []));
@@ -66,7 +66,7 @@ export function titlesOf(typed: string[]): Title[] {
 }
 
 /** The words after "depends on", which may be other tasks' ids. */
-export const awaitedIn = (text: string): string[] =>
+export const dependenciesIn = (text: string): string[] =>
   [...text.matchAll(AFTER)].flatMap(([, list = ""]) => {
     const words = list
       .toLowerCase()
@@ -87,7 +87,7 @@ const CHECKPOINT = [
 
 export const isCheckpoint = (words: string): boolean => CHECKPOINT.some((pattern) => pattern.test(words));
 
-export const isOrder = (words: string): boolean =>
+export const isImperative = (words: string): boolean =>
   /^(add|build|change|configure|convert|create|define|delete|document|enable|expose|extend|extract|fix|handle|implement|install|integrate|introduce|make|migrate|modify|move|refactor|register|remove|rename|replace|rewrite|set up|split|support|test|update|upgrade|use|wire|write) \S/i.test(
     words,
   );

@@ -4,7 +4,7 @@ import type { Move } from "../../charts/edges.ts";
 import { Label, verdictOf } from "./diagram.tsx";
 import type { Marks } from "./marks.ts";
 
-/** A function has no journal, so its chart marks only where it is. */
+/** A function has no journal, so its chart marks only the current state. */
 export const Legend: FC<{ hasJournal: boolean }> = ({ hasJournal }) => (
   <ul class="chart-legend" aria-label="Legend">
     <li class="swatch" data-mark="here">
@@ -44,7 +44,7 @@ const MoveView: FC<Move> = ({ to, edge }) => (
   </li>
 );
 
-/** The present state with its description, and the way by which it was reached. */
+/** The current state with its description, and the transitions that led to it. */
 export const Caption: FC<{ atlas: Atlas; marks: Marks; moment: string }> = ({
   atlas,
   marks: { here, last },

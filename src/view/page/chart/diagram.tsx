@@ -22,7 +22,7 @@ export const Label: FC<Pick<Arrow, "label" | "guard">> = ({ label, guard }) => (
   </>
 );
 
-/** The arrows in words: for a screen reader, and in place of the lines on a narrow screen. */
+/** The arrows as text, for a screen reader and for a narrow screen, which has no lines. */
 const Exits: FC<Props & { box: Box }> = ({ drawing, marks, box }) => (
   <ul class="exits">
     {drawing.arrows

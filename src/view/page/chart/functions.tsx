@@ -12,8 +12,8 @@ interface Tab {
 
 const FILE_NOTES: Record<ShownRun["file"], string | undefined> = {
   same: undefined,
-  changed: "Its file has other conditions now. Those shown are in force until you activate it again.",
-  unreadable: "Its file is broken or gone, so it cannot be activated again.",
+  changed: "The function's file has changed. The conditions shown here apply until you activate the function again.",
+  unreadable: "The function's file is broken or gone, so the function cannot be activated again.",
 };
 
 const KEYS: Record<string, (index: number, count: number) => number> = {
@@ -28,7 +28,7 @@ const tabsOf = (sessions: ShownSession[]): Tab[] =>
     session.runs.map((run) => ({ id: encodeURIComponent(`${session.id}/${run.name}`), session, run })),
   );
 
-/** The end of the id tells apart two sessions of one title. */
+/** The end of the id tells apart two sessions that have the same title. */
 const SessionName: FC<ShownSession> = ({ id, title }) => (
   <span class="session-name" title={title}>
     <bdi>{title ?? "Session"}</bdi> <span>…{id.slice(-4)}</span>
@@ -96,7 +96,7 @@ const Panel: FC<{ tab: Tab }> = ({ tab: { id, run } }) => (
   </div>
 );
 
-/** The first tab shown is one that is at work, and it stays until the user chooses another. */
+/** Starts on the tab of a running function, and stays there until the user chooses another tab. */
 const Runs: FC<{ tabs: Tab[] }> = ({ tabs }) => {
   const working = tabs.findLast(({ run }) => run.phase === "gated" || run.phase === "active");
   const [id, choose] = useState((working ?? tabs[0])?.id);
@@ -118,7 +118,7 @@ const None: FC = () => (
   </div>
 );
 
-/** The functions of the sessions that used some last. */
+/** The functions of the sessions that used functions most recently. */
 export const Functions: FC = () => {
   const shown = usePolled<ShownFunctions>("charts/functions");
   const tabs = tabsOf(shown?.sessions ?? []);

@@ -10,7 +10,7 @@ interface Size {
 
 export type Rect = Point & Size;
 
-/** An arrow's corners, and the point on it that its label is at: on the line, or to one side. */
+/** An arrow's corners, and where its label goes: on the line, or to one side. */
 export interface Route {
   points: Point[];
   label: Point;
@@ -29,7 +29,7 @@ function towards(from: Point, to: Point, length: number): Point {
 
 const pair = ({ x, y }: Point): string => `${x.toFixed(1)},${y.toFixed(1)}`;
 
-/** An SVG path with round corners. It stops short, or a thick line would blunt the head. */
+/** An SVG path with round corners. It ends before the arrow's head, which a thick line would blunt. */
 export const shaftOf = (points: Point[]): string =>
   points
     .map((point, index) => {

@@ -2,10 +2,10 @@
 import type { Arrow } from "../../charts/drawing.ts";
 import type { Point, Rect, Route } from "./geometry.ts";
 
-/** From a box to the first line that runs beside it, and from each line to the next. */
+/** The gap between a box and the nearest line, and the gap between two parallel lines. */
 const CLEARANCE = 17;
 const LANE = 19;
-/** Between two arrows that join the same boxes. */
+/** The gap between two arrows that join the same boxes. */
 const SPREAD = 18;
 
 interface Ends {
@@ -13,7 +13,7 @@ interface Ends {
   to: Rect;
 }
 
-type Shape = "upright" | "level" | "over" | "around";
+type Shape = "vertical" | "horizontal" | "over" | "around";
 
 const right = ({ x, width }: Rect): number => x + width;
 const bottom = ({ y, height }: Rect): number => y + height;
@@ -24,7 +24,7 @@ const flipRect = (rect: Rect): Rect => ({ ...flip(rect), width: rect.height, hei
 const flipEnds = ({ from, to }: Ends): Ends => ({ from: flipRect(from), to: flipRect(to) });
 const lengthOf = ({ from, to }: Ends): number => Math.abs(from.x - to.x) + Math.abs(from.y - to.y);
 
-/** Where a straight line down from one to the other would run, if no box is in its way. */
+/** The x of a vertical line between the two boxes, or undefined if they do not overlap or a box is in the way. */
 function corridor({ from, to }: Ends, all: Rect[]): number | undefined {
   const left = Math.max(from.x, to.x);
   const end = Math.min(right(from), right(to));
@@ -35,17 +35,17 @@ function corridor({ from, to }: Ends, all: Rect[]): number | undefined {
 }
 
 function shapeOf(ends: Ends, all: Rect[]): Shape {
-  if (corridor(ends, all) !== undefined) return "upright";
-  if (corridor(flipEnds(ends), all.map(flipRect)) !== undefined) return "level";
+  if (corridor(ends, all) !== undefined) return "vertical";
+  if (corridor(flipEnds(ends), all.map(flipRect)) !== undefined) return "horizontal";
   return ends.from.y === ends.to.y ? "over" : "around";
 }
 
-function upright({ from, to }: Ends, shift: number): Point[] {
+function vertical({ from, to }: Ends, shift: number): Point[] {
   const x = (corridor({ from, to }, []) ?? 0) + shift;
   return (from.y < to.y ? [bottom(from), to.y] : [from.y, bottom(to)]).map((y) => ({ x, y }));
 }
 
-/** It keeps to the near side of each box, since the middle is for upright arrows. */
+/** An arrow above a row. It uses the near side of each box, because vertical arrows use the middle. */
 function over({ from, to }: Ends, lane: number): Route {
   const y = from.y - CLEARANCE - lane * LANE;
   const port = (box: Rect, other: Rect): number => {
@@ -63,7 +63,7 @@ function over({ from, to }: Ends, lane: number): Route {
   return { points, label: { x: (start + end) / 2, y } };
 }
 
-/** By the right margin, and by the top one to a box that is not at the right. */
+/** An arrow through the right margin. It reaches a box that is not at the right edge through the top margin. */
 function around({ from, to }: Ends, lane: number, all: Rect[]): Route {
   const edge = Math.max(...all.map(right));
   const corner = { x: edge + CLEARANCE + 8 + lane * LANE, y: Math.min(...all.map(({ y }) => y)) - CLEARANCE - 4 };
@@ -80,11 +80,11 @@ function around({ from, to }: Ends, lane: number, all: Rect[]): Route {
   const points = [...leg(from, to), ...leg(to, from).reverse()];
   const [first, second] = points.filter(({ y }) => y === corner.y);
   if (first && second) return { points, label: halfway(first, second) };
-  // The margin is too narrow for words, so they stand in the gap under the upper box.
+  // The margin is too narrow for the label, so the label goes in the gap below the upper box.
   return { points, label: { x: corner.x, y: Math.min(bottom(from), bottom(to)) + LANE }, side: "left" };
 }
 
-/** A route for each arrow. Of those that share a margin, the shorter runs inside, so that none cross. */
+/** A route for each arrow. When arrows share a margin, the shorter arrow runs inside, so that they do not cross. */
 export function routesInGrid(arrows: Arrow[], rects: Record<string, Rect>): Route[] {
   const all = Object.values(rects);
   const lines = arrows.map(({ from, to }) => {
@@ -99,8 +99,8 @@ export function routesInGrid(arrows: Arrow[], rects: Record<string, Rect>): Rout
     if (shape === "around") return around(line, lane, all);
     const twins = lines.filter((each) => each.pair === pair);
     const shift = (twins.indexOf(line) - (twins.length - 1) / 2) * SPREAD;
-    const points = shape === "upright" ? upright(line, shift) : upright(flipEnds(line), shift).map(flip);
-    const side = shape === "upright" ? "left" : shift > 0 ? "below" : "above";
+    const points = shape === "vertical" ? vertical(line, shift) : vertical(flipEnds(line), shift).map(flip);
+    const side = shape === "vertical" ? "left" : shift > 0 ? "below" : "above";
     return { points, label: halfway(...(points as [Point, Point])), side };
   });
 }

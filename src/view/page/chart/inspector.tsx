@@ -2,15 +2,15 @@ import { type FC, useEffect, useRef, useState } from "hono/jsx/dom";
 import { remember, remembered } from "../cookie.ts";
 
 const HOSTED = "https://stately.ai/inspect";
-/** A frame does not tell that it failed to load. All that can be known is that no inspector has answered. */
-const PATIENCE_MS = 5000;
+/** An iframe does not report a failed load, so the only sign of failure is that no inspector answers in time. */
+const TIMEOUT_MS = 5000;
 
 type Status = "loading" | "silent" | "connected";
 
-/** Each time that the inspector says it listens, it is given the present and then all that follows. */
+/** Each time that the inspector connects, sends it the current states and then every update. */
 function relay(frame: HTMLIFrameElement, address: string, tell: (status: Status) => void): () => void {
   const { origin } = new URL(address);
-  const timer = setTimeout(() => tell("silent"), PATIENCE_MS);
+  const timer = setTimeout(() => tell("silent"), TIMEOUT_MS);
   let source: EventSource | undefined;
   const hear = (message: MessageEvent): void => {
     const isOurs = message.source === frame.contentWindow && message.origin === origin;
@@ -30,14 +30,14 @@ function relay(frame: HTMLIFrameElement, address: string, tell: (status: Status)
   };
 }
 
-/** One press of the button. Its frame stays after the error, since a slow inspector may still answer. */
-interface Try {
+/** One attempt to load the inspector. The iframe stays after a timeout, because a slow inspector may still answer. */
+interface Attempt {
   address: string;
   status: Status;
   count: number;
 }
 
-const Frame: FC<Try & { tell(status: Status): void }> = ({ address, status, tell }) => {
+const Frame: FC<Attempt & { tell(status: Status): void }> = ({ address, status, tell }) => {
   const frame = useRef<HTMLIFrameElement>(null);
   useEffect(() => relay(frame.current as HTMLIFrameElement, address, tell), []);
   return (
@@ -45,7 +45,7 @@ const Frame: FC<Try & { tell(status: Status): void }> = ({ address, status, tell
   );
 };
 
-const Consent: FC<{ tried?: Try; load(address: string): void }> = ({ tried, load }) => {
+const Consent: FC<{ tried?: Attempt; load(address: string): void }> = ({ tried, load }) => {
   const [address, setAddress] = useState(() => remembered("inspector") ?? HOSTED);
   const submit = (event: Event): void => {
     event.preventDefault();
@@ -82,10 +82,10 @@ const Consent: FC<{ tried?: Try; load(address: string): void }> = ({ tried, load
   );
 };
 
-/** Nothing is loaded or sent until the user has read what will be, and closing ends both. */
+/** Nothing is loaded or sent until the user has confirmed. Closing the dialog ends the feed. */
 export const Inspector: FC = () => {
   const dialog = useRef<HTMLDialogElement>(null);
-  const [tried, setTried] = useState<Try | undefined>(undefined);
+  const [tried, setTried] = useState<Attempt | undefined>(undefined);
   const load = (address: string): void => {
     remember("inspector", address);
     setTried({ address, status: "loading", count: (tried?.count ?? 0) + 1 });

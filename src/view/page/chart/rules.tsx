@@ -26,7 +26,7 @@ const Branch: FC<Tree> = ({ text, holds, parts }) => (
 function noteOn({ key, effect }: Rule, { phase }: ShownRun): string | undefined {
   if (effect) return `Then: ${effect}.`;
   const isPast = (key === "gate" || key === "requires") && (phase === "active" || phase === "complete");
-  return isPast ? "It has been met, and is not asked again." : undefined;
+  return isPast ? "This condition has been met, and is not checked again." : undefined;
 }
 
 /** Each of a function's conditions as a tree, with the value of every part. */

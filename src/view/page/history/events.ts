@@ -5,19 +5,19 @@ const COMMANDS: Record<string, string> = {
   approve: "You approved",
   resume: "You resumed",
   pause: "You paused",
-  stop: "You stopped it",
+  stop: "You stopped the loop",
   skip: "You skipped the step",
   rollback: "You rolled back",
   hint: "You gave a hint",
   budget: "The budget was set",
   merge: "The merge went to the agent",
-  "xstate.init": "It began",
+  "xstate.init": "The loop started",
 };
 
 const ARRIVALS: Record<string, string> = {
   awaiting_approval: "The plan is ready",
-  done: "It is done",
-  stopped: "It has stopped",
+  done: "The loop is done",
+  stopped: "The loop has stopped",
 };
 
 export const failureLine = ({ headline, count }: NonNullable<Entry["failure"]>): string => headline ?? `${count} wrong`;
@@ -28,7 +28,7 @@ function commitLine({ is, id, step }: NonNullable<Entry["commit"]>): string {
   return is === "step" ? `Step ${step} was committed as ${commit}` : `${commit} went back to before step ${step}`;
 }
 
-/** What happened, in a sentence, if this is one of the few events that tell the loop's story. */
+/** A sentence for an important event. Other events return undefined, and are listed only under "Every event". */
 export function milestoneOf({ event, step, phase, moves, failure, commit, reason }: Entry): string | undefined {
   if (failure) return `Step ${step}, attempt ${failure.attempt} failed: ${failureLine(failure)}`;
   if (commit) return commitLine(commit);
@@ -40,7 +40,7 @@ export function milestoneOf({ event, step, phase, moves, failure, commit, reason
 export const toneOf = ({ failure, commit, reason, phase }: Entry): string =>
   failure ? "failed" : commit ? "done" : reason ? "paused" : phase;
 
-/** How long the loop has run. It did not while it waited, nor between a crash and the restart that found it. */
+/** How long the loop has run. Pauses, and the time between a crash and the restart, do not count. */
 export const runningMs = (entries: Entry[]): number =>
   entries.reduce((sum, { at, event }, index) => {
     const before = entries[index - 1];

@@ -7,7 +7,7 @@ import { linkTo } from "../route.ts";
 import { milestoneOf, toneOf } from "./events.ts";
 import { type Moment, Scrubber } from "./scrubber.tsx";
 
-/** The list shows this many events on each side of the one in view. */
+/** The list shows this many events before and after the selected event. */
 const REACH = 100;
 
 const titleOf = (entry: Entry): string =>
@@ -15,11 +15,11 @@ const titleOf = (entry: Entry): string =>
 
 const Events: FC<Moment & { at: number; isAll: boolean }> = ({ entries, at, pick, isAll }) => {
   const list = useRef<HTMLOListElement>(null);
-  const told = useMemo(
+  const listed = useMemo(
     () => [...entries.keys()].filter((index) => isAll || milestoneOf(entries[index] as Entry)),
     [entries, isAll],
   );
-  const middle = told.findLastIndex((index) => index <= at);
+  const middle = listed.findLastIndex((index) => index <= at);
   useEffect(() => {
     const row = list.current?.querySelector<HTMLElement>('[aria-current="true"]');
     const { scrollTop = 0, clientHeight = 0 } = list.current ?? {};
@@ -28,11 +28,11 @@ const Events: FC<Moment & { at: number; isAll: boolean }> = ({ entries, at, pick
   }, [at, isAll]);
   return (
     <ol class="events" ref={list}>
-      {told.slice(Math.max(0, middle - REACH), middle + REACH).map((index) => {
+      {listed.slice(Math.max(0, middle - REACH), middle + REACH).map((index) => {
         const entry = entries[index] as Entry;
         return (
           <li key={index}>
-            <button type="button" aria-current={String(index === told[middle])} onClick={() => pick(index)}>
+            <button type="button" aria-current={String(index === listed[middle])} onClick={() => pick(index)}>
               <time>{when(entry.at)}</time>
               <i class="dot" data-phase={toneOf(entry)} />
               <span>{titleOf(entry)}</span>
@@ -63,20 +63,20 @@ const Details: FC<{ name: string; entry: Entry }> = ({ name, entry }) => {
             {words(from)} → {words(to)} {guards?.[index] && <code>if {guards[index]}</code>}
           </li>
         ))}
-        {moves.length === 0 && <li>It stayed in {words(states.at(-1) ?? "")}.</li>}
+        {moves.length === 0 && <li>The loop stayed in {words(states.at(-1) ?? "")}.</li>}
       </ul>
       <a href={linkTo(name, "chart")}>Show this moment on the chart</a>
     </section>
   );
 };
 
-/** What has happened, and all that is known of the picked event. */
+/** The list of events, and the details of the selected event. */
 export const History: FC<Moment & { name: string }> = ({ name, ...moment }) => {
   const { entries, picked } = moment;
   const [isAll, setAll] = useState(false);
   const at = picked ?? entries.length - 1;
   const entry = entries[at];
-  if (!entry) return <p class="muted">Its journal is empty.</p>;
+  if (!entry) return <p class="muted">The loop's journal is empty.</p>;
   return (
     <div class="history">
       <Scrubber {...moment} />

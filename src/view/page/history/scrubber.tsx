@@ -7,12 +7,12 @@ const BANDS = 150;
 
 export interface Moment {
   entries: Entry[];
-  /** Nothing for the present. */
+  /** The index of the selected entry, or undefined for the present. */
   picked?: number;
   pick(index?: number): void;
 }
 
-/** The whole run in a fixed number of bands. Each stands for a failure within it, or else for its last event. */
+/** Divides the run into bands. Returns the index of each band's first failure, or else of its last event. */
 function bandsOf(entries: Entry[]): number[] {
   const count = Math.min(BANDS, entries.length);
   const edge = (band: number): number => Math.floor((band * entries.length) / count);
@@ -22,13 +22,13 @@ function bandsOf(entries: Entry[]): number[] {
   });
 }
 
-/** The bands are for a pointer, and the slider under them does the same for the keys. */
+/** The timeline. The bands are for the mouse, and the slider below them does the same for the keyboard. */
 export const Scrubber: FC<Moment> = ({ entries, picked, pick }) => {
   const bands = useMemo(() => bandsOf(entries).map((index) => [index, entries[index] as Entry] as const), [entries]);
   const slider = useRef<HTMLInputElement>(null);
   const last = entries.length - 1;
   const at = picked ?? last;
-  // A value that is set before the new maximum would be cut to the old one.
+  // Set `max` first, or the browser would clamp the value to the old maximum.
   useLayoutEffect(() => void Object.assign(slider.current ?? {}, { max: last, value: at }), [last, at]);
   const slide = (): void => pick(slider.current?.valueAsNumber === last ? undefined : slider.current?.valueAsNumber);
   return (

@@ -6,13 +6,13 @@ import { refresh } from "../poll.ts";
 import { addressOf } from "../route.ts";
 import { Ask } from "./ask.tsx";
 
-/** An action, and the state that the user saw on choosing it. */
+/** An action, and the loop's state that the user saw when they chose it. */
 interface Choice {
   offer: Offer;
   shown: string;
 }
 
-/** Gives the reason of a refusal. */
+/** Returns the reason for a refusal, or "" on success. */
 async function post(name: string, { offer, shown }: Choice, text?: string): Promise<string> {
   const sent = {
     method: "POST",
@@ -21,12 +21,12 @@ async function post(name: string, { offer, shown }: Choice, text?: string): Prom
   };
   const response = await fetch(`${addressOf(name)}/${offer.action}`, sent).catch(() => undefined);
   refresh();
-  return response?.text() ?? "The server did not answer, so this may not have been done.";
+  return response?.text() ?? "The server did not answer, so the command may not have been carried out.";
 }
 
-const Said: FC<{ review: Review; refusal: string }> = ({ review: { given, ticket }, refusal }) => {
-  const text = refusal || (given?.isPending ? `Giving the command to ${given.action}…` : given?.text);
-  // What a loop says on coming to rest is all on the page.
+const Outcome: FC<{ review: Review; refusal: string }> = ({ review: { given, ticket }, refusal }) => {
+  const text = refusal || (given?.isPending ? `Sending the ${given.action} command…` : given?.text);
+  // Other replies only repeat what the page already shows.
   const isNews = refusal || given?.isPending || given?.failed || given?.action === "hint";
   return (
     <div role="status">
@@ -37,7 +37,7 @@ const Said: FC<{ review: Review; refusal: string }> = ({ review: { given, ticket
   );
 };
 
-/** What can be done now, the one that helps first. */
+/** The buttons for the commands that the loop accepts now. The most useful command comes first. */
 export const Actions: FC<{ review: Review; isLost: boolean }> = ({ review, isLost }) => {
   const { name, offers, shown, given, group } = review;
   const [asking, setAsking] = useState<Choice | undefined>(undefined);
@@ -47,9 +47,9 @@ export const Actions: FC<{ review: Review; isLost: boolean }> = ({ review, isLos
   const give = async (choice: Choice, text?: string): Promise<void> => {
     const why = await post(name, choice, text);
     setRefusal(why);
-    // A refusal keeps what was typed.
+    // After a refusal the form stays open, so that the typed text is not lost.
     if (!why || !choice.offer.takes) setAsking(undefined);
-    // The button may go with the state, and would take the focus with it.
+    // The button may disappear when the state changes, so move the focus to its container.
     if (!why) area.current?.focus();
   };
   const choose = (offer: Offer): void => {
@@ -85,12 +85,12 @@ export const Actions: FC<{ review: Review; isLost: boolean }> = ({ review, isLos
           key={asking.offer.action}
           offer={asking.offer}
           budget={review.loop?.budget}
-          // Words for the agent are for the loop as it is when they are sent.
+          // Typed text applies to the loop's state at the time of sending, not at the time that the form was opened.
           give={(text) => give(asking.offer.takes ? { ...asking, shown } : asking, text)}
           cancel={cancel}
         />
       )}
-      <Said review={review} refusal={refusal} />
+      <Outcome review={review} refusal={refusal} />
     </div>
   );
 };

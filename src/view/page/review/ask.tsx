@@ -1,20 +1,20 @@
 import { type FC, useEffect, useRef } from "hono/jsx/dom";
 import type { Offer } from "../../review/offers.ts";
-import type { Begun } from "../../review/review.ts";
+import type { LoopDetails } from "../../review/review.ts";
 import { capital } from "../format.ts";
 
 interface Props {
   offer: Offer;
-  budget?: Begun["budget"];
+  budget?: LoopDetails["budget"];
   give(text?: string): void;
   cancel(): void;
 }
 
-/** Twice the limit that was reached, and the other as it is. */
+/** The suggested limit: twice the amount spent if the limit was reached, or else the limit unchanged. */
 const raised = (spent: number, limit: number): string =>
   limit >= Number.MAX_SAFE_INTEGER ? "" : String(spent >= limit ? Math.ceil(200 * spent) / 100 : limit);
 
-const Limits: FC<{ budget: Begun["budget"] }> = ({ budget }) => (
+const Limits: FC<{ budget: LoopDetails["budget"] }> = ({ budget }) => (
   <div class="limits">
     <label>
       Actions
@@ -38,7 +38,7 @@ function textOf(form: HTMLFormElement): string {
   return fields.map(([name, value]) => (name === "hint" ? value : `${name}=${value}`)).join(" ");
 }
 
-/** Asks for what an action takes, or whether it is meant. */
+/** A form that asks for an action's hint or limits, or for confirmation. */
 export const Ask: FC<Props> = ({ offer, budget, give, cancel }) => {
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => form.current?.querySelector<HTMLElement>("textarea, input, [type=button]")?.focus(), []);

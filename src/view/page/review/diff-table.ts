@@ -2,7 +2,7 @@ import { parsePatch, type StructuredPatch } from "diff";
 import { counted } from "../../../base/text.ts";
 import type { Changes } from "../../review/changes.ts";
 
-// A diff never changes, and has thousands of rows, so it is built once, with no virtual tree to keep.
+// A diff never changes and may have thousands of rows, so it is built once as plain DOM, with no virtual tree.
 
 /** The browser lays out only the blocks that are in view. */
 const BLOCK_ROWS = 100;

@@ -8,7 +8,7 @@ interface Props {
   name: string;
   /** A step's commit, or the tree of uncommitted work. */
   id: string;
-  /** They are known only at the loop's end, and then the diff is marked anew. */
+  /** Changes when the surviving mutants are known, at the loop's end. The diff is then fetched again. */
   survivors: number;
 }
 
@@ -38,7 +38,9 @@ const Shown: FC<{ changes: Changes }> = ({ changes }) => {
 const Fetched: FC<Props> = (props) => {
   const [changes, setChanges] = useState<Changes | string>("Loading…");
   useEffect(() => {
-    fetchChanges(props).then(setChanges, () => setChanges("The server did not answer. Close this, and open it again."));
+    fetchChanges(props).then(setChanges, () =>
+      setChanges("The server did not answer. Close the diff, and open it again."),
+    );
   }, [props.id, props.survivors]);
   return typeof changes === "string" ? <p class="folded">{changes}</p> : <Shown changes={changes} />;
 };

@@ -6,7 +6,7 @@ import { OldAndNew } from "./old-and-new.tsx";
 export const Place: FC<{ file?: string; line?: number }> = ({ file, line }) =>
   file ? <code class="place">{line ? `${file}:${line}` : file}</code> : null;
 
-/** What was wrong with an attempt. */
+/** The failed tests and findings of an attempt. */
 export const Faults: FC<{ name: string; failure: Failure }> = ({ name, failure: { faults, count, log } }) => (
   <ul class="faults">
     {faults.map((fault) => (

@@ -1,7 +1,7 @@
 import { type Child, type FC, useMemo } from "hono/jsx/dom";
 import { dollars } from "../../../base/text.ts";
 import type { Entry } from "../../../loop/store/journal.ts";
-import type { Begun, Review } from "../../review/review.ts";
+import type { LoopDetails, Review } from "../../review/review.ts";
 import { number, span, when } from "../format.ts";
 import { runningMs } from "../history/events.ts";
 
@@ -16,7 +16,7 @@ const Figure: FC<{ label: string; value: string; of?: string; share?: number; ch
   </div>
 );
 
-const Budget: FC<{ loop: Begun }> = ({ loop: { budget, unpriced } }) => {
+const Budget: FC<{ loop: LoopDetails }> = ({ loop: { budget, unpriced } }) => {
   const capped = (spent: number, most: number, show: (amount: number) => string): { value: string } => ({
     value: show(spent),
     ...(budget.enabled && most < Number.MAX_SAFE_INTEGER && { of: show(most), share: spent / most }),
@@ -34,7 +34,7 @@ const Budget: FC<{ loop: Begun }> = ({ loop: { budget, unpriced } }) => {
 };
 
 /** How far the loop is, and what it has cost. */
-export const Figures: FC<{ review: Review; loop: Begun; entries: Entry[] }> = ({ review, loop, entries }) => {
+export const Figures: FC<{ review: Review; loop: LoopDetails; entries: Entry[] }> = ({ review, loop, entries }) => {
   const { committed, steps, at } = review;
   const ran = useMemo(() => runningMs(entries), [entries]);
   return (

@@ -1,7 +1,7 @@
 import { diffWordsWithSpace } from "diff";
 import { type FC, useMemo } from "hono/jsx/dom";
 
-/** Past this many edits the two have little in common, and nothing is marked. */
+/** Beyond this many edits the two versions have little in common, so no words are marked. */
 const MAX_EDITS = 200;
 
 /** Two versions of some lines, side by side, with the words that differ marked. */

@@ -1,14 +1,14 @@
 import type { FC } from "hono/jsx/dom";
 import type { Report } from "../../../loop/report/report.ts";
 import type { Entry } from "../../../loop/store/journal.ts";
-import type { Begun, Review } from "../../review/review.ts";
+import type { LoopDetails, Review } from "../../review/review.ts";
 import { Actions } from "./actions.tsx";
 import { Place } from "./faults.tsx";
 import { Figures } from "./figures.tsx";
 import { OldAndNew } from "./old-and-new.tsx";
 import { Steps } from "./steps.tsx";
 
-/** The page lays out this many flags, and `loopcraft status --json` lists all. */
+/** The page shows at most this many flags. `loopcraft status --json` lists all of them. */
 const MAX_FLAGS = 200;
 
 const FINAL: Record<Report["final"]["outcome"], [tone: string, mark: string]> = {
@@ -81,7 +81,7 @@ const Message: FC<{ title: string; text?: string; tone?: string }> = ({ title, t
     </section>
   ) : null;
 
-const Findings: FC<{ loop: Begun }> = ({ loop: { report, phase } }) => {
+const Findings: FC<{ loop: LoopDetails }> = ({ loop: { report, phase } }) => {
   const hasEnded = phase === "done" || phase === "stopped";
   return (
     <>

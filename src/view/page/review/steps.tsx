@@ -2,22 +2,22 @@ import { type FC, useMemo } from "hono/jsx/dom";
 import { counted, dollars } from "../../../base/text.ts";
 import type { Step } from "../../../loop/plan/steps.ts";
 import type { Entry } from "../../../loop/store/journal.ts";
-import type { Begun } from "../../review/review.ts";
+import type { LoopDetails } from "../../review/review.ts";
 import { when } from "../format.ts";
 import { failureLine } from "../history/events.ts";
 import { Diff } from "./diff.tsx";
 import { Faults } from "./faults.tsx";
 
-/** Diffs start open, as far as a reader and a browser take them in at once. */
+/** Diffs start open up to these limits. More would overwhelm the reader and slow the browser. */
 const OPEN = { steps: 20, lines: 5000 };
 
 interface Props {
   name: string;
-  loop: Begun;
+  loop: LoopDetails;
   entries: Entry[];
 }
 
-function standingOf({ status }: Step, { phase }: Begun): string {
+function standingOf({ status }: Step, { phase }: LoopDetails): string {
   if (status !== "active") return { done: "committed", skipped: "skipped", pending: "not begun" }[status];
   return phase === "stopped"
     ? "not finished"
@@ -26,7 +26,7 @@ function standingOf({ status }: Step, { phase }: Begun): string {
       : "under way";
 }
 
-/** The journal has every attempt, from before a rollback too. Without it, the state file has their headlines. */
+/** The journal has every attempt, even from before a rollback. With no journal, the stored headlines are shown. */
 const Attempts: FC<{ name: string; step: Step; failed: Entry[]; undoneAt: number }> = ({
   name,
   step,
@@ -57,7 +57,7 @@ const Attempts: FC<{ name: string; step: Step; failed: Entry[]; undoneAt: number
 );
 
 const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, entries, index, isOpen }) => {
-  const { step, facts } = loop.report.steps[index] as Begun["report"]["steps"][number];
+  const { step, facts } = loop.report.steps[index] as LoopDetails["report"]["steps"][number];
   const { title, details, check, commit, attempts, costUsd, summary, status, flags = [] } = step;
   const mine = entries.filter((entry) => entry.step === index + 1 && entry.failure);
   // A rollback leaves the loop at the first step that it undid.
@@ -91,7 +91,7 @@ const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, 
         ))}
         {check && (
           <li>
-            Its own check: <code>{check}</code>
+            The step's check: <code>{check}</code>
           </li>
         )}
       </ul>

@@ -5,27 +5,27 @@ import { reportOf } from "../../loop/report/report.ts";
 import { type Snapshot, statusOf } from "../../loop/report/status.ts";
 import { progressOf } from "../../loop/store/carried.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Kept } from "../protocol.ts";
+import type { Checkpoint } from "../protocol.ts";
 
-/** Temporal takes a payload of 2 MB. */
+/** Temporal allows 2 MB for a payload. */
 const MAX_BYTES = 1_500_000;
 const MAX_MESSAGE = 20_000;
 const MAX_LISTED = 200;
 
-/** What an approval would accept, in words that are the same in any clone. */
+/** Keys for what an approval would accept. They are the same in every clone. */
 const keysOf = (offer: Offer | undefined): string[] | undefined =>
   offer?.of === "baseline" ? ["baseline"] : offer?.faults.map(({ stage, key }) => `${offer.of} ${stage} ${key}`);
 
-/** What the workflow is to keep of a loop, before its secrets are masked. `pushed` is the remote's last commit. */
-export function keptOf(snapshot: Snapshot, workspace: Workspace, pushed: string | undefined): Kept {
+/** A loop's checkpoint, before its secrets are masked. `pushed` is the last commit on the remote. */
+export function checkpointOf(snapshot: Snapshot, workspace: Workspace, pushed: string | undefined): Checkpoint {
   const { context } = snapshot;
   const { phase, reason, steps, flags } = statusOf(snapshot);
   const { actions, costUsd } = context.spending.spent;
-  // The logs go with the clone.
+  // The logs are removed with the clone, so the message must not point to them.
   const why = reason && (context.pause.withoutLogs ?? reason.message);
   const message = phase === "awaiting_approval" ? context.plan.proposal?.text : why;
   const upTo = steps.slice(0, steps.findIndex(({ commit }) => commit && commit === pushed) + 1);
-  const kept: Kept = {
+  const kept: Checkpoint = {
     standing: {
       phase,
       code: reason?.code,
@@ -44,7 +44,7 @@ export function keptOf(snapshot: Snapshot, workspace: Workspace, pushed: string 
   };
   if (Buffer.byteLength(JSON.stringify(kept)) > MAX_BYTES)
     throw new Problem(
-      `Its plan, flags and ARCHITECTURE.md are over the ${MAX_BYTES} bytes that a run keeps of a repository.`,
+      `The plan, flags and ARCHITECTURE.md are over the ${MAX_BYTES} bytes that a run stores for a repository.`,
     );
   return kept;
 }

@@ -22,23 +22,23 @@ export interface Project {
   options?: Record<string, unknown>;
 }
 
-export interface KeptRun extends StoredRun, Caption {
+export interface SessionRun extends StoredRun, Caption {
   session: string;
-  /** As the function's file has them now. Absent if that is broken or gone. */
+  /** The rules in the function's file now. Absent if the file is broken or gone. */
   inFile?: Rules;
   description?: string;
 }
 
-/** All that a project has stored. The view reads only files, so it cannot hold a loop up, and needs no OpenCode. */
-export interface Scene {
+/** A project's stored loop and functions. The view only reads files, so it never delays a loop. */
+export interface StoredState {
   snapshot?: Snapshot;
-  runs: KeptRun[];
+  runs: SessionRun[];
 }
 
 const stat = (path: string): { size: number; mtimeMs: number } =>
   statSync(path, { throwIfNoEntry: false }) ?? { size: 0, mtimeMs: 0 };
 
-/** The sessions that used functions last, the latest first. */
+/** The sessions that used functions most recently, the latest first. */
 function recentSessions(dir: string): { session: string; at: number }[] {
   const folder = dirname(sessionFolder(dir, "any"));
   return (existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [])
@@ -48,7 +48,7 @@ function recentSessions(dir: string): { session: string; at: number }[] {
     .slice(0, MAX_SESSIONS);
 }
 
-function runsOf({ dir, options }: Project, catalog: Catalog, session: string): KeptRun[] {
+function runsOf({ dir, options }: Project, catalog: Catalog, session: string): SessionRun[] {
   const { functions = [], title, round } = readStored(dir, session) ?? {};
   return functions.map((run) => {
     const { file } = catalog.scan(run.agent, readConfig(dir, options)).entries.get(run.name) ?? {};
@@ -65,7 +65,7 @@ function loopOf(dir: string, locked: boolean): Snapshot | undefined {
 }
 
 /** The functions of the recent sessions. The error of a session that cannot be read is added to `problems`. */
-export const readRuns = (project: Project, catalog: Catalog, problems: Set<string> = new Set()): KeptRun[] =>
+export const readRuns = (project: Project, catalog: Catalog, problems: Set<string> = new Set()): SessionRun[] =>
   recentSessions(project.dir).flatMap(({ session }) => {
     try {
       return runsOf(project, catalog, session);
@@ -76,7 +76,7 @@ export const readRuns = (project: Project, catalog: Catalog, problems: Set<strin
   });
 
 /** Yields the stored state now, and again after each change. A slow reader misses the changes in between. */
-export async function* scenes(project: Project, signal: AbortSignal): AsyncGenerator<Scene> {
+export async function* watchStoredState(project: Project, signal: AbortSignal): AsyncGenerator<StoredState> {
   const { dir } = project;
   const catalog = new Catalog(dir);
   let last: string | undefined;

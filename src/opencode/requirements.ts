@@ -11,7 +11,7 @@ export function requireMayEdit(agent: string, rules: readonly Rule[]): void {
   const general = rules.filter(({ action, resource }) => ["edit", "*"].includes(action) && resource === "*");
   if (general.at(-1)?.effect === "deny")
     throw new Problem(
-      `The agent "${agent}" may not edit files. Switch to one that may, such as "build" (Tab), and try again.`,
+      `The agent "${agent}" may not edit files. Switch to an agent that may, such as "build" (Tab), and try again.`,
     );
 }
 

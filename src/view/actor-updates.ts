@@ -3,13 +3,13 @@ import type { AnyActorRef, SnapshotStatus } from "xstate";
 import type { Chart } from "../chart/chart.ts";
 import { chartOf } from "../functions/run/lifecycle.ts";
 import { chart, hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
-import { type Project, type Scene, scenes } from "./scene.ts";
+import { type Project, type StoredState, watchStoredState } from "./stored-state.ts";
 
-/** A reader this far behind is cut off. It connects again, and starts from the present. */
+/** A reader that falls this many updates behind is disconnected. It reconnects, and starts from the current state. */
 const MAX_BEHIND = 10_000;
 
-/** An actor as it was after an event. Its context is whole: `stately.ts` says what may leave. */
-export interface Sighting {
+/** An actor's snapshot after an event. It has the whole context: `stately.ts` filters what is sent out. */
+export interface ActorUpdate {
   id: string;
   name: string;
   chart: Chart;
@@ -17,18 +17,18 @@ export interface Sighting {
   event?: string;
 }
 
-/** Each actor as it is now, and then at each change. */
-export type Sightings = (signal: AbortSignal) => AsyncIterable<Sighting>;
+/** Yields each actor's current snapshot, and then a snapshot at each change. */
+export type ActorUpdates = (signal: AbortSignal) => AsyncIterable<ActorUpdate>;
 
-export type Meet = (actor: AnyActorRef, chart: Chart, name: string) => void;
+export type Track = (actor: AnyActorRef, chart: Chart, name: string) => void;
 
-/** `introduce` names the actors there are and those that come later, and gives the ways to stop that. */
-export const liveSightings =
-  (introduce: (meet: Meet) => (() => void)[]): Sightings =>
+/** `subscribe` calls `track` for each current and future actor, and returns the functions that unsubscribe. */
+export const liveUpdates =
+  (subscribe: (track: Track) => (() => void)[]): ActorUpdates =>
   (signal) => {
     const queue = new Readable({ objectMode: true, highWaterMark: MAX_BEHIND, read: (): void => {} });
     const stops: (() => void)[] = [];
-    const meet: Meet = (actor, chart, name) => {
+    const track: Track = (actor, chart, name) => {
       const see = (snapshot: unknown, event?: string): void => {
         if (!queue.push({ id: actor.sessionId, name, chart, snapshot, event })) queue.destroy();
       };
@@ -38,13 +38,13 @@ export const liveSightings =
       });
       stops.push(unsubscribe);
     };
-    stops.push(...introduce(meet));
+    stops.push(...subscribe(track));
     return addAbortSignal(signal, queue).once("close", () => {
       for (const stop of stops) stop();
     });
   };
 
-function* sightingsIn({ snapshot, runs }: Scene): Generator<Sighting> {
+function* updatesIn({ snapshot, runs }: StoredState): Generator<ActorUpdate> {
   if (snapshot) {
     const status = hasEnded(phaseOf(snapshot.value)) ? "done" : "active";
     yield { id: snapshot.context.id, name: "loop", chart, snapshot: { ...snapshot, status } };
@@ -55,8 +55,8 @@ function* sightingsIn({ snapshot, runs }: Scene): Generator<Sighting> {
   }
 }
 
-/** With no OpenCode there are no actors, only the states that they stored. */
-export const storedSightings = (project: Project): Sightings =>
+/** Without OpenCode there are no running actors, so the updates come from the stored state. */
+export const storedUpdates = (project: Project): ActorUpdates =>
   async function* (signal) {
-    for await (const scene of scenes(project, signal)) yield* sightingsIn(scene);
+    for await (const state of watchStoredState(project, signal)) yield* updatesIn(state);
   };
