@@ -75,7 +75,7 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
     await session.say("|wait| Again.");
     await expect.poll(() => treeOf(page, "gate"), SLOWLY).toEqual(["tool_observed(edit) false"]);
     await expect.poll(() => arrowsOf(page)).toContain("gated, opens [tool_observed(edit)], active");
-    expect(await page.locator(".run-note").count()).toBe(0);
+    expect(await page.locator(".notice").count()).toBe(0);
   });
 
   test("a session that an earlier release stored is listed, without its conditions", async () => {
@@ -87,7 +87,7 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
     place.put({ [`.opencode/loopcraft/functions/${session.id}/state.json`]: JSON.stringify(session.stored(), older) });
     const { page } = await view(place, "#/functions");
     await page.getByRole("tab", { name: "|plan| gated" }).waitFor();
-    expect(await page.locator(".rule, .run-note").count()).toBe(0);
+    expect(await page.locator(".rule, .notice").count()).toBe(0);
   });
 
   test("tabs name their session, and keep their place, the choice and the focus while the sessions go on", async () => {

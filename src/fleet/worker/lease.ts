@@ -51,7 +51,7 @@ export class Lease {
   /** Stores `kept` in Temporal now, and renews the lease. Throws if another worker has taken the repository. */
   async confirm(): Promise<void> {
     this.activity.heartbeat(this.kept);
-    await this.withDeadline((client) => client.activity.heartbeat(this.activity.info.taskToken, this.kept)).catch(
+    await this.request((client) => client.activity.heartbeat(this.activity.info.taskToken, this.kept)).catch(
       (error: unknown) => {
         // After a stop, this worker keeps the lease until it has cleaned up.
         if (!(error instanceof ActivityCancelledError)) throw error;
@@ -60,25 +60,23 @@ export class Lease {
   }
 
   order(): Promise<Order> {
-    return this.withDeadline((client) => client.workflow.getHandle(runId(this.job.name)).query("order"));
+    return this.request((client) => client.workflow.getHandle(runId(this.job.name)).query("order"));
   }
 
   briefing(): Promise<RunUpdate> {
-    return this.withDeadline((client) =>
-      client.workflow.getHandle(runId(this.job.name)).query("briefing", this.job.index),
-    );
+    return this.request((client) => client.workflow.getHandle(runId(this.job.name)).query("briefing", this.job.index));
   }
 
   tellSpending(): Promise<void> {
     const news: News = { index: this.job.index, spent: this.kept.standing.spent };
-    return this.withDeadline((client) => client.workflow.getHandle(runId(this.job.name)).signal("news", news));
+    return this.request((client) => client.workflow.getHandle(runId(this.job.name)).signal("news", news));
   }
 
   end(): void {
     clearInterval(this.beating);
   }
 
-  private withDeadline<T>(call: (client: Client) => Promise<T>): Promise<T> {
+  private request<T>(call: (client: Client) => Promise<T>): Promise<T> {
     const { client } = this.surroundings;
     return client.withDeadline(Date.now() + ANSWER_MS, () => call(client));
   }

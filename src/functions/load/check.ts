@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { unknown } from "../../base/problem.ts";
+import { orNothing, unknown } from "../../base/problem.ts";
 import { Config, readConfig } from "../../config/config.ts";
 import { Catalog, type CatalogEntry, definitionsOf, type Library } from "./catalog.ts";
 import { type Definition, readDefinition } from "./definition.ts";
@@ -21,13 +21,7 @@ const remark =
 const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
 /** An invalid config is reported by another check, and must not hide the errors of the functions. */
-function configOf(dir: string): Config {
-  try {
-    return readConfig(dir);
-  } catch {
-    return Config.parse({});
-  }
-}
+const configOf = (dir: string): Config => orNothing(() => readConfig(dir)) ?? Config.parse({});
 
 const agentsOf = (dir: string, { roles }: Config): string[] => [
   ...Object.keys(roles),

@@ -1,4 +1,5 @@
 import { filesOfPatch } from "../../base/patch.ts";
+import { orNothing } from "../../base/problem.ts";
 import type { FunctionHandlers, ToolEvent } from "../handler-api.ts";
 import { CHANGING_TOOLS, invalidateResults } from "./evidence.ts";
 import { contextOf } from "./handler-context.ts";
@@ -17,11 +18,7 @@ const callHandler = (
 function withPayload(call: ToolEvent): ToolEvent {
   const { payload } = call.args;
   if (call.tool !== "signal" || typeof payload !== "string" || !/^\s*[[{]/.test(payload)) return call;
-  try {
-    return { ...call, args: { ...call.args, payload: JSON.parse(payload) } };
-  } catch {
-    return call;
-  }
+  return orNothing(() => ({ ...call, args: { ...call.args, payload: JSON.parse(payload) } })) ?? call;
 }
 
 export async function hearTool(roster: Roster, made: ToolEvent, inChild: boolean): Promise<void> {

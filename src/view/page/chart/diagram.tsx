@@ -12,8 +12,6 @@ interface Props {
 
 const at = (point?: Point): Record<string, string> => (point ? { left: `${point.x}px`, top: `${point.y}px` } : {});
 
-const titleOf = ({ boxes }: Drawing, id?: string): string | undefined => boxes.find((box) => box.id === id)?.title;
-
 export const verdictOf = (label: string): string | undefined => /^(pass|fail)\b/.exec(label)?.[0];
 
 export const Label: FC<Pick<Arrow, "label" | "guard">> = ({ label, guard }) => (
@@ -22,24 +20,10 @@ export const Label: FC<Pick<Arrow, "label" | "guard">> = ({ label, guard }) => (
   </>
 );
 
-/** The arrows as text, for a screen reader and for a narrow screen, which has no lines. */
-const Exits: FC<Props & { box: Box }> = ({ drawing, marks, box }) => (
-  <ul class="exits">
-    {drawing.arrows
-      .filter(({ from }) => from === box.id)
-      .map((arrow) => (
-        <li data-verdict={verdictOf(arrow.label)} data-mark={markOfEdges(arrow.edges, marks)}>
-          <Label {...arrow} /> → {titleOf(drawing, arrow.to)}
-        </li>
-      ))}
-  </ul>
-);
-
-const BoxView: FC<Props & { box: Box }> = (props) => {
-  const { drawing, marks, open, box } = props;
+const BoxView: FC<Props & { box: Box }> = ({ drawing, marks, open, box }) => {
   const { id, title, description, kind, states } = box;
   const mark = markOfStates(states, marks);
-  const sideExit = titleOf(drawing, sideExitOf(box, marks));
+  const sideExit = drawing.boxes.find((each) => each.id === sideExitOf(box, marks))?.title;
   return (
     <li
       class="box"
@@ -58,7 +42,6 @@ const BoxView: FC<Props & { box: Box }> = (props) => {
       )}
       {description && <p>{description}</p>}
       {sideExit && <span class="side-exit">→ {sideExit}</span>}
-      <Exits {...props} />
     </li>
   );
 };

@@ -35,12 +35,6 @@ const SessionName: FC<ShownSession> = ({ id, title }) => (
   </span>
 );
 
-const Phase: FC<ShownRun> = ({ phase }) => (
-  <span class="run-phase" data-run={phase}>
-    {phase}
-  </span>
-);
-
 const Tabs: FC<{ tabs: Tab[]; chosen: Tab; choose(id: string): void }> = ({ tabs, chosen, choose }) => {
   const move = (event: KeyboardEvent): void => {
     const index = KEYS[event.key]?.(tabs.indexOf(chosen), tabs.length);
@@ -62,7 +56,11 @@ const Tabs: FC<{ tabs: Tab[]; chosen: Tab; choose(id: string): void }> = ({ tabs
           tabindex={id === chosen.id ? 0 : -1}
           onClick={() => choose(id)}
         >
-          <b dir="auto">|{run.name}|</b> <Phase {...run} /> <SessionName {...session} />
+          <b dir="auto">|{run.name}|</b>{" "}
+          <span class="run-phase" data-phase={run.phase}>
+            {run.phase}
+          </span>{" "}
+          <SessionName {...session} />
         </button>
       ))}
     </div>
@@ -79,10 +77,12 @@ const Panel: FC<{ tab: Tab }> = ({ tab: { id, run } }) => (
   <div class="run" role="tabpanel" aria-labelledby={id}>
     <header>
       <h2 dir="auto">|{run.name}|</h2>
-      <p dir="auto">{run.description}</p>
+      <p class="muted" dir="auto">
+        {run.description}
+      </p>
       {run.round && <Round {...run.round} />}
     </header>
-    {FILE_NOTES[run.file] && <p class="run-note">{FILE_NOTES[run.file]}</p>}
+    {FILE_NOTES[run.file] && <p class="notice">{FILE_NOTES[run.file]}</p>}
     <Rules run={run} />
     {run.atlas && (
       <Viewer
@@ -125,7 +125,7 @@ export const Functions: FC = () => {
   return (
     <section class="functions-view" aria-label="Functions">
       {shown?.problems.map((text) => (
-        <p class="run-note" role="alert">
+        <p class="notice" role="alert">
           {text}
         </p>
       ))}

@@ -95,13 +95,13 @@ export const Inspector: FC = () => {
       <button type="button" onClick={() => dialog.current?.showModal()}>
         Stately inspector
       </button>
-      <dialog ref={dialog} aria-label="Stately inspector" onClose={() => setTried(undefined)}>
-        <div class="dialog-head">
+      <dialog ref={dialog} class="card" aria-label="Stately inspector" onClose={() => setTried(undefined)}>
+        <header>
           <h2>Stately inspector</h2>
           <button type="button" onClick={() => dialog.current?.close()}>
             Close
           </button>
-        </div>
+        </header>
         <Consent tried={tried} load={load} />
         {tried && <Frame key={tried.count} {...tried} tell={(status) => setTried({ ...tried, status })} />}
       </dialog>

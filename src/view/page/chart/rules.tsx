@@ -33,7 +33,7 @@ function noteOn({ key, effect }: Rule, { phase }: ShownRun): string | undefined 
 export const Rules: FC<{ run: ShownRun }> = ({ run }) => (
   <div class="rules">
     {run.rules.map((rule) => (
-      <div class="rule" data-key={rule.key}>
+      <div class="card rule" data-key={rule.key}>
         <h3>{TITLES[rule.key]}</h3>
         <ul class="tree">
           <Branch {...rule.tree} />

@@ -35,7 +35,12 @@ function* rowsOf({ hunks }: StructuredPatch, survived: Changes["survived"]): Gen
       ];
       yield row(kind, numbers, text.replace(/\r$/, ""));
       for (const { change } of survived.filter(({ line }) => line === numbers[1]))
-        yield element("p", "mutant", element("b", "", "No test caught this fault: "), element("code", "", change));
+        yield element(
+          "p",
+          "notice mutant",
+          element("b", "", "No test caught this fault: "),
+          element("code", "", change),
+        );
     }
   }
 }

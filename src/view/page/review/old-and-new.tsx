@@ -1,8 +1,18 @@
-import { diffWordsWithSpace } from "diff";
-import { type FC, useMemo } from "hono/jsx/dom";
+import { type Change, diffWordsWithSpace } from "diff";
+import { type Child, type FC, useMemo } from "hono/jsx/dom";
 
 /** Beyond this many edits the two versions have little in common, so no words are marked. */
 const MAX_EDITS = 200;
+
+const marked = ({ value, added, removed }: Change): Child =>
+  added ? <ins>{value}</ins> : removed ? <del>{value}</del> : value;
+
+const Side: FC<{ title: string; text: string; parts?: Change[] }> = ({ title, text, parts }) => (
+  <figure class={title.toLowerCase()}>
+    <figcaption>{title}</figcaption>
+    <pre>{parts?.map(marked) ?? (text || <i>nothing</i>)}</pre>
+  </figure>
+);
 
 /** Two versions of some lines, side by side, with the words that differ marked. */
 export const OldAndNew: FC<{ old?: string; now?: string }> = ({ old = "", now = "" }) => {
@@ -13,20 +23,8 @@ export const OldAndNew: FC<{ old?: string; now?: string }> = ({ old = "", now = 
   if (!old && !now) return null;
   return (
     <div class="sides">
-      <figure class="old">
-        <figcaption>Old</figcaption>
-        <pre>
-          {parts?.map(({ value, added, removed }) => !added && (removed ? <del>{value}</del> : value)) ??
-            (old || <i>nothing</i>)}
-        </pre>
-      </figure>
-      <figure class="new">
-        <figcaption>New</figcaption>
-        <pre>
-          {parts?.map(({ value, added, removed }) => !removed && (added ? <ins>{value}</ins> : value)) ??
-            (now || <i>nothing</i>)}
-        </pre>
-      </figure>
+      <Side title="Old" text={old} parts={parts?.filter(({ added }) => !added)} />
+      <Side title="New" text={now} parts={parts?.filter(({ removed }) => !removed)} />
     </div>
   );
 };
