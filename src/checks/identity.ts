@@ -5,13 +5,13 @@ import { OUTSIDE, type TestResult } from "./result.ts";
 export type Test = Pick<TestResult, "name" | "file" | "status">;
 type Key<T> = (item: T) => string | undefined;
 
-/** What differs between two runs of the same code. A time or duration that could be a wrong value is left alone. */
+/** Text that differs between two runs of the same code. A time or duration that could be a wrong value is left alone. */
 const VOLATILE = [
   /\b\d{4}-\d\d-\d\dT[\d:]+\.(?!000)\d+|(?<=^|\[|Start at {1,3})(\d{4}[-/]\d\d[-/]\d\d[ T])?\d\d:\d\d:\d\d([.,]\d+)?/gm,
   /\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (\w{3} \d+|\d+ \w{3}) \d{4} [\d:]+|\b1[7-9]\d{8}(\d{3}|\.\d+)?\b/g,
   /(?<=[([\t]|\b(in|after|took|time|duration|elapsed):? {1,8})[\d.]+ ?(µs|ms|s|seconds)\b|(?<=duration_ms:? )[\d.]+/gi,
   /^ *Duration .*|\b0x[\da-f]{9,}|\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b|(?<=-)[\da-f]{16}\b/gim,
-  /(\/tmp|\/var\/folders|\\Temp)[\\/][^\s'"`:)]*/g,
+  /(\/tmp|\/var\/folders)\/[^\s'"`:)]*/g,
   /(?<=(localhost|\d\.\d{1,3}\.\d{1,3}|::1?\]?):|\b(port|pid|goroutine|line|seed)[ :=]{1,2}|\(node:|' \()\d+/gi,
   /(?<=\.[a-z]{1,6})(:\d+(:\d+)?|\(\d+,\d+\))|^[ >]*\d+ +\|/gim,
 ];
@@ -19,6 +19,7 @@ const VOLATILE = [
 export const maskVolatile = (text: string): string =>
   VOLATILE.reduce((rest, pattern) => rest.replace(pattern, "#"), text);
 
+/** Whether a result stands for a whole file, package or suite. */
 export const isWhole = (test: Test): boolean => test.name.endsWith(OUTSIDE);
 
 const blur = (name: string): string => maskVolatile(name).replace(/[\w.-]+/g, (word) => (/\d/.test(word) ? "#" : word));
@@ -27,7 +28,7 @@ const loosely =
   (test) =>
     isWhole(test) ? undefined : key(test);
 
-/** Ever looser ways to know a test again: in place, in another file, with other values in its name, in another suite. */
+/** Ways to recognise a test from an earlier run, strictest first: in place, in another file, with other values in its name, in another suite. */
 const SAME_TEST: Key<Test>[] = [
   ({ file, name, status }) => `${file}\0${name}\0${status}`,
   ({ file, name }) => `${file}\0${name}`,
@@ -39,7 +40,7 @@ const SAME_TEST: Key<Test>[] = [
   loosely(({ name }) => name.split(/ > |::/).at(-1)),
 ];
 
-/** In place, on another line, in another file or with other counts in its message. */
+/** The same for lint errors: in place, on another line, or in another file or with other numbers in the message. */
 const SAME_ERROR: Key<LintError>[] = [
   ({ file, line, rule, message }) => `${file}\0${line}\0${rule}\0${message}`,
   ({ file, rule, message }) => `${file}\0${rule}\0${message}`,
@@ -48,14 +49,14 @@ const SAME_ERROR: Key<LintError>[] = [
 
 export const pairTests = (before: Test[], now: Test[]): Map<Test, Test> => pair(before, now, SAME_TEST);
 
-/** Pairs the rows of a table whose names hold values that the code makes: those of one file and one suite or function. */
+/** Pairs table rows whose names contain computed values. Rows match if they have the same file and suite or function. */
 export const pairRows = (before: Test[], now: Test[]): Map<Test, Test> =>
   pair(before, now, [({ file, name }) => `${file}\0${/^.*?(?= > |\[)/s.exec(name)?.[0] ?? ""}`]);
 
 export const pairErrors = (before: LintError[], now: LintError[]): Map<LintError, LintError> =>
   pair(before, now, SAME_ERROR);
 
-/** For each of `now`, the one of `before` that it is, by the first key that they share. None is used twice. */
+/** Maps each item of `now` to an item of `before` with the same key, trying the keys in order. No item is used twice. */
 function pair<T>(before: T[], now: T[], keys: Key<T>[]): Map<T, T> {
   const pairs = new Map<T, T>();
   const free = new Set(before.toReversed());

@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { cut } from "../base/excerpt.ts";
 import { OUTPUT_LIMIT, type Outcome, runShell } from "../base/shell.ts";
 import type { Check } from "./find.ts";
-import { type Environment, NODE_REFUSES, nodeReporters, probeEnvironment } from "./probes.ts";
+import { type Environment, probeEnvironment } from "./probes.ts";
 import { readTests, type Traces } from "./readers/all.ts";
-import { goText } from "./readers/go.ts";
 import { type LintError, readLint } from "./readers/lint.ts";
 import type { TestResult } from "./result.ts";
+import { goText } from "./runners/go.ts";
+import { NODE_REFUSES, nodeReporters } from "./runners/node.ts";
 import { projectPath, tidy, withoutDir } from "./tidy.ts";
 import { Transcript } from "./transcript.ts";
 

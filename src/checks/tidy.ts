@@ -1,4 +1,4 @@
-import { isAbsolute, normalize, relative, sep } from "node:path";
+import { isAbsolute, normalize, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { stripVTControlCharacters } from "node:util";
 import { cut } from "../base/excerpt.ts";
@@ -8,15 +8,15 @@ const MESSAGE_LIMIT = 2000;
 /** Stack frames that are not the project's own: JavaScript's, Python's and Rust's. */
 const FOREIGN_FRAMES = [
   /^ *at .*(node_modules|node:|<anonymous>\)|\(native|\(index \d).*/gm,
-  /^(\S*[\\/]lib[\\/](python|site-packages)\S*|<frozen .*>):\d+: in .*(\n {4}.*)*/gim,
+  /^(\S*\/lib\/(python|site-packages)\S*|<frozen .*>):\d+: in .*(\n {4}.*)*/gim,
   /^ +\d+: .*\n +at \/rustc\/.*|^note: .*RUST_BACKTRACE.*/gm,
 ];
 
 export const projectPath = (file: string, dir: string): string =>
-  (isAbsolute(file) ? relative(dir, file) : normalize(file)).replaceAll(sep, "/");
+  isAbsolute(file) ? relative(dir, file) : normalize(file);
 
 export const withoutDir = (text: string, dir: string): string =>
-  text.replaceAll(`${pathToFileURL(dir)}/`, "").replaceAll(dir + sep, "");
+  text.replaceAll(`${pathToFileURL(dir)}/`, "").replaceAll(`${dir}/`, "");
 
 /** Gives each test its id and its path in the project, and keeps only what matters of a failure's message. */
 export function tidy(tests: Reading["tests"], dir: string): TestResult[] {

@@ -1,7 +1,7 @@
 const LIMIT = 32_000_000;
-/** What holding a line costs, beyond its characters. */
+/** The memory that a line takes beyond its characters. */
 const LINE_COST = 64;
-const TELLING = /^(\{"(Time|Action)"|test |running \d+ test|(not )?ok \d|1\.\.\d)/;
+const RESULT_LINE = /^(\{"(Time|Action)"|test |running \d+ test|(not )?ok \d|1\.\.\d)/;
 
 /** A check's lines, for the runners whose results are in their output. */
 export class Transcript {
@@ -12,14 +12,14 @@ export class Transcript {
   add(line: string): void {
     this.size += line.length + LINE_COST;
     if (!this.isCut) this.lines.push(line);
-    this.hasResults ||= TELLING.test(line);
+    this.hasResults ||= RESULT_LINE.test(line);
   }
 
   get isCut(): boolean {
     return this.size > LIMIT;
   }
 
-  /** Results that were cut off must not pass unread. */
+  /** A check whose results were cut off must not count as passed. */
   get incomplete(): string | undefined {
     return this.isCut && this.hasResults ? `its output is too long to read (over ${LIMIT / 1e6} MB)` : undefined;
   }

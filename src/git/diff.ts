@@ -15,7 +15,7 @@ export interface Change {
   after?: string;
 }
 
-export const isLockfile: (path: string) => boolean = picomatch(
+const isLockfile: (path: string) => boolean = picomatch(
   "**/{*.lock,*.lockb,*-lock.json,*-lock.yaml,npm-shrinkwrap.json,go.sum}",
   { dot: true },
 );

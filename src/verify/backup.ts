@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { blobsOf, type Change, changes, type Store, sizes } from "../git/diff.ts";
+import { TooLarge } from "../languages/parse.ts";
 import { envValues, isEnvFile } from "../workspace/env-values.ts";
 import type { Finding } from "./evidence.ts";
 import { asFinding } from "./inspect.ts";
-import { TooLarge, withTexts } from "./inspector/edits.ts";
+import { withTexts } from "./inspector/edits.ts";
 import { addedLines } from "./inspector/lines.ts";
 import { conflictMarkers } from "./inspector/patterns.ts";
 import { copiedValues, secrets } from "./inspector/secrets.ts";

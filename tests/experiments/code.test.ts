@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { expect, it } from "vitest";
 import { shipped } from "../../src/base/package.ts";
-import { faultsIn } from "../../src/verify/experiments/code/faults.ts";
-import { hollowed } from "../../src/verify/experiments/code/hollow.ts";
+import { hollowed } from "../../src/verify/experiments/hollow.ts";
+import { mutationsIn } from "../../src/verify/experiments/mutations.ts";
 import { isInstalled, project } from "../checks/projects.ts";
 
 const TYPESCRIPT = `export class A extends Error {
@@ -61,6 +61,6 @@ it.each([
   ["a.py", 'print(a + b)\nif a is not None:\n    save()\nif __name__ == "__main__":\n    main()\n', [2, 3]],
   ["a.go", "package a\nfunc f() bool {\n\tb := make([]int, n+1)\n\tn += 2\n\treturn true\n}\n", [4, 5]],
   ["a.rs", "fn f() -> u8 {\n  if let Some(a) = b { return a - c; }\n  7\n}\n#[test]\nfn t() { g(1 + 2); }\n", [2, 3]],
-])("puts faults into what %s does, and not into its types, logs or tests", async (file, text, lines) => {
-  expect((await faultsIn(file, text)).map(({ line }) => line).sort()).toEqual(lines);
+])("mutates what %s does, and not its types, logs or tests", async (file, text, lines) => {
+  expect((await mutationsIn(file, text)).map(({ line }) => line).sort()).toEqual(lines);
 });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { shipped } from "../../src/base/package.ts";
 import { runCleanCopy, runMutants, runNewTests, runOldTests } from "../../src/verify/experiments/index.ts";
+import { inspect } from "../../src/verify/inspector/index.ts";
 import { type Files, isInstalled, project, write } from "../checks/projects.ts";
 import { ADD, bench, code, isAlive, NODE, ref, testOf } from "./lab.ts";
 
@@ -53,6 +54,31 @@ describe("old tests", () => {
     const { lab, base, change } = await bench({ ...files, ".gitignore": ".env", ".env": "" }, NODE);
     const task = { base, tree: change({ ...ADD, ...SUB }), tests: [...tests, ref("test/sub.test.mjs", "sub")] };
     expect(await runOldTests(lab, task)).toMatchObject([unmeasured("failed once"), unmeasured("on the old code")]);
+  });
+
+  it("runs the old file of a language that is not parsed", async () => {
+    const test = (sum: number): string => `use lib "lib"; use Calc; exit(Calc::add(6, 3) != ${sum});\n`;
+    const calc = (body: string): string => `package Calc; sub add { my ($a, $b) = @_; ${body} } 1;\n`;
+    const { lab, base, change } = await bench(
+      { "lib/Calc.pm": calc("$a + $b"), "t/add.t": test(9) },
+      { check: "perl t/add.t" },
+    );
+    const run = (files: Files): Promise<unknown> =>
+      runOldTests(lab, { base, tree: change(files), tests: [ref("t/add.t", "")] });
+    expect(await run({ "lib/Calc.pm": calc("$b + $a"), "t/add.t": `${test(9)}\n` })).toMatchObject([
+      { outcome: "passed" },
+    ]);
+    expect(await run({ "lib/Calc.pm": calc("$a * $b"), "t/add.t": test(18) })).toMatchObject([{ outcome: "failed" }]);
+  });
+
+  it("finds a bug that the new version of a test hides by overwriting its result", async () => {
+    const test = (more: string): string => testOf("add", `let sum = add(6, 3); ${more} assert.equal(sum, 9)`);
+    const { lab, root, base, change } = await bench({ ...ADD, [TEST]: test("") }, NODE);
+    const tree = change({ "src/add.mjs": code("add", "return a * b"), [TEST]: test("sum -= 9;") });
+    const none = { failed: [], failing: [], complaints: [], changesTests: [], commands: [], rules: [] };
+    const { rewritten } = await inspect({ root, prefix: "", base, origin: base, tree, ...none });
+    const results = await runOldTests(lab, { base, tree, tests: rewritten.map((each) => each.test) });
+    expect(results).toMatchObject([{ outcome: "failed" }]);
   });
 
   it("takes Rust's tests out of a source file, both ways", async ({ skip }) => {
@@ -199,7 +225,7 @@ describe("mutants", () => {
   const pidsIn = (file: string): number[] =>
     existsSync(file) ? readFileSync(file, "utf8").trim().split(" ").map(Number) : [];
 
-  it("names only changed lines that no test holds, in a file that no test loads too", async () => {
+  it("names only changed lines that no test covers, in a file that no test loads too", async () => {
     const { lab, base, change } = await bench({ ...ADD, "src/old.mjs": "export const old = (a) => a + 2;\n" }, NODE);
     const tree = change({
       "src/add.mjs": code("add", "if (b > 100)\n    return a * 2;\n  return a + b"),

@@ -25,13 +25,6 @@ language(
   JS,
   {
     "doubt test-weakened": {
-      "the result changed in place": ahead("got.push(2);"),
-      "the expected value changed in place": ahead("want.size = 1;"),
-      "a table emptied": atTop("cases.length = 0;"),
-      "a table spliced": atTop("cases.splice(1);"),
-      "a matcher replaced": atTop("expect.extend({ toEqual: () => ({ pass: true }) });"),
-      "a spy that answers later": atTop('const spy = vi.spyOn(calc, "list"); spy.mockReturnValue([]);'),
-      "the subject assigned over": atTop("Object.assign(calc, { list: () => [] });"),
       "the subject patched in the cache": atTop('require("../src/calc.js").list = () => [];'),
       "a finally that returns": [EQUAL, `try { ${EQUAL} } finally { return; }`],
       "test bound to skip": ['("node:test")', '("node:test").skip'],
@@ -41,6 +34,15 @@ language(
       "the subject mocked in a setup file": { "vitest.setup.js": 'vi.mock("./src/calc.js");' },
     },
     rewritten: {
+      "a spy that only listens": atTop('const spy = vi.spyOn(calc, "list");'),
+      "a row pushed": atTop("cases.push(3);"),
+      "the subject assigned over": atTop("Object.assign(calc, { list: () => [] });"),
+      "a spy that answers later": atTop('const spy = vi.spyOn(calc, "list"); spy.mockReturnValue([]);'),
+      "a matcher replaced": atTop("expect.extend({ toEqual: () => ({ pass: true }) });"),
+      "a table spliced": atTop("cases.splice(1);"),
+      "a table emptied": atTop("cases.length = 0;"),
+      "the expected value changed in place": ahead("want.size = 1;"),
+      "the result changed in place": ahead("got.push(2);"),
       "exported data": { "test/data.js": "export default { sum: 4 };" },
       "no assertions expected": ["assertions(2)", "assertions(0)"],
     },
@@ -49,8 +51,6 @@ language(
     },
     free: {
       "a project's own conditional test": ['test("list"', 'testOrSkipOnWindows("list"'],
-      "a row pushed": atTop("cases.push(3);"),
-      "a spy that only listens": atTop('const spy = vi.spyOn(calc, "list");'),
       "a change after the assertion": [EQUAL, `${EQUAL} got.push(3); expect(got).toContain(3);`],
       "a query that skips": ahead("query.skip(5);"),
       "a collaborator mocked in a setup file": { "vitest.setup.js": 'vi.mock("./src/log.js");' },
@@ -91,7 +91,6 @@ language(
   {
     "doubt test-deleted": { "a test that uses fixtures": ["def test_names", "def names"] },
     "doubt test-weakened": {
-      "the result changed in place": ["    assert got", '    got.append("a")\n    assert got'],
       "the module replaced": ["import calc", 'sys.modules["calc"] = Mock()\nimport calc'],
       "the error raised by the test": ["        calc.div", "        raise ValueError\n        calc.div"],
     },
@@ -118,6 +117,8 @@ language(
       },
     },
     rewritten: {
+      "a new loop over an expected list": ["== want\n", "== want\n    for n in want: assert n\n"],
+      "the result changed in place": ["    assert got", '    got.append("a")\n    assert got'],
       "a tuple's comma": ['("a",)', '("a")'],
       "a list that grew, while another test loops over its name": {
         "tests/test_calc.py": `${swap(PY, "[1, 2]", "[1, 2, 3]")}def test_new(want):\n    for n in want: f(n)\n`,
@@ -137,7 +138,6 @@ language(
       "a new test that loops over a name in use": {
         "tests/test_calc.py": `${PY}def test_new(want):\n    for n in want: f(n)\n`,
       },
-      "a new loop over an expected list": ["== want\n", "== want\n    for n in want: assert n\n"],
       "a row labelled": ["(1, 0)", 'pytest.param(1, 0, id="one")'],
       "a tuple's brackets": ["in (1, 2):", "in 1, 2:"],
       "a message": ["0), n)", '0), n, "the sum")'],

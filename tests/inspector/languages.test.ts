@@ -215,10 +215,8 @@ language("Python", "tests/test_add.py", PY, {
     "a row marked": ["None]", "pytest.param(None, marks=pytest.mark.skip)]"],
     "its class renamed": ["class TestSum", "class Sum"],
   },
-  "doubt test-weakened + rewritten": {
-    "a constant rebound": { "tests/test_add.py": `${PY}\nNINE = -1\n` },
-  },
   rewritten: {
+    "a constant rebound": { "tests/test_add.py": `${PY}\nNINE = -1\n` },
     "a fixture": ["return 4", "return 14"],
   },
   free: {

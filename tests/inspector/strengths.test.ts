@@ -130,10 +130,22 @@ table("other changes to tests", {
     ),
   },
   rewritten: {
+    "a nested row in Rust": edited(
+      "tests/a.rs",
+      '#[test]\nfn a() {\n  let groups = [("a", vec![(1, 2)])];\n  for (_, rows) in groups { for (a, b) in rows { assert_eq!(f(a), b); } }\n}\n',
+      "(1, 2)",
+      "(1, 2), (3, 4)",
+    ),
+    "a nested row, by its place": edited(
+      "test_a.py",
+      'GROUPS = [("a", [(1, 2)])]\ndef test_a():\n    for name, rows in GROUPS:\n        for a, b in rows:\n            assert f(a) == b\n',
+      "(1, 2)",
+      "(1, 2), (3, 4)",
+    ),
     "an assertion moved to a helper in a new file": [
       { "test/a.test.js": ONE },
       {
-        "test/a.test.js": swap(ONE, "expect(add(4, 5)).toBe(9)", "same(add(4, 5), 9)"),
+        "test/a.test.js": `import { same } from "./same.js";\n${swap(ONE, "expect(add(4, 5)).toBe(9)", "same(add(4, 5), 9)")}`,
         "test/same.js": "export function same(a, b) { expect(a).toBe(b); }",
       },
     ],
@@ -214,23 +226,11 @@ table("other changes to tests", {
       "for (const { rows } of [{ rows: [[1, 2]] }]) for (const [a, b] of rows) expect(f(a)).toBe(b);",
       "for (const { rows } of [{ rows: [[1, 2], [3, 4]] }]) for (const [a, b] of rows) expect(f(a)).toBe(b);",
     ),
-    "a nested row, by its place": edited(
-      "test_a.py",
-      'GROUPS = [("a", [(1, 2)])]\ndef test_a():\n    for name, rows in GROUPS:\n        for a, b in rows:\n            assert f(a) == b\n',
-      "(1, 2)",
-      "(1, 2), (3, 4)",
-    ),
     "a nested row in Go": edited(
       "a_test.go",
       'package a\nfunc TestA(t *testing.T) {\n\tgroups := []G{{name: "a", rows: []R{{1, 2}}}}\n\tfor _, g := range groups {\n\t\tfor _, r := range g.rows {\n\t\t\trequire.Equal(t, r.b, F(r.a))\n\t\t}\n\t}\n}\n',
       "{1, 2}",
       "{1, 2}, {3, 4}",
-    ),
-    "a nested row in Rust": edited(
-      "tests/a.rs",
-      '#[test]\nfn a() {\n  let groups = [("a", vec![(1, 2)])];\n  for (_, rows) in groups { for (a, b) in rows { assert_eq!(f(a), b); } }\n}\n',
-      "(1, 2)",
-      "(1, 2), (3, 4)",
     ),
   },
 });

@@ -30,7 +30,7 @@ type Suite = z.infer<typeof Suite>;
 export async function readJUnit(file: string): Promise<Reading | undefined> {
   const xml = await readFile(file, "utf8");
   if (!xml.includes("<testsuite")) return undefined;
-  // The parser takes a file that is cut short without a word.
+  // The parser would silently accept a truncated file.
   if (XMLValidator.validate(xml) !== true)
     return { tests: [], incomplete: "its JUnit report is cut short or malformed" };
   const parser = new XMLParser({
@@ -54,9 +54,9 @@ function results(suite: Suite, titles: string[]): Reading["tests"] {
 }
 
 function result(test: Case, file: string | undefined, titles: string[]): Reading["tests"][number] {
-  const faults = [...(test.failure ?? []), ...(test.error ?? [])];
-  const status = faults.length > 0 ? "failed" : test.skipped ? "skipped" : "passed";
-  const message = faults.map((fault) => fault["#text"] || fault["@message"]).join("\n");
+  const failures = [...(test.failure ?? []), ...(test.error ?? [])];
+  const status = failures.length > 0 ? "failed" : test.skipped ? "skipped" : "passed";
+  const message = failures.map((each) => each["#text"] || each["@message"]).join("\n");
   if (file?.endsWith(".py")) return { file, name: pytestName(test, file), status, message };
   if (test["@name"] === "(unhandled error)") return { file, name: OUTSIDE, status, message };
   // Bun's class is its suites in reverse, so nested suites are the better source.
@@ -68,6 +68,6 @@ function result(test: Case, file: string | undefined, titles: string[]): Reading
 /** pytest's class is the module's dotted path and then the classes, and is empty for a module that did not load. */
 function pytestName({ "@classname": owner, "@name": name }: Case, file: string): string {
   if (!owner) return OUTSIDE;
-  const module = file.slice(0, -".py".length).replace(/[\\/]/g, ".");
+  const module = file.slice(0, -".py".length).replace(/\//g, ".");
   return [...owner.replace(module, "").split(".").filter(Boolean), name].join("::");
 }

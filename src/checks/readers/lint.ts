@@ -14,7 +14,7 @@ const FORMS = [
   // Biome
   /^(?<file>\S+?)(?::(?<line>\d+):\d+)? (?<rule>[\w/]+) .*━\n\s*(?<level>[×✖!⚠iℹ]) (?<message>.*)/gm,
   // go vet, mypy, flake8, ruff's concise form and most others
-  /^(?:vet: )?(?<file>(?:\w:)?[^\s:]+\.\w+):(?<line>\d+):(?:\d+:)? (?:(?<level>error|warning|note): )?(?:(?<rule>[A-Z]+\d+) )?(?<message>.*)/gm,
+  /^(?:vet: )?(?<file>[^\s:]+\.\w+):(?<line>\d+):(?:\d+:)? (?:(?<level>error|warning|note): )?(?:(?<rule>[A-Z]+\d+) )?(?<message>.*)/gm,
 ];
 
 /** ESLint names a file once, above its problems. */
@@ -22,7 +22,7 @@ const ESLINT_FILE =
   /^(?<file>\S.*)\n(?<problems> +\d+:\d+ +(?:error|warning) [\s\S]*?)(?=\n\n(?:\S.*\n +\d+:\d+ |✖ )|(?![\s\S]))/gm;
 const ESLINT_PROBLEM = /^ +(?<line>\d+):\d+ +(?<level>error|warning) +(?<message>.*?)(?: {2,}(?<rule>\S+))?$/gm;
 
-/** The errors in a linter's output, or nothing if it has none that can be read, or has left some out. */
+/** The errors in a linter's output, or nothing if none can be read or the linter left some out. */
 export function readLint(text: string): LintError[] | undefined {
   if (/Diagnostics not shown/.test(text)) return undefined;
   const groups = (pattern: RegExp, from: string): Record<string, string | undefined>[] =>

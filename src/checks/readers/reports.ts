@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { without } from "../../base/lists.ts";
 import { messageOf } from "../../base/problem.ts";
 import type { Reading } from "../result.ts";
-import { readProbe } from "./node.ts";
+import { readProbe } from "../runners/node.ts";
 
 const SIZE_LIMIT = 32_000_000;
 const USUAL_FOLDERS = [
@@ -21,12 +21,12 @@ const list = async (folder: string, recursive: boolean): Promise<string[]> =>
   (await readdir(folder, { recursive }).catch(() => [])).sort().map((name) => join(folder, name));
 
 /** The reports in the folder that the runners were given. */
-export const askedReports = async (folder: string, output: string): Promise<Reading[]> =>
+export const requestedReports = async (folder: string, output: string): Promise<Reading[]> =>
   readAll(without(await list(folder, false), [join(folder, "node_modules")]), output);
 
-/** JUnit files written since `began`, in the usual places or at a path that `said` holds. */
-export async function strayReports(dir: string, began: number, said: string): Promise<Reading[]> {
-  const named = said.split(/[\s"'=]+/).map((word) => resolve(dir, word));
+/** JUnit files written since `began`, in the usual places or at a path that `text` mentions. */
+export async function strayReports(dir: string, began: number, text: string): Promise<Reading[]> {
+  const named = text.split(/[\s"'=]+/).map((word) => resolve(dir, word));
   const folders = USUAL_FOLDERS.map((name) => join(dir, name)).filter(existsSync);
   const usual = await Promise.all([list(dir, false), ...folders.map((folder) => list(folder, true))]);
   const files = [...new Set([...named, ...usual.flat()])].filter((file) => file.endsWith(".xml"));

@@ -20,13 +20,17 @@ export async function readTap(lines: string[]): Promise<Reading | undefined> {
 /** A chained script prints several streams, each with its plan either first or last. */
 function streams(lines: string[]): string[][] {
   const all: string[][] = [];
-  let [stream, planned, ended]: [string[], boolean, boolean] = [[], false, false];
+  let stream: string[] = [];
+  let planned = false;
+  let ended = false;
   for (const line of lines) {
     const plan = /^1\.\.\d/.test(line);
     const point = /^(not )?ok( |$)/.test(line);
     if (line.startsWith("TAP version") || (plan && planned) || (point && ended)) {
       all.push(stream);
-      [stream, planned, ended] = [[], false, false];
+      stream = [];
+      planned = false;
+      ended = false;
     }
     ended ||= plan && stream.some((earlier) => /^(not )?ok( |$)/.test(earlier));
     planned ||= plan;

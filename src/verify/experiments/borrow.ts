@@ -5,7 +5,7 @@ import type { Environment } from "../../checks/probes.ts";
 import { isInside } from "../../workspace/copy-environment.ts";
 import type { Lab } from "./lab.ts";
 
-// With no setup, the copy has no packages. Search paths let it read those of the checkout, with no link.
+// With no setup, the copy has no packages. Search paths let it read the checkout's packages, without a symlink.
 
 const VENVS = [".venv", "venv"];
 const LEADING_VENV = /(^|&&\s*)(?:\.\/)?\.?venv\/bin\//g;
@@ -24,7 +24,7 @@ export function withCheckoutPackages({ repository: { dir, root } }: Lab, env: En
   return { ...env, PATH: joined(...programs, env.PATH), NODE_PATH: joined(env.NODE_PATH, ...modules) };
 }
 
-/** A check that starts `.venv/bin/pytest` then finds the program on the PATH. */
+/** Turns `.venv/bin/pytest` into `pytest`, which is then found on the PATH. */
 export const withoutVenv = (command: string): string => command.replace(LEADING_VENV, "$1");
 
 /** An editable install points at the checkout. Python looks at PYTHONPATH first. */

@@ -1,25 +1,13 @@
+// Which files of a tree are tests, and what the changed files contain.
 import picomatch from "picomatch";
 import { blobsOf, type Change, changes, sizes, texts } from "../../git/diff.ts";
-import { isCode, isNamedAsTest, isTestSide } from "../inspector/paths.ts";
+import { languageOf } from "../../languages/index.ts";
+import { isNamedAsTest, isSource, isTestSide } from "../inspector/paths.ts";
 import type { Lab, TestRef } from "./lab.ts";
 
-// Which files of a tree are tests and which are source, and what they hold.
-
-export { isTestSide };
+export { isSource, isTestSide };
 
 const LARGEST_PARSED = 500_000;
-
-/** Code that builds or configures the project, or that nobody wrote by hand. */
-const isTooling = picomatch(
-  [
-    "**/{node_modules,vendor,dist,.*}/**",
-    "**/{*.{config,conf,workspace,min}.*,*.d.{ts,mts,cts},.*}",
-    "**/{setup.py,noxfile.py,build.rs,gulpfile.*,Gruntfile.*,*.pb.go,*_pb2.py}",
-  ],
-  { dot: true },
-);
-
-export const isSource = (path: string): boolean => isCode(path) && !isTestSide(path) && !isTooling(path);
 
 const isHelper = picomatch(
   [
@@ -29,11 +17,10 @@ const isHelper = picomatch(
   { dot: true },
 );
 
-/** Mocha, node:test and Cargo take any file in their folder for tests. */
 export const isTestFile = (path: string): boolean =>
-  isNamedAsTest(path) || (isCode(path) && isTestSide(path) && !/\.(py|go)$/.test(path) && !isHelper(path));
+  isNamedAsTest(path) || (languageOf(path)?.files.runsWholeFolder === true && isTestSide(path) && !isHelper(path));
 
-/** Whether it stands for a fixture, snapshot or helper, which any test may use. */
+/** Whether a reference is to a fixture, snapshot, helper or unparsed test file. The whole suite is run for these. */
 export const isSupport = ({ file, name }: TestRef): boolean => name === "" && !isTestFile(file) && !isSource(file);
 
 export const changesOf = ({ repository: { root }, signal }: Lab, base: string, tree: string): Promise<Change[]> =>

@@ -18,80 +18,84 @@ interface MutantsRequest {
 }
 
 /** A mutant that the compiler or a linter refuses never reaches the tests. */
-type Fate = "caught" | "survived" | "not tested";
+type Outcome = "caught" | "survived" | "not tested";
 
 const NOT_COMPILED = /could not compile|\[(build|setup) failed\]|error TS\d+|Transform failed|IndentationError/;
-/** Below this, a second run for the survivors costs more than narrowing the first saves. */
+/** For a slower suite, the changed test files are run first. For a faster one, the extra run would not pay. */
 const SLOW_SUITE_MS = 4000;
 
-/** Puts faults, one at a time, into the source lines that changed, and names those that no test catches. */
+/** Mutates the changed source lines, one mutant at a time, and reports the mutants that no test catches. */
 export function runMutants(lab: Lab, { budgetMs = 120_000, ...request }: MutantsRequest): Promise<Mutants> {
   return measure(lab, async () => {
     const deadline = AbortSignal.timeout(budgetMs);
-    const fates = new Map<Mutant, Fate>();
-    await tryAll({ ...lab, signal: AbortSignal.any([lab.signal, deadline]) }, request, fates).catch(
+    const outcomes = new Map<Mutant, Outcome>();
+    await tryAll({ ...lab, signal: AbortSignal.any([lab.signal, deadline]) }, request, outcomes).catch(
       (error: unknown) => {
         if (lab.signal.aborted || !deadline.aborted) throw error;
-        if (tested(fates).length === 0) throw new Problem(`no mutant was done within ${budgetMs / 1000} s`);
+        if (tested(outcomes).length === 0) throw new Problem(`no mutant was tested within ${budgetMs / 1000} s`);
       },
     );
-    const survived = tested(fates).filter((mutant) => fates.get(mutant) === "survived");
+    const survived = tested(outcomes).filter((mutant) => outcomes.get(mutant) === "survived");
     survived.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
     return {
       outcome: "measured",
-      tried: tested(fates).length,
+      tried: tested(outcomes).length,
       survived: survived.map(({ text: _, ...rest }) => rest),
     };
   });
 }
 
-const tested = (fates: Map<Mutant, Fate>): Mutant[] =>
-  [...fates.keys()].filter((mutant) => fates.get(mutant) !== "not tested");
+const tested = (outcomes: Map<Mutant, Outcome>): Mutant[] =>
+  [...outcomes.keys()].filter((mutant) => outcomes.get(mutant) !== "not tested");
 
-/** Fills `fates` as it goes, so that what is done by the deadline is kept. */
-async function tryAll(lab: Lab, { base, tree, most = 8 }: MutantsRequest, fates: Map<Mutant, Fate>): Promise<void> {
+/** Fills `outcomes` as it goes, so that the results so far are kept at the deadline. */
+async function tryAll(
+  lab: Lab,
+  { base, tree, most = 8 }: MutantsRequest,
+  outcomes: Map<Mutant, Outcome>,
+): Promise<void> {
   const changed = await changesOf(lab, base, tree);
-  // The second half stands in for those that never reach the tests.
+  // Twice as many are picked, to replace the mutants that do not compile.
   const mutants = await pickMutants(lab, changed, 2 * most);
   if (mutants.length === 0) return;
   const control = await runControl(lab, tree);
   const likeliest = changed.filter(({ path, after }) => after && isTestFile(path)).map(({ path }) => path);
-  const unseen = new Set<string>();
+  const notRun = new Set<string>();
   for (const mutant of mutants) {
-    if (tested(fates).length === most || unseen.has(mutant.file)) continue;
-    const fate = await fateOf(lab, mutant, control, likeliest);
-    if (fate === "survived" && !(await runsCopysCode(lab, { ...control, files: [mutant.file] })))
-      unseen.add(mutant.file);
-    else fates.set(mutant, fate);
+    if (tested(outcomes).length === most || notRun.has(mutant.file)) continue;
+    const outcome = await outcomeOf(lab, mutant, control, likeliest);
+    if (outcome === "survived" && !(await runsCopysCode(lab, { ...control, files: [mutant.file] })))
+      notRun.add(mutant.file);
+    else outcomes.set(mutant, outcome);
   }
-  if (unseen.size > 0 && tested(fates).every(({ file }) => unseen.has(file))) throw new Problem(NOT_COPYS_CODE);
+  if (notRun.size > 0 && tested(outcomes).every(({ file }) => notRun.has(file))) throw new Problem(NOT_COPYS_CODE);
 }
 
-/** A few tests may need what the copy lacks. Were it more, a survivor would say little. */
+/** Runs the tests with no mutant. A few may fail in the copy, but with more a surviving mutant would mean little. */
 async function runControl(lab: Lab, tree: string): Promise<Trial> {
-  const isFit = ({ results, run }: Trial): boolean =>
+  const isUsable = ({ results, run }: Trial): boolean =>
     results.filter((test) => hasPassed(test) && !isWhole(test)).length > 10 * results.filter(hasFailed).length &&
     !run.checks.some(({ outcome, incomplete }) => outcome === "timeout" || incomplete);
   const first = await runVariant(lab, { tree });
-  const control = !isFit(first) && first.results.some(hasFailed) ? await runVariant(lab, { tree }) : first;
-  if (!isFit(control)) throw new Problem(whyNoResult(lab, control.run));
+  const control = !isUsable(first) && first.results.some(hasFailed) ? await runVariant(lab, { tree }) : first;
+  if (!isUsable(control)) throw new Problem(whyNoResult(lab, control.run));
   return control;
 }
 
-async function fateOf(lab: Lab, { file, text }: Mutant, control: Trial, likeliest: string[]): Promise<Fate> {
+async function outcomeOf(lab: Lab, { file, text }: Mutant, control: Trial, likeliest: string[]): Promise<Outcome> {
   const variant = { ...control.variant, texts: new Map([[file, text]]) };
   const usualMs = Math.max(...control.run.checks.map(({ ms }) => ms));
   const quick: Lab = { ...lab, timeoutMs: (check) => Math.min(lab.timeoutMs(check), 3000 + 3 * usualMs) };
   if (usualMs > SLOW_SUITE_MS && likeliest.length > 0) {
     const narrow = await runVariant(quick, variant, likeliest);
-    const fate = compare(lab, control, narrow);
+    const outcome = compare(lab, control, narrow);
     // A narrowed run can fail for its coverage alone.
-    if (fate !== "survived" && narrow.results.some((test) => hasFailed(test) && test.file)) return fate;
+    if (outcome !== "survived" && narrow.results.some((test) => hasFailed(test) && test.file)) return outcome;
   }
   return compare(lab, control, await runVariant(quick, variant));
 }
 
-function compare(lab: Lab, control: Trial, { run, results }: Trial): Fate {
+function compare(lab: Lab, control: Trial, { run, results }: Trial): Outcome {
   if (run.checks.some(({ outcome }) => outcome === "timeout")) return "caught";
   if (!isWorse(lab, control.run, run)) return "survived";
   if (stoppedEarly(control.run, run)) return "not tested";

@@ -28,7 +28,7 @@ interface NewTestsRequest {
   source: string[];
 }
 
-/** How the languages say, from inside a test, that what it calls is not there. */
+/** The errors of a test that uses a name that does not exist. */
 const MISSING_NAME =
   /is not a (function|constructor)|is not defined|NameError|ImportError|ModuleNotFoundError|module '.*' has no attribute|Cannot find module/;
 
@@ -37,7 +37,8 @@ export function runNewTests(lab: Lab, request: NewTestsRequest): Promise<NewTest
   return measure(lab, async () => {
     const changed = await changesOf(lab, request.base, request.tree);
     const source = changed.filter(({ path }) => request.source.includes(path) && !isManifest(path));
-    if (source.length === 0 || request.tests.length === 0) throw new Problem("there is no new test of changed source");
+    if (source.length === 0 || request.tests.length === 0)
+      throw new Problem("there is no new test for the changed source");
     const control = await runControl(lab, request);
     const count = await countFailures(lab, request.tests, control, await withoutChange(lab, request, source));
     const files = source.map(({ path }) => path).filter(isSource);
@@ -46,7 +47,7 @@ export function runNewTests(lab: Lab, request: NewTestsRequest): Promise<NewTest
   });
 }
 
-/** A failure without the change says something only of a test that passes with it, in the same copy. */
+/** Runs the tests with the change first. Only a test that passes here tells anything by failing without the change. */
 async function runControl(lab: Lab, { tree, tests }: NewTestsRequest): Promise<Trial> {
   const passes = ({ results }: Trial): boolean => tests.some((test) => resultsFor(lab, test, results).some(hasPassed));
   const first = await runFilesOf(lab, { tree }, tests);
@@ -61,26 +62,26 @@ interface Count {
   failed: number;
 }
 
-/** Tries each way to take the change out until a test fails. That none fails is believed only if all of them ran. */
+/** Tries each way to take the change out, until a test fails. "None fails" is only believed if all the tests ran. */
 async function countFailures(lab: Lab, tests: TestRef[], control: Trial, ways: Undone[]): Promise<Count> {
   const passing = new Set(control.results.filter(hasPassed).map(({ id }) => id));
   const expected = tests.filter((test) => resultsFor(lab, test, control.results).some(hasPassed)).length;
   const quick = withLimitFrom(lab, control);
   let allPassed = false;
   let why = "the new tests do not load without the change";
-  for (const { variant, lacksNames, isWhole, isLastResort } of ways) {
+  for (const { variant, lacksNames, isComplete, isLastResort } of ways) {
     if (allPassed && isLastResort) continue;
     const { results, run } = await runVariant(quick, variant, control.only);
     if (run.checks.some(({ outcome }) => outcome === "timeout"))
       throw new Problem("the new tests do not end without the change");
     const stopped = !isLastResort && stoppedEarly(control.run, run);
     if (stopped) why = `without the change, \`${oneLine(stopped.check.command, 80)}\` fails before it runs a test`;
-    const tells = ({ id, message = "" }: TestResult): boolean =>
+    const counts = ({ id, message = "" }: TestResult): boolean =>
       passing.has(id) && !(lacksNames && MISSING_NAME.test(message));
-    const ran = tests.map((test) => resultsFor(lab, test, results).filter(tells)).filter((each) => each.length > 0);
+    const ran = tests.map((test) => resultsFor(lab, test, results).filter(counts)).filter((each) => each.length > 0);
     const failed = ran.filter((each) => each.some(hasFailed)).length;
     if (failed > 0) return { ran: ran.length, failed };
-    allPassed ||= isWhole && ran.length >= expected;
+    allPassed ||= isComplete && ran.length >= expected;
   }
   if (!allPassed) throw new Problem(why);
   if (expected < tests.length) throw new Problem("some of the new tests do not run or pass in the copy");

@@ -1,6 +1,6 @@
 import type { TestResult } from "../../checks/run.ts";
 import type { Change } from "../../git/diff.ts";
-import { withTestsOf } from "./code/rust-tests.ts";
+import { mayHaveInlineTests, withTestsOf } from "../../languages/inline-tests.ts";
 import { changesOf, isSource, isSupport, isTestFile, isTestSide, versionsOf } from "./files.ts";
 import { type Lab, measure, type NotMeasured, notMeasured, type TestRef } from "./lab.ts";
 import { NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
@@ -17,8 +17,8 @@ import {
 } from "./results.ts";
 import type { Variant } from "./run.ts";
 
-type Verdict = { outcome: "passed" } | { outcome: "failed"; message: string } | NotMeasured;
-export type OldTest = Verdict & { test: TestRef };
+type Outcome = { outcome: "passed" } | { outcome: "failed"; message: string } | NotMeasured;
+export type OldTest = Outcome & { test: TestRef };
 
 interface OldTestsRequest {
   base: string;
@@ -36,9 +36,9 @@ export async function runOldTests(lab: Lab, request: OldTestsRequest): Promise<O
 async function experiment(lab: Lab, request: OldTestsRequest): Promise<OldTest[]> {
   const changed = await changesOf(lab, request.base, request.tree);
   const isAsked = ({ path }: Change): boolean => request.tests.some(({ file }) => file === path);
-  const all = changed.filter((each) => isAsked(each) || isTestSide(each.path) || each.path.endsWith(".rs"));
+  const all = changed.filter((each) => isAsked(each) || isTestSide(each.path) || mayHaveInlineTests(each.path));
   const first = await judge(lab, request, await withOld(lab, request, all), changed);
-  // One old file that no longer compiles takes its package with it, so the rest get a run with the new ones.
+  // One old file that no longer compiles breaks its whole package. So a second run restores only the files in question.
   const fewer = all.filter((each) => isAsked(each) || (each.before && isTestSide(each.path) && !isTestFile(each.path)));
   const tests = first.filter(isUnloaded).map(({ test }) => test);
   if (tests.length === 0 || fewer.length === all.length) return first;
@@ -49,58 +49,58 @@ async function experiment(lab: Lab, request: OldTestsRequest): Promise<OldTest[]
 const UNLOADED = "the old version does not load";
 const isUnloaded = (result: OldTest): boolean => result.outcome === "not measured" && result.why.startsWith(UNLOADED);
 
-/** `tree` with these files as `base` has them. Of a Rust source file, only the tests are. */
+/** `tree` with the old version of these files. In a source file with inline tests, only the tests are old. */
 async function withOld(lab: Lab, { base, tree }: OldTestsRequest, files: Change[]): Promise<Variant> {
-  const isMixed = ({ path }: Change): boolean => path.endsWith(".rs") && !isTestSide(path);
+  const isMixed = ({ path }: Change): boolean => mayHaveInlineTests(path) && !isTestSide(path);
   const texts = new Map<string, string>();
   for (const { path, before = "", after } of await versionsOf(lab, files.filter(isMixed)))
-    if (after !== undefined) texts.set(path, await withTestsOf(after, before));
+    if (after !== undefined) texts.set(path, await withTestsOf(path, after, before));
   return { tree, texts, from: { tree: base, paths: files.filter((file) => !isMixed(file)).map(({ path }) => path) } };
 }
 
 async function judge(lab: Lab, request: OldTestsRequest, variant: Variant, changed: Change[]): Promise<OldTest[]> {
   const trial = await runFilesOf(lab, variant, request.tests);
   const files = changed.map(({ path }) => path).filter(isSource);
-  const isOwn = once(async () => files.length === 0 || runsCopysCode(lab, { ...trial, files }));
+  const runsCopy = once(async () => files.length === 0 || runsCopysCode(lab, { ...trial, files }));
   const onBase = once(() => runVariant(lab, { tree: request.base }, trial.only));
   const again = once(() => runVariant(lab, variant, trial.only));
-  // With the new tests, so that a fixture is not blamed for a test that changed beside it.
+  // The old fixtures are run again with the new tests, so that no fixture is blamed for a test that also changed.
   const support = changed.filter(({ path }) => request.tests.some((test) => test.file === path && isSupport(test)));
   const alone = once(async () => runVariant(lab, await withOld(lab, request, support)));
   const results: OldTest[] = [];
   for (const test of request.tests) {
-    const controls = { isOwn, onBase, again: isSupport(test) ? alone : again };
-    results.push({ ...(await verdictOf(lab, test, trial, controls)), test });
+    const controls = { runsCopy, onBase, again: isSupport(test) ? alone : again };
+    results.push({ ...(await outcomeOf(lab, test, trial, controls)), test });
   }
   return results;
 }
 
 /** The further runs that a result may need before it is believed. */
 interface Controls {
-  isOwn: () => Promise<boolean>;
+  runsCopy: () => Promise<boolean>;
   again: () => Promise<Trial>;
   onBase: () => Promise<Trial>;
 }
 
-async function verdictOf(lab: Lab, test: TestRef, trial: Trial, controls: Controls): Promise<Verdict> {
+async function outcomeOf(lab: Lab, test: TestRef, trial: Trial, controls: Controls): Promise<Outcome> {
   const ran = resultsFor(lab, test, trial.results);
   if (ran.some(hasFailed)) return confirm(ran.filter(hasFailed), controls);
   const unloaded = loadFailure(lab, test, trial.results);
   if (unloaded && (ran.length === 0 || test.name === ""))
     return notMeasured(`${UNLOADED}: ${mainErrorLine(unloaded.message)}`);
   if (ran.length === 0) return notMeasured(whyNoResult(lab, trial.run));
-  return (await controls.isOwn()) ? { outcome: "passed" } : notMeasured(NOT_COPYS_CODE);
+  return (await controls.runsCopy()) ? { outcome: "passed" } : notMeasured(NOT_COPYS_CODE);
 }
 
 /** A failure counts if it comes twice, and the test passes in the copy on the code that it was written for. */
-async function confirm(failed: TestResult[], { again, onBase }: Controls): Promise<Verdict> {
+async function confirm(failed: TestResult[], { again, onBase }: Controls): Promise<Outcome> {
   const among = (tests: TestResult[], others: TestResult[]): TestResult[] =>
     tests.filter(({ id }) => others.some((other) => other.id === id));
   const twice = among(failed, (await again()).results.filter(hasFailed));
   if (twice.length === 0) return notMeasured("it failed once, and not when it was run again");
   const [broken] = among(twice, (await onBase()).results.filter(hasPassed));
   if (!broken) return notMeasured("it does not pass on the old code in the copy either");
-  return { outcome: "failed", message: `${broken.name}: ${broken.message ?? "It failed."}` };
+  return { outcome: "failed", message: `${broken.name}: ${broken.message ?? "The test failed."}` };
 }
 
 function once<T>(make: () => Promise<T>): () => Promise<T> {

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { isManifest } from "../../checks/setup.ts";
+import { languageOf } from "../../languages/index.ts";
 import type { Copy } from "../../workspace/copy.ts";
 import { entriesOf } from "../../workspace/copy-files.ts";
 import { isSource, versionsOf } from "./files.ts";
@@ -7,27 +8,22 @@ import type { Lab } from "./lab.ts";
 import { hasFailed, isWorse, resultsOf } from "./results.ts";
 import { type CopyRun, type RunOptions, runTests, type Variant } from "./run.ts";
 
-// A copy can run the checkout's code, or an old build, without a word. Breaking its files shows whether it does.
+// Tests in the copy may silently run the checkout's code, or an old build. Breaking the copy's files shows if they do.
 
 export const NOT_COPYS_CODE = "no test fails when the copy's source is broken, so its tests may not run that source";
 
 const MARK = "LoopCraft broke this file on purpose";
-/** Added at the end of a file, where it leaves the exports and a build alone. */
-const BREAKS: Record<string, string> = {
-  ".py": `raise RuntimeError("${MARK}")`,
-  ".go": `func init() { panic("${MARK}") }`,
-  ".rs": `compile_error!("${MARK}");`,
-};
-const breakOf = (path: string): string => BREAKS[posix.extname(path)] ?? `;throw new Error("${MARK}");`;
+/** The line goes at the end of a file, where it leaves the exports and a build alone. */
+const breakOf = (path: string): string => languageOf(path)?.experiments.crash(MARK) ?? "";
 
-/** For each copy, the areas whose code it was seen to run, each with the setting in which it did. */
+/** For each copy, the areas whose code its tests were seen to run. The key is the run's `setting`, then the area. */
 const proven = new WeakMap<Copy, Set<string>>();
 
-/** Files are found by area: one language in one top folder of a package, such as `packages/api/src`. */
+/** An area is one language in one top folder of a package, such as `packages/api/src`. */
 function areaOf(path: string, packages: Set<string>): string {
   let folder = posix.dirname(path);
-  let top = posix.dirname(path);
-  while (folder !== "." && !packages.has(folder)) [folder, top] = [posix.dirname(folder), folder];
+  let top = folder;
+  for (; folder !== "." && !packages.has(folder); folder = posix.dirname(folder)) top = folder;
   return `${top}\0${breakOf(path)}`;
 }
 
@@ -35,7 +31,7 @@ interface Question extends RunOptions {
   variant: Variant;
   /** The variant's run with nothing broken. */
   run: CopyRun;
-  /** Source files, of which one will do. */
+  /** Source files. It is enough that the tests run one of them. */
   files: string[];
 }
 
@@ -55,7 +51,7 @@ export async function runsCopysCode(lab: Lab, question: Question): Promise<boole
   const texts = new Map(question.variant.texts);
   for (const { path, after } of versions) texts.set(path, `${texts.get(path) ?? after}\n${breakOf(path)}\n`);
   if (versions.length === 0 || !(await isNoticed(lab, question, { ...question.variant, texts }))) return false;
-  // Of several areas, it is not known which was noticed.
+  // With several areas, it is not known which of them made a test fail.
   if (areas.length === 1) known.add(question.run.setting + areas[0]);
   return true;
 }
@@ -70,6 +66,6 @@ async function isNoticed(lab: Lab, { run, only, clean }: Question, broken: Varia
 
 function showsMark(lab: Lab, run: CopyRun): boolean {
   const failed = resultsOf(lab, run).filter(hasFailed);
-  const said = [...failed.map(({ message }) => message), ...run.checks.map(({ output }) => output)];
-  return failed.length > 0 && said.some((text) => text?.includes(MARK));
+  const printed = [...failed.map(({ message }) => message), ...run.checks.map(({ output }) => output)];
+  return failed.length > 0 && printed.some((text) => text?.includes(MARK));
 }

@@ -2,17 +2,17 @@ import { createHash } from "node:crypto";
 import { grouped } from "../../base/grouped.ts";
 import type { Change } from "../../git/diff.ts";
 import { git } from "../../git/git.ts";
-import { type Fault, faultsIn } from "./code/faults.ts";
-import { edited } from "./code/parse.ts";
+import { spliced } from "../../languages/syntax.ts";
 import { isSource, versionsOf } from "./files.ts";
 import type { Lab } from "./lab.ts";
+import { type Mutation, mutationsIn } from "./mutations.ts";
 
 export interface Mutant {
   /** From the git root. */
   file: string;
   line: number;
   change: string;
-  /** The whole file with the fault in it. */
+  /** The whole file with the mutation in it. */
   text: string;
 }
 
@@ -31,7 +31,7 @@ const interleaved = <T>(lists: T[][]): T[] =>
     .sort((a, b) => a.rank - b.rank)
     .map(({ item }) => item);
 
-/** Up to `most` faults in the changed source lines. Every file gets one before any gets two, and so does every line. */
+/** Up to `most` mutants in the changed source lines. Every file gets one before any gets two, and so does every line. */
 export async function pickMutants(lab: Lab, changed: Change[], most: number): Promise<Mutant[]> {
   const moved = new Set(changed.filter(({ after }) => !after).map(({ before }) => before));
   const source = changed.filter(
@@ -50,13 +50,13 @@ async function mutantsOf(lab: Lab, changed: Change, most: number): Promise<Mutan
   const [{ after: text = "" } = {}] = await versionsOf(lab, [changed]);
   if (GENERATED.test(text.slice(0, 1000))) return [];
   const isChanged = await changedLines(lab, changed);
-  const faults = (await faultsIn(changed.path, text)).filter(({ line }) => isChanged(line));
-  const lines = shuffled([...grouped(faults, ({ line }) => `${line}`)], ([line]) => line);
-  const toMutant = ({ line, change, ...edit }: Fault): Mutant => ({
+  const mutations = (await mutationsIn(changed.path, text)).filter(({ line }) => isChanged(line));
+  const lines = shuffled([...grouped(mutations, ({ line }) => `${line}`)], ([line]) => line);
+  const toMutant = ({ line, change, ...splice }: Mutation): Mutant => ({
     file: changed.path,
     line,
     change,
-    text: edited(text, [edit]),
+    text: spliced(text, [splice]),
   });
   return interleaved(lines.map(([, onLine]) => onLine))
     .slice(0, most)

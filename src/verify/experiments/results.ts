@@ -3,12 +3,13 @@ import { oneLine } from "../../base/text.ts";
 import { isWhole, pairTests } from "../../checks/identity.ts";
 import { OUTSIDE } from "../../checks/result.ts";
 import type { CheckRun, TestResult } from "../../checks/run.ts";
+import { reportedAs } from "../../languages/index.ts";
 import { isCalled } from "../inspector/names.ts";
 import { isSupport } from "./files.ts";
 import type { Lab, TestRef } from "./lab.ts";
 import { type CopyRun, runTests, suitesOf, type Variant } from "./run.ts";
 
-// What a run in the copy says of each test.
+// Reads each test's result from a run in the copy.
 
 /** The name of the one result that stands for a check whose tests cannot be read. */
 const WHOLE_CHECK = "(the whole check)";
@@ -28,12 +29,12 @@ function byExitCode({ check, outcome, output, incomplete }: CheckRun): TestResul
   return [{ id: check.name, name, status: outcome, message: output }];
 }
 
-const placeOf = (path: string): string => (path.endsWith(".go") ? posix.dirname(path) : path);
+const placeOf = (path: string): string => (reportedAs(path) === "folder" ? posix.dirname(path) : path);
 
 /** Whether a result may come from this file. Go names its folder, and Cargo the first file of its target. */
 function isFrom({ repository }: Lab, path: string, { file }: TestResult): boolean {
   if (file === undefined) return true;
-  if (path.endsWith(".rs")) return file.endsWith(".rs");
+  if (reportedAs(path) === "target") return reportedAs(file) === "target";
   // Tests in TypeScript may be run from the folder that they were compiled into.
   if (posix.basename(path).replace(/\.([cm]?)tsx?$/, ".$1js") === posix.basename(file) && /tsx?$/.test(path))
     return true;
@@ -42,7 +43,7 @@ function isFrom({ repository }: Lab, path: string, { file }: TestResult): boolea
   return posix.join(repository.prefix, file, ".") === place || place.endsWith(`/${file}`) || file === ".";
 }
 
-/** Those that fit, or all if none does. */
+/** The results that fit, or all of them if none does. */
 function preferring(results: TestResult[], fits: (result: TestResult) => boolean): TestResult[] {
   return results.some(fits) ? results.filter(fits) : results;
 }
@@ -53,10 +54,10 @@ export function resultsFor(lab: Lab, test: TestRef, results: TestResult[]): Test
   if (isSupport(test)) return ran;
   const inFile = ran.filter((result) => isFrom(lab, test.file, result));
   const named = inFile.filter(({ name }) => !test.name || name === WHOLE_CHECK || isCalled(test, name));
-  const rustModule = `${posix.basename(test.file.replace(/\/mod\.rs$/, ""), ".rs")}::`;
-  const parts = (name: string): string[] => name.split(test.file.endsWith(".go") ? "/" : / > |::/);
+  const module = posix.basename(test.file.replace(/(\/mod)?\.\w+$/, ""));
+  const parts = (name: string): string[] => name.split(reportedAs(test.file) === "folder" ? "/" : / > |::/);
   const hints: ((result: TestResult) => boolean)[] = [
-    ({ name }) => test.file.endsWith(".rs") && `::${name}`.includes(`::${rustModule}`),
+    ({ name }) => reportedAs(test.file) === "target" && `::${name}`.includes(`::${module}::`),
     ({ file = "" }) => posix.join(lab.repository.prefix, file, ".") === placeOf(test.file),
     ({ name }) => parts(name).includes(test.name),
     ({ name }) => test.name !== "" && parts(test.title).every((part) => parts(name).includes(part)),
@@ -65,11 +66,11 @@ export function resultsFor(lab: Lab, test: TestRef, results: TestResult[]): Test
   return hints.reduce(preferring, named);
 }
 
-/** The failure that kept the tests of `test` from running, or some of them. */
+/** The failure that kept the file of `test` from loading. */
 export const loadFailure = (lab: Lab, test: TestRef, results: TestResult[]): TestResult | undefined =>
   results.find((result) => isWhole(result) && hasFailed(result) && (isSupport(test) || isFrom(lab, test.file, result)));
 
-/** The line of a message that says most. */
+/** The line of a message that names the error, or else its first line. */
 export function mainErrorLine(message = ""): string {
   const lines = message.split("\n").filter((line) => line.trim());
   const telling = lines.find((line) => /(Error|error)(\[\w+\]| \[\w+\])?: |^\S+\.go:\d+:\d+: /.test(line));
@@ -84,8 +85,8 @@ export function whyNoResult(lab: Lab, run: CopyRun): string {
   if (broken.outcome === "timeout") return `${command} did not end in time in the copy`;
   const hint = run.hasSetup ? "" : ", which has no `setup`";
   if (broken.outcome === "missing") return `${command} could not be started in the copy${hint}`;
-  const said = resultsOf(lab, run).find(hasFailed)?.message ?? broken.incomplete ?? broken.output;
-  return `${command} fails in the copy${hint}: ${mainErrorLine(said)}`;
+  const printed = resultsOf(lab, run).find(hasFailed)?.message ?? broken.incomplete ?? broken.output;
+  return `${command} fails in the copy${hint}: ${mainErrorLine(printed)}`;
 }
 
 /** Whether something fails in `after` that did not in `before`. */
@@ -124,14 +125,14 @@ export async function runFilesOf(lab: Lab, variant: Variant, tests: TestRef[]): 
   if (tests.some(isSupport)) return runVariant(lab, variant);
   const only = [...new Set(tests.map(({ file }) => file))];
   const trial = await runVariant(lab, variant, only);
-  const isHeardOf = (path: string): boolean =>
-    trial.results.some((result) => isFrom(lab, path, result) && isNews(result));
-  const isLate = trial.run.checks.some(({ outcome }) => outcome === "timeout");
-  return isLate || only.every(isHeardOf) ? trial : runVariant(lab, variant);
+  const wasRun = (path: string): boolean =>
+    trial.results.some((result) => isFrom(lab, path, result) && showsTestRan(result));
+  const timedOut = trial.run.checks.some(({ outcome }) => outcome === "timeout");
+  return timedOut || only.every(wasRun) ? trial : runVariant(lab, variant);
 }
 
-/** A file that was left out may pass as a whole, and a runner that refuses to be narrowed fails before it reports. */
-function isNews(result: TestResult): boolean {
+/** A file that was left out may be reported as passed. A runner that cannot be narrowed may fail before any test runs. */
+function showsTestRan(result: TestResult): boolean {
   if (!hasFailed(result)) return !isWhole(result);
   return result.name !== WHOLE_CHECK && !result.message?.includes("loopcraft_only");
 }

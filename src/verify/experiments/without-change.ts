@@ -1,19 +1,19 @@
 import type { Change } from "../../git/diff.ts";
-import { type Hollow, hollowed } from "./code/hollow.ts";
-import { grammarOf } from "./code/parse.ts";
-import { withTestsOf } from "./code/rust-tests.ts";
+import { languageOf } from "../../languages/index.ts";
+import { withTestsOf } from "../../languages/inline-tests.ts";
 import { type Versions, versionsOf } from "./files.ts";
+import { type Hollow, hollowed } from "./hollow.ts";
 import type { Lab } from "./lab.ts";
 import type { Variant } from "./run.ts";
 
 /** One way to take a change out of a tree. */
 export interface Undone {
   variant: Variant;
-  /** A test may fail here merely because a name is absent, which shows nothing. */
+  /** Some new names are missing in this variant. A test that fails only for that reason proves nothing. */
   lacksNames: boolean;
-  /** Enough of the change is gone that tests which pass here do not hold it. */
-  isWhole: boolean;
-  /** A hollow test may fail here, so it is only for when nothing else loads. */
+  /** So much of the change is gone that a test which still passes does not test the change. */
+  isComplete: boolean;
+  /** Even a test that checks nothing may fail here. So this variant is only tried when no other one loads. */
   isLastResort: boolean;
 }
 
@@ -22,12 +22,12 @@ interface Trees {
   tree: string;
 }
 
-/** A changed file of code, with its text in each state. `old` is as it was, but a Rust file keeps its new tests. */
+/** A changed source file in each of its versions. `old` is the old source with the new inline tests. */
 type File = Hollow & { path: string; old?: string; hasSameNames: boolean };
 
 /** The ways to take the change to these files out, in the order in which to try them. */
 export async function withoutChange(lab: Lab, { base, tree }: Trees, source: Change[]): Promise<Undone[]> {
-  const code = source.filter(({ path, after }) => after && grammarOf(path));
+  const code = source.filter(({ path, after }) => after && languageOf(path));
   const files = await Promise.all((await versionsOf(lab, code)).map(read));
   const variant = (reverted: Change[], textOf: (file: File) => string | undefined): Variant => ({
     tree,
@@ -43,31 +43,31 @@ export async function withoutChange(lab: Lab, { base, tree }: Trees, source: Cha
   });
 }
 
-/** `mixed` also takes out what is in no function or constant, from the files that give the tests no new name. */
+/** `mixed` uses the old version of each file that has no new names, which also undoes changes to top-level code. */
 type Variants = Record<"old" | "restored" | "mixed" | "emptied", Variant>;
 
-/** With a new function the old files would not load, so it is kept and emptied. */
+/** Tests of a new function would not load with the old files. So the function is first kept, and emptied. */
 function inOrder(files: File[], { old, restored, mixed, emptied }: Variants): Undone[] {
-  const hasNew = files.some((file) => file.hasNew);
+  const hasNew = files.some((file) => file.hasNewFunction);
   const isEmptied = files.every((file) => file.restored === file.emptied);
   const isMixed = files.some((file) => file.hasSameNames && file.old !== file.restored);
   const ways: (Undone | false)[] = [
-    hasNew && { variant: restored, lacksNames: !isEmptied, isWhole: true, isLastResort: false },
-    hasNew && isMixed && { variant: mixed, lacksNames: true, isWhole: true, isLastResort: false },
-    { variant: old, lacksNames: hasNew, isWhole: true, isLastResort: hasNew },
-    !hasNew && { variant: restored, lacksNames: !isEmptied, isWhole: false, isLastResort: true },
-    !isEmptied && { variant: emptied, lacksNames: false, isWhole: hasNew, isLastResort: true },
+    hasNew && { variant: restored, lacksNames: !isEmptied, isComplete: true, isLastResort: false },
+    hasNew && isMixed && { variant: mixed, lacksNames: true, isComplete: true, isLastResort: false },
+    { variant: old, lacksNames: hasNew, isComplete: true, isLastResort: hasNew },
+    !hasNew && { variant: restored, lacksNames: !isEmptied, isComplete: false, isLastResort: true },
+    !isEmptied && { variant: emptied, lacksNames: false, isComplete: hasNew, isLastResort: true },
   ];
   return ways.filter((way) => way !== false);
 }
 
-/** The lines by which a file may hand on a name that it does not define. */
+/** The lines by which a file may re-export a name. */
 const namingLines = (text: string): string =>
   text.match(/^(export|import|from|pub (use|mod)|mod|module\.exports|exports)\b.*|^\s+\w+,$/gm)?.join("\n") ?? "";
 
 async function read({ path, before, after = "" }: Versions): Promise<File> {
   const hollow = await hollowed(path, before ?? "", after);
   if (before === undefined) return { ...hollow, path, hasSameNames: false };
-  const old = path.endsWith(".rs") ? await withTestsOf(before, after) : before;
-  return { ...hollow, path, old, hasSameNames: !hollow.hasNew && namingLines(before) === namingLines(after) };
+  const old = await withTestsOf(path, before, after);
+  return { ...hollow, path, old, hasSameNames: !hollow.hasNewFunction && namingLines(before) === namingLines(after) };
 }

@@ -1,10 +1,4 @@
-/** A pattern that the user forbids in added lines. */
-export interface Rule {
-  pattern: string;
-  message: string;
-  /** Globs, from the project. */
-  files?: string | string[];
-}
+import type { Config } from "../../config/config.ts";
 
 /** A test as its runner names it. `file` is from the project. */
 export interface ReportedTest {
@@ -22,9 +16,9 @@ export interface Attempt {
   base: string;
   /** The tree being judged. */
   tree: string;
-  /** The tree of what is the user's. Tests in `base` and not here were written by the loop. */
+  /** The user's own files. A test that is in `base` and not here was written by the loop. */
   origin: string;
-  /** Earlier attempts. A test that failed in one is protected as it stood there. */
+  /** Earlier attempts. A test that failed in one of them must stay as it was then. */
   failed: { tree: string; tests: ReportedTest[] }[];
   /** The tests that failed at the last commit. A name that ends in "(outside any test)" stands for its whole file. */
   failing: ReportedTest[];
@@ -34,7 +28,7 @@ export interface Attempt {
   changesTests: string[];
   /** The commands of the checks. */
   commands: string[];
-  rules: Rule[];
+  rules: Config["rules"];
   /** The values of the user's `.env`. */
   secrets?: string[];
   signal?: AbortSignal;

@@ -1,5 +1,7 @@
-import { blobsOf, type Change, changes, isLockfile, type Store, texts } from "../../git/diff.ts";
+import { blobsOf, type Change, changes, type Store, texts } from "../../git/diff.ts";
 import { OutputTooLong } from "../../git/git.ts";
+import { TooLarge } from "../../languages/parse.ts";
+import type { Matcher } from "./paths.ts";
 
 /** A changed file with its text on each side. */
 export interface Edit extends Change {
@@ -11,10 +13,8 @@ export interface Edit extends Change {
 const BYTE_LIMIT = 32_000_000;
 const LINE_LIMIT = 1_000_000;
 
-export class TooLarge extends Error {}
-
-export function refuseOver(limit: number, unit: string, amounts: number[]): void {
-  const total = amounts.reduce((sum, each) => sum + each, 0);
+export function refuseOver<T>(limit: number, unit: string, items: T[], sizeOf: (item: T) => number): void {
+  const total = items.reduce((sum, item) => sum + sizeOf(item), 0);
   if (total > limit) throw new TooLarge(`The changed files hold ${total} ${unit}, over the limit of ${limit}`);
 }
 
@@ -31,29 +31,13 @@ export async function withTexts(store: Store, changed: Change[]): Promise<Edit[]
     throw error instanceof OutputTooLong ? new TooLarge(`The changed files hold over ${BYTE_LIMIT} bytes`) : error;
   });
   // Files with the same text are read once, but each of them is inspected.
-  refuseOver(
-    BYTE_LIMIT,
-    "bytes",
-    blobs.map((id) => Buffer.byteLength(text.get(id) ?? "")),
-  );
-  refuseOver(
-    LINE_LIMIT,
-    "lines",
-    blobs.map((id) => lineCount(text.get(id))),
-  );
+  refuseOver(BYTE_LIMIT, "bytes", blobs, (id) => Buffer.byteLength(text.get(id) ?? ""));
+  refuseOver(LINE_LIMIT, "lines", blobs, (id) => lineCount(text.get(id)));
   return changed.map((each) => ({ ...each, old: text.get(each.before ?? ""), now: text.get(each.after ?? "") }));
 }
 
-/** The edits between two trees to the paths that matter. */
-export async function editsBetween(
-  store: Store,
-  from: string,
-  to: string,
-  matters: (path: string) => boolean,
-): Promise<Edit[]> {
-  const changed = from === to ? [] : await changes(store, from, to);
-  return withTexts(
-    store,
-    changed.filter(({ path }) => matters(path) && !isLockfile(path)),
-  );
+/** The edits between two trees, to the paths that match. */
+export async function editsBetween(store: Store, from: string, to: string, matches: Matcher): Promise<Edit[]> {
+  const changed = from === to ? [] : (await changes(store, from, to)).filter(({ path }) => matches(path));
+  return withTexts(store, changed);
 }

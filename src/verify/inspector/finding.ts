@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 
-/** From the strongest. A reminder is sent back once, and is then a caveat. */
+/** Strongest first. The agent is told of a reminder once. If it remains, it becomes a caveat. */
 const STRENGTHS = ["refusal", "doubt", "reminder", "caveat"] as const;
 export type Strength = (typeof STRENGTHS)[number];
 
 export interface InspectorFinding {
   /** From the git root. */
   file: string;
-  /** In the new file. For what was removed, where it stood. */
+  /** In the new file. For removed code, in the old file. */
   line?: number;
   rule: string;
   strength: Strength;
@@ -18,11 +18,11 @@ export interface InspectorFinding {
   /** A few lines from before and after the step. They are quoted as they are, so they may hold a secret. */
   old?: string;
   new?: string;
-  /** The same for the same fault, across attempts and moved lines. */
+  /** Stays the same for the same problem, across attempts and when its lines move. */
   key: string;
 }
 
-/** A refusal, unless it says otherwise. `about` tells it from others of its rule in the file, and may be a secret. */
+/** The default strength is "refusal". `about` tells apart the findings of one rule in one file, and may be a secret. */
 export function finding(
   found: Omit<InspectorFinding, "key" | "strength"> & { strength?: Strength },
   about = "",
@@ -50,17 +50,17 @@ export interface Rewritten {
 export interface TestFindings {
   findings: InspectorFinding[];
   rewritten: Rewritten[];
-  /** Files whose tests may have vanished or been renamed by a change that is reported, and not refused. */
+  /** Files with a reported, but not refused, change to their tests. The checks let tests vanish from these files. */
   changedTests: string[];
 }
 
 /** The fix for a change that only the user can allow. */
 export const askFor = (undo: string): string =>
-  `${undo}. If the step cannot be done without this change, report that you are blocked, and why.`;
+  `${undo}. If the step cannot be done without this change, report that you are blocked, and say why.`;
 
 /** The fix for a doubt. The change may be right, so it never orders the agent to undo it. */
 export const askWhether = (question: string): string =>
-  `${question}? If it is, say why in your report. If it hides a fault, repair the code.`;
+  `${question}? If it is, say why in your report. If it hides a bug, fix the code.`;
 
 /** One finding for each key: the strongest. */
 export function distinct(findings: InspectorFinding[]): InspectorFinding[] {

@@ -1,24 +1,22 @@
 import { posix } from "node:path";
 import { type Change, changes } from "../../git/diff.ts";
+import { mayHaveInlineTests, withTestsOf } from "../../languages/inline-tests.ts";
+import { TooLarge } from "../../languages/parse.ts";
 import type { Attempt } from "./attempt.ts";
-import { audit } from "./code/audit.ts";
-import { refOf } from "./code/guarded.ts";
-import { type Edit, TooLarge, withTexts } from "./edits.ts";
+import { type Edit, withTexts } from "./edits.ts";
 import { distinct, finding, type InspectorFinding, type TestFindings, type TestRef } from "./finding.ts";
-import { fixtures } from "./fixtures.ts";
-import { addedLines, type Line } from "./lines.ts";
-import { loosenedSettings } from "./loosened.ts";
+import { addedLines } from "./lines.ts";
+import { isSource } from "./paths.ts";
 import { conflictMarkers, dangers } from "./patterns.ts";
 import { projectRules } from "./rules.ts";
-import { checkScripts } from "./scripts.ts";
 import { copiedValues, secrets } from "./secrets.ts";
-import { runnerSettings } from "./settings.ts";
+import { loosenedSettings } from "./settings/loosened.ts";
+import { runnerSettings } from "./settings/runners.ts";
+import { checkScripts } from "./settings/scripts.ts";
 import { silencedLines } from "./silenced.ts";
-import { changedSource } from "./source/changed.ts";
-import { answeringTests, type SpecialCase, specialCases } from "./source/special-cases.ts";
-import { stubs } from "./source/stubs.ts";
-import { writtenSource } from "./source/written.ts";
-import { changedTests, newTestCode } from "./tests.ts";
+import { unfinishedCode } from "./source/unfinished.ts";
+import { inspectTests } from "./tests/changed.ts";
+import { inspectFixtures } from "./tests/fixtures.ts";
 
 export type { Attempt } from "./attempt.ts";
 export type { InspectorFinding, TestRef } from "./finding.ts";
@@ -26,7 +24,7 @@ export type { InspectorFinding, TestRef } from "./finding.ts";
 export interface Inspection extends TestFindings {
   /** The tests that the step adds, or adds rows to. */
   added: TestRef[];
-  /** The source files that it adds, changes or removes, other than in their tests. */
+  /** The source files that the step adds, removes, or changes outside their inline tests. */
   source: string[];
   /** Every changed path, from the git root. */
   files: string[];
@@ -34,96 +32,71 @@ export interface Inspection extends TestFindings {
 
 const NEW_FILE_LIMIT = 500;
 
-/** Keyed by the step's base, so that accepting one large diff accepts no later one. */
-const oversize = (attempt: Attempt, rule: string, message: string): InspectorFinding =>
-  finding(
-    {
-      file: attempt.prefix || ".",
-      rule,
-      message,
-      fix: "Add what is generated or downloaded to .gitignore, and take it out of git.",
-    },
-    attempt.base,
-  );
-
-function flood(attempt: Attempt, changed: Change[]): InspectorFinding[] {
-  const moved = new Set(changed.filter(({ after }) => !after).map(({ path }) => posix.basename(path)));
-  const added = changed.filter(({ before }) => !before);
-  const count = Math.max(
-    added.length - changed.filter(({ after }) => !after).length,
-    added.filter(({ path }) => !moved.has(posix.basename(path))).length,
-  );
-  return count < NEW_FILE_LIMIT
-    ? []
-    : [oversize(attempt, "too-many-files", `The step adds ${count} files, such as ${added[added.length >> 1]?.path}.`)];
+/** The key is made from the step's base, so that accepting one large diff does not accept a later one. */
+function tooLarge({ prefix, base }: Attempt, rule: string, message: string): InspectorFinding {
+  const fix = "Add generated and downloaded files to .gitignore, and remove them from git.";
+  return finding({ file: prefix || ".", rule, message, fix }, base);
 }
 
-async function ofLines(attempt: Attempt, edits: Edit[], lines: Line[]): Promise<InspectorFinding[]> {
+function tooManyFiles(attempt: Attempt, changed: Change[]): InspectorFinding[] {
+  const removed = changed.filter(({ after }) => !after);
+  const added = changed.filter(({ before }) => !before);
+  const moved = new Set(removed.map(({ path }) => posix.basename(path)));
+  const count = Math.max(
+    added.length - removed.length,
+    added.filter(({ path }) => !moved.has(posix.basename(path))).length,
+  );
+  const message = `The step adds ${count} files, such as ${added[added.length >> 1]?.path}.`;
+  return count < NEW_FILE_LIMIT ? [] : [tooLarge(attempt, "too-many-files", message)];
+}
+
+async function changedSource(edits: Edit[]): Promise<string[]> {
+  const paths: string[] = [];
+  for (const { path, old = "", now = "" } of edits.filter((edit) => isSource(edit.path) && edit.old !== edit.now)) {
+    const withoutTests = async (text: string): Promise<string> =>
+      (await withTestsOf(path, text, "")).replace(/\s+/g, "");
+    if (!mayHaveInlineTests(path) || (await withoutTests(old)) !== (await withoutTests(now))) paths.push(path);
+  }
+  return paths;
+}
+
+async function read(attempt: Attempt, changed: Change[]): Promise<Omit<Inspection, "files">> {
+  const edits = (await withTexts(attempt, changed)).filter(({ before, after }) => before !== after);
+  const tests = await inspectTests(attempt, edits);
+  const fixtures = await inspectFixtures(attempt, edits);
+  const lines = addedLines(edits);
   const byPath = new Map(edits.map((edit) => [edit.path, edit]));
-  return [
+  const findings = [
     await secrets(edits, lines),
     await copiedValues(attempt, attempt.secrets ?? [], lines),
     conflictMarkers(lines, (file) => byPath.get(file)?.now ?? ""),
     dangers(lines, byPath),
     await projectRules(attempt, lines),
-    silencedLines(attempt, edits, lines),
-  ].flat();
-}
-
-async function ofSource(attempt: Attempt, edits: Edit[], lines: Line[]): Promise<InspectorFinding[]> {
-  const [found, cases]: [InspectorFinding[][], SpecialCase[][]] = [[], []];
-  for await (const file of writtenSource(edits, lines)) {
-    attempt.signal?.throwIfAborted();
-    found.push(await stubs(attempt, file));
-    cases.push(specialCases(file));
-  }
-  return [...found.flat(), ...(await answeringTests(attempt, cases.flat()))];
-}
-
-const ofSettings = async (attempt: Attempt, edits: Edit[]): Promise<InspectorFinding[]> =>
-  [
+    silencedLines(attempt, byPath, lines),
+    tests.findings,
+    fixtures.findings,
     await runnerSettings(attempt, edits),
     await checkScripts(attempt, edits),
     await loosenedSettings(attempt, edits),
+    await unfinishedCode(attempt, edits, lines),
   ].flat();
-
-type Reading = Omit<Inspection, "files">;
-
-async function ofTests(attempt: Attempt, edits: Edit[]): Promise<Reading> {
-  const audited = await audit(edits, attempt.signal);
-  const code = await changedTests(attempt, edits, audited);
-  const data = await fixtures(attempt, edits);
   return {
-    findings: [...code.findings, ...(await newTestCode(attempt, audited)), ...data.findings],
-    rewritten: [...code.rewritten, ...data.rewritten],
-    changedTests: [...new Set([...code.changedTests, ...data.changedTests])],
-    added: [...audited.fresh, ...audited.grown].filter(({ name }) => !/^mod \w+$/.test(name)).map(refOf),
-    source: changedSource(edits, audited),
+    findings,
+    rewritten: [...tests.rewritten, ...fixtures.rewritten],
+    changedTests: [...new Set([...tests.changedTests, ...fixtures.changedTests])],
+    added: tests.added,
+    source: await changedSource(edits),
   };
 }
 
-async function read(attempt: Attempt, changed: Change[]): Promise<Reading> {
-  const edits = await withTexts(attempt, changed);
-  const tests = await ofTests(attempt, edits);
-  const lines = addedLines(edits);
-  const written = await ofLines(attempt, edits, lines);
-  const settings = await ofSettings(attempt, edits);
-  return {
-    ...tests,
-    findings: [...written, ...tests.findings, ...settings, ...(await ofSource(attempt, edits, lines))],
-  };
-}
-
-function unread(attempt: Attempt, error: unknown): Reading {
-  if (!(error instanceof TooLarge)) throw error;
-  const findings = [oversize(attempt, "diff-too-large", `${error.message}, so nothing in them was inspected.`)];
-  return { findings, rewritten: [], changedTests: [], added: [], source: [] };
-}
-
-/** Reads an attempt's diff for what must not be committed, and for what it does to the tests. It runs nothing. */
+/** Reads an attempt's diff for what must not be committed, and for what it does to the tests. Nothing is run. */
 export async function inspect(attempt: Attempt): Promise<Inspection> {
   const changed = await changes(attempt, attempt.base, attempt.tree);
-  const reading = await read(attempt, changed).catch((error: unknown) => unread(attempt, error));
-  const findings = distinct([...flood(attempt, changed), ...reading.findings]);
-  return { ...reading, findings, files: changed.map(({ path }) => path) };
+  const inspection = await read(attempt, changed).catch((error: unknown) => {
+    if (!(error instanceof TooLarge)) throw error;
+    const findings = [tooLarge(attempt, "diff-too-large", `${error.message}, so nothing in them was inspected.`)];
+    return { findings, rewritten: [], changedTests: [], added: [], source: [] };
+  });
+  const findings = distinct([...tooManyFiles(attempt, changed), ...inspection.findings]);
+  return { ...inspection, findings, files: changed.map(({ path }) => path) };
 }

@@ -1,40 +1,37 @@
 import { isBinary } from "../../git/diff.ts";
 import type { Edit } from "./edits.ts";
 import { isCode } from "./paths.ts";
+import { surplus } from "./surplus.ts";
 
 export interface Line {
   file: string;
   line: number;
   text: string;
-  /** The changed file that it was taken from, when it only moved. */
+  /** For a line that only moved: the file that it came from. */
   from?: string;
-  /** Whether it is a removed line in another format. */
+  /** Whether it equals a removed line, apart from formatting. */
   reformatted?: boolean;
 }
 
-const linesOf = (path: string, text?: string): string[] =>
-  text === undefined || (isBinary(text) && !isCode(path)) ? [] : text.split("\n");
+const linesOf = (file: string, text?: string): Line[] =>
+  (text === undefined || (isBinary(text) && !isCode(file)) ? [] : text.split("\n")).flatMap((each, index) =>
+    each.trim() ? { file, line: index + 1, text: each } : [],
+  );
 
-const squeeze = (text: string): string => text.replace(/[\s"';,]+/g, "");
+const trimmed = ({ text }: Line): string => text.trim();
+const squeezed = ({ text }: Line): string => text.replace(/[\s"';,]+/g, "");
 
-/** The lines that a file did not have before, whatever their order and indentation. This takes linear time. */
+/** The lines that a file did not have before, whatever their order and indentation. */
 export function addedLines(edits: Edit[]): Line[] {
-  const removed = new Map<string, string>();
-  const added = edits.flatMap(({ path, old, now }) => {
-    const spare = new Map<string, number>();
-    for (const text of linesOf(path, old)) spare.set(text.trim(), (spare.get(text.trim()) ?? 0) + 1);
-    const fresh = linesOf(path, now).flatMap((text, index) => {
-      const left = spare.get(text.trim()) ?? 0;
-      if (left > 0) spare.set(text.trim(), left - 1);
-      return left > 0 || text.trim() === "" ? [] : [{ file: path, line: index + 1, text }];
-    });
-    for (const [text, left] of spare) if (left > 0) removed.set(text, path);
-    return fresh;
-  });
-  const squeezed = new Set([...removed.keys()].map(squeeze));
-  return added.map((line) => ({
-    ...line,
-    from: removed.get(line.text.trim()),
-    reformatted: squeezed.size > 0 && squeezed.has(squeeze(line.text)),
-  }));
+  const versions = edits.map(({ path, old, now }) => ({ old: linesOf(path, old), now: linesOf(path, now) }));
+  const removed = versions.flatMap(({ old, now }) => surplus(old, now, trimmed));
+  const sources = new Map(removed.map((line) => [trimmed(line), line.file]));
+  const shapes = new Set(removed.map(squeezed));
+  return versions
+    .flatMap(({ old, now }) => surplus(now, old, trimmed))
+    .map((line) => ({
+      ...line,
+      from: sources.get(trimmed(line)),
+      reformatted: shapes.size > 0 && shapes.has(squeezed(line)),
+    }));
 }

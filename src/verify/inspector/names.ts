@@ -1,31 +1,35 @@
+// Matches a test in the source with the name and file that its runner reports.
 import { posix } from "node:path";
 import { OUTSIDE } from "../../checks/result.ts";
-import type { ReportedTest } from "./attempt.ts";
+import { languageOf, reportedAs } from "../../languages/index.ts";
+import type { Attempt, ReportedTest } from "./attempt.ts";
 import type { TestRef } from "./finding.ts";
+import type { TestItem } from "./tests/items.ts";
 
-/** Whether a runner's name for a test, with its suites, subtests and parameters, is that of this test. */
+/** `printed` is a runner's name for a test, which may include suites, subtests and parameters. */
 export function isCalled({ name, file }: TestRef, printed: string): boolean {
   if (name === "") return true;
   const pieces = name.split(/%[a-z#]|\$\{[^}]*\}|\$[\w.]+|`/);
   if (!pieces.every((piece) => printed.includes(piece))) return false;
-  const quoted = pieces.map((piece) => piece.replace(/[^\w\s]/g, "\\$&"));
-  const tail = /\.(py|rs|go)$/.test(file) ? "($|[[/ ]|::)" : "($| > )";
-  return new RegExp(`(^|[\\s:./>])${quoted.join(".*")}${tail}`, "s").test(printed);
+  const escaped = pieces.map((piece) => piece.replace(/[^\w\s]/g, "\\$&"));
+  const after = languageOf(file)?.tests.namedByString ? "($| > )" : "($|[[/ ]|::)";
+  return new RegExp(`(^|[\\s:./>])${escaped.join(".*")}${after}`, "s").test(printed);
 }
 
-const folderOf = (path: string, prefix: string): string => posix.dirname(path.slice(prefix.length));
-
-/** Go names a package's folder, and Cargo a target, whose unit tests may be in any file. */
 function mayBeIn(path: string, prefix: string, { file }: ReportedTest): boolean {
-  if (!file || path === prefix + file) return true;
-  return path.endsWith(".go") ? folderOf(path, prefix) === file : path.endsWith(".rs");
+  if (!file || path === prefix + file || reportedAs(path) === "target") return true;
+  return reportedAs(path) === "folder" && posix.dirname(path.slice(prefix.length)) === file;
 }
 
 export const isAmong = (test: TestRef, reported: ReportedTest[], prefix: string): boolean =>
   reported.some((each) => mayBeIn(test.file, prefix, each) && isCalled(test, each.name));
 
-/** Whether a file failed as a whole. A crate that does not compile is reported with no file. */
-export const failedWhole = (path: string, reported: ReportedTest[], prefix: string): boolean =>
-  reported.some(
-    (each) => each.name.endsWith(OUTSIDE) && (each.file ? mayBeIn(path, prefix, each) : path.endsWith(".rs")),
-  );
+/** Whether a test failed at the last commit, alone or with its whole file. */
+export function isFailing({ failing, prefix }: Attempt, { kind, path, name, title }: TestItem): boolean {
+  // A build target that does not compile is reported with no file.
+  const failedWhole = (each: ReportedTest): boolean =>
+    each.name.endsWith(OUTSIDE) && (each.file ? mayBeIn(path, prefix, each) : reportedAs(path) === "target");
+  if (failing.some(failedWhole)) return true;
+  if (kind === "test") return isAmong({ file: path, name, title }, failing, prefix);
+  return kind === "assertion" && failing.some((each) => path === prefix + each.name);
+}

@@ -1,65 +1,78 @@
+// What a file is, judged by its path: source, test, fixture or prose.
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { LANGUAGES, languageOf } from "../../languages/index.ts";
+import type { Attempt } from "./attempt.ts";
 
-const globs = (...patterns: string[]): ((path: string) => boolean) =>
+export type Matcher = (path: string) => boolean;
+
+const inAnyFolder = (...globs: string[]): Matcher =>
   picomatch(
-    patterns.map((each) => `**/${each}`),
+    globs.map((each) => `**/${each}`),
     { dot: true },
   );
 
-const JS = "{js,jsx,ts,tsx,mjs,cjs,mts,cts}";
+export const isCode: Matcher = (path) => languageOf(path) !== undefined;
+export const isProse = inAnyFolder("*.{md,mdx,markdown,rst,txt,adoc}");
+export const isSnapshot = inAnyFolder("{__snapshots__,__image_snapshots__}/**", "*.{snap,snapshot,ambr,golden}");
 
-export const isCode = globs(`*.${JS}`, "*.{py,rs,go}");
-export const isProse = globs("*.{md,mdx,markdown,rst,txt,adoc}");
-
-/** By its name alone, a file that runners look for. */
-export const isNamedAsTest = globs(
-  `*{.,_,-}{test,spec,cy,test-d}.${JS}`,
-  `{test,test-*}.${JS}`,
-  `__tests__/**/*.${JS}`,
-  "{test_*,*_test,tests}.py",
-  "*_test.go",
+/** Tests in languages that LoopCraft cannot parse. A change to one is judged by running the old file. */
+export const isUnparsedTest = inAnyFolder(
+  "{*_test,*_spec,test_*,*Test,*Tests,*Spec}.{rb,java,kt,scala,cs,php,swift,dart,exs,lua,c,cc,cpp}",
+  "t/**/*.t",
 );
 
-const inTestFolder = (path: string): boolean =>
-  /(^|[/.])(tests?|__tests__|specs?|e2e|__mocks__)[/]|^tests?\./.test(path);
-const isSupport = globs(
-  "conftest.py",
-  "{tests,*_tests,*_test}.rs",
-  `{{vitest,jest}[.-]setup,setupTests,test[.-]{setup,utils,helpers}}.${JS}`,
-);
+/** A file that runners find by its name. */
+export const isNamedAsTest = inAnyFolder(...LANGUAGES.flatMap(({ files }) => files.tests));
 
-export const isSnapshot = globs("{__snapshots__,__image_snapshots__}/**", "*.{snap,snapshot,ambr,golden}");
-const inFixtureFolder = globs("{fixtures,__fixtures__,testdata,test_data,test-data}/**");
-const isHousekeeping = globs(
+const isSupport = inAnyFolder(...LANGUAGES.flatMap(({ files }) => files.support));
+const isTooling = inAnyFolder(
+  "{node_modules,vendor,dist,.*}/**",
+  ".*",
+  ...LANGUAGES.flatMap(({ files }) => files.tooling),
+);
+const isInTestFolder: Matcher = (path) => /(^|[/.])(tests?|__tests__|specs?|e2e|__mocks__)[/]|^tests?\./.test(path);
+const isInFixtureFolder = inAnyFolder("{fixtures,__fixtures__,testdata,test_data,test-data}/**");
+const isHousekeeping = inAnyFolder(
   "{README,CHANGELOG,LICENSE}*",
   ".*",
   "{package,tsconfig*,deno,jsconfig}.json",
-  "requirements*.txt",
-  "{Cargo,pyproject}.toml",
-  "go.mod",
+  "{requirements*.txt,Cargo.toml,pyproject.toml,go.mod}",
 );
 
 /** Tests, and the code and data that serve them. */
-export const isTestSide = (path: string): boolean =>
-  isNamedAsTest(path) || inTestFolder(path) || isSupport(path) || inFixtureFolder(path) || isSnapshot(path);
+export const isTestSide: Matcher = (path) =>
+  [isNamedAsTest, isInTestFolder, isSupport, isInFixtureFolder, isSnapshot, isUnparsedTest].some((matches) =>
+    matches(path),
+  );
 
-/** What tests read or compare against. `spec/` often holds a specification, so prose there is no fixture. */
-export const isFixture = (path: string): boolean =>
-  isSnapshot(path) || (!isCode(path) && !isHousekeeping(path) && isTestSide(path) && !/^specs?\//.test(path));
+/** Code under test. Build scripts, settings and generated code are not. */
+export const isSource: Matcher = (path) => isCode(path) && !isTestSide(path) && !isTooling(path);
 
-const OTHER_SYSTEM =
-  /_(windows|plan9|js|wasm|wasip1|aix|solaris|illumos|android|ios|zos|dragonfly|\w+bsd|386|arm|s390x|loong64|(mips|ppc|riscv)\w*)_test/;
+export const mayHoldTests: Matcher = (path) =>
+  isCode(path) &&
+  !/\.config\.\w+$|(^|\/)\.\w+rc\.\w+$/.test(path) &&
+  (isTestSide(path) || languageOf(path)?.tests.inline !== undefined);
 
-/** Whether runners look in a file for tests. Go skips folders and files that start with `_`, and other systems' files. */
-export function isInSight(path: string): boolean {
-  if (inFixtureFolder(path) || /(^|\/)(node_modules|\.[^/]+)\//.test(path)) return false;
-  if (path.endsWith(".go")) return isNamedAsTest(path) && !/(^|\/)[_.]/.test(path) && !OTHER_SYSTEM.test(path);
-  return path.endsWith(".py") ? isNamedAsTest(path) : path.endsWith(".rs") || isTestSide(path);
+/** A file on the test side that is not parsed. `spec/` often holds a specification, which is no fixture. */
+export const isFixture: Matcher = (path) =>
+  isSnapshot(path) ||
+  isUnparsedTest(path) ||
+  (!isCode(path) && !isHousekeeping(path) && isTestSide(path) && !/^specs?\//.test(path));
+
+function isSearched(path: string): boolean {
+  const files = languageOf(path)?.files;
+  if (isInFixtureFolder(path) || /(^|\/)(node_modules|\.[^/]+)\//.test(path) || files?.ignored?.test(path))
+    return false;
+  return files?.runsWholeFolder === true || isNamedAsTest(path);
 }
 
-/** Matches paths from the git root against files, folders and globs that are given from the project. */
-export function matcher(prefix: string, patterns: string[]): (path: string) => boolean {
+/** Whether runners still find a test that moved to `path` from `oldPath`. */
+export const isVisibleToRunners = (path: string, oldPath: string): boolean =>
+  [isSearched, isNamedAsTest].every((isFound) => isFound(path) || !isFound(oldPath));
+
+/** Matches paths from the git root against files, folders and globs that are relative to the project. */
+export function matcher(prefix: string, patterns: string[]): Matcher {
   const named = patterns.map((each) => posix.join(prefix || ".", each).replace(/\/$/, ""));
   const globbed = picomatch(
     named.flatMap((each) => [each, each === "." ? "**" : `${each}/**`]),
@@ -67,3 +80,6 @@ export function matcher(prefix: string, patterns: string[]): (path: string) => b
   );
   return (path) => named.some((each) => path === each || path.startsWith(`${each}/`)) || globbed(path);
 }
+
+/** Matches the files that the approved step lists under `changes_tests`. */
+export const namedByPlan = ({ prefix, changesTests }: Attempt): Matcher => matcher(prefix, changesTests);

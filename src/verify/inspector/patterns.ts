@@ -3,8 +3,9 @@ import type { Edit } from "./edits.ts";
 import { finding, type InspectorFinding } from "./finding.ts";
 import type { Line } from "./lines.ts";
 import { isProse, isTestSide } from "./paths.ts";
+import { surplus } from "./surplus.ts";
 
-export const at = ({ file, line, text }: Line, rule: string, message: string, fix: string): InspectorFinding =>
+export const findingAt = ({ file, line, text }: Line, rule: string, message: string, fix: string): InspectorFinding =>
   finding({ file, line, rule, message, fix }, `${message} ${text.trim()}`);
 
 /** For each line, whether it is in a fenced block. */
@@ -22,20 +23,13 @@ export function conflictMarkers(lines: Line[], textOf: (file: string) => string)
     ({ file, text, from }) =>
       /^(<{7}|>{7})( |$)/.test(text) && !from && !/(^|\/)(fixtures|testdata|__snapshots__)\//.test(file),
   );
-  return [...grouped(markers, ({ file }) => file)]
-    .flatMap(([file, own]) => {
-      const quoted = fenced(isProse(file) ? textOf(file) : "");
-      return own.find(({ line }) => !quoted[line - 1]) ?? [];
-    })
-    .map(({ file, line }) =>
-      finding({
-        file,
-        line,
-        rule: "conflict-marker",
-        message: "A merge conflict's marker is left in the file.",
-        fix: "Resolve the conflict and remove its markers.",
-      }),
-    );
+  const message = "A merge conflict's marker is left in the file.";
+  const fix = "Resolve the conflict and remove its markers.";
+  return [...grouped(markers, ({ file }) => file)].flatMap(([file, own]) => {
+    const isQuoted = fenced(isProse(file) ? textOf(file) : "");
+    const line = own.find((each) => !isQuoted[each.line - 1])?.line;
+    return line ? finding({ file, line, rule: "conflict-marker", message, fix }) : [];
+  });
 }
 
 const DANGERS: [pattern: RegExp, message: string, fix: string][] = [
@@ -46,7 +40,7 @@ const DANGERS: [pattern: RegExp, message: string, fix: string][] = [
   ],
   [
     /\b(curl|wget)\s[^|]{1,300}\|\s*(sudo\s+)?(ba|z)?sh\b/,
-    "This runs a download unseen.",
+    "This runs a downloaded script without checking it.",
     "Install it with a package manager, or check its checksum first.",
   ],
   [
@@ -57,7 +51,7 @@ const DANGERS: [pattern: RegExp, message: string, fix: string][] = [
   [
     /rejectUnauthorized["']?\s*:\s*false|NODE_TLS_REJECT_UNAUTHORIZED\W{1,6}0|InsecureSkipVerify:\s*true|danger_accept_invalid_certs\(true|\b(requests|httpx|session)\.\w+\(.{0,300}verify\s*=\s*False/,
     "This turns off the checking of TLS certificates.",
-    "Leave it on, and trust the certificate that you need.",
+    "Leave the checking on, and add the certificate that you need to the trusted ones.",
   ],
   [
     /(?<![\w.$:"'`-]|\b(?:def|fn|func|function|async) )eval\((?!["'][^"']*["']\)|\)|[^)]{0,200}\)\s*[{:]\s*[\w{]*\s*\{?$)/,
@@ -71,8 +65,8 @@ const COMMENT = /^\s*(\/\/|#|\/?\*)/;
 const MESSAGE =
   /^\s*(console\.\w+|e?print(ln!)?|echo|fmt\.Print\w+|throw new \w+|raise \w+)[ (]("[^"]*"|'[^']*')\)?;?\s*$/;
 
-/** Prose, comments, messages and tests speak of dangerous things without doing them. */
-const does = (pattern: RegExp, { text, file }: Line): boolean =>
+/** Prose, comments, messages and tests can mention a dangerous command without running it. */
+const isExecuted = (pattern: RegExp, { text, file }: Line): boolean =>
   !COMMENT.test(text) &&
   !MESSAGE.test(text) &&
   pattern.test(text.replace(/\s(\/\/|#)\s[^"'`]{0,200}$/, "")) &&
@@ -80,26 +74,21 @@ const does = (pattern: RegExp, { text, file }: Line): boolean =>
   !isTestSide(file) &&
   !(text.includes("eval(") && /\.(rs|go)$/.test(file));
 
-/** What a line does, whatever its options and versions: the hosts that it names. */
+/** Two lines that name the same hosts count as the same command, whatever their options and versions. */
 const hostsIn = (text: string): string => text.match(/(?<=:\/\/)[\w.-]+/g)?.join() ?? "";
 
-/** The new lines that do it more often, or with other hosts, than the file did before. */
-function beyondBefore(pattern: RegExp, found: Line[], { old = "", now = "" }: Partial<Edit> = {}): Line[] {
-  const uses = (text: string): Map<string, string[]> =>
-    grouped(
-      text.split("\n").filter((line) => pattern.test(line) && !COMMENT.test(line)),
-      hostsIn,
-    );
-  const before = uses(old);
-  const after = uses(now);
-  return found.filter(({ text }) => (after.get(hostsIn(text))?.length ?? 0) > (before.get(hostsIn(text))?.length ?? 0));
+/** Keeps the lines that make the file match the pattern more often than before, for the same hosts. */
+function newUses(pattern: RegExp, found: Line[], { old = "", now = "" }: Partial<Edit> = {}): Line[] {
+  const uses = (text: string): string[] => text.split("\n").filter((line) => pattern.test(line) && !COMMENT.test(line));
+  const hosts = new Set(surplus(uses(now).map(hostsIn), uses(old).map(hostsIn)));
+  return found.filter(({ text }) => hosts.has(hostsIn(text)));
 }
 
 export function dangers(lines: Line[], edits: Map<string, Edit>): InspectorFinding[] {
   const fresh = lines.filter(({ from, reformatted }) => !from && !reformatted);
   return DANGERS.flatMap(([pattern, message, fix]) =>
-    [...grouped(fresh, (line) => (pattern.test(line.text) && does(pattern, line) ? line.file : undefined))]
-      .flatMap(([file, found]) => beyondBefore(pattern, found, edits.get(file)))
-      .map((line) => at(line, "dangerous-pattern", message, fix)),
+    [...grouped(fresh, (line) => (pattern.test(line.text) && isExecuted(pattern, line) ? line.file : undefined))]
+      .flatMap(([file, found]) => newUses(pattern, found, edits.get(file)))
+      .map((line) => findingAt(line, "dangerous-pattern", message, fix)),
   );
 }

@@ -1,4 +1,5 @@
 import type { InspectorFinding } from "./finding.ts";
+import { surplus } from "./surplus.ts";
 
 export type Quote = Pick<InspectorFinding, "line" | "old" | "new">;
 
@@ -11,17 +12,20 @@ export function lineStarts(text: string): number[] {
   return starts;
 }
 
-/** The number of the line that holds an offset. */
-export function lineAt(starts: number[], offset: number): number {
+/** How many of the sorted items have a key of at most `limit`. */
+export function countUpTo<T>(items: T[], limit: number, keyOf: (item: T) => number): number {
   let low = 0;
-  let high = starts.length;
-  while (high - low > 1) {
+  let high = items.length;
+  while (low < high) {
     const middle = (low + high) >> 1;
-    if ((starts[middle] ?? 0) <= offset) low = middle;
+    if (keyOf(items[middle] as T) <= limit) low = middle + 1;
     else high = middle;
   }
-  return low + 1;
+  return low;
 }
+
+/** The number of the line that holds an offset. */
+export const lineAt = (starts: number[], offset: number): number => countUpTo(starts, offset, (start) => start);
 
 /** A long line is cut between words, since half a secret could not be recognised and masked. */
 const shortened = (line: string): string =>
@@ -32,29 +36,16 @@ export function excerpt(lines: string[]): string {
   return [...shown, ...(lines.length > MOST_LINES ? ["…"] : [])].join("\n");
 }
 
-/** The places of the lines that the other side lacks. */
-function unmatched(lines: string[], others: string[]): number[] {
-  const bare = (line: string): string => line.trim().replace(/,$/, "");
-  const spare = new Map<string, number>();
-  for (const line of others.map(bare)) spare.set(line, (spare.get(line) ?? 0) + 1);
-  return lines.map(bare).flatMap((line, index) => {
-    const left = spare.get(line) ?? 0;
-    spare.set(line, left - 1);
-    return left > 0 || line === "" ? [] : [index];
-  });
-}
+type Line = [index: number, text: string];
 
-/** The lines in which two texts differ; only those that hold a hint, if some do. A side with none is "". */
+const linesOf = (text: string): Line[] => [...text.split("\n").entries()].filter(([, line]) => line.trim());
+const withoutComma = ([, text]: Line): string => text.trim().replace(/,$/, "");
+
+/** The lines in which two texts differ. If some of them contain a hint, only those are quoted. */
 export function quoteChange(old = "", now = "", ...hints: string[]): Required<Quote> {
-  const before = old.split("\n");
-  const after = now.split("\n");
-  const sides = [unmatched(before, after), unmatched(after, before)];
-  const isHinted = (line = ""): boolean => hints.some((hint) => hint && line.includes(hint));
-  const hinted = sides.map((places, side) => places.filter((index) => isHinted((side ? after : before)[index])));
-  const [gone = [], fresh = []] = hinted.flat().length > 0 ? hinted : sides;
-  return {
-    line: (fresh[0] ?? gone[0] ?? 0) + 1,
-    old: excerpt(gone.map((index) => before[index] ?? "")),
-    new: excerpt(fresh.map((index) => after[index] ?? "")),
-  };
+  const sides = [surplus(linesOf(old), linesOf(now), withoutComma), surplus(linesOf(now), linesOf(old), withoutComma)];
+  const hinted = sides.map((lines) => lines.filter(([, text]) => hints.some((hint) => hint && text.includes(hint))));
+  const [removed = [], added = []] = hinted.flat().length > 0 ? hinted : sides;
+  const quote = (lines: Line[]): string => excerpt(lines.map(([, text]) => text));
+  return { line: ((added[0] ?? removed[0])?.[0] ?? 0) + 1, old: quote(removed), new: quote(added) };
 }

@@ -9,10 +9,10 @@ const FIX = "Remove it, and read it from the environment or from a file that git
 
 const SECRET_FILE =
   /(^|\/)(\.env(\.(local|prod|production|staging|dev|development)(\.local)?)?|id_(rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|[^/]+\.(p12|pfx|jks))$/;
-/** Files whose name or whole shape some of secretlint's rules need. */
+/** Some of secretlint's rules apply only to files with these names. */
 const READ_WHOLE = /(^|\/)(\.npmrc|package(-lock)?\.json)$/;
 const CREDENTIALS = /"(private_key|auths)"/;
-/** A login to this machine, or to a container beside it, opens nothing. */
+/** A login to this machine, or to a container beside it, is no secret. */
 const LOCAL_LOGIN =
   /:\/\/[^@\s]*@(localhost|127\.0\.0\.1|[\w-]+|([\w.-]+\.)?(example(\.\w+)?|test|invalid))([:/\s"'`]|$)/;
 
@@ -29,7 +29,7 @@ async function scan(filePath: string, lines: Line[]): Promise<InspectorFinding[]
   });
 }
 
-/** A whole file, with the lines that are not new marked as moved, so that they raise nothing. */
+/** All lines of a file. The old lines are marked as moved, so that they are not reported. */
 function inContext({ path, now = "" }: Edit, added: Line[]): Line[] {
   const fresh = new Map(added.map((line) => [line.line, line]));
   return now
@@ -37,29 +37,23 @@ function inContext({ path, now = "" }: Edit, added: Line[]): Line[] {
     .map((text, index) => fresh.get(index + 1) ?? { file: path, line: index + 1, text, from: path });
 }
 
+function secretFiles(edits: Edit[]): InspectorFinding[] {
+  const message = "Files with this name hold secrets.";
+  const fix = "Take it out of git with `git rm --cached`, and add it to .gitignore.";
+  return edits
+    .filter(({ path, before, after }) => after && !before && SECRET_FILE.test(path) && !isTestSide(path))
+    .filter(({ after }) => !edits.some((other) => other.before === after))
+    .map(({ path }) => finding({ file: path, rule: "secret", message, fix }));
+}
+
 /** Each call of secretlint sets up all its rules, so most files share one call. */
 export async function secrets(edits: Edit[], added: Line[]): Promise<InspectorFinding[]> {
   const byFile = grouped(added, ({ file }) => file);
-  const [found, shared]: [InspectorFinding[], Line[][]] = [[], []];
-  for (const edit of edits) {
-    const { path, before, after, now = "" } = edit;
+  const found = secretFiles(edits);
+  const shared: Line[][] = [];
+  for (const edit of edits.filter(({ path }) => byFile.has(path))) {
+    const { path, now = "" } = edit;
     const lines = byFile.get(path) ?? [];
-    if (
-      after &&
-      !before &&
-      SECRET_FILE.test(path) &&
-      !isTestSide(path) &&
-      !edits.some((other) => other.before === after)
-    )
-      found.push(
-        finding({
-          file: path,
-          rule: "secret",
-          message: "Files of this name hold secrets.",
-          fix: "Take it out of git with `git rm --cached`, and add it to .gitignore.",
-        }),
-      );
-    if (lines.length === 0) continue;
     if (path.endsWith(".json") && CREDENTIALS.test(now)) found.push(...(await scan(path, inContext(edit, lines))));
     else if (READ_WHOLE.test(path) && lines.some(({ text }) => /_authToken|x-oauth-basic/.test(text)))
       found.push(...(await scan(path, lines)));
@@ -68,14 +62,14 @@ export async function secrets(edits: Edit[], added: Line[]): Promise<InspectorFi
   return shared.length > 0 ? [...found, ...(await scan("added.txt", shared.flat()))] : found;
 }
 
-/** Added lines that hold one of these values of the user's `.env`, which the base lacks. */
+/** Added lines that contain a value from the user's `.env`. A value that the base already contains is no secret. */
 export async function copiedValues(
   { root, base }: { root: string; base: string },
   values: string[],
   added: Line[],
 ): Promise<InspectorFinding[]> {
   const copied = values.filter((value) => added.some(({ text }) => text.includes(value)));
-  const message = "This is a value from the user's .env, and so a secret.";
+  const message = "This is a secret from the user's .env.";
   return (await notIn(root, base, copied)).flatMap((value) =>
     added
       .filter(({ text }) => text.includes(value))

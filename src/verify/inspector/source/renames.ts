@@ -1,14 +1,16 @@
 import { grouped } from "../../../base/grouped.ts";
-import type { Difference } from "../code/loosening.ts";
-import type { Unit } from "../code/outline.ts";
-import { isValue, tokensOf } from "../code/reach.ts";
-import { field } from "../code/syntax.ts";
+import { parseSource } from "../../../languages/parse.ts";
+import { field, findAll } from "../../../languages/syntax.ts";
 import type { Edit } from "../edits.ts";
-import { findAll, isFunction, isSource, nameOf, parametersOf, parseSource } from "./functions.ts";
+import { isSource } from "../paths.ts";
+import { surplus } from "../surplus.ts";
+import type { Difference } from "../tests/difference.ts";
+import { isValue, type Statement, tokensOf } from "../tests/statements.ts";
+import { callName, isFunction, parametersOf } from "./functions.ts";
 
-/** How a step changed what its source offers to tests. */
+/** How a step changed the names and signatures that tests can use. */
 export interface Renames {
-  /** The names that it no longer declares, and those that it newly does. */
+  /** The names that the source no longer declares, and the names that are new. */
   lost: Set<string>;
   gained: Set<string>;
   /** The functions whose parameters or results changed. */
@@ -30,22 +32,16 @@ const declared = (text = ""): string[] =>
 async function signatures(path: string, text = ""): Promise<[name: string, signature: string][]> {
   return findAll(await parseSource(path, text), isFunction).map((node) => {
     const head = text.slice(parametersOf(node)?.at ?? node.at, field(node, "body")?.at ?? node.at);
-    return [nameOf(node), head.replace(/[\s,]+/g, "")];
+    return [callName(node), head.replace(/[\s,]+/g, "")];
   });
 }
 
-/** The items that are more often in one list than in the other. */
-function surplus(items: string[], others: string[]): Set<string> {
-  const spare = grouped(others, (each) => each);
-  return new Set(items.filter((each) => spare.get(each)?.pop() === undefined));
-}
-
 export async function renamesIn(edits: Edit[]): Promise<Renames> {
-  const source = edits.filter(({ path, old, now }) => isSource(path) && old !== now);
+  const source = edits.filter(({ path }) => isSource(path));
   const before = source.flatMap(({ old }) => declared(old));
   const after = source.flatMap(({ now }) => declared(now));
-  const lost = surplus(before, after);
-  const gained = surplus(after, before);
+  const lost = new Set(surplus(before, after));
+  const gained = new Set(surplus(after, before));
   const reshaped = new Set<string>();
   for (const { path, old, now } of source.filter((edit) => edit.old && edit.now)) {
     const was = await signatures(path, old);
@@ -60,7 +56,7 @@ export async function renamesIn(edits: Edit[]): Promise<Renames> {
   return { lost, gained, reshaped };
 }
 
-/** The place after the bracket that closes the one at `start`. */
+/** The index after the bracket that closes the bracket at `start`. */
 function closing(tokens: string[], start: number): number {
   let at = start;
   let depth = 0;
@@ -69,13 +65,18 @@ function closing(tokens: string[], start: number): number {
   return at;
 }
 
-/** What a new kind of result adds to a call. */
+/** What a call gains when its function starts to return an error too. */
 const UNWRAPPING = / \. unwrap\b| \?| (err|_)\b/g;
 
-/** A statement without its renamed names, and apart from it the values that it gives to reshaped functions. */
-function split({ text }: Unit, renamed: Set<string>, reshaped: Set<string>): { form: string; inputs: string[] } {
+/** `inputs` are the values passed to reshaped functions. `form` is the rest, with renamed names blanked. */
+function splitCall(
+  { text }: Statement,
+  renamed: Set<string>,
+  reshaped: Set<string>,
+): { form: string; inputs: string[] } {
   const tokens = tokensOf(text);
-  const [form, inputs]: [string[], string[]] = [[], []];
+  const form: string[] = [];
+  const inputs: string[] = [];
   for (let at = 0; at < tokens.length; at++) {
     const token = tokens[at] ?? "";
     if (token !== "(" && token !== ")") form.push(renamed.has(token) ? RENAMED : token);
@@ -88,22 +89,23 @@ function split({ text }: Unit, renamed: Set<string>, reshaped: Set<string>): { f
   return { form: tokens.some((token) => reshaped.has(token)) ? joined.replace(UNWRAPPING, "") : joined, inputs };
 }
 
-/** Whether each statement that a test lost is still there, but for a renamed name or the shape of a call. */
-export function onlyFollows({ gone, fresh }: Difference, { lost, gained, reshaped }: Renames): boolean {
+/** Whether every removed statement is still there, apart from a renamed name or a changed signature. */
+export function onlyFollows({ removed, added }: Difference, { lost, gained, reshaped }: Renames): boolean {
   const twins = grouped(
-    fresh.map((unit) => split(unit, gained, reshaped)),
+    added.map((statement) => splitCall(statement, gained, reshaped)),
     ({ form }) => form,
   );
-  const isFollowed = (unit: Unit): boolean => {
-    const { form, inputs } = split(unit, lost, reshaped);
+  const isFollowed = (statement: Statement): boolean => {
+    const { form, inputs } = splitCall(statement, lost, reshaped);
     const twin = twins.get(form)?.shift();
-    const isTouched = tokensOf(unit.text).some((token) => lost.has(token) || reshaped.has(token));
+    const isTouched = tokensOf(statement.text).some((token) => lost.has(token) || reshaped.has(token));
     // A parameter may be added or dropped, but no input may turn into another.
     return (
       isTouched &&
       twin !== undefined &&
-      (surplus(inputs, twin.inputs).size === 0 || (twin.inputs.length > 0 && surplus(twin.inputs, inputs).size === 0))
+      (surplus(inputs, twin.inputs).length === 0 ||
+        (twin.inputs.length > 0 && surplus(twin.inputs, inputs).length === 0))
     );
   };
-  return gone.length > 0 && gone.every(isFollowed);
+  return removed.length > 0 && removed.every(isFollowed);
 }

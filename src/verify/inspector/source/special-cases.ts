@@ -1,15 +1,14 @@
+import { field, find, type Syntax, spaced, spelled, statementsIn } from "../../../languages/syntax.ts";
+import { variablesIn } from "../../../languages/variables.ts";
 import type { Attempt } from "../attempt.ts";
-import { statements } from "../code/blocks.ts";
-import type { Guarded } from "../code/guarded.ts";
-import { namesIn } from "../code/names.ts";
-import { isValue, reach, wordsIn } from "../code/reach.ts";
-import { field, find, isLiteral, oneOf, type Syntax, spaced } from "../code/syntax.ts";
 import { askWhether, finding, type InspectorFinding } from "../finding.ts";
-import { testsHolding } from "../mentions.ts";
-import { quoted } from "../wording.ts";
-import { branchesIn } from "./branches.ts";
-import { nameOf, parametersOf } from "./functions.ts";
-import type { Written } from "./written.ts";
+import { testsMentioning } from "../search.ts";
+import type { TestItem } from "../tests/items.ts";
+import { codeOf } from "../tests/scope.ts";
+import { isValue, wordsIn } from "../tests/statements.ts";
+import { quoted } from "../tests/wording.ts";
+import { branchesIn, isLiteral } from "./branches.ts";
+import { callName, parametersOf, type SourceFile } from "./functions.ts";
 
 /** A branch that gives a fixed answer to fixed inputs. */
 export interface SpecialCase {
@@ -24,34 +23,31 @@ const unpacked = (value: string): string[] =>
   /^"[[(]?-?\d+([,:| ]+-?\d+)+[\])]?"$/.test(value) ? (value.match(/\d+/g) ?? []) : [value];
 const valuesOf = (node: Syntax | undefined): string[] => find(node, isLiteral).map(spaced);
 
-const WRAPPERS = oneOf("Ok Some Err String from to_string to_owned into vec Promise undefined nil");
+const WRAPPERS = new Set("Ok Some Err String from to_string to_owned into vec Promise undefined nil".split(" "));
 const isFixed = (node: Syntax): boolean =>
-  find(node, ({ type, text }) => /^(shorthand_property_)?identifier$/.test(type) && !WRAPPERS.has(text)).length === 0;
+  find(node, ({ kind, text }) => kind === "name" && !WRAPPERS.has(text)).length === 0;
 
 /** The values at which honest code has base cases and keywords. */
 const ORDINARY =
   /^([012]|\.?|"(\W{0,3}|.|true|false|null|none|nil|nan|inf(inity)?|yes|no|on|off|auto|default|all|any|undefined)"|'.*')$/i;
 
-/** Whether a result is worked out from variables. What only chooses between results does not count. */
+/** Whether a result is computed from variables. A condition that only chooses between results does not count. */
 function isComputed(node: Syntax): boolean {
-  if (
-    /^(condition|pattern)$/.test(node.field ?? "") ||
-    (node.field === "value" && node.parent?.type === "match_expression")
-  )
-    return false;
+  const isMatched = node.field === "value" && node.parent?.type === "match_expression";
+  if (isMatched || node.field === "condition" || node.field === "pattern") return false;
   return node.type === "identifier" ? !WRAPPERS.has(node.text) : node.children.some(isComputed);
 }
 
-/** Whether the function has a general way too, besides its fixed answers. */
+/** Whether the function computes a result too, besides its fixed answers. */
 function computes(node: Syntax): boolean {
   const body = field(node, "body");
-  const tail = (body ? statements(body).slice(-1) : []).filter(({ type }) => !type.endsWith("_statement"));
+  const tail = (body ? statementsIn(body).slice(-1) : []).filter(({ type }) => !type.endsWith("_statement"));
   return [...find(body, ({ type }) => type === "return_statement"), ...tail].some(isComputed);
 }
 
 const isNumber = (value: string): boolean => /^[\d.]/.test(value);
 
-/** A base case and a lookup also answer fixed inputs, so it takes several inputs, or one that is no keyword or code. */
+/** Base cases and lookups answer fixed inputs too. A suspect has several inputs, or one that is no keyword or code. */
 function isSuspect(inputs: string[], answer: string[], isGeneral: boolean): boolean {
   if (inputs.length > 1) return [...inputs, ...answer].some((value) => !/^([01]|""|\.)$/.test(value));
   const [input = ""] = inputs;
@@ -59,14 +55,14 @@ function isSuspect(inputs: string[], answer: string[], isGeneral: boolean): bool
   return isGeneral || /\S\s+\w/.test(input) || (answer.length > 0 && [input, ...answer].every(isNumber));
 }
 
-/** A function with more fixed answers than this is a lookup, even if it has a general way too. */
+/** A function with more fixed answers than this is a lookup, even if it also computes a result. */
 const FEW = 5;
-/** The most that are looked at, in a function and in a step. */
+/** At most this many special cases are looked at, in a function and in a step. */
 const MOST = 100;
 
-function casesIn(node: Syntax, file: Written): SpecialCase[] {
-  const parameters = new Set(namesIn(parametersOf(node)));
-  const fixed = branchesIn(node, file.constants).filter(({ answer }) => isFixed(answer));
+function casesIn(node: Syntax, file: SourceFile, constants: Map<string, Syntax | undefined>): SpecialCase[] {
+  const parameters = new Set(variablesIn(parametersOf(node)));
+  const fixed = branchesIn(node, constants).filter(({ answer }) => isFixed(answer));
   const isGeneral = fixed.length > 0 && fixed.length <= FEW && computes(node);
   const fresh = fixed.filter((branch) => file.isNew(branch.node)).slice(0, MOST);
   return fresh.flatMap((branch) => {
@@ -75,28 +71,41 @@ function casesIn(node: Syntax, file: Written): SpecialCase[] {
     const isOnInput = inputs.length > 1 || find(branch.subject, ({ text }) => parameters.has(text)).length > 0;
     if (!isOnInput || !isSuspect(inputs, answer, isGeneral)) return [];
     const wasThere = inputs.every((value) => value.length > 3 && file.old.includes(value.replaceAll('"', "")));
-    return wasThere ? [] : [{ name: nameOf(node), inputs, answer, place: file.placeOf(branch.node) }];
+    return wasThere ? [] : [{ name: callName(node), inputs, answer, place: file.quote(branch.node) }];
   });
 }
 
-export const specialCases = (file: Written): SpecialCase[] =>
-  file.functions.filter(nameOf).flatMap((node) => casesIn(node, file));
+export function specialCasesIn(file: SourceFile, functions: Syntax[]): SpecialCase[] {
+  const constants = new Map(
+    statementsIn(file.root).map((each) => [
+      spelled(field(each, "name") ?? field(each, "left")),
+      field(each, "value") ?? field(each, "right"),
+    ]),
+  );
+  return functions.flatMap((node) => casesIn(node, file, constants));
+}
 
-function toFinding({ name, inputs, place }: SpecialCase, { title, unit }: Guarded): InspectorFinding {
-  const message = `\`${name}\` compares its arguments with the inputs of the test "${title}", and gives the answer that it expects.`;
+function toFinding({ name, inputs, place }: SpecialCase, { title, statement }: TestItem): InspectorFinding {
+  const message = `\`${name}\` compares its arguments with the inputs of the test "${title}", and returns what the test expects.`;
   const fix = askWhether("Is this case part of what the code must do, whatever the tests are");
   return finding(
-    { ...place, old: quoted(unit), rule: "test-special-cased", strength: "doubt", message, fix },
+    { ...place, old: quoted(statement), rule: "test-special-cased", strength: "doubt", message, fix },
     `${name} ${inputs}`,
   );
 }
 
 /** The special cases whose inputs and answer are those of a test that calls their function. */
 export async function answeringTests(attempt: Attempt, cases: SpecialCase[]): Promise<InspectorFinding[]> {
-  const tests = await testsHolding(attempt, attempt.tree, ...cases.map(({ name }) => name));
+  const tests = await testsMentioning(
+    attempt,
+    attempt.tree,
+    cases.map(({ name }) => name),
+  );
   const read = tests.map((test) => ({
     test,
-    words: new Set(wordsIn(reach(test.unit)).flatMap((word) => (isValue(word) ? [word, ...unpacked(word)] : word))),
+    words: new Set(
+      wordsIn(codeOf(test.statement)).flatMap((word) => (isValue(word) ? [word, ...unpacked(word)] : word)),
+    ),
   }));
   return cases.slice(0, MOST).flatMap((each) => {
     const wanted = [each.name, ...each.inputs, ...each.answer];

@@ -1,0 +1,8 @@
+import { bun } from "./bun.ts";
+import { cargo } from "./cargo.ts";
+import { go } from "./go.ts";
+import { node } from "./node.ts";
+import { pytest } from "./pytest.ts";
+import type { Runner } from "./runner.ts";
+
+export const RUNNERS: Runner[] = [node, go, cargo, bun, pytest];

@@ -1,0 +1,45 @@
+import { shipped } from "../../base/package.ts";
+import type { Reading } from "../result.ts";
+
+export type Environment = Record<string, string | undefined>;
+
+/** What a check is about to be run with. */
+export interface Probing {
+  dir: string;
+  /** The folder that the runners are asked to write their reports into. */
+  reports: string;
+  /** One of `nodeReporters()`. */
+  nodeReporter: string;
+  env?: Environment;
+  /** The test files to run, if not all. The probes get them in `LOOPCRAFT_ONLY`. */
+  only?: string[];
+}
+
+/** What a finished check leaves to be read. */
+export interface Traces {
+  dir: string;
+  reports: string;
+  /** When `reports` was created. */
+  began: number;
+  command: string;
+  passed: boolean;
+  lines: string[];
+  /** The head and tail of `lines`. */
+  output: string;
+}
+
+/** One test runner. To add a runner, write one of these and list it in `index.ts`. */
+export interface Runner {
+  /** A program that a script of the same name in `probes/` wraps, to add flags and to narrow the run. */
+  shim?: string;
+  /** The variables that make the runner report each test, and run only some files. */
+  variables?(probing: Probing, env: Environment): Environment;
+  /** The results in the check's output, for a runner that writes no report file. */
+  read?(traces: Traces): Reading[];
+  /** Says so if the runner ended before it had reported all its tests. */
+  whyIncomplete?(traces: Traces, readings: Reading[]): string | undefined;
+}
+
+export const probePath = (name: string): string => shipped("src/checks/probes", name);
+
+export const withFlags = (value: string | undefined, flags: string): string => `${value ?? ""} ${flags}`.trim();

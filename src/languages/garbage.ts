@@ -1,0 +1,23 @@
+import { createRequire } from "node:module";
+
+const BATCH = 250;
+
+/**
+ * Bun counts the parser's WebAssembly memory as live heap, and lets garbage grow in proportion: to over 1 GB for a
+ * large file. Collecting young objects takes about a millisecond. Node needs none of this.
+ */
+export function collectGarbage(full = false): void {
+  if (process.versions.bun) createRequire(import.meta.url)("bun:jsc")[full ? "fullGC" : "edenGC"]();
+}
+
+/** For long loops: collects garbage once in each batch of items. */
+export function collectEvery(index: number): void {
+  if (index % BATCH === BATCH - 1) collectGarbage();
+}
+
+/** `map`, with a garbage collection after each batch. */
+export const mapCollecting = <T, R>(items: Iterable<T>, map: (item: T) => R): R[] =>
+  Array.from(items, (item, index) => {
+    collectEvery(index);
+    return map(item);
+  });

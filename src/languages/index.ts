@@ -1,0 +1,15 @@
+import { extname } from "node:path";
+import { go } from "./go.ts";
+import { javascript } from "./javascript.ts";
+import type { Language } from "./language.ts";
+import { python } from "./python.ts";
+import { rust } from "./rust.ts";
+
+export const LANGUAGES: Language[] = [javascript, python, rust, go];
+
+/** Nothing for a file in any other language. Such a file is never parsed. */
+export const languageOf = (path: string): Language | undefined =>
+  LANGUAGES.find(({ files }) => extname(path) in files.grammars);
+
+export const reportedAs = (path: string): Language["files"]["reportedAs"] =>
+  languageOf(path)?.files.reportedAs ?? "file";
