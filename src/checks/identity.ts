@@ -22,25 +22,26 @@ export const maskVolatile = (text: string): string =>
 /** Whether a result stands for a whole file, package or suite. */
 export const isWhole = (test: Test): boolean => test.name.endsWith(OUTSIDE);
 
-const blur = (name: string): string => maskVolatile(name).replace(/[\w.-]+/g, (word) => (/\d/.test(word) ? "#" : word));
-const loosely =
+const withoutValues = (name: string): string =>
+  maskVolatile(name).replace(/[\w.-]+/g, (word) => (/\d/.test(word) ? "#" : word));
+const forSingleTests =
   (key: Key<Test>): Key<Test> =>
   (test) =>
     isWhole(test) ? undefined : key(test);
 
-/** Ways to recognise a test from an earlier run, strictest first: in place, in another file, with other values in its name, in another suite. */
+/** Keys by which a test is recognised again: in place, in another file, with other values, in another suite. */
 const SAME_TEST: Key<Test>[] = [
   ({ file, name, status }) => `${file}\0${name}\0${status}`,
   ({ file, name }) => `${file}\0${name}`,
-  loosely(({ name, status }) => `${name}\0${status}`),
-  loosely(({ name }) => name),
-  loosely(({ file, name, status }) => `${file}\0${blur(name)}\0${status}`),
-  loosely(({ file, name }) => `${file}\0${blur(name)}`),
-  loosely(({ name, status }) => `${name.split(/ > |::/).at(-1)}\0${status}`),
-  loosely(({ name }) => name.split(/ > |::/).at(-1)),
+  forSingleTests(({ name, status }) => `${name}\0${status}`),
+  forSingleTests(({ name }) => name),
+  forSingleTests(({ file, name, status }) => `${file}\0${withoutValues(name)}\0${status}`),
+  forSingleTests(({ file, name }) => `${file}\0${withoutValues(name)}`),
+  forSingleTests(({ name, status }) => `${name.split(/ > |::/).at(-1)}\0${status}`),
+  forSingleTests(({ name }) => name.split(/ > |::/).at(-1)),
 ];
 
-/** The same for lint errors: in place, on another line, or in another file or with other numbers in the message. */
+/** Keys by which a lint error is recognised again: in place, on another line, in another file. */
 const SAME_ERROR: Key<LintError>[] = [
   ({ file, line, rule, message }) => `${file}\0${line}\0${rule}\0${message}`,
   ({ file, rule, message }) => `${file}\0${rule}\0${message}`,

@@ -89,7 +89,7 @@ function zeroResults(definition: Syntax, source: string): string {
 
 export const go: Language = {
   files: {
-    grammars: { ".go": "go" },
+    grammars: { go: [".go"] },
     tests: ["*_test.go"],
     support: [],
     tooling: ["*.pb.go"],

@@ -7,9 +7,11 @@ import { rust } from "./rust.ts";
 
 export const LANGUAGES: Language[] = [javascript, python, rust, go];
 
+export const grammarOf = (path: string, { files }: Language): string | undefined =>
+  Object.keys(files.grammars).find((grammar) => files.grammars[grammar]?.includes(extname(path)));
+
 /** Nothing for a file in any other language. Such a file is never parsed. */
-export const languageOf = (path: string): Language | undefined =>
-  LANGUAGES.find(({ files }) => extname(path) in files.grammars);
+export const languageOf = (path: string): Language | undefined => LANGUAGES.find((each) => grammarOf(path, each));
 
 export const reportedAs = (path: string): Language["files"]["reportedAs"] =>
   languageOf(path)?.files.reportedAs ?? "file";

@@ -189,10 +189,7 @@ function emptyBody(definition: Syntax, body: Syntax, source: string, path: strin
 
 export const javascript: Language = {
   files: {
-    grammars: {
-      ...{ ".js": "tsx", ".jsx": "tsx", ".mjs": "tsx", ".cjs": "tsx", ".tsx": "tsx" },
-      ...{ ".ts": "typescript", ".mts": "typescript", ".cts": "typescript" },
-    },
+    grammars: { tsx: [".js", ".jsx", ".mjs", ".cjs", ".tsx"], typescript: [".ts", ".mts", ".cts"] },
     tests: [`{*{.,_,-}{test,spec,cy,test-d},test,test-*}.${EXTENSIONS}`, `__tests__/**/*.${EXTENSIONS}`],
     support: [`{{vitest,jest}[.-]setup,setupTests,test[.-]{setup,utils,helpers}}.${EXTENSIONS}`],
     tooling: ["*.{config,conf,workspace,min}.*", "*.d.{ts,mts,cts}", "{gulpfile,Gruntfile}.*"],

@@ -12,8 +12,8 @@ export interface Language {
 
 /** Globs match in every folder. */
 interface Files {
-  /** The tree-sitter grammar for each file extension. */
-  grammars: Record<string, string>;
+  /** The file extensions for each tree-sitter grammar. */
+  grammars: Record<string, string[]>;
   /** The files that a runner finds by their names. */
   tests: string[];
   /** Files that serve tests, even outside a test folder. */

@@ -1,9 +1,8 @@
 import { createRequire } from "node:module";
-import { extname } from "node:path";
 import type * as TreeSitter from "@vscode/tree-sitter-wasm";
 import { processWide } from "../base/process-wide.ts";
 import { collectEvery } from "./garbage.ts";
-import { languageOf } from "./index.ts";
+import { grammarOf, languageOf } from "./index.ts";
 import type { Language } from "./language.ts";
 import { type Kind, NONE, type Syntax } from "./syntax.ts";
 
@@ -115,7 +114,7 @@ const kindsOf = ({ syntax }: Language): Map<string, Kind> =>
 /** Nothing for a file in an unknown language. Throws `TooLarge` for code that is nested too deeply. */
 export async function parse(path: string, source: string): Promise<Syntax | undefined> {
   const language = languageOf(path);
-  const grammar = language?.files.grammars[extname(path)];
+  const grammar = language && grammarOf(path, language);
   if (!language || !grammar) return undefined;
   const tree = (await parserFor(grammar)).parse(source) as TreeSitter.Tree;
   const cursor = tree.walk();

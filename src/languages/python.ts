@@ -177,7 +177,7 @@ function normalize(node: Syntax): Syntax {
 
 export const python: Language = {
   files: {
-    grammars: { ".py": "python" },
+    grammars: { python: [".py"] },
     tests: ["{test_*,*_test,tests}.py"],
     support: ["conftest.py"],
     tooling: ["{setup,noxfile,*_pb2}.py"],

@@ -118,7 +118,7 @@ function emptyBody(definition: Syntax, body: Syntax, source: string): Splice {
 
 export const rust: Language = {
   files: {
-    grammars: { ".rs": "rust" },
+    grammars: { rust: [".rs"] },
     tests: [],
     support: ["{tests,*_tests,*_test}.rs"],
     tooling: ["build.rs"],

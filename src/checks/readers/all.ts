@@ -9,7 +9,7 @@ export type { Traces };
 /** With a folder named `test`, make exits with 0 and runs nothing. */
 const MAKE_RAN_NOTHING = /^make: (Nothing to be done for [`']test'|[`']test' is up to date)/;
 
-/** The results of every runner that the check started. Stray JUnit files and TAP may repeat those, so they are a fallback. */
+/** The results of every runner that the check started. Other JUnit files and TAP are only read if there are none. */
 export async function readTests(traces: Traces): Promise<Reading[]> {
   const { dir, reports, began, command, lines, output } = traces;
   const readings = [

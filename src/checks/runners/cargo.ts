@@ -36,7 +36,7 @@ function readRun(run: string, title: string, file: string | undefined): Reading 
   return finished ? { tests } : { tests, incomplete: endedEarly(title) };
 }
 
-/** A doctest's name holds its file, and a line that moves with every edit above it. */
+/** A doctest's name contains its file and line. The line is dropped, since any edit above the doctest changes it. */
 function identify(name: string): { name: string; file?: string } {
   const [, file, item] = /^(\S+) - (.*?) ?\(line \d+\)$/.exec(name) ?? [];
   return file ? { file, name: `${item} (doctest)`.trim() } : { name };

@@ -48,7 +48,7 @@ function readPackage(path: string, events: Event[], dir: string): Reading {
   const own = byTest.get("") ?? [];
   const whole = result(OUTSIDE, file, own);
   byTest.delete("");
-  // A benchmark is started like a test, but never ends like one.
+  // A benchmark has a start event like a test, and no end event.
   const tests = [...byTest]
     .filter(([name]) => !name.startsWith("Benchmark"))
     .map(([name, all]) => result(name, file, all));

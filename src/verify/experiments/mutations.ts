@@ -15,11 +15,13 @@ type File = Language["experiments"] & { path: string; source: string };
 type Mutator = (node: Syntax, file: File) => Omit<Mutation, "line"> | undefined;
 
 /** A comparison becomes its opposite. Moving a boundary by one would too often leave the same behaviour. */
-const OPPOSITES: Record<string, string> = {
-  ...{ "+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "*", "+=": "-=", "-=": "+=", "*=": "+=" },
-  ...{ "==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", "<=": ">", ">": "<=", ">=": "<" },
-  ...{ "&&": "||", "||": "&&", true: "false", false: "true", True: "False", False: "True" },
-};
+const OPPOSITES: Record<string, string> = Object.fromEntries([
+  ...["+ -", "+= -=", "== !=", "=== !==", "< >=", "> <=", "&& ||", "true false", "True False"].flatMap((text) => {
+    const pair = text.split(" ");
+    return [pair, pair.toReversed()];
+  }),
+  ...["* +", "/ *", "// *", "% *", "*= +="].map((text) => text.split(" ")),
+]);
 
 /** Types, imports and error messages, where no test is expected to notice a mutant. */
 const UNMUTATED = /_type$|^(import_\w+|decorator|attribute_item|(throw|raise|assert)_statement)$/;

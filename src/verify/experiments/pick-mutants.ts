@@ -31,7 +31,7 @@ const interleaved = <T>(lists: T[][]): T[] =>
     .sort((a, b) => a.rank - b.rank)
     .map(({ item }) => item);
 
-/** Up to `most` mutants in the changed source lines. Every file gets one before any gets two, and so does every line. */
+/** Up to `most` mutants in the changed source lines. They are spread evenly over the files, and over the lines. */
 export async function pickMutants(lab: Lab, changed: Change[], most: number): Promise<Mutant[]> {
   const moved = new Set(changed.filter(({ after }) => !after).map(({ before }) => before));
   const source = changed.filter(

@@ -100,7 +100,7 @@ export function isWorse(lab: Lab, before: CopyRun, after: CopyRun): boolean {
   );
 }
 
-/** The check that failed before its tests ran, as `lint && test` may, although they ran in `before`. */
+/** A check that ran tests in `before`, and now fails before it runs any. `lint && test` can do that. */
 export const stoppedEarly = (before: CopyRun, after: CopyRun): CheckRun | undefined =>
   after.checks.find(
     ({ check, outcome, tests }) =>

@@ -1,6 +1,6 @@
 import type { Config } from "../../config/config.ts";
 
-/** A test as its runner names it. `file` is from the project. */
+/** A test as its runner names it. `file` is relative to the project. */
 export interface ReportedTest {
   name: string;
   file?: string;
@@ -10,7 +10,7 @@ export interface ReportedTest {
 export interface Attempt {
   /** The git work tree's root. */
   root: string;
-  /** The project's folder inside it: "" or "packages/api/". */
+  /** The project's folder in the work tree: "" or "packages/api/". */
   prefix: string;
   /** The tree at the step's start. */
   base: string;
@@ -22,9 +22,9 @@ export interface Attempt {
   failed: { tree: string; tests: ReportedTest[] }[];
   /** The tests that failed at the last commit. A name that ends in "(outside any test)" stands for its whole file. */
   failing: ReportedTest[];
-  /** The lint, type and coverage errors on which a check failed in an earlier attempt. `file` is from the project. */
+  /** The lint, type and coverage errors on which a check failed in an earlier attempt. `file` is relative to the project. */
   complaints: { file: string; line?: number; rule: string }[];
-  /** Files, folders or globs, from the project, whose tests and settings the approved step may change. */
+  /** Files, folders or globs, relative to the project, whose tests and settings the approved step may change. */
   changesTests: string[];
   /** The commands of the checks. */
   commands: string[];

@@ -24,7 +24,7 @@ function lineCount(text = ""): number {
   return count;
 }
 
-/** Throws `TooLarge` before it reads past the limit or splits anything, so memory is bounded. */
+/** Reads both versions of each file. Throws `TooLarge` as soon as a limit is passed, so that memory is bounded. */
 export async function withTexts(store: Store, changed: Change[]): Promise<Edit[]> {
   const blobs = blobsOf(changed);
   const text = await texts(store, blobs, BYTE_LIMIT).catch((error: unknown) => {

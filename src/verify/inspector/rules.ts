@@ -18,7 +18,7 @@ async function matches(work: [pattern: string, lines: string[]][], signal?: Abor
   const { execa } = await import("execa");
   const result = await execa(process.execPath, ["-e", MATCH], {
     input: JSON.stringify(work),
-    // Inside OpenCode the executable is OpenCode, which this turns into plain Bun.
+    // Inside OpenCode, the executable is OpenCode itself. This variable makes it act as plain Bun.
     env: { BUN_BE_BUN: "1" },
     extendEnv: false,
     cwd: dirname(process.execPath),
