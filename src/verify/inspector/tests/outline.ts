@@ -19,7 +19,7 @@ import { nameMutated, namesRead, namesWritten, variablesIn } from "../../../lang
 import { isTestSide } from "../paths.ts";
 import { lineStarts } from "../quote.ts";
 
-import { emptyStatement, isRow, NO_NAMES, outside, type Statement, type TestFile } from "./statements.ts";
+import { isRow, NO_NAMES, outside, Statement, type TestFile } from "./statements.ts";
 
 function quits(node: Syntax, { tests }: Language): boolean {
   if (!tests.quits.test(callee(node))) return false;
@@ -136,7 +136,7 @@ function importText({ name, symbol, from }: Import): string {
 function statementsOf(node: Syntax, slot: string, parent: Statement): Statement[] {
   const { file } = parent;
   const { tests } = file.language;
-  const statement = emptyStatement(node, file, slot, parent);
+  const statement = new Statement(node, file, slot, parent);
   const imports = tests.imports(node, file.path);
   if (imports.length > 0)
     return imports.map((imported) => ({ ...statement, imported, text: importText(imported), writes: [imported.name] }));
@@ -162,7 +162,7 @@ function isCodeUnderTest(node: Syntax, { path, language: { tests } }: TestFile):
 export function outline(root: Syntax, path: string, source: string, language: Language): Statement {
   const tables = tablesIn(root, language);
   const shared = { path, source, language, tables, lineStarts: lineStarts(source), neighbours: new Map() };
-  const file = emptyStatement(root, shared, "");
+  const file = new Statement(root, shared, "");
   addChildren(statementsIn(root), file, "");
   // The tables would keep the whole syntax tree in memory.
   tables.clear();

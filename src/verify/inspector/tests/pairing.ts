@@ -50,7 +50,10 @@ function lookalikeFinder(candidates: TestItem[], unpaired: Set<TestItem>): (old:
   };
 }
 
-/** `added` holds the new items that come from no old one. A helper that is gone is left out: its users will fail. */
+/**
+ * `pairs` leaves out the items that are exactly as they were, and the helpers that are gone, since their users will
+ * fail. `added` holds the new items that come from no old one.
+ */
 export function pairItems(before: TestItem[], after: TestItem[]): { pairs: Pair[]; added: TestItem[] } {
   const waiting = new Set(before);
   const unpaired = new Set(after);
@@ -66,7 +69,7 @@ export function pairItems(before: TestItem[], after: TestItem[]): { pairs: Pair[
       for (const now of group.slice(-MOST_TRIES).reverse()) {
         const pair = { old, now, ...difference(old, now) };
         if (!accepts(pair)) continue;
-        pairs.push(pair);
+        if (!isUnchanged(pair) || pair.added.length > 0) pairs.push(pair);
         group.splice(group.lastIndexOf(now), 1);
         waiting.delete(old);
         unpaired.delete(now);

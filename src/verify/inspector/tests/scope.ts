@@ -1,7 +1,7 @@
 // Which statements give a name its value, and which exits come before a statement.
 import { holdsHere } from "../../../languages/platform.ts";
 import { countUpTo } from "../quote.ts";
-import { emptyStatement, inside, isRow, outside, type Statement } from "./statements.ts";
+import { inside, isRow, outside, Statement } from "./statements.ts";
 
 /** A file or a suite. All of its statements have run by the time that its tests do. */
 export const isSuite = ({ parent, role }: Statement): boolean => !parent || role?.kind === "suite";
@@ -21,7 +21,7 @@ function addWriter(scope: Statement, name: string, writer: Statement): void {
 
 /** A parameter, or a decorator's mock, gets a statement of its own at the start of its scope. */
 function addImplicit(scope: Statement, name: string, slot: "parameter" | "mock"): void {
-  addWriter(scope, name, { ...emptyStatement(scope, scope.file, slot, scope), at: scope.at - 1, text: name });
+  addWriter(scope, name, { ...new Statement(scope, scope.file, slot, scope), at: scope.at - 1, text: name });
 }
 
 /** What a function assigns stays inside it. A hook is the exception, since it runs for the tests around it. */

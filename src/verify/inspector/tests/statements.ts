@@ -1,39 +1,56 @@
 import type { Import, Language, Role } from "../../../languages/language.ts";
-import { NONE, type Syntax } from "../../../languages/syntax.ts";
+import { type Kind, NONE, type Syntax } from "../../../languages/syntax.ts";
+
+/** Statements that read no name share this set. Like `NONE`, it saves memory in a large file. */
+export const NO_NAMES: Set<string> = new Set();
 
 /** A statement, or a row of a table. Its blocks and tables are in `children`, and not in its `text`. */
-export interface Statement extends Pick<Syntax, "type" | "kind" | "at" | "end"> {
+export class Statement {
+  type: string;
+  kind?: Kind;
+  at: number;
+  end: number;
   file: TestFile;
   parent?: Statement;
-  children: Statement[];
+  children: Statement[] = NONE;
   /** Its place in its parent: "row", "consequence", "alternative"… */
   slot: string;
   /** The offset of the block that it is in. */
-  block: number;
+  block = 0;
   /** The normal form, such as `((assert . equal) (sum 9))`. */
-  text: string;
+  text = "";
   role?: Role;
-  marks: string[];
+  marks: string[] = NONE;
   /** How it can silence other tests. */
   hazard?: string;
   imported?: Import;
-  reads: Set<string>;
+  reads: Set<string> = NO_NAMES;
   /** The names that it gives values to, for the code after it. */
-  writes: string[];
+  writes: string[] = NONE;
   /** Whether it assigns or mocks those names, rather than declares them. */
-  assigns: boolean;
+  assigns = false;
   /** The variable whose contents it changes in place. */
   mutates?: string;
   /** Its parameters and loop variables. */
-  locals: string[];
+  locals: string[] = NONE;
   /** For each name, the statements inside this one that write it. */
   writers?: Map<string, Statement[]>;
-  isFunction: boolean;
+  isFunction = false;
   /** How often it awaits or returns. Dropping either can lose an assertion's failure. */
-  awaits: number;
+  awaits = 0;
   /** How it leaves the code around it. "quit" ends the test without failing it. */
   exit?: "return" | "break" | "throw" | "quit";
-  exitsBefore: number;
+  exitsBefore = 0;
+
+  constructor(node: Statement | Syntax, file: TestFile, slot: string, parent?: Statement) {
+    this.type = node.type;
+    this.kind = node.kind;
+    this.at = node.at;
+    this.end = node.end;
+    this.file = file;
+    this.slot = slot;
+    this.parent = parent;
+  }
 }
 
 export interface TestFile {
@@ -44,16 +61,6 @@ export interface TestFile {
   tables: Map<Syntax, Syntax[]>;
   /** The top-level definitions of all the test files that were read with this one, by name. */
   neighbours: Map<string, Statement[]>;
-}
-
-/** Statements that read no name share this set. Like `NONE`, it saves memory in a large file. */
-export const NO_NAMES: Set<string> = new Set();
-
-export function emptyStatement(node: Statement | Syntax, file: TestFile, slot: string, parent?: Statement): Statement {
-  const { type, kind, at, end } = node;
-  const lists = { children: NONE, marks: NONE, writes: NONE, locals: NONE, reads: NO_NAMES };
-  const counts = { block: 0, awaits: 0, exitsBefore: 0 };
-  return { type, kind, at, end, file, slot, parent, text: "", assigns: false, isFunction: false, ...lists, ...counts };
 }
 
 /** The statements inside one, in order. Tests, suites and hooks are left out unless `all` is set. */
