@@ -9,6 +9,7 @@ export const FILES = {
   config: ".opencode/loopcraft.json",
   plan: ".opencode/loop-plan.md",
   prompts: ".opencode/prompts",
+  stages: ".opencode/stages",
   state: ".opencode/loop-state.json",
   store: ".opencode/loopcraft",
 } as const;

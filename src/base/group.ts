@@ -2,8 +2,6 @@ import { type ChildProcess, spawn } from "node:child_process";
 
 // A detached child leads a process group, so the child and everything that it started can be ended together.
 
-export const WINDOWS = process.platform === "win32";
-
 /**
  * Starts a shell that kills the child's group when this process dies, even by `kill -9`. The shell notices that its
  * input has closed, and first gives the child `graceSeconds` to exit.

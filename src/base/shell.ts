@@ -6,7 +6,7 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { Excerpt } from "./excerpt.ts";
-import { endGroup, WINDOWS, watchdog } from "./group.ts";
+import { endGroup, watchdog } from "./group.ts";
 import { variables } from "./variables.ts";
 
 /** `missing` could not start: it was not found, may not be executed, or is no valid command. */
@@ -33,6 +33,9 @@ export interface ShellResult {
   output: string;
 }
 
+/** A way to run a command. */
+export type Exec = (command: string, options: ShellOptions) => Promise<ShellResult>;
+
 export const OUTPUT_LIMIT = 32_000;
 const LOG_LIMIT = 4_000_000;
 const LINE_LIMIT = 64_000;
@@ -40,12 +43,10 @@ const GRACE_MS = 1000;
 
 /** The agent tries a check in bash, and /bin/sh may be a shell with no `[[` or `source`. */
 const findBash = (): string | undefined =>
-  WINDOWS
-    ? undefined
-    : [...(variables().PATH ?? "").split(delimiter), "/bin"]
-        .filter(isAbsolute)
-        .map((folder) => join(folder, "bash"))
-        .find(existsSync);
+  [...(variables().PATH ?? "").split(delimiter), "/bin"]
+    .filter(isAbsolute)
+    .map((folder) => join(folder, "bash"))
+    .find(existsSync);
 
 /** Runs `command` in a process group of its own, which is ended whatever happens. Rejects when aborted. */
 export async function runShell(command: string, options: ShellOptions): Promise<ShellResult> {
@@ -66,18 +67,17 @@ function outcomeOf(exitCode: number | undefined, output: string): Outcome {
   if (exitCode === 0) return "passed";
   if (exitCode === 126 || (exitCode === 2 && /^\S*sh: (-c: line )?\d+: (syntax error|unexpected EOF)/i.test(output)))
     return "missing";
-  return exitCode === (WINDOWS ? 9009 : 127) ? "missing" : "failed";
+  return exitCode === 127 ? "missing" : "failed";
 }
 
 function start(command: string, { cwd, env, input }: ShellOptions): ChildProcess {
   const { OPENCODE_SERVER_PASSWORD: _secret, NODE_TEST_CONTEXT: _silences, ...handed } = { ...variables(), ...env };
   // One pipe keeps the order of the two streams, which Cargo's results depend on.
-  const child = spawn(WINDOWS ? `(${command}) 2>&1` : `exec 2>&1; ${command}`, {
+  const child = spawn(`exec 2>&1; ${command}`, {
     cwd,
     env: handed,
     shell: findBash() ?? true,
-    detached: !WINDOWS,
-    windowsHide: true,
+    detached: true,
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
   });
   // A command need not read its input.

@@ -5,10 +5,11 @@ import { shipped } from "../base/package.ts";
 import { Problem, unknown } from "../base/problem.ts";
 import { type Locate, type Path, parseTyped } from "../base/schema.ts";
 import { type Condition, parseCondition, parseReference, type Reference } from "./condition.ts";
+import { childrenOf, Fragments, type Insertion } from "./fragments.ts";
 import { readFrontmatter } from "./frontmatter.ts";
 
 export interface Transition {
-  /** An event's name, or `always`, `onDone`, `onError`, or `after <milliseconds or word>`. */
+  /** An event's name, or `always`, `onDone`, `onError`, or `after <milliseconds or the name of a delay>`. */
   on: string;
   guard?: Condition;
   /** A state's name. Names are unique in a chart, and serve as ids. */
@@ -16,7 +17,7 @@ export interface Transition {
   actions: Reference[];
   reenter?: boolean;
   description?: string;
-  /** A word or two for its arrow. The overview draws only the transitions that have one. */
+  /** A short label for its arrow. The overview draws only the transitions that have a label. */
   label?: string;
 }
 
@@ -39,7 +40,7 @@ export interface Chart {
   root: State;
   /** What a user types to send an event. */
   commands: Record<string, string>;
-  /** Changes with the chart's text, so that a stored snapshot can be told to be of another chart. */
+  /** Changes when the chart does. It shows whether a stored snapshot belongs to this chart. */
   hash: string;
   drawing: z.output<typeof Hints>;
 }
@@ -90,6 +91,7 @@ const Hints = z.strictObject({
 const Head = z.looseObject({
   id: z.string(),
   commands: z.record(z.string(), z.string()).default({}),
+  fragments: Fragments.default({}),
   drawing: Hints.default({ grid: [], boxes: {} }),
 });
 
@@ -98,11 +100,15 @@ interface Reading {
   /** Every state's name, filled in as they are read; `#name` targets are checked against it afterwards. */
   names: string[];
   absolute: Reference[];
+  fragments: z.output<typeof Fragments>;
+  insertions: Insertion[];
 }
 
 function readState(name: string, raw: unknown, path: Path, siblings: string[], reading: Reading): State {
   const at: Locate = (inner) => reading.at([...path, ...inner]);
-  const { invoke, on, after, always, states, entry, exit, ...plain } = parseTyped(Source, raw ?? {}, at);
+  const { invoke, on, after, always, states: own, entry, exit, ...plain } = parseTyped(Source, raw ?? {}, at);
+  const inserted = reading.insertions.find(({ parent }) => parent === name);
+  const states = childrenOf({ ...inserted?.states, ...own }, reading.fragments, path, reading.at);
   const children = Object.keys(states);
   if (reading.names.includes(name)) throw new Problem(`${at([])}: another state is named "${name}". Rename one.`);
   reading.names.push(name);
@@ -117,7 +123,7 @@ function readState(name: string, raw: unknown, path: Path, siblings: string[], r
     reading.absolute.push({ name: target.slice(1), at: at(where) });
     return target.slice(1);
   };
-  const words = (texts: string[], where: Path): Reference[] =>
+  const references = (texts: string[], where: Path): Reference[] =>
     texts.map((text, index) => parseReference(text, at([...where, index])));
   const read = (event: string, sources: z.output<typeof Transitions> = [], where: Path = [event]): Transition[] =>
     sources.map(({ guard, target, actions, ...rest }, index) => ({
@@ -125,15 +131,16 @@ function readState(name: string, raw: unknown, path: Path, siblings: string[], r
       on: event,
       ...(guard !== undefined && { guard: parseCondition(guard, at, [...where, index, "guard"]) }),
       ...(target && { target: resolve(target, [...where, index, "target"]) }),
-      actions: words(actions, [...where, index, "actions"]),
+      actions: references(actions, [...where, index, "actions"]),
     }));
 
   if (children.length > 0 && plain.type !== "parallel") among(children, plain.initial ?? "initial", ["initial"]);
   return {
     ...plain,
+    ...(inserted && { initial: inserted.initial }),
     name,
-    entry: words(entry, ["entry"]),
-    exit: words(exit, ["exit"]),
+    entry: references(entry, ["entry"]),
+    exit: references(exit, ["exit"]),
     ...(invoke && { invoke: parseReference(invoke.src, at(["invoke", "src"])) }),
     transitions: [
       ...read("always", always),
@@ -146,10 +153,10 @@ function readState(name: string, raw: unknown, path: Path, siblings: string[], r
   };
 }
 
-export function parseChart(file: string, text: string): Chart {
+export function parseChart(file: string, text: string, insertions: Insertion[] = []): Chart {
   const { data, at } = readFrontmatter(file, text);
-  const { id, commands, drawing, ...source } = parseTyped(Head, data, at);
-  const reading: Reading = { at, names: [], absolute: [] };
+  const { id, commands, fragments, drawing, ...source } = parseTyped(Head, data, at);
+  const reading: Reading = { at, names: [], absolute: [], fragments, insertions };
   const root = readState(id, source, [], [], reading);
   for (const [box, { states }] of Object.entries(drawing.boxes))
     reading.absolute.push(...states.map((name) => ({ name, at: at(["drawing", "boxes", box, "states"]) })));
@@ -159,13 +166,16 @@ export function parseChart(file: string, text: string): Chart {
     root,
     commands,
     drawing,
-    hash: createHash("sha256").update(JSON.stringify(data)).digest("hex").slice(0, 16),
+    hash: createHash("sha256")
+      .update(JSON.stringify([data, insertions]))
+      .digest("hex")
+      .slice(0, 16),
   };
 }
 
 /** One of the charts in `machines/`. */
-export const readChart = (name: string): Chart =>
-  parseChart(`machines/${name}.md`, readText(shipped("machines", `${name}.md`)) ?? "");
+export const readChart = (name: string, insertions?: Insertion[]): Chart =>
+  parseChart(`machines/${name}.md`, readText(shipped("machines", `${name}.md`)) ?? "", insertions);
 
 /** A state and all that it contains, parents first. */
 export const statesOf = (state: State): State[] => [state, ...state.states.flatMap(statesOf)];

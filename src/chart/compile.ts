@@ -3,24 +3,24 @@ import { Problem, unknown } from "../base/problem.ts";
 import { type Chart, type State, statesOf, type Transition } from "./chart.ts";
 import { type Condition, holds, leaves, type Reference, show } from "./condition.ts";
 
-type Words<Context, Event, Result> = Record<string, (context: Context, event: Event, arg: string) => Result>;
+type ByName<Context, Event, Result> = Record<string, (context: Context, event: Event, arg: string) => Result>;
 
 export type Actor<Context, Output = unknown> = (context: Context, signal: AbortSignal, arg: string) => Promise<Output>;
 
-/** What the names in a chart mean. */
+/** The code behind the names in a chart. */
 export interface Implementations<Context, Event> {
-  guards: Words<Context, Event, boolean>;
+  guards: ByName<Context, Event, boolean>;
   /** Actions that change the context, and nothing else. */
-  updates: Words<Context, Event, Partial<Context>>;
-  /** Actions that tell the world. They must not throw: that would end the actor and orphan its actors. */
-  actions?: Words<Context, Event, void>;
+  updates: ByName<Context, Event, Partial<Context>>;
+  /** Actions with side effects. They must not throw, since that would stop the machine and orphan its actors. */
+  actions?: ByName<Context, Event, void>;
   /** What `invoke` may start. The signal fires when the state is left. */
   actors?: Record<string, Actor<Context>>;
   /** Names for `after`, in milliseconds. */
   delays?: Record<string, (context: Context) => number>;
   /** What an actor's result adds to the context, whichever `onDone` is taken. */
   keep?: (context: Context, event: Event) => Partial<Context>;
-  /** For a word that takes one of a few arguments, those arguments. */
+  /** For each name that takes one of a few arguments, those arguments. */
   takes?: Record<string, readonly string[]>;
 }
 
@@ -40,7 +40,7 @@ const configs = (transitions: Transition[], event: string, first: string[] = [])
       description,
     }));
 
-/** XState's own config, as JSON. A guard's type is its whole condition in words, so any viewer can show it. */
+/** XState's own config, as JSON. A guard's type is its whole condition as text, so any viewer can show it. */
 export function toConfig(state: State, onDone: string[] = []): object {
   const { name, transitions, invoke, entry, exit, states, ...plain } = state;
   const actor = invoke && {
@@ -62,30 +62,30 @@ export function toConfig(state: State, onDone: string[] = []): object {
   };
 }
 
-/** Finds a word's meaning, or says on which line the chart went wrong. */
-function lookUp<Meaning>(
+/** Finds the code for a name, or says on which line of the chart the name is wrong. */
+function lookUp<Implementation>(
   kind: string,
-  word: Reference,
-  known: Record<string, Meaning> = {},
+  reference: Reference,
+  known: Record<string, Implementation> = {},
   takes?: readonly string[],
-): Meaning {
-  const meaning = Object.hasOwn(known, word.name) ? known[word.name] : undefined;
-  if (!meaning) throw new Problem(`${word.at}: ${unknown(kind, word.name, Object.keys(known))}`);
-  if (takes && !takes.includes(word.arg ?? ""))
-    throw new Problem(`${word.at}: ${word.name} has an ${unknown("argument", word.arg ?? "", takes)}`);
-  return meaning;
+): Implementation {
+  const implementation = Object.hasOwn(known, reference.name) ? known[reference.name] : undefined;
+  if (!implementation) throw new Problem(`${reference.at}: ${unknown(kind, reference.name, Object.keys(known))}`);
+  if (takes && !takes.includes(reference.arg ?? ""))
+    throw new Problem(`${reference.at}: ${reference.name} has an ${unknown("argument", reference.arg ?? "", takes)}`);
+  return implementation;
 }
 
-/** Answers each leaf of a condition from the vocabulary's guards. */
+/** Answers each leaf of a condition from these guards. */
 export const testWith =
-  <Context, Event>(guards: Words<Context, Event, boolean>, context: Context, event: Event) =>
-  (word: Reference): boolean =>
-    lookUp("condition", word, guards)(context, event, word.arg ?? "");
+  <Context, Event>(guards: ByName<Context, Event, boolean>, context: Context, event: Event) =>
+  (reference: Reference): boolean =>
+    lookUp("condition", reference, guards)(context, event, reference.arg ?? "");
 
-const byText = <Item extends Condition>(items: Item[], meaning: (item: Item) => unknown): never =>
-  Object.fromEntries(items.map((item) => [show(item), meaning(item)])) as never;
+const byText = <Item extends Condition>(items: Item[], implementation: (item: Item) => unknown): never =>
+  Object.fromEntries(items.map((item) => [show(item), implementation(item)])) as never;
 
-/** An actor of the machine takes its whole first context as its input. */
+/** The machine takes its whole first context as its input. */
 export function compile<Context extends object, Event extends AnyEventObject>(
   chart: Chart,
   { guards, updates, actions, actors, delays = {}, keep, takes = {} }: Implementations<Context, Event>,
@@ -96,17 +96,20 @@ export function compile<Context extends object, Event extends AnyEventObject>(
   const update = (change: (args: Arguments) => Partial<Context>): unknown => assign(change as never);
 
   const guard = (condition: Condition): unknown => {
-    for (const word of leaves(condition)) lookUp("condition", word, guards, takes[word.name]);
+    for (const reference of leaves(condition)) lookUp("condition", reference, guards, takes[reference.name]);
     return ({ context, event }: Arguments): boolean => holds(condition, testWith(guards, context, event));
   };
-  const action = (word: Reference): unknown => {
-    const meaning = lookUp("action", word, { ...actions, ...updates }, takes[word.name]);
-    const run = ({ context, event }: Arguments): Partial<Context> => meaning(context, event, word.arg ?? "") ?? {};
-    return Object.hasOwn(updates, word.name) ? update(run) : run;
+  const action = (reference: Reference): unknown => {
+    const implementation = lookUp("action", reference, { ...actions, ...updates }, takes[reference.name]);
+    const run = ({ context, event }: Arguments): Partial<Context> =>
+      implementation(context, event, reference.arg ?? "") ?? {};
+    return Object.hasOwn(updates, reference.name) ? update(run) : run;
   };
-  const actor = (word: Reference): unknown => {
-    const meaning = lookUp("actor", word, actors, takes[word.name]);
-    return fromPromise<unknown, () => Context>(({ input, signal }) => meaning(input(), signal, word.arg ?? ""));
+  const actor = (reference: Reference): unknown => {
+    const implementation = lookUp("actor", reference, actors, takes[reference.name]);
+    return fromPromise<unknown, () => Context>(({ input, signal }) =>
+      implementation(input(), signal, reference.arg ?? ""),
+    );
   };
   for (const { on } of transitions.filter((each) => /^after \D/.test(each.on)))
     lookUp("delay", { name: on.slice("after ".length), at: chart.root.name }, delays);

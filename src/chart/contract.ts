@@ -1,12 +1,15 @@
+import { type Reference, show } from "./condition.ts";
+
 /**
- * What a word of a chart declares of itself, for the proofs. A fact holds from the word that gives it to one that
- * voids it. A bound is something that runs out, such as attempts.
+ * What a guard, action or actor declares about itself, for the proofs. A fact is true from where it is ensured until it
+ * is invalidated. Invalidating `passed` also invalidates `passed(checks)`. A limit is something that runs out, such
+ * as attempts.
  */
 export interface Contract {
   needs?: string[];
   ensures?: string[];
   invalidates?: string[];
-  /** Bounds of which some is known to be left. */
+  /** Limits that are known not to be reached yet. */
   checks?: string[];
   spends?: string[];
   resets?: string[];
@@ -15,33 +18,43 @@ export interface Contract {
 export interface GuardContract {
   ifTrue?: Contract;
   ifFalse?: Contract;
-  /** The guard holds when the actor that has just ended gave the outcome that is its argument. */
+  /** The guard is true when the actor that has just ended returned the outcome that is the guard's argument. */
   readsOutcome?: boolean;
 }
 
-/** Its own part applies when the actor starts, since it may be cut short at any point. */
+/** The actor's own terms apply as soon as it starts, since it may be cut short at any point. */
 export interface ActorContract extends Contract {
   outcomes: Record<string, Contract>;
+  /** The tags that the state must have in which the actor runs. */
+  tags?: string[];
 }
 
 export interface EventContract extends Contract {
-  /** A person sends it, so a cycle that needs it cannot run by itself. */
+  /** A person sends this event, so a cycle that needs it cannot run by itself. */
   user?: boolean;
-  /** Every state must take it, and come to one of these tags by itself, through no state that has the tag `past`. */
+  /** Every state must take the event, and reach one of the tags `at` without passing a state with the tag `past`. */
   halts?: { at: string[]; past: string };
 }
 
-export type Declared<Reference, Its> = Reference & { contract?: Its };
+export type Declared<Implementation, Its> = Implementation & { contract?: Its };
 
-/** All that the proofs know of a vocabulary. A word with no contract changes nothing that they follow. */
+/** All that the proofs know about a chart's code. A key may have an argument, as in `run_stage(checks)`. */
 export interface Contracts {
   guards: Record<string, GuardContract | undefined>;
   actions: Record<string, Contract | undefined>;
   actors: Record<string, ActorContract | undefined>;
   events: Record<string, EventContract>;
-  /** What entering a state with this tag needs. */
+  /** What must be true to enter a state with this tag. */
   tags: Record<string, Contract>;
+  /** What is true when the machine starts. */
+  atStart?: string[];
+  /** A state that does nothing by itself must have one of these tags, and no other state may. */
+  restingTags: string[];
 }
 
-export const contractsOf = <Its>(words: Record<string, { contract?: Its }>): Record<string, Its | undefined> =>
-  Object.fromEntries(Object.entries(words).map(([name, word]) => [name, word.contract]));
+export const contractsOf = <Its>(all: Record<string, { contract?: Its }>): Record<string, Its | undefined> =>
+  Object.fromEntries(Object.entries(all).map(([name, each]) => [name, each.contract]));
+
+/** The contract for this very argument, or else the general one. */
+export const contractOf = <Its>(all: Record<string, Its>, reference: Reference): Its | undefined =>
+  all[show(reference)] ?? all[reference.name];

@@ -9,8 +9,8 @@ export function waysFrom(start: Node, usable: (edge: Edge) => boolean): Map<Node
   return ways;
 }
 
-/** The edges that lie on a cycle, in groups within which every edge can be reached from every other. */
-function knots(edges: Edge[]): Edge[][] {
+/** The strongly connected components: groups of edges in which every edge can be reached from every other. */
+function components(edges: Edge[]): Edge[][] {
   const usable = new Set(edges);
   const nodes = [...new Set(edges.map(({ from }) => from))];
   const reach = new Map(nodes.map((node) => [node, waysFrom(node, (edge) => usable.has(edge))]));
@@ -25,31 +25,34 @@ function knots(edges: Edge[]): Edge[][] {
 
 type Use = keyof Pick<Contract, "checks" | "spends" | "resets">;
 
-const boundsOf = (use: Use, edges: Edge[]): string[] =>
-  edges.flatMap(({ words }) => words.flatMap((word) => word[use] ?? []));
+const limitsIn = (use: Use, edges: Edge[]): string[] =>
+  edges.flatMap(({ terms }) => terms.flatMap((each) => each[use] ?? []));
 
-/** A bound that these edges check and spend, and never refill. */
+/** A limit that these edges check and spend, and never reset. */
 const runsOut = (edges: Edge[]): string | undefined =>
-  boundsOf("checks", edges).find(
-    (bound) => boundsOf("spends", edges).includes(bound) && !boundsOf("resets", edges).includes(bound),
+  limitsIn("checks", edges).find(
+    (limit) => limitsIn("spends", edges).includes(limit) && !limitsIn("resets", edges).includes(limit),
   );
 
-/** The shortest cycle in a knot on which nothing runs out; or the knot, if it takes several cycles to refill each other. */
-function example(knot: Edge[]): Edge[] {
-  const inside = new Set(knot);
-  const cycles = knot.map((edge) => [edge, ...(waysFrom(edge.to, (each) => inside.has(each)).get(edge.from) ?? [])]);
-  return cycles.filter((cycle) => !runsOut(cycle)).sort((a, b) => a.length - b.length)[0] ?? knot;
+/** The shortest cycle in a component on which no limit runs out. If its cycles reset each other, the whole component. */
+function example(component: Edge[]): Edge[] {
+  const inside = new Set(component);
+  const cycles = component.map((edge) => [
+    edge,
+    ...(waysFrom(edge.to, (each) => inside.has(each)).get(edge.from) ?? []),
+  ]);
+  return cycles.filter((cycle) => !runsOut(cycle)).sort((a, b) => a.length - b.length)[0] ?? component;
 }
 
 /**
- * A cycle that can go on for ever, if these edges have one. A bound that a knot checks and spends, and never refills,
- * ends every cycle that does both; so the search goes on among the cycles that leave one of the two out.
+ * A cycle that can go on for ever, if these edges have one. If a component checks and spends a limit and never
+ * resets it, every cycle that does both will end. The search goes on among the cycles that leave one of the two out.
  */
 export function endlessCycle(edges: Edge[]): Edge[] | undefined {
-  for (const knot of knots(edges)) {
-    const bound = runsOut(knot);
-    if (!bound) return example(knot);
-    const never = (use: Use): Edge[] => knot.filter((edge) => !boundsOf(use, [edge]).includes(bound));
+  for (const component of components(edges)) {
+    const limit = runsOut(component);
+    if (!limit) return example(component);
+    const never = (use: Use): Edge[] => component.filter((edge) => !limitsIn(use, [edge]).includes(limit));
     const cycle = endlessCycle(never("checks")) ?? endlessCycle(never("spends"));
     if (cycle) return cycle;
   }

@@ -1,9 +1,9 @@
 import { Problem } from "../base/problem.ts";
 import { type Chart, type State, statesOf, type Transition } from "./chart.ts";
 import { type Condition, type Reference, show } from "./condition.ts";
-import type { Contract, Contracts } from "./contract.ts";
+import { type Contract, type Contracts, contractOf } from "./contract.ts";
 
-// A chart as a graph, in which every guard goes both ways. So what holds of it holds whatever the words' code does.
+// A chart as a graph in which every guard goes both ways. What is true of the graph is true whatever the guards return.
 
 /** A state tries its `always` transitions when it is entered, and again after an event that leaves it in place. */
 export interface Node {
@@ -11,7 +11,7 @@ export interface Node {
   when: "entered" | "tried again" | "settled";
   tags: string[];
   edges: Edge[];
-  /** The events and outcomes that, for some values of the guards, it does not take. */
+  /** The events and outcomes that the state does not take, for some values of the guards. */
   misses: string[];
 }
 
@@ -22,20 +22,20 @@ export interface Edge {
   on?: string;
   /** The event or outcome, and the guard, for printing. */
   label: string;
-  /** What happens on the way, in order. */
-  words: (Contract & { name: string })[];
+  /** The contracts of all that happens on the way, in order. */
+  terms: (Contract & { name: string })[];
 }
 
-type Values = Map<string, { word: Reference; value: boolean }>;
+type Values = Map<string, { reference: Reference; value: boolean }>;
 type Case = { holds: boolean; values: Values };
 
 /** Each way that a condition can come out, with the leaves that were read for it. */
-function cases(condition: Condition, values: Values, fixed: (word: Reference) => boolean | undefined): Case[] {
+function cases(condition: Condition, values: Values, fixed: (reference: Reference) => boolean | undefined): Case[] {
   if ("name" in condition) {
     const known = values.get(show(condition))?.value ?? fixed(condition);
     const set = (value: boolean): Case => ({
       holds: value,
-      values: new Map(values).set(show(condition), { word: condition, value }),
+      values: new Map(values).set(show(condition), { reference: condition, value }),
     });
     return known === undefined ? [set(true), set(false)] : [set(known)];
   }
@@ -50,7 +50,7 @@ function cases(condition: Condition, values: Values, fixed: (word: Reference) =>
 /** Each way to choose among transitions: the first whose guard holds, or none. */
 function choices(
   [first, ...rest]: [State, Transition][],
-  fixed: (word: Reference) => boolean | undefined,
+  fixed: (reference: Reference) => boolean | undefined,
   values: Values = new Map(),
 ): { taken?: [State, Transition]; values: Values }[] {
   if (!first) return [{ values }];
@@ -81,14 +81,18 @@ export class Graph {
     }
     const entered = initialsOf(root);
     const first = this.node(entered.at(-1) ?? root, "entered");
-    this.start = { from: first, to: first, label: "", words: entered.flatMap((state) => this.onEntering(state)) };
+    const terms = [
+      { name: "start", ensures: contracts.atStart },
+      ...entered.flatMap((state) => this.onEntering(state)),
+    ];
+    this.start = { from: first, to: first, label: "", terms };
     for (const node of this.byName.values()) {
       if (node.when === "settled") this.expand(node);
       else this.follow(node, "always", "", []);
     }
   }
 
-  /** Those that can be reached, nearest first. */
+  /** The nodes that can be reached, nearest first. */
   get nodes(): Node[] {
     return [...this.byName.values()];
   }
@@ -109,7 +113,7 @@ export class Graph {
 
   private expand(node: Node): void {
     const { invoke } = node.state;
-    const outcomes = invoke ? (this.contracts.actors[invoke.name]?.outcomes ?? { done: {} }) : {};
+    const outcomes = invoke ? (contractOf(this.contracts.actors, invoke)?.outcomes ?? { done: {} }) : {};
     for (const [outcome, contract] of Object.entries(outcomes))
       this.follow(node, "onDone", outcome, [{ ...contract, name: outcome }]);
     if (invoke) this.follow(node, "onError", "an error", []);
@@ -120,27 +124,27 @@ export class Graph {
   }
 
   /** Adds an edge for each thing that the node may do on this event. */
-  private follow(from: Node, on: string, label: string, first: Edge["words"]): void {
+  private follow(from: Node, on: string, label: string, first: Edge["terms"]): void {
     const offered = this.lineage(from.state).flatMap((state) =>
       state.transitions
         .filter((each) => each.on === on || (on === "onError" && each.on === ERROR))
         .map((each): [State, Transition] => [state, each]),
     );
-    const fixed = (word: Reference): boolean | undefined =>
-      this.contracts.guards[word.name]?.readsOutcome && on === "onDone" ? word.arg === label : undefined;
+    const fixed = (reference: Reference): boolean | undefined =>
+      this.contracts.guards[reference.name]?.readsOutcome && on === "onDone" ? reference.arg === label : undefined;
     for (const { taken, values } of choices(offered, fixed)) {
-      const words = [...first, ...[...values.values()].map(({ word, value }) => this.ofGuard(word, value))];
-      if (taken) this.take(from, on, label, taken, words);
-      else if (on === "always") this.settle(from, words);
+      const terms = [...first, ...[...values.values()].map(({ reference, value }) => this.ofGuard(reference, value))];
+      if (taken) this.take(from, on, label, taken, terms);
+      else if (on === "always") this.settle(from, terms);
       else from.misses.push(label);
     }
   }
 
-  private settle(from: Node, words: Edge["words"]): void {
+  private settle(from: Node, terms: Edge["terms"]): void {
     const { invoke } = from.state;
     const starts =
-      invoke && from.when === "entered" ? [{ ...this.contracts.actors[invoke.name], name: invoke.name }] : [];
-    from.edges.push({ from, to: this.node(from.state, "settled"), label: "", words: [...words, ...starts] });
+      invoke && from.when === "entered" ? [{ ...contractOf(this.contracts.actors, invoke), name: show(invoke) }] : [];
+    from.edges.push({ from, to: this.node(from.state, "settled"), label: "", terms: [...terms, ...starts] });
   }
 
   private take(
@@ -148,13 +152,13 @@ export class Graph {
     on: string,
     event: string,
     [source, transition]: [State, Transition],
-    before: Edge["words"],
+    before: Edge["terms"],
   ): void {
     const target = this.states.find(({ name }) => name === transition.target);
     const { left, entered } = target
       ? this.crossing(from.state, source, target, transition.reenter)
       : { left: [], entered: [] };
-    const words = [
+    const terms = [
       ...before,
       ...this.ofActions([...left.flatMap(({ exit }) => exit), ...transition.actions]),
       ...entered.flatMap((state) => this.onEntering(state)),
@@ -167,7 +171,7 @@ export class Graph {
       to: leaf ? this.node(leaf, "entered") : this.node(from.state, "tried again"),
       on,
       label,
-      words,
+      terms,
     });
   }
 
@@ -183,15 +187,15 @@ export class Graph {
     return { left: here.slice(0, here.indexOf(domain)), entered };
   }
 
-  private ofGuard(word: Reference, value: boolean): Edge["words"][number] {
-    return { ...this.contracts.guards[word.name]?.[value ? "ifTrue" : "ifFalse"], name: word.name };
+  private ofGuard(reference: Reference, value: boolean): Edge["terms"][number] {
+    return { ...contractOf(this.contracts.guards, reference)?.[value ? "ifTrue" : "ifFalse"], name: reference.name };
   }
 
-  private ofActions(words: Reference[]): Edge["words"] {
-    return words.map(({ name }) => ({ ...this.contracts.actions[name], name }));
+  private ofActions(actions: Reference[]): Edge["terms"] {
+    return actions.map(({ name }) => ({ ...this.contracts.actions[name], name }));
   }
 
-  private onEntering({ tags, entry }: State): Edge["words"] {
+  private onEntering({ tags, entry }: State): Edge["terms"] {
     return [...tags.map((name) => ({ ...this.contracts.tags[name], name })), ...this.ofActions(entry)];
   }
 }

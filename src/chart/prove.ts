@@ -1,7 +1,7 @@
 import { unknown } from "../base/problem.ts";
 import { type Chart, statesOf } from "./chart.ts";
-import { leaves } from "./condition.ts";
-import type { Contracts, EventContract } from "./contract.ts";
+import { leaves, show } from "./condition.ts";
+import { type Contracts, contractOf, type EventContract } from "./contract.ts";
 import { endlessCycle, waysFrom } from "./cycles.ts";
 import { type Edge, ERROR, Graph, type Node } from "./graph.ts";
 
@@ -20,22 +20,23 @@ const pathOf = (first: Node, edges: Edge[]): string =>
 const wayTo = (graph: Graph, node: Node, ...then: Edge[]): string =>
   pathOf(graph.start.to, [...(waysFrom(graph.start.to, () => true).get(node) ?? []), ...then]);
 
-/** Whether the fact holds after these words, or else the word that needs it in vain. */
-function carry(fact: string, before: boolean, words: Edge["words"]): boolean | string {
+/** Whether the fact is true after these contracts. If one of them needs the fact and finds it false, that one's name. */
+function carry(fact: string, before: boolean, terms: Edge["terms"]): boolean | string {
   let holds = before;
-  for (const { name, needs, ensures, invalidates } of words) {
+  for (const { name, needs, ensures, invalidates } of terms) {
     if (needs?.includes(fact) && !holds) return name;
-    holds = Boolean(ensures?.includes(fact)) || (holds && !invalidates?.includes(fact));
+    holds =
+      Boolean(ensures?.includes(fact)) || (holds && !invalidates?.some((each) => `${fact}(`.startsWith(`${each}(`)));
   }
   return holds;
 }
 
-/** Follows one fact through the graph, and gives the shortest way to a word that needs it and finds it missing. */
+/** Follows one fact through the graph, and returns the shortest way to a place that needs the fact and lacks it. */
 function unmetNeed({ start }: Graph, fact: string): Flaw[] {
   const seen = { holds: new Set<Node>(), lacks: new Set<Node>() };
   const queue = [{ edge: start, holds: false, way: [] as Edge[] }];
   for (const { edge, holds, way } of queue) {
-    const after = carry(fact, holds, edge.words);
+    const after = carry(fact, holds, edge.terms);
     const whole = [...way, edge];
     if (typeof after === "string")
       return [{ message: `${after} needs ${fact}, and can be reached without it`, path: pathOf(start.to, whole) }];
@@ -48,8 +49,8 @@ function unmetNeed({ start }: Graph, fact: string): Flaw[] {
 }
 
 function unmetNeeds(graph: Graph): Flaw[] {
-  const words = [graph.start, ...graph.nodes.flatMap(({ edges }) => edges)].flatMap((edge) => edge.words);
-  return [...new Set(words.flatMap(({ needs = [] }) => needs))].flatMap((fact) => unmetNeed(graph, fact));
+  const terms = [graph.start, ...graph.nodes.flatMap(({ edges }) => edges)].flatMap((edge) => edge.terms);
+  return [...new Set(terms.flatMap(({ needs = [] }) => needs))].flatMap((fact) => unmetNeed(graph, fact));
 }
 
 function endless(graph: Graph, { events }: Contracts): Flaw[] {
@@ -57,19 +58,19 @@ function endless(graph: Graph, { events }: Contracts): Flaw[] {
   const moves = (edge: Edge): boolean => (edge.on ? !events[edge.on]?.user : edge.from.when === "entered");
   const cycle = endlessCycle(graph.nodes.flatMap(({ edges }) => edges.filter(moves)));
   const message =
-    "this cycle can go on for ever without the user: it must check and spend a bound that it does not refill";
+    "this cycle can go on for ever without the user: it must check and spend a retry limit that it does not reset";
   return cycle?.[0] ? [{ message, path: pathOf(cycle[0].from, cycle) }] : [];
 }
 
 const isOwn = (on: string | undefined): boolean => !on || on === ERROR || /^(always$|onDone$|onError$|after )/.test(on);
 
-/** Events that nothing sends, outcomes that no actor gives or that lead nowhere, and states that nothing leads to. */
+/** Events that nothing sends, outcomes that no actor returns or that lead nowhere, and states that nothing leads to. */
 function looseEnds(chart: Chart, graph: Graph, { events, actors, guards }: Contracts): Flaw[] {
   return statesOf(chart.root).flatMap((state) => {
     const nodes = graph.nodes.filter((node) => graph.lineage(node.state).includes(state));
     if (!nodes[0]) return { message: `nothing leads to the state ${state.name}`, path: "" };
     const strays = state.transitions.filter(({ on }) => !isOwn(on) && !Object.hasOwn(events, on));
-    const outcomes = Object.keys((state.invoke && actors[state.invoke.name]?.outcomes) ?? {});
+    const outcomes = Object.keys((state.invoke && contractOf(actors, state.invoke)?.outcomes) ?? {});
     const read = state.transitions.flatMap(({ on, guard }) => (on === "onDone" && guard ? leaves(guard) : []));
     const never = read.filter(({ name, arg = "" }) => guards[name]?.readsOutcome && !outcomes.includes(arg));
     const missed = state.invoke
@@ -81,6 +82,23 @@ function looseEnds(chart: Chart, graph: Graph, { events, actors, guards }: Contr
       ...missed.map((outcome) => `${state.name} has no transition for ${outcome}`),
     ];
     return [...new Set(messages)].map((message) => ({ message, path: nodes[0] ? wayTo(graph, nodes[0]) : "" }));
+  });
+}
+
+/** Tags decide the phase, the tools that are offered and when the lock is released, so they must fit the state. */
+function wrongTags(graph: Graph, { actors, restingTags }: Contracts): Flaw[] {
+  return graph.nodes.flatMap((node) => {
+    if (node.when !== "settled") return [];
+    const { name, invoke } = node.state;
+    const resting = node.tags.find((tag) => restingTags.includes(tag));
+    const movesOn = node.edges.some(({ on }) => isOwn(on));
+    const missing = ((invoke && contractOf(actors, invoke)?.tags) ?? []).filter((tag) => !node.tags.includes(tag));
+    const messages = [
+      !movesOn && !resting && `${name} does nothing by itself, and lacks the tag ${restingTags.join(" or ")}`,
+      movesOn && resting && `${name} has the tag ${resting}, and does not rest`,
+      invoke && missing.length > 0 && `${show(invoke)} needs the tag ${missing.join(" and ")}, which ${name} lacks`,
+    ];
+    return messages.flatMap((message) => (message ? { message, path: wayTo(graph, node) } : []));
   });
 }
 
@@ -101,13 +119,14 @@ function unheeded(graph: Graph, event: string, { at, past }: NonNullable<EventCo
   return [];
 }
 
-/** Holds a chart against what its words declare. It passes if there is no flaw. */
+/** Checks a chart against the contracts of its guards, actions and actors. */
 export function prove(chart: Chart, contracts: Contracts): Flaw[] {
   const graph = new Graph(chart, contracts);
   return [
     ...unmetNeeds(graph),
     ...endless(graph, contracts),
     ...Object.entries(contracts.events).flatMap(([event, { halts }]) => (halts ? unheeded(graph, event, halts) : [])),
+    ...wrongTags(graph, contracts),
     ...looseEnds(chart, graph, contracts),
   ];
 }

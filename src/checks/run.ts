@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { cut } from "../base/excerpt.ts";
-import { OUTPUT_LIMIT, type Outcome, runShell } from "../base/shell.ts";
+import { type Exec, OUTPUT_LIMIT, type Outcome, runShell } from "../base/shell.ts";
 import type { Check } from "./find.ts";
 import { type Environment, probeEnvironment } from "./probes.ts";
 import { readTests, type Traces } from "./readers/all.ts";
@@ -31,6 +31,7 @@ export interface CheckRun {
 }
 
 export interface CheckOptions {
+  exec?: Exec;
   dir: string;
   timeoutMs: number;
   signal?: AbortSignal;
@@ -57,7 +58,11 @@ export async function runCheck(check: Check, options: CheckOptions): Promise<Che
   return missing ? { ...run, outcome: "missing" } : run;
 }
 
-async function runProbed(check: Check, { dir, ...options }: CheckOptions, nodeReporter: string): Promise<CheckRun> {
+async function runProbed(
+  check: Check,
+  { exec = runShell, dir, ...options }: CheckOptions,
+  nodeReporter: string,
+): Promise<CheckRun> {
   const reports = mkdtempSync(join(tmpdir(), "loopcraft-"));
   try {
     // By the file system's clock, which lags the process's.
@@ -65,7 +70,7 @@ async function runProbed(check: Check, { dir, ...options }: CheckOptions, nodeRe
     const transcript = new Transcript();
     const env = probeEnvironment({ ...options, dir, reports, nodeReporter });
     const onLine = (line: string): void => transcript.add(line);
-    const { outcome, ms, output } = await runShell(check.command, { ...options, cwd: dir, env, onLine });
+    const { outcome, ms, output } = await exec(check.command, { ...options, cwd: dir, env, onLine });
     const { lines } = transcript;
     const traces = { dir, reports, began, command: check.command, passed: outcome === "passed", lines, output };
     const isLinter = check.kind === "lint" || check.kind === "types";

@@ -1,12 +1,11 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { FILES, readTyped } from "../base/files.ts";
-import { WINDOWS } from "../base/group.ts";
 import { readJson } from "../base/json.ts";
-import { shippedNames } from "../base/package.ts";
-import { messageOf, Problem } from "../base/problem.ts";
+import { shipped, shippedNames } from "../base/package.ts";
+import { messageOf, orNothing, Problem } from "../base/problem.ts";
 import { lines } from "../base/text.ts";
 import { manifest, requireVersion } from "../base/versions.ts";
-import { type Chart, parseChart, readChart } from "../chart/chart.ts";
+import { type Chart, parseChart } from "../chart/chart.ts";
 import type { Flaw } from "../chart/prove.ts";
 import { gatherChecks } from "../checks/find.ts";
 import { requireRuntimes } from "../commands/health.ts";
@@ -14,12 +13,15 @@ import { Config, parseConfig, readConfig, warningsOf } from "../config/config.ts
 import { readPrompts, strayOverrides } from "../config/prompts.ts";
 import { checkFunctions } from "../functions/load/check.ts";
 import { requireGit, requireMerging } from "../git/repository.ts";
+import { insertionsFor } from "../loop/chart.ts";
 import { taskPaths } from "../loop/plan/read/json.ts";
 import { proveLoop } from "../loop/proofs.ts";
 import { readLoop } from "../loop/store/read.ts";
 import { installedOpenCode } from "../opencode/installed.ts";
 import { Server } from "../opencode/server.ts";
-import { proveTicket } from "../tickets/machine.ts";
+import { proveTicket } from "../tickets/proofs.ts";
+import { parseStageFile, readStageFiles, type StageFile } from "../verify/stages/stage-files.ts";
+import { describeStageFile } from "../verify/stages/user.ts";
 import { forTerminal } from "./output.ts";
 import { countsOf, readingOf, warningsOfPlan } from "./plan.ts";
 
@@ -44,17 +46,23 @@ async function remarksOf([subject, run]: [string, Check]): Promise<Remark[]> {
   }
 }
 
-/** Only the words of these charts declare enough for proofs. */
-const PROOFS: Record<string, (chart: Chart) => Flaw[]> = { loop: proveLoop, ticket: proveTicket };
+/** Only these charts have contracts to prove them from. */
+const PROOFS: Record<string, (chart: Chart, stages: StageFile[]) => Flaw[]> = { loop: proveLoop, ticket: proveTicket };
 
-/** Gives the chart's name. */
-function proved(file: string, chart: Chart): string {
+/** Reads a chart with the user's stages in it, and proves it. Returns the chart's name. */
+function proved(file: string, text: string, stages: StageFile[]): string {
+  const chart = parseChart(file, text, insertionsFor(stages));
   const { name } = chart.root;
-  const flaws = PROOFS[name]?.(chart).map(({ message, path }) => lines(`${file}: ${message}.`, path && `  ${path}`));
+  const flaws = PROOFS[name]?.(chart, stages).map(({ message, path }) =>
+    lines(`${file}: ${message}.`, path && `  ${path}`),
+  );
   if (!flaws) return name;
   if (flaws.length > 0) throw new Problem(lines(flaws));
   return `${name} (proved)`;
 }
+
+/** The other checks go on without a stage file that is wrong. */
+const stagesOrNone = (dir: string): StageFile[] => orNothing(() => readStageFiles(dir)) ?? [];
 
 /** Starts the OpenCode that this machine has, with the user's own config, and sees the plugin load. */
 async function loadsPlugin(dir: string): Promise<Remark[]> {
@@ -80,16 +88,23 @@ function ofProject(dir: string): Record<string, Check> {
     .catch(() => Config.parse({}));
   return {
     system(): string {
-      if (WINDOWS) throw new Problem("LoopCraft does not work on Windows itself. Run it and OpenCode in WSL.");
+      if (process.platform === "win32")
+        throw new Problem("LoopCraft does not work on Windows itself. Run it and OpenCode in WSL.");
       requireVersion("Node", process.versions.node, manifest().engines.node);
       return `Node ${process.versions.node}`;
     },
     config: () => readConfig(dir) && warned(warningsOf(FILES.config, readTyped(join(dir, FILES.config)) ?? "")),
     prompts: () => readPrompts(dir) && warned(strayOverrides(dir)),
     functions: () => checkFunctions(dir),
+    stages: () =>
+      readStageFiles(dir)
+        .map(({ name }) => name)
+        .join(", ") || "none of your own",
     charts: () =>
       shippedNames("machines")
-        .map((name) => proved(`machines/${name}.md`, readChart(name)))
+        .map((name) =>
+          proved(`machines/${name}.md`, readTyped(shipped("machines", `${name}.md`)) ?? "", stagesOrNone(dir)),
+        )
         .join(", "),
     state: () => readLoop(dir),
     async git(): Promise<Remark[]> {
@@ -128,7 +143,9 @@ function isPlan(file: string, text: string): boolean {
 async function checkFile(dir: string, file: string): Promise<Remark[] | string> {
   const text = readTyped(file, Number.POSITIVE_INFINITY);
   if (text === undefined) throw new Problem(`${file}: there is no such file.`);
-  if (basename(dirname(resolve(file))) === "machines") return proved(file, parseChart(file, text));
+  const folder = basename(dirname(resolve(file)));
+  if (folder === "machines") return proved(file, text, stagesOrNone(dir));
+  if (folder === "stages") return describeStageFile(parseStageFile(file, text));
   if (isPlan(file, text)) {
     const plan = await readingOf(file, dir);
     const warnings = (await warningsOfPlan(plan, dir)).map((warning) => `${file}: ${warning}`);

@@ -6,15 +6,12 @@ import { statusOf } from "../loop/report/status.ts";
 import { withOperator } from "../opencode/operator.ts";
 import type { Ticket } from "../tickets/context.ts";
 import { describeTicket } from "../tickets/messages.ts";
-import { activityOfTicket } from "../tickets/ticket.ts";
+import { describeState, tagsOfState } from "../tickets/standing.ts";
 import { backgroundOf, settingsDir } from "../workspace/background.ts";
 import { EXIT_CODES, limitsOf, type Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
 import { isAttended, userAt } from "./terminal.ts";
 import { interruptible, requireUser } from "./user.ts";
-
-/** The states of a ticket that take long enough to be worth a line. */
-const SLOW = ["setting_up", "checking", "repairing"];
 
 /** Sends a command, prints what comes of it, and gives the exit code. */
 export async function give(command: Command, options: Options): Promise<number> {
@@ -29,7 +26,8 @@ export async function give(command: Command, options: Options): Promise<number> 
   const user = json ? { status } : userAt(loop);
   const onChange = (ticket: Ticket): void => {
     obstacle = ticket.obstacle;
-    if (SLOW.includes(ticket.state)) user.say?.(joined(obstacle?.message, `${activityOfTicket(ticket)}…`));
+    if (tagsOfState(ticket.state).includes("slow"))
+      user.say?.(joined(obstacle?.message, `${describeState(ticket.state)}…`));
   };
   const print = async (reply: Reply): Promise<void> => {
     if (reply.outcome === "refused") return console.error(`loopcraft: ${forTerminal(reply, loop)}`);

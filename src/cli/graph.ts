@@ -6,11 +6,15 @@ import { draw } from "../chart/draw.ts";
 import { readConfig } from "../config/config.ts";
 import { Catalog } from "../functions/load/catalog.ts";
 import { chartOf } from "../functions/run/lifecycle.ts";
+import { chartWith } from "../loop/chart.ts";
+import { readStageFiles } from "../verify/stages/stage-files.ts";
+import { settingsDir } from "../workspace/background.ts";
 
 const PREFIX = "function:";
 
 function chartNamed(dir: string, name: string): Chart {
   const charts = shippedNames("machines");
+  if (name === "loop") return chartWith(readStageFiles(settingsDir(dir)));
   if (charts.includes(name)) return readChart(name);
   // The functions that OpenCode's default agent sees.
   const { entries } = new Catalog(dir).scan("build", readConfig(dir));

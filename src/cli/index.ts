@@ -110,9 +110,11 @@ for (const [type, make, description] of [
   about(make(type, description)).action(async (options: Options) => {
     process.exitCode = await (await import("./give.ts")).give({ type }, options);
   });
-about(command("pr", "push a background loop's branch, and open a pull request with gh")).action(
-  async (options: Options) => (await import("./pr.ts")).pr(options),
-);
+about(command("pr", "push a background loop's branch, and open a pull request with gh"))
+  .option("--include-base", "push it even if it holds commits of the base that the remote lacks")
+  .action(async (options: Options) => {
+    process.exitCode = await (await import("./pr.ts")).pr(options);
+  });
 for (const [verb, description] of [
   ["approve", "approve the plan, or accept what the loop paused on or flagged"],
   ["resume", "go on with a paused loop"],

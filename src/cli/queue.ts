@@ -51,7 +51,7 @@ const asksAboutPlans = (board: Board): User => ({
 function describeEnd(checkout: Repository, entry: Entry): Message {
   if ("problem" in entry) return { text: entry.problem };
   const loop = isOver(entry.ticket) || entry.ticket.obstacle ? undefined : loopOf(checkout, entry.ticket);
-  return entry.ticket.landed && entry.ticket.notes.length === 0
+  return entry.ticket.landed && entry.ticket.notes.length + entry.ticket.remarks.length === 0
     ? { text: "" }
     : joined(describeTicket(entry.ticket), loop && !isClear(loop) && describeRest(loop));
 }

@@ -4,7 +4,7 @@ import { counted, lines, oneLine } from "../base/text.ts";
 import { readPrompts } from "../config/prompts.ts";
 import { findRepository } from "../git/repository.ts";
 import type { AgentCommand, LoopCommand, Spending } from "../loop/command.ts";
-import { describeSpending, flagsOf, limitsOf, patched } from "../loop/context.ts";
+import { describeSpending, flagsOf, isRepairing, limitsOf, patched } from "../loop/context.ts";
 import type { Caller, LoopEvent, Request } from "../loop/events.ts";
 import { START } from "../loop/goal.ts";
 import type { Loop } from "../loop/loop.ts";
@@ -33,7 +33,9 @@ import {
 import { settingsDir } from "../workspace/background.ts";
 import { isLocked, Locked, request } from "../workspace/lock.ts";
 import { requireAble } from "./health.ts";
+import { afterInterrupting } from "./interrupt.ts";
 import type { Loops } from "./loops.ts";
+import { review } from "./review.ts";
 
 // The receiving end of `send`: what each command does to a folder's loop.
 
@@ -69,10 +71,16 @@ async function goOn(
   { limits, queue, shown }: Spending & { shown?: string },
   { otherwise, reply }: { otherwise: string; reply: Message | string },
 ): Promise<Message> {
-  const loop = await existing(loops);
+  let loop = await existing(loops);
   await loop.untilStable();
   if (loop.can(event)) {
-    await requireAble(loops.sessions.host, event.agentModel, loop.environment.readConfig());
+    loop = await loops.withPresentStages(loop);
+    await requireAble(
+      loops.sessions.host,
+      event.agentModel,
+      loop.environment.readConfig(),
+      loop.snapshot.context.task.stages,
+    );
     requireShown(loop.snapshot, shown);
     loop.environment.prompts = readPrompts(settingsDir(loops.dir));
     const override = { ...loop.snapshot.context.spending.override, ...limits };
@@ -123,23 +131,35 @@ async function start(loops: Loops, caller: Caller, command: AgentCommand & { typ
   );
 }
 
-async function approve(loops: Loops, caller: Caller, command: Spending & { shown?: string }): Promise<Message> {
+async function approve(
+  loops: Loops,
+  caller: Caller,
+  command: Spending & { shown?: string; planOnly?: boolean },
+): Promise<Message> {
   const loop = await existing(loops);
-  const event = { type: "approve", ...caller } as const;
+  const event = { type: command.planOnly ? "approve_plan" : "approve", ...caller } as const;
   const otherwise = "Nothing to approve";
   await loop.untilStable();
-  if (!acceptsFlags(loop.snapshot))
+  if (command.planOnly || !acceptsFlags(loop.snapshot))
     return goOn(loops, event, command, { otherwise, reply: { text: "Approved.", aside: HOW_TO_PAUSE } });
   const { context } = loop.snapshot;
   requireShown(loop.snapshot, command.shown);
   const accepted = `You have accepted ${counted(flagsOf(context).length, "flag")}:`;
-  return joined(await deliver(loops, loop, event, otherwise), lines(accepted, describeFlags(context.plan.steps)));
+  return joined(
+    await deliver(loops, loop, event, otherwise),
+    lines(accepted, describeFlags(flagsOf(context), context.plan.steps)),
+  );
 }
 
 const skip = (loops: Loops, caller: Caller, command: AgentCommand): Promise<Message> =>
-  wherever(loops, { type: "skip" }, () =>
-    goOn(loops, { type: "skip", ...caller }, command, { otherwise: "No step to skip", reply: "The step is skipped." }),
-  );
+  wherever(loops, { type: "skip" }, async () => {
+    const loop = await existing(loops);
+    const event = { type: "skip", ...caller } as const;
+    const otherwise = "No step to skip";
+    // Giving up a landing's merge ends the loop again, so that needs no agent.
+    if (isRepairing(loop.snapshot.context)) return deliver(loops, loop, event, otherwise);
+    return goOn(loops, event, command, { otherwise, reply: "The step is skipped." });
+  });
 
 const halt = (loops: Loops, type: "pause" | "stop"): Promise<Message> =>
   wherever(loops, { type }, async () => {
@@ -195,7 +215,10 @@ async function share(loops: Loops, { limits, others }: LoopCommand & { type: "sh
 }
 
 /** Carries a command out, and says what came of it. A Problem says why it was refused. */
-export async function execute(loops: Loops, caller: Caller, command: LoopCommand): Promise<Message> {
+export const execute = (loops: Loops, caller: Caller, command: LoopCommand): Promise<Message> =>
+  afterInterrupting(loops.dir, command.type, () => dispatch(loops, caller, command));
+
+async function dispatch(loops: Loops, caller: Caller, command: LoopCommand): Promise<Message> {
   switch (command.type) {
     case "start":
       return start(loops, caller, command);
@@ -210,11 +233,13 @@ export async function execute(loops: Loops, caller: Caller, command: LoopCommand
     case "pause":
     case "stop":
       return halt(loops, command.type);
-    case "merge":
-      return goOn(loops, { type: "merge", merge: command.merge, ...caller }, command, {
-        otherwise: "Nothing to merge",
-        reply: "The merge goes to the agent.",
+    case "extend":
+      return goOn(loops, { ...command, ...caller }, command, {
+        otherwise: "No step can be added",
+        reply: "LoopCraft goes on.",
       });
+    case "review":
+      return review(await existing(loops), caller, command.question);
     case "rollback":
       return rollback(loops, caller, command.step);
     case "hint":

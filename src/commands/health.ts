@@ -20,6 +20,7 @@ import { newLoopId } from "../loop/store/state.ts";
 import { type Override, readOverride } from "../session/budget.ts";
 import type { AgentModel, Host } from "../session/host.ts";
 import { mask } from "../verify/secrets.ts";
+import type { StageFile } from "../verify/stages/stage-files.ts";
 import { settingsDir } from "../workspace/background.ts";
 import { takeOver } from "../workspace/handover.ts";
 import { alreadyRunning, isLocked } from "../workspace/lock.ts";
@@ -72,8 +73,13 @@ export async function requireRuntimes(dir: string, config: Config): Promise<void
   }
 }
 
-export const requireAble = (host: Host, { agent, model }: AgentModel, { models }: Config): Promise<void> =>
-  host.requireAble(agent, [model, ...Object.values(models).flat()]);
+export const requireAble = (
+  host: Host,
+  { agent, model }: AgentModel,
+  { models }: Config,
+  stages: StageFile[] = [],
+): Promise<void> =>
+  host.requireAble(agent, [model, ...Object.values(models).flat(), ...stages.flatMap((stage) => stage.model ?? [])]);
 
 /** Keeps LoopCraft's own files out of git, and a new ARCHITECTURE.md where that is to be private. */
 async function keepPrivate({ repository, record, background }: Workspace, config: Config): Promise<void> {
@@ -90,14 +96,14 @@ async function keepPrivate({ repository, record, background }: Workspace, config
 export async function checkHealth(
   dir: string,
   host: Host,
-  config: Config,
+  { config, stages }: Pick<LoopContext["task"], "config" | "stages">,
   start: Start,
   last?: LoopContext,
 ): Promise<{ repository: Repository; context: LoopContext }> {
   requireGoal(start.goal);
   const found = await requireGit(dir);
   await requireRuntimes(dir, config);
-  await requireAble(host, start.agentModel, config);
+  await requireAble(host, start.agentModel, config, stages);
   if (found) await requireWorkTreeFree(found);
   if (found && isLocked(found)) throw alreadyRunning(found);
   const { carried } = start;
@@ -111,7 +117,7 @@ export async function checkHealth(
   const { state } = await takeOver(workspace, WorkspaceState.parse({ owner: { is: "loop" }, protectedFiles }), "loop");
   const context = LoopContext.parse({
     id,
-    task: { ...start, title: titleOf(await mask(start.goal, workspace)), config, background },
+    task: { ...start, title: titleOf(await mask(start.goal, workspace)), config, stages, background },
     plan: {
       given: start.plan !== undefined,
       draft: start.plan,

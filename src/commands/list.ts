@@ -1,12 +1,10 @@
-import { existsSync } from "node:fs";
 import { messageOf } from "../base/problem.ts";
 import { counted, lines, oneLine } from "../base/text.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Snapshot, type Status, statusOf } from "../loop/report/status.ts";
-import type { Ticket } from "../tickets/context.ts";
-import { upToDate } from "../tickets/landing.ts";
+import { isOver, type Ticket } from "../tickets/context.ts";
+import { standingOfTicket, upToDate } from "../tickets/standing.ts";
 import { loopOf, readTicket, ticketNames } from "../tickets/store.ts";
-import { activityOfTicket, isUnderWay } from "../tickets/ticket.ts";
 import { type Own, ownLoops } from "./target.ts";
 
 /** A loop of the repository, as `list --json` gives it. */
@@ -43,13 +41,14 @@ function noteOf(loop: Snapshot | undefined): string {
 export function listedOf(checkout: Repository, ticket: Ticket, loop = loopOf(checkout, ticket)): Listed {
   const { name, goal, branch, base, dir, state, obstacle } = upToDate(checkout, ticket, loop);
   const status = loop && statusOf(loop);
-  const isBusy = !["running", "repairing"].includes(state) && isUnderWay(checkout, ticket);
-  const isStuck = state === "idle" && (!status || status.phase === "done" || obstacle?.isError);
-  const isGone = ticket.setUpAt && state === "idle" && !existsSync(dir);
+  const { tags, description } = standingOfTicket(checkout, ticket, loop);
+  const isIdle = tags.includes("resting") && !isOver(ticket);
+  const isBusy = !tags.includes("resting") && !tags.includes("in_loop");
+  const isStuck = isIdle && (!tags.includes("in_loop") || obstacle?.isError);
   const note =
-    (isGone && "Its worktree is gone.") ||
-    (isBusy && activityOfTicket(ticket)) ||
+    (isBusy && description) ||
     (isStuck && obstacle?.message) ||
+    (tags.includes("noteworthy") && description) ||
     noteOf(loop);
   const phase = state === "dropped" ? state : (status?.phase ?? "waiting");
   return {

@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { FILES, inStore } from "../base/files.ts";
 import type { Message } from "../base/message.ts";
@@ -9,7 +10,7 @@ import { writeText } from "../base/write.ts";
 import { type Config, readConfig } from "../config/config.ts";
 import { readPrompts } from "../config/prompts.ts";
 import { findRepository, type Repository } from "../git/repository.ts";
-import type { LoopContext } from "../loop/context.ts";
+import { type LoopContext, patched } from "../loop/context.ts";
 import type { LoopEvent } from "../loop/events.ts";
 import { Loop } from "../loop/loop.ts";
 import { hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
@@ -19,6 +20,7 @@ import { readLoop } from "../loop/store/read.ts";
 import { AT_REST, parseState, readStateText } from "../loop/store/state.ts";
 import { isResting } from "../loop/store/store.ts";
 import type { Sessions } from "../session/sessions.ts";
+import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { backgroundOf, settingsDir } from "../workspace/background.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { checkHealth, requireNoLoop, requireWorkTreeFree, type Start } from "./health.ts";
@@ -73,10 +75,11 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
       requireNoLoop(last?.snapshot);
       const config = this.readConfig(start.checks);
       const prompts = readPrompts(settingsDir(this.dir));
+      const stages = readStageFiles(settingsDir(this.dir));
       const { repository, context } = await checkHealth(
         this.dir,
         this.sessions.host,
-        config,
+        { config, stages },
         start,
         last?.snapshot.context,
       );
@@ -94,7 +97,21 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
     });
   }
 
-  /** Sends an event to the loop of this name, and gives what it said on its way to a stable state; nothing if its chart does not take that now. */
+  /** The user's stages are part of the chart. If their files have changed, a loop at rest is opened again with them. */
+  withPresentStages(loop: Loop): Promise<Loop> {
+    return this.inTurn(async () => {
+      const { value, context } = loop.snapshot;
+      const stages = readStageFiles(settingsDir(this.dir));
+      if (isDeepStrictEqual(stages, context.task.stages) || loop !== this.loop || loop.store.isHeld) return loop;
+      return this.open(
+        loop.environment.workspace.repository,
+        { value, context: patched(context, { task: { stages } }) },
+        loop.store.text,
+      );
+    });
+  }
+
+  /** Sends an event to this loop, and returns what it says until it is stable. Returns nothing if it cannot take the event. */
   async send(name: string, event: LoopEvent): Promise<Message | undefined> {
     const loop = await this.current();
     if (loop?.snapshot.context.id !== name)
@@ -137,7 +154,13 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
     const prompts = (name: string, values?: object): string => readPrompts(settingsDir(dir))(name, values);
     const workspace = new Workspace(repository, from.context.id);
     const loop = new Loop(
-      { workspace, sessions, prompts, readConfig: () => this.readConfig(from.context.task.checks) },
+      {
+        workspace,
+        sessions,
+        ownSessions: new Set(),
+        prompts,
+        readConfig: () => this.readConfig(from.context.task.checks),
+      },
       from,
       text,
     );

@@ -6,7 +6,7 @@ import type { Place } from "../loop/driver.ts";
 import { describeRest } from "../loop/report/messages.ts";
 import { hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
 import { isResting } from "../loop/store/store.ts";
-import type { Host } from "../session/host.ts";
+import { NO_HOST } from "../session/no-host.ts";
 import { Sessions } from "../session/sessions.ts";
 import { execute } from "./execute.ts";
 import { Loops } from "./loops.ts";
@@ -14,31 +14,12 @@ import { Loops } from "./loops.ts";
 const HALT_MS = 30_000;
 const NOBODY = { session: "", agentModel: { agent: "", model: "" } };
 
-const refuse = (): Promise<never> => Promise.reject(new Error("No OpenCode is running."));
-
-/** With no OpenCode there is no session to speak in, and a session's actor drops what it cannot post. */
-const NO_HOST: Host = {
-  prompt: refuse,
-  note: refuse,
-  abort: refuse,
-  isBusy: refuse,
-  lastEnding: refuse,
-  turnText: refuse,
-  createChild: refuse,
-  remove: refuse,
-  requireAble: refuse,
-  workFor: (_, work) => work(),
-  endBackground: async () => {},
-  toast: () => {},
-  log: () => {},
-};
-
 async function halted(loops: Loops, { type }: LoopCommand): Promise<Snapshot> {
   for (const end = Date.now() + HALT_MS; Date.now() < end; await sleep(100)) {
     const snapshot = await loops.read();
     if (snapshot && (type === "stop" ? hasEnded(phaseOf(snapshot.value)) : isResting(snapshot))) return snapshot;
   }
-  throw new Problem(`The process that runs the loop has not heeded that within ${HALT_MS / 1000} s. End that process.`);
+  throw new Problem(`The process that runs the loop has not done that within ${HALT_MS / 1000} s. End that process.`);
 }
 
 /** Carries out a command that needs no agent, with no OpenCode. A loop whose process has died is paused on the way. */

@@ -3,6 +3,7 @@ import { Problem, refusalOf } from "../base/problem.ts";
 import { readConfig } from "../config/config.ts";
 import { type Repository, requireGit } from "../git/repository.ts";
 import type { AgentCommand, Command, LoopCommand } from "../loop/command.ts";
+import { isRepairing } from "../loop/context.ts";
 import type { Driver } from "../loop/driver.ts";
 import { requireGoal } from "../loop/goal.ts";
 import { acceptsFlags, isClear } from "../loop/report/status.ts";
@@ -12,14 +13,16 @@ import { isOver, type Ticket } from "../tickets/context.ts";
 import type { TicketEvent } from "../tickets/machine.ts";
 import { describeTicket } from "../tickets/messages.ts";
 import { loopOf } from "../tickets/store.ts";
-import { type Handling, handle } from "../tickets/ticket.ts";
+import { type Handling, runTicket } from "../tickets/ticket.ts";
+import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { settingsDir } from "../workspace/background.ts";
 import { alreadyRunning, isLocked } from "../workspace/lock.ts";
 import { noLoop } from "./execute.ts";
 import { requireNoLoop, requireWorkTreeFree } from "./health.ts";
+import { afterInterrupting } from "./interrupt.ts";
 import { executeOffline } from "./offline.ts";
 import type { Target } from "./target.ts";
-import { findBackground, findOpen, type Where } from "./where.ts";
+import { findBackground, findOpen, findTarget, type Where } from "./where.ts";
 
 /** What a command may need on its way. If `signal` fires, the work is halted where it is. */
 export interface Via extends Handling {
@@ -28,7 +31,7 @@ export interface Via extends Handling {
 
 export function outcomeOfTicket(checkout: Repository, ticket: Ticket): Reply["outcome"] {
   if (ticket.obstacle) return ticket.obstacle.isError ? "refused" : "waiting";
-  if (isOver(ticket)) return "ok";
+  if (isOver(ticket) || ticket.wants === "pr") return "ok";
   const loop = loopOf(checkout, ticket);
   return loop && isClear(loop) ? "ok" : "waiting";
 }
@@ -39,26 +42,32 @@ async function toTicket(background: NonNullable<Target["background"]>, event: Ti
   let rest: Message | undefined;
   const driver: Driver = {
     readConfig: () => via.driver.readConfig(),
+    ask: (...given) => via.driver.ask(...given),
     release: (dir) => via.driver.release(dir),
     async run(...given): Promise<Message> {
       rest = await via.driver.run(...given);
       return rest;
     },
   };
-  const ticket = await handle(checkout, background.ticket.name, event, { ...via, driver });
+  const ticket = await runTicket(checkout, background.ticket.name, event, { ...via, driver });
   const outcome = outcomeOfTicket(checkout, ticket);
   const isUnstarted = outcome === "refused" && event.type === "run" && !loopOf(checkout, ticket);
   const again = isUnstarted && { text: "", next: [{ command: "resume", purpose: "try again" }] };
   return { outcome, ...joined(!isOver(ticket) && rest, describeTicket(ticket), again) };
 }
 
-async function endTicket(where: Where, type: "land" | "drop", via: Via): Promise<Reply> {
+async function toBranch(where: Where, command: Exclude<TicketEvent, { type: "run" }>, via: Via): Promise<Reply> {
   const background = await findBackground(where);
-  const snapshot = loopOf(background.checkout, background.ticket);
-  // The process that runs the loop also holds its ticket.
-  if (type === "drop" && snapshot && !isResting(snapshot))
-    await withoutAgent({ dir: background.ticket.dir, snapshot }, { type: "stop" }, via);
-  return toTicket(background, { type }, via);
+  const { checkout, ticket } = background;
+  if (command.type === "pr" && isOver(ticket))
+    throw new Problem(`${ticket.name} has been ${ticket.state}, so it has no branch.`);
+  const said = await afterInterrupting(ticket.dir, command.type, async () => {
+    const snapshot = command.type === "drop" && loopOf(checkout, ticket);
+    // The process that runs the loop also has the ticket's lock.
+    if (snapshot && !isResting(snapshot)) await withoutAgent({ dir: ticket.dir, snapshot }, { type: "stop" }, via);
+    return toTicket(background, command, via);
+  });
+  return { outcome: "ok", ...said };
 }
 
 const withoutAgent = (target: Target, command: LoopCommand, { driver }: Via): Promise<Message> =>
@@ -67,6 +76,7 @@ const withoutAgent = (target: Target, command: LoopCommand, { driver }: Via): Pr
 /** Refuses what can be refused before an OpenCode is started. */
 async function preflight({ dir, snapshot }: Target, command: AgentCommand, repository?: Repository): Promise<void> {
   readConfig(settingsDir(dir));
+  readStageFiles(settingsDir(dir));
   if (repository && isLocked(repository)) throw alreadyRunning(repository);
   if (command.type !== "start" && !snapshot) throw noLoop();
   if (command.type !== "start") return;
@@ -78,9 +88,9 @@ async function preflight({ dir, snapshot }: Target, command: AgentCommand, repos
 async function withAgent(target: Target, command: AgentCommand, via: Via): Promise<Reply> {
   const { dir, snapshot } = target;
   const repository = await requireGit(dir);
-  // A loop that is running has its agent already.
-  if (command.type === "skip" && repository && isLocked(repository))
-    return { outcome: "ok", ...(await withoutAgent(target, command, via)) };
+  // A loop that is running has its agent already, and giving up a landing's merge needs none.
+  const needsNoAgent = (repository && isLocked(repository)) || (snapshot && isRepairing(snapshot.context));
+  if (command.type === "skip" && needsNoAgent) return { outcome: "ok", ...(await withoutAgent(target, command, via)) };
   await preflight(target, command, repository);
   const said =
     command.type === "approve" && snapshot && acceptsFlags(snapshot)
@@ -91,8 +101,15 @@ async function withAgent(target: Target, command: AgentCommand, via: Via): Promi
 }
 
 async function route(where: Where, command: Command, via: Via): Promise<Reply> {
-  if (command.type === "land" || command.type === "drop") return endTicket(where, command.type, via);
-  const target = await findOpen(where);
+  if (command.type === "land" || command.type === "pr" || command.type === "drop") return toBranch(where, command, via);
+  const { dir } = await findOpen(where);
+  const said = await afterInterrupting(dir, command.type, async () =>
+    toLoop(await findTarget(where), command, where.shown, via),
+  );
+  return { outcome: "ok", ...said };
+}
+
+async function toLoop(target: Target, command: LoopCommand, shown: string | undefined, via: Via): Promise<Reply> {
   const { background, snapshot } = target;
   if (background && !snapshot && command.type === "resume") return toTicket(background, { type: "run" }, via);
   if (background && !snapshot)
@@ -101,9 +118,9 @@ async function route(where: Where, command: Command, via: Via): Promise<Reply> {
     case "approve":
     case "resume":
     case "skip":
-      return withAgent(target, { ...command, shown: where.shown }, via);
+      return withAgent(target, { ...command, shown }, via);
     case "start":
-    case "merge":
+    case "extend":
       return withAgent(target, command, via);
     default:
       return { outcome: "ok", ...(await withoutAgent(target, command, via)) };

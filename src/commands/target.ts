@@ -5,7 +5,7 @@ import type { Snapshot } from "../loop/report/status.ts";
 import { readPast } from "../loop/store/past.ts";
 import { readLoopIn } from "../loop/store/read.ts";
 import type { Ticket } from "../tickets/context.ts";
-import { upToDate } from "../tickets/landing.ts";
+import { upToDate } from "../tickets/standing.ts";
 import { loopOf, readTicket, requireTicket } from "../tickets/store.ts";
 import { registered } from "./registry.ts";
 

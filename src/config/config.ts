@@ -7,7 +7,7 @@ import { parseTyped } from "../base/schema.ts";
 
 const count = z.int().positive();
 const command = z.string().trim().min(1, "expected a command").overwrite(asTyped);
-const model = z.string().regex(/^[^/\s]+\/\S+$/, "expected provider/model");
+export const ModelName = z.string().regex(/^[^/\s]+\/\S+$/, "expected provider/model");
 
 // No line of code has a backspace, which is what JSON makes of "\b".
 const pattern = z
@@ -73,10 +73,10 @@ export const Config = z.strictObject({
     .describe("Patterns that no changed line may match."),
   models: z
     .strictObject({
-      plan: model.optional(),
-      execute: model.optional(),
-      review: model.optional(),
-      fallback: z.union([model, z.array(model)]).optional(),
+      plan: ModelName.optional(),
+      execute: ModelName.optional(),
+      review: ModelName.optional(),
+      fallback: z.union([ModelName, z.array(ModelName)]).optional(),
     })
     .default({})
     .describe(

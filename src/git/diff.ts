@@ -112,13 +112,20 @@ export async function patch(root: string, base: string, tree: string, maxBytes: 
   return whole !== undefined && Buffer.byteLength(whole) <= maxBytes ? whole : undefined;
 }
 
-/** How many files differ between two trees, and how many lines were added and removed. */
-export async function sizeOf(
-  root: string,
-  base: string,
-  tree: string,
-): Promise<Record<"files" | "added" | "removed", number>> {
-  const said = await git(root, ["diff-tree", "-r", "-M", "--shortstat", base, tree]);
-  const count = (noun: string): number => Number(new RegExp(`(\\d+) ${noun}`).exec(said)?.[1] ?? 0);
-  return { files: count("file"), added: count("insertion"), removed: count("deletion") };
+export interface Summary {
+  /** A renamed file has both of its paths here. */
+  paths: string[];
+  size: Record<"files" | "added" | "removed", number>;
+}
+
+/** The paths that differ between two trees, and how many lines were added and removed. */
+export async function summarize(root: string, base: string, tree: string): Promise<Summary> {
+  const output = await git(root, ["diff-tree", "-r", "-M", "--numstat", "-z", base, tree]);
+  const files = [...output.matchAll(/([\d-]+)\t([\d-]+)\t(\0[^\0]+\0[^\0]+|[^\0]+)\0/g)];
+  // git counts "-" lines in a binary file.
+  const total = (column: number): number => files.reduce((sum, file) => sum + (Number(file[column]) || 0), 0);
+  return {
+    paths: files.flatMap(([, , , names = ""]) => names.split("\0").filter(Boolean)),
+    size: { files: files.length, added: total(1), removed: total(2) },
+  };
 }

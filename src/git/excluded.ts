@@ -34,7 +34,7 @@ export const isLitter: (path: string) => boolean = picomatch(
 export interface Owned {
   checkOutput: ReadonlySet<string>;
   /** What was ignored or withheld when the step began. */
-  users: ReadonlySet<string>;
+  userOwnedPaths: ReadonlySet<string>;
   /** What the agent's editing tools wrote, even in a folder of the other two. */
   written: ReadonlySet<string>;
   /** What LoopCraft keeps out of git, whoever writes it. */
@@ -54,8 +54,8 @@ export const entryFor = (path: string, entries: ReadonlySet<string>): string | u
 export function exclusion(root: string, path: string, owned: Owned): { withheld?: string } | undefined {
   const isWritten = owned.written.has(path);
   if (isLitter(path) || owned.private.has(path) || (!isWritten && entryFor(path, owned.checkOutput))) return {};
-  const users = isWritten ? undefined : entryFor(path, owned.users);
-  if (users) return { withheld: users };
+  const userOwned = isWritten ? undefined : entryFor(path, owned.userOwnedPaths);
+  if (userOwned) return { withheld: userOwned };
   const isRepository = path.endsWith("/");
   const size = lstatSync(join(root, path), { throwIfNoEntry: false })?.size ?? 0;
   return isRepository || holdsSecrets(path) || size > MAX_BYTES ? { withheld: path } : undefined;

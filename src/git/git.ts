@@ -40,9 +40,10 @@ export async function gitBytes(cwd: string, args: string[], options: GitOptions 
     return (await running).stdout;
   } catch (error) {
     const { stdout, stderr = "", message, code } = error as Failure;
-    if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") throw new OutputTooLong(`git ${args[0]} printed too much.`);
+    const name = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-"));
+    if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") throw new OutputTooLong(`git ${name} printed too much.`);
     if (code !== undefined && code === options.alsoOk) return stdout;
-    throw new GitProblem(`git ${args[0]} failed: ${String(stderr).trim() || message}`);
+    throw new GitProblem(`git ${name} failed: ${String(stderr).trim() || message}`);
   }
 }
 

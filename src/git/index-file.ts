@@ -28,18 +28,18 @@ async function updateIndex({ root }: Repository, flag: string, paths: string[]):
   if (paths.length > 0) await git(root, ["update-index", flag, "-z", "--stdin"], { input: zeroed(paths) });
 }
 
-/** The files whose changes git has been told not to see, by the flag that tells it. */
-export type Flagged = Record<"assume-unchanged" | "skip-worktree", string[]>;
+/** The files whose changes git has been told to ignore, by the mark that they have in the index. */
+type Marked = Record<"assume-unchanged" | "skip-worktree", string[]>;
 
-/** What a sparse checkout leaves out is flagged too, and is no file. */
-export async function flaggedFiles({ root }: Repository): Promise<Flagged> {
+/** A sparse checkout marks the files that it leaves out. Those do not exist, and are not listed. */
+export async function markedFiles({ root }: Repository): Promise<Marked> {
   const listing = `\0${await git(root, ["ls-files", "-v", "-z"])}`;
   const tagged = (tag: RegExp): string[] =>
     [...listing.matchAll(tag)].map(([, path = ""]) => path).filter((path) => existsSync(join(root, path)));
   return { "assume-unchanged": tagged(/\0[a-z] ([^\0]+)/g), "skip-worktree": tagged(/\0[Ss] ([^\0]+)/g) };
 }
 
-export async function setFlags(repository: Repository, flagged: Flagged, to: "on" | "off"): Promise<void> {
-  for (const [flag, paths] of Object.entries(flagged))
+export async function setMarks(repository: Repository, marked: Marked, to: "on" | "off"): Promise<void> {
+  for (const [flag, paths] of Object.entries(marked))
     await updateIndex(repository, to === "on" ? `--${flag}` : `--no-${flag}`, paths);
 }

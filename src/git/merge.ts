@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { union } from "../base/lists.ts";
 import { GitProblem, git, gitOrNothing, records } from "./git.ts";
 import { type Repository, requireMerging } from "./repository.ts";
-import { carry } from "./trees.ts";
+import { carry, type TreeChange } from "./trees.ts";
 
 export interface Merge {
   /** With conflict markers in it, if there are conflicts. */
@@ -38,22 +38,43 @@ export async function sidesOf(
   return { ours: await side("onto"), theirs: await side("change") };
 }
 
-/** A merge commit on no branch. It is signed if the user's commits are. */
-export async function mergeCommit(
+/** A commit on no branch, for git's commands that take commits and not trees. */
+export const scratchCommit = ({ root }: Repository, tree: string, parents: string[]): Promise<string> =>
+  git(root, [
+    "commit-tree",
+    "--no-gpg-sign",
+    ...parents.flatMap((each) => ["-p", each]),
+    "-m",
+    "LoopCraft",
+    `${tree}^{tree}`,
+  ]);
+
+/** Makes in `onto` the change that led from one commit to another, whatever their histories are. */
+export async function replay(
+  repository: Repository,
+  { from, to }: TreeChange,
+  onto: string,
+): Promise<Merge & { parents: [string, string] }> {
+  const parents: [string, string] = [
+    await scratchCommit(repository, to, [from]),
+    await scratchCommit(repository, onto, [from]),
+  ];
+  return { ...(await merge(repository, ...parents)), parents };
+}
+
+/** A commit on no branch. It is signed if the user's commits are. */
+export async function createCommit(
   { root }: Repository,
   tree: string,
   parents: string[],
   message: string,
+  env?: Record<string, string>,
 ): Promise<string> {
   const signs = (await gitOrNothing(root, ["config", "--bool", "commit.gpgSign"])) === "true";
-  return git(root, [
-    "commit-tree",
-    ...(signs ? ["-S"] : []),
-    ...parents.flatMap((each) => ["-p", each]),
-    "-m",
-    message,
-    tree,
-  ]);
+  return git(root, ["commit-tree", ...(signs ? ["-S"] : []), ...parents.flatMap((each) => ["-p", each]), tree], {
+    input: `${message.trimEnd()}\n`,
+    env,
+  });
 }
 
 /** While this is set, `git commit` makes a merge, and the user's hooks know it for one. */

@@ -18,7 +18,7 @@ export const currentBranch = async (dir: string): Promise<string | undefined> =>
 export const checkoutOf = async ({ root }: Repository, branch: string): Promise<string | undefined> =>
   (await git(root, ["for-each-ref", "--format=%(worktreepath)", headOf(branch)])) || undefined;
 
-/** What a move of the work tree from one commit to another would write over: changed files, and ignored ones too. */
+/** The changed, untracked and ignored files that a move from one commit to another would overwrite. */
 export async function inTheWay(repository: Repository, from: string, to: string): Promise<string[]> {
   const { root } = repository;
   const status = records(await git(root, ["status", "--porcelain", "-z", "--no-renames", "-uno"]));
@@ -35,11 +35,10 @@ export async function inTheWay(repository: Repository, from: string, to: string)
     .map(([path]) => path);
 }
 
-/** Moves the work tree's branch and files on. git runs apart from this process, so that no kill leaves half of that done. */
-export async function fastForward({ root }: Repository, commit: string): Promise<void> {
-  const options = ["--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash"];
+/** git runs detached from this process, so that no kill leaves the files half moved. */
+async function moveFiles({ root }: Repository, args: string[]): Promise<void> {
   const { execa } = await import("execa");
-  const { failed, stderr } = await execa("git", ["merge", ...options, commit], {
+  const { failed, stderr } = await execa("git", args, {
     cwd: root,
     env: { ...variables(), GIT_REFLOG_ACTION: "loopcraft land" },
     extendEnv: false,
@@ -47,8 +46,24 @@ export async function fastForward({ root }: Repository, commit: string): Promise
     stdin: "ignore",
     reject: false,
   });
-  if (failed) throw new GitProblem(`git merge failed: ${stderr.trim()}`);
+  if (failed) throw new GitProblem(`git ${args[0]} failed: ${stderr.trim()}`);
 }
+
+/** Moves the work tree's branch and files forward to this commit. */
+export const fastForward = (repository: Repository, commit: string): Promise<void> =>
+  moveFiles(repository, [
+    "merge",
+    "--quiet",
+    "--ff-only",
+    "--no-autostash",
+    "--no-overwrite-ignore",
+    "--no-squash",
+    commit,
+  ]);
+
+/** Moves the work tree's branch and files to any commit. Uncommitted changes stay. */
+export const resetTo = (repository: Repository, commit: string): Promise<void> =>
+  moveFiles(repository, ["reset", "--quiet", "--keep", "--no-recurse-submodules", commit]);
 
 /** Pushes one branch, without force. A pre-push hook gets the user's own environment, and may explain itself on stdout. */
 export async function push(
@@ -61,6 +76,8 @@ export async function push(
   const { execa } = await import("execa");
   const { failed, all } = await execa("git", ["push", ...args], {
     cwd: root,
+    env: variables(),
+    extendEnv: false,
     stdin: "ignore",
     all: true,
     reject: false,

@@ -1,17 +1,19 @@
 import { realpathSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { FILES, readText } from "../base/files.ts";
+import { without } from "../base/lists.ts";
 import { WORKS_FOR } from "../base/processes.ts";
 import { AGENT_MARK } from "../git/commits.ts";
 import { mask } from "../verify/secrets.ts";
 import { protectedText } from "../workspace/protected.ts";
 import { isPush } from "../workspace/pushes.ts";
-import { promptValues } from "./actors/prompt-values.ts";
 import type { Report } from "./context.ts";
 import type { Loop } from "./loop.ts";
 import { flawOfDraft } from "./plan/flaws.ts";
 import { type Plan, tidy } from "./plan/steps.ts";
+import { promptValues } from "./prompts.ts";
 import { phaseOf } from "./report/status.ts";
+import { ROLES } from "./roles.ts";
 
 // What the agent in a loop's session is told, offered and refused.
 
@@ -36,18 +38,18 @@ export const compactionText = ({ snapshot: { context, value }, environment }: Lo
     approved: context.plan.approved,
   });
 
-export const toolsOffered = ({ snapshot }: Loop): string[] => [
-  "loop_status",
-  ...(snapshot.hasTag("running") ? ["loop_pause"] : []),
-  ...(snapshot.hasTag("planning") && !snapshot.context.plan.given ? ["loop_plan"] : []),
-  ...(snapshot.hasTag("planning") || snapshot.hasTag("executing") ? ["loop_report"] : []),
-];
+export function toolsOffered({ snapshot }: Loop): string[] {
+  const ofRoles = Object.values(ROLES).flatMap(({ tag, tools }) => (snapshot.hasTag(tag) ? tools : []));
+  const all = ["loop_status", ...(snapshot.hasTag("running") ? ["loop_pause"] : []), ...ofRoles];
+  return snapshot.context.plan.given ? without(all, ["loop_plan"]) : all;
+}
 
 /** What a shell of the loop's session gets. While the loop waits, that shell is the user's own. */
 export function agentEnvironment({ snapshot, environment: { workspace } }: Loop): Record<string, string> {
   if (snapshot.hasTag("waiting")) return {};
   return {
-    ...AGENT_MARK,
+    // A commit that the agent makes after the end stays a commit, and is judged before the branch lands.
+    ...(!snapshot.hasTag("ended") && AGENT_MARK),
     ...(snapshot.hasTag("running") && workspace.shells.mark()),
     [WORKS_FOR]: workspace.repository.commonDir,
     // With the server's password the agent could type the user's commands.
@@ -65,18 +67,14 @@ export interface Action {
 }
 
 /** Why a call that may write cannot run in this state of the loop, if it cannot. */
-function whyNot(
-  { snapshot, environment }: Loop,
-  { files, command = "" }: Action,
-): { why: string; push?: boolean; waiting?: boolean } | undefined {
+function whyNot({ snapshot, environment }: Loop, { files, command = "" }: Action): string | undefined {
   const { dir } = environment.workspace;
   const { approved, hadArchitecture } = snapshot.context.plan;
-  // Prompts that a project has copied know only the older reasons, so a newer one comes as a detail of those.
-  if (isPush(command)) return { why: "halted", push: true };
-  if (snapshot.matches("awaiting_approval")) return { why: "unapproved", waiting: true };
-  if (approved || snapshot.matches("paused") || files.length === 0) return undefined;
-  if (files.some((file) => resolve(dir, file) !== resolve(dir, FILES.architecture))) return { why: "unapproved" };
-  return hadArchitecture ? { why: "kept" } : undefined;
+  if (isPush(command)) return "push";
+  if (snapshot.matches("awaiting_approval")) return "waiting";
+  if (approved || snapshot.matches("paused") || snapshot.hasTag("ended") || files.length === 0) return undefined;
+  if (files.some((file) => resolve(dir, file) !== resolve(dir, FILES.architecture))) return "unapproved";
+  return hadArchitecture ? "kept" : undefined;
 }
 
 /** Counts a tool call, and says why it may not run, if it may not. */
@@ -91,8 +89,9 @@ export async function act(loop: Loop, action: Action): Promise<string | undefine
     await loop.untilStable("committing");
     if (loop.can({ type: "chat" })) await loop.deliver({ type: "chat" }, "aloud");
   }
-  const refusal = whyNot(loop, action);
-  if (refusal) return prompts("refusal", refusal);
+  const why = whyNot(loop, action);
+  // The project's own version of the prompt may lack this reason. The call is refused all the same.
+  if (why) return prompts("refusal", { why }) || `Refused: ${why}.`;
   const { root, dir } = workspace.repository;
   const fromRoot = (file: string): string =>
     relative(root, resolve(realpathSync(dir), relative(dir, resolve(dir, file))));

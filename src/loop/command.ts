@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Problem } from "../base/problem.ts";
 import { Config } from "../config/config.ts";
 import { Override, parseOverride, Spent } from "../session/budget.ts";
-import { Merge } from "./events.ts";
+import { Extension } from "./events.ts";
 import { Plan } from "./plan/steps.ts";
 import { Queue } from "./shared-budget.ts";
 import { Carried } from "./store/carried.ts";
@@ -24,9 +24,11 @@ const AgentCommand = z.discriminatedUnion("type", [
     type: z.enum(["approve", "resume", "skip"]),
     /** The state that the user saw on the page. The command is refused if the loop has moved on. */
     shown: z.string().optional(),
+    /** For `--yes`: approve a plan that has nothing else to read, and nothing but that. */
+    planOnly: z.boolean().optional(),
   }),
-  /** Landing gives this, and no user. */
-  Spending.extend({ type: z.literal("merge"), merge: Merge }),
+  /** A landing sends this. No user types it. */
+  Spending.extend({ type: z.literal("extend"), ...Extension.shape }),
 ]);
 export type AgentCommand = z.output<typeof AgentCommand>;
 
@@ -36,16 +38,21 @@ export const LoopCommand = z.discriminatedUnion("type", [
   z.object({ type: z.literal("hint"), text: z.string() }),
   z.object({ type: z.literal("rollback"), step: z.number().optional() }),
   z.object({ type: z.literal("budget"), change: Override.optional() }),
-  /** A fleet's worker gives this: the run's limits, and what its other loops have spent. */
+  /** A landing sends this, for a stage that needs a reviewer. The reply is the reviewer's answer. */
+  z.object({
+    type: z.literal("review"),
+    question: z.object({ stage: z.string(), prompt: z.string(), values: z.record(z.string(), z.unknown()) }),
+  }),
+  /** A fleet's worker sends this: the run's limits, and what its other loops have spent. */
   z.object({ type: z.literal("share"), limits: Override, others: Spent }),
 ]);
 export type LoopCommand = z.output<typeof LoopCommand>;
 
-/** All that `send` takes. The last two are for a background loop's branch. */
-export type Command = LoopCommand | { type: "land" } | { type: "drop" };
+/** All that `send` takes. The last three are for a background loop's branch. */
+export type Command = LoopCommand | { type: "land" } | { type: "drop" } | { type: "pr"; includeBase?: boolean };
 
 /** The commands that a user types. */
-export type CommandName = Exclude<LoopCommand["type"], "merge" | "share">;
+export type CommandName = Exclude<LoopCommand["type"], "extend" | "review" | "share">;
 
 function parseStep(text: string): number | undefined {
   if (!/^\s*\d{0,9}\s*$/.test(text)) throw new Problem("Give rollback a step's number, such as 2, or nothing.");

@@ -6,9 +6,13 @@ import { Config } from "../config/config.ts";
 import { addSpent, describeBudget, type Limits, NOTHING_SPENT, Override, Spent } from "../session/budget.ts";
 import { AgentModel } from "../session/host.ts";
 import { Acceptance, Evidence, Finding, Mutants, OldTest, Results } from "../verify/evidence.ts";
+import { StageFile } from "../verify/stages/stage-files.ts";
+import { stageName } from "../verify/stages/user.ts";
 import { Verdict } from "../verify/verdict.ts";
 import { WorkspaceState } from "../workspace/state.ts";
+import { LaterVerdict } from "./later.ts";
 import { type Flag, isFinished, Plan, Size, Step } from "./plan/steps.ts";
+import { roleOf } from "./roles.ts";
 
 // The context is stored, and must open in every later release: give a new field a default, and change no old one.
 
@@ -22,10 +26,11 @@ const Task = z.object({
   session: z.string(),
   agentModel: AgentModel,
   startedBy: z.enum(["user", "agent"]).default("user"),
-  // A resume reads the config again, so one that a later release cannot read costs nothing.
+  // A resume reads the config again, so nothing is lost if a later release cannot read the stored one.
   config: Config.catch(() => Config.parse({})),
+  stages: z.array(StageFile).default([]),
   hints: strings,
-  /** In the place of the project's checks. */
+  /** Checks that were given for this loop, instead of the project's. */
   checks: z.record(z.string(), z.string()).optional(),
   /** A background loop's name, and the branch that it is to land on. */
   background: z.object({ name: z.string(), base: z.string() }).optional(),
@@ -47,6 +52,8 @@ const Planning = Plan.extend({
   rollbacks: z.number().default(0),
   /** What changed during the pause and needs approval. */
   changes: strings,
+  /** The keys of the sign-offs that the user has given. */
+  signedOff: strings,
   /** What the user is asked to approve. If that is more than a plan, only a person may. */
   proposal: z.object({ text: z.string(), needsReading: z.boolean() }).optional(),
 });
@@ -54,7 +61,7 @@ const Planning = Plan.extend({
 const Spending = z.object({
   spent: Spent.default(NOTHING_SPENT),
   override: Override.default({}),
-  /** Where it shares the budget of a queue: what that queue's other loops have spent. */
+  /** If the loop shares a queue's budget: what the queue's other loops have spent. */
   shared: z.object({ others: Spent }).optional(),
   /** Rate limits waited out in a row. */
   waits: z.number().default(0),
@@ -64,40 +71,60 @@ const Spending = z.object({
 
 const Baseline = z.object({
   checks,
-  /** By check, what it gave at the baseline or the last commit. Absent until the baseline is taken. */
+  /** Each check's results at the baseline or the last commit. Absent until the baseline is taken. */
   results: Results.optional(),
   ms: z.record(z.string(), z.number()).default({}),
+  /** The commands that passed on the last step's tree. A pause clears this, since anything may change meanwhile. */
+  lastPass: z.object({ tree: z.string(), commands: strings }).optional(),
+  /** The ids of the failures that the base branch had when it was last merged in. */
+  failingOnBase: strings,
 });
 
 const Failed = z.object({ name: z.string(), file: z.string().optional() });
 
-/** The work on the current step. */
+const Scope = z.object({ since: z.string().optional(), paths: strings });
+
+const Judged = Scope.extend({
+  tree: z.string(),
+  added: strings,
+  unreachable: strings,
+  hidden: strings,
+  prefix: z.string().default(""),
+  /** At the end: the uncommitted paths that the final checks see. */
+  changed: z.array(z.string()).optional(),
+  /** In a merge: how the files differ from the commit that is merged in. */
+  whole: Scope.optional(),
+});
+
+/** The work on the current step. After the last step, the judging of the whole. */
 const Work = z.object({
   progress: z.enum(["closed", "unprobed", "unmerged", "working", "unjudged", "committing"]).default("closed"),
   /** Names the step's prompts, for folding. */
   chapter: z.string().optional(),
-  /** It need change no file: its own check was red, or the user has made some of the agent's work theirs. */
+  /** The step need not change a file: its own check was red, or the user has taken over some of the agent's work. */
   mayBeEmpty: z.boolean().default(false),
   /** The last turn has not been counted as an attempt. */
   attemptOpen: z.boolean().default(false),
   /** What the agent said at the end of that turn. */
   summary: z.string().default(""),
-  /** The files that are being judged, and what each stage has found of them. */
-  judged: z.object({ tree: z.string(), added: strings, unreachable: strings, hidden: strings }).optional(),
+  /** The files that are being judged, and what each stage has found in them. */
+  judged: Judged.optional(),
   evidence: z.array(Evidence).default([]),
+  /** By stage, a reviewer's latest objections. */
+  objections: z.record(z.string(), strings).default({}),
   size: Size.optional(),
-  /** Of a merge: the files in conflict, and the base as its other parent would have it. */
+  /** In a merge: the files in conflict, and the merged tree with the other side's lines wherever the two clash. */
   merge: z.object({ conflicts: strings, other: z.string() }).optional(),
   /** Checks that appeared during the step. */
   checks,
   verdict: Verdict.optional(),
-  /** Since the last resume. */
+  /** The failed attempts since the last resume. */
   failures: z
     .array(Verdict.pick({ stage: true, count: true, fingerprint: true }).extend({ keys: strings }))
     .default([]),
   reruns: z.number().default(0),
   rejudgings: z.number().default(0),
-  /** Tests that failed in this step are guarded as they stood then. */
+  /** The tests that have failed in this step, with the tree that they failed on. The agent may not change them. */
   failed: z.array(z.object({ tree: z.string(), tests: z.array(Failed) })).default([]),
   /** The lint and type errors that checks have failed on in this step. */
   complaints: z.array(z.object({ file: z.string(), line: z.number().optional(), rule: z.string() })).default([]),
@@ -110,7 +137,7 @@ const Work = z.object({
 });
 export type Work = z.output<typeof Work>;
 
-/** Every field is named, so that as a patch this leaves nothing of an earlier step. */
+/** This names every field, so as a patch it clears all of an earlier step's. */
 export const NO_WORK: Work = {
   ...Object.fromEntries(Object.keys(Work.shape).map((key) => [key, undefined])),
   ...Work.parse({}),
@@ -148,7 +175,7 @@ const CODES = [
 export const Reason = z.object({ code: z.enum(CODES), message: z.string() });
 export type Reason = z.output<typeof Reason>;
 
-/** What `/loop_approve` would accept: the faults that this pause showed, or a baseline that cannot be read. */
+/** What `/loop_approve` would accept: the findings that this pause showed, or a baseline that cannot be read. */
 const Offer = z.discriminatedUnion("of", [
   z.object({ of: z.enum(["step", "backup", "final", "end"]), faults: z.array(Acceptance), shown: strings }),
   z.object({ of: z.literal("baseline"), results: Results }),
@@ -163,12 +190,14 @@ const Pause = z.object({
   withoutLogs: z.string().optional(),
   offer: Offer.optional(),
   rollbackTo: z.number().optional(),
-  /** How many hints there were when it began. */
+  /** How many hints there were when the pause began. */
   hints: z.number().optional(),
 });
 
 const Final = z.object({
   outcome: z.enum(["pass", "accepted"]).optional(),
+  /** The commit that the outcome is about. */
+  commit: z.string().optional(),
   caveats: strings,
   evidence: strings,
   mutants: Mutants.optional(),
@@ -176,6 +205,8 @@ const Final = z.object({
   oldTests: z.array(OldTest.extend({ step: z.number(), tree: z.string() })).default([]),
   /** Steps added since the last resume, for work that came after the plan's last. */
   extraSteps: z.number().default(0),
+  /** The stages whose refusal at the end has been sent to the agent. Each is sent once. */
+  sentBack: strings,
 });
 
 export const LoopContext = z.object({
@@ -190,6 +221,7 @@ export const LoopContext = z.object({
   refusals: Refusals.prefault({}),
   pause: Pause.prefault({}),
   final: Final.prefault({}),
+  later: z.object({ verdicts: z.array(LaterVerdict).default([]) }).prefault({}),
 });
 export type LoopContext = z.output<typeof LoopContext>;
 
@@ -218,14 +250,34 @@ export function withStep(context: LoopContext, change: (step: Step) => Partial<S
 
 export const NOT_FINISHED = {
   outcome: undefined,
+  commit: undefined,
   caveats: [],
   evidence: [],
   mutants: undefined,
 } satisfies Patch["final"];
 
-/** The flags that are open, with their steps' numbers. */
-export const flagsOf = ({ plan }: LoopContext): (Flag & { step: number })[] =>
-  plan.steps.flatMap(({ flags = [] }, index) => flags.map((flag) => ({ step: index + 1, ...flag })));
+/** The open flags, with their steps' numbers. A flag on a commit from after the loop's end counts as the last step's. */
+export const flagsOf = ({ plan: { steps }, later }: LoopContext): (Flag & { step: number; isLater?: true })[] => [
+  ...steps.flatMap(({ flags = [] }, index) => flags.map((flag) => ({ step: index + 1, ...flag }))),
+  ...later.verdicts.flatMap(({ flags }) =>
+    flags.map((flag) => ({ step: steps.length, ...flag, isLater: true as const })),
+  ),
+];
+
+/** Whether the loop had ended, and is now at a landing's merge that is not committed yet. */
+export const isRepairing = (context: LoopContext): boolean =>
+  currentStep(context)?.merges !== undefined && context.final.outcome !== undefined;
+
+/** The last commit that the loop itself has judged. */
+export const endOf = ({ final, workspace }: LoopContext): string | undefined => final.commit ?? workspace.head;
+
+/** The verdicts on commits that came after that one, oldest first. */
+export const laterVerdictsOf = (context: LoopContext): LaterVerdict[] =>
+  context.later.verdicts.filter(({ end }) => end === endOf(context));
+
+/** The last commit of the branch that the gate has judged. */
+export const judgedTipOf = (context: LoopContext): string | undefined =>
+  laterVerdictsOf(context).at(-1)?.tip ?? endOf(context);
 
 /** The committed steps' own commands. */
 export const ownChecks = ({ plan }: LoopContext): string[] =>
@@ -243,13 +295,15 @@ export function describeSpending(context: LoopContext): string {
   return `${describeBudget(limitsOf(context), spentOf(context))} That is for its whole queue, and ${dollars(spent.costUsd)} of it is this loop's.`;
 }
 
-export const ROLES = ["plan", "execute", "review"] as const;
-export type Role = (typeof ROLES)[number];
+/** The user's stage of this name, if `asker` is one. */
+export const stageFileOf = ({ task }: LoopContext, asker: string): StageFile | undefined =>
+  task.stages.find((file) => stageName(file) === asker);
 
-/** The model for a role, and then those to go on with. */
-export function modelsFor({ task: { agentModel, config }, spending }: LoopContext, role: string): string[] {
-  const { fallback = [], [role as Role]: first = agentModel.model } = config.models;
-  return without(union([first], [fallback].flat()), spending.limited);
+/** The model that a role or a stage asks, and then its fallbacks, less those that have just hit a rate limit. */
+export function modelsFor(context: LoopContext, asker: string): string[] {
+  const { agentModel, config } = context.task;
+  const first = stageFileOf(context, asker)?.model ?? config.models[roleOf(asker).model] ?? agentModel.model;
+  return without(union([first], [config.models.fallback ?? []].flat()), context.spending.limited);
 }
 
 /** Where the work on a step begins. */

@@ -1,34 +1,39 @@
 import type { ActorContract, Contract, Declared, GuardContract } from "../chart/contract.ts";
 import type { Group, LoopContext, Patch } from "./context.ts";
 import type { Environment } from "./environment.ts";
-import type { Carried, Event, Result } from "./events.ts";
+import type { ActorNews, Event, Result } from "./events.ts";
 
 /** What the proofs follow through the chart. */
 type Fact =
   /** The user has just typed /loop_approve. */
   | "user_approval"
-  /** That, or `autoApprove` is on; and with it, that nothing but a plan is approved unread. */
+  /** The user has typed it, or has given `autoApprove` or `--yes`. */
   | "consent"
+  /** The user has read the proposal, or it is nothing but a plan. */
   | "nothing_unread"
   | "approved"
   | "within_budget"
   | "cost_watched"
   | "action_left"
-  /** The files are hashed; and the stages that this hash has passed. */
+  /** Who owns a change that is made now. Each handover records the files. */
+  | "loop_has_files"
+  | "user_has_files"
+  | "backed_up"
+  | "baseline_taken"
+  /** The files are hashed into a tree. */
   | "collected"
-  | "inspected"
-  | "checked"
-  | "experimented"
-  | "asked"
-  | "weighed"
-  | "reviewed"
-  | "final_checked"
+  /** A stage has judged that tree, or is not due. At a step it has passed too. */
+  | "judged"
+  | `judged(${string})`
+  | "no_refusal"
+  | "agent_asked"
+  | "doubts_resolved"
   | "concluded";
 
-type Bound =
+type Limit =
   | "attempts"
   | "plan_retries"
-  | "patience"
+  | "retry_time"
   | "models"
   | "reruns"
   | "rejudgings"
@@ -38,51 +43,72 @@ type Bound =
   | "baseline";
 
 export type Terms = Partial<
-  Record<"needs" | "ensures" | "invalidates", Fact[]> & Record<"checks" | "spends" | "resets", Bound[]>
+  Record<"needs" | "ensures" | "invalidates", Fact[]> & Record<"checks" | "spends" | "resets", Limit[]>
 >;
 
-export const VERIFIED: Fact[] = ["inspected", "checked", "experimented", "asked", "weighed", "reviewed"];
+/** What is no longer true once the files may have changed. */
+export const ABOUT_THE_FILES: Fact[] = [
+  "collected",
+  "judged",
+  "no_refusal",
+  "agent_asked",
+  "doubts_resolved",
+  "concluded",
+];
 
-/** What no longer holds once the files may have changed. */
-export const ABOUT_THE_FILES: Fact[] = ["collected", ...VERIFIED, "final_checked", "concluded"];
+/** What all work on the steps needs. */
+export const READY: Fact[] = ["approved", "loop_has_files", "backed_up", "baseline_taken"];
 
-type Word<Answer> = (context: LoopContext, event: Event, arg: string) => Answer;
+/** A model's turn needs a look at the budget before it, and a watch on the cost during it. */
+export const MODEL_CALL: Fact[] = ["within_budget", "cost_watched"];
 
-export type Guard = Declared<Word<boolean>, GuardContract>;
-export type Update = Declared<Word<Patch>, Contract>;
+export const HANDS_OVER = { ensures: ["user_has_files"], invalidates: ["loop_has_files"] } satisfies Terms;
+
+type Implementation<Answer> = (context: LoopContext, event: Event, arg: string) => Answer;
+
+export type Guard = Declared<Implementation<boolean>, GuardContract>;
+export type Update = Declared<Implementation<Patch>, Contract>;
 
 export const guard = (
   contract: GuardContract & Partial<Record<"ifTrue" | "ifFalse", Terms>>,
-  test: Word<boolean>,
+  test: Implementation<boolean>,
 ): Guard => Object.assign(test, { contract });
 
-export const update = (contract: Terms, change: Word<Patch>): Update => Object.assign(change, { contract });
+export const update = (contract: Terms, change: Implementation<Patch>): Update => Object.assign(change, { contract });
 
 type Outcomes = Record<string, Terms & { writes: Group[] }>;
 
-/** One of the outcomes, with a patch to the groups that it writes and to no other. */
+/** One of the outcomes. Its patch may change only the groups of the context that the outcome `writes`. */
 export type ResultOf<Its extends Outcomes> = {
-  [Name in keyof Its]: Carried & {
+  [Name in keyof Its]: ActorNews & {
     outcome: Name;
     patch?: Pick<Patch, Its[Name]["writes"][number]> &
       Partial<Record<Exclude<Group, Its[Name]["writes"][number]>, never>>;
   };
 }[keyof Its];
 
-/** An actor may be cut short and run again, so each leaves the world fit for that. */
+type Run<Output> = (
+  environment: Environment,
+  context: LoopContext,
+  signal: AbortSignal,
+  arg: string,
+) => Promise<Output>;
+
+/** An actor may be cut short at any point and run again, and must be written for that. */
 export interface LoopActor {
   contract: ActorContract;
-  /** A restored loop need not know that this actor began, so the actor does not wait for a save. */
-  needsNoSave?: boolean;
-  run(environment: Environment, context: LoopContext, signal: AbortSignal): Promise<Result>;
+  /** True if a restored loop need not know that the actor began. The actor then does not wait for a save. */
+  needsNoSave?(context: LoopContext, arg: string): boolean;
+  run: Run<Result>;
 }
 
 export const actor = <const Its extends Outcomes>({
   run,
   needsNoSave,
   ...contract
-}: Terms & {
-  outcomes: Its;
-  needsNoSave?: boolean;
-  run(environment: Environment, context: LoopContext, signal: AbortSignal): Promise<ResultOf<NoInfer<Its>>>;
-}): LoopActor => ({ contract, needsNoSave, run: run as LoopActor["run"] });
+}: Terms &
+  Pick<LoopActor, "needsNoSave"> & {
+    outcomes: Its;
+    tags?: string[];
+    run: Run<ResultOf<NoInfer<Its>>>;
+  }): LoopActor => ({ contract, needsNoSave, run: run as LoopActor["run"] });

@@ -17,6 +17,8 @@ export interface Driver {
    * the loop said then. If `signal` fires, this rejects.
    */
   run(place: Place, command: AgentCommand | undefined, signal: AbortSignal): Promise<Message>;
+  /** Sends a command whose reply is a model's answer. */
+  ask(place: Place, command: LoopCommand, signal: AbortSignal): Promise<Message>;
   /** Gives a command that needs no agent. Only a driver whose OpenCode is running anyway has this. */
   give?(place: Place, command: LoopCommand): Promise<Message>;
   /** Has OpenCode let go of the folder. */

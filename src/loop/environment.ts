@@ -7,6 +7,8 @@ import type { Workspace } from "../workspace/workspace.ts";
 export interface Environment {
   workspace: Workspace;
   sessions: Sessions;
+  /** The sessions that the loop has made for its roles. What they spend is the loop's, even after its end. */
+  ownSessions: Set<string>;
   readConfig(): Config;
   prompts: Prompts;
 }

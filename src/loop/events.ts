@@ -4,21 +4,22 @@ import type { AgentModel, Ending } from "../session/host.ts";
 import type { Results } from "../verify/evidence.ts";
 import type { Verdict } from "../verify/verdict.ts";
 import type { LoopContext, Patch, Report } from "./context.ts";
-import type { Plan } from "./plan/steps.ts";
+import type { LaterVerdict } from "./later.ts";
+import { type Plan, Step } from "./plan/steps.ts";
 
-/** What an actor's result carries for the transition that follows, and no further. */
-export interface Carried {
+/** The part of an actor's result that only the next transition reads. It is not stored. */
+export interface ActorNews {
   /** For the user. */
   news?: string;
   /** The files with the whole output of the checks that `news` is about. */
   logs?: string[];
   ending?: Ending;
-  /** One that is not about a step's attempt. */
+  /** A verdict that is not about a step's attempt. */
   verdict?: Verdict;
   results?: Results;
 }
 
-export interface Result extends Carried {
+export interface Result extends ActorNews {
   outcome: string;
   patch?: Patch;
 }
@@ -29,9 +30,13 @@ export interface Caller {
   agentModel: AgentModel;
 }
 
-/** A merge of the base that landing could not make by itself, and why. */
-export const Merge = z.object({ commit: z.string(), why: z.string() });
-type Merge = z.output<typeof Merge>;
+/** More steps for a loop that has ended. With none, only the final checks are run. */
+export const Extension = z.object({
+  steps: z.array(Step.pick({ title: true, details: true, merges: true })),
+  /** For a merge: the ids of the failures that the base has too. */
+  failingOnBase: z.array(z.string()).optional(),
+});
+export type Extension = z.output<typeof Extension>;
 
 /** What another process may ask of the one that runs a loop. */
 export const Request = z.discriminatedUnion("type", [
@@ -44,13 +49,15 @@ export const Request = z.discriminatedUnion("type", [
 export type Request = z.output<typeof Request>;
 
 export type LoopEvent =
-  | ({ type: "approve" | "resume" | "skip" } & Caller)
+  | ({ type: "approve" | "approve_plan" | "resume" | "skip" } & Caller)
   | ({ type: "rollback"; step?: number } & Caller)
-  | ({ type: "merge"; merge: Merge } & Caller)
+  | ({ type: "extend" } & Extension & Caller)
+  /** The gate has judged commits that reached the branch after the loop's end. */
+  | { type: "judged"; verdicts: LaterVerdict[] }
   | { type: "pause" | "stop" }
   /** A turn that the user began is about to use a tool that can write. */
   | { type: "chat" }
-  /** OpenCode is ending; or it has ended without a word, and was last seen alive `at` this time. */
+  /** OpenCode is ending. If it was killed instead, `at` is when it was last known to be alive. */
   | { type: "restart"; at?: number }
   | { type: "fault"; error: unknown }
   | { type: "hint" | "user_message"; text: string }
@@ -69,5 +76,5 @@ type Fields<Each> = (Each extends unknown ? (fields: Omit<Each, "type">) => void
   ? All
   : never;
 
-/** An event as a word sees it. The chart uses each word only on the events whose fields it reads. */
+/** An event as guards and actions see it. The chart uses each of them only on events that have the fields it reads. */
 export type Event = Fields<LoopEvent> & { type: string; output?: Result };

@@ -1,13 +1,17 @@
 import { actionsSpent, costSpent } from "../session/budget.ts";
 import { yesOrNo } from "../session/yes-or-no.ts";
-import { type Finding, findingsIn } from "../verify/evidence.ts";
-import { currentStep, flagsOf, type LoopContext, limitsOf, modelsFor, spentOf } from "./context.ts";
+import { type Evidence, type Finding, findingsIn } from "../verify/evidence.ts";
+import { isPending } from "../verify/gate.ts";
+import { isJudgment, listsFailures } from "../verify/stages/traits.ts";
+import { treesOf } from "../workspace/state.ts";
+import { changeOf, stageOf } from "./change.ts";
+import { currentStep, flagsOf, isRepairing, type LoopContext, limitsOf, modelsFor, spentOf } from "./context.ts";
 import { type Guard, guard } from "./contracts.ts";
 
 const MAX_REJUDGINGS = 3;
 const MAX_QUESTIONS = 3;
 const MAX_REFUSALS = 5;
-const PATIENCE_MS = 60 * 60_000;
+const RETRY_TIME_MS = 60 * 60_000;
 
 /** The nth wait in a row for a rate limit: 5 s, doubling up to 5 minutes. */
 export const backoff = (waits: number): number => Math.min(5000 * 2 ** (waits - 1), 300_000);
@@ -16,7 +20,7 @@ const waited = (waits: number): number => (waits > 0 ? backoff(waits) + waited(w
 
 /** An attempt with fewer failures than any before it is free. Only the checks' failures can be compared by number. */
 function attemptsLeft({ step: { failures }, task: { config } }: LoopContext): boolean {
-  const counts = failures.filter(({ stage }) => stage === "checks").map(({ count }) => count);
+  const counts = failures.filter(({ stage }) => listsFailures(stage)).map(({ count }) => count);
   const free = counts.filter((count, index) => index > 0 && count < Math.min(...counts.slice(0, index))).length;
   return failures.length - free < config.maxAttempts && failures.length < 2 * config.maxAttempts;
 }
@@ -29,25 +33,35 @@ function oscillating({ step, task }: LoopContext): boolean {
 
 function findingSurvived({ step }: LoopContext): boolean {
   const [last, before] = step.failures.toReversed();
-  const isFinding = last !== undefined && !["checks", "empty", "hook"].includes(last.stage);
+  const isFinding = last !== undefined && isJudgment(last.stage);
   return isFinding && last.keys.some((key) => before?.keys.includes(key));
 }
 
-/** The findings that are no refusal, and that the agent has not been asked about. */
+/** The doubts and reminders that the agent has not been asked about. */
 export const unasked = ({ step: { evidence, asked } }: LoopContext): Finding[] =>
   findingsIn(evidence, "doubt", "reminder").filter(({ key = "" }) => !asked.flat().includes(key));
 
 export const lastBegun = ({ plan }: LoopContext): number =>
   plan.steps.findLastIndex(({ status }) => status !== "pending") + 1;
 
-/** To undo a merge would undo the base's work, on the base too once the branch lands. */
+/** A committed merge cannot be rolled back. That would undo the base's own work when the branch lands. */
 function canGoBack(context: LoopContext, { step = lastBegun(context) }: { step?: number }): boolean {
   const { steps } = context.plan;
   const hasBegun = (steps[step - 1]?.status ?? "pending") !== "pending";
   return hasBegun && !steps.slice(step - 1).some(({ merges, commit }) => merges && commit);
 }
 
-const hasCommits = ({ plan }: LoopContext): boolean => plan.steps.some(({ status }) => status === "done");
+export const refusedAtEnd = ({ step }: LoopContext): Evidence[] =>
+  step.evidence.filter(({ outcome }) => outcome === "fail");
+
+/** Whether only the user's stages have refused at the end, and the agent has not heard of any of them yet. */
+function agentCanFix(context: LoopContext): boolean {
+  const stages = refusedAtEnd(context).map(({ stage }) => stageOf(context, stage));
+  return (
+    stages.length > 0 &&
+    stages.every(({ name, sendsBackAtEnd }) => sendsBackAtEnd && !context.final.sentBack.includes(name))
+  );
+}
 
 const isActionsSpent = (context: LoopContext): boolean => actionsSpent(spentOf(context), limitsOf(context));
 const isCostSpent = (context: LoopContext): boolean => costSpent(spentOf(context), limitsOf(context));
@@ -63,9 +77,12 @@ export const guards: Record<string, Guard> = {
   actions_spent: guard({ ifFalse: { ensures: ["action_left"] } }, isActionsSpent),
   cost_spent: guard({ ifFalse: { ensures: ["cost_watched"] } }, isCostSpent),
   budget_spent: guard({ ifFalse: { ensures: ["within_budget"] } }, isBudgetSpent),
-  retry_time_left: guard({ ifTrue: { checks: ["patience"] } }, ({ spending }) => waited(spending.waits) < PATIENCE_MS),
+  retry_time_left: guard(
+    { ifTrue: { checks: ["retry_time"] } },
+    ({ spending }) => waited(spending.waits) < RETRY_TIME_MS,
+  ),
 
-  fallback_left: guard({ ifTrue: { checks: ["models"] } }, (context, _, role) => modelsFor(context, role).length > 1),
+  fallback_left: guard({ ifTrue: { checks: ["models"] } }, (context, _, asker) => modelsFor(context, asker).length > 1),
 
   plan_given: ({ plan }) => plan.given,
   sent_back: ({ plan }) => plan.complaint !== undefined,
@@ -78,36 +95,32 @@ export const guards: Record<string, Guard> = {
     { ifTrue: { ensures: ["consent"] } },
     ({ task, plan }) => task.config.autoApprove && task.startedBy === "user" && !plan.approved,
   ),
+  plan_only: guard({ ifTrue: { ensures: ["nothing_unread"] } }, ({ plan }) => plan.proposal?.needsReading === false),
   approved: guard({ ifTrue: { ensures: ["approved"] } }, ({ plan }) => plan.approved),
 
-  baseline_taken: guard({ ifFalse: { checks: ["baseline"] } }, ({ baseline }) => baseline.results !== undefined),
+  baseline_taken: guard(
+    { ifTrue: { ensures: ["baseline_taken"] }, ifFalse: { checks: ["baseline"] } },
+    ({ baseline }) => baseline.results !== undefined,
+  ),
   steps_left: guard({ ifTrue: { checks: ["steps"] } }, (context) => currentStep(context) !== undefined),
   extra_step_left: guard({ ifTrue: { checks: ["extra_steps"] } }, ({ final }) => final.extraSteps < 3),
   progress: ({ step }, _, progress) => step.progress === progress,
+  step_is_optional: (context) => currentStep(context)?.optional === true,
+  nothing_changed: ({ step, workspace }) => step.judged?.tree === treesOf(workspace).base,
+  repairing: isRepairing,
+  due: (context, _, stage) =>
+    context.step.judged !== undefined && isPending(stageOf(context, stage), changeOf(context)),
   question_due: guard(
-    { ifTrue: { checks: ["questions"] }, ifFalse: { needs: ["checked", "experimented"], ensures: ["asked"] } },
+    { ifTrue: { checks: ["questions"] }, ifFalse: { ensures: ["agent_asked"] } },
     (context) => unasked(context).length > 0 && context.step.asked.length < MAX_QUESTIONS,
   ),
-  experiment_due: guard(
-    { ifFalse: { ensures: ["experimented"] } },
-    ({ step: { evidence } }) =>
-      evidence.some(({ undecided }) => undecided) && !evidence.some(({ stage }) => stage === "experiments"),
-  ),
-  copy_due: guard(
-    { ifFalse: { ensures: ["experimented"] } },
-    (context) => context.task.config.experiments && hasCommits(context),
-  ),
-  mutants_due: (context) => context.task.config.experiments && context.task.config.mutants > 0 && hasCommits(context),
   doubt_waits: guard(
-    { ifFalse: { needs: ["experimented"], ensures: ["weighed"] } },
+    { ifFalse: { ensures: ["doubts_resolved"] } },
     ({ step, task }) => task.config.onDoubt !== "flag" && findingsIn(step.evidence, "doubt").length > 0,
   ),
+  agent_can_fix: agentCanFix,
+  refusals_stand: guard({ ifFalse: { ensures: ["no_refusal"] } }, (context) => refusedAtEnd(context).length > 0),
   flags_open: (context) => flagsOf(context).length > 0,
-  goal_review_on: guard(
-    { ifFalse: { ensures: ["reviewed"] } },
-    (context) => context.task.config.review && hasCommits(context),
-  ),
-  review_on: guard({ ifFalse: { ensures: ["reviewed"] } }, ({ task }) => task.config.review),
   rerun_left: guard({ ifTrue: { checks: ["reruns"] } }, ({ step }) => step.reruns < 1),
   rejudging_left: guard({ ifTrue: { checks: ["rejudgings"] } }, ({ step }) => step.rejudgings < MAX_REJUDGINGS),
   finding_survived: findingSurvived,

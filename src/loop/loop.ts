@@ -8,13 +8,15 @@ import { type Actor, compile } from "../chart/compile.ts";
 import { activeNames, restore } from "../chart/restore.ts";
 import { mask, maskedJson } from "../verify/secrets.ts";
 import { Locked } from "../workspace/lock.ts";
+import { stagesOf } from "./change.ts";
+import { chartWith } from "./chart.ts";
 import type { LoopContext } from "./context.ts";
 import type { LoopActor } from "./contracts.ts";
 import type { Environment } from "./environment.ts";
 import { type Event, type LoopEvent, Request } from "./events.ts";
 import { loopImplementations } from "./machine.ts";
 import { MESSAGES, noticeOf } from "./report/messages.ts";
-import { attemptOf, chart, phaseOf, type Snapshot, statusOf } from "./report/status.ts";
+import { attemptOf, phaseOf, type Snapshot, statusOf } from "./report/status.ts";
 import { appendJournal } from "./store/journal.ts";
 import { milestonesOf } from "./store/milestones.ts";
 import { isResting, Store } from "./store/store.ts";
@@ -41,12 +43,12 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     text?: string,
   ) {
     super();
-    const words = loopImplementations({
+    const implementations = loopImplementations(stagesOf(context), {
       perform: (actor) => this.perform(actor),
       tell: (message, context, event) => this.afterwards(() => this.tell(message, context, event)),
       notify: () => this.afterwards(() => this.notify()),
     });
-    const machine = compile(chart, words);
+    const machine = compile(chartWith(context.task.stages), implementations);
     this.actor = value ? restore(machine, value, context) : createActor(machine, { input: context });
     const holder = {
       loop: context.id,
@@ -139,11 +141,11 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
 
   /** An actor waits for the one before it to wind down, and usually for the state that started it to be stored. */
   private perform(actor: LoopActor): Actor<LoopContext> {
-    return (context, signal) =>
+    return (context, signal, arg) =>
       this.oneActorAtATime(async () => {
-        if (!actor.needsNoSave) await this.store.save();
+        if (!actor.needsNoSave?.(context, arg)) await this.store.save();
         signal.throwIfAborted();
-        this.running = { done: this.forSession(() => actor.run(this.environment, context, signal)), signal };
+        this.running = { done: this.forSession(() => actor.run(this.environment, context, signal, arg)), signal };
         return this.running.done.catch((error) => this.rethrow(error));
       });
   }

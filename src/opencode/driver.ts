@@ -1,3 +1,4 @@
+import { rejectOn } from "../base/abort.ts";
 import type { Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { Follower } from "../commands/follower.ts";
@@ -26,6 +27,10 @@ export class PluginDriver implements Driver {
   async run(place: Place, command: AgentCommand | undefined, signal: AbortSignal): Promise<Message> {
     if (command) await this.give(place, command);
     return describeRest(await new Follower(place.dir).rest(signal, POLL_MS));
+  }
+
+  ask(place: Place, command: LoopCommand, signal: AbortSignal): Promise<Message> {
+    return Promise.race([this.give(place, command), rejectOn(signal)]);
   }
 
   async give({ dir, snapshot }: Place, command: LoopCommand): Promise<Message> {

@@ -171,21 +171,27 @@ export class LoopFeature implements Feature {
     return loop && this.loaded?.compactionText(loop);
   }
 
-  /** The variables that a shell of this session gets, beside its usual ones. */
-  shellVariables(session: string): Record<string, string> {
-    const loop = this.loopOf(session);
+  /** The loop that this session belongs to, even if it has ended. */
+  private lastLoopOf(session: string): Loop | undefined {
+    const loop = this.loaded?.loops.loop;
+    return loop?.snapshot.context.task.session === this.wiring.family.rootOf(session) ? loop : undefined;
+  }
+
+  /** The variables that a shell of this session gets, beside its usual ones. After the end only the agent's get any. */
+  shellVariables(session: string, isAgents: boolean): Record<string, string> {
+    const loop = isAgents ? this.lastLoopOf(session) : this.loopOf(session);
     return (loop && this.loaded?.agentEnvironment(loop)) ?? {};
   }
 
   /** Returns the reason if the tool call is refused. */
   async action(call: ToolCall): Promise<string | undefined> {
     const { dir } = this.wiring;
-    const loop = this.loopOf(call.session);
+    const loop = this.lastLoopOf(call.session);
     if (!loop) return undefined;
     const files = filesOf(call);
     const command = call.kind === "shell" ? call.subject : undefined;
     const refusal = await this.loaded?.act(loop, { tool: call.name, readsOnly: call.kind === "read", files, command });
-    if (refusal) return refusal;
+    if (refusal || !this.loopOf(call.session)) return refusal;
     // After a move or an edit of OpenCode's config, the turn would go on where LoopCraft cannot see it.
     if (call.kind === "relocate") return refusalText(dir, "relocate");
     return files.some((file) => isOpenCodeConfig(dir, file)) ? refusalText(dir, "settings") : undefined;
@@ -198,7 +204,9 @@ export class LoopFeature implements Feature {
     if (event.type === "deleted") this.texts.forget(session);
     if (event.type === "asked" || event.type === "answered" || event.type === "refused") loop?.send(event);
     if (event.type !== "usage") return;
-    loop?.send({ ...event, ours: family.isOurs(session) || sessions.is(family.rootOf(session), "ours") });
+    const last = this.lastLoopOf(session);
+    const payer = loop ?? (last?.environment.ownSessions.has(session) ? last : undefined);
+    payer?.send({ ...event, ours: family.isOurs(session) || sessions.is(family.rootOf(session), "ours") });
   }
 
   /** Pauses and closes the loop. A running turn is aborted, because nothing would guard that turn afterwards. */

@@ -1,6 +1,7 @@
-import { once, setMaxListeners } from "node:events";
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { rejectOn } from "../base/abort.ts";
 import type { Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { Follower } from "../commands/follower.ts";
@@ -8,7 +9,7 @@ import { type Config, readConfig } from "../config/config.ts";
 import type { AgentCommand, LoopCommand, Spending } from "../loop/command.ts";
 import type { Driver, Place } from "../loop/driver.ts";
 import { describeRest } from "../loop/report/messages.ts";
-import { phaseOf, type Snapshot } from "../loop/report/status.ts";
+import { phaseOf, type Snapshot, takes } from "../loop/report/status.ts";
 import type { Seat } from "./client.ts";
 import type { FeedEntry } from "./feed.ts";
 import { installedOpenCode } from "./installed.ts";
@@ -16,7 +17,7 @@ import { type Loaded, Server, type Use } from "./server.ts";
 import { refusalText } from "./tool-texts.ts";
 
 /** What the user makes of a plan. After `reread`, the plan is shown again as its file now has it. */
-export type Decision = { to: "approve" | "reread" | "wait" } | { to: "revise"; wish: string };
+export type Decision = { to: "approve" | "approve_plan" | "reread" | "wait" } | { to: "revise"; wish: string };
 
 /** Whoever the operator works for. What is left out is not shown, or not asked. */
 export interface User {
@@ -39,13 +40,13 @@ export interface Orders extends Spending, Use {
   userOf?(dir: string): User;
 }
 
-/** One stay with one loop. */
+/** What the operator needs while it sends one loop a command and waits. */
 interface Visit {
   server: Server;
   seat: Seat;
   user: User;
   follower: Follower;
-  /** Fires when the stay is over. Its reason is a Problem if the loop cannot store its state. */
+  /** Fires when the wait is over. Its reason is a Problem if the loop cannot store its state. */
   over: AbortController;
   /** What the loop says while a command is under way is shown after that command's reply. */
   replied?: Promise<unknown>;
@@ -53,11 +54,6 @@ interface Visit {
 
 /** Every loop of a queue is polled, so that is quick only where each change is printed. */
 const POLL_MS = { eachChange: 25, rest: 150 };
-
-async function rejectOn(signal: AbortSignal): Promise<never> {
-  if (!signal.aborted) await once(signal, "abort");
-  throw signal.reason;
-}
 
 /** Plays the user in an OpenCode of its own, which is started when it is first needed and serves every loop. */
 class Operator implements Driver {
@@ -85,11 +81,23 @@ class Operator implements Driver {
       signal.throwIfAborted();
       return rest;
     } catch (error) {
+      // The command may still be on its way to the loop.
+      if (signal.aborted) await Promise.race([visit.replied, visit.server.alive]).catch(() => {});
       if (signal.aborted && (await visit.follower.isRunning())) {
         const { message } = await this.giveAndWait(visit, { type: "pause" });
         visit.user.say?.(message);
       }
       throw error;
+    } finally {
+      visit.over.abort();
+    }
+  }
+
+  async ask(place: Place, command: LoopCommand, signal: AbortSignal): Promise<Message> {
+    const aborted = rejectOn(signal);
+    const visit = await Promise.race([this.join(place, signal), aborted]);
+    try {
+      return await Promise.race([this.sendNow({ ...visit, user: {} }, command), aborted, visit.server.alive]);
     } finally {
       visit.over.abort();
     }
@@ -175,19 +183,22 @@ class Operator implements Driver {
       if (decision.to === "wait") return { text: "The plan waits for your approval.", next: message.next };
       if (decision.to === "revise") await visit.server.client.say(visit.seat, decision.wish);
       const type = decision.to === "reread" ? "resume" : "approve";
+      const planOnly = decision.to === "approve_plan";
       ({ snapshot, message } = await this.giveAndWait(
         visit,
-        decision.to === "revise" ? undefined : { type, limits, queue },
+        decision.to === "revise" ? undefined : { type, planOnly, limits, queue },
       ));
     }
     return message;
   }
 
   /** Nothing if nobody is there to decide. */
-  private async decide({ user, seat }: Visit, { context }: Snapshot, plan: Message): Promise<Decision | undefined> {
-    if (!this.orders.yes || context.plan.proposal?.needsReading) return user.decide?.(plan, seat.dir);
+  private async decide({ user, seat }: Visit, snapshot: Snapshot, plan: Message): Promise<Decision | undefined> {
+    const { session, agentModel } = snapshot.context.task;
+    const mayGoUnread = this.orders.yes && takes(snapshot, { type: "approve_plan", session, agentModel });
+    if (!mayGoUnread) return user.decide?.(plan, seat.dir);
     user.say?.({ text: plan.text });
-    return { to: "approve" };
+    return { to: "approve_plan" };
   }
 
   private async sendNow({ server, seat, user }: Visit, command: LoopCommand): Promise<Message> {

@@ -1,10 +1,12 @@
 import { z } from "zod";
+import type { Message } from "../base/message.ts";
 import { Plan } from "../loop/plan/steps.ts";
 import { Carried } from "../loop/store/carried.ts";
 
 // The context is stored, and must open in every later release: give a new field a default, and change no old one.
 
 const count = z.number().default(0);
+const strings = z.array(z.string()).default([]);
 
 const Next = z.object({
   command: z.string(),
@@ -19,7 +21,7 @@ export const TicketContext = z.object({
   plan: Plan.optional(),
   checks: z.record(z.string(), z.string()).optional(),
   after: z.array(z.string()).default([]),
-  /** Of a fleet's loop. */
+  /** For a fleet's loop: its progress on an earlier worker. */
   carried: Carried.optional(),
   createdAt: z.number(),
   base: z.string(),
@@ -28,29 +30,47 @@ export const TicketContext = z.object({
   checkout: z.string(),
   root: z.string(),
   dir: z.string(),
-  /** The base's tip when the branch was made, and the branch's first commit, which also has the work that it comes after. */
+  /** The base's tip when the branch was made, and the commit that the branch began with. That has its parents' work too. */
   start: z.object({ base: z.string(), commit: z.string() }).optional(),
   setUpAt: z.number().optional(),
-  /** The two commits that are being merged; then their merge, or what is wrong with it. */
-  merge: z.object({ onto: z.string(), tip: z.string(), commit: z.string().optional() }).optional(),
-  /** The commit of the base that has its work. */
+  /** The branch as it was last looked at: its tip, the base's tip, and the others' work that it is built on. */
+  surveyed: z.object({ tip: z.string(), onto: z.string(), foundation: z.string() }).optional(),
+  /** The two commits that are being merged. Then their merge, or the ids of the failures that the base has. */
+  merge: z
+    .object({
+      onto: z.string(),
+      tip: z.string(),
+      commit: z.string().optional(),
+      failingOnBase: z.array(z.string()).optional(),
+    })
+    .optional(),
+  /** The last tree that has passed the gate in the copy, a hash of the settings that it passed with, and its caveats. */
+  passed: z.object({ tree: z.string(), settings: z.string(), caveats: strings }).optional(),
+  /** The commit of the base that has the ticket's work. */
   landed: z.string().optional(),
-  /** Of the command that was given last. */
-  wantsLanding: z.boolean().default(false),
+  /** The last commit that the branch is known to have shared with a remote. */
+  pushed: z.object({ remote: z.string(), commit: z.string() }).optional(),
+  pullRequest: z.object({ url: z.string() }).optional(),
+  /** What the last command was to end in, and its options. */
+  wants: z.enum(["run", "land", "pr", "drop"]).default("run"),
+  includeBase: z.boolean().default(false),
   repairs: count,
-  reruns: count,
   tries: count,
-  /** Why that command did not get through. An error is a fault, where the rest waits for a decision. */
+  /** Why that command did not get through. Unless it is an error, the ticket waits for the user. */
   obstacle: z
     .object({
       message: z.string(),
       next: z.array(Next).optional(),
       isError: z.boolean(),
+      /** The message is about the loop's state, and is out of date once the loop has moved on. */
       wasNotReady: z.boolean().optional(),
+      wasInterrupted: z.boolean().optional(),
     })
     .optional(),
-  /** Where things were kept. */
-  notes: z.array(z.string()).default([]),
+  /** What else the user should know about that command. */
+  remarks: strings,
+  /** Where work was kept. */
+  notes: strings,
 });
 export type TicketContext = z.output<typeof TicketContext>;
 
@@ -60,3 +80,21 @@ export interface Ticket extends TicketContext {
 }
 
 export const isOver = ({ state }: Ticket): boolean => state === "landed" || state === "dropped";
+
+/** What an actor of the ticket's chart returns. `why` tells the user what is in the way. */
+export interface Outcome<Name extends string = string> {
+  outcome: Name;
+  patch?: Partial<TicketContext>;
+  why?: Message | string;
+  wasNotReady?: boolean;
+}
+
+/** The value that an earlier state of the chart has stored. */
+export function stored<Key extends "surveyed" | "merge">(
+  ticket: TicketContext,
+  key: Key,
+): NonNullable<TicketContext[Key]> {
+  const value = ticket[key];
+  if (!value) throw new Error(`the ticket has no "${key}" yet`);
+  return value;
+}

@@ -9,6 +9,7 @@ import { git, gitOrNothing } from "../git/git.ts";
 import { commitAt, type Repository, requireGit } from "../git/repository.ts";
 import { currentBranch, headOf } from "../git/worktrees.ts";
 import { requireGoal } from "../loop/goal.ts";
+import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { backgroundOf } from "../workspace/background.ts";
 import { isInside } from "../workspace/copy-environment.ts";
 import { isOver, type Ticket, TicketContext } from "./context.ts";
@@ -59,7 +60,9 @@ async function requireFree(repository: Repository, branch: string, others: Ticke
 }
 
 /** Stores new tickets, or gives a Problem in the place of each that cannot be made. None gets its worktree yet. */
-export function createTickets(repository: Repository, orders: Order[]): Promise<(Ticket | Problem)[]> {
+export async function createTickets(repository: Repository, orders: Order[]): Promise<(Ticket | Problem)[]> {
+  // A mistake in a stage's file is refused before any worktree is set up.
+  readStageFiles(repository.dir);
   return withLock([folderOf(repository)], async () => {
     const known = ticketNames(repository).flatMap((name) => readTicket(repository, name) ?? []);
     const branches = (await git(repository.root, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])).split(

@@ -2,13 +2,24 @@ import type { Message } from "../base/message.ts";
 import { lines } from "../base/text.ts";
 import type { Ticket } from "./context.ts";
 
-/** What became of a command to a ticket, beside what its loop says. */
-export const describeTicket = ({ name, base, state, landed, obstacle, notes }: Ticket): Message => ({
+/** What became of the last command to a ticket, apart from what its loop says. */
+export const describeTicket = ({
+  name,
+  base,
+  state,
+  landed,
+  obstacle,
+  remarks,
+  notes,
+  pullRequest,
+}: Ticket): Message => ({
   text: lines(
     landed && `${name} has landed: ${base} is at ${landed.slice(0, 7)}.`,
     state === "dropped" && `${name} is dropped.`,
+    remarks,
     obstacle?.message,
     notes,
+    state === "idle" && !obstacle && pullRequest && `Pull request: ${pullRequest.url}`,
   ),
   next: obstacle?.next,
 });

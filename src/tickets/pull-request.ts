@@ -1,31 +1,22 @@
 import { Problem } from "../base/problem.ts";
 import { lines, oneLine } from "../base/text.ts";
 import { onPath } from "../checks/find.ts";
-import { git, gitOrNothing } from "../git/git.ts";
-import { isAncestor, type Repository } from "../git/repository.ts";
-import { headOf, push } from "../git/worktrees.ts";
+import { gitOrNothing } from "../git/git.ts";
+import type { Repository } from "../git/repository.ts";
+import { push } from "../git/worktrees.ts";
+import { judgedTipOf } from "../loop/context.ts";
 import { asMarkdown } from "../loop/report/markdown.ts";
 import { maskedReport, type Report } from "../loop/report/report.ts";
-import { isClear } from "../loop/report/status.ts";
+import { hasEnded, isClear, phaseOf } from "../loop/report/status.ts";
+import { isResting } from "../loop/store/store.ts";
+import { noteOwnPush } from "../workspace/pushes.ts";
 import { Workspace } from "../workspace/workspace.ts";
-import { isOver, type Ticket } from "./context.ts";
-import { requireWorktree } from "./landing.ts";
-import { loopOf, readTicket } from "./store.ts";
+import { type Outcome, stored, type TicketContext } from "./context.ts";
+import { requireRemote, targetOf } from "./remote.ts";
+import { requireLoop, requireWorktree } from "./worktree.ts";
 
 /** GitHub takes a body of 65,536 characters. */
 const MAX_BODY = 65_000;
-
-async function requireRemote({ root }: Repository, base: string): Promise<string> {
-  const remotes = (await git(root, ["remote"])).split("\n").filter(Boolean);
-  const own = await gitOrNothing(root, ["config", `branch.${base}.remote`]);
-  const remote = [own, "origin", remotes.length === 1 && remotes[0]].find((each) => each && remotes.includes(each));
-  if (remote) return remote;
-  throw new Problem(
-    remotes.length === 0
-      ? "The repository has no remote. Add one with `git remote add origin <url>`."
-      : `${base} follows none of the remotes. Choose one with \`git branch --set-upstream-to <remote>/${base} ${base}\`.`,
-  );
-}
 
 /** `host/owner/name`, if the URL is a forge's. Left to itself, gh would aim at the parent of a fork. */
 export function forgeOf(url: string): string | undefined {
@@ -35,26 +26,13 @@ export function forgeOf(url: string): string | undefined {
   return host && !/^(file:|[./~])/.test(url) && /:/.test(url) ? `${host}/${path}` : undefined;
 }
 
-/** The branch of the last ticket that it comes after, until that has landed or its pull request is merged. */
-async function targetOf(checkout: Repository, { after, base }: Ticket, remote: string): Promise<string> {
-  const open = after.flatMap((name) => readTicket(checkout, name) ?? []).filter((each) => !isOver(each));
-  for (const { name, branch } of open.toReversed()) {
-    if (await isAncestor(checkout, headOf(branch), `refs/remotes/${remote}/${base}`)) continue;
-    if (await git(checkout.root, ["ls-remote", remote, headOf(branch)])) return branch;
-    throw new Problem(
-      `It comes after ${name}, whose branch is not on ${remote}. Run \`loopcraft pr --loop ${name}\` first.`,
-    );
-  }
-  return base;
-}
-
 export function requireGh(dir: string): void {
   if (!onPath("gh", dir))
     throw new Problem("gh is not on the PATH. Install it (https://cli.github.com), and run `gh auth login`.");
 }
 
 interface PullRequest {
-  /** The remote's. */
+  /** The remote's URL. */
   url: string;
   branch: string;
   target: string;
@@ -63,55 +41,62 @@ interface PullRequest {
   isDraft: boolean;
 }
 
-/** Opens a pull request for a branch that is pushed, unless it has one. */
+function bodyOf(report: Report): string {
+  const body = asMarkdown(report);
+  return body.length > MAX_BODY
+    ? `${body.slice(0, body.lastIndexOf("\n", MAX_BODY))}\n\n… \`loopcraft report\` has the rest.`
+    : body;
+}
+
+/** Opens a pull request for a branch that is pushed. If it has one, that gets the present report and draft state. */
 export async function createPullRequest(
   checkout: Repository,
   { url, branch, target, report, isDraft }: PullRequest,
-): Promise<{ address: string; isNew: boolean }> {
-  const body = asMarkdown(report);
+): Promise<{ address: string; remark?: string }> {
   const forge = forgeOf(url);
-  const options = [`--head=${branch}`, `--base=${target}`, `--title=${oneLine(report.goal, 100)}`, "--body-file=-"];
   const { execa } = await import("execa");
-  const { failed, stdout, stderr } = await execa(
-    "gh",
-    ["pr", "create", ...options, ...(forge ? [`--repo=${forge}`] : []), ...(isDraft ? ["--draft"] : [])],
-    {
-      cwd: checkout.root,
-      input:
-        body.length > MAX_BODY
-          ? `${body.slice(0, body.lastIndexOf("\n", MAX_BODY))}\n\n… \`loopcraft report\` has the rest.`
-          : body,
-      reject: false,
-    },
-  );
+  const gh = (args: string[], input = ""): Promise<{ failed: boolean; stdout: string; stderr: string }> =>
+    execa("gh", ["pr", ...args, ...(forge ? [`--repo=${forge}`] : [])], { cwd: checkout.root, input, reject: false });
+  const options = [`--head=${branch}`, `--base=${target}`, `--title=${oneLine(report.goal, 100)}`, "--body-file=-"];
+  const { failed, stdout, stderr } = await gh(["create", ...options, ...(isDraft ? ["--draft"] : [])], bodyOf(report));
   const open = /already exists:?\s+(\S+)/.exec(stderr)?.[1];
-  if (open) return { address: open, isNew: false };
-  if (failed)
+  if (!open && failed)
     throw new Problem(
       lines(`${branch} is pushed, but gh could not open a pull request. Fix that, and run this again.`, stderr),
     );
-  return { address: stdout.trim(), isNew: true };
+  if (!open) return { address: stdout.trim() };
+  const updates = [
+    await gh(["edit", open, "--body-file=-"], bodyOf(report)),
+    await gh(["ready", open, ...(isDraft ? ["--undo"] : [])]),
+  ];
+  const failure = updates.find((each) => each.failed);
+  const how = failure
+    ? `gh could not bring it up to date: ${oneLine(failure.stderr)}`
+    : "It now has the present report.";
+  return { address: open, remark: `${branch} is pushed, and has a pull request already. ${how}` };
 }
 
-/** Pushes the ticket's branch and nothing else, never with force, and opens a pull request. Gives its address. */
-export async function openPullRequest(checkout: Repository, ticket: Ticket): Promise<string> {
-  const { name, branch, base, state, start } = ticket;
-  if (isOver(ticket)) throw new Problem(`${name} has been ${state}, so it has no branch.`);
-  const loop = loopOf(checkout, ticket);
-  const { worktree, tip } = loop ? await requireWorktree(checkout, ticket) : {};
-  if (!loop || !worktree || tip === start?.commit) throw new Problem(`${branch} has no commit of its own yet.`);
-  requireGh(checkout.dir);
+/** Pushes the commit that was judged and nothing else, never with force, and opens a pull request. */
+export async function publish(checkout: Repository, ticket: TicketContext): Promise<Outcome<"published" | "stale">> {
+  const { branch, base } = ticket;
+  const { tip } = stored(ticket, "surveyed");
+  const { worktree } = await requireWorktree(checkout, ticket);
+  const loop = requireLoop(checkout, ticket);
+  const isAsJudged = hasEnded(phaseOf(loop.value)) ? judgedTipOf(loop.context) === tip : isResting(loop);
+  if (!isAsJudged) return { outcome: "stale", why: "The loop has moved on, so nothing was pushed. Try again." };
   const remote = await requireRemote(checkout, base);
-  const target = await targetOf(checkout, ticket, remote);
   const report = await maskedReport(loop, new Workspace(worktree, loop.context.id));
   const url = (await gitOrNothing(checkout.root, ["config", `remote.${remote}.url`])) ?? "";
-  await push(worktree, remote, branch);
-  const { address, isNew } = await createPullRequest(checkout, {
+  const target = (await targetOf(checkout, ticket, remote))?.branch ?? base;
+  noteOwnPush(checkout, tip);
+  await push(worktree, remote, branch, tip);
+  const { address, remark } = await createPullRequest(checkout, {
     url,
     branch,
     target,
     report,
     isDraft: !isClear(loop),
   });
-  return isNew ? address : `${branch} is pushed, and has a pull request already: ${address}`;
+  const remarks = [...ticket.remarks, ...(remark ? [remark] : [])];
+  return { outcome: "published", patch: { pushed: { remote, commit: tip }, pullRequest: { url: address }, remarks } };
 }

@@ -4,18 +4,24 @@ import type { Repository } from "../git/repository.ts";
 import { isOver, type Ticket } from "./context.ts";
 import { createTickets } from "./create.ts";
 import type { TicketFile } from "./files.ts";
+import { isUnderWay } from "./standing.ts";
 import { readTicket, writeTicket } from "./store.ts";
-import { type Handling, handle } from "./ticket.ts";
+import { type Handling, runTicket } from "./ticket.ts";
 
 /** A ticket of a queue, or what kept it from being one. */
 export type Entry = { name: string; after: string[] } & ({ ticket: Ticket } | { problem: string });
 
-/** The ticket that an earlier run has made of this file. One that has no worktree yet takes the file's edits. */
+/** The ticket that an earlier run has made of this file. Once it has a worktree, only its `after` can be edited. */
 async function earlier(checkout: Repository, file: TicketFile): Promise<Ticket | undefined> {
   const ticket = "order" in file ? readTicket(checkout, file.name) : undefined;
   if (!ticket || !("order" in file)) return undefined;
-  if (ticket.setUpAt || isOver(ticket)) return ticket.goal === file.order.goal ? ticket : undefined;
-  const edited = { ...ticket, goal: file.order.goal, plan: file.order.plan, after: file.after };
+  if ((ticket.setUpAt || isOver(ticket)) && ticket.goal !== file.order.goal) return undefined;
+  if (isOver(ticket) || isUnderWay(checkout, ticket)) return ticket;
+  const edited = {
+    ...ticket,
+    ...(!ticket.setUpAt && { goal: file.order.goal, plan: file.order.plan }),
+    after: file.after,
+  };
   writeTicket(checkout, edited);
   return edited;
 }
@@ -41,28 +47,28 @@ export async function enqueue(
   });
 }
 
-interface Run extends Handling {
+interface QueueOptions extends Handling {
   jobs: number;
   land: boolean;
   onEnd(entry: Entry): void;
 }
 
-/** Runs each ticket as far as it goes, once those that it comes after have gone as far as they do. */
+/** Runs each ticket as far as it can go. A ticket starts when its parents have come to rest. */
 export function runQueue(
   checkout: Repository,
   entries: Entry[],
-  { jobs, land, onEnd, ...handling }: Run,
+  { jobs, land, onEnd, ...handling }: QueueOptions,
 ): Promise<Entry[]> {
   const job = pLimit(jobs);
   const ends = new Map<string, Promise<Entry>>();
   async function run(entry: Entry & { ticket: Ticket }): Promise<Entry> {
     const { name, after } = entry;
-    // Every ticket has its promise by the time that this goes on.
+    // After this tick, every ticket's promise is in `ends`.
     await Promise.resolve();
     await Promise.all(after.map((each) => ends.get(each)));
     return job(async () => {
       try {
-        return { name, after, ticket: await handle(checkout, name, { type: "run", land }, handling) };
+        return { name, after, ticket: await runTicket(checkout, name, { type: "run", land }, handling) };
       } catch (error) {
         return { name, after, problem: explained(error) };
       } finally {

@@ -1,51 +1,14 @@
-import { some } from "../base/text.ts";
-import { merge, mergeCommit } from "../git/merge.ts";
-import { isAncestor, type Repository } from "../git/repository.ts";
+import { lines, some } from "../base/text.ts";
+import type { Repository } from "../git/repository.ts";
+import type { AgentCommand } from "../loop/command.ts";
 import type { Driver } from "../loop/driver.ts";
 import { isClear, phaseOf } from "../loop/report/status.ts";
-import type { TicketContext } from "./context.ts";
-import { isCutOff, type Outcome, requireBranch, requireWorktree } from "./landing.ts";
-import { undoSetUp } from "./set-up.ts";
-import { loopOf, readTicket } from "./store.ts";
+import { type Outcome, stored, type TicketContext } from "./context.ts";
+import { isCutOff, whyNotReady } from "./standing.ts";
+import { loopOf } from "./store.ts";
+import { requireLoop, requireWorktree } from "./worktree.ts";
 
-function isDone(checkout: Repository, name: string): boolean {
-  const ticket = readTicket(checkout, name);
-  const loop = ticket && ticket.state !== "dropped" ? loopOf(checkout, ticket) : undefined;
-  // A flag waits for the morning, and holds up only the landing.
-  return Boolean(
-    ticket?.landed ||
-      (loop && phaseOf(loop.value) === "done" && loop.context.plan.steps.every(({ status }) => status === "done")),
-  );
-}
-
-/** The commit that the branch begins with: the base's tip, with the work of the tickets that it comes after. */
-export async function findStart(
-  checkout: Repository,
-  ticket: TicketContext,
-): Promise<Outcome<"found" | "set_up" | "merged" | "held">> {
-  if (ticket.landed) return { outcome: "merged" };
-  if (ticket.setUpAt) return { outcome: "set_up" };
-  await undoSetUp(checkout, ticket);
-  const unfinished = ticket.after.filter((name) => !isDone(checkout, name));
-  if (unfinished.length > 0) return { outcome: "held", why: `It waits for ${some(unfinished)}.` };
-  const base = await requireBranch(checkout, ticket.base, "Bring it back, or drop this loop.");
-  let commit = ticket.carried?.pushed?.tip ?? base;
-  for (const { name, branch } of ticket.after
-    .flatMap((each) => readTicket(checkout, each) ?? [])
-    .filter(({ landed }) => !landed)) {
-    const tip = await requireBranch(checkout, branch, `Bring it back, or take ${name} out of this ticket's "after".`);
-    const { tree, conflicts } = await merge(checkout, commit, tip);
-    if (conflicts.length > 0)
-      return {
-        outcome: "held",
-        why: `It cannot start from ${name}, whose merge has conflicts in ${some(conflicts)}. Land ${name} first.`,
-      };
-    if (await isAncestor(checkout, commit, tip)) commit = tip;
-    else if (!(await isAncestor(checkout, tip, commit)))
-      commit = await mergeCommit(checkout, tree, [commit, tip], `Merge branch '${branch}'`);
-  }
-  return { outcome: "found", patch: { start: { base, commit } } };
-}
+// The states of a ticket in which its loop runs.
 
 /** Starts the loop, or goes on with one that was cut off or has a plan to approve. Any other pause is the user's to end. */
 export async function runLoop(
@@ -65,14 +28,60 @@ export async function runLoop(
   return { outcome: after && isClear(after) ? "finished" : "waits" };
 }
 
+type Repaired = Outcome<"repaired" | "waits">;
+
+/** A repair that the user has paused, skipped or stopped is not tried again until they say so. */
+async function runRepair(
+  checkout: Repository,
+  ticket: TicketContext,
+  command: AgentCommand,
+  number: number,
+  driver: Driver,
+  signal: AbortSignal,
+): Promise<Repaired> {
+  await driver.run({ dir: ticket.dir, snapshot: requireLoop(checkout, ticket) }, command, signal);
+  const loop = requireLoop(checkout, ticket);
+  if (phaseOf(loop.value) !== "done")
+    return { outcome: "waits", why: whyNotReady(checkout, ticket, loop), wasNotReady: true };
+  if (loop.context.plan.steps[number - 1]?.commit) return { outcome: "repaired" };
+  const next = [{ command: "land", loop: ticket.name, purpose: "try again" }];
+  return {
+    outcome: "waits",
+    why: { text: `The merge with ${ticket.base} was given up, so nothing has landed.`, next },
+  };
+}
+
 /** Hands the merge to the loop's agent, as its next step. */
-export async function repair(
+export function repair(
   checkout: Repository,
   ticket: TicketContext,
   driver: Driver,
   signal: AbortSignal,
-): Promise<Outcome<"tried">> {
-  const merge = { commit: ticket.merge?.onto ?? "", why: ticket.obstacle?.message ?? "" };
-  await driver.run({ dir: ticket.dir, snapshot: loopOf(checkout, ticket) }, { type: "merge", merge }, signal);
-  return { outcome: "tried" };
+): Promise<Repaired> {
+  const { base, branch, obstacle } = ticket;
+  const { onto, failingOnBase = [] } = stored(ticket, "merge");
+  const step = {
+    // These are git's own words, which linters of commit messages accept.
+    title: `Merge branch '${base}' into ${branch}`,
+    details: lines(
+      obstacle?.message,
+      failingOnBase.length > 0 && `Failing on ${base} too, and not yours to fix: ${some(failingOnBase)}`,
+    ),
+    merges: onto,
+  };
+  const number = requireLoop(checkout, ticket).context.plan.steps.length + 1;
+  return runRepair(checkout, ticket, { type: "extend", steps: [step], failingOnBase }, number, driver, signal);
+}
+
+/** Goes on with a repair that was paused, cut off or stopped. */
+export function finishRepair(
+  checkout: Repository,
+  ticket: TicketContext,
+  driver: Driver,
+  signal: AbortSignal,
+): Promise<Repaired> {
+  const loop = requireLoop(checkout, ticket);
+  const command: AgentCommand = isCutOff(loop) ? { type: "resume" } : { type: "extend", steps: [] };
+  const number = loop.context.plan.steps.findLastIndex(({ merges }) => merges) + 1;
+  return runRepair(checkout, ticket, command, number, driver, signal);
 }

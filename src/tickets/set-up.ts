@@ -6,7 +6,6 @@ import { FILES } from "../base/files.ts";
 import { union, without } from "../base/lists.ts";
 import { withLock } from "../base/lock.ts";
 import { Problem } from "../base/problem.ts";
-import { runShell } from "../base/shell.ts";
 import { lines, oneLine, some } from "../base/text.ts";
 import { findSetup } from "../checks/setup.ts";
 import type { Config } from "../config/config.ts";
@@ -18,6 +17,7 @@ import { markBackground } from "../workspace/background.ts";
 import { copyEnvironment } from "../workspace/copy-environment.ts";
 import { copyPaths } from "../workspace/copy-files.ts";
 import { isEnvFile } from "../workspace/env-values.ts";
+import { Workspace } from "../workspace/workspace.ts";
 import type { TicketContext } from "./context.ts";
 
 const INCLUDE = ".worktreeinclude";
@@ -27,7 +27,7 @@ const NONE: ReadonlySet<string> = new Set();
 const INSTALLED = ["node_modules", "package.json", "package-lock.json"].map((name) => `.opencode/${name}`);
 
 const filesOf = (repository: Repository): Promise<Snapshot> =>
-  snapshot(repository, { checkOutput: NONE, users: NONE, written: NONE, private: NONE });
+  snapshot(repository, { checkOutput: NONE, userOwnedPaths: NONE, written: NONE, private: NONE });
 
 /** Two of git's commands on worktrees at once race for its config file. */
 const withWorktrees = <T>({ commonDir }: Repository, work: () => Promise<T>): Promise<T> =>
@@ -80,16 +80,22 @@ export async function undoSetUp(checkout: Repository, { root, branch, start }: T
   if (tip) await git(checkout.root, ["update-ref", "-d", headOf(branch), tip]);
 }
 
+async function worktreeAt(dir: string): Promise<Repository> {
+  const worktree = await findRepository(dir);
+  if (!worktree) throw new Problem(`The setup has removed the worktree at ${dir}.`);
+  return worktree;
+}
+
 async function runSetup(
   checkout: Repository,
-  { root, dir }: TicketContext,
+  { name, root, dir }: TicketContext,
   config: Config,
   signal: AbortSignal,
 ): Promise<void> {
   const command = config.setup ?? findSetup(dir);
   if (!command) return;
   const env = { ...copyEnvironment(checkout.root, root, dir), CI: "true" };
-  const { outcome, output } = await runShell(command, {
+  const { outcome, output } = await new Workspace(await worktreeAt(dir), name).exec(command, {
     cwd: dir,
     env,
     timeoutMs: config.checkTimeoutSeconds * 1000,
@@ -129,8 +135,7 @@ async function fill(checkout: Repository, ticket: TicketContext, config: Config,
   const brought = await bringRest(checkout, ticket);
   // What setup has changed or made is no step's work, and stays off the branch.
   await git(root, ["reset", "--hard", "--quiet"]);
-  const worktree = await findRepository(dir);
-  if (!worktree) throw new Problem(`The setup has removed the worktree at ${root}.`);
+  const worktree = await worktreeAt(dir);
   const own = union((await filesOf(worktree)).added, brought);
   const lacks = await describeLacks(checkout, included);
   markBackground(worktree.gitDir, {

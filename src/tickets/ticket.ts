@@ -1,41 +1,33 @@
-import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { waitFor } from "xstate";
 import { awaitLock, holderOf, isHeld } from "../base/lock.ts";
-import { Problem } from "../base/problem.ts";
-import { type Chart, readChart, statesOf } from "../chart/chart.ts";
+import { orNothing, Problem } from "../base/problem.ts";
+import { leaveRequest, listen } from "../base/requests.ts";
 import { compile } from "../chart/compile.ts";
 import { activeNames, restore } from "../chart/restore.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Driver } from "../loop/driver.ts";
 import { isOver, type Ticket, TicketContext } from "./context.ts";
 import { type TicketEvent, ticketImplementations, type World } from "./machine.ts";
-import { folderOf, requireTicket, writeTicket } from "./store.ts";
+import { isUnderWay, lockOf, tagsOfState, ticketChart } from "./standing.ts";
+import { requireTicket, writeTicket } from "./store.ts";
 
-/** The process that ran a loop lets go of its ticket a moment after the loop has come to rest. */
+// Running a ticket's chart. One process at a time does this, and another can interrupt it.
+
+/** The process that ran a loop releases its ticket a moment after the loop has come to rest. */
 const HANDOVER_MS = 3000;
-
-const chart: Chart = readChart("ticket");
-
-/** What a ticket is doing, in the chart's own words. */
-export const activityOfTicket = ({ state }: Ticket): string =>
-  statesOf(chart.root).find(({ name }) => name === state)?.description ?? "";
-
-const lockOf = (checkout: Repository, name: string): string => join(folderOf(checkout, name), "ticket");
-
-/** Whether a process is following the ticket's chart. One that was cut off is idle, whatever its file says. */
-export const isUnderWay = (checkout: Repository, ticket: Ticket): boolean =>
-  !isOver(ticket) && ticket.state !== "idle" && isHeld(lockOf(checkout, ticket.name));
+const WIND_DOWN_MS = 60_000;
 
 export interface Handling {
   driver: Driver;
   /** Halts the ticket where it is. */
   signal?: AbortSignal;
-  /** Hears of each state, before its actor begins. */
+  /** Is told of each state, before its actor begins. */
   onChange?(ticket: Ticket): void;
 }
 
-async function run(
+async function runChart(
   checkout: Repository,
   stored: Ticket,
   command: TicketEvent,
@@ -43,39 +35,52 @@ async function run(
 ): Promise<Ticket> {
   const world: World = { checkout, driver };
   const oneAtATime = pLimit(1);
-  const endTurn = (): void => {
-    world.turn?.();
-    world.turn = undefined;
-  };
-  const words = ticketImplementations(
-    // An actor waits for the one before it to wind down, and for the state that started it to be stored.
+  // An actor waits for the one before it to wind down, and for its own state to be stored.
+  const implementations = ticketImplementations(
+    world,
     (work) => (context, aborted) =>
-      oneAtATime(() =>
-        save()
-          .then(() => aborted.throwIfAborted())
-          .then(() => work(world, context, aborted)),
-      ),
-    endTurn,
+      oneAtATime(() => {
+        aborted.throwIfAborted();
+        save();
+        onChange?.(current());
+        return work(world, context, aborted);
+      }),
   );
-  const actor = restore(compile(chart, words), { open: "idle" }, TicketContext.parse(stored));
-  async function save(): Promise<Ticket> {
-    const { value, context } = actor.getSnapshot();
-    const ticket = { ...context, state: activeNames(value).at(-1) };
-    writeTicket(checkout, ticket);
-    onChange?.(ticket);
-    return ticket;
+  const machine = restore(
+    compile(ticketChart, implementations),
+    { open: { idle: "not_started" } },
+    TicketContext.parse(stored),
+  );
+  function current(): Ticket {
+    const { value, context } = machine.getSnapshot();
+    const states = activeNames(value);
+    return { ...context, state: states.includes("idle") ? "idle" : states.at(-1) };
   }
-  const halt = (): void => actor.send({ type: "halt" });
-  actor.start();
-  if (!signal?.aborted) actor.send(command);
-  signal?.addEventListener("abort", halt);
-  await waitFor(actor, (snapshot) => snapshot.hasTag("resting"));
-  signal?.removeEventListener("abort", halt);
-  return oneAtATime(save).finally(() => actor.stop());
+  const save = (): void => writeTicket(checkout, current());
+  // Whoever interrupts reads the file next, so it is written at once.
+  const sendAndSave = (type: "halt" | "interrupt"): void => {
+    machine.send({ type });
+    orNothing(save);
+  };
+  const halt = (): void => sendAndSave("halt");
+  const stopListening = listen(lockOf(checkout, stored.name), () => sendAndSave("interrupt"));
+  try {
+    machine.start();
+    if (!signal?.aborted) machine.send(command);
+    signal?.addEventListener("abort", halt);
+    await waitFor(machine, (snapshot) => snapshot.hasTag("resting"));
+    await oneAtATime(save);
+    onChange?.(current());
+    return current();
+  } finally {
+    signal?.removeEventListener("abort", halt);
+    stopListening();
+    machine.stop();
+  }
 }
 
-/** Gives a ticket a command, and follows its chart until that rests. One process at a time does this. */
-export async function handle(
+/** Sends a ticket a command, and runs its chart until that rests. */
+export async function runTicket(
   checkout: Repository,
   name: string,
   command: TicketEvent,
@@ -92,8 +97,26 @@ export async function handle(
     );
   try {
     const stored = requireTicket(checkout, name);
-    return isOver(stored) ? stored : await run(checkout, stored, command, handling);
+    return isOver(stored) ? stored : await runChart(checkout, stored, command, handling);
   } finally {
     release();
   }
+}
+
+/**
+ * Keeps a ticket from landing or pushing, if a process is about to do that. If that had begun, this waits until the
+ * process has let go, and returns the ticket. The ticket may then have landed after all.
+ */
+export async function interruptTicket(checkout: Repository, name: string): Promise<Ticket | undefined> {
+  const ticket = requireTicket(checkout, name);
+  if (!isUnderWay(checkout, ticket) || !["land", "pr"].includes(ticket.wants)) return undefined;
+  const lock = lockOf(checkout, name);
+  const isTaken = await leaveRequest(lock, "interrupt");
+  if (isTaken && tagsOfState(requireTicket(checkout, name).state).includes("before_landing")) return undefined;
+  for (const end = Date.now() + WIND_DOWN_MS; isHeld(lock); await sleep(25))
+    if (!isTaken || Date.now() > end)
+      throw new Problem(
+        `Process ${holderOf(lock)} is landing or pushing ${name}, and has not stopped. End that process.`,
+      );
+  return requireTicket(checkout, name);
 }

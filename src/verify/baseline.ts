@@ -1,29 +1,23 @@
 import type { Check } from "../checks/find.ts";
 import { isReadable } from "../checks/ratchet.ts";
 import type { Snapshot } from "../git/worktree.ts";
-import { type Run, type Runner, run } from "./run-checks.ts";
+import { type LoggedRun, type Runner, runEach } from "./run-checks.ts";
 
-export async function runEach(runner: Runner, checks: Check[], where?: Parameters<typeof run>[2]): Promise<Run[]> {
-  const runs: Run[] = [];
-  for (const check of checks) runs.push(await run(runner, check, where));
-  return runs;
-}
-
-/** What fails with the agent's work in the files may be the agent's doing, so it is not known to have failed before. */
-const withoutFailures = (each: Run): Run => ({
+/** The agent's unjudged work may have caused these failures, so they must not count as failures of the baseline. */
+const withoutFailures = (each: LoggedRun): LoggedRun => ({
   ...each,
   outcome: isReadable(each) ? "passed" : each.outcome,
   tests: each.tests?.filter(({ status }) => status !== "failed"),
   lint: each.lint && [],
 });
 
-/** Runs every check on `base`. Where the files hold unjudged work of the agent's, that takes a copy. */
+/** Runs every check on `base`. If the work tree holds the agent's unjudged work, the checks run in the copy. */
 export async function runBaseline(
   runner: Runner,
   checks: Check[],
   base: string,
   now: Snapshot,
-): Promise<{ runs: Run[]; after: Snapshot }> {
+): Promise<{ runs: LoggedRun[]; after: Snapshot }> {
   const { workspace, signal } = runner;
   const isClean = now.tree === base;
   const inCopy = isClean
@@ -33,6 +27,6 @@ export async function runBaseline(
         .use(base, (dir, { env }) => runEach(runner, checks, { dir, env }), signal)
         .catch(() => undefined);
   if (inCopy?.every(isReadable)) return { runs: inCopy, after: now };
-  const { result, after } = await workspace.whileChecking(now, () => runEach(runner, checks));
+  const { result, after } = await workspace.whileChecking({ ...now, restores: true }, () => runEach(runner, checks));
   return { runs: isClean ? result : result.map(withoutFailures), after };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Check } from "../checks/find.ts";
 import type { Known } from "../checks/ratchet.ts";
 
 /** Something that a stage has to say: a failing test, a weakened one, a hook's refusal. */
@@ -9,19 +10,20 @@ export const Finding = z.object({
   file: z.string().optional(),
   line: z.number().optional(),
   message: z.string(),
-  /** The lines that it is about, before and after the step. */
+  /** The lines that the finding is about, before and after the step. */
   old: z.string().optional(),
   new: z.string().optional(),
   fix: z.string().optional(),
   /**
-   * A refusal fails the stage. A doubt and a reminder are put to the agent once; if they stand, the doubt is for the
-   * user to accept, and the reminder is a caveat: a line in the report.
+   * A refusal fails the stage. The agent is asked once about a doubt or a reminder. If it then stands, the user must
+   * accept the doubt, and the reminder becomes a caveat, which is a line in the report. A flag goes straight to the user.
    */
-  strength: z.enum(["refusal", "doubt", "reminder", "caveat"]).default("refusal"),
-  /** The same for the same fault. Present where the user may accept it. */
+  strength: z.enum(["refusal", "doubt", "flag", "reminder", "caveat"]).default("refusal"),
+  /** Identifies the finding across attempts. Only a finding that the user may accept has a key. */
   key: z.string().optional(),
-  /** Of a check's failure: what failed, and whether it passed before, so that it may be a flake. */
+  /** For a check's failure, what failed. For a reviewer's finding, "objection". */
   kind: z.string().optional(),
+  /** The failure may be a flake, since the same thing passed before. */
   passedBefore: z.boolean().optional(),
 });
 export type Finding = z.output<typeof Finding>;
@@ -31,21 +33,27 @@ export const Acceptance = z.object({
   stage: z.string(),
   key: z.string(),
   file: z.string().optional(),
-  /** For the reviewer, who would otherwise raise it again in other words. */
+  /** An objection's text. The reviewer is shown it, and would otherwise raise it again in other words. */
   message: z.string().optional(),
 });
 export type Acceptance = z.output<typeof Acceptance>;
+
+export const isAccepted = (accepted: Acceptance[], stage: string, { key }: Pick<Finding, "key">): boolean =>
+  accepted.some((each) => each.stage === stage && each.key === key);
+
+/** The source of a caveat which says that the final checks fail, and that the user has accepted that. */
+export const ACCEPTED = "accepted";
 
 export const Results = z.record(z.string(), z.custom<Known>());
 export type Results = z.output<typeof Results>;
 
 const TestRef = z.object({ file: z.string(), name: z.string(), title: z.string() });
 
-/** A changed test, and the doubt that it is unless its version in `base` passes on the new code. */
+/** A changed test. `finding` is raised unless the test's version in `base` passes on the new code. */
 export const OldTest = z.object({ base: z.string(), test: TestRef, finding: Finding });
 export type OldTest = z.output<typeof OldTest>;
 
-/** What reading cannot decide. */
+/** What the inspector cannot decide by reading, and leaves to the experiments. */
 const Undecided = z.object({
   rewritten: z.array(OldTest),
   /** New tests, and the source that they are to be run without. */
@@ -68,17 +76,22 @@ export const Evidence = z.object({
   tree: z.string(),
   outcome: z.enum(["pass", "fail", "not measured"]),
   findings: z.array(Finding),
-  /** Why it was not measured. */
+  /** Why the stage could not measure. */
   why: z.string().optional(),
   /** What the experiments showed, or why there was none, for the report. */
   lines: z.array(z.string()).optional(),
-  /** Where the whole output is. */
+  /** The path of the log with the whole output. */
   log: z.string().optional(),
   /** For the later stages: files whose tests may vanish, and what needs an experiment. */
   changedTests: z.array(z.string()).optional(),
   undecided: Undecided.optional(),
-  /** By check, what it gave. */
+  /** The project's checks that were run, and their results by name. */
+  checks: z.array(z.custom<Check>()).optional(),
   results: Results.optional(),
+  /** The commands that failed for another reason than a named test. */
+  brokenCommands: z.array(z.string()).optional(),
+  /** The ids of the failures that the base has too. */
+  failingOnBase: z.array(z.string()).optional(),
   /** The changed tests whose old versions passed. */
   stillPassing: z.array(OldTest).optional(),
   mutants: Mutants.optional(),

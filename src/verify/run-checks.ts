@@ -4,62 +4,110 @@ import picomatch from "picomatch";
 import { cut } from "../base/excerpt.ts";
 import { FILES, inStore } from "../base/files.ts";
 import { orNothing } from "../base/problem.ts";
+import type { Exec } from "../base/shell.ts";
 import { lines } from "../base/text.ts";
 import { type Check, toCheck } from "../checks/find.ts";
-import { type Allowances, type Failure, judge, remember } from "../checks/ratchet.ts";
+import { type Allowances, type Failure, remember } from "../checks/ratchet.ts";
 import { type CheckOptions, type CheckRun, runCheck } from "../checks/run.ts";
 import type { Config } from "../config/config.ts";
 import { inCheckTurn } from "../workspace/lock.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { Results } from "./evidence.ts";
+import type { Finding, Results } from "./evidence.ts";
+import type { Change, Tools } from "./stage.ts";
 
-// Running a loop's checks, and holding their results against what is known.
+// Running a loop's checks, with a log of each.
 
-export type Run = CheckRun & { log: string };
+export type LoggedRun = CheckRun & { log: string };
 
-/** How to run a loop's checks. */
 export interface Runner {
   workspace: Workspace;
+  exec: Exec;
   config: Config;
   /** By check, how long it took at the baseline. */
   ms: Record<string, number>;
-  /** The commit that the work began from, for tools that read a diff. */
-  since?: string;
-  /** Names the logs. */
+  /** The name of the log files. */
   label: string;
   signal: AbortSignal;
 }
 
-export const timeLimit = ({ config, ms }: Pick<Runner, "config" | "ms">, { name }: Check): number =>
+export const runnerFor = ({ config, plan, label }: Change, tools: Tools, signal: AbortSignal): Runner => ({
+  ...tools,
+  config,
+  ms: plan.ms,
+  label,
+  signal,
+});
+
+export const timeLimit = ({ config, ms }: Pick<Runner, "config" | "ms">, { name }: Pick<Check, "name">): number =>
   Math.max(config.checkTimeoutSeconds * 1000, 3 * (ms[name] ?? 0));
 
-type Where = Pick<CheckOptions, "dir" | "env">;
+/** The folder that a command runs in, and the variables that it needs there. */
+export type Folder = Pick<CheckOptions, "dir" | "env">;
 
-function inWorkspace({ workspace, since }: Runner): Where {
-  const { root, prefix, dir } = workspace.repository;
-  const notes = workspace.record.facts.private.find((path) => path === prefix + FILES.architecture);
-  return { dir, env: { LOOPCRAFT_BASE: since, LOOPCRAFT_PRIVATE: notes && join(root, notes) } };
+function workTreeOf({ repository: { root, prefix, dir }, record }: Workspace): Folder {
+  const notes = record.facts.private.find((path) => path === prefix + FILES.architecture);
+  return { dir, env: { LOOPCRAFT_PRIVATE: notes && join(root, notes) } };
 }
 
-export async function run(runner: Runner, check: Check, where: Where = inWorkspace(runner)): Promise<Run> {
-  const { workspace, config, label, signal } = runner;
-  const path = [
-    "loops",
-    workspace.loop,
-    "logs",
-    `${label}-${check.name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 40)}.log`,
-  ];
+/** Runs `work` where the change's files are: in the work tree, or else in a copy that was set up on that very tree. */
+export function inFolderOf<T>(
+  { workTree, tree, commit = tree }: Pick<Change, "workTree" | "tree" | "commit">,
+  { workspace, config, signal }: Runner,
+  work: (folder: Folder) => Promise<T>,
+): Promise<T> {
+  if (workTree) return work(workTreeOf(workspace));
+  const copy = workspace.copyFor(config);
+  return copy.use(commit, (dir, { env }) => work({ dir, env }), signal, { fresh: copy.installedOn !== commit });
+}
+
+/** Runs a command with a log file, when no other loop of the repository is running its checks. */
+export async function withLog<T>(
+  { workspace, config, label, signal }: Runner,
+  name: string,
+  run: (logFile: string) => Promise<T>,
+): Promise<T & { log: string }> {
+  const path = ["loops", workspace.loop, "logs", `${label}-${name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 40)}.log`];
   const logFile = inStore(workspace.dir, ...path);
-  const result = await inCheckTurn(workspace.repository, config.concurrentChecks, signal, () =>
-    runCheck(check, { ...where, timeoutMs: timeLimit(runner, check), signal, logFile }),
-  );
+  const result = await inCheckTurn(workspace.repository, config.concurrentChecks, signal, () => run(logFile));
   return { ...result, log: [FILES.store, ...path].join("/") };
 }
 
-export const resultsOf = (runs: Run[]): Results =>
+export function runLogged(runner: Runner, check: Check, folder = workTreeOf(runner.workspace)): Promise<LoggedRun> {
+  const { exec, signal } = runner;
+  const timeoutMs = timeLimit(runner, check);
+  return withLog(runner, check.name, (logFile) => runCheck(check, { ...folder, exec, timeoutMs, signal, logFile }));
+}
+
+export async function runEach(runner: Runner, checks: Check[], folder?: Folder): Promise<LoggedRun[]> {
+  const runs: LoggedRun[] = [];
+  for (const check of checks) runs.push(await runLogged(runner, check, folder));
+  return runs;
+}
+
+/** The steps' own commands as checks, less those that the project runs anyway. */
+export const stepChecks = (own: string[], checks: Check[]): Check[] =>
+  own
+    .filter((command) => !checks.some((check) => check.command === command))
+    .map((command, index) => toCheck(index === 0 ? "step" : `step-${index + 1}`, command));
+
+export const resultsOf = (runs: CheckRun[]): Results =>
   Object.fromEntries(runs.map((each) => [each.check.name, remember(each)]));
 
-export function describeUnusable({ check, outcome, output }: Run): string {
+/** Names a failure in the same way on any tree. A test is the same test whichever check runs it. */
+export function failureId({ kind, check, file, name, message }: Failure): string {
+  if (name === check) return `the check "${check}"${kind === "exit" ? "" : ` (${kind})`}`;
+  return [file, name, kind === "lint" && message, kind === "gone" && "(not run)"].filter(Boolean).join(" ");
+}
+
+export const asRefusal = ({ check, name, ...rest }: Failure, key?: string): Finding => ({
+  ...rest,
+  source: check,
+  name: name === check ? "" : name,
+  strength: "refusal",
+  key,
+});
+
+export function describeUnusable({ check, outcome, output }: CheckRun): string {
   const what = {
     missing: 'was not found. Install it, or set "checks"',
     timeout: 'did not end in time. Raise "checkTimeoutSeconds", or set "checks"',
@@ -68,7 +116,7 @@ export function describeUnusable({ check, outcome, output }: Run): string {
   return lines(`\`${check.command}\` ${cause} in ${FILES.config}.`, cut(output, 600));
 }
 
-/** Whether tests may vanish from a file: one that the plan `named`, from the project, or one of `paths`, from the root. */
+/** Tests may vanish from the files that the plan has `named`, from the project's folder, and from `paths`, from the root. */
 export function mayChange(prefix: string, named: string[], paths: string[]): Allowances["mayChange"] {
   const fromRoot = paths.map((path) => relative(`/${prefix}`, `/${path}`));
   const all = [...named.map((path) => path.replace(/^\.\/|\/$/g, "")), ...fromRoot].filter(Boolean);
@@ -83,7 +131,7 @@ export function mayChange(prefix: string, named: string[], paths: string[]): All
       : matches(file) || all.some((path) => path === file || isInGoPackage(path, file));
 }
 
-/** Reads the project's files in `dir`. Where a runner names no file, no name counts as computed. */
+/** A test's name is computed if its file in `dir` does not contain it. A test with no file is never computed. */
 export function isComputed(dir: string): Allowances["isComputed"] {
   const texts = new Map<string, string | undefined>();
   const read = (file: string): string | undefined => orNothing(() => readFileSync(join(dir, file), "utf8"));
@@ -92,49 +140,4 @@ export function isComputed(dir: string): Allowances["isComputed"] {
     if (!texts.has(file)) texts.set(file, read(file));
     return texts.get(file)?.includes(name.split(/ > |::/).at(-1) ?? "") === false;
   };
-}
-
-export interface Task {
-  /** Steps' own commands. */
-  own: string[];
-  checks: Check[];
-  known: Results;
-  allowances: Allowances;
-  /** Whether the user has accepted a failure, so that the checks behind it are still run. */
-  isAccepted(failure: Failure, check: Check): boolean;
-}
-
-/** A project's check is held against what it gave before. A step's own must pass, and test something. */
-function failuresOf(result: Run, { own, checks, known, allowances }: Task): Failure[] {
-  const { check, tests } = result;
-  const isProjects = checks.includes(check);
-  const tolerate = allowances.tolerate && !own.includes(check.command);
-  const failures = judge(result, isProjects ? known[check.name] : undefined, { ...allowances, tolerate });
-  const isIdle = !isProjects && failures.length === 0 && tests?.every(({ status }) => status === "skipped");
-  const message = `\`${check.command}\` ran no test.`;
-  return isIdle
-    ? [{ check: check.name, kind: "incomplete", name: check.name, message, passedBefore: false }]
-    : failures;
-}
-
-export interface Runs {
-  runs: Run[];
-  /** Those of the last run. */
-  failures: Failure[];
-  accepted: Failure[];
-}
-
-/** Runs the steps' own commands and then the project's checks, each once, up to the first that fails. */
-export async function runChecks(runner: Runner, task: Task): Promise<Runs> {
-  const apart = task.own.filter((command) => !task.checks.some((check) => check.command === command));
-  const [runs, accepted]: [Run[], Failure[]] = [[], []];
-  for (const check of [...apart.map((command) => toCheck("step", command)), ...task.checks]) {
-    const result = await run(runner, check);
-    const all = failuresOf(result, task);
-    const failures = all.filter((failure) => !task.isAccepted(failure, check));
-    runs.push(result);
-    accepted.push(...all.filter((failure) => task.isAccepted(failure, check)));
-    if (failures.length > 0) return { runs, failures, accepted };
-  }
-  return { runs, failures: [], accepted };
 }

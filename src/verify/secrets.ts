@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import { gitOrNothing } from "../git/git.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { Finding } from "./evidence.ts";
 
 export interface Secret {
   kind: string;
@@ -30,7 +31,7 @@ export async function findSecrets(filePath: string, content: string): Promise<Se
   }));
 }
 
-/** Those of the values that no file of the tree holds: one that is committed already is no secret. */
+/** The values that are in no file of the tree. A value that is committed already is not a secret. */
 export async function notIn(root: string, tree: string, values: string[]): Promise<string[]> {
   const lacking: string[] = [];
   for (const input of values)
@@ -61,6 +62,16 @@ export async function maskAll(
 
 export const mask = async (text: string, workspace: Workspace): Promise<string> =>
   (await maskAll([text], workspace))[0] ?? "";
+
+/** Findings reach reports and notifications, so their secrets are masked. */
+export async function maskFindings(workspace: Workspace, findings: Finding[]): Promise<Finding[]> {
+  const texts = findings.flatMap((each) => [each.name, each.message, each.old ?? "", each.new ?? ""]);
+  const safe = await maskAll(texts, workspace);
+  return findings.map((each, index) => {
+    const [name = "", message = "", old, now] = safe.slice(4 * index, 4 * index + 4);
+    return { ...each, name, message, old: old || undefined, new: now || undefined };
+  });
+}
 
 /** Data as JSON, with the secrets in its strings masked. */
 export async function maskedJson(data: object, workspace?: Workspace, more?: string[]): Promise<string> {

@@ -1,50 +1,56 @@
 import { z } from "zod";
 import { cut } from "../base/excerpt.ts";
 import { FILES } from "../base/files.ts";
+import { grouped } from "../base/grouped.ts";
+import { union } from "../base/lists.ts";
 import { counted, some } from "../base/text.ts";
 import { fingerprint } from "../checks/ratchet.ts";
 import { Acceptance, type Evidence, Finding, findingsIn, placeOf, quoteOf } from "./evidence.ts";
-import { EMPTY } from "./inspect.ts";
+import { EMPTY } from "./stages/inspector.ts";
+import { AT_THE_END, HEADLINES, listsFailures, NO_CHANGE, quotesTool } from "./stages/traits.ts";
 
-/** What failed, at the first stage that had something to refuse. */
+/** Why the gate refused, trimmed to what the agent or the user can take in. */
 export const Verdict = z.object({
-  /** The stage's name; `empty` for a step that changed nothing, and `hook` for a commit that was refused. */
   stage: z.string(),
-  /** The first few, of `count`. */
+  /** The first few findings. There are `count` in all. */
   faults: z.array(Finding),
   count: z.number(),
-  /** Those of all the faults that the user may accept. */
+  /** Of all the findings, those that the user may accept. */
   acceptable: z.array(Acceptance),
   fingerprint: z.string(),
   log: z.string().optional(),
 });
 export type Verdict = z.output<typeof Verdict>;
 
-/** A correction is for one sitting: the first few failures, and more of the findings, which are short. */
+/** How many are shown. A check's failures are long, and other findings are short. */
 const SHOWN = { failures: 8, findings: 30 };
 const CHARACTERS = 6000;
 
-const ranChecks = (stage: string): boolean => stage === "checks" || stage === "final";
-
 const OWN_FILES = [FILES.state, FILES.plan, `${FILES.store}/`];
 
-/** A formatter or spelling check may object to files that the agent cannot mend. */
+/** A formatter or spelling check may object to LoopCraft's own files, which the agent cannot change. */
 function fixOf(stage: string, { fix, file, message }: Finding): string | undefined {
-  const isTool = ranChecks(stage) || stage === "hook";
-  if (!isTool || !OWN_FILES.some((own) => `${file} ${message}`.includes(own))) return fix;
+  if (!quotesTool(stage) || !OWN_FILES.some((own) => `${file} ${message}`.includes(own))) return fix;
   return `${OWN_FILES.join(", ")} are LoopCraft's, and are never committed. Leave them as they are, and add them to what this tool ignores.`;
 }
 
-/** These findings of a stage as a verdict, trimmed to what matters. */
+/** Each check or rule that found something is shown at least once. */
+function shownOf(stage: string, all: Finding[]): Finding[] {
+  const firstOfEach = [...grouped(all, ({ source }) => source).values()].flatMap((group) => group.slice(0, 1));
+  const most = Math.max(firstOfEach.length, listsFailures(stage) ? SHOWN.failures : SHOWN.findings);
+  const shown = new Set(union(firstOfEach, all).slice(0, most));
+  return all.filter((finding) => shown.has(finding));
+}
+
 export function verdictOn(stage: string, all: Finding[], log?: string): Verdict {
-  const first = all.slice(0, ranChecks(stage) ? SHOWN.failures : SHOWN.findings);
-  const each = Math.max(600, Math.floor(CHARACTERS / first.length));
+  const shown = shownOf(stage, all);
+  const each = Math.max(600, Math.floor(CHARACTERS / shown.length));
   return {
-    stage: all[0]?.key === EMPTY.key ? "empty" : stage,
-    faults: first.map((fault) => ({ ...fault, message: cut(fault.message, each), fix: fixOf(stage, fault) })),
+    stage: all[0]?.key === EMPTY.key ? NO_CHANGE : stage,
+    faults: shown.map((finding) => ({ ...finding, message: cut(finding.message, each), fix: fixOf(stage, finding) })),
     count: all.length,
-    acceptable: all.flatMap(({ source, key, file, message }) =>
-      key ? { stage, key, file, ...(source === "review" && { message }) } : [],
+    acceptable: all.flatMap(({ kind, key, file, message }) =>
+      key ? { stage, key, file, ...(kind === "objection" && { message }) } : [],
     ),
     fingerprint: fingerprint(all),
     log,
@@ -54,25 +60,29 @@ export function verdictOn(stage: string, all: Finding[], log?: string): Verdict 
 export const verdictOf = (evidence: Evidence): Verdict =>
   verdictOn(evidence.stage, findingsIn([evidence], "refusal"), evidence.log);
 
-/** The doubts of all stages as one verdict. Each is accepted in the name of its own stage. */
-export const doubtsIn = (evidence: Evidence[]): Verdict => ({
-  ...verdictOn("doubt", findingsIn(evidence, "doubt")),
-  acceptable: evidence.flatMap((each) => verdictOn(each.stage, findingsIn([each], "doubt")).acceptable),
-});
+/** The findings of several stages as one verdict. Each finding is accepted in the name of its own stage. */
+function together(name: string, evidence: Evidence[], strength: Finding["strength"]): Verdict {
+  const logs = evidence.flatMap((each) => (findingsIn([each], strength).length > 0 && each.log) || []);
+  return {
+    ...verdictOn(name, findingsIn(evidence, strength), logs.join(", ") || undefined),
+    acceptable: evidence.flatMap((each) => verdictOn(each.stage, findingsIn([each], strength)).acceptable),
+  };
+}
+
+export const doubtsIn = (evidence: Evidence[]): Verdict => together("doubt", evidence, "doubt");
+
+export const refusalsIn = (evidence: Evidence[]): Verdict => together(AT_THE_END, evidence, "refusal");
 
 export function headline({ stage, faults, count }: Verdict): string {
   const names = some([...new Set(faults.map(({ name, source }) => name || source))], 3);
-  if (stage === "empty") return "no file was changed";
-  if (stage === "hook") return "the pre-commit hook refused";
-  if (stage === "review") return "the review objected";
-  return `${counted(count, ranChecks(stage) ? "failure" : "finding")} (${cut(names, 200)})`;
+  return HEADLINES[stage] ?? `${counted(count, listsFailures(stage) ? "failure" : "finding")} (${cut(names, 200)})`;
 }
 
-/** The faults as the user reads them, each message cut to `characters`. */
-export function describeFaults({ faults, count, log }: Verdict, characters = 500): string {
-  const line = (fault: Finding): string =>
-    `- ${placeOf(fault)}${fault.name && `${fault.name} `}[${fault.source}] ${cut(fault.message, characters)}\n${quoteOf(fault)}`.trimEnd();
+/** The findings as the user reads them. Each message is cut to `characters`. */
+export function describeFindings({ faults, count, log }: Verdict, characters = 500): string {
+  const line = (each: Finding): string =>
+    `- ${placeOf(each)}${each.name && `${each.name} `}[${each.source}] ${cut(each.message, characters)}\n${quoteOf(each)}`.trimEnd();
   const rest = count > faults.length ? [`… and ${count - faults.length} more.`] : [];
-  const lines = faults.map((fault) => line(fault).replace(/\n+/g, "\n    "));
+  const lines = faults.map((each) => line(each).replace(/\n+/g, "\n    "));
   return [...lines, ...rest, ...(log ? [`Full output: ${log}`] : [])].join("\n");
 }

@@ -2,7 +2,8 @@ import { addAbortSignal, Readable } from "node:stream";
 import type { AnyActorRef, SnapshotStatus } from "xstate";
 import type { Chart } from "../chart/chart.ts";
 import { chartOf } from "../functions/run/lifecycle.ts";
-import { chart, hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
+import { chartWith } from "../loop/chart.ts";
+import { hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
 import { type Project, type StoredState, watchStoredState } from "./stored-state.ts";
 
 /** A reader that falls this many updates behind is disconnected. It reconnects, and starts from the current state. */
@@ -47,6 +48,7 @@ export const liveUpdates =
 function* updatesIn({ snapshot, runs }: StoredState): Generator<ActorUpdate> {
   if (snapshot) {
     const status = hasEnded(phaseOf(snapshot.value)) ? "done" : "active";
+    const chart = chartWith(snapshot.context.task.stages);
     yield { id: snapshot.context.id, name: "loop", chart, snapshot: { ...snapshot, status } };
   }
   for (const { session, name, rules, snapshot } of runs) {

@@ -4,12 +4,12 @@ import type { Loops } from "../commands/loops.ts";
 import type { Functions } from "../functions/functions.ts";
 import { ROUNDS } from "../functions/rounds/rounds.ts";
 import { CONTINUATION } from "../functions/run/continuation.ts";
+import { chartWith } from "../loop/chart.ts";
 import type { Loop } from "../loop/loop.ts";
-import { chart } from "../loop/report/status.ts";
 import { type ActorUpdates, liveUpdates, type Track } from "./actor-updates.ts";
 
 function trackLoops(loops: Loops, track: Track): () => void {
-  const opened = ({ actor }: Loop): void => track(actor, chart, "loop");
+  const opened = ({ actor, snapshot }: Loop): void => track(actor, chartWith(snapshot.context.task.stages), "loop");
   if (loops.loop) opened(loops.loop);
   loops.on("opened", opened);
   return () => loops.off("opened", opened);

@@ -1,10 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join, relative, sep } from "node:path";
-import { WINDOWS } from "../base/group.ts";
 import { variables } from "../base/variables.ts";
 import type { Environment } from "../checks/probes.ts";
-
-const VENV_BIN = WINDOWS ? "Scripts" : "bin";
 
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
@@ -28,7 +25,7 @@ export function copyEnvironment(original: string, root: string, dir: string): En
     (variables()[name]?.split(delimiter) ?? []).map((path) =>
       isInside(original, path) ? join(root, relative(original, path)) : path,
     );
-  const venv = join(dir, ".venv", VENV_BIN);
+  const venv = join(dir, ".venv", "bin");
   return {
     ...Object.fromEntries(UNSET.map((name) => [name, undefined])),
     PATH: [...(existsSync(venv) ? [venv] : []), ...moved("PATH")].join(delimiter),

@@ -4,37 +4,33 @@ import { Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
 import { writeText } from "../base/write.ts";
 
-const Failure = z.object({
-  command: z.string(),
-  tree: z.string(),
-  outcome: z.enum(["failed", "timeout", "missing"]),
-  output: z.string(),
-  ms: z.number(),
-});
-type Failure = z.infer<typeof Failure>;
+interface SetupFailure {
+  command: string;
+  tree: string;
+  outcome: "failed" | "timeout" | "missing";
+  output: string;
+  ms: number;
+}
 
-/** What setup has done in a copy. `manifests` and the keys of `failures` are hashes of the manifests. */
-const State = z.object({
-  /** Absent while setup runs, so that half an install is never trusted. */
-  installed: z.object({ manifests: z.string(), paths: z.array(z.string()) }).optional(),
-  failures: z.record(z.string(), Failure),
+/** What setup has installed in a copy. It is not stored while setup runs, so half an install is never trusted. */
+const Install = z.object({
+  /** A hash of the manifests that setup ran with. */
+  manifests: z.string(),
+  paths: z.array(z.string()),
 });
-export type State = z.infer<typeof State>;
+type Install = z.infer<typeof Install>;
 
-export const readState = (file: string): Promise<State> =>
+export const readInstall = (file: string): Promise<Install | undefined> =>
   readFile(file, "utf8")
-    .then((text) => State.parse(JSON.parse(text)))
-    .catch(() => ({ failures: {} }));
+    .then((text) => Install.parse(JSON.parse(text)))
+    .catch(() => undefined);
 
-export const writeState = (file: string, state: State): void => writeText(file, JSON.stringify(state));
+export const writeInstall = (file: string, install: Install): void => writeText(file, JSON.stringify(install));
 
 const HOW = { failed: "failed", timeout: "did not end in time", missing: "was not found" };
 
 export class SetupFailed extends Problem {
-  readonly failure: Failure;
-
-  constructor(failure: Failure) {
+  constructor(readonly failure: SetupFailure) {
     super(`the setup, \`${oneLine(failure.command)}\`, ${HOW[failure.outcome]} in the copy`);
-    this.failure = failure;
   }
 }

@@ -5,29 +5,30 @@ import { basename, dirname, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { dataHome } from "../base/paths.ts";
 import { Problem } from "../base/problem.ts";
-import { runShell } from "../base/shell.ts";
+import type { Exec } from "../base/shell.ts";
 import type { Environment } from "../checks/probes.ts";
 import { findSetup, isManifest } from "../checks/setup.ts";
 import type { Repository } from "../git/repository.ts";
 import { copyEnvironment, isInside } from "./copy-environment.ts";
 import { checkOut, copyPaths, type Entry, entriesOf, untracked } from "./copy-files.ts";
-import { readState, SetupFailed, type State, writeState } from "./copy-state.ts";
+import { readInstall, SetupFailed, writeInstall } from "./copy-state.ts";
 
 export interface CopyOptions {
   repository: Repository;
-  /** The loop's. */
+  exec: Exec;
+  /** The loop's id. */
   id: string;
   /** The config's command, or "" for none. Without it, each tree gets the install that its lockfile calls for. */
   setup?: string;
-  /** For setup. */
+  /** The time limit for setup. */
   timeoutMs: number;
-  /** Ignored files that it gets, and the folder that has them. */
+  /** The ignored files that the copy gets, and the folder that they come from. */
   included?: { root: string; paths: string[] };
 }
 
 /** What else a user of the copy needs to know. */
 export interface Contents {
-  /** What commands in the copy need, over this process's own. */
+  /** The variables that commands in the copy need, in addition to this process's. */
   env: Environment;
   /** The command that installed its packages, if one did. */
   setup?: string;
@@ -47,10 +48,14 @@ export class Copy {
   readonly root: string;
   /** The project's folder in it. */
   readonly dir: string;
+  /** The tree or commit that this process last ran setup on. */
+  installedOn?: string;
   private readonly options: CopyOptions;
   private readonly home: string;
   private readonly stateFile: string;
   private readonly inTurn = pLimit(1);
+  /** By the hash of the manifests. A setup that has failed is not run again for each experiment. */
+  private readonly failures = new Map<string, SetupFailed>();
 
   constructor(options: CopyOptions) {
     const { repository, id } = options;
@@ -63,8 +68,8 @@ export class Copy {
 
   /**
    * Runs `work` while the copy holds `tree` and what setup installed; the next use undoes what `work` did. With
-   * `fresh`, no earlier install or build is kept; with `bare`, it gets no ignored file.
-   * Rejects with `SetupFailed` if setup fails, or did for these manifests.
+   * `fresh`, setup runs anew and no earlier build is kept. With `bare`, the copy gets no ignored file.
+   * Rejects with `SetupFailed` if setup fails.
    */
   use<T>(
     tree: string,
@@ -83,8 +88,9 @@ export class Copy {
 
   remove(): Promise<void> {
     return this.inTurn(async () => {
-      // First, so that a removal that is cut short leaves nothing that passes for an install.
+      // This file goes first, so that a half-removed copy is not taken for an install.
       await rm(this.stateFile, { force: true });
+      this.installedOn = undefined;
       await rm(this.home, { recursive: true, force: true, maxRetries: 3 });
     });
   }
@@ -95,16 +101,17 @@ export class Copy {
       throw new Problem("the data home is inside the repository; set XDG_DATA_HOME to a folder outside it");
     const entries = await entriesOf(repository.root, tree);
     const manifests = hash([setup, entries.filter(({ path }) => isManifest(path))]);
-    const { installed, failures } = await readState(this.stateFile);
-    if (failures[manifests]) throw new SetupFailed(failures[manifests]);
+    const failure = this.failures.get(manifests);
+    if (failure && !fresh) throw failure;
+    const installed = await readInstall(this.stateFile);
     const builds = fresh ? [] : this.builds(entries);
     const isCurrent = !fresh && installed?.manifests === manifests;
     if (!isCurrent || !(await this.update(tree, installed.paths, builds)))
-      await this.install(tree, { manifests, failures, builds }, signal);
+      await this.install(tree, manifests, builds, signal);
     return manifests;
   }
 
-  /** Cargo's build is slow to make, and Cargo sees to it that it is up to date. */
+  /** Cargo's build output is kept, since it is slow to make and Cargo keeps it up to date. */
   private builds(entries: Entry[]): string[] {
     const isRust = entries.some(({ path }) => basename(path) === "Cargo.toml");
     return isRust ? ["target/", "Cargo.lock"].map((name) => this.options.repository.prefix + name) : [];
@@ -120,22 +127,20 @@ export class Copy {
     }
   }
 
-  private async install(
-    tree: string,
-    { manifests, failures, builds }: { manifests: string; failures: State["failures"]; builds: string[] },
-    signal: AbortSignal,
-  ): Promise<void> {
-    writeState(this.stateFile, { failures });
+  private async install(tree: string, manifests: string, builds: string[], signal: AbortSignal): Promise<void> {
+    this.failures.delete(manifests);
+    this.installedOn = undefined;
+    await rm(this.stateFile, { force: true });
     if (!(await this.update(tree, [], builds))) {
       await rm(this.root, { recursive: true, force: true, maxRetries: 3 });
       await this.checkOut(tree, []);
     }
     const paths = await this.setUp(tree, signal).catch((error: unknown) => {
-      if (error instanceof SetupFailed)
-        writeState(this.stateFile, { failures: { ...failures, [manifests]: error.failure } });
+      if (error instanceof SetupFailed) this.failures.set(manifests, error);
       throw error;
     });
-    writeState(this.stateFile, { failures, installed: { manifests, paths } });
+    writeInstall(this.stateFile, { manifests, paths });
+    this.installedOn = tree;
   }
 
   /** Gives the paths that setup made. */
@@ -143,13 +148,13 @@ export class Copy {
     const command = this.setupCommand();
     if (!command) return [];
     const env = { ...this.environment(), CI: "true" };
-    const { timeoutMs } = this.options;
+    const { exec, timeoutMs } = this.options;
     await this.include(true);
-    const { outcome, output, ms } = await runShell(command, { cwd: this.dir, env, timeoutMs, signal });
+    const { outcome, output, ms } = await exec(command, { cwd: this.dir, env, timeoutMs, signal });
     await this.include(false);
     if (outcome !== "passed") throw new SetupFailed({ command, tree, outcome, output, ms });
     const paths = await untracked(this.root);
-    // It may have changed tracked files too.
+    // Setup may have changed tracked files too.
     await this.checkOut(tree, paths);
     return paths;
   }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { common, union, without } from "../base/lists.ts";
 import { some } from "../base/text.ts";
 import { keepTrees, shelve } from "../git/commits.ts";
-import { flaggedFiles } from "../git/index-file.ts";
+import { markedFiles } from "../git/index-file.ts";
 import { changedPaths, treeWith } from "../git/trees.ts";
 import { type Snapshot, treeOf } from "../git/worktree.ts";
 import { departure, uncommitAgentWork } from "./history.ts";
@@ -24,12 +24,13 @@ export function withNotes(
   more: string[] = [],
 ): WorkspaceState {
   workspace.noteLosses();
-  const { checkOutput, lost } = workspace.record.facts;
+  const { checkOutput, restored, lost } = workspace.record.facts;
   const present = checkOutput.filter((path) => existsSync(join(workspace.repository.root, path)));
   return {
     ...state,
     withheld: now.withheld,
     checkOutput: present,
+    restored: Object.keys(restored),
     notes: union(state.notes, lost.map(describeLoss), more),
   };
 }
@@ -44,6 +45,8 @@ function openRecord({ record, loop, repository }: Workspace, { checkOutput }: Wo
     loop,
     checking: undefined,
     checkOutput: present,
+    restored: {},
+    buildOutput: {},
     written: [],
     watched: {},
     lost: [],
@@ -75,7 +78,7 @@ export async function handOver(
   const { owner } = state;
   if (owner.is === "user" || !state.trees) return state;
   openRecord(workspace, state);
-  if (owner.is !== "unknown") await workspace.revealFlagged();
+  if (owner.is !== "unknown") await workspace.revealHiddenChanges();
   const now = await uncommitAgentWork(workspace, state);
   const trees = await resolved(workspace, state.trees);
   const agents = await changedPaths(repository, trees.base, now.tree);
@@ -99,7 +102,7 @@ export async function handOver(
   const { tree, ignored, withheld } = now;
   record.update({
     remotes: undefined,
-    left: { head: now.head, base: trees.base, tree, mixed, ignored, withheld, unreachable },
+    atLastHandover: { head: now.head, base: trees.base, tree, mixed, ignored, withheld, unreachable },
   });
   return { ...noted, head, trees, mixed, uncommitted: agents, owner: { is: "user", tree, at: Date.now() } };
 }
@@ -117,22 +120,25 @@ async function resolved({ repository }: Workspace, { base, committed, origin }: 
 /** Takes a snapshot as the user leaves the files, and watches what of theirs git does not hold. */
 async function noteUsersFiles(workspace: Workspace, since: number | undefined): Promise<Snapshot> {
   const { repository, record, loop } = workspace;
-  const { left, users, unreachable, watched } = record.facts;
+  const { atLastHandover, userOwnedPaths, unreachable, watched } = record.facts;
   // What the user has stopped ignoring since is meant to be committed.
-  record.update({ users: without(users, left?.ignored ?? []) });
+  record.update({ userOwnedPaths: without(userOwnedPaths, atLastHandover?.ignored ?? []) });
   const now = await workspace.snapshot();
-  const hidden = left && since !== undefined ? without(union(left.ignored, left.withheld), users) : [];
+  const hidden =
+    atLastHandover && since !== undefined
+      ? without(union(atLastHandover.ignored, atLastHandover.withheld), userOwnedPaths)
+      : [];
   const agents = hidden.filter((path) => !isNewer(repository.root, path, since ?? 0));
   const theirs = { ...now, ignored: without(now.ignored, agents), withheld: without(now.withheld, agents) };
-  const flagged = union(...Object.values(await flaggedFiles(repository)));
+  const assumeUnchanged = union(...Object.values(await markedFiles(repository)));
   record.update({
-    users: union(theirs.ignored, theirs.withheld),
+    userOwnedPaths: union(theirs.ignored, theirs.withheld),
     unreachable: without(
       unreachableIn(now, repository.root),
-      since === undefined ? [] : without(left?.unreachable ?? [], unreachable),
+      since === undefined ? [] : without(atLastHandover?.unreachable ?? [], unreachable),
     ),
-    flagged,
-    watched: watch(repository.root, loop, await allFiles(repository.root, theirs, flagged), watched),
+    assumeUnchanged,
+    watched: watch(repository.root, loop, await allFiles(repository.root, theirs, assumeUnchanged), watched),
     remotes: await remoteBranches(repository),
   });
   return now;

@@ -80,9 +80,6 @@ export interface StepCommit extends Pick<Snapshot, "tree" | "added"> {
   merges?: string;
   /** Those in the message, by which the commit is found. */
   trailers: string[];
-  /** The stages that must have passed, and what each gave. */
-  required: string[];
-  evidence: { stage: string; tree: string; outcome: string }[];
   hooks: { timeoutMs: number; signal: AbortSignal };
 }
 
@@ -90,13 +87,6 @@ type Committed =
   | { outcome: "committed"; state: WorkspaceState }
   | { outcome: "refused"; said: string }
   | { outcome: "moved"; what: string };
-
-function requireEvidence({ tree, required, evidence }: StepCommit): void {
-  const passed = evidence.filter((each) => each.tree === tree && each.outcome !== "fail").map(({ stage }) => stage);
-  const missing = required.filter((stage) => !passed.includes(stage));
-  if (missing.length > 0)
-    throw new Error(`Nothing was committed: these files have no verdict of ${missing.join(", ")}.`);
-}
 
 function afterCommit(
   workspace: Workspace,
@@ -112,7 +102,6 @@ function afterCommit(
 /** Commits a tree that has passed, through the user's hooks. What they write is taken as the checks' output is. */
 export async function commitStep(workspace: Workspace, state: WorkspaceState, step: StepCommit): Promise<Committed> {
   const { repository } = workspace;
-  requireEvidence(step);
   workspace.beginChecks(step);
   const committing = commit(repository, step).catch(async (error: unknown) => {
     await workspace.snapshot();

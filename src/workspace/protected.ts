@@ -1,6 +1,7 @@
-import { rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { FILES, inStore, readBytes, textOf } from "../base/files.ts";
+import { union } from "../base/lists.ts";
 import { writeText } from "../base/write.ts";
 import { overridePaths } from "../config/prompts.ts";
 import type { WorkspaceState } from "./state.ts";
@@ -11,19 +12,26 @@ const bytesOf = (stored: string | null | undefined): Buffer => Buffer.from(store
 
 export const protectedText = (files: Protected, path: string): string => textOf(bytesOf(files[path]));
 
+/** The user's stage files, from the project's folder. A README there is not a stage. */
+export function stagePaths(dir: string): string[] {
+  const folder = join(dir, FILES.stages);
+  const names = existsSync(folder) ? readdirSync(folder).sort() : [];
+  return names.filter((name) => /^(?!\.|readme\.md$).+\.md$/i.test(name)).map((name) => `${FILES.stages}/${name}`);
+}
+
 /** The files that no turn may change once the plan is approved, as they stand. */
 export const readProtected = (dir: string): Protected =>
   Object.fromEntries(
-    [FILES.plan, FILES.config, FILES.architecture, ...overridePaths()].map((path) => [
+    [FILES.plan, FILES.config, FILES.architecture, ...overridePaths(), ...stagePaths(dir)].map((path) => [
       path,
       readBytes(join(dir, path), path === FILES.plan ? Number.POSITIVE_INFINITY : undefined)?.toString("base64") ??
         null,
     ]),
   );
 
-/** Those that now say something else. Line endings and a BOM say nothing. */
+/** The protected files whose text has changed, and any new stage file. Line endings and a BOM do not count. */
 export const changedProtected = (dir: string, files: Protected): string[] =>
-  Object.keys(files).filter((path) => {
+  union(Object.keys(files), stagePaths(dir)).filter((path) => {
     const now = readBytes(join(dir, path), Number.POSITIVE_INFINITY) ?? Buffer.alloc(0);
     return textOf(now) !== protectedText(files, path);
   });
@@ -35,8 +43,8 @@ export function undoProtected(dir: string, id: string, files: Protected): string
     const file = join(dir, path);
     const now = readBytes(file, Number.POSITIVE_INFINITY);
     if (now) writeText(inStore(dir, "loops", id, "undone", `${Date.now()}-${basename(path)}`), now);
-    if (files[path] === null) rmSync(file, { force: true });
-    else writeText(file, bytesOf(files[path]));
+    if (typeof files[path] === "string") writeText(file, bytesOf(files[path]));
+    else rmSync(file, { force: true });
   }
   const copies = `${FILES.store}/loops/${id}/undone/`;
   return changed.length === 0

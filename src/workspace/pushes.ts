@@ -1,3 +1,6 @@
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { readText } from "../base/files.ts";
 import { union } from "../base/lists.ts";
 import { git, gitOrNothing } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
@@ -21,16 +24,25 @@ export async function remoteBranches({ root }: Repository): Promise<Remotes> {
   return Object.fromEntries(rows.filter(([name, , alias]) => name && !alias));
 }
 
-/** A line for each remote branch that has moved since, other than by a fetch. */
+const ownPushesFile = ({ commonDir }: Repository): string => join(commonDir, "loopcraft", "pushed-commits");
+
+/** Notes that `pr` is about to push this commit, so that no running loop warns of that push. */
+export const noteOwnPush = (repository: Repository, commit: string): void =>
+  appendFileSync(ownPushesFile(repository), `${commit}\n`);
+
+/** A line for each remote branch that has been pushed to since `before`, other than by `pr`. */
 export async function describePushes(repository: Repository, before: Remotes): Promise<string[]> {
   const now = await remoteBranches(repository);
+  const ownPushes = readText(ownPushesFile(repository), Number.POSITIVE_INFINITY)?.split("\n") ?? [];
+  const isOthersPush = (line: string): boolean =>
+    !line || (line.endsWith("by push") && !ownPushes.includes(line.split(" ")[0] ?? ""));
   const said: string[] = [];
   for (const ref of union(Object.keys(before), Object.keys(now)).filter((each) => before[each] !== now[each])) {
     const name = ref.slice("refs/remotes/".length);
     const log = (await gitOrNothing(repository.root, ["reflog", "--format=%H %gs", ref, "--"]))?.split("\n") ?? [];
     const since = log.slice(0, log.findIndex((line) => line.startsWith(`${before[ref]} `)) >>> 0);
     if (!now[ref]) said.push(`The remote branch ${name} was removed while the loop ran.`);
-    else if (since.some((line) => !line || line.endsWith("by push")))
+    else if (since.some(isOthersPush))
       said.push(`The remote branch ${name} was pushed to while the loop ran, and is at ${now[ref].slice(0, 7)}.`);
   }
   return said;

@@ -8,11 +8,11 @@ import type { Repository } from "../git/repository.ts";
 const strings = z.array(z.string()).default([]);
 
 const Watched = z.object({
-  /** Size and time, which change when the file does. */
+  /** The file's size and time, which change when the file changes. */
   stamp: z.string(),
   copy: z.string().optional(),
-  /** It is no mere ignored file, so the agent is told if it changes. */
-  precious: z.boolean(),
+  /** The file may hold a secret or work that is not in git, so the agent is told if it changes. */
+  isSensitive: z.boolean(),
 });
 export type Watched = z.output<typeof Watched>;
 
@@ -20,28 +20,45 @@ const Loss = Watched.omit({ stamp: true }).extend({ path: z.string(), removed: z
 export type Loss = z.output<typeof Loss>;
 
 const Facts = z.object({
-  version: z.literal(1),
+  version: z.literal(2),
   /** The loop that last had the files. */
   loop: z.string().default(""),
-  /** Checks are running, or were cut short, on this tree. `added` are its files that HEAD lacks; `at` is their last sign of life. */
-  checking: z.object({ tree: z.string(), added: strings, at: z.number() }).optional(),
+  /** Set while checks or git hooks run. It is still set after a crash. */
+  checking: z
+    .object({
+      /** The files when the checks began, and those among them that HEAD lacks. */
+      tree: z.string(),
+      added: strings,
+      /** When the process was last known to be alive. */
+      at: z.number(),
+      /** Tracked files that the checks rewrite are put back, if HEAD is still this commit. */
+      restoresAt: z.string().optional(),
+    })
+    .optional(),
+  /** New files that checks have made. */
   checkOutput: strings,
+  /** The tracked files that checks rewrote and that were put back, each with the blob that the checks wrote. */
+  restored: z.record(z.string(), z.string()).default({}),
+  /** The same, from the baseline's checks alone. No step has caused these changes. */
+  buildOutput: z.record(z.string(), z.string()).default({}),
   /** New files of LoopCraft's that stay out of git. */
   private: strings,
   /** What the agent's editing tools wrote in this step. */
   written: strings,
-  /** The user's when the step began: ignored or withheld paths, changed submodules, and flagged files. */
-  users: strings,
+  /** The ignored and withheld paths that existed when the step began. */
+  userOwnedPaths: strings,
+  /** Submodules and nested repositories that had changes when the step began. */
   unreachable: strings,
-  flagged: strings,
+  /** Files that the user has marked as assume-unchanged or skip-worktree. */
+  assumeUnchanged: strings,
   watched: z.record(z.string(), Watched).default({}),
   /** Watched files that the loop's turns removed or overwrote. The first `lostEarlier` were lost before this step. */
   lost: z.array(Loss).default([]),
   lostEarlier: z.number().default(0),
   /** The remote branches when the loop took the files over. */
   remotes: z.record(z.string(), z.string()).optional(),
-  /** The files as a loop last handed them to the user. */
-  left: z
+  /** The files when a loop last handed them to the user. */
+  atLastHandover: z
     .object({
       head: z.string().optional(),
       base: z.string(),
@@ -55,9 +72,32 @@ const Facts = z.object({
 });
 export type Facts = z.output<typeof Facts>;
 
+const WatchedInVersion1 = z
+  .looseObject({ precious: z.boolean() })
+  .transform((old) => ({ ...old, isSensitive: old.precious }));
+
+/** Version 1 had other names for four fields. */
+const Version1 = z
+  .looseObject({
+    version: z.literal(1),
+    watched: z.record(z.string(), WatchedInVersion1).optional(),
+    lost: z.array(WatchedInVersion1).optional(),
+  })
+  .transform((old) =>
+    Facts.parse({
+      ...old,
+      version: 2,
+      userOwnedPaths: old.users,
+      assumeUnchanged: old.flagged,
+      atLastHandover: old.left,
+    }),
+  );
+
+const Stored = z.union([Facts, Version1]);
+
 /**
- * What is known of a work tree's files, and must outlast an effect that is cut short, and the loop itself. It lives in
- * git's folder, and only the holder of the lock writes it.
+ * What is known about a work tree's files. This must outlast an actor that is cut short, and the loop itself, so it is
+ * stored in git's folder. Only the process that has the loop's lock writes it.
  */
 export class FileRecord {
   private readonly path: string;
@@ -68,9 +108,9 @@ export class FileRecord {
   }
 
   get facts(): Facts {
-    const text = readText(this.path, Number.POSITIVE_INFINITY) || '{"version":1}';
+    const text = readText(this.path, Number.POSITIVE_INFINITY) || '{"version":2}';
     try {
-      if (text !== this.last?.text) this.last = { text, facts: Facts.parse(JSON.parse(text)) };
+      if (text !== this.last?.text) this.last = { text, facts: Stored.parse(JSON.parse(text)) };
       return this.last.facts;
     } catch {
       throw new Problem(`${this.path} is damaged or of a newer version. Upgrade LoopCraft, or delete that file.`);

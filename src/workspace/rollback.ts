@@ -2,7 +2,7 @@ import { common, union } from "../base/lists.ts";
 import { lines, some } from "../base/text.ts";
 import { commit, commitsWith, shelve } from "../git/commits.ts";
 import { git, records } from "../git/git.ts";
-import { flaggedFiles, setFlags, stage } from "../git/index-file.ts";
+import { markedFiles, setMarks, stage } from "../git/index-file.ts";
 import { restore } from "../git/restore.ts";
 import { carry, changedPaths, differences, isAbsent } from "../git/trees.ts";
 import { type Snapshot, treeOf } from "../git/worktree.ts";
@@ -55,7 +55,7 @@ export async function discard(
   const { repository } = workspace;
   if (state.owner.is === "user" || state.owner.is === "unknown")
     throw new Error("the files are not the loop's to roll back");
-  await workspace.revealFlagged();
+  await workspace.revealHiddenChanges();
   const now = await uncommitAgentWork(workspace, state);
   await requireSameLine(workspace, state, now);
   const { from: committed, to: base } = await usersWork(workspace, state, now);
@@ -96,12 +96,12 @@ export async function revert(
   const { repository } = workspace;
   let tree = await treeOf(repository, "HEAD");
   for (const each of commits.toReversed()) tree = await carry(repository, { from: each, to: `${each}^` }, tree, "onto");
-  const flagged = await flaggedFiles(repository);
+  const marked = await markedFiles(repository);
   await commit(repository, { tree, message });
-  // An entry that the commit changes loses its flag.
+  // git clears the marks of each index entry that the commit changes.
   const tracked = records(await git(repository.root, ["ls-files", "-z"]));
-  const { "assume-unchanged": assumed, "skip-worktree": skipped } = flagged;
-  await setFlags(
+  const { "assume-unchanged": assumed, "skip-worktree": skipped } = marked;
+  await setMarks(
     repository,
     { "assume-unchanged": common(assumed, tracked), "skip-worktree": common(skipped, tracked) },
     "on",

@@ -40,6 +40,7 @@ export const WorkspaceState = z.object({
   protectedFiles: z.record(z.string(), z.string().nullable()).default({}),
   /** For the report: what is left out of commits, and what the user must know of their files. */
   checkOutput: strings,
+  restored: strings,
   withheld: strings,
   /** The agent's changes that no commit holds, as they were when it last gave the files back. */
   uncommitted: strings,

@@ -92,10 +92,10 @@ export async function adoptUserEdits(
 
 /** For a loop that ended without a word in the record: one of format 1, or one that could not note its files. */
 export async function rememberLeft(workspace: Workspace, { trees, owner, head, mixed }: WorkspaceState): Promise<void> {
-  if (!trees || (owner.is === "user" && workspace.record.facts.left)) return;
+  if (!trees || (owner.is === "user" && workspace.record.facts.atLastHandover)) return;
   const tree = owner.is === "user" ? owner.tree : (await workspace.snapshot()).tree;
   workspace.record.update({
-    left: { head, base: trees.base, tree, mixed, ignored: [], withheld: [], unreachable: [] },
+    atLastHandover: { head, base: trees.base, tree, mixed, ignored: [], withheld: [], unreachable: [] },
   });
 }
 
@@ -104,7 +104,7 @@ export async function firstTrees(workspace: Workspace, state: WorkspaceState, no
   const committed = await treeOf(workspace.repository, now.head);
   const { base, shared, notes } = await withoutLeftWork(workspace, committed, now);
   const mixed = common(
-    union(workspace.record.facts.left?.mixed ?? [], shared),
+    union(workspace.record.facts.atLastHandover?.mixed ?? [], shared),
     await changedPaths(workspace.repository, base, now.tree),
   );
   return {
@@ -123,7 +123,7 @@ export async function firstTrees(workspace: Workspace, state: WorkspaceState, no
 
 async function withoutLeftWork(workspace: Workspace, committed: string, now: Snapshot): ReturnType<typeof setApart> {
   const { repository } = workspace;
-  const { left } = workspace.record.facts;
+  const { atLastHandover: left } = workspace.record.facts;
   const isKept = left && (await gitOrNothing(repository.root, ["cat-file", "-e", left.tree])) !== undefined;
   if (!isKept) return { base: now.tree, shared: [], notes: [] };
   const open = new Set(

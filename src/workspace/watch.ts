@@ -42,13 +42,13 @@ function keepCopy(loop: string, file: string): string | undefined {
   }
 }
 
-export type Candidates = Record<"precious" | "ordinary", string[]>;
+export type Candidates = Record<"sensitive" | "ordinary", string[]>;
 
 /** The files that a snapshot names itself. */
 export function listedFiles({ ignored, withheld }: Snapshot): Candidates {
   const files = ignored.filter((path) => !path.endsWith("/"));
   return {
-    precious: [...withheld.filter((path) => !path.endsWith("/")), ...files.filter(holdsSecrets)],
+    sensitive: [...withheld.filter((path) => !path.endsWith("/")), ...files.filter(holdsSecrets)],
     ordinary: files,
   };
 }
@@ -59,7 +59,7 @@ async function uncommittedIn(root: string, folder: string): Promise<string[]> {
 }
 
 /** Those, and the files inside the folders, submodules and nested repositories that it names. */
-export async function allFiles(root: string, now: Snapshot, flagged: string[]): Promise<Candidates> {
+export async function allFiles(root: string, now: Snapshot, assumeUnchanged: string[]): Promise<Candidates> {
   const folders = [...now.ignored, ...now.withheld]
     .filter((path) => path.endsWith("/") && !isGenerated(`${path}file`))
     .slice(0, MAX_ORDINARY.files);
@@ -67,27 +67,29 @@ export async function allFiles(root: string, now: Snapshot, flagged: string[]): 
   const inside = records(listing).filter((path) => !isLitter(path));
   const repositories = [...now.unreachable, ...inside.filter((path) => path.endsWith("/"))];
   const nested = (await Promise.all(repositories.map((folder) => uncommittedIn(root, folder)))).flat();
-  const { precious, ordinary } = listedFiles(now);
+  const { sensitive, ordinary } = listedFiles(now);
   return {
-    precious: [...precious, ...flagged, ...[...inside, ...nested].filter(holdsSecrets)],
+    sensitive: [...sensitive, ...assumeUnchanged, ...[...inside, ...nested].filter(holdsSecrets)],
     ordinary: [...nested.filter((path) => !isLitter(path)), ...ordinary, ...inside],
   };
 }
 
 /** Copies the files as they are now, unless `before` has that copy. */
 export function watch(root: string, loop: string, files: Candidates, before: Facts["watched"]): Facts["watched"] {
-  const precious = new Set(files.precious);
+  const sensitive = new Set(files.sensitive);
   const ordinary = files.ordinary.filter((path) => !isGenerated(path)).slice(0, MAX_ORDINARY.files);
   let room = MAX_ORDINARY.bytes;
-  const entries = union(files.precious, ordinary).flatMap((path): [string, Watched][] => {
+  const entries = union(files.sensitive, ordinary).flatMap((path): [string, Watched][] => {
     const stats = statOf(join(root, path));
     const stamp = stampOf(stats);
     const known = before[path];
     if (!stats || !stamp) return [];
-    const fits = stats.size < MAX_COPY_BYTES && (precious.has(path) || stats.size <= room);
+    const fits = stats.size < MAX_COPY_BYTES && (sensitive.has(path) || stats.size <= room);
     if (fits) room -= stats.size;
     if (known?.stamp === stamp && known.copy && existsSync(known.copy)) return [[path, known]];
-    return [[path, { stamp, precious: precious.has(path), copy: fits ? keepCopy(loop, join(root, path)) : undefined }]];
+    return [
+      [path, { stamp, isSensitive: sensitive.has(path), copy: fits ? keepCopy(loop, join(root, path)) : undefined }],
+    ];
   });
   return Object.fromEntries(entries);
 }

@@ -1,13 +1,16 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { union, without } from "../base/lists.ts";
+import { orNothing } from "../base/problem.ts";
+import { type Exec, runShell } from "../base/shell.ts";
 import type { Config } from "../config/config.ts";
 import { condense, entryFor } from "../git/excluded.ts";
 import { git, records } from "../git/git.ts";
-import { flaggedFiles, setFlags } from "../git/index-file.ts";
+import { markedFiles, setMarks } from "../git/index-file.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Snapshot, snapshot } from "../git/worktree.ts";
 import { type Background, backgroundOf } from "./background.ts";
+import { restoreTrackedFiles } from "./build-output.ts";
 import { Copy } from "./copy.ts";
 import { envValues, isEnvFile } from "./env-values.ts";
 import { type Facts, FileRecord, type Loss } from "./record.ts";
@@ -17,7 +20,10 @@ import { dropCopies, listedFiles, lossesOf, watch } from "./watch.ts";
 
 const PULSE_MS = 2000;
 
-type Checked = Pick<Snapshot, "tree" | "added">;
+interface Checked extends Pick<Snapshot, "tree" | "added"> {
+  /** The commands run in the work tree. In a background loop, the tracked files that they rewrite are put back. */
+  restores?: boolean;
+}
 
 export const unreachableIn = ({ unreachable, withheld }: Snapshot, root: string): string[] => [
   ...unreachable,
@@ -25,14 +31,16 @@ export const unreachableIn = ({ unreachable, withheld }: Snapshot, root: string)
 ];
 
 /**
- * The folder that a loop works in, and whose each change in it is. What passes between the loop and the user is in
- * `handover.ts`, commits are in `history.ts`, and rollbacks in `rollback.ts`.
+ * The folder that a loop works in. It keeps track of who made each change there. `handover.ts` passes the files between
+ * the loop and the user, `history.ts` commits them, and `rollback.ts` undoes changes.
  */
 export class Workspace {
   readonly record: FileRecord;
   readonly shells: Shells;
   /** Absent in the user's checkout. */
   readonly background?: Background;
+  /** Runs each command that may run the agent's code: checks, setup, stages and experiments. */
+  readonly exec: Exec = runShell;
   /** The snapshot that was taken last. */
   latest?: Snapshot;
   /** When the index was last written, by LoopCraft. */
@@ -54,53 +62,66 @@ export class Workspace {
     return this.repository.dir;
   }
 
-  /** The files as they are. If checks ran since the last snapshot, what has appeared is theirs. */
+  /** The files as they are. If checks ran since the last snapshot, each new file is their output. */
   async snapshot(): Promise<Snapshot> {
     const { checking } = this.record.facts;
-    // After a crash, what is much newer than the checks' last sign of life is not theirs.
+    // After a crash, a file that is much newer than the last pulse was not written by the checks.
     const until = this.pulse ? Number.POSITIVE_INFINITY : (checking?.at ?? 0) + 2 * PULSE_MS;
+    const isByChecks = (path: string): boolean => !isNewer(this.repository.root, path, until);
     const beforeChecks = this.pulse && this.latest;
     this.stopPulse();
-    this.latest = await this.read(beforeChecks);
-    if (!checking) return this.latest;
-    const made = without(this.latest.added, checking.added).filter(
-      (path) => !isNewer(this.repository.root, path, until),
-    );
-    const checkOutput = union(this.record.facts.checkOutput, await this.condensed(made, checking.tree));
-    // An ignored file that the checks write is nothing that the user could lose.
-    const rebuilt = lossesOf(this.repository.root, this.record.facts.watched).filter(({ precious }) => !precious);
-    // Nor is it one that the step wrote.
-    const ignoredByChecks = beforeChecks ? without(this.latest.ignored, beforeChecks.ignored) : [];
-    const users = union(this.record.facts.users, ignoredByChecks);
-    this.record.update({ checking: undefined, checkOutput, users, watched: this.watchedLess(rebuilt) });
-    if (made.length > 0) this.latest = await this.read(beforeChecks);
+    const now = await this.read(beforeChecks);
+    this.latest = now;
+    if (!checking) return now;
+    const made = without(now.added, checking.added).filter(isByChecks);
+    const trees = { before: checking.tree, now: now.tree };
+    const restored =
+      now.head && checking.restoresAt === now.head ? await restoreTrackedFiles(this, trees, isByChecks) : {};
+    // Ignored files written by checks are build output. Do not report them as lost, or as written by the step.
+    const rebuilt = lossesOf(this.repository.root, this.record.facts.watched).filter(({ isSensitive }) => !isSensitive);
+    const ignoredByChecks = beforeChecks ? without(now.ignored, beforeChecks.ignored) : [];
+    const { facts } = this.record;
+    this.record.update({
+      checking: undefined,
+      checkOutput: union(facts.checkOutput, await this.condensed(made, checking.tree)),
+      restored: { ...facts.restored, ...restored },
+      userOwnedPaths: union(facts.userOwnedPaths, ignoredByChecks),
+      watched: this.watchedLess(rebuilt),
+    });
+    if (made.length + Object.keys(restored).length > 0) this.latest = await this.read(beforeChecks);
     return this.latest;
   }
 
-  /** Says that checks begin. That is stored, so their output is known as theirs even after a crash. */
-  beginChecks({ tree, added }: Checked): void {
-    const note = (): void => this.record.update({ checking: { tree, added, at: Date.now() } });
-    this.stopPulse();
-    // What is lost by now was not lost to the checks.
-    this.noteLosses();
-    note();
-    // A disk that is full is reported by the next save.
-    this.pulse = setInterval(
-      () =>
-        Promise.resolve()
-          .then(note)
-          .catch(() => {}),
-      PULSE_MS,
-    ).unref();
+  /**
+   * The agent runs the build too. If it has left a tracked file exactly as the baseline's checks did, that change is
+   * build output and is put back.
+   */
+  async withoutBuildOutput(base: string, now: Snapshot): Promise<Snapshot> {
+    const { buildOutput } = this.record.facts;
+    if (Object.keys(buildOutput).length === 0) return now;
+    await restoreTrackedFiles(this, { before: base, now: now.tree }, (path, blob) => buildOutput[path] === blob);
+    return this.snapshot();
   }
 
-  /** For checks that can have written nothing, in the place of a snapshot. */
+  /** Stores that checks begin, so that their output can be recognised even after a crash. */
+  beginChecks({ tree, added, restores }: Checked): void {
+    const restoresAt = restores && this.background ? this.latest?.head : undefined;
+    const note = (): void => this.record.update({ checking: { tree, added, restoresAt, at: Date.now() } });
+    this.stopPulse();
+    // A file that is lost by now was not lost to the checks.
+    this.noteLosses();
+    note();
+    // If the disk is full, the next save reports that.
+    this.pulse = setInterval(() => orNothing(note), PULSE_MS).unref();
+  }
+
+  /** Use this instead of a snapshot when the checks cannot have written anything. */
   endChecks(): void {
     this.stopPulse();
     this.record.update({ checking: undefined });
   }
 
-  /** Runs checks on the files of `before`, and gives the files as they leave them. */
+  /** Runs checks on the files of `before`, and takes a snapshot afterwards. */
   async whileChecking<T>(before: Checked, work: () => Promise<T>): Promise<{ result: T; after: Snapshot }> {
     this.beginChecks(before);
     const [outcome] = await Promise.allSettled([work()]);
@@ -109,17 +130,17 @@ export class Workspace {
     return { result: outcome.value, after };
   }
 
-  /** The loop's one copy, outside the checkout. What is known of it holds for as long as its settings do. */
+  /** The loop's one copy, outside the checkout. The same object is returned until the settings change. */
   copyFor({ setup, checkTimeoutSeconds }: Pick<Config, "setup" | "checkTimeoutSeconds">): Copy {
     const { repository, loop: id, background } = this;
     const included = background && { root: background.checkoutRoot, paths: background.included };
     const options = { repository, id, setup, included, timeoutMs: checkTimeoutSeconds * 1000 };
     const settings = JSON.stringify(options);
-    if (this.copy?.settings !== settings) this.copy = { settings, it: new Copy(options) };
+    if (this.copy?.settings !== settings) this.copy = { settings, it: new Copy({ ...options, exec: this.exec }) };
     return this.copy.it;
   }
 
-  /** Removes what only a loop that goes on has a use for. */
+  /** Removes the copy and the safety copies, which a loop that has ended no longer needs. */
   async close(config: Config): Promise<void> {
     dropCopies(this.record.facts);
     await this.copyFor(config).remove();
@@ -127,13 +148,18 @@ export class Workspace {
 
   /** A file that the agent's tool writes is its work, even if a check made it first or its folder is the user's. */
   claim(paths: string[]): void {
-    const { users, checkOutput, written } = this.record.facts;
+    const { userOwnedPaths, checkOutput, written } = this.record.facts;
     const isClaimed = (path: string): boolean =>
-      entryFor(path, new Set(users))
+      entryFor(path, new Set(userOwnedPaths))
         ? !existsSync(join(this.repository.root, path))
         : entryFor(path, new Set(checkOutput)) !== undefined;
     const claimed = paths.filter(isClaimed);
-    this.record.update({ written: union(written, claimed), checkOutput: without(checkOutput, claimed) });
+    const buildOutput = Object.entries(this.record.facts.buildOutput).filter(([path]) => !paths.includes(path));
+    this.record.update({
+      written: union(written, claimed),
+      checkOutput: without(checkOutput, claimed),
+      buildOutput: Object.fromEntries(buildOutput),
+    });
   }
 
   /** From here on, whatever is ignored or withheld in `now` is the user's. */
@@ -141,7 +167,7 @@ export class Workspace {
     const { watched, lost } = this.record.facts;
     this.indexTime = this.indexWrittenAt();
     this.record.update({
-      users: union(now.ignored, now.withheld),
+      userOwnedPaths: union(now.ignored, now.withheld),
       unreachable: unreachableIn(now, this.repository.root),
       written: [],
       watched: { ...watch(this.repository.root, this.loop, this.newlyIgnored(now), watched), ...watched },
@@ -149,11 +175,11 @@ export class Workspace {
     });
   }
 
-  /** What the step has written that `now` leaves out, being ignored or withheld. */
+  /** The ignored and withheld files that the step has written. Its commit would lack them. */
   async hiddenIn(now: Snapshot): Promise<string[]> {
     const { root } = this.repository;
-    const { users, written } = this.record.facts;
-    const fresh = without(union(now.ignored, now.withheld), users).filter(
+    const { userOwnedPaths, written } = this.record.facts;
+    const fresh = without(union(now.ignored, now.withheld), userOwnedPaths).filter(
       (path) => !/(\.log|(^|\/)coverage\/)$/.test(path),
     );
     const folders = fresh.filter((path) => path.endsWith("/"));
@@ -176,13 +202,16 @@ export class Workspace {
     return this.record.facts.lost.slice(this.record.facts.lostEarlier);
   }
 
-  /** Lets git see the files that a turn has flagged, so that no change is hidden from the verdict. */
-  async revealFlagged(): Promise<void> {
+  /** Clears the assume-unchanged and skip-worktree marks that the agent has set, since they hide changes. */
+  async revealHiddenChanges(): Promise<void> {
     if (this.indexTime === this.indexWrittenAt()) return;
-    const users = this.record.facts.flagged;
-    const { "assume-unchanged": assumed, "skip-worktree": skipped } = await flaggedFiles(this.repository);
-    const agents = { "assume-unchanged": without(assumed, users), "skip-worktree": without(skipped, users) };
-    await setFlags(this.repository, agents, "off");
+    const byUser = this.record.facts.assumeUnchanged;
+    const { "assume-unchanged": assumed, "skip-worktree": skipped } = await markedFiles(this.repository);
+    const agents = {
+      "assume-unchanged": without(assumed, byUser),
+      "skip-worktree": without(skipped, byUser),
+    };
+    await setMarks(this.repository, agents, "off");
   }
 
   /** The values of the user's `.env` files, as they were before any turn. */
@@ -202,10 +231,10 @@ export class Workspace {
   }
 
   private read(earlier?: Snapshot): Promise<Snapshot> {
-    const { checkOutput, users, written } = this.record.facts;
+    const { checkOutput, userOwnedPaths, written } = this.record.facts;
     const owned = {
       checkOutput: new Set(checkOutput),
-      users: new Set(users),
+      userOwnedPaths: new Set(userOwnedPaths),
       written: new Set(written),
       private: new Set(this.record.facts.private),
     };
@@ -221,8 +250,8 @@ export class Workspace {
   }
 
   private newlyIgnored(now: Snapshot): ReturnType<typeof listedFiles> {
-    const { precious, ordinary } = listedFiles(now);
-    return { precious, ordinary: without(ordinary, this.record.facts.users) };
+    const { sensitive, ordinary } = listedFiles(now);
+    return { sensitive, ordinary: without(ordinary, this.record.facts.userOwnedPaths) };
   }
 
   private watchedLess(losses: Loss[]): Facts["watched"] {

@@ -172,7 +172,7 @@ test.concurrent.for(KILLS)(
     const { checkout } = await ticketsIn(project);
     await createTicket(checkout, { name: "a", goal: "Build it" });
     project.put({ ...hooks, notes: "mine\n" });
-    const script = [resolve("tests/queue/killed.ts"), project.dir];
+    const script = [resolve("tests/tickets/killed.ts"), project.dir];
     const life = (...args: string[]) =>
       once(
         spawn(resolve("node_modules/.bin/bun"), [...script, ...args], {

@@ -5,7 +5,7 @@ import { describeRest } from "../../src/loop/report/messages.ts";
 import { phaseOf } from "../../src/loop/report/status.ts";
 import { createTicket, requireCheckout } from "../../src/tickets/create.ts";
 import { loopOf, readTicket } from "../../src/tickets/store.ts";
-import { handle } from "../../src/tickets/ticket.ts";
+import { runTicket } from "../../src/tickets/ticket.ts";
 import { direct } from "../rig/direct.ts";
 import { type Project, projectAt } from "../rig/world.ts";
 
@@ -17,9 +17,15 @@ export const ownFile: Work = ({ name, tree }) => tree.put({ [`${name}.txt`]: `${
 export async function ticketsIn(project: Project, work: Work = ownFile, flags = {}) {
   const checkout = await requireCheckout(project.dir);
   const [prompts, proposals]: string[][] = [[], []];
+  const reviewer = { asked: 0, answer: "VERDICT: PASS" };
+  const review = () => ({ text: reviewer.asked++ >= 0 && reviewer.answer });
   const driver = {
     readConfig: async () => readConfig(project.dir),
     release: async () => {},
+    async ask({ dir }, command) {
+      const tree = projectAt(dir, project.env);
+      return direct(tree, [], () => review()).give(command);
+    },
     async run({ dir }, command) {
       const tree = projectAt(dir, project.env);
       const name = basename(tree.git("rev-parse", "--show-toplevel"));
@@ -37,7 +43,7 @@ export async function ticketsIn(project: Project, work: Work = ownFile, flags = 
     },
   };
   const give = (name: string, type: string, more = {}) =>
-    handle(checkout, name, { type, ...more }, { driver, ...more });
+    runTicket(checkout, name, { type, ...more }, { driver, ...more });
   return {
     checkout,
     driver,

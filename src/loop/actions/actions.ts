@@ -1,32 +1,33 @@
 import { cut } from "../../base/excerpt.ts";
-import { oneLine } from "../../base/text.ts";
+import { union } from "../../base/lists.ts";
+import { lines, oneLine, some } from "../../base/text.ts";
 import { addAction, addUsage } from "../../session/budget.ts";
 import { findingsIn } from "../../verify/evidence.ts";
-import { headline } from "../../verify/verdict.ts";
+import { describeFindings, headline, refusalsIn } from "../../verify/verdict.ts";
 import { markOwnerUnknown } from "../../workspace/state.ts";
 import {
   currentStep,
+  endOf,
   firstProgress,
   type LoopContext,
   modelsFor,
   NO_WORK,
-  NOT_FINISHED,
   type Patch,
   patched,
   stepNumber,
   withStep,
 } from "../context.ts";
-import { type Update, update } from "../contracts.ts";
-import type { Event } from "../events.ts";
-import { lastBegun, unasked } from "../guards.ts";
+import { HANDS_OVER, type Update, update } from "../contracts.ts";
+import type { Event, Extension } from "../events.ts";
+import { lastBegun, refusedAtEnd, unasked } from "../guards.ts";
 import { pending } from "../plan/steps.ts";
 import { acceptFlags, closeStep, conclude } from "./closing.ts";
 import { because } from "./reasons.ts";
 
-/** Each step begins with these, and a resume grants them again. */
+/** These limits are reset at each step, and by a resume. */
 const RETRIES = ["attempts", "reruns", "rejudgings"] as const;
 
-/** Of a crowd of findings the agent is shown the first, which mostly have the same cause as the rest. */
+/** The agent is shown only this many findings. The rest mostly have the same cause. */
 const MAX_ASKED = 30;
 
 function openStep(context: LoopContext): Patch {
@@ -35,7 +36,6 @@ function openStep(context: LoopContext): Patch {
     plan: withStep(context, () => ({ status: "active" })),
     step: { ...NO_WORK, chapter, progress: firstProgress(currentStep(context)) },
     spending: { limited: [] },
-    final: NOT_FINISHED,
   };
 }
 
@@ -63,14 +63,14 @@ function askQuestion(context: LoopContext): Patch {
   return { step: { question: question.slice(0, MAX_ASKED), asked, verdict: undefined, progress: "working" } };
 }
 
-/** All the faults of this pause are accepted, and no other. */
+/** Accepts the findings that this pause showed, and no others. */
 function accept(context: LoopContext): Patch {
   const { offer } = context.pause;
   if (!offer) return {};
   if (offer.of === "baseline") return { baseline: { results: offer.results } };
   const accepted = [...context.step.accepted, ...offer.faults];
   const lines = offer.shown.map((fault) => `Accepted by you: ${fault}`);
-  // The final checks say themselves what of theirs was accepted.
+  // At the end, the stages themselves report what was accepted.
   if (offer.of === "final") return { step: { accepted } };
   if (offer.of !== "step") return { step: { accepted }, workspace: { notes: [...context.workspace.notes, ...lines] } };
   return {
@@ -106,12 +106,45 @@ function addStep({ id, plan, final }: LoopContext): Patch {
   };
 }
 
-/** git's own words for the title, which linters of commit messages let through. */
-function addMerge({ plan, task, workspace }: LoopContext, { merge }: Event): Patch {
-  const title = `Merge branch '${task.background?.base ?? merge.commit}' into ${workspace.branch}`;
-  const step = pending({ title, details: merge.why, merges: merge.commit, added: true });
-  return { plan: { steps: [...plan.steps, step] }, step: NO_WORK, final: NOT_FINISHED };
+function extend(context: LoopContext, { steps, failingOnBase = context.baseline.failingOnBase }: Extension): Patch {
+  return {
+    plan: { steps: [...context.plan.steps, ...steps.map((step) => pending({ ...step, added: true }))] },
+    baseline: { failingOnBase },
+    // An extension that is given up goes back to this commit's verdict.
+    final: { commit: context.final.outcome && endOf(context) },
+    ...(steps.length > 0 && { step: NO_WORK }),
+  };
 }
+
+/** One more step, in which the agent may put right what the user's stages have refused at the end. */
+function addFixStep(context: LoopContext): Patch {
+  const { plan, final } = context;
+  const verdict = refusalsIn(context.step.evidence);
+  const rules = some(union(verdict.faults.map(({ source }) => source)));
+  const fixes = union(verdict.faults.flatMap(({ fix }) => fix ?? []));
+  const details = lines(
+    "The work is finished, and the user's own stages refuse it:",
+    describeFindings(verdict, 3000),
+    fixes,
+  );
+  return {
+    plan: {
+      steps: [...plan.steps, pending({ title: `Pass the stage ${rules}`, details, added: true, optional: true })],
+    },
+    final: {
+      extraSteps: final.extraSteps + 1,
+      sentBack: [...final.sentBack, ...refusedAtEnd(context).map(({ stage }) => stage)],
+    },
+    step: NO_WORK,
+  };
+}
+
+/** Takes the current step out of the plan. */
+const dropStep = (context: LoopContext): Patch => ({
+  plan: { steps: context.plan.steps.filter((step) => step !== currentStep(context)) },
+  pause: { reason: undefined, offer: undefined },
+  step: NO_WORK,
+});
 
 function countRefusal(context: LoopContext, { id }: Event): Patch {
   const { plan, turn, refusals } = context;
@@ -119,7 +152,7 @@ function countRefusal(context: LoopContext, { id }: Event): Patch {
   return { refusals: { all: [...refusals.all, what].slice(-100), inRow: refusals.inRow + 1 } };
 }
 
-/** A pause for the budget says how that stands now. */
+/** If the loop is paused for its budget, the pause's message gets the new limits. */
 function setLimits(context: LoopContext, event: Event): Patch {
   const spending = { override: event.override };
   const isWhy = context.pause.reason?.code === "budget";
@@ -133,7 +166,8 @@ export const updates: Record<string, Update> = {
   set_limits: setLimits,
   keep_shared: (_, { shared }) => ({ spending: { shared } }),
   count_refusal: countRefusal,
-  add_merge: update({ resets: ["steps", "questions", ...RETRIES] }, addMerge),
+  extend: update({ resets: ["steps", "questions", ...RETRIES] }, extend),
+  keep_verdicts: (_, { verdicts }) => ({ later: { verdicts } }),
   count_usage: (context, usage) => ({
     spending: { spent: addUsage(context.spending.spent, usage) },
     ...(context.step.progress !== "closed" && {
@@ -153,11 +187,11 @@ export const updates: Record<string, Update> = {
     step: { summary: cut((turn.report?.summary ?? output?.ending?.text ?? "").trim(), 1000) || step.summary },
   }),
   open_turn: () => ({ turn: { report: undefined, questions: {} } }),
-  count_wait: update({ spends: ["patience"], resets: ["models"] }, ({ spending }) => ({
+  count_wait: update({ spends: ["retry_time"], resets: ["models"] }, ({ spending }) => ({
     spending: { waits: spending.waits + 1, limited: [] },
   })),
-  next_model: update({ spends: ["models"] }, (context, _, role) => ({
-    spending: { limited: [...context.spending.limited, ...modelsFor(context, role).slice(0, 1)] },
+  next_model: update({ spends: ["models"] }, (context, _, asker) => ({
+    spending: { limited: [...context.spending.limited, ...modelsFor(context, asker).slice(0, 1)] },
   })),
   count_plan_retry: update({ spends: ["plan_retries"] }, ({ plan }) => ({ plan: { retries: plan.retries + 1 } })),
   approve: update(
@@ -176,16 +210,15 @@ export const updates: Record<string, Update> = {
     { needs: ["approved"], spends: ["extra_steps"], resets: ["steps", "questions", ...RETRIES] },
     addStep,
   ),
+  add_fix_step: update({ spends: ["extra_steps"], resets: ["steps", "questions", ...RETRIES] }, addFixStep),
+  drop_step: update({ spends: ["steps"], resets: ["questions", ...RETRIES] }, dropStep),
   await_verdict: () => ({ step: { progress: "unjudged", attemptOpen: true, question: undefined } }),
   count_attempt: countAttempt,
   // After a resume the work is judged again, and the agent is asked about the doubts again, with any hint.
   await_user: ({ step }) => ({
     step: { progress: "unjudged", asked: [findingsIn(step.evidence, "reminder").map(({ key = "" }) => key)] },
   }),
-  conclude: update(
-    { needs: ["final_checked", "experimented", "reviewed", "weighed"], ensures: ["concluded"] },
-    conclude,
-  ),
+  conclude: update({ needs: ["no_refusal", "doubts_resolved"], ensures: ["concluded"] }, conclude),
   accept_flags: update(
     { needs: ["user_approval"], invalidates: ["user_approval", "consent", "nothing_unread"] },
     acceptFlags,
@@ -199,7 +232,7 @@ export const updates: Record<string, Update> = {
   skip_step: update({ spends: ["steps"], resets: ["questions", ...RETRIES] }, skipStep),
   aim_rollback: (context, { step }) => ({ pause: { rollbackTo: step ?? lastBegun(context) } }),
   accept: update({ needs: ["user_approval"], invalidates: ["user_approval", "consent", "nothing_unread"] }, accept),
-  reset_attempts: update({ resets: ["plan_retries", "patience", "models", "extra_steps", ...RETRIES] }, () => ({
+  reset_attempts: update({ resets: ["plan_retries", "retry_time", "models", "extra_steps", ...RETRIES] }, () => ({
     pause: { reason: undefined, offer: undefined },
     plan: { retries: 0 },
     refusals: { inRow: 0 },
@@ -207,10 +240,11 @@ export const updates: Record<string, Update> = {
     step: { failures: [], reruns: 0, rejudgings: 0 },
     final: { extraSteps: 0 },
   })),
-  // An OpenCode that ends in good order still has the files, and notes them itself.
-  mark_owner_unknown: ({ workspace }, { type, at }) =>
+  // An OpenCode that shuts down normally still records the files itself.
+  mark_owner_unknown: update(HANDS_OVER, ({ workspace }, { type, at }) =>
     type === "restart" && at === undefined ? {} : { workspace: markOwnerUnknown(workspace, at ?? Date.now()) },
-  // The user's edits could not be noted before a turn, so they cannot be told from the turn's.
+  ),
+  // The files could not be recorded before a chat, so the user's edits cannot be told from the agent's.
   doubt_owner: ({ workspace: { owner } }) =>
     owner.is === "user" ? { workspace: { owner: { is: "unknown", at: owner.at } } } : {},
 };

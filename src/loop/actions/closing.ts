@@ -2,11 +2,20 @@ import picomatch from "picomatch";
 import { cut } from "../../base/excerpt.ts";
 import { grouped } from "../../base/grouped.ts";
 import { union } from "../../base/lists.ts";
-import { ACCEPTED } from "../../verify/checks.ts";
-import { type Evidence, type Finding, findingsIn, placeOf } from "../../verify/evidence.ts";
-import { USERS_FILE } from "../../verify/inspect.ts";
+import { some } from "../../base/text.ts";
+import { ACCEPTED, type Evidence, type Finding, findingsIn, placeOf } from "../../verify/evidence.ts";
+import { USERS_FILE } from "../../verify/stages/inspector.ts";
 import { treesOf } from "../../workspace/state.ts";
-import { currentStep, type LoopContext, NO_WORK, type Patch, stepNumber, withStep } from "../context.ts";
+import {
+  currentStep,
+  flagsOf,
+  type LoopContext,
+  NO_WORK,
+  NOT_FINISHED,
+  type Patch,
+  stepNumber,
+  withStep,
+} from "../context.ts";
 import type { Flag } from "../plan/steps.ts";
 
 // What is kept of the evidence when a step, or the whole plan, has passed.
@@ -14,8 +23,8 @@ import type { Flag } from "../plan/steps.ts";
 /** Past this many, a step's caveats of one rule in one file are counted. */
 const MAX_ALIKE = 3;
 
-/** The workspace has its own word on a file of the user's. */
-function caveatsIn(evidence: Evidence[]): string[] {
+/** A lost file of the user's is left out here, since the workspace's notes report it. */
+export function caveatsIn(evidence: Evidence[]): string[] {
   const all = findingsIn(evidence, "reminder", "caveat").filter(({ source }) => source !== USERS_FILE);
   return [...grouped(all, ({ source, file, message }) => (file ? `${source} ${file}` : message)).values()].flatMap(
     (alike) => [
@@ -25,16 +34,17 @@ function caveatsIn(evidence: Evidence[]): string[] {
   );
 }
 
-const flagOf = ({ source: rule, file, line, message, old, new: now }: Finding): Flag => ({
+export const flagOf = ({ source: rule, file, line, message, old, new: now, strength, key }: Finding): Flag => ({
   rule,
   file,
   line,
   message: cut(message, 1000),
   old,
   new: now,
+  ...(strength === "flag" && { key }),
 });
 
-const flagsIn = (evidence: Evidence[]): Flag[] => findingsIn(evidence, "doubt").map(flagOf);
+const flagsIn = (evidence: Evidence[]): Flag[] => findingsIn(evidence, "doubt", "flag").map(flagOf);
 
 const linesIn = (evidence: Evidence[]): string[] => evidence.flatMap(({ lines = [] }) => lines);
 
@@ -58,6 +68,14 @@ function oldTestsAfter(context: LoopContext): LoopContext["final"]["oldTests"] {
   ];
 }
 
+/** A command that reads LoopCraft's variables may do something else at the end, so it is run again there. */
+function passedCommands(context: LoopContext): string[] {
+  const { checks = [], results = {} } = context.step.evidence.find((each) => each.results) ?? {};
+  const green = checks.filter(({ name }) => results[name]?.green).map(({ command }) => command);
+  const own = context.baseline.failingOnBase.length === 0 ? (currentStep(context)?.check ?? []) : [];
+  return green.concat(own).filter((command) => !command.includes("LOOPCRAFT_"));
+}
+
 export function closeStep(context: LoopContext): Patch {
   const { step, baseline, workspace } = context;
   return {
@@ -76,17 +94,21 @@ export function closeStep(context: LoopContext): Patch {
     baseline: {
       results: Object.assign({}, baseline.results, ...step.evidence.map(({ results }) => results)),
       checks: step.checks.length > 0 ? step.checks : baseline.checks,
+      lastPass: step.judged && { tree: step.judged.tree, commands: passedCommands(context) },
     },
-    final: { oldTests: oldTestsAfter(context) },
+    final: { ...NOT_FINISHED, oldTests: oldTestsAfter(context) },
     workspace: { userFiles: [] },
     step: NO_WORK,
   };
 }
 
 /** A doubt at the end flags the last step that was committed. */
-export function conclude({ plan: { steps }, step: { evidence } }: LoopContext): Patch {
+export function conclude({ plan: { steps }, step: { evidence, judged } }: LoopContext): Patch {
   const last = steps.findLast(({ status }) => status === "done");
   const isAccepted = findingsIn(evidence, "caveat").some(({ source }) => source === ACCEPTED);
+  const dirty = judged?.changed?.length
+    ? [`The final checks ran with uncommitted changes: ${some(judged.changed)}`]
+    : [];
   return {
     plan: {
       steps: steps.map((step) =>
@@ -95,20 +117,27 @@ export function conclude({ plan: { steps }, step: { evidence } }: LoopContext): 
     },
     final: {
       outcome: isAccepted ? "accepted" : "pass",
-      caveats: caveatsIn(evidence),
+      caveats: [...caveatsIn(evidence), ...dirty],
       evidence: linesIn(evidence),
       mutants: evidence.find(({ mutants }) => mutants)?.mutants,
     },
-    step: { evidence: [] },
+    step: { evidence: [], judged: undefined },
   };
 }
 
 /** The flags become caveats, so that the report still says what was accepted. */
-export const acceptFlags = ({ plan }: LoopContext): Patch => ({
+function withFlagsAccepted<Flagged extends { flags?: Flag[]; caveats: string[] }>(flagged: Flagged): Flagged {
+  const lines = (flagged.flags ?? []).map((flag) => `Accepted by you: ${placeOf(flag)}${cut(flag.message, 200)}`);
+  return { ...flagged, flags: [], caveats: [...flagged.caveats, ...lines] };
+}
+
+export const acceptFlags = (context: LoopContext): Patch => ({
   plan: {
-    steps: plan.steps.map(({ flags = [], ...step }) => ({
-      ...step,
-      caveats: [...step.caveats, ...flags.map((flag) => `Accepted by you: ${placeOf(flag)}${cut(flag.message, 200)}`)],
-    })),
+    steps: context.plan.steps.map(withFlagsAccepted),
+    signedOff: union(
+      context.plan.signedOff,
+      flagsOf(context).flatMap(({ key }) => key ?? []),
+    ),
   },
+  later: { verdicts: context.later.verdicts.map(withFlagsAccepted) },
 });

@@ -5,7 +5,7 @@ import { counted, lines } from "../../base/text.ts";
 import { GitProblem } from "../../git/git.ts";
 import type { Ending } from "../../session/host.ts";
 import { placeOf } from "../../verify/evidence.ts";
-import { describeFaults, doubtsIn, type Verdict } from "../../verify/verdict.ts";
+import { describeFindings, doubtsIn, refusalsIn, type Verdict } from "../../verify/verdict.ts";
 import { describeSpending, type LoopContext, type Offer, type Patch, type Reason } from "../context.ts";
 import type { Event } from "../events.ts";
 import { isBudgetSpent } from "../guards.ts";
@@ -32,7 +32,7 @@ function ofEnding({ task: { config } }: LoopContext, { output }: Event): Cause {
   return causes[ending?.kind ?? "failed"] ?? ["provider", `The model gave no answer: ${ending?.text}`];
 }
 
-/** The user may accept a verdict if each of its faults is a matter of judgment. */
+/** The user may accept a verdict only if every one of its findings can be accepted. */
 export function offerOf(of: "step" | "backup" | "final" | "end", verdict: Verdict | undefined): Offer | undefined {
   if (!verdict || verdict.acceptable.length < verdict.count) return undefined;
   const { faults, count } = verdict;
@@ -44,9 +44,14 @@ export function offerOf(of: "step" | "backup" | "final" | "end", verdict: Verdic
   };
 }
 
-const over = (code: Reason["code"], lead: string, of: Parameters<typeof offerOf>[0], verdict?: Verdict): Cause => [
+const withVerdict = (
+  code: Reason["code"],
+  lead: string,
+  of: Parameters<typeof offerOf>[0],
+  verdict?: Verdict,
+): Cause => [
   code,
-  lines(lead, verdict && describeFaults({ ...verdict, log: undefined })),
+  lines(lead, verdict && describeFindings({ ...verdict, log: undefined })),
   offerOf(of, verdict),
   verdict?.log ? [verdict.log] : [],
 ];
@@ -85,15 +90,16 @@ export const CAUSES: Record<string, (context: LoopContext, event: Event) => Caus
     `Files change each time that the step is verified: ${output?.news}. If a check or a git hook writes them, ignore and untrack them.`,
   ],
   backup: (_, { output }) =>
-    over(
+    withVerdict(
       "finding",
       "Your uncommitted work is committed first, as a backup, and this would be in it. Fix it, or ignore the file.",
       "backup",
       output?.verdict,
     ),
-  final: (_, { output }) => over("check", "Every step has run, but the final checks fail.", "final", output?.verdict),
+  final: ({ step }) =>
+    withVerdict("check", "Every step has run, but the final checks fail.", "final", refusalsIn(step.evidence)),
   doubt({ step }) {
-    const [code, message, offer] = over(
+    const [code, message, offer] = withVerdict(
       "finding",
       "The checks pass, and this is for you to judge.",
       "step",
@@ -102,25 +108,25 @@ export const CAUSES: Record<string, (context: LoopContext, event: Event) => Caus
     return [code, lines(message, step.summary && `The agent says: ${step.summary}`), offer];
   },
   last_doubt: ({ step }) =>
-    over("finding", "Every step has run, and this is for you to judge.", "end", doubtsIn(step.evidence)),
+    withVerdict("finding", "Every step has run, and this is for you to judge.", "end", doubtsIn(step.evidence)),
   finding: ({ step }) =>
-    over("finding", "A finding is still there after the agent was asked to fix it.", "step", step.verdict),
+    withVerdict("finding", "A finding is still there after the agent was asked to fix it.", "step", step.verdict),
   oscillation: ({ step, task }) =>
-    over(
+    withVerdict(
       "oscillation",
       `The same failure has come ${task.config.oscillation.repeats} times, so the agent is going in circles.`,
       "step",
       step.verdict,
     ),
   unstartable: ({ step }) =>
-    over(
+    withVerdict(
       "check",
       `A check cannot start, and the agent has not made it. Fix it in ${FILES.plan}, or install what it needs.`,
       "step",
       step.verdict,
     ),
   attempts: ({ step }) =>
-    over("attempts", `${counted(step.failures.length, "attempt")} did not pass.`, "step", step.verdict),
+    withVerdict("attempts", `${counted(step.failures.length, "attempt")} did not pass.`, "step", step.verdict),
 };
 
 /** The chart's `because(cause)`. */

@@ -3,12 +3,13 @@ import { gatherChecks, toCheck } from "../../checks/find.ts";
 import { isReadable, knownFailures } from "../../checks/ratchet.ts";
 import type { Snapshot } from "../../git/worktree.ts";
 import { runBaseline as runAll } from "../../verify/baseline.ts";
-import { describeUnusable, type Runner, resultsOf, run } from "../../verify/run-checks.ts";
+import { execFor } from "../../verify/exec.ts";
+import { describeUnusable, type Runner, resultsOf, runLogged } from "../../verify/run-checks.ts";
 import { mask } from "../../verify/secrets.ts";
 import { adoptOthersChanges, uncommitAgentWork } from "../../workspace/history.ts";
 import { treesOf } from "../../workspace/state.ts";
 import { currentStep, type LoopContext, stepNumber } from "../context.ts";
-import { actor } from "../contracts.ts";
+import { actor, READY } from "../contracts.ts";
 import type { Environment } from "../environment.ts";
 import { endLeftovers } from "./turns.ts";
 
@@ -26,22 +27,13 @@ export async function quietFiles(
   return uncommitAgentWork(workspace, context.workspace);
 }
 
-const runnerOf = (
-  { workspace }: Environment,
-  { task, baseline, workspace: { head } }: LoopContext,
-  label: string,
-  signal: AbortSignal,
-): Runner => ({
-  workspace,
-  config: task.config,
-  ms: baseline.ms,
-  since: head,
-  label,
-  signal,
-});
+function runnerOf({ workspace }: Environment, context: LoopContext, label: string, signal: AbortSignal): Runner {
+  const exec = execFor(workspace, currentStep(context)?.title ?? "", { since: context.workspace.head, paths: [] });
+  return { workspace, exec, config: context.task.config, ms: context.baseline.ms, label, signal };
+}
 
 export const runBaseline = actor({
-  needs: ["approved"],
+  needs: ["approved", "loop_has_files", "backed_up"],
   outcomes: {
     usable: { writes: ["baseline", "workspace"], spends: ["baseline"] },
     unusable: { writes: ["baseline", "workspace"] },
@@ -58,6 +50,9 @@ export const runBaseline = actor({
     );
     const state = { ...(await adoptOthersChanges(workspace, context.workspace, [before, after])), userFiles: [] };
     const results = resultsOf(runs);
+    // If a check fails, the step may be meant to commit what that check writes.
+    const isGreen = runs.every(({ outcome }) => outcome === "passed");
+    workspace.record.update({ buildOutput: isGreen ? workspace.record.facts.restored : {} });
     const ms = Object.fromEntries(
       runs.filter(({ outcome }) => outcome !== "timeout").map((each) => [each.check.name, each.ms]),
     );
@@ -77,14 +72,13 @@ export const runBaseline = actor({
 });
 
 export const probeCheck = actor({
-  needs: ["approved"],
+  needs: READY,
   outcomes: { probed: { writes: ["step"] } },
   async run(environment, context, signal) {
     const runner = runnerOf(environment, context, `step-${stepNumber(context)}-before`, signal);
     const check = toCheck("step", currentStep(context)?.check ?? "");
-    const { result } = await environment.workspace.whileChecking(await quietFiles(environment, context, signal), () =>
-      run(runner, check),
-    );
+    const files = { ...(await quietFiles(environment, context, signal)), restores: true };
+    const { result } = await environment.workspace.whileChecking(files, () => runLogged(runner, check));
     return { outcome: "probed", patch: { step: { progress: "working", mayBeEmpty: result.outcome !== "passed" } } };
   },
 });

@@ -1,13 +1,15 @@
 import { wrapped } from "../../base/text.ts";
 import { MessageRefused } from "../../git/commits.ts";
 import { hookStamp } from "../../git/hooks.ts";
-import { masked } from "../../verify/stage.ts";
+import { requireEvidence } from "../../verify/gate.ts";
+import { maskFindings } from "../../verify/secrets.ts";
+import { HOOK } from "../../verify/stages/traits.ts";
 import { verdictOn } from "../../verify/verdict.ts";
 import { commitStep as commit } from "../../workspace/history.ts";
 import { mergeInto } from "../../workspace/merging.ts";
+import { changeOf, judgedFiles, stagesOf } from "../change.ts";
 import { currentStep, type LoopContext, stepNumber } from "../context.ts";
-import { ABOUT_THE_FILES, actor, VERIFIED } from "../contracts.ts";
-import { judgedFiles } from "./stages.ts";
+import { ABOUT_THE_FILES, actor, READY } from "../contracts.ts";
 
 export const trailersOf = (context: LoopContext): string[] => [
   `Loopcraft-Step: ${stepNumber(context)}`,
@@ -17,7 +19,7 @@ export const trailersOf = (context: LoopContext): string[] => [
 /** git's own advice, and within what commitlint allows. */
 const BODY_WIDTH = 72;
 
-/** The title and the summary stay as they were written, but no line of them can pass for one of LoopCraft's trailers. */
+/** The title and the summary are kept as written. A line that looks like one of LoopCraft's trailers is quoted. */
 function messageOf(context: LoopContext, summary: string): string {
   const text = `${currentStep(context)?.title ?? ""}\n\n${wrapped(summary, BODY_WIDTH)}`;
   const quoted = text.replaceAll("\0", "").replace(/^(?=[^\S\n]*Loopcraft-)/gim, "> ");
@@ -25,22 +27,17 @@ function messageOf(context: LoopContext, summary: string): string {
 }
 
 export const commitStep = actor({
-  needs: ["approved", ...VERIFIED],
+  needs: [...READY, "agent_asked", "doubts_resolved"],
+  tags: ["running", "committing"],
   invalidates: ABOUT_THE_FILES,
   outcomes: { committed: { writes: ["workspace"] }, refused: { writes: ["step"] }, moved: { writes: [] } },
   async run({ workspace }, context, signal) {
     const { config } = context.task;
+    requireEvidence(stagesOf(context), changeOf(context));
     const step = {
       ...judgedFiles(context),
       merges: currentStep(context)?.merges,
       trailers: trailersOf(context),
-      required: [
-        "inspector",
-        "checks",
-        ...(context.step.evidence.some(({ undecided }) => undecided) ? ["experiments"] : []),
-        ...(config.review ? ["review"] : []),
-      ],
-      evidence: context.step.evidence,
       hooks: { signal, timeoutMs: config.checkTimeoutSeconds * 1000 },
     };
     const commitWith = (summary: string): ReturnType<typeof commit> =>
@@ -52,17 +49,17 @@ export const commitStep = actor({
     });
     if (result.outcome === "committed") return { outcome: "committed", patch: { workspace: result.state } };
     if (result.outcome === "moved") return { outcome: "moved", news: result.what };
-    const faults = await masked(workspace, [
+    const faults = await maskFindings(workspace, [
       { source: "pre-commit", name: "", strength: "refusal", message: result.said },
     ]);
     const hook = { refusing: await hookStamp(workspace.repository) };
-    return { outcome: "refused", patch: { step: { verdict: verdictOn("hook", faults), hook } } };
+    return { outcome: "refused", patch: { step: { verdict: verdictOn(HOOK, faults), hook } } };
   },
 });
 
 /** Puts the merge into the files, with its conflicts, for the agent to finish. */
 export const beginMerge = actor({
-  needs: ["approved"],
+  needs: READY,
   invalidates: ABOUT_THE_FILES,
   outcomes: { begun: { writes: ["workspace", "step"] } },
   async run({ workspace }, context) {

@@ -1,226 +1,159 @@
-import { isDeepStrictEqual } from "node:util";
 import { lines, some } from "../../base/text.ts";
-import { type Check, gatherChecks, toCheck } from "../../checks/find.ts";
-import { failingTests } from "../../checks/ratchet.ts";
-import { sizeOf } from "../../git/diff.ts";
-import { isTransientError } from "../../session/host.ts";
-import { type Checked, checksStage } from "../../verify/checks.ts";
+import type { ActorContract } from "../../chart/contract.ts";
+import type { Snapshot } from "../../git/worktree.ts";
+import { type Ending, isTransientError } from "../../session/host.ts";
 import { caveat, type Evidence, findingsIn } from "../../verify/evidence.ts";
-import { type Experimenting, experimentStage } from "../../verify/experiment.ts";
-import { inspectStage } from "../../verify/inspect.ts";
-import { reviewStage } from "../../verify/review.ts";
+import { runStage } from "../../verify/gate.ts";
+import type { Ask, Stage } from "../../verify/stage.ts";
 import { verdictOf } from "../../verify/verdict.ts";
-import { withNotes } from "../../workspace/handover.ts";
-import { requireSameLine, uncommitAgentWork } from "../../workspace/history.ts";
-import { treesOf } from "../../workspace/state.ts";
-import { unreachableIn } from "../../workspace/workspace.ts";
-import { currentStep, type LoopContext, stepNumber, tolerates, type Work } from "../context.ts";
-import { ABOUT_THE_FILES, actor } from "../contracts.ts";
-import { guardProtected, newNotes } from "./owning.ts";
-import { judge, judgedFiles } from "./stages.ts";
-import { endLeftovers, MODEL_CALL } from "./turns.ts";
+import { adoptOthersChanges, whatMoved } from "../../workspace/history.ts";
+import { changeOf, judgedFiles, stageOf } from "../change.ts";
+import type { LoopContext, Work } from "../context.ts";
+import { ABOUT_THE_FILES, actor, MODEL_CALL, type ResultOf, type Terms } from "../contracts.ts";
+import type { Environment } from "../environment.ts";
+import { askReviewer, tidyEnding } from "./turns.ts";
 
-/** Takes the hash of the tree that every later stage judges. */
-export const collect = actor({
-  needs: ["approved"],
-  invalidates: ABOUT_THE_FILES,
-  outcomes: { collected: { writes: ["workspace", "step"], ensures: ["collected"], resets: ["reruns"] } },
-  needsNoSave: true,
-  async run(environment, context, signal) {
-    const { workspace, sessions } = environment;
-    await sessions.quiet(context.task.session, signal);
-    const ended = await endLeftovers(environment, context);
-    const undone = guardProtected(environment, context);
-    await workspace.revealFlagged();
-    const now = await uncommitAgentWork(workspace, context.workspace);
-    await requireSameLine(workspace, context.workspace, now);
-    const state = withNotes(workspace, { ...context.workspace, head: now.head }, now);
-    const judged = {
-      tree: now.tree,
-      added: now.added,
-      unreachable: unreachableIn(now, workspace.repository.root),
-      hidden: await workspace.hiddenIn(now),
-    };
-    // After a question that changed nothing, the experiments would show the same.
-    const isSame =
-      context.step.attemptOpen && context.step.asked.length > 0 && isDeepStrictEqual(judged, context.step.judged);
-    const evidence = context.step.evidence.filter(({ stage }) => isSame && stage === "experiments");
-    const step = { progress: "unjudged", judged, evidence, reruns: 0 } satisfies Partial<Work>;
-    return {
-      outcome: "collected",
-      news: lines(ended, undone, newNotes(context.workspace, state)),
-      patch: { workspace: state, step },
-    };
-  },
-});
+// The chart's `run_stage(name)`: it runs one stage of the gate, and keeps what the stage found.
 
-export const inspect = actor({
-  needs: ["collected"],
-  outcomes: {
-    pass: { writes: ["step"], ensures: ["inspected"] },
-    fail: { writes: ["step"], invalidates: ["inspected"] },
-  },
-  needsNoSave: true,
-  async run(environment, context, signal) {
-    const { step, baseline } = context;
-    const { check, verifies = false, changes_tests: changesTests = [] } = currentStep(context) ?? {};
-    const stage = inspectStage({
-      origin: treesOf(context.workspace).origin,
-      failed: step.failed,
-      failing: Object.values(baseline.results ?? {}).flatMap(failingTests),
-      complaints: step.complaints,
-      hidden: judgedFiles(context).hidden,
-      changesTests,
-      commands: [...baseline.checks, ...step.checks].map(({ command }) => command).concat(check ?? []),
-      unreachable: judgedFiles(context).unreachable,
-      refusingHook: step.hook?.refusing,
-      mayBeEmpty: step.mayBeEmpty || verifies,
-      other: step.merge?.other,
-    });
-    const [{ evidence, all }, size] = await Promise.all([
-      judge(environment, context, stage, signal),
-      sizeOf(environment.workspace.repository.root, treesOf(context.workspace).base, judgedFiles(context).tree),
-    ]);
-    return evidence.outcome === "fail"
-      ? { outcome: "fail", patch: { step: { verdict: verdictOf(evidence) } } }
-      : { outcome: "pass", patch: { step: { evidence: all, size } } };
-  },
-});
+const OUTCOMES = {
+  pass: { writes: ["step", "spending", "workspace"] },
+  fail: { writes: ["step", "spending", "workspace"] },
+  /** The checks fail, but all that fails has passed before, so it may be a flake. */
+  passed_before: { writes: ["step", "spending"] },
+  /** The files changed while the stage ran. */
+  moved: { writes: [] },
+  /** A command could not start. */
+  missing: { writes: [] },
+  rate_limited: { writes: [] },
+  /** The reviewer gave no verdict. */
+  silent: { writes: [] },
+} satisfies Parameters<typeof actor>[0]["outcomes"];
+type StageResult = ResultOf<typeof OUTCOMES>;
 
-/** What the checks are held against. */
-export const checked = (context: LoopContext, checks: Check[], label: string): Omit<Checked, "own" | "named"> => ({
-  checks,
-  label,
-  ms: context.baseline.ms,
-  since: context.workspace.head,
-  known: context.baseline.results ?? {},
-  tolerate: tolerates(context),
-  userFiles: context.workspace.userFiles,
-});
+const withEvidence = ({ step }: LoopContext, evidence: Evidence): Evidence[] => [
+  ...step.evidence.filter(({ stage }) => stage !== evidence.stage),
+  evidence,
+];
 
-/** From now on, the tests that have failed are guarded as they stand. */
-function withFailed({ step: { failed } }: LoopContext, { tree, findings }: Evidence): Work["failed"] {
+/** The tests and lint rules that have failed. From now on the inspector refuses a change that would silence them. */
+function nowGuarded({ step }: LoopContext, { tree, findings }: Evidence): Pick<Work, "failed" | "complaints"> {
   const tests = findings.filter(({ kind }) => kind === "test").map(({ name, file }) => ({ name, file }));
-  return tests.length > 0 ? [...failed, { tree, tests }] : failed;
+  const lint = findings.flatMap(({ kind, file, line, name: rule }) =>
+    kind === "lint" && file ? { file, line, rule } : [],
+  );
+  return {
+    failed: tests.length > 0 ? [...step.failed, { tree, tests }] : step.failed,
+    complaints: [...step.complaints, ...lint].slice(-1000),
+  };
 }
-
-const withComplaints = ({ step }: LoopContext, { findings }: Evidence): Work["complaints"] =>
-  [
-    ...step.complaints,
-    ...findings.flatMap(({ kind, file, line, name: rule }) => (kind === "lint" && file ? { file, line, rule } : [])),
-  ].slice(-1000);
 
 function withFlake({ step: { reruns, verdict } }: LoopContext, evidence: Evidence): Evidence {
-  if (reruns === 0 || !verdict) return evidence;
-  const flake = caveat(
-    "checks",
-    `Flaky: passed only on a second run (${some(verdict.faults.map(({ name, source }) => name || source))}).`,
-  );
-  return { ...evidence, findings: [...evidence.findings, flake] };
+  if (reruns === 0 || verdict?.stage !== evidence.stage) return evidence;
+  const names = some(verdict.faults.map(({ name, source }) => name || source));
+  return {
+    ...evidence,
+    findings: [...evidence.findings, caveat("checks", `Flaky: passed only on a second run (${names}).`)],
+  };
 }
 
-export const runChecks = actor({
-  needs: ["inspected"],
-  invalidates: ["checked"],
-  outcomes: {
-    pass: { writes: ["step"], ensures: ["checked"] },
-    fail: { writes: ["step"] },
-    /** They fail, but all of that passed before, so it may be a flake. */
-    passed_before: { writes: ["step"] },
-    missing: { writes: [] },
-    moved: { writes: [], invalidates: ABOUT_THE_FILES },
-  },
-  async run(environment, context, signal) {
-    const { step, baseline, task } = context;
-    const { check, changes_tests: named = [], attempts = 0 } = currentStep(context) ?? {};
-    // A test script that the agent added and then removed again is still run.
-    const before = new Map(
-      [...baseline.checks, ...step.checks.filter(({ kind }) => kind === "test")].map((each) => [each.name, each]),
-    );
-    const checks = await gatherChecks(environment.workspace.dir, task.config, [...before.values()]);
-    const fresh = checks.filter(({ name }) => !before.has(name) && !step.checks.some((each) => each.name === name));
-    const news = lines(fresh.map(({ command }) => `A new check was found, and is run from now on: ${command}`));
-    const again = context.plan.rollbacks > 0 ? `-after-rollback-${context.plan.rollbacks}` : "";
-    const stage = checksStage({
-      ...checked(context, checks, `step-${stepNumber(context)}-attempt-${attempts + 1}${again}`),
-      own: check ? [check] : [],
-      named,
-    });
-    const { evidence, all, moved } = await judge(environment, context, stage, signal);
-    if (evidence.outcome === "not measured") return { outcome: "missing", news: evidence.why };
-    if (evidence.outcome === "fail") {
-      const patch = {
-        step: {
-          checks,
-          verdict: verdictOf(evidence),
-          failed: withFailed(context, evidence),
-          complaints: withComplaints(context, evidence),
-        },
-      };
-      return {
-        outcome: findingsIn([evidence], "refusal").every(({ passedBefore }) => passedBefore) ? "passed_before" : "fail",
-        news,
-        patch,
-      };
-    }
-    if (moved) return { outcome: "moved", news: moved };
-    return {
-      outcome: "pass",
-      news,
-      patch: { step: { checks, evidence: all.with(-1, withFlake(context, evidence)) } },
+function describeNewChecks({ baseline, step }: LoopContext, { checks = [] }: Evidence): string {
+  const known = [...baseline.checks, ...step.checks].map(({ name }) => name);
+  const found = checks.filter(({ name }) => !known.includes(name));
+  return lines(found.map(({ command }) => `A new check was found, and is run from now on: ${command}`));
+}
+
+/** What any stage that has measured adds to the context. An answer from the model ends a run of rate limits. */
+function patchAfter(
+  context: LoopContext,
+  { does }: Stage,
+  { stage, findings }: Evidence,
+): { step: Partial<Work>; spending: { waits?: number } } {
+  if (does !== "ask") return { step: {}, spending: {} };
+  const objections = { ...context.step.objections, [stage]: findings.map(({ message }) => message) };
+  return { step: { objections }, spending: { waits: 0 } };
+}
+
+async function atStep(
+  { workspace }: Environment,
+  context: LoopContext,
+  stage: Stage,
+  evidence: Evidence,
+  after?: Snapshot,
+): Promise<StageResult> {
+  const { step, spending } = patchAfter(context, stage, evidence);
+  const checks = evidence.checks ?? context.step.checks;
+  const news = describeNewChecks(context, evidence);
+  if (evidence.outcome === "fail") {
+    const mayBeFlaky = findingsIn([evidence], "refusal").every(({ passedBefore }) => passedBefore);
+    const failed = { ...step, checks, verdict: verdictOf(evidence), ...nowGuarded(context, evidence) };
+    return { outcome: mayBeFlaky ? "passed_before" : "fail", news, patch: { spending, step: failed } };
+  }
+  const moved = after && (await whatMoved(workspace, { ...context.workspace, tree: evidence.tree }, after));
+  if (moved) return { outcome: "moved", news: moved };
+  const passed = { ...step, checks, evidence: withEvidence(context, withFlake(context, evidence)) };
+  return { outcome: "pass", news, patch: { spending, step: passed } };
+}
+
+/** At the end a refusal is kept like a pass, so that the later stages run too and one pause shows all. */
+async function atEnd(
+  { workspace }: Environment,
+  context: LoopContext,
+  stage: Stage,
+  evidence: Evidence,
+  after?: Snapshot,
+): Promise<StageResult> {
+  const { step, spending } = patchAfter(context, stage, evidence);
+  const before = judgedFiles(context);
+  const { tree, added } = after ?? before;
+  return {
+    outcome: evidence.outcome === "fail" ? "fail" : "pass",
+    patch: {
+      spending,
+      step: { ...step, judged: { ...before, tree, added }, evidence: withEvidence(context, evidence) },
+      workspace: await adoptOthersChanges(workspace, context.workspace, [before, { tree }]),
+    },
+  };
+}
+
+export const runOneStage = actor({
+  outcomes: OUTCOMES,
+  needsNoSave: (context, name) => stageOf(context, name).does === "read",
+  async run(environment, context, signal, name) {
+    const stage = stageOf(context, name);
+    const change = changeOf(context);
+    let ending: Ending | undefined;
+    const ask: Ask = async (question) => {
+      ending = await askReviewer(environment, context, question, signal);
+      return ending;
     };
+    const { evidence, after } = await runStage(stage, change, { workspace: environment.workspace, ask }, signal);
+    if (evidence.outcome !== "not measured")
+      return (change.at === "step" ? atStep : atEnd)(environment, context, stage, evidence, after);
+    if (!ending) return { outcome: "missing", news: evidence.why };
+    const outcome = isTransientError(ending) ? "rate_limited" : "silent";
+    return { outcome, ending: await tidyEnding(environment, ending), news: evidence.why };
   },
 });
 
-/** Steps' own checks may be about anything, so they count only in a project that has no tests of its own. */
-export function experimenting({ baseline }: LoopContext, all: Check[]): Experimenting {
-  const projects = all.filter(({ name }) => name !== "step");
-  return { ms: baseline.ms, checks: projects.some(({ kind }) => kind === "test") ? projects : all };
+/** What `run_stage` declares for one stage. `previous` is the stage that must have run before it. */
+export function contractOfStage({ name, at, does, raisesNoDoubt }: Stage, previous: Stage | undefined): ActorContract {
+  const asks = does === "ask";
+  const answered: Terms = asks ? { resets: ["retry_time"] } : {};
+  const judged: Terms = { ...answered, ensures: [`judged(${name})`] };
+  const atStep = { pass: judged, fail: answered, passed_before: {}, moved: { invalidates: ABOUT_THE_FILES } };
+  const atEnd = { pass: judged, ...(!raisesNoDoubt && { fail: { ...judged, invalidates: ["no_refusal"] } }) };
+  return {
+    needs: ["collected", ...(previous ? [`judged(${previous.name})`] : []), ...(asks ? MODEL_CALL : [])],
+    invalidates: [
+      `judged(${name})`,
+      ...(raisesNoDoubt ? [] : ["agent_asked", "doubts_resolved"]),
+      ...(asks ? MODEL_CALL : []),
+    ],
+    outcomes: {
+      ...(at.includes("step") ? atStep : atEnd),
+      ...(asks && { rate_limited: {}, silent: {} }),
+      ...(does === "run" && { missing: {} }),
+    },
+    tags: ["running"],
+  };
 }
-
-export const experiment = actor({
-  needs: ["checked"],
-  outcomes: {
-    pass: { writes: ["step"], ensures: ["experimented"] },
-    fail: { writes: ["step"] },
-    moved: { writes: [], invalidates: ABOUT_THE_FILES },
-  },
-  async run(environment, context, signal) {
-    const { step } = context;
-    const own = currentStep(context)?.check;
-    const [undecided] = step.evidence.flatMap((each) => each.undecided ?? []);
-    if (!undecided) throw new Error("the inspector left nothing to experiment on");
-    const stage = experimentStage(
-      experimenting(context, [...step.checks, ...(own ? [toCheck("step", own)] : [])]),
-      undecided,
-    );
-    const { evidence, all, moved } = await judge(environment, context, stage, signal);
-    if (evidence.outcome === "fail") return { outcome: "fail", patch: { step: { verdict: verdictOf(evidence) } } };
-    return moved ? { outcome: "moved", news: moved } : { outcome: "pass", patch: { step: { evidence: all } } };
-  },
-});
-
-export const review = actor({
-  needs: [...MODEL_CALL.needs, "checked"],
-  invalidates: [...MODEL_CALL.invalidates, "reviewed"],
-  outcomes: {
-    pass: { writes: ["step", "spending"], ensures: ["reviewed"], resets: ["patience"] },
-    fail: { writes: ["step", "spending"], resets: ["patience"] },
-    moved: { writes: [], invalidates: ABOUT_THE_FILES },
-    rate_limited: { writes: [] },
-    silent: { writes: [] },
-  },
-  async run(environment, context, signal) {
-    const { verdict } = context.step;
-    const earlier = verdict?.stage === "review" ? verdict.faults.map(({ message }) => message) : [];
-    const { evidence, all, moved, ending } = await judge(environment, context, reviewStage(earlier), signal);
-    const spending = { waits: 0 };
-    if (evidence.outcome === "not measured")
-      return { outcome: isTransientError(ending) ? "rate_limited" : "silent", ending, news: evidence.why };
-    if (evidence.outcome === "fail")
-      return { outcome: "fail", patch: { spending, step: { verdict: verdictOf(evidence) } } };
-    return moved
-      ? { outcome: "moved", news: moved }
-      : { outcome: "pass", patch: { spending, step: { evidence: all } } };
-  },
-});

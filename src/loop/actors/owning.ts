@@ -3,8 +3,10 @@ import { lines, some } from "../../base/text.ts";
 import { gatherChecks } from "../../checks/find.ts";
 import { hookStamp } from "../../git/hooks.ts";
 import { requireNothingUnderWay, underWay } from "../../git/repository.ts";
-import { backupStage } from "../../verify/backup.ts";
-import { verdictOf } from "../../verify/verdict.ts";
+import { isAccepted } from "../../verify/evidence.ts";
+import { findLeaks } from "../../verify/leaks.ts";
+import { maskFindings } from "../../verify/secrets.ts";
+import { verdictOn } from "../../verify/verdict.ts";
 import { handOver, takeOver as takeFiles } from "../../workspace/handover.ts";
 import {
   backUp as commitBackup,
@@ -17,9 +19,8 @@ import { undoProtected } from "../../workspace/protected.ts";
 import { treesOf, type WorkspaceState } from "../../workspace/state.ts";
 import { carryAll } from "../../workspace/user-edits.ts";
 import type { LoopContext, Work } from "../context.ts";
-import { ABOUT_THE_FILES, actor } from "../contracts.ts";
+import { ABOUT_THE_FILES, actor, HANDS_OVER } from "../contracts.ts";
 import type { Environment } from "../environment.ts";
-import { judge } from "./stages.ts";
 
 // The files pass between the user and the loop.
 
@@ -28,14 +29,14 @@ export interface Owned {
   patch: { workspace: WorkspaceState; step: Partial<Work>; baseline?: Partial<LoopContext["baseline"]> };
 }
 
-/** What the workspace has to say that it had not said before. */
+/** The notes that `after` has and `before` lacks. */
 export const newNotes = (before: WorkspaceState, after: WorkspaceState): string[] => without(after.notes, before.notes);
 
-/** Undoes what a turn of the loop did to the files that none may change. A turn that the user began is shown at the resume. */
+/** Undoes the loop's changes to protected files. A change made in a chat is left, and shown for approval at the resume. */
 export const guardProtected = ({ workspace }: Environment, { id, plan, workspace: state }: LoopContext): string =>
   plan.approved && state.owner.is === "loop" ? undoProtected(workspace.dir, id, state.protectedFiles) : "";
 
-/** Gives the files to the user, with what the step is judged against kept from git's garbage collection. */
+/** Hands the files to the user. The trees that the step is judged against are kept from git's garbage collection. */
 export async function handBack(
   { workspace }: Environment,
   { step, workspace: before }: LoopContext,
@@ -52,12 +53,12 @@ export async function handBack(
   return { news: lines(newNotes(before, state)), patch: { workspace: state, step: { hook } } };
 }
 
-/** Takes the files over. What the user did to them is never held against the agent. */
+/** Takes the files over. The user's own changes never count as the agent's. */
 export async function takeBack({ workspace }: Environment, context: LoopContext, is: "loop" | "chat"): Promise<Owned> {
   const { repository, dir } = workspace;
   const { step, baseline, task } = context;
   const { state, changes, paths, shared } = await takeFiles(workspace, context.workspace, is);
-  // Only the user drops a check: by removing what it was found in.
+  // Only the user can drop a check, by removing the script or file that it was found in.
   const found = paths.length > 0 ? await gatherChecks(dir, task.config) : baseline.checks;
   const dropped = baseline.checks.filter(({ name }) => !found.some((check) => check.name === name));
   const failed = await Promise.all(
@@ -72,7 +73,7 @@ export async function takeBack({ workspace }: Environment, context: LoopContext,
     ),
     patch: {
       workspace: state,
-      baseline: { checks: without(baseline.checks, dropped) },
+      baseline: { checks: without(baseline.checks, dropped), lastPass: undefined },
       step: {
         failed,
         mayBeEmpty: step.mayBeEmpty || shared,
@@ -83,13 +84,9 @@ export async function takeBack({ workspace }: Environment, context: LoopContext,
   };
 }
 
-const TAKEN = { taken: { writes: ["workspace", "baseline", "step"] } } satisfies Parameters<
-  typeof actor
->[0]["outcomes"];
-
 export const takeOver = actor({
-  invalidates: ABOUT_THE_FILES,
-  outcomes: TAKEN,
+  invalidates: [...ABOUT_THE_FILES, "user_has_files", "backed_up", "baseline_taken"],
+  outcomes: { taken: { writes: ["workspace", "baseline", "step"], ensures: ["loop_has_files"] } },
   async run(environment, context) {
     await requireNothingUnderWay(environment.workspace.repository);
     return { outcome: "taken", ...(await takeBack(environment, context, "loop")) };
@@ -97,11 +94,11 @@ export const takeOver = actor({
 });
 
 export const takeOverForChat = actor({
-  invalidates: ABOUT_THE_FILES,
-  outcomes: { ...TAKEN, elsewhere: { writes: [] } },
+  invalidates: [...ABOUT_THE_FILES, "user_has_files"],
+  outcomes: { taken: { writes: ["workspace", "baseline", "step"] }, elsewhere: { writes: [] } },
   async run(environment, context) {
     const { workspace } = environment;
-    // On another branch, or in the middle of a merge, the user is at work of their own, and the agent helps with that.
+    // On another branch or during a merge, the user is doing other work. The agent's changes are then not the step's.
     const isElsewhere =
       (await underWay(workspace.repository)) ??
       (await departure(workspace, context.workspace, await workspace.snapshot()));
@@ -112,14 +109,14 @@ export const takeOverForChat = actor({
 });
 
 export const recordChat = actor({
-  outcomes: { recorded: { writes: ["workspace", "step"] } },
+  outcomes: { recorded: { writes: ["workspace", "step"], ...HANDS_OVER } },
   run: async (environment, context) => ({ outcome: "recorded", ...(await handBack(environment, context)) }),
 });
 
 export const backUp = actor({
-  needs: ["approved"],
+  needs: ["approved", "loop_has_files"],
   invalidates: ABOUT_THE_FILES,
-  outcomes: { saved: { writes: ["workspace"] }, refused: { writes: [] } },
+  outcomes: { saved: { writes: ["workspace"], ensures: ["backed_up"] }, refused: { writes: [] } },
   async run(environment, context, signal) {
     const { workspace } = environment;
     const trees = treesOf(context.workspace);
@@ -127,8 +124,10 @@ export const backUp = actor({
     const now = await uncommitAgentWork(workspace, context.workspace);
     await requireSameLine(workspace, context.workspace, now);
     const { from, to } = await usersWork(workspace, context.workspace, now);
-    const { evidence } = await judge(environment, context, backupStage, signal, { base: from, tree: to, added: [] });
-    if (evidence.outcome === "fail") return { outcome: "refused", verdict: verdictOf(evidence) };
+    const leaks = await findLeaks(workspace, from, to, signal);
+    const open = leaks.filter((finding) => !isAccepted(context.step.accepted, "backup", finding));
+    if (open.length > 0)
+      return { outcome: "refused", verdict: verdictOn("backup", await maskFindings(workspace, open)) };
     const head = now.head && from === to ? now.head : await commitBackup(workspace, now, to);
     const backups = [...context.workspace.backups, ...(head === now.head ? [] : [head])];
     return { outcome: "saved", patch: { workspace: { head, backups, trees: { ...trees, committed: trees.base } } } };

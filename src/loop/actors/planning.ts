@@ -13,8 +13,8 @@ import { mask } from "../../verify/secrets.ts";
 import { departure } from "../../workspace/history.ts";
 import { changedProtected, readProtected } from "../../workspace/protected.ts";
 import { adoptApproved, whoseChanges } from "../../workspace/user-edits.ts";
-import { type LoopContext, NO_WORK } from "../context.ts";
-import { actor } from "../contracts.ts";
+import { type LoopContext, laterVerdictsOf, NO_WORK } from "../context.ts";
+import { actor, HANDS_OVER } from "../contracts.ts";
 import type { Environment } from "../environment.ts";
 import { badChecks, badTitle, flawOf, flawOfDraft } from "../plan/flaws.ts";
 import { describeProposal, type Proposed } from "../plan/proposal.ts";
@@ -28,7 +28,7 @@ const NO_ARCHITECTURE = `${FILES.architecture} is missing.`;
 
 const titlesOf = ({ steps }: Pick<Plan, "steps">): string[] => steps.map(({ title }) => title);
 
-/** Gives a Problem as a value, where it is an answer and no fault. */
+/** Returns a Problem instead of throwing it. */
 async function orProblem<T>(work: () => Promise<T> | T): Promise<T | Problem> {
   try {
     return await work();
@@ -38,7 +38,7 @@ async function orProblem<T>(work: () => Promise<T> | T): Promise<T | Problem> {
   }
 }
 
-/** The plan of the turn that has ended, by tool or fenced. Nothing, if the turn left an earlier one standing. */
+/** The plan that the turn submitted, by the tool or in a fenced block. Nothing, if an earlier plan still stands. */
 async function draftOf(
   { sessions, workspace }: Environment,
   { task, plan: { draft, steps, given } }: LoopContext,
@@ -46,7 +46,7 @@ async function draftOf(
   const fenced = draft ? undefined : fencedPlan(await sessions.host.turnText(task.session));
   const plan = fenced === undefined ? draft : parsePlan("The fenced plan", fenced);
   if (!plan && steps.length === 0) throw new Problem("No plan was submitted.");
-  // What is wrong with the user's own plan is for them to mend, and the proposal tells them.
+  // A mistake in the user's own plan is not sent to the agent. The proposal tells the user about it.
   const flaw = plan && !given && (await flawOfDraft(plan, workspace.dir, task.config));
   if (flaw) throw new Problem(flaw);
   return plan;
@@ -55,7 +55,7 @@ async function draftOf(
 export const readDraft = actor({
   outcomes: {
     usable: { writes: ["plan"] },
-    /** A hook refuses a title. It may refuse every one, so the plan stands if the agent finds no better. */
+    /** A commit hook refuses a title. It may refuse all titles, so the plan stands if the agent cannot fix that. */
     improvable: { writes: ["plan"] },
     unusable: { writes: ["plan"] },
   },
@@ -64,7 +64,7 @@ export const readDraft = actor({
     const plan = await orProblem(() => draftOf(environment, context));
     if (plan instanceof Problem)
       return { outcome: "unusable", patch: { plan: { complaint: plan.message, draft: undefined } } };
-    // It is asked for once. A plan is of use without it, and the proposal says that it is missing.
+    // ARCHITECTURE.md is asked for once. A plan is useful without it, and the proposal says that it is missing.
     const wasAsked = context.plan.complaint === NO_ARCHITECTURE || context.plan.steps.length > 0;
     if (!existsSync(join(dir, FILES.architecture)) && plan && !wasAsked)
       return { outcome: "unusable", patch: { plan: { complaint: NO_ARCHITECTURE, draft: plan } } };
@@ -104,7 +104,7 @@ async function readProposed({ workspace: { dir }, readConfig }: Environment, con
   };
 }
 
-/** What is likely to go wrong, and is the user's to decide. */
+/** Likely problems with the plan, which the user may approve anyway. */
 async function warningsOf({ workspace }: Environment, { steps }: Proposed, signal: AbortSignal): Promise<string[]> {
   const open = steps.filter((step) => !isFinished(step) && !step.added);
   const title = await badTitle(titlesOf({ steps: open }), workspace.repository, signal);
@@ -115,7 +115,7 @@ async function warningsOf({ workspace }: Environment, { steps }: Proposed, signa
   return title ? [...checks, await mask(title, workspace)] : checks;
 }
 
-/** What the turns of planning changed, and should not have: the agent's work, less what it found there. */
+/** The files that the agent changed during planning, although it should not have. */
 async function strayChanges(
   { workspace }: Environment,
   { plan, workspace: state }: LoopContext,
@@ -137,8 +137,8 @@ async function strayChanges(
 
 export const propose = actor({
   outcomes: {
-    plan_only: { writes: ["plan", "workspace", "step"], ensures: ["nothing_unread"] },
-    more: { writes: ["plan", "workspace", "step"] },
+    plan_only: { writes: ["plan", "workspace", "step"], ...HANDS_OVER, ensures: ["user_has_files", "nothing_unread"] },
+    more: { writes: ["plan", "workspace", "step"], ...HANDS_OVER },
   },
   async run(environment, context, signal) {
     const { workspace } = environment;
@@ -201,10 +201,13 @@ export const readApproved = actor({
 
 export const survey = actor({
   outcomes: { changed: { writes: ["plan"] }, unchanged: { writes: ["plan", "task", "workspace"] } },
-  async run({ workspace, readConfig }, { plan, workspace: state }) {
+  async run({ workspace, readConfig }, context) {
+    const { plan, workspace: state } = context;
+    // The gate has judged any amend or rebase since the loop's end.
+    const head = laterVerdictsOf(context).at(-1)?.tip ?? state.head;
     await requireGit(workspace.dir);
     const edited = plan.approved ? changedProtected(workspace.dir, state.protectedFiles) : [];
-    const left = plan.approved && (await departure(workspace, state, await workspace.snapshot()));
+    const left = plan.approved && (await departure(workspace, { ...state, head }, await workspace.snapshot()));
     const changes = [
       ...(left ? [left] : []),
       ...(edited.length > 0 ? [`Changed during the pause: ${edited.join(", ")}.`] : []),

@@ -1,9 +1,11 @@
 import { lines } from "../../base/text.ts";
 import { setMergeHead } from "../../git/merge.ts";
+import { requireEvidence } from "../../verify/gate.ts";
 import { adoptOthersChanges, findUnrecordedCommit } from "../../workspace/history.ts";
 import { findUnrecordedRevert } from "../../workspace/rollback.ts";
+import { changeOf, judgedFiles, stagesOf } from "../change.ts";
 import { type LoopContext, patched } from "../context.ts";
-import { actor, type ResultOf } from "../contracts.ts";
+import { actor, HANDS_OVER, type ResultOf } from "../contracts.ts";
 import type { Environment } from "../environment.ts";
 import { trailersOf } from "./committing.ts";
 import { guardProtected, handBack } from "./owning.ts";
@@ -11,9 +13,9 @@ import { afterRollback, rollbackTrailer } from "./rollback.ts";
 import { endLeftovers, endTurn } from "./turns.ts";
 
 const OUTCOMES = {
-  recorded: { writes: ["workspace", "step", "plan", "baseline", "final"] },
-  /** The step's commit was made, and the loop had not heard. */
-  committed: { writes: ["workspace", "step"] },
+  recorded: { writes: ["workspace", "step", "plan", "baseline", "final"], ...HANDS_OVER },
+  /** The step's commit was made just before the loop was interrupted. */
+  committed: { writes: ["workspace", "step"], ...HANDS_OVER },
 } satisfies Parameters<typeof actor>[0]["outcomes"];
 
 /** Finishes a commit or a rollback that was cut short, and notes the files as the loop leaves them. */
@@ -44,17 +46,17 @@ async function record(environment: Environment, context: LoopContext): Promise<R
 
 export const recordWorkspace = actor({ outcomes: OUTCOMES, run: record });
 
-/** No turn has run since the final checks began, so what has changed since is no work of the agent's. */
+/** No turn has run since the final checks began, so a file that has changed since is not the agent's work. */
 export const finishWorkspace = actor({
-  outcomes: { recorded: { writes: ["workspace", "step"] } },
+  outcomes: { recorded: { writes: ["workspace", "step", "final"], ...HANDS_OVER } },
   async run(environment, context) {
     const { workspace } = environment;
+    requireEvidence(stagesOf(context), changeOf(context));
     const now = await workspace.snapshot();
-    const checked = context.step.evidence.find(({ stage }) => stage === "final") ?? now;
-    const state = await adoptOthersChanges(workspace, context.workspace, [checked, now]);
-    const result = await handBack(environment, patched(context, { workspace: state }));
+    const state = await adoptOthersChanges(workspace, context.workspace, [judgedFiles(context), now]);
+    const { news, patch } = await handBack(environment, patched(context, { workspace: state }));
     await workspace.close(context.task.config);
-    return { outcome: "recorded", ...result };
+    return { outcome: "recorded", news, patch: { ...patch, final: { commit: context.workspace.head } } };
   },
 });
 

@@ -1,8 +1,9 @@
 import { lines } from "../../base/text.ts";
 import { findUnrecordedCommit } from "../../workspace/history.ts";
+import { readProtected } from "../../workspace/protected.ts";
 import { describeKept, discard, revert } from "../../workspace/rollback.ts";
 import { currentStep, type LoopContext, NO_WORK, NOT_FINISHED, type Patch, patched, stepNumber } from "../context.ts";
-import { ABOUT_THE_FILES, actor } from "../contracts.ts";
+import { ABOUT_THE_FILES, actor, HANDS_OVER } from "../contracts.ts";
 import type { Environment } from "../environment.ts";
 import { pending, type Step } from "../plan/steps.ts";
 import { trailersOf } from "./committing.ts";
@@ -24,7 +25,7 @@ async function discardWork(
   const context = patched(stored, (await takeBack(environment, stored, "loop")).patch);
   const { state, refs } = await discard(workspace, context.workspace, `step-${stepNumber(context)}`);
   const { progress, chapter, mayBeEmpty, verdict, failures, hook } = context.step;
-  // The merge has gone with the work, and a commit that lacked it would drop the base's changes.
+  // The merge was rolled back too. It must be made again, or the commit would drop the base's changes.
   const again = currentStep(context)?.merges ? "unmerged" : "working";
   const step = {
     ...NO_WORK,
@@ -38,10 +39,12 @@ async function discardWork(
   const news = lines(
     refs.length > 0 && `The work on step ${stepNumber(context)} was rolled back. It is kept in ${refs.join(" and ")}.`,
   );
-  return { context: patched(context, { workspace: state, step }), news };
+  // The merge may have brought other versions of the protected files.
+  const protectedFiles = context.step.merge ? readProtected(workspace.dir) : state.protectedFiles;
+  return { context: patched(context, { workspace: { ...state, protectedFiles }, step }), news };
 }
 
-/** Gives the files back if they were the user's, so that what they did to a protected file is not undone. */
+/** Hands the files back if the user had them, so that the user's edits of protected files are not undone. */
 async function finish(
   environment: Environment,
   before: LoopContext,
@@ -68,9 +71,26 @@ export const discardStep = actor({
   },
 });
 
+/** Undoes a landing's repair. The loop is then as it was when it ended, and can be landed later. */
+export const abandonRepair = actor({
+  invalidates: ABOUT_THE_FILES,
+  outcomes: { abandoned: { writes: ["workspace", "step"], ...HANDS_OVER, ensures: ["user_has_files", "concluded"] } },
+  async run(environment, stored) {
+    const { context, news } = await discardWork(environment, stored);
+    const { patch } = await handBack(environment, context);
+    await environment.workspace.close(context.task.config);
+    const said = lines(
+      news,
+      describeKept(patch.workspace),
+      "The merge is given up. The finished work can be landed later.",
+    );
+    return { outcome: "abandoned", news: said, patch };
+  },
+});
+
 export const rollbackTrailer = ({ pause }: LoopContext): string => `Loopcraft-Rollback: ${pause.rollbackTo}`;
 
-/** Tests and checks go with their steps, so after a commit that removes some the baseline is taken again. */
+/** Reverting steps removes their tests and checks, so the baseline is then taken again. */
 export function afterRollback({ plan, final, pause: { rollbackTo = 1 } }: LoopContext, reverted: boolean): Rolled {
   const reset = ({
     commit,
@@ -90,7 +110,7 @@ export function afterRollback({ plan, final, pause: { rollbackTo = 1 } }: LoopCo
       rollbacks: plan.rollbacks + 1,
     },
     step: NO_WORK,
-    final: { ...NOT_FINISHED, oldTests: final.oldTests.filter(({ step }) => step < rollbackTo) },
+    final: { ...NOT_FINISHED, sentBack: [], oldTests: final.oldTests.filter(({ step }) => step < rollbackTo) },
     ...(reverted && { baseline: { results: undefined, checks: [] } }),
   };
 }
@@ -98,7 +118,7 @@ export function afterRollback({ plan, final, pause: { rollbackTo = 1 } }: LoopCo
 /** Undoes the commits of a step and all later ones, by a new commit. */
 export const goBack = actor({
   needs: ["approved"],
-  invalidates: ABOUT_THE_FILES,
+  invalidates: [...ABOUT_THE_FILES, "baseline_taken"],
   outcomes: { back: { writes: ["workspace", "step", "plan", "baseline", "final"], resets: ["steps", "baseline"] } },
   async run(environment, stored) {
     const { rollbackTo = 1 } = stored.pause;

@@ -1,116 +1,78 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { cut } from "../../base/excerpt.ts";
-import { FILES } from "../../base/files.ts";
-import { oneLine } from "../../base/text.ts";
-import { gatherChecks } from "../../checks/find.ts";
+import type { ActorContract } from "../../chart/contract.ts";
 import { type Ending, isTransientError, type Prompt } from "../../session/host.ts";
 import { mask } from "../../verify/secrets.ts";
-import { protectedText } from "../../workspace/protected.ts";
-import { currentStep, type LoopContext, modelsFor, type Role, stepNumber } from "../context.ts";
-import { ABOUT_THE_FILES, actor, type ResultOf, type Terms } from "../contracts.ts";
+import type { Question } from "../../verify/stage.ts";
+import type { LoopContext } from "../context.ts";
+import { ABOUT_THE_FILES, actor, MODEL_CALL, READY } from "../contracts.ts";
 import type { Environment } from "../environment.ts";
-import { placed, promptValues } from "./prompt-values.ts";
+import { planPrompt, reviewPrompt, stepPrompt } from "../prompts.ts";
+import { ROLES, type Role, roleOf } from "../roles.ts";
 
 /** How long a turn that was aborted gets to end. */
 const ABORT_MS = 5000;
 
-function promptOf(context: LoopContext, role: Role, label: string, text: string): Prompt {
-  const { agentModel, config } = context.task;
-  const [model = agentModel.model] = modelsFor(context, role);
-  return {
-    label,
-    aside: " (Esc or /loop_pause pauses)",
-    text,
-    // OpenCode passes over a variant that the model lacks.
-    agentModel: { ...agentModel, model },
-    timeoutMs: config.turnTimeoutMinutes * 60_000,
-    ...(config.freshContext && { chapter: context.step.chapter ?? `${context.id}/plan` }),
-  };
+/** Gives a role its turn, and waits for the end of it. */
+async function takeTurn(
+  { sessions, ownSessions }: Environment,
+  { task }: LoopContext,
+  role: Role,
+  prompt: Prompt,
+  signal: AbortSignal,
+): Promise<Ending> {
+  if (!role.ownSession) return sessions.ask(task.session, prompt, signal);
+  const child = await sessions.host.createChild(task.session, prompt.label, "read");
+  ownSessions.add(child);
+  try {
+    return await sessions.ask(child, prompt, signal);
+  } finally {
+    await sessions.host.remove(child);
+  }
 }
 
-async function planPrompt({ workspace: { dir }, prompts }: Environment, context: LoopContext): Promise<Prompt> {
-  const { task, plan } = context;
-  // The user's own plan was no turn of the agent's.
-  const complaint = plan.given ? undefined : plan.complaint;
-  const text = prompts("plan", {
-    goal: task.goal,
-    complaint,
-    rules: task.config.rules,
-    given: plan.given && plan.draft?.steps,
-    architecture: existsSync(join(dir, FILES.architecture)),
-    checks: (await gatherChecks(dir, task.config)).map(({ command }) => command),
-  });
-  return promptOf(
-    context,
-    "plan",
-    complaint
-      ? `LoopCraft sends the plan back: ${complaint}`
-      : `LoopCraft ${plan.given ? `asks for ${FILES.architecture}` : "is planning"}`,
-    text,
-  );
-}
-
-function stepPrompt({ prompts }: Environment, context: LoopContext): Prompt {
-  const { failures, question } = context.step;
-  const { title = "", attempts = 0 } = currentStep(context) ?? {};
-  const where = `step ${stepNumber(context)} of ${context.plan.steps.length}, ${question ? "a question" : `attempt ${attempts + 1}`}`;
-  // The first prompt after a resume may be the first of its session, so it stands alone.
-  const name = question ? "question" : failures.length > 0 ? "correction" : "step";
-  const text = prompts(name, { ...promptValues(context), findings: placed(question ?? []) });
-  return promptOf(context, "execute", `LoopCraft, ${where}: ${oneLine(title)}`, text);
-}
-
-export const MODEL_CALL = {
-  needs: ["within_budget", "cost_watched"],
-  invalidates: ["within_budget", "cost_watched"],
-} satisfies Terms;
-
-const ENDINGS = {
-  finished: { writes: ["spending", "turn"], resets: ["patience"] },
-  rate_limited: { writes: ["turn"] },
-  repeating: { writes: ["turn"] },
-  interrupted: { writes: ["turn"] },
-} satisfies Parameters<typeof actor>[0]["outcomes"];
-
-/** How a turn ended, fit for a report. */
+/** How a turn ended, short and with no secret, for a report. */
 export const tidyEnding = async ({ workspace }: Environment, ending: Ending): Promise<Ending> => ({
   ...ending,
   text: cut(await mask(ending.text, workspace), 2000),
 });
 
-async function ask(
+export const askReviewer = (
   environment: Environment,
-  { task }: LoopContext,
-  prompt: Prompt,
+  context: LoopContext,
+  question: Question,
   signal: AbortSignal,
-): Promise<ResultOf<typeof ENDINGS>> {
-  const ending = await tidyEnding(environment, await environment.sessions.ask(task.session, prompt, signal));
-  const { kind } = ending;
-  const turn = { questions: {} };
-  if (kind === "finished") return { outcome: kind, ending, patch: { turn, spending: { waits: 0 } } };
-  if (isTransientError(ending)) return { outcome: "rate_limited", ending, patch: { turn } };
-  return { outcome: kind === "repeating" ? kind : "interrupted", ending, patch: { turn } };
-}
+): Promise<Ending> =>
+  takeTurn(environment, context, ROLES.reviewer, reviewPrompt(environment, context, question), signal);
 
-export const askForPlan = actor({
-  needs: MODEL_CALL.needs,
-  invalidates: [...MODEL_CALL.invalidates, ...ABOUT_THE_FILES],
-  outcomes: ENDINGS,
-  run: async (environment, context, signal) =>
-    ask(environment, context, await planPrompt(environment, context), signal),
+/** The chart's `ask(planner)` and `ask(agent)`. */
+export const ask = actor({
+  invalidates: [...MODEL_CALL, ...ABOUT_THE_FILES],
+  outcomes: {
+    finished: { writes: ["spending", "turn"], resets: ["retry_time"] },
+    rate_limited: { writes: ["turn"] },
+    repeating: { writes: ["turn"] },
+    interrupted: { writes: ["turn"] },
+  },
+  async run(environment, context, signal, name) {
+    const role = roleOf(name);
+    const prompt = role === ROLES.planner ? await planPrompt(environment, context) : stepPrompt(environment, context);
+    const ending = await tidyEnding(environment, await takeTurn(environment, context, role, prompt, signal));
+    const { kind } = ending;
+    const turn = { questions: {} };
+    if (kind === "finished") return { outcome: kind, ending, patch: { turn, spending: { waits: 0 } } };
+    if (isTransientError(ending)) return { outcome: "rate_limited", ending, patch: { turn } };
+    return { outcome: kind === "repeating" ? kind : "interrupted", ending, patch: { turn } };
+  },
 });
 
-export const askForStep = actor({
-  needs: [...MODEL_CALL.needs, "approved"],
-  invalidates: [...MODEL_CALL.invalidates, ...ABOUT_THE_FILES],
-  outcomes: ENDINGS,
-  run: (environment, context, signal) => ask(environment, context, stepPrompt(environment, context), signal),
-});
+export const ASK_CONTRACTS: Record<string, ActorContract> = {
+  "ask(planner)": { ...ask.contract, needs: [...MODEL_CALL, "loop_has_files"], tags: ["running", ROLES.planner.tag] },
+  "ask(agent)": { ...ask.contract, needs: [...MODEL_CALL, ...READY], tags: ["running", ROLES.agent.tag] },
+};
 
 /** The user's turn about the plan is part of the loop, so leaving the state stops it. */
 export const awaitTurn = actor({
-  needs: ["cost_watched"],
+  needs: ["cost_watched", "loop_has_files"],
   invalidates: ["cost_watched", ...ABOUT_THE_FILES],
   outcomes: { over: { writes: [] } },
   async run({ sessions }, { task: { session } }, signal) {
@@ -145,27 +107,4 @@ export async function endLeftovers({ sessions, workspace }: Environment, { task 
   const ended = await workspace.shells.endLeftovers();
   await sessions.host.endBackground(task.session);
   return ended;
-}
-
-/** Has a model answer a prompt in a session of its own, where it can only read. */
-export async function askReviewer(
-  { sessions, prompts }: Environment,
-  context: LoopContext,
-  [name, values]: [string, object],
-  signal: AbortSignal,
-): Promise<Ending> {
-  const title = `LoopCraft's review of ${currentStep(context) ? `step ${stepNumber(context)}` : "the whole change"}`;
-  const architecture = protectedText(context.workspace.protectedFiles, FILES.architecture);
-  const prompt = promptOf(
-    context,
-    "review",
-    title,
-    prompts(name, { ...promptValues(context), architecture, ...values }),
-  );
-  const child = await sessions.host.createChild(context.task.session, title, "read");
-  try {
-    return await sessions.ask(child, prompt, signal);
-  } finally {
-    await sessions.host.remove(child);
-  }
 }

@@ -5,6 +5,7 @@ import { counted, lines, oneLine, some } from "../../base/text.ts";
 import type { Check } from "../../checks/find.ts";
 import type { Config } from "../../config/config.ts";
 import type { Snapshot } from "../../git/worktree.ts";
+import { describeStageFile } from "../../verify/stages/user.ts";
 import type { Background } from "../../workspace/background.ts";
 import { describeSpending, type LoopContext, patched } from "../context.ts";
 import { describeStep } from "../report/status.ts";
@@ -68,6 +69,7 @@ export function describeProposal(context: LoopContext, proposed: Proposed, files
     " ",
     commands ? `Checks after every step: ${commands}` : "The project has no checks yet. Any that appear will be run.",
     config.review && `A model reviews each step against ${FILES.architecture}.`,
+    context.task.stages.map((file) => whole(describeStageFile(file))),
     config.notify && `To notify you: ${whole(config.notify)}`,
     setup &&
       (files.background || config.experiments) &&

@@ -25,7 +25,11 @@ export type Plan = z.output<typeof Plan>;
 export type Reading = Plan & { goal?: string; finished: number; dropped?: number };
 
 /** A doubt that was committed, and waits for the user to accept it. */
-const Flag = Finding.pick({ file: true, line: true, message: true, old: true, new: true }).extend({ rule: z.string() });
+export const Flag = Finding.pick({ file: true, line: true, message: true, old: true, new: true }).extend({
+  rule: z.string(),
+  /** A sign-off has a key, by which it is known to have been given. */
+  key: z.string().optional(),
+});
 export type Flag = z.output<typeof Flag>;
 
 export const Size = z.object({ files: z.number(), added: z.number(), removed: z.number() });
@@ -47,6 +51,8 @@ export const Step = PlannedStep.extend({
   added: z.boolean().optional(),
   /** The commit that the step merges. */
   merges: z.string().optional(),
+  /** If the agent changes nothing in it, or gives up, the step is taken out of the plan. */
+  optional: z.boolean().optional(),
   size: Size.optional(),
   /** The files in which the step changed existing tests. */
   changedTests: z.array(z.string()).optional(),

@@ -3,7 +3,8 @@ import type { Message, Next } from "../../base/message.ts";
 import { messageOf } from "../../base/problem.ts";
 import { counted, lines, oneLine } from "../../base/text.ts";
 import { PASSING_FAULTS } from "../../session/host.ts";
-import { describeFaults, headline, verdictOn } from "../../verify/verdict.ts";
+import { NO_CHANGE } from "../../verify/stages/traits.ts";
+import { describeFindings, headline, verdictOn } from "../../verify/verdict.ts";
 import { stepNumber } from "../context.ts";
 import type { Event } from "../events.ts";
 import { backoff } from "../guards.ts";
@@ -92,13 +93,13 @@ export const MESSAGES: Record<string, (snapshot: Snapshot, event: Event) => Mess
     if (!verdict) return "";
     return lines(
       `Step ${stepNumber(context)} is sent back: ${headline(verdict)}.`,
-      verdict.stage !== "empty" && describeFaults(verdict, 300),
+      verdict.stage !== NO_CHANGE && describeFindings(verdict, 300),
     );
   },
   question: ({ context }) =>
     lines(
       `Step ${stepNumber(context)} passes its checks, and the agent is asked about this:`,
-      describeFaults(verdictOn("question", context.step.question ?? []), 300),
+      describeFindings(verdictOn("question", context.step.question ?? []), 300),
     ),
   skip: ({ context }) => lines(`Step ${stepNumber(context)} is skipped.`, context.pause.reason?.message),
   commit: describeCommit,

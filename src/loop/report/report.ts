@@ -1,9 +1,13 @@
+import { FILES } from "../../base/files.ts";
 import { grouped } from "../../base/grouped.ts";
 import { counted, lines, oneLine, some } from "../../base/text.ts";
+import { gitOrNothing } from "../../git/git.ts";
+import { commitAt } from "../../git/repository.ts";
+import { headOf } from "../../git/worktrees.ts";
 import { placeOf } from "../../verify/evidence.ts";
 import { maskedJson } from "../../verify/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { describeSpending, flagsOf, type LoopContext, stepNumber } from "../context.ts";
+import { describeSpending, flagsOf, judgedTipOf, type LoopContext, stepNumber } from "../context.ts";
 import { isFinished, type Step } from "../plan/steps.ts";
 import { describeFlags, describeStep, hasEnded, phaseOf, type Snapshot } from "./status.ts";
 
@@ -26,6 +30,7 @@ const FINAL = {
   pass: "The final checks pass.",
   "pass with caveats": "The final checks pass, with caveats.",
   accepted: "The final checks fail, and you accepted that.",
+  outdated: "The final checks ran before the branch's last commits, which have not passed the gate.",
   fail: "The final checks fail.",
   "not run": "The final checks have not run.",
 };
@@ -42,7 +47,7 @@ const caveatsOfStep = ({ status, caveats }: Step): string[] =>
 
 /** All that was lost, skipped, accepted, refused or not verified. */
 function caveatsOf({ value, context }: Snapshot): string[] {
-  const { plan, final, refusals, workspace } = context;
+  const { plan, final, later, refusals, workspace } = context;
   // Until the end, that a step is still to come is no caveat.
   const ofSteps = plan.steps.flatMap((step, index) =>
     (isFinished(step) || hasEnded(phaseOf(value)) ? caveatsOfStep(step) : []).map((text) => ({
@@ -56,6 +61,7 @@ function caveatsOf({ value, context }: Snapshot): string[] {
       ([text, all]) => `Step ${some(all.map(({ number }) => number))}: ${text}`,
     ),
     ...final.caveats,
+    ...later.verdicts.flatMap(({ caveats }) => caveats.map((text) => `After the end: ${text}`)),
     ...new Set(refusals.all.map((each) => `${each} was refused.`)),
     ...(workspace.withheld.length > 0 ? [`Left out of every commit: ${some(workspace.withheld)}`] : []),
   ];
@@ -77,6 +83,7 @@ function headlineOf({ value, context }: Snapshot): string {
 
 function finalOutcome({ value, context }: Snapshot): Report["final"]["outcome"] {
   const { plan, final, pause } = context;
+  if (phaseOf(value) === "done" && flagsOf(context).some(({ isLater }) => isLater)) return "outdated";
   if (phaseOf(value) === "done" && final.outcome)
     return final.outcome === "pass" && final.caveats.length > 0 ? "pass with caveats" : final.outcome;
   const isPastTheSteps = plan.approved && plan.steps.every(isFinished);
@@ -98,12 +105,16 @@ function describeLeft({ step, workspace: { uncommitted } }: LoopContext): string
 
 function resultsOf({ value, context }: Snapshot): string[] {
   const { plan, workspace } = context;
-  const { start, branch, backups, checkOutput } = workspace;
+  const { start, branch, backups, checkOutput, restored } = workspace;
+  const later = context.later.verdicts.flatMap(({ commits }) => commits);
   const done = plan.steps.filter(({ status }) => status === "done").length;
   return [
     `${done} of ${counted(plan.steps.length, "step")} committed.`,
+    ...later.map(({ id, title }) => `After the loop's end: ${short(id)} ${oneLine(title)}`),
     phaseOf(value) === "stopped" && describeLeft(context),
     checkOutput.length > 0 && `Appeared while the checks ran, and not committed: ${some(checkOutput)}`,
+    restored.length > 0 &&
+      `Rewritten while the checks ran, and put back: ${some(restored)}. Copies are in ${FILES.store}/loops/${context.id}/undone/.`,
     start && `Began at ${short(start)}${branch ? `, on ${branch}` : ""}.`,
     backups.length > 0 && `Your uncommitted work is backed up in ${some(backups.map(short))}.`,
   ].filter((line): line is string => Boolean(line));
@@ -120,13 +131,36 @@ export const reportOf = (snapshot: Snapshot): Report => ({
   cost: describeSpending(snapshot.context),
 });
 
+/** The report says only what was shown. If a background loop's branch has moved since, the report leads with that. */
+async function reportOfBranch(snapshot: Snapshot, { repository, background }: Workspace): Promise<Report> {
+  const { value, context } = snapshot;
+  const report = reportOf(snapshot);
+  const { branch } = context.workspace;
+  const tip = background && branch && hasEnded(phaseOf(value)) && (await commitAt(repository, headOf(branch)));
+  if (!tip || tip === judgedTipOf(context)) return report;
+  const range = `${judgedTipOf(context)}..${tip}`;
+  const log = await gitOrNothing(repository.root, [
+    "log",
+    "--first-parent",
+    "--no-show-signature",
+    "--format=%h %s",
+    range,
+  ]);
+  const commits = log ? some(log.split("\n").map((line) => oneLine(line, 80))) : short(tip);
+  const caveat = `The branch has moved since the loop's end, and this has not passed the gate: ${commits}`;
+  return { ...report, caveats: [caveat, ...report.caveats], final: { outcome: "outdated", lines: [FINAL.outdated] } };
+}
+
 /** For a report that may leave the machine. */
 export const maskedReport = async (snapshot: Snapshot, workspace: Workspace): Promise<Report> =>
-  JSON.parse(await maskedJson(reportOf(snapshot), workspace));
+  JSON.parse(await maskedJson(await reportOfBranch(snapshot, workspace), workspace));
 
 /** The flags and the caveats, as text. Each may have more lines, which quote code. */
-export const toReadFirst = ({ steps, caveats }: Report): string[] => [
-  ...describeFlags(steps.map(({ step }) => step)),
+export const toReadFirst = ({ flags, steps, caveats }: Report): string[] => [
+  ...describeFlags(
+    flags,
+    steps.map(({ step }) => step),
+  ),
   ...caveats,
 ];
 

@@ -1,11 +1,12 @@
 import type { StateValue } from "xstate";
+import { grouped } from "../../base/grouped.ts";
 import type { Message, Next } from "../../base/message.ts";
 import { counted, lines, oneLine } from "../../base/text.ts";
-import { type Chart, readChart } from "../../chart/chart.ts";
 import { testWith } from "../../chart/compile.ts";
 import { type Exit, explain } from "../../chart/explain.ts";
 import { activeStates } from "../../chart/restore.ts";
 import { type Mutants, placeOf, quoteOf } from "../../verify/evidence.ts";
+import { plainChart } from "../chart.ts";
 import {
   currentStep,
   describeSpending,
@@ -22,8 +23,6 @@ import { helpfulFirst } from "./remedy.ts";
 
 /** Of the state file's format. */
 export const VERSION = 2;
-
-export const chart: Chart = readChart("loop");
 
 /** Where a loop is: all that a snapshot needs to be understood. */
 export interface Snapshot {
@@ -70,7 +69,7 @@ export interface Status {
   };
 }
 
-export const tagsOf = (value: StateValue): string[] => activeStates(chart, value).flatMap(({ tags }) => tags);
+export const tagsOf = (value: StateValue): string[] => activeStates(plainChart, value).flatMap(({ tags }) => tags);
 
 export const phaseOf = (value: StateValue): Phase => {
   const tags = tagsOf(value);
@@ -124,7 +123,7 @@ export const attemptOf = ({ value, context }: Snapshot): number =>
 
 /** What the loop is doing, in the chart's own words. */
 export const activityOf = (value: StateValue): string =>
-  activeStates(chart, value).find(({ description }) => description)?.description ?? "";
+  activeStates(plainChart, value).find(({ description }) => description)?.description ?? "";
 
 /** Why a command is not taken, by the guard that is in its way. */
 const WHY_NOT: Record<string, string> = {
@@ -138,7 +137,7 @@ const WHY_NOT: Record<string, string> = {
 export const exitsOf = ({ value, context }: Snapshot): Exit[] =>
   helpfulFirst(
     context,
-    explain(chart, value, (word, type) => testWith(guards, context, { type } as Event)(word)),
+    explain(plainChart, value, (guard, type) => testWith(guards, context, { type } as Event)(guard)),
   )
     .filter(({ command, unmet }) => command && !unmet.includes("flags_open"))
     // Of two ways for one command, only the open one is of interest.
@@ -153,7 +152,7 @@ export const exitsOf = ({ value, context }: Snapshot): Exit[] =>
 
 /** Whether the chart takes this event in this state. */
 export const takes = ({ value, context }: Snapshot, event: LoopEvent): boolean =>
-  explain(chart, value, testWith(guards, context, event as Event)).some(
+  explain(plainChart, value, testWith(guards, context, event as Event)).some(
     ({ event: type, unmet }) => type === event.type && unmet.length === 0,
   );
 
@@ -192,9 +191,11 @@ export const describeStep = (step: Step, index: number): string =>
 /** Of one step's flags a report shows this many. */
 const MAX_FLAGS = 20;
 
-/** The open flags, with the old and the new lines, and what the agent said of each step that has any. */
-export const describeFlags = (steps: Step[]): string[] =>
-  steps.flatMap(({ flags = [], summary }, index) => {
+/** The open flags, with the old and the new lines, and what the agent said about each step that has any. */
+export function describeFlags(all: Status["flags"], steps: Step[]): string[] {
+  const groups = grouped(all, ({ step, isLater }) => (isLater ? "a commit after the end" : `step ${step}`));
+  return [...groups].flatMap(([where, flags]) => {
+    const summary = flags[0] && !flags[0].isLater && steps[flags[0].step - 1]?.summary;
     const shown = flags
       .slice(0, MAX_FLAGS)
       .map((flag) => lines(`${placeOf(flag)}[${flag.rule}] ${flag.message}`, quoteOf(flag)));
@@ -202,12 +203,13 @@ export const describeFlags = (steps: Step[]): string[] =>
       flags.length > MAX_FLAGS && `… and ${flags.length - MAX_FLAGS} more, which \`loopcraft status --json\` lists.`;
     const after = lines(more, summary && `The agent says: ${oneLine(summary, 400)}`);
     return shown.map((text, at) =>
-      lines(`Flag on step ${index + 1}: ${text}`, at === shown.length - 1 && after).replace(/\n+/g, "\n    "),
+      lines(`Flag on ${where}: ${text}`, at === shown.length - 1 && after).replace(/\n+/g, "\n    "),
     );
   });
+}
 
 export function describeStatus(snapshot: Snapshot): Message {
-  const { phase, reason, questions = [], step, steps } = statusOf(snapshot);
+  const { phase, reason, questions = [], step, steps, flags } = statusOf(snapshot);
   const { context, value } = snapshot;
   const where = steps.length > 0 && context.plan.approved ? `, step ${step} of ${steps.length}` : "";
   // What matters most comes first: a toast shows only the top.
@@ -215,7 +217,7 @@ export function describeStatus(snapshot: Snapshot): Message {
     `LoopCraft: ${phase.replace("_", " ")}${reason ? ` (${reason.code})` : ""}${where}`,
     reason?.message ?? `${activityOf(value)}.`,
     questions.map((text) => `Waiting for your answer: ${text}`),
-    [...describeFlags(steps), ...context.workspace.notes].map((note) => `! ${note}`),
+    [...describeFlags(flags, steps), ...context.workspace.notes].map((note) => `! ${note}`),
     describeSpending(context),
     `Goal: ${context.task.title}`,
     steps.map(describeStep),

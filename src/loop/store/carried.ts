@@ -16,7 +16,7 @@ import { writePlan } from "../plan/write.ts";
 
 export const Progress = z.object({
   id: z.string().regex(/^[\w-]+$/),
-  plan: Plan.extend({ steps: z.array(Step), approved: z.boolean() }),
+  plan: Plan.extend({ steps: z.array(Step), approved: z.boolean(), signedOff: z.array(z.string()).default([]) }),
   /** Its text, where that is in no commit. */
   architecture: z.string().optional(),
   spent: Spent,

@@ -5,11 +5,13 @@ import { z } from "zod";
 import { FILES, readText } from "../../base/files.ts";
 import { messageOf, orNothing, Problem } from "../../base/problem.ts";
 import { oneLine } from "../../base/text.ts";
+import type { State } from "../../chart/chart.ts";
 import { activeNames } from "../../chart/restore.ts";
 import { Value } from "../../chart/value.ts";
+import { chartWith } from "../chart.ts";
 import { LoopContext, Reason } from "../context.ts";
 import { Step } from "../plan/steps.ts";
-import { chart, PHASES, type Phase, phaseOf, type Snapshot, statusOf, VERSION } from "../report/status.ts";
+import { PHASES, type Phase, phaseOf, type Snapshot, statusOf, VERSION } from "../report/status.ts";
 import { migrateFormat1 } from "./format-1.ts";
 
 const MAX_BYTES = 200_000_000;
@@ -67,7 +69,7 @@ function contextOf({ version, phase, snapshot }: Stored): LoopContext {
   return version === 1 ? migrateFormat1(snapshot.context, phase) : LoopContext.parse(snapshot.context);
 }
 
-function isState(value: StateValue, among = chart.root): boolean {
+function isState(value: StateValue, among: State): boolean {
   const [name, inner] = (typeof value === "string" ? [value] : Object.entries(value)[0]) ?? [];
   const state = among.states.find((each) => each.name === name);
   return Boolean(state && (inner ? isState(inner, state) : state.states.length === 0));
@@ -83,7 +85,8 @@ export const AT_REST: Partial<Record<Phase, StateValue>> = {
 
 /** Under another chart a stop stays a stop, and any other state that is not at rest becomes a pause. */
 function stateOf({ phase, snapshot: { value, chart: hash } }: Stored, context: LoopContext): StateValue {
-  if (value && hash === chart.hash && isState(value) && phaseOf(value) === phase) return value;
+  const chart = chartWith(context.task.stages);
+  if (value && hash === chart.hash && isState(value, chart.root) && phaseOf(value) === phase) return value;
   if (value && activeNames(value).includes("stopping")) return "stopping";
   return (context.workspace.owner.is !== "chat" && AT_REST[phase]) || "pausing";
 }
@@ -114,4 +117,4 @@ export function parseState(text: string): Restored {
 
 /** `snapshot` is XState's persisted snapshot. */
 export const stateText = (snapshot: Snapshot): string =>
-  `${JSON.stringify({ ...statusOf(snapshot), snapshot: { ...snapshot, chart: chart.hash } }, null, 2)}\n`;
+  `${JSON.stringify({ ...statusOf(snapshot), snapshot: { ...snapshot, chart: chartWith(snapshot.context.task.stages).hash } }, null, 2)}\n`;

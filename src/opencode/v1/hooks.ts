@@ -89,8 +89,27 @@ function modelHooks(instance: Instance): Hooks {
   };
 }
 
+/** The user can run a shell in a session too, and only the id of the call tells that from the agent's. */
+function toolHooks(instance: Instance): Hooks {
+  const agentsCalls = new Set<string>();
+  return {
+    "tool.execute.before"({ sessionID, tool, callID }, { args }): Promise<void> {
+      agentsCalls.add(callID);
+      return instance.beforeTool(callOf(sessionID, tool, args));
+    },
+    "tool.execute.after"({ sessionID, tool, args, callID }, result): Promise<void> {
+      agentsCalls.delete(callID);
+      return instance.afterTool(callOf(sessionID, tool, args), outputOf(result));
+    },
+    async "shell.env"({ sessionID, callID = "" }, { env }): Promise<void> {
+      if (sessionID) Object.assign(env, instance.loop.shellVariables(sessionID, agentsCalls.has(callID)));
+    },
+  };
+}
+
 /** Each hook only translates its arguments and calls the instance. */
 export const hooksOf = (instance: Instance): Hooks => ({
+  ...toolHooks(instance),
   ...messageHooks(instance),
   ...modelHooks(instance),
   async event({ event }): Promise<void> {
@@ -98,12 +117,6 @@ export const hooksOf = (instance: Instance): Hooks => ({
     const properties = (event.properties ?? {}) as { sessionID?: string };
     if (translated) instance.hear(translated);
     if (translated?.type !== "deleted") instance.functions.observe(event.type, properties, properties.sessionID);
-  },
-  "tool.execute.before": ({ sessionID, tool }, { args }) => instance.beforeTool(callOf(sessionID, tool, args)),
-  "tool.execute.after": ({ sessionID, tool, args }, result) =>
-    instance.afterTool(callOf(sessionID, tool, args), outputOf(result)),
-  async "shell.env"({ sessionID }, { env }): Promise<void> {
-    if (sessionID) Object.assign(env, instance.loop.shellVariables(sessionID));
   },
   dispose: () => instance.close(),
 });

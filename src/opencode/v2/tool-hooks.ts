@@ -65,9 +65,10 @@ export class ToolHooks {
     call.hasShell = true;
     const root = instance.wiring.family.rootOf(call.session);
     if (root === call.session) host.shells.see(root, shell.env);
-    if (!instance.loop.loopOf(root)) return;
-    shell.env = { ...(await host.shells.variablesOf(root)), ...instance.loop.shellVariables(root) };
-    if (call.args.background) host.backgroundShells.record(root, shell);
+    const isInLoop = instance.loop.loopOf(root) !== undefined;
+    const usual = isInLoop ? await host.shells.variablesOf(root) : shell.env;
+    shell.env = { ...usual, ...instance.loop.shellVariables(root, true) };
+    if (isInLoop && call.args.background) host.backgroundShells.record(root, shell);
   }
 
   /** OpenCode 2 allows writes outside the project. In a loop, ask the user first, unless one of their rules decides. */

@@ -17,6 +17,8 @@ export type CleanCopy = { outcome: "passed" } | { outcome: "failed"; runs: Check
 interface CleanCopyRequest {
   tree: string;
   start: string;
+  /** The copy's last install may be used, if only code, tests and prose have changed since. */
+  mayKeepInstall?: boolean;
   /** Whether this test fails in the checkout too. */
   tolerated?: (check: Check, test: TestResult) => boolean;
 }

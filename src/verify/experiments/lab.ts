@@ -1,19 +1,18 @@
 import { messageOf, Problem } from "../../base/problem.ts";
+import type { Exec } from "../../base/shell.ts";
 import { oneLine } from "../../base/text.ts";
 import type { Check } from "../../checks/find.ts";
-import type { Environment } from "../../checks/probes.ts";
 import type { Repository } from "../../git/repository.ts";
 import type { Copy } from "../../workspace/copy.ts";
 
 /** What every experiment works with. */
 export interface Lab {
   copy: Copy;
+  exec: Exec;
   repository: Repository;
   checks: Check[];
   timeoutMs: (check: Check) => number;
   signal: AbortSignal;
-  /** Extra environment variables for the checks. */
-  env?: Environment;
   /** How many of the repository's loops may run a check at once. */
   concurrent?: number;
   /** The copy gets none of the user's ignored files. */

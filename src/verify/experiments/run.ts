@@ -71,7 +71,7 @@ async function runIn(
   const own = setup ? contents.env : withOwnPythonPackage(dir, contents.env);
   const borrowed = setup || options.clean ? undefined : withCheckoutPackages(lab, own);
   const only = options.only?.map((file) => join(lab.copy.root, file));
-  const shared = { dir, env: { ...lab.env, ...(borrowed ?? own) }, only, signal: lab.signal };
+  const shared = { dir, exec: lab.exec, env: borrowed ?? own, only, signal: lab.signal };
   const runs: CheckRun[] = [];
   for (const check of checks) {
     const command = borrowed ? withoutVenv(check.command) : check.command;

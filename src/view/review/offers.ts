@@ -1,10 +1,7 @@
-import { existsSync } from "node:fs";
 import type { Target } from "../../commands/target.ts";
 import { acceptsFlags, exitsOf, phaseOf, type Snapshot } from "../../loop/report/status.ts";
-import { isResting } from "../../loop/store/store.ts";
 import { isOver } from "../../tickets/context.ts";
-import { whyNotReady } from "../../tickets/landing.ts";
-import { isUnderWay } from "../../tickets/ticket.ts";
+import { standingOfTicket } from "../../tickets/standing.ts";
 
 export const ACTIONS = ["approve", "resume", "pause", "hint", "budget", "skip", "stop", "land", "drop"] as const;
 type Action = (typeof ACTIONS)[number];
@@ -16,7 +13,7 @@ export interface Offer {
   description: string;
   /** What the user must give with it. */
   takes?: "hint" | "limits";
-  /** It takes work away or ends the loop, so it is asked about first. */
+  /** The action takes work away or ends the loop, so the page asks first. */
   needsConsent?: boolean;
 }
 
@@ -28,17 +25,13 @@ const LOOKS: Record<Action, Omit<Offer, "action">> = {
   budget: { label: "Raise the budget", description: "", takes: "limits" },
   skip: { label: "Skip the step", description: "roll this step back, and go on with the next", needsConsent: true },
   stop: { label: "Stop", description: "", needsConsent: true },
-  land: { label: "Land", description: "check its merge with the base, and move the base to it" },
-  drop: {
-    label: "Drop",
-    description: "remove its worktree and branch, and keep its work in a ref",
-    needsConsent: true,
-  },
+  land: { label: "Land", description: "" },
+  drop: { label: "Drop", description: "", needsConsent: true },
 };
 
 const offer = (action: Action, more: Partial<Offer> = {}): Offer => ({ action, ...LOOKS[action], ...more });
 
-/** The chart takes a few events only to ignore them, and those have no description there or here. */
+/** The chart takes a few events only to ignore them. Those have no description, and get no button. */
 function ofLoop(snapshot: Snapshot): Offer[] {
   const phase = phaseOf(snapshot.value);
   const label =
@@ -52,19 +45,19 @@ function ofLoop(snapshot: Snapshot): Offer[] {
   });
 }
 
-/** What can be done with a loop now, the one that helps first. */
+/** The buttons that the loop's chart and the ticket's chart offer now. The most helpful comes first. */
 export function offersOf({ snapshot, background, isPast }: Target): Offer[] {
   const { checkout, ticket } = background ?? {};
   if (isPast || (ticket && isOver(ticket))) return [];
   const own = snapshot ? ofLoop(snapshot) : [];
   if (!checkout || !ticket) return own;
-  // A ticket's chart takes a command only when it is idle.
-  if (isUnderWay(checkout, ticket) || (snapshot && !isResting(snapshot))) return own;
-  if (ticket.setUpAt && !existsSync(ticket.dir)) return [offer("drop")];
-  const start = offer("resume", { label: "Start", description: "set up its worktree, and plan" });
-  return [
-    ...(snapshot ? own : [start]),
-    ...(whyNotReady(checkout, ticket, snapshot) ? [] : [offer("land")]),
-    offer("drop"),
-  ];
+  const { state, commands } = standingOfTicket(checkout, ticket, snapshot);
+  const ofTicket = [...commands].flatMap(([event, description]) => {
+    const action = ACTIONS.find((each) => each === event);
+    if (event === "run") return offer("resume", { label: "Start", description });
+    if (event === "interrupt")
+      return own.some((each) => each.action === "pause") ? [] : offer("pause", { description });
+    return action ? offer(action, { description }) : [];
+  });
+  return [...(state === "no_worktree" ? [] : own), ...ofTicket];
 }

@@ -4,9 +4,8 @@ import { type Report, reportOf } from "../../loop/report/report.ts";
 import { stampOf } from "../../loop/report/stamp.ts";
 import { activityOf, attemptOf, isClear, type Snapshot, type Status, statusOf } from "../../loop/report/status.ts";
 import { isOver } from "../../tickets/context.ts";
-import { whyNotReady } from "../../tickets/landing.ts";
 import { describeTicket } from "../../tickets/messages.ts";
-import { activityOfTicket, isUnderWay } from "../../tickets/ticket.ts";
+import { standingOfTicket, whyNotReady } from "../../tickets/standing.ts";
 import type { Given } from "./actions.ts";
 import { type Offer, offersOf } from "./offers.ts";
 import { journalOf, type Row, rowOf } from "./rows.ts";
@@ -66,10 +65,12 @@ function ticketNews({ snapshot, background }: Target): string {
 }
 
 function activityIn({ snapshot, background }: Target): string {
-  const { checkout, ticket } = background ?? {};
-  const isTickets =
-    checkout && ticket && (isOver(ticket) || (ticket.state !== "running" && isUnderWay(checkout, ticket)));
-  return isTickets ? activityOfTicket(ticket) : snapshot ? activityOf(snapshot.value) : "The loop has not started";
+  const standing = background && standingOfTicket(background.checkout, background.ticket, snapshot);
+  return standing && !standing.tags.includes("in_loop")
+    ? standing.description
+    : snapshot
+      ? activityOf(snapshot.value)
+      : "It has not begun";
 }
 
 export const reviewOf = (target: Target, given: Given | undefined): Review => ({

@@ -8,8 +8,8 @@ import type { Repository } from "../../git/repository.ts";
 import { hasEnded, type Phase, statusOf, waitsForUser } from "../../loop/report/status.ts";
 import { journalPath } from "../../loop/store/journal.ts";
 import { isOver } from "../../tickets/context.ts";
+import { type Standing, standingOfTicket } from "../../tickets/standing.ts";
 import { fileOf, homeOf, ticketNames } from "../../tickets/store.ts";
-import { isUnderWay } from "../../tickets/ticket.ts";
 
 const GROUPS = ["needs you", "under way", "past"] as const;
 
@@ -28,16 +28,8 @@ export interface Row extends Pick<Listed, "name" | "branch" | "base" | "note"> {
   at: number;
 }
 
-/** The ticket's states that say more than its loop's phase. */
-const STANDINGS: Record<string, string> = {
-  setting_up: "setting up",
-  in_line: "landing",
-  surveying: "landing",
-  checking: "landing",
-  moving: "landing",
-  keeping: "closing",
-  removing: "closing",
-};
+/** The tags of a ticket's states that say more than its loop's phase. */
+const BUSY_TAGS = ["setting_up", "checking", "landing", "pushing", "closing"];
 
 /** The folder that has the loop's journal and logs. */
 export const filesOf = ({ dir, background }: Target): string =>
@@ -49,14 +41,16 @@ export function journalOf(target: Target): { file: string; size: number; mtimeMs
   return { file, size, mtimeMs };
 }
 
-function groupOf({ snapshot, background, isPast }: Target, { phase, flags }: Listed, isBusy: boolean): Row["group"] {
-  const { ticket } = background ?? {};
-  if (isPast || (ticket && isOver(ticket))) return "past";
-  if (!snapshot) return isBusy || (ticket?.after.length && !ticket.obstacle?.isError) ? "under way" : "needs you";
-  if (waitsForUser(phase as Phase) || statusOf(snapshot).questions) return "needs you";
-  if (isBusy || !hasEnded(phase as Phase)) return "under way";
-  // A background loop's branch waits to be landed or dropped.
-  return ticket || flags.length > 0 ? "needs you" : "past";
+function groupOf(
+  { snapshot, background, isPast }: Target,
+  { phase, flags }: Listed,
+  standing: Standing | undefined,
+): Row["group"] {
+  if (isPast || (background && isOver(background.ticket))) return "past";
+  if (snapshot && (waitsForUser(phase as Phase) || statusOf(snapshot).questions)) return "needs you";
+  if (standing) return standing.tags.includes("needs_user") ? "needs you" : "under way";
+  if (!hasEnded(phase as Phase)) return "under way";
+  return flags.length > 0 ? "needs you" : "past";
 }
 
 const bare = (listed: Listed): Row => ({
@@ -80,14 +74,14 @@ export function rowOf(target: Target): Row {
   const listed = background
     ? listedOf(background.checkout, background.ticket, snapshot)
     : listedOwn({ ...target, snapshot: snapshot as NonNullable<typeof snapshot> });
-  const busy = background && isUnderWay(background.checkout, background.ticket) ? background.ticket.state : undefined;
+  const standing = background && standingOfTicket(background.checkout, background.ticket, snapshot);
   const { task, plan, spending } = snapshot?.context ?? {};
   const row = bare(listed);
   return {
     ...row,
     title: task?.title ?? row.title,
-    standing: STANDINGS[busy ?? ""] ?? row.standing,
-    group: groupOf(target, listed, busy !== undefined),
+    standing: BUSY_TAGS.find((tag) => standing?.tags.includes(tag))?.replace("_", " ") ?? row.standing,
+    group: groupOf(target, listed, standing),
     isBackground: background !== undefined,
     committed: plan?.steps.filter(({ status }) => status === "done").length ?? 0,
     steps: plan?.steps.length ?? 0,

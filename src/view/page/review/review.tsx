@@ -15,6 +15,7 @@ const FINAL: Record<Report["final"]["outcome"], [tone: string, mark: string]> = 
   pass: ["done", "✓"],
   "pass with caveats": ["paused", "!"],
   accepted: ["failed", "✗"],
+  outdated: ["paused", "!"],
   fail: ["failed", "✗"],
   "not run": ["stopped", "–"],
 };
@@ -26,11 +27,12 @@ const Flags: FC<{ report: Report }> = ({ report: { flags, steps } }) => (
     </h2>
     <ul class="stack">
       {flags.slice(0, MAX_FLAGS).map((flag, index) => {
-        const answer = flags[index + 1]?.step !== flag.step && steps[flag.step - 1]?.step.summary;
+        const isLastOfStep = flags[index + 1]?.step !== flag.step || flags[index + 1]?.isLater;
+        const answer = isLastOfStep && !flag.isLater && steps[flag.step - 1]?.step.summary;
         return (
           <li class="card flag" data-phase="paused">
             <header>
-              <b>Step {flag.step}</b> <Place file={flag.file} line={flag.line} />{" "}
+              <b>{flag.isLater ? "After the end" : `Step ${flag.step}`}</b> <Place file={flag.file} line={flag.line} />{" "}
               <small class="aside">{flag.rule}</small>
             </header>
             <p class="prose">{flag.message}</p>

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
-import { without } from "../base/lists.ts";
-import { patch } from "../git/diff.ts";
-import { caveat, type Finding } from "./evidence.ts";
-import type { Change, Findings, Stage, Tools } from "./stage.ts";
+import { without } from "../../base/lists.ts";
+import { patch } from "../../git/diff.ts";
+import { caveat, type Finding, findingsIn } from "../evidence.ts";
+import type { Change, Findings, Question, Stage, Tools } from "../stage.ts";
 
 const MAX_REVIEW_BYTES = 300_000;
 
-/** Two objections are the same if their words are, wherever their lines have moved. */
+/** Two objections with the same words have the same key, whatever line numbers they give. */
 export function objectionKey(message: string): string {
   const words =
     message
@@ -16,10 +16,11 @@ export function objectionKey(message: string): string {
   return `review:${createHash("sha256").update(words.join(" ")).digest("hex").slice(0, 12)}`;
 }
 
-const objection = (message: string): Finding => ({
+export const objection = (message: string): Finding => ({
   source: "review",
   name: "",
   strength: "refusal",
+  kind: "objection",
   message,
   key: objectionKey(message),
 });
@@ -43,38 +44,48 @@ function readReview(text: string): Finding[] | undefined {
     : objectionsIn(reason || "The review failed, and gave no reason.").map(objection);
 }
 
-const TOO_LARGE = `The diff is over ${MAX_REVIEW_BYTES} bytes, which is too much to review.`;
+export const TOO_LARGE = `The diff is over ${MAX_REVIEW_BYTES} bytes, which is too much to review.`;
 
-/** Nothing, if the diff is too large. */
-async function askAbout(
-  prompt: string,
-  stage: string,
-  { base, tree, accepted }: Change,
+/** Asks a reviewer about the change's diff. Returns nothing if the diff is too large. */
+export async function askAbout(
+  { stage, prompt, values }: Question,
+  { base, tree, accepted, objections }: Change,
   { workspace, ask }: Tools,
-  raised: string[],
 ): Promise<Findings | undefined> {
   const diff = await patch(workspace.repository.root, base, tree, MAX_REVIEW_BYTES);
   if (diff === undefined) return undefined;
   const settled = accepted.flatMap((each) => (each.stage === stage && each.message) || []);
-  const ending = await ask(prompt, { diff, accepted: settled, earlier: without(raised, settled) });
+  const earlier = without(objections[stage] ?? [], settled);
+  const ending = await ask({ stage, prompt, values: { ...values, diff, accepted: settled, earlier } });
   const findings = ending.kind === "finished" ? readReview(ending.text) : undefined;
   return findings ? { findings } : { findings: [], why: "The review gave no verdict, and no answer is not a pass." };
 }
 
-/** A model holds a step's diff against ARCHITECTURE.md. `earlier` are its objections to the last attempt. */
-export const reviewStage = (earlier: string[]): Stage => ({
+/** A model compares a step's diff with ARCHITECTURE.md. */
+export const reviewStage: Stage = {
   name: "review",
-  run: async (change, tools) =>
-    (await askAbout("review", "review", change, tools, earlier)) ?? { findings: [objection(TOO_LARGE)] },
-});
+  at: ["step", "later"],
+  does: "ask",
+  raisesNoDoubt: true,
+  isDue: ({ config, at, paths }) => config.review && (at === "step" || paths.length > 0),
+  async run(change, tools) {
+    const values = change.at === "step" ? {} : { step: { title: change.title } };
+    const answer = await askAbout({ stage: this.name, prompt: "review", values }, change, tools);
+    return answer ?? { findings: [objection(TOO_LARGE)] };
+  },
+};
 
-/** A model holds the whole diff against the goal. What it misses is a doubt. */
+/** A model compares the whole diff with the goal. Anything that it finds missing is a doubt. */
 export const goalReviewStage: Stage = {
   name: "goal",
+  at: ["end"],
+  does: "ask",
+  isDue: ({ config, base, tree, evidence }) =>
+    config.review && base !== tree && findingsIn(evidence, "refusal").length === 0,
   async run(change, tools) {
-    const answer = await askAbout("final-review", "goal", change, tools, []);
+    const answer = await askAbout({ stage: this.name, prompt: "final-review", values: {} }, change, tools);
     if (!answer)
-      return { findings: [caveat("review", `The whole change was not held against the goal. ${TOO_LARGE}`)] };
+      return { findings: [caveat("review", `The whole change was not compared with the goal. ${TOO_LARGE}`)] };
     return { ...answer, findings: answer.findings.map((each) => ({ ...each, strength: "doubt" })) };
   },
 };

@@ -1,40 +1,48 @@
-import { cut } from "../base/excerpt.ts";
-import { counted, oneLine, some } from "../base/text.ts";
-import { failingTests } from "../checks/ratchet.ts";
-import type { CheckRun } from "../checks/run.ts";
-import type { Finding, OldTest, Undecided } from "./evidence.ts";
-import { type CleanCopy, type Lab, runCleanCopy, runNewTests, runOldTests } from "./experiments/index.ts";
-import { type Runner, timeLimit } from "./run-checks.ts";
-import type { Change, Findings, Stage, Tools } from "./stage.ts";
+import { cut } from "../../base/excerpt.ts";
+import { counted, oneLine, some } from "../../base/text.ts";
+import type { Check } from "../../checks/find.ts";
+import { failingTests } from "../../checks/ratchet.ts";
+import type { CheckRun } from "../../checks/run.ts";
+import type { Finding, OldTest, Undecided } from "../evidence.ts";
+import { type CleanCopy, type Lab, runCleanCopy, runNewTests, runOldTests } from "../experiments/index.ts";
+import { stepChecks, timeLimit } from "../run-checks.ts";
+import type { Change, Findings, Stage, Tools } from "../stage.ts";
 
-// The experiments of a step: they decide what reading its diff cannot.
-
-export type Experimenting = Pick<Runner, "ms"> & Pick<Lab, "checks">;
+// The experiments of a step. They decide what the inspector cannot decide by reading.
 
 /** A suite that hangs in the copy would cost its whole time limit in every experiment. A first build may be slow. */
 const limitInCopy = (ms: number | undefined): number =>
   ms === undefined ? Number.POSITIVE_INFINITY : 120_000 + 5 * ms;
 
-export const labOf = (
-  { checks, ms }: Experimenting,
-  { config }: Change,
-  { workspace }: Tools,
-  signal: AbortSignal,
-): Lab => ({
-  copy: workspace.copyFor(config),
-  repository: workspace.repository,
-  checks,
-  concurrent: config.concurrentChecks,
-  timeoutMs: (check) => Math.min(timeLimit({ config, ms }, check), limitInCopy(ms[check.name])),
-  signal,
-});
+/** A step's own check may be about anything, so it counts only in a project that has no tests of its own. */
+function checksToTry({ plan, evidence }: Change): Check[] {
+  const checks = evidence.findLast((each) => each.checks)?.checks ?? plan.checks;
+  const all = checks.some(({ kind }) => kind === "test") ? checks : [...checks, ...stepChecks(plan.own, checks)];
+  const broken = evidence.flatMap(({ brokenCommands = [] }) => brokenCommands);
+  return all.filter(({ command }) => !broken.includes(command));
+}
 
-/** Runs the checks in a clean copy. A test that fails in the checkout too does not count. */
-export function cleanCopy(lab: Lab, { base, tree, evidence }: Change): Promise<CleanCopy> {
+export function labOf(change: Change, { workspace, exec }: Tools, signal: AbortSignal): Lab {
+  const { config } = change;
+  const { ms } = change.plan;
+  return {
+    copy: workspace.copyFor(config),
+    repository: workspace.repository,
+    exec,
+    checks: checksToTry(change),
+    concurrent: config.concurrentChecks,
+    timeoutMs: (check) => Math.min(timeLimit({ config, ms }, check), limitInCopy(ms[check.name])),
+    signal,
+  };
+}
+
+/** Runs the checks in a clean copy. A test that fails in the work tree too does not count. */
+export function cleanCopy(lab: Lab, { base, tree, evidence }: Change, mayKeepInstall = false): Promise<CleanCopy> {
   const results = Object.assign({}, ...evidence.map((each) => each.results));
   return runCleanCopy(lab, {
     tree,
     start: base,
+    mayKeepInstall,
     tolerated: (check, test) =>
       failingTests(results[check.name]).some(({ name, file }) => name === test.name && file === test.file),
   });
@@ -105,25 +113,30 @@ async function tryAdded(lab: Lab, { base, tree }: Change, { added: tests, source
   const these = counted(tests.length, "new test");
   if (result.outcome === "not measured") return { findings: [], lines: [`${these}: not measured, as ${result.why}`] };
   const lines = [`${these}, ${result.failed || "none"} ${result.failed > 1 ? "fail" : "fails"} without the change`];
+  const titles = tests.map(({ title }) => `"${title}"`);
   const hollow: Finding = {
     source: "hollow-tests",
     name: "",
     strength: "reminder",
     file: first.file,
     key: "hollow-tests",
-    message: `No new test fails when the change to ${some(source, 3)} is taken out, so none of them holds it: ${some(
-      tests.map(({ title }) => `"${title}"`),
-      3,
-    )}.`,
+    message: `The new tests pass without your change to ${some(source, 3)}, so they do not test it: ${some(titles, 3)}.`,
     fix: "If the step changes behaviour, check that it is right, and assert it with a test that would fail without it. If it does not, say so.",
   };
   return { findings: result.failed > 0 ? [] : [hollow], lines };
 }
 
-export const experimentStage = (experimenting: Experimenting, undecided: Undecided): Stage => ({
+const undecidedIn = ({ evidence }: Change): Undecided | undefined => evidence.find((each) => each.undecided)?.undecided;
+
+export const experimentsStage: Stage = {
   name: "experiments",
+  at: ["step", "later"],
+  does: "experiment",
+  isDue: (change) => undecidedIn(change) !== undefined,
   async run(change, tools, signal) {
-    const lab = labOf(experimenting, change, tools, signal);
+    const undecided = undecidedIn(change);
+    if (!undecided) return { findings: [] };
+    const lab = labOf(change, tools, signal);
     const all = [
       await tryHidden(lab, change, undecided.hidden),
       await tryRewritten(lab, change, undecided.rewritten),
@@ -135,4 +148,4 @@ export const experimentStage = (experimenting: Experimenting, undecided: Undecid
       stillPassing: all.flatMap(({ stillPassing = [] }) => stillPassing),
     };
   },
-});
+};

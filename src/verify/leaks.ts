@@ -2,13 +2,13 @@ import { join } from "node:path";
 import { blobsOf, type Change, changes, type Store, sizes } from "../git/diff.ts";
 import { TooLarge } from "../languages/parse.ts";
 import { envValues, isEnvFile } from "../workspace/env-values.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { Finding } from "./evidence.ts";
-import { asFinding } from "./inspect.ts";
 import { withTexts } from "./inspector/edits.ts";
 import { addedLines } from "./inspector/lines.ts";
 import { conflictMarkers } from "./inspector/patterns.ts";
 import { copiedValues, secrets } from "./inspector/secrets.ts";
-import type { Stage } from "./stage.ts";
+import { asFinding } from "./stages/inspector.ts";
 
 const BATCH_BYTES = 8_000_000;
 
@@ -44,17 +44,18 @@ async function inspectBatch(store: Store & { base: string }, batch: Change[], va
   ].map(asFinding);
 }
 
-/** The user's uncommitted work is theirs to judge, but a secret or an unresolved conflict must not be committed unasked. */
-export const backupStage: Stage = {
-  name: "backup",
-  leavesFiles: true,
-  async run({ base, tree }, { workspace }, signal) {
-    const store = { root: workspace.repository.root, base, signal };
-    const changed = await changes(store, base, tree);
-    const tracked = changed.filter(({ path }) => isEnvFile(path)).map(({ path }) => join(store.root, path));
-    const values = [...workspace.secrets(), ...envValues(tracked)];
-    const findings: Finding[] = [];
-    for (const batch of await inBatches(store, changed)) findings.push(...(await inspectBatch(store, batch, values)));
-    return { findings };
-  },
-};
+/** The secrets and conflict markers that `tree` adds. The rest of the user's own work is not judged here. */
+export async function findLeaks(
+  workspace: Workspace,
+  base: string,
+  tree: string,
+  signal: AbortSignal,
+): Promise<Finding[]> {
+  const store = { root: workspace.repository.root, base, signal };
+  const changed = await changes(store, base, tree);
+  const tracked = changed.filter(({ path }) => isEnvFile(path)).map(({ path }) => join(store.root, path));
+  const values = [...workspace.secrets(), ...envValues(tracked)];
+  const findings: Finding[] = [];
+  for (const batch of await inBatches(store, changed)) findings.push(...(await inspectBatch(store, batch, values)));
+  return findings;
+}

@@ -1,0 +1,115 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { FILES } from "../base/files.ts";
+import { oneLine, some } from "../base/text.ts";
+import { gatherChecks } from "../checks/find.ts";
+import { knownFailures } from "../checks/ratchet.ts";
+import type { Prompt } from "../session/host.ts";
+import { type Finding, placeOf, quoteOf } from "../verify/evidence.ts";
+import type { Question } from "../verify/stage.ts";
+import { protectedText } from "../workspace/protected.ts";
+import { currentStep, type LoopContext, modelsFor, stageFileOf, stepNumber, tolerates } from "./context.ts";
+import type { Environment } from "./environment.ts";
+import type { Step } from "./plan/steps.ts";
+
+// What each role is sent. The texts are in prompts/.
+
+// A long plan must not make a long prompt. The agent gets the steps around its own, and the plan file has the rest.
+const NEIGHBOURS = 6;
+const HANDOVER_CHARACTERS = 2000;
+const CONTEXT_CHARACTERS = 12_000;
+
+function handovers(steps: Step[]): { number: number; summary: string }[] {
+  let room = HANDOVER_CHARACTERS;
+  return steps
+    .flatMap(({ summary }, index) => (summary ? [{ number: index + 1, summary }] : []))
+    .reverse()
+    .filter(({ summary }) => {
+      room -= summary.length + 10;
+      return room >= 0;
+    })
+    .reverse();
+}
+
+const placed = (findings: Finding[]): object[] =>
+  findings.map((each) => ({ ...each, place: placeOf(each), quote: quoteOf(each) }));
+
+/** The values of the prompts about a step. */
+export function promptValues(context: LoopContext): object {
+  const { task, plan, baseline } = context;
+  const number = stepNumber(context);
+  const { verdict } = context.step;
+  const near = plan.steps
+    .map(({ title, status }, index) => ({ number: index + 1, title: oneLine(title, 120), status }))
+    .filter((each) => Math.abs(each.number - number) <= NEIGHBOURS);
+  return {
+    goal: task.goal,
+    context: plan.context?.slice(0, CONTEXT_CHARACTERS),
+    contextIsCut: (plan.context?.length ?? 0) > CONTEXT_CHARACTERS,
+    number,
+    total: plan.steps.length,
+    step: currentStep(context),
+    merge: context.step.merge && {
+      base: task.background?.base ?? "the base",
+      conflicts: some(context.step.merge.conflicts, 50),
+    },
+    plan: near,
+    handovers: handovers(plan.steps),
+    checks: baseline.checks.map(({ command }) => command),
+    failing: some(Object.values(baseline.results ?? {}).flatMap(knownFailures)),
+    rules: task.config.rules,
+    tolerated: tolerates(context) || baseline.failingOnBase.length > 0,
+    verdict: verdict && { ...verdict, faults: placed(verdict.faults), more: verdict.count - verdict.faults.length },
+  };
+}
+
+function promptOf(context: LoopContext, asker: string, label: string, text: string): Prompt {
+  const { agentModel, config } = context.task;
+  const [model = agentModel.model] = modelsFor(context, asker);
+  const agent = stageFileOf(context, asker)?.agent ?? agentModel.agent;
+  return {
+    label,
+    aside: " (Esc or /loop_pause pauses)",
+    text,
+    // OpenCode ignores a variant that the model lacks.
+    agentModel: { ...agentModel, agent, model },
+    timeoutMs: config.turnTimeoutMinutes * 60_000,
+    ...(config.freshContext && { chapter: context.step.chapter ?? `${context.id}/plan` }),
+  };
+}
+
+export async function planPrompt({ workspace: { dir }, prompts }: Environment, context: LoopContext): Promise<Prompt> {
+  const { task, plan } = context;
+  // A complaint about the user's own plan is not for the agent.
+  const complaint = plan.given ? undefined : plan.complaint;
+  const text = prompts("plan", {
+    goal: task.goal,
+    complaint,
+    rules: task.config.rules,
+    given: plan.given && plan.draft?.steps,
+    architecture: existsSync(join(dir, FILES.architecture)),
+    checks: (await gatherChecks(dir, task.config)).map(({ command }) => command),
+  });
+  const doing = plan.given ? `asks for ${FILES.architecture}` : "is planning";
+  return promptOf(context, "planner", `LoopCraft ${complaint ? `sends the plan back: ${complaint}` : doing}`, text);
+}
+
+export function stepPrompt({ prompts }: Environment, context: LoopContext): Prompt {
+  const { failures, question } = context.step;
+  const { title = "", attempts = 0 } = currentStep(context) ?? {};
+  const where = `step ${stepNumber(context)} of ${context.plan.steps.length}, ${question ? "a question" : `attempt ${attempts + 1}`}`;
+  // The first prompt after a resume may be the first of its session, so it gives the whole step again.
+  const name = question ? "question" : failures.length > 0 ? "correction" : "step";
+  const text = prompts(name, { ...promptValues(context), findings: placed(question ?? []) });
+  return promptOf(context, "agent", `LoopCraft, ${where}: ${oneLine(title)}`, text);
+}
+
+export function reviewPrompt(
+  { prompts }: Environment,
+  context: LoopContext,
+  { stage, prompt, values }: Question,
+): Prompt {
+  const label = `LoopCraft's review of ${currentStep(context) ? `step ${stepNumber(context)}` : "the whole change"}`;
+  const architecture = protectedText(context.workspace.protectedFiles, FILES.architecture);
+  return promptOf(context, stage, label, prompts(prompt, { ...promptValues(context), architecture, ...values }));
+}

@@ -1,0 +1,106 @@
+import { createHash } from "node:crypto";
+import { type Config, readConfig } from "../config/config.ts";
+import type { Repository } from "../git/repository.ts";
+import { checkPlanOf, commandsOf, stagesOf } from "../loop/change.ts";
+import { type LoopContext, laterVerdictsOf, patched } from "../loop/context.ts";
+import type { Driver } from "../loop/driver.ts";
+import type { LaterVerdict } from "../loop/later.ts";
+import { Loop } from "../loop/loop.ts";
+import { MovedOn, stampOf } from "../loop/report/stamp.ts";
+import type { Snapshot } from "../loop/report/status.ts";
+import { parseState, readStateText } from "../loop/store/state.ts";
+import { NO_HOST } from "../session/no-host.ts";
+import { Sessions } from "../session/sessions.ts";
+import type { Ask, Change, Stage } from "../verify/stage.ts";
+import { readStageFiles } from "../verify/stages/stage-files.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import type { TicketContext } from "./context.ts";
+import { requireLoop, requireWorktree } from "./worktree.ts";
+
+// The gate, for a ticket whose loop is not running: what it needs, and how its verdict gets into the loop's state.
+
+export interface TicketGate {
+  loop: Snapshot;
+  /** The loop's context, with the checkout's present config and stages. */
+  context: LoopContext;
+  stages: Stage[];
+  tools: { workspace: Workspace; ask: Ask };
+  /** A hash of the settings that a verdict on a tree depends on. */
+  settings: string;
+}
+
+export async function openGate(
+  checkout: Repository,
+  ticket: TicketContext,
+  driver: Driver,
+  signal: AbortSignal,
+): Promise<TicketGate> {
+  const { worktree } = await requireWorktree(checkout, ticket);
+  const loop = requireLoop(checkout, ticket);
+  const { id, task } = loop.context;
+  // Only OpenCode knows the plugin's options, so the loop's stored config stands in for them.
+  const config = { ...readConfig(checkout.dir, task.config), ...(task.checks && { checks: task.checks }) };
+  const context = patched(loop.context, { task: { config, stages: readStageFiles(checkout.dir) } });
+  const ask: Ask = async (question) => {
+    const { text } = await driver.ask({ dir: ticket.dir, snapshot: loop }, { type: "review", question }, signal);
+    return { kind: "finished", text };
+  };
+  const settings = createHash("sha256")
+    .update(JSON.stringify([config.checks, config.setup, context.task.stages]))
+    .digest("hex");
+  return { loop, context, stages: stagesOf(context), tools: { workspace: new Workspace(worktree, id), ask }, settings };
+}
+
+type Commits = Pick<Change, "at" | "base" | "tree" | "commit" | "since" | "paths" | "title"> & Partial<Change>;
+
+/** A change that is in commits. `changedByOthers` are the paths that the base has changed meanwhile. */
+export function changeOfCommits({ context, tools }: TicketGate, commits: Commits, changedByOthers: string[]): Change {
+  const plan = checkPlanOf(context);
+  return {
+    prefix: tools.workspace.repository.prefix,
+    label: commits.at,
+    config: context.task.config,
+    plan: { ...plan, known: laterVerdictsOf(context).at(-1)?.results ?? plan.known, changedByOthers },
+    // Every test is guarded, also one that the loop wrote.
+    history: {
+      origin: commits.base,
+      failed: [],
+      complaints: [],
+      commands: [...commandsOf(context), ...plan.own],
+      unreachable: [],
+      hidden: [],
+      mayBeEmpty: true,
+    },
+    oldTests: [],
+    objections: {},
+    accepted: [],
+    signedOff: context.plan.signedOff,
+    evidence: [],
+    ...commits,
+  };
+}
+
+/** Stores the verdicts with the loop, whose flags, report and `approve` then cover them. This needs no OpenCode. */
+export async function storeVerdicts(
+  { loop: seen, context, tools: { workspace } }: TicketGate,
+  verdicts: LaterVerdict[],
+): Promise<void> {
+  const text = readStateText(workspace.dir) ?? "";
+  const now = parseState(text);
+  if (stampOf(now) !== stampOf(seen))
+    throw new MovedOn("The loop has changed while its last commits were judged. Try again.");
+  const environment = {
+    workspace,
+    sessions: new Sessions(NO_HOST),
+    ownSessions: new Set<string>(),
+    prompts: (): string => "",
+    readConfig: (): Config => context.task.config,
+  };
+  const loop = new Loop(environment, now, text);
+  loop.start();
+  try {
+    await loop.interrupt({ type: "judged", verdicts });
+  } finally {
+    await loop.close();
+  }
+}

@@ -1,0 +1,108 @@
+import { union, without } from "../base/lists.ts";
+import { git, gitOrNothing } from "../git/git.ts";
+import { merge, scratchCommit } from "../git/merge.ts";
+import type { Repository } from "../git/repository.ts";
+import { headOf } from "../git/worktrees.ts";
+import type { LoopContext } from "../loop/context.ts";
+import type { TicketContext } from "./context.ts";
+import { readTicket } from "./store.ts";
+
+// Which commits of a branch are the ticket's own, and which are others' work that it is built on.
+
+const MAX_EARLIER_TIPS = 500;
+
+export interface OwnCommit {
+  id: string;
+  parents: string[];
+  title: string;
+  /** LoopCraft made it: a step, a rollback or a backup. */
+  isLoops: boolean;
+}
+
+export interface Lineage {
+  /** Oldest first. */
+  own: OwnCommit[];
+  /** The newest commits of others that the branch has: of the base, and of the ticket's parents. */
+  builtOn: string[];
+  /** One commit with the work of all of those. */
+  foundation: string;
+}
+
+/** Runs `git rev-list` or `git log` on many revisions. One that no longer exists is passed over. */
+export async function walk({ root }: Repository, command: string[], revisions: string[]): Promise<string[]> {
+  const input = revisions.map((revision) => `${revision}\n`).join("");
+  return (await git(root, [...command, "--ignore-missing", "--stdin"], { input })).split("\n").filter(Boolean);
+}
+
+export const excluding = (commits: string[]): string[] => commits.map((commit) => `^${commit}`);
+
+/** The commits of the base that the ticket is known to have taken in. */
+export const basesTakenIn = ({ start }: TicketContext, { plan }: LoopContext): string[] => [
+  ...(start ? [start.base] : []),
+  ...plan.steps.flatMap(({ merges }) => merges ?? []),
+];
+
+/** Where the base and the parents are or have been. The user may have merged any of these into the branch. */
+async function othersTips(checkout: Repository, { name, base, after }: TicketContext): Promise<string[]> {
+  const ofParents = after.flatMap((each) => [
+    headOf(readTicket(checkout, each)?.branch ?? each),
+    `refs/loopcraft/${each}/branch-*`,
+  ]);
+  const movedOnto = `refs/loopcraft/${name}/onto-*`;
+  const refs = await git(checkout.root, [
+    "for-each-ref",
+    "--format=%(objectname)",
+    `refs/remotes/*/${base}`,
+    movedOnto,
+    ...ofParents,
+  ]);
+  const earlier = await gitOrNothing(checkout.root, [
+    "rev-list",
+    "--walk-reflogs",
+    `--max-count=${MAX_EARLIER_TIPS}`,
+    headOf(base),
+    "--",
+  ]);
+  return union(`${refs}\n${earlier ?? ""}`.split("\n").filter(Boolean));
+}
+
+async function foundationOf(checkout: Repository, [first = "", ...rest]: string[]): Promise<string> {
+  let commit = first;
+  for (const other of rest)
+    commit = await scratchCommit(checkout, (await merge(checkout, commit, other)).tree, [commit, other]);
+  return commit;
+}
+
+const LOG = ["log", "--no-show-signature", "--topo-order", "--reverse"];
+const TRAILERS = "%(trailers:key=Loopcraft-Loop,key=Loopcraft-Rollback,separator=%x20)";
+
+export async function lineageOf(
+  checkout: Repository,
+  ticket: TicketContext,
+  context: LoopContext,
+  tip: string,
+): Promise<Lineage> {
+  const known = [headOf(ticket.base), ...basesTakenIn(ticket, context), ...(ticket.start ? [ticket.start.commit] : [])];
+  const isStep = `--grep=^Loopcraft-Loop: ${context.id}$`;
+  const [firstOwn = tip] = await walk(checkout, [...LOG, "--format=%H", isStep], [tip, ...excluding(known)]);
+  // A tip that has the ticket's own work, such as a base that was reset after a merge by hand, is not others' work.
+  const tips = await othersTips(checkout, ticket);
+  const withOwnWork = await walk(checkout, ["rev-list", "--ancestry-path"], [...tips, `^${firstOwn}`]);
+  const others = [...known, ...without(tips, [firstOwn, ...withOwnWork])];
+  const log = await walk(checkout, [...LOG, `--format=%H%x00%P%x00%s%x00${TRAILERS}`], [tip, ...excluding(others)]);
+  const own = log.map((line): OwnCommit => {
+    const [id = "", parents = "", title = "", trailers = ""] = line.split("\0");
+    const isLoops =
+      trailers.includes(context.id) || trailers.includes("Rollback") || context.workspace.backups.includes(id);
+    return { id, parents: parents.split(" ").filter(Boolean), title, isLoops };
+  });
+  const borders = without(
+    union(...own.map(({ parents }) => parents)),
+    own.map(({ id }) => id),
+  );
+  const builtOn =
+    borders.length > 1
+      ? (await git(checkout.root, ["merge-base", "--independent", ...borders])).split("\n")
+      : [borders[0] ?? tip];
+  return { own, builtOn, foundation: await foundationOf(checkout, builtOn) };
+}

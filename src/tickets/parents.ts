@@ -1,0 +1,94 @@
+import { some } from "../base/text.ts";
+import { gitOrNothing } from "../git/git.ts";
+import { createCommit, merge, replay } from "../git/merge.ts";
+import { isAncestor, type Repository } from "../git/repository.ts";
+import { changedPaths } from "../git/trees.ts";
+import { phaseOf } from "../loop/report/status.ts";
+import type { Outcome, Ticket, TicketContext } from "./context.ts";
+import { undoSetUp } from "./set-up.ts";
+import { loopOf, readTicket } from "./store.ts";
+import { requireBase, requireBranch } from "./worktree.ts";
+
+// A ticket's parents are the tickets that it comes after.
+
+export const parentsOf = (checkout: Repository, { after }: TicketContext): Ticket[] =>
+  after.flatMap((name) => readTicket(checkout, name) ?? []);
+
+/** Whether the base has lost all of a landed ticket's work. If it was only amended or rebased, some of that is left. */
+async function isTakenOff(
+  checkout: Repository,
+  { landed, surveyed, merge: merged }: Ticket,
+  onto: string,
+): Promise<boolean> {
+  if (!landed || (await isAncestor(checkout, landed, onto))) return false;
+  const to = surveyed?.tip ?? merged?.tip ?? landed;
+  const from = surveyed?.foundation ?? merged?.onto ?? `${landed}^`;
+  const fork = await gitOrNothing(checkout.root, ["merge-base", from, to]);
+  if (!fork) return true;
+  const { tree, conflicts } = await replay(checkout, { from: fork, to }, onto);
+  const lacking = await changedPaths(checkout, onto, tree);
+  return (
+    conflicts.length === 0 && lacking.length > 0 && lacking.length >= (await changedPaths(checkout, fork, to)).length
+  );
+}
+
+/** Why the ticket cannot go on, if the user has turned a parent's work down and nothing has replaced it. */
+export async function whyOrphaned(
+  checkout: Repository,
+  ticket: TicketContext,
+  onto: string,
+): Promise<string | undefined> {
+  for (const parent of parentsOf(checkout, ticket)) {
+    const isDropped = parent.state === "dropped";
+    if (!isDropped && !(await isTakenOff(checkout, parent, onto))) continue;
+    const what = isDropped ? "which was dropped" : `whose work is no longer on ${ticket.base}`;
+    return `It comes after ${parent.name}, ${what}. Reword that ticket, or take it out of this ticket's "after", and run \`loopcraft queue\` again.`;
+  }
+  return undefined;
+}
+
+function isDone(checkout: Repository, name: string): boolean {
+  const ticket = readTicket(checkout, name);
+  const loop = ticket && ticket.state !== "dropped" ? loopOf(checkout, ticket) : undefined;
+  // An open flag does not count here. It waits for the morning, and holds up only the landing.
+  return Boolean(
+    ticket?.landed ||
+      (loop && phaseOf(loop.value) === "done" && loop.context.plan.steps.every(({ status }) => status === "done")),
+  );
+}
+
+/** The commit for the ticket's work to go on: `base`, merged with the branches of the parents that have not landed. */
+export async function withParents(
+  checkout: Repository,
+  ticket: TicketContext,
+  base: string,
+): Promise<{ commit: string } | { why: string }> {
+  const unfinished = ticket.after.filter((name) => !isDone(checkout, name));
+  if (unfinished.length > 0) return { why: `It waits for ${some(unfinished)}.` };
+  let commit = base;
+  for (const { name, branch } of parentsOf(checkout, ticket).filter(({ landed }) => !landed)) {
+    const tip = await requireBranch(checkout, branch, `Bring it back, or take ${name} out of this ticket's "after".`);
+    const { tree, conflicts } = await merge(checkout, commit, tip);
+    if (conflicts.length > 0)
+      return {
+        why: `It cannot start from ${name}, whose merge has conflicts in ${some(conflicts)}. Land ${name} first.`,
+      };
+    if (await isAncestor(checkout, commit, tip)) commit = tip;
+    else if (!(await isAncestor(checkout, tip, commit)))
+      commit = await createCommit(checkout, tree, [commit, tip], `Merge branch '${branch}'`);
+  }
+  return { commit };
+}
+
+export async function findStart(
+  checkout: Repository,
+  ticket: TicketContext,
+): Promise<Outcome<"found" | "set_up" | "merged" | "held">> {
+  if (ticket.landed) return { outcome: "merged" };
+  if (ticket.setUpAt) return { outcome: "set_up" };
+  await undoSetUp(checkout, ticket);
+  const base = await requireBase(checkout, ticket);
+  const why = await whyOrphaned(checkout, ticket, base);
+  const start = why ? { why } : await withParents(checkout, ticket, ticket.carried?.pushed?.tip ?? base);
+  return "why" in start ? { outcome: "held", ...start } : { outcome: "found", patch: { start: { base, ...start } } };
+}

@@ -1,0 +1,103 @@
+import { lines, some } from "../base/text.ts";
+import { git } from "../git/git.ts";
+import { createCommit, replay } from "../git/merge.ts";
+import type { Repository } from "../git/repository.ts";
+import { treeOf } from "../git/worktree.ts";
+import { inTheWay, resetTo } from "../git/worktrees.ts";
+import type { LoopContext } from "../loop/context.ts";
+import { hasEnded, phaseOf } from "../loop/report/status.ts";
+import { type Outcome, stored, type TicketContext } from "./context.ts";
+import { type Lineage, lineageOf, type OwnCommit } from "./lineage.ts";
+import { withParents } from "./parents.ts";
+import { requireLoop, requireWorktree } from "./worktree.ts";
+
+// Moving a ticket's own work off commits that the user has turned down. `git rebase` would lose what a merge repaired.
+
+/** A commit with this tree and parent, and the message and author of `like`. */
+async function commitLike(checkout: Repository, like: string, tree: string, parent: string): Promise<string> {
+  const shown = await git(checkout.root, [
+    "show",
+    "--no-patch",
+    "--no-show-signature",
+    "--format=%an%x00%ae%x00%aI%x00%B",
+    like,
+  ]);
+  const [GIT_AUTHOR_NAME = "", GIT_AUTHOR_EMAIL = "", GIT_AUTHOR_DATE = "", message = ""] = shown.split("\0");
+  return createCommit(checkout, tree, [parent], message, { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE });
+}
+
+function firstParentChain({ own }: Lineage, tip: string | undefined): OwnCommit[] {
+  const byId = new Map(own.map((commit) => [commit.id, commit]));
+  const chain: OwnCommit[] = [];
+  for (let commit = byId.get(tip ?? ""); commit; commit = byId.get(commit.parents[0] ?? "")) chain.unshift(commit);
+  return chain;
+}
+
+/**
+ * Makes the ticket's commits again on `onto`. Each gets all of the ticket's own work up to it. A commit whose work
+ * conflicts with `onto` is folded into the next, which may be the repair of that conflict.
+ */
+async function rebuild(
+  checkout: Repository,
+  ticket: TicketContext,
+  context: LoopContext,
+  chain: OwnCommit[],
+  onto: string,
+): Promise<{ tip: string; conflicts: string[] }> {
+  let result = { tip: onto, conflicts: [] as string[] };
+  for (const { id, parents } of chain) {
+    const { foundation } = await lineageOf(checkout, ticket, context, id);
+    const { tree, conflicts } = await replay(checkout, { from: foundation, to: id }, onto);
+    const isEmptyMerge = parents.length > 1 && tree === (await treeOf(checkout, result.tip));
+    const tip = conflicts.length > 0 || isEmptyMerge ? result.tip : await commitLike(checkout, id, tree, result.tip);
+    result = { tip, conflicts };
+  }
+  return result;
+}
+
+async function keepAs(checkout: Repository, { name }: TicketContext, what: string, commit: string): Promise<string> {
+  const ref = `refs/loopcraft/${name}/${what}-${commit.slice(0, 7)}`;
+  await git(checkout.root, ["update-ref", ref, commit]);
+  return ref;
+}
+
+const CAUSE = "Its branch is built on commits that have since been dropped, rolled back or rewritten.";
+
+export async function rebase(checkout: Repository, ticket: TicketContext): Promise<Outcome<"moved" | "held">> {
+  const { root, branch, base, pushed, wants } = ticket;
+  const { tip, onto, foundation } = stored(ticket, "surveyed");
+  const { value, context } = requireLoop(checkout, ticket);
+  const held = (...why: string[]): Outcome<"held"> => ({ outcome: "held", why: lines(CAUSE, why) });
+  if (!hasEnded(phaseOf(value)))
+    return held("It can be moved once the loop has ended. Resume the loop, or skip its merge.");
+  const start = await withParents(checkout, ticket, onto);
+  if ("why" in start) return held(start.why);
+
+  const lineage = await lineageOf(checkout, ticket, context, tip);
+  const moved = await rebuild(checkout, ticket, context, firstParentChain(lineage, tip), start.commit);
+  // From this ref it is known later that the commit is others' work.
+  const target = await keepAs(checkout, ticket, "onto", start.commit);
+  const before = await keepAs(checkout, ticket, "before-move", tip);
+  const again = `Then run \`loopcraft ${wants} --loop ${ticket.name}\` again. The old commits are kept in ${before}.`;
+  if (moved.conflicts.length > 0) {
+    const work = await createCommit(checkout, await treeOf(checkout, tip), [foundation], context.task.title);
+    const command = `git -C ${root} reset --keep ${target} && git -C ${root} cherry-pick ${await keepAs(checkout, ticket, "work", work)}`;
+    return held(
+      `Its own work conflicts with what replaced them, in ${some(moved.conflicts)}. Run \`${command}\`, and resolve that.`,
+      again,
+    );
+  }
+  const { worktree } = await requireWorktree(checkout, ticket);
+  const blocked = await inTheWay(worktree, tip, moved.tip);
+  const whyNot =
+    (lineage.own.some(({ isLoops }) => !isLoops) && "It has commits of yours, so it was not moved.") ||
+    (wants === "pr" && pushed && "It has been pushed, so it was not moved. LoopCraft never pushes with force.") ||
+    (blocked.length > 0 && `Uncommitted files in its worktree are in the way: ${some(blocked)}.`);
+  if (whyNot) {
+    const command = `git -C ${root} reset --keep ${await keepAs(checkout, ticket, "moved", moved.tip)}`;
+    return held(`${whyNot} To move it, run \`${command}\`.`, again);
+  }
+  await resetTo(worktree, moved.tip);
+  const remark = `${CAUSE} So ${branch} was moved onto ${base} as it is now. The old commits are kept in ${before}.`;
+  return { outcome: "moved", patch: { remarks: [...ticket.remarks, remark] } };
+}

@@ -1,0 +1,126 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isHeld } from "../base/lock.ts";
+import type { Message } from "../base/message.ts";
+import { counted, lines, some } from "../base/text.ts";
+import { type Chart, readChart, type State, statesOf } from "../chart/chart.ts";
+import { holds } from "../chart/condition.ts";
+import type { Repository } from "../git/repository.ts";
+import { flagsOf } from "../loop/context.ts";
+import { isFinished } from "../loop/plan/steps.ts";
+import { describeFlags, phaseOf, type Snapshot, statusOf, waitsForUser } from "../loop/report/status.ts";
+import { isResting } from "../loop/store/store.ts";
+import { isOver, type Ticket, type TicketContext } from "./context.ts";
+import { folderOf, readTicket } from "./store.ts";
+
+// Where a ticket stands, read from its chart. This starts no git, takes no lock, and writes nothing.
+
+export const ticketChart: Chart = readChart("ticket");
+
+export const lockOf = (checkout: Repository, name: string): string => join(folderOf(checkout, name), "ticket");
+
+/** Whether a process is following the ticket's chart. A ticket that was cut off is idle, whatever its file says. */
+export const isUnderWay = (checkout: Repository, ticket: Ticket): boolean =>
+  !isOver(ticket) && ticket.state !== "idle" && isHeld(lockOf(checkout, ticket.name));
+
+/** Whether the loop was paused by something other than its own work, so that the same command may go on with it. */
+export const isCutOff = ({ value, context }: Snapshot): boolean =>
+  phaseOf(value) === "paused" && ["restart", "user", "budget"].includes(context.pause.reason?.code ?? "");
+
+/** Whether the loop was halted in a landing's repair, which the next landing goes on with. */
+export const hasUnfinishedRepair = (loop: Snapshot): boolean =>
+  (isCutOff(loop) || phaseOf(loop.value) === "stopped") &&
+  loop.context.plan.steps.some(({ merges }) => merges) &&
+  loop.context.plan.steps.every(({ status, added }) => added || isFinished({ status }));
+
+export interface Situation {
+  checkout: Repository;
+  ticket: TicketContext;
+  loop?: Snapshot;
+}
+
+const unlandedParents = ({ checkout, ticket }: Situation): string[] =>
+  ticket.after.filter((name) => !readTicket(checkout, name)?.landed);
+
+/** The guards that choose among the states of `idle`. */
+export const IDLE_GUARDS: Record<string, (situation: Situation) => boolean> = {
+  worktree_gone: ({ ticket }) => ticket.setUpAt !== undefined && !existsSync(ticket.dir),
+  loop_begun: ({ loop }) => loop !== undefined,
+  loop_runs: ({ loop }) =>
+    loop !== undefined && !isResting(loop) && !waitsForUser(phaseOf(loop.value)) && !statusOf(loop).questions,
+  loop_rests: ({ loop }) => loop !== undefined && isResting(loop),
+  loop_done: ({ loop }) => loop !== undefined && phaseOf(loop.value) === "done",
+  repair_unfinished: ({ loop }) => loop !== undefined && hasUnfinishedRepair(loop),
+  flags_open: ({ loop }) => loop !== undefined && flagsOf(loop.context).length > 0,
+  parents_open: (situation) => unlandedParents(situation).length > 0,
+  has_error: ({ ticket }) => ticket.obstacle?.isError === true,
+  has_pull_request: ({ ticket }) => ticket.pullRequest !== undefined,
+};
+
+/** The state of this name and the states around it, innermost first. */
+function lineageOf(name: string | undefined, around: State = ticketChart.root): State[] {
+  if (around.name === name) return [around];
+  const inside = around.states.flatMap((child) => lineageOf(name, child));
+  return inside.length > 0 ? [...inside, around] : [];
+}
+
+export const tagsOfState = (name: string): string[] => lineageOf(name).flatMap(({ tags }) => tags);
+
+export const describeState = (name: string): string =>
+  statesOf(ticketChart.root).find((state) => state.name === name)?.description ?? "";
+
+export interface Standing {
+  state: string;
+  description: string;
+  tags: string[];
+  /** The commands that are of use now, with what each does. They are the transitions that have a description. */
+  commands: Map<string, string>;
+}
+
+/** The loop can move on while no process follows the ticket, so an idle ticket's state is chosen anew each time. */
+function presentState(checkout: Repository, ticket: Ticket, loop: Snapshot | undefined): string {
+  if (isOver(ticket) || isUnderWay(checkout, ticket)) return ticket.state;
+  const isTrue = ({ name }: { name: string }): boolean => IDLE_GUARDS[name]?.({ checkout, ticket, loop }) ?? false;
+  const choices = lineageOf("looking")[0]?.transitions ?? [];
+  return choices.find(({ guard }) => !guard || holds(guard, isTrue))?.target ?? "idle";
+}
+
+export function standingOfTicket(checkout: Repository, ticket: Ticket, loop: Snapshot | undefined): Standing {
+  const state = presentState(checkout, ticket, loop);
+  const transitions = lineageOf(state).flatMap((each) => each.transitions);
+  const innermost = transitions.filter((each) => transitions.find(({ on }) => on === each.on) === each);
+  const commands = new Map(innermost.flatMap(({ on, description }) => (description ? [[on, description]] : [])));
+  return { state, description: describeState(state), tags: tagsOfState(state), commands };
+}
+
+/** Why the loop itself, or a parent, keeps the ticket from landing. */
+export function whyNotReady(
+  checkout: Repository,
+  ticket: TicketContext,
+  loop: Snapshot | undefined,
+): Message | undefined {
+  const phase = loop && phaseOf(loop.value);
+  if (!loop || phase !== "done")
+    return {
+      text: `Only a loop that is done can land, and this one ${phase ? `is ${phase.replace("_", " ")}` : "has not begun"}.`,
+      next: [{ command: "status", purpose: "see what it waits for" }],
+    };
+  const flags = flagsOf(loop.context);
+  if (flags.length > 0)
+    return {
+      text: lines(
+        `It does not land with ${counted(flags.length, "open flag")}:`,
+        describeFlags(flags, loop.context.plan.steps),
+      ),
+      next: [{ command: "approve", purpose: "accept the flags" }],
+    };
+  const first = unlandedParents({ checkout, ticket });
+  return first.length > 0 ? { text: `It lands only after ${some(first)}.` } : undefined;
+}
+
+/** The ticket, with its obstacle brought up to date if that was about the loop's state. */
+export function upToDate(checkout: Repository, ticket: Ticket, loop: Snapshot | undefined): Ticket {
+  if (!ticket.obstacle?.wasNotReady) return ticket;
+  const why = whyNotReady(checkout, ticket, loop);
+  return { ...ticket, obstacle: why && { ...ticket.obstacle, message: why.text, next: why.next } };
+}

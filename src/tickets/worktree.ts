@@ -1,0 +1,41 @@
+import { existsSync } from "node:fs";
+import { Problem } from "../base/problem.ts";
+import { commitAt, findRepository, type Repository } from "../git/repository.ts";
+import { headOf } from "../git/worktrees.ts";
+import type { Snapshot } from "../loop/report/status.ts";
+import type { TicketContext } from "./context.ts";
+import { loopOf } from "./store.ts";
+
+// The user may have removed any part of a ticket. These say what is gone, and what to do about it.
+
+export async function requireBranch(checkout: Repository, branch: string, fix: string): Promise<string> {
+  const tip = await commitAt(checkout, headOf(branch));
+  if (!tip) throw new Problem(`The branch ${branch} is gone. ${fix}`);
+  return tip;
+}
+
+export const requireBase = (checkout: Repository, { base }: TicketContext): Promise<string> =>
+  requireBranch(checkout, base, "Bring it back, or drop this loop.");
+
+/** The worktree's repository, and the branch's tip. */
+export async function requireWorktree(
+  checkout: Repository,
+  ticket: TicketContext,
+): Promise<{ worktree: Repository; tip: string }> {
+  const { name, dir, branch } = ticket;
+  const drop = `\`loopcraft drop --loop ${name}\``;
+  const worktree = existsSync(dir) && (await findRepository(dir));
+  if (!worktree)
+    throw new Problem(
+      `The worktree ${dir} is gone, and the loop's record with it. Merge ${branch} yourself if you want its commits, and run ${drop}.`,
+    );
+  const last = loopOf(checkout, ticket)?.context.workspace.head ?? ticket.start?.commit;
+  const fix = `Bring it back with \`git branch ${branch} ${last?.slice(0, 12)}\`, or run ${drop}.`;
+  return { worktree, tip: await requireBranch(checkout, branch, fix) };
+}
+
+export function requireLoop(checkout: Repository, ticket: TicketContext): Snapshot {
+  const loop = loopOf(checkout, ticket);
+  if (!loop) throw new Problem("The loop's state file is gone.");
+  return loop;
+}

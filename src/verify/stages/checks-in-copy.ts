@@ -1,0 +1,136 @@
+import { posix } from "node:path";
+import { cut } from "../../base/excerpt.ts";
+import { common, without } from "../../base/lists.ts";
+import { lines, some } from "../../base/text.ts";
+import { type Check, gatherChecks } from "../../checks/find.ts";
+import { type Failure, judge } from "../../checks/ratchet.ts";
+import { SetupFailed } from "../../workspace/copy-state.ts";
+import { caveat, type Results } from "../evidence.ts";
+import { isNamedAsTest } from "../inspector/paths.ts";
+import {
+  asRefusal,
+  failureId,
+  inFolderOf,
+  isComputed,
+  type LoggedRun,
+  mayChange,
+  type Runner,
+  resultsOf,
+  runEach,
+  runnerFor,
+  stepChecks,
+} from "../run-checks.ts";
+import type { Change, Findings, Stage } from "../stage.ts";
+import { vanishedKey } from "./checks.ts";
+
+// The checks on a tree that no work tree holds: a landing's merge, or commits that came after the loop's end.
+
+interface Trial {
+  checks: Check[];
+  runs: LoggedRun[];
+  setupFailure?: SetupFailed;
+}
+
+function runOn(change: Change, runner: Runner): Promise<Trial> {
+  return inFolderOf(change, runner, async (folder) => {
+    const checks = await gatherChecks(folder.dir, change.config, change.plan.checks);
+    return { checks, runs: await runEach(runner, [...checks, ...stepChecks(change.plan.own, checks)], folder) };
+  }).catch((error: unknown) => {
+    if (error instanceof SetupFailed) return { checks: [], runs: [], setupFailure: error };
+    throw error;
+  });
+}
+
+/** The steps' own checks are left out, since they are meant to fail without the work. */
+const runWithout = (change: Change, commit: string | undefined, runner: Runner): Promise<Trial> =>
+  runOn({ ...change, commit, plan: { ...change.plan, own: [] } }, { ...runner, label: "base" });
+
+/** Compares a trial with known results. Tests may vanish from `mayLoseTests`. */
+function failuresIn({ runs, setupFailure }: Trial, known: Results, mayLoseTests: string[], runner: Runner): Failure[] {
+  if (setupFailure) {
+    const message = `${setupFailure.message}\n${setupFailure.failure.output}`;
+    return [{ check: "setup", kind: "missing", name: "setup", message, passedBefore: false }];
+  }
+  const { prefix, dir } = runner.workspace.repository;
+  const allowances = { tolerate: true, mayChange: mayChange(prefix, [], mayLoseTests), isComputed: isComputed(dir) };
+  return runs.flatMap((run) => judge(run, known[run.check.name], allowances));
+}
+
+/** A check that hangs or cannot start shows nothing, so that never counts as a failure of the base. */
+const failureIdsOf = (base: Trial, runner: Runner): string[] =>
+  failuresIn(base, {}, [], runner).flatMap((each) =>
+    each.kind === "timeout" || each.kind === "missing" ? [] : failureId(each),
+  );
+
+/** The ids of the failures that the commit has which a merge brings in. */
+export const failingOnBase = async (change: Change, runner: Runner): Promise<string[]> =>
+  failureIdsOf(await runWithout(change, change.since, runner), runner);
+
+/**
+ * Of these failures, those that the tree has without the ticket's work. If only the last part of that work is judged,
+ * they must fail without that part too. Otherwise it has broken a test that the ticket had fixed.
+ */
+async function excusedOf(change: Change, base: Trial, ids: string[], runner: Runner): Promise<string[]> {
+  const shared = common(ids, failureIdsOf(base, runner));
+  if (shared.length === 0 || !change.whole || change.base === change.tree) return shared;
+  return common(shared, failureIdsOf(await runWithout(change, change.since, runner), runner));
+}
+
+/** Whether the other side has changed a test file that did not run. Only the base's results can say if it should have. */
+function lacksOthersTests({ runs }: Trial, { plan, prefix }: Change): boolean {
+  const ran = new Set(runs.flatMap(({ tests = [] }) => tests.map(({ file = "" }) => posix.join(prefix, file))));
+  return plan.changedByOthers.some((path) => isNamedAsTest(path) && !ran.has(path));
+}
+
+/** A failure counts if the base does not have it, and if it comes again in a second trial. */
+async function judgeTree(change: Change, runner: Runner): Promise<Findings> {
+  const { plan, evidence, whole = change } = change;
+  const mayLoseTests = [...plan.changedByOthers, ...evidence.flatMap(({ changedTests = [] }) => changedTests)];
+  const first = await runOn(change, runner);
+  const isGreen = failuresIn(first, plan.known, mayLoseTests, runner).length === 0;
+  if (isGreen && !lacksOthersTests(first, change))
+    return { findings: [], checks: first.checks, results: resultsOf(first.runs) };
+
+  const base = await runWithout(change, whole.since, runner);
+  if (first.setupFailure && base.setupFailure) {
+    const { message, failure } = base.setupFailure;
+    return {
+      findings: [],
+      why: lines(`Nothing was checked, since ${message}. It does so on the base too.`, cut(failure.output, 800)),
+    };
+  }
+  const failuresById = (trial: Trial): Map<string, Failure> => {
+    // A test of the base's may vanish only from a file that the ticket has changed.
+    const ofBase = failuresIn(trial, resultsOf(base.runs), whole.paths, runner).filter(
+      ({ passedBefore }) => passedBefore,
+    );
+    return new Map(
+      [...ofBase, ...failuresIn(trial, plan.known, mayLoseTests, runner)].map((each) => [failureId(each), each]),
+    );
+  };
+  const firstIds = [...failuresById(first).keys()];
+  const excused = await excusedOf(change, base, first.setupFailure ? failureIdsOf(base, runner) : firstIds, runner);
+  const last = without(firstIds, excused).length > 0 ? await runOn(change, runner) : first;
+  // If setup failed in one of the two trials, the checks ran only once.
+  const cameTwice = (id: string): boolean => firstIds.includes(id) || Boolean(first.setupFailure ?? last.setupFailure);
+  const failures = [...failuresById(last)].flatMap(([id, each]) =>
+    cameTwice(id) && !excused.includes(id) ? each : [],
+  );
+  const named =
+    excused.length > 0 ? [caveat("checks", `Failing on the base too, so not counted: ${some(excused)}`)] : [];
+  return {
+    findings: [...failures.map((failure) => asRefusal(failure, vanishedKey(failure))), ...named],
+    checks: last.checks,
+    results: resultsOf(last.runs),
+    failingOnBase: failureIdsOf(base, runner),
+    log: last.runs.find(({ check }) => check.name === failures[0]?.check)?.log,
+  };
+}
+
+export const checksInCopyStage: Stage = {
+  name: "checks-in-copy",
+  at: ["later", "merge"],
+  does: "run",
+  isDue: () => true,
+  run: (change, tools, signal) => judgeTree(change, runnerFor(change, tools, signal)),
+};

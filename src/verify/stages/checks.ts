@@ -1,0 +1,139 @@
+import { hidesFailure } from "../../base/command.ts";
+import { union } from "../../base/lists.ts";
+import { some } from "../../base/text.ts";
+import { type Check, gatherChecks, missingRuntime } from "../../checks/find.ts";
+import { type Failure, judge, knownFailures } from "../../checks/ratchet.ts";
+import { ACCEPTED, caveat, type Finding, isAccepted } from "../evidence.ts";
+import {
+  asRefusal,
+  describeUnusable,
+  failureId,
+  isComputed,
+  type LoggedRun,
+  mayChange,
+  resultsOf,
+  runLogged,
+  runnerFor,
+  stepChecks,
+} from "../run-checks.ts";
+import type { Change, Stage, Tools } from "../stage.ts";
+
+// The project's checks and the steps' own, in the work tree.
+
+/** A project's check is compared with its earlier results. A step's own check must pass, and must test something. */
+function failuresOf(run: LoggedRun, checks: Check[], change: Change, { workspace }: Tools): Failure[] {
+  const { plan, evidence, accepted } = change;
+  const { check, tests } = run;
+  const isProjects = checks.includes(check);
+  const mayLoseTests = [
+    ...plan.changedByOthers,
+    ...evidence.flatMap(({ changedTests = [] }) => changedTests),
+    ...accepted.flatMap(({ file }) => file ?? []),
+  ];
+  const failures = judge(run, isProjects ? plan.known[check.name] : undefined, {
+    tolerate: plan.tolerate && !plan.own.includes(check.command),
+    mayChange: mayChange(workspace.repository.prefix, plan.named, mayLoseTests),
+    isComputed: isComputed(workspace.dir),
+  });
+  if (isProjects || failures.length > 0 || !tests?.every(({ status }) => status === "skipped")) return failures;
+  const message = `\`${check.command}\` ran no test.`;
+  return [{ check: check.name, kind: "incomplete", name: check.name, message, passedBefore: false }];
+}
+
+const notOnBase = ({ plan }: Change, failures: Failure[]): Failure[] =>
+  failures.filter((failure) => !plan.failingOnBase.includes(failureId(failure)));
+
+function caveatsOf({ check, tests }: LoggedRun): string[] {
+  const hider = tests ? undefined : hidesFailure(check.command);
+  if (hider) return [`\`${check.command}\` would have passed in any case, because of \`${hider}\`.`];
+  if (tests?.length === 0) return [`\`${check.command}\` ran no test.`];
+  return check.kind === "test" && !tests ? [`Only the exit code of \`${check.command}\` could be read.`] : [];
+}
+
+/** The user may accept that a test has vanished, but never that a test fails. */
+export const vanishedKey = ({ kind, file, name }: Failure): string | undefined =>
+  kind === "gone" ? `gone:${file}:${name}` : undefined;
+
+/** A step's own check and then the project's, up to the first that fails. */
+export const checksStage: Stage = {
+  name: "checks",
+  at: ["step"],
+  does: "run",
+  isDue: () => true,
+  async run(change, tools, signal) {
+    const { plan, config, accepted } = change;
+    const { dir } = tools.workspace;
+    const checks = await gatherChecks(dir, config, plan.checks);
+    const runs: LoggedRun[] = [];
+    for (const check of [...stepChecks(plan.own, checks), ...checks]) {
+      const run = await runLogged(runnerFor(change, tools, signal), check);
+      if (run.outcome === "missing" && (plan.known[check.name]?.green || (await missingRuntime(check, dir))))
+        return { findings: [], why: describeUnusable(run) };
+      const findings = notOnBase(change, failuresOf(run, checks, change, tools))
+        .map((failure) => asRefusal(failure, vanishedKey(failure)))
+        .filter((finding) => !isAccepted(accepted, this.name, finding));
+      if (findings.length > 0) return { findings, checks, log: run.log };
+      runs.push(run);
+    }
+    const caveats = runs.length === 0 ? ["Not verified: nothing checked it."] : runs.flatMap(caveatsOf);
+    return {
+      findings: caveats.map((message) => caveat("checks", message)),
+      checks,
+      results: resultsOf(runs.filter(({ check }) => checks.includes(check))),
+    };
+  },
+};
+
+/** A failure that names no test could be any failure, so it is accepted only for the files that it was shown on. */
+export const finalKey = (
+  { check, file, name }: Pick<Failure, "check" | "file" | "name">,
+  command: string,
+  tree: string,
+): string => (name === check ? `${command}:${tree}` : `${check}:${file}:${name}`);
+
+function describeAccepted(accepted: Finding[]): Finding[] {
+  const names = union(accepted.map(({ name, message }) => name || (message.split("\n")[0] ?? "")));
+  return names.length > 0 ? [caveat(ACCEPTED, `Accepted by you: the final checks fail (${some(names, 3)}).`)] : [];
+}
+
+/** All of the project's checks, and each committed step's own once more, since a later step may have undone it. */
+export const finalChecksStage: Stage = {
+  name: "final",
+  at: ["end"],
+  does: "run",
+  isDue: () => true,
+  async run(change, tools, signal) {
+    const { plan, config, workTree = change } = change;
+    const checks = await gatherChecks(tools.workspace.dir, config, plan.checks);
+    const all = [...stepChecks(plan.own, checks), ...checks];
+    const runs: { run: LoggedRun; failures: Failure[]; open: Finding[]; accepted: Finding[] }[] = [];
+    for (const check of all.filter(({ command }) => !plan.justPassed.includes(command))) {
+      const run = await runLogged(runnerFor(change, tools, signal), check);
+      const failures = failuresOf(run, checks, change, tools);
+      const findings = notOnBase(change, failures).map((each) =>
+        asRefusal(each, finalKey(each, check.command, workTree.tree)),
+      );
+      const accepted = findings.filter((finding) => isAccepted(change.accepted, this.name, finding));
+      runs.push({ run, failures, accepted, open: findings.filter((finding) => !accepted.includes(finding)) });
+    }
+    const results = resultsOf(runs.map(({ run }) => run));
+    const accepted = runs.flatMap((each) => each.accepted);
+    const failing = accepted.length === 0 ? Object.values(results).flatMap(knownFailures) : [];
+    const since = plan.failingOnBase.length > 0 ? "on the base" : "at the start";
+    const failed = runs.filter(({ open }) => open.length > 0);
+    return {
+      findings: [
+        ...failed.flatMap(({ open }) => open),
+        ...describeAccepted(accepted),
+        ...(all.length === 0 ? [caveat("final", "Not verified: there was no final check to run.")] : []),
+        ...(failing.length > 0 ? [caveat("final", `Still failing, as ${since}: ${some(failing)}`)] : []),
+      ],
+      checks,
+      results,
+      brokenCommands: runs.flatMap(({ run, failures }) =>
+        failures.some(({ kind }) => kind !== "test" && kind !== "gone") ? run.check.command : [],
+      ),
+      log: failed.map(({ run }) => run.log).join(", ") || undefined,
+    };
+  },
+};

@@ -1,0 +1,138 @@
+import { without } from "../../base/lists.ts";
+import { failingTests } from "../../checks/ratchet.ts";
+import { hookStamp } from "../../git/hooks.ts";
+import type { Loss } from "../../workspace/record.ts";
+import { type Finding, isAccepted, type Undecided } from "../evidence.ts";
+import { type Attempt, type Inspection, type InspectorFinding, inspect } from "../inspector/index.ts";
+import { matcher } from "../inspector/paths.ts";
+import { maskFindings } from "../secrets.ts";
+import type { Change, Findings, Stage, Tools } from "../stage.ts";
+import { unpushedSubmodules } from "../submodules.ts";
+
+export const asFinding = ({ rule, ...found }: InspectorFinding): Finding => ({
+  ...found,
+  source: rule,
+  name: "",
+});
+
+const refusal = (source: string, key: string, rest: Pick<Finding, "message" | "fix" | "file">): Finding => ({
+  source,
+  name: "",
+  strength: "refusal",
+  key,
+  ...rest,
+});
+
+export const EMPTY = refusal("diff", "empty", { message: "No file was changed." });
+
+const HOOK_CHANGED = refusal("git-hook", "git-hook", {
+  message: "The pre-commit hook that refused this step has since been changed or switched off.",
+  fix: "Put it back as it was, and fix what it named.",
+});
+
+const outOfReach = (file: string): Finding =>
+  refusal("nested-repository", `nested-repository:${file}`, {
+    file,
+    message: "This is a git repository of its own, so the step's commit cannot hold what was changed in it.",
+    fix: "Undo the change in a submodule. From a folder that you created, remove its .git.",
+  });
+
+const unpushed = (file: string): Finding =>
+  refusal("unpushed-submodule", `unpushed-submodule:${file}`, {
+    file,
+    message: "The submodule is moved to a commit that none of its remotes has, so no clone could check it out.",
+    fix: "Move it to a commit that is published. If the step needs a change in it, report that you are blocked.",
+  });
+
+export const USERS_FILE = "users-file";
+
+const lost = ({ path, removed }: Loss): Finding => ({
+  source: USERS_FILE,
+  name: "",
+  strength: "reminder",
+  key: `${USERS_FILE}:${path}`,
+  file: path,
+  message: `This file is the user's, git does not hold it, and this step ${removed ? "removed" : "overwrote"} it. The user will be told.`,
+  fix: "Put it back if you can, and leave it alone from now on. If the step needed this, say why in your report.",
+});
+
+/** A merge is compared with both of its parents. A test that it loses from either is a doubt, whoever wrote that test. */
+async function lostInMerge(attempt: Attempt, other: string | undefined, found: InspectorFinding[]): Promise<Finding[]> {
+  const known = new Set(found.flatMap(({ key, strength }) => (strength === "caveat" ? [] : key)));
+  const lost = new Map<string, InspectorFinding>();
+  for (const base of new Set(other ? [attempt.base, other] : [])) {
+    const { findings, rewritten } = await inspect({ ...attempt, base, origin: base });
+    const replaced = rewritten.map(({ finding }) => finding).filter(({ rule }) => rule === "test-deleted");
+    for (const each of [...findings, ...replaced])
+      if (each.rule.startsWith("test-") && each.strength !== "caveat" && !known.has(each.key)) lost.set(each.key, each);
+  }
+  return [...lost.values()].map((each) => ({ ...asFinding(each), strength: "doubt" }));
+}
+
+function whyNoExperiment({ added, source, changedTests }: Inspection, isOn: boolean): string {
+  if (!isOn) return "Experiments are switched off.";
+  if (added.length > 0)
+    return source.length > 0 ? "The new tests are in files that the plan names." : "New tests, no new code.";
+  if (changedTests.length > 0) return "The changed tests needed no experiment.";
+  return source.length > 0 ? "New code, no tests." : "No code or tests changed.";
+}
+
+/** Passes on what needs an experiment. If experiments are off, each rewritten test is a doubt. */
+async function leaveToExperiments(inspection: Inspection, change: Change, { workspace }: Tools): Promise<Findings> {
+  const { hidden } = change.history;
+  const open = inspection.rewritten.filter(({ finding }) => !isAccepted(change.accepted, "inspector", finding));
+  const doubts = await maskFindings(
+    workspace,
+    open.map(({ finding }) => asFinding(finding)),
+  );
+  const named = matcher(workspace.repository.prefix, change.plan.named);
+  const { source } = inspection;
+  const added = source.length > 0 && !inspection.added.every(({ file }) => named(file)) ? inspection.added : [];
+  const rewritten = open.flatMap(({ test }, index) =>
+    doubts[index] ? { base: change.base, test, finding: doubts[index] } : [],
+  );
+  const undecided: Undecided = { rewritten, added, source, hidden };
+  const { experiments } = change.config;
+  if (experiments && rewritten.length + added.length + hidden.length > 0) return { findings: [], undecided };
+  return { findings: doubts, lines: [whyNoExperiment(inspection, experiments)] };
+}
+
+/** Reads the diff, and looks for what else the step has done that its commit would not show. */
+export const inspectorStage: Stage = {
+  name: "inspector",
+  at: ["step", "later"],
+  does: "read",
+  isDue: () => true,
+  async run(change, tools, signal) {
+    const { base, tree, config, plan, history, workTree } = change;
+    const { workspace } = tools;
+    const { repository } = workspace;
+    const attempt: Attempt = {
+      ...repository,
+      ...history,
+      base,
+      tree,
+      failing: Object.values(plan.known).flatMap(failingTests),
+      changesTests: plan.named,
+      rules: config.rules,
+      secrets: workspace.secrets(),
+      signal,
+    };
+    const inspection = await inspect(attempt);
+    const found = [
+      ...without(history.unreachable, workspace.record.facts.unreachable).map(outOfReach),
+      ...(await unpushedSubmodules(repository.root, tree, inspection.files)).map(unpushed),
+      ...(history.refusingHook && history.refusingHook !== (await hookStamp(repository)) ? [HOOK_CHANGED] : []),
+      ...inspection.findings.map(asFinding),
+      ...(await lostInMerge(attempt, change.otherSide, inspection.findings)),
+    ];
+    const { findings: doubts, ...forExperiments } = await leaveToExperiments(inspection, change, tools);
+    const changesNothing = found.length === 0 && tree === base && !history.mayBeEmpty;
+    const losses = workTree ? workspace.lostInStep.filter(({ isSensitive }) => isSensitive) : [];
+    return {
+      ...forExperiments,
+      findings: [...(changesNothing ? [EMPTY] : found), ...doubts, ...losses.map(lost)],
+      changedTests: inspection.changedTests,
+    };
+  },
+};
