@@ -3,13 +3,13 @@ import { findRepository } from "../git/repository.ts";
 import { badChecks, badTitle, flawOf } from "../loop/plan/flaws.ts";
 import { describePlanned } from "../loop/plan/proposal.ts";
 import { isOwnPlan, readPlan } from "../loop/plan/read/file.ts";
-import { isFinished, pending, type Reading } from "../loop/plan/steps.ts";
+import { isFinished, type ParsedPlan, pending } from "../loop/plan/steps.ts";
 import { readLoop } from "../loop/store/read.ts";
 import type { Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
 
 /** A plan file as a loop in `dir` would read it. */
-export async function readingOf(file: string, dir: string): Promise<Reading> {
+export async function readingOf(file: string, dir: string): Promise<ParsedPlan> {
   const steps = isOwnPlan(file) ? ((await readLoop(dir))?.context.plan.steps ?? []) : [];
   return readPlan(
     file,
@@ -17,14 +17,14 @@ export async function readingOf(file: string, dir: string): Promise<Reading> {
   );
 }
 
-export async function warningsOfPlan(plan: Reading, dir: string): Promise<string[]> {
+export async function warningsOfPlan(plan: ParsedPlan, dir: string): Promise<string[]> {
   const repository = await findRepository(dir);
   const titles = plan.steps.map(({ title }) => title);
   const refused = repository && (await badTitle(titles, repository));
   return [titles[0] && flawOf(plan, true), ...badChecks(plan.steps, dir), refused].flatMap((each) => each || []);
 }
 
-export function countsOf({ steps, finished, dropped = 0 }: Reading): string {
+export function countsOf({ steps, finished, dropped = 0 }: ParsedPlan): string {
   const left = [finished > 0 && `${finished} finished`, dropped > 0 && `${dropped} cancelled or deferred`].filter(
     Boolean,
   );

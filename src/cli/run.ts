@@ -4,7 +4,7 @@ import { readTyped, typedText } from "../base/files.ts";
 import { Problem } from "../base/problem.ts";
 import { readConfig } from "../config/config.ts";
 import { readPlanFile } from "../loop/plan/read/file.ts";
-import type { Reading } from "../loop/plan/steps.ts";
+import type { ParsedPlan } from "../loop/plan/steps.ts";
 import { createTicket, type Order, requireCheckout } from "../tickets/create.ts";
 import { give } from "./give.ts";
 import { checksOf, type Options } from "./options.ts";
@@ -49,7 +49,7 @@ export async function run(words: string[], options: RunOptions): Promise<number>
 }
 
 /** The goal of `run`: its words, a file, standard input, or else the plan's. */
-export async function goalOf(words: string[], { goalFile, plan }: Options, reading?: Reading): Promise<string> {
+export async function goalOf(words: string[], { goalFile, plan }: Options, reading?: ParsedPlan): Promise<string> {
   const typed = words.join(" ");
   if (typed && goalFile) throw new Problem("Give the goal in words or with --goal-file, not both.");
   if (typed === "-" || goalFile === "-")

@@ -6,7 +6,7 @@ import type { AgentModel } from "../session/host.ts";
 // The interface for a process that starts its own OpenCode. `v1/client.ts` and `v2/client.ts` implement it.
 
 /** The folder and session that commands are sent to. OpenCode chooses whatever `agentModel` leaves out. */
-export interface Seat {
+export interface SessionTarget {
   dir: string;
   session: string;
   agentModel: Partial<AgentModel>;
@@ -24,9 +24,9 @@ export interface Client {
   open(dir: string, options: Record<string, unknown>): Promise<void>;
   /** The `known` session if it is still in that folder, and otherwise a new one there. */
   sessionIn(dir: string, known: string | undefined): Promise<string>;
-  send(seat: Seat, command: LoopCommand): Promise<Reply>;
+  send(seat: SessionTarget, command: LoopCommand): Promise<Reply>;
   /** Sends a message as the user. Resolves after the loop has received the message. */
-  say(seat: Seat, text: string): Promise<void>;
+  say(seat: SessionTarget, text: string): Promise<void>;
   /** Answers a request for permission. A refusal that has a message lets the turn go on. */
   answer(asked: Asked, isAllowed: boolean, message?: string): Promise<void>;
   dismiss(asked: Asked): Promise<void>;

@@ -10,7 +10,7 @@ import type { AgentCommand, LoopCommand, Spending } from "../loop/command.ts";
 import type { Driver, Place } from "../loop/driver.ts";
 import { describeRest } from "../loop/report/messages.ts";
 import { phaseOf, type Snapshot, takes } from "../loop/report/status.ts";
-import type { Seat } from "./client.ts";
+import type { SessionTarget } from "./client.ts";
 import type { FeedEntry } from "./feed.ts";
 import { installedOpenCode } from "./installed.ts";
 import { type Loaded, Server, type Use } from "./server.ts";
@@ -43,7 +43,7 @@ export interface Orders extends Spending, Use {
 /** What the operator needs while it sends one loop a command and waits. */
 interface Visit {
   server: Server;
-  seat: Seat;
+  target: SessionTarget;
   user: User;
   follower: Follower;
   /** Fires when the wait is over. Its reason is a Problem if the loop cannot store its state. */
@@ -126,7 +126,7 @@ class Operator implements Driver {
     return this.started;
   }
 
-  /** Takes a seat in the loop's session, or in a new one if that is gone. */
+  /** Takes a target in the loop's session, or in a new one if that is gone. */
   private async join({ dir, snapshot }: Place, signal: AbortSignal): Promise<Visit> {
     const { model, userOf } = this.orders;
     const { server, options } = await this.start();
@@ -140,14 +140,14 @@ class Operator implements Driver {
     });
     const user = userOf?.(dir) ?? {};
     const follower = new Follower(dir, user.status);
-    const visit = { server, seat: { dir, session, agentModel }, user, follower, over: new AbortController() };
+    const visit = { server, target: { dir, session, agentModel }, user, follower, over: new AbortController() };
     // A request may have been answered, or its turn ended, by the time that the answer comes.
     server.listen(dir, (entry) => void this.hear(visit, entry).catch(() => {}), visit.over.signal);
     return visit;
   }
 
   private async hear(
-    { server: { client }, seat: { dir }, user, over, replied }: Visit,
+    { server: { client }, target: { dir }, user, over, replied }: Visit,
     entry: FeedEntry,
   ): Promise<void> {
     await replied;
@@ -181,7 +181,7 @@ class Operator implements Driver {
       if (!decision) break;
       // The user has just seen the plan.
       if (decision.to === "wait") return { text: "The plan waits for your approval.", next: message.next };
-      if (decision.to === "revise") await visit.server.client.say(visit.seat, decision.wish);
+      if (decision.to === "revise") await visit.server.client.say(visit.target, decision.wish);
       const type = decision.to === "reread" ? "resume" : "approve";
       const planOnly = decision.to === "approve_plan";
       ({ snapshot, message } = await this.giveAndWait(
@@ -193,16 +193,16 @@ class Operator implements Driver {
   }
 
   /** Nothing if nobody is there to decide. */
-  private async decide({ user, seat }: Visit, snapshot: Snapshot, plan: Message): Promise<Decision | undefined> {
+  private async decide({ user, target }: Visit, snapshot: Snapshot, plan: Message): Promise<Decision | undefined> {
     const { session, agentModel } = snapshot.context.task;
     const mayGoUnread = this.orders.yes && takes(snapshot, { type: "approve_plan", session, agentModel });
-    if (!mayGoUnread) return user.decide?.(plan, seat.dir);
+    if (!mayGoUnread) return user.decide?.(plan, target.dir);
     user.say?.({ text: plan.text });
     return { to: "approve_plan" };
   }
 
-  private async sendNow({ server, seat, user }: Visit, command: LoopCommand): Promise<Message> {
-    const { outcome, ...reply } = await server.client.send(seat, command);
+  private async sendNow({ server, target, user }: Visit, command: LoopCommand): Promise<Message> {
+    const { outcome, ...reply } = await server.client.send(target, command);
     if (outcome === "refused") throw new Problem(reply.text, reply.next);
     if (reply.text && !reply.isRest) user.say?.(reply);
     return reply;

@@ -54,14 +54,14 @@ export const Ending = z.object({
 export type Ending = z.output<typeof Ending>;
 
 /** The provider's errors that a retry may get past, with the text that the user sees. */
-export const PASSING_FAULTS: Partial<Record<Ending["kind"], string>> = {
+export const TRANSIENT_ERRORS: Partial<Record<Ending["kind"], string>> = {
   rate_limited: "The provider's rate limit was hit",
   overloaded: "The provider is overloaded",
   garbled: "The model's answer was malformed",
 };
 
 export const isTransientError = (ending: Ending | undefined): boolean =>
-  ending !== undefined && ending.kind in PASSING_FAULTS;
+  ending !== undefined && ending.kind in TRANSIENT_ERRORS;
 
 /** The text that the user sees with a prompt. The model does not get it. */
 export const shownWith = ({ label, aside }: Prompt, notes: string[]): string =>

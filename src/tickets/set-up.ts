@@ -1,12 +1,13 @@
 import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
-import { dirname, isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { cut } from "../base/excerpt.ts";
 import { FILES } from "../base/files.ts";
 import { union, without } from "../base/lists.ts";
 import { withLock } from "../base/lock.ts";
 import { Problem } from "../base/problem.ts";
 import { lines, oneLine, some } from "../base/text.ts";
+import { writeText } from "../base/write.ts";
 import { findSetup } from "../checks/setup.ts";
 import type { Config } from "../config/config.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
@@ -25,6 +26,8 @@ const NONE: ReadonlySet<string> = new Set();
 
 /** OpenCode installs these into each `.opencode` that lacks them, and its first request waits for that. */
 const INSTALLED = ["node_modules", "package.json", "package-lock.json"].map((name) => `.opencode/${name}`);
+
+const IGNORE = ".opencode/.gitignore";
 
 const filesOf = (repository: Repository): Promise<Snapshot> =>
   snapshot(repository, { checkOutput: NONE, userOwnedPaths: NONE, written: NONE, private: NONE });
@@ -123,7 +126,10 @@ async function bringRest(checkout: Repository, { root, dir }: TicketContext): Pr
     mkdirSync(dirname(join(dir, path)), { recursive: true });
     symlinkSync(join(checkout.dir, path), join(dir, path));
   }
-  return [...links, ".opencode/.gitignore"].map((path) => checkout.prefix + path);
+  // Otherwise a `git add -A` by the user would commit the links.
+  if (links.length > 0 && isLacking(checkout.prefix + IGNORE))
+    writeText(join(dir, IGNORE), [...links, IGNORE].map((path) => `/${basename(path)}\n`).join(""));
+  return [...links, IGNORE].map((path) => checkout.prefix + path);
 }
 
 async function fill(checkout: Repository, ticket: TicketContext, config: Config, signal: AbortSignal): Promise<void> {

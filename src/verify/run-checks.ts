@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path/posix";
-import picomatch from "picomatch";
+import { dirname, join } from "node:path/posix";
 import { cut } from "../base/excerpt.ts";
 import { FILES, inStore } from "../base/files.ts";
 import { orNothing } from "../base/problem.ts";
@@ -13,6 +12,7 @@ import type { Config } from "../config/config.ts";
 import { inCheckTurn } from "../workspace/lock.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Finding, Results } from "./evidence.ts";
+import { matcher } from "./inspector/paths.ts";
 import type { Change, Tools } from "./stage.ts";
 
 // Running a loop's checks, with a log of each.
@@ -118,17 +118,16 @@ export function describeUnusable({ check, outcome, output }: CheckRun): string {
 
 /** Tests may vanish from the files that the plan has `named`, from the project's folder, and from `paths`, from the root. */
 export function mayChange(prefix: string, named: string[], paths: string[]): Allowances["mayChange"] {
-  const fromRoot = paths.map((path) => relative(`/${prefix}`, `/${path}`));
-  const all = [...named.map((path) => path.replace(/^\.\/|\/$/g, "")), ...fromRoot].filter(Boolean);
-  const matches = picomatch(
-    named.flatMap((path) => [path, `${path.replace(/\/$/, "")}/**`]),
-    { dot: true },
+  const isNamed = matcher(prefix, named);
+  // Go names a test's package, which is a folder, and not its file.
+  const goPackages = [...named.map((path) => join(prefix, path)), ...paths].flatMap((path) =>
+    path.endsWith(".go") ? dirname(path) : [],
   );
-  const isInGoPackage = (path: string, folder: string): boolean => path.endsWith(".go") && dirname(path) === folder;
-  return (file) =>
-    file === undefined
-      ? all.length > 0
-      : matches(file) || all.some((path) => path === file || isInGoPackage(path, file));
+  return (file) => {
+    if (file === undefined) return named.length + paths.length > 0;
+    const path = join(prefix, file, ".");
+    return isNamed(path) || paths.includes(path) || goPackages.includes(path);
+  };
 }
 
 /** A test's name is computed if its file in `dir` does not contain it. A test with no file is never computed. */

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
+import { runShell } from "../../src/base/shell.ts";
 import { findSetup } from "../../src/checks/setup.ts";
 import type { Lab } from "../../src/verify/experiments/index.ts";
 import { Copy } from "../../src/workspace/copy.ts";
@@ -53,7 +54,7 @@ it("does not try a setup again that hung, even after a restart", async () => {
   const setup = `echo $$ >> ${log}; sleep 60`;
   const { lab, base } = await bench({ a: "" }, { setup, setupMs: 300 });
   await expect(listing(lab, base)).rejects.toThrow("did not end in time");
-  const copy = new Copy({ repository: lab.repository, id: "loop", setup, timeoutMs: 300 });
+  const copy = new Copy({ exec: runShell, repository: lab.repository, id: "loop", setup, timeoutMs: 300 });
   await expect(listing({ ...lab, copy }, base)).rejects.toThrow("did not end in time");
   expect(readFileSync(log, "utf8").trim().split("\n").map(Number).map(isAlive)).toEqual([false]);
 });
@@ -82,7 +83,7 @@ it("fills a submodule, and leaves a nested repository empty", async () => {
 it("refuses a data home inside the checkout", async () => {
   const { lab, root, base } = await bench({ a: "" });
   vi.stubEnv("XDG_DATA_HOME", join(root, "data"));
-  const copy = new Copy({ repository: lab.repository, id: "loop", timeoutMs: 1000 });
+  const copy = new Copy({ exec: runShell, repository: lab.repository, id: "loop", timeoutMs: 1000 });
   await expect(listing({ ...lab, copy }, base)).rejects.toThrow("inside the repository");
   expect(existsSync(join(root, "data"))).toBe(false);
 });

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { onTestFinished, vi } from "vitest";
+import { runShell } from "../../src/base/shell.ts";
 import { findChecks, toCheck } from "../../src/checks/find.ts";
 import { findRepository, type Repository } from "../../src/git/repository.ts";
 import type { Lab, TestRef } from "../../src/verify/experiments/index.ts";
@@ -47,7 +48,7 @@ export async function bench(
   const controller = new AbortController();
   const lab: Lab = {
     repository,
-    copy: new Copy({ repository, id: "loop", setup, timeoutMs: setupMs }),
+    copy: new Copy({ exec: runShell, repository, id: "loop", setup, timeoutMs: setupMs }),
     checks: check ? [toCheck("test", check)] : await findChecks(repository.dir),
     timeoutMs: () => 60_000,
     signal: controller.signal,

@@ -119,12 +119,12 @@ test("new tests that pass without the change are sent back once, and the report 
     [
       "1 new test, none fails without the change",
       "1 new test, 1 fails without the change",
-      expect.stringMatching(/^No experiment: it adds no test/),
+      "No code or tests changed.",
     ],
   ]);
   expect(new Set(rig.state.mutants.survived.map(({ file }) => file))).toEqual(new Set(["src/subtract.js"]));
   expect(await rig.report()).toMatch(
-    /! Step 1: .*No new test fails[\s\S]*pass in a clean copy[\s\S]*Not caught: src\/subtract.js:1/,
+    /! Step 1: .*The new tests pass without your change[\s\S]*pass in a clean copy[\s\S]*Not caught: src\/subtract.js:1/,
   );
 });
 
@@ -166,7 +166,7 @@ describe("work that needs what its commit lacks", () => {
 test("what the checks write and git ignores is no reason for an experiment", async () => {
   const config = { checks: { test: "mkdir -p cache; date > cache/run" } };
   const rig = await run(world, { config, files: { ".gitignore": "cache/\n" } });
-  expect(rig.state.steps[0].evidence).toEqual([expect.stringMatching(/^No experiment/)]);
+  expect(rig.state.steps[0].evidence).toEqual(["No code or tests changed."]);
 });
 
 test("a crash in the middle of an experiment costs no attempt, and changes no file", async () => {

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { statesOf } from "../../src/chart/chart.ts";
 import { activeNames } from "../../src/chart/restore.ts";
 import { AGENT_MARK } from "../../src/git/commits.ts";
-import { chart } from "../../src/loop/report/status.ts";
+import { plainChart } from "../../src/loop/chart.ts";
 import { direct } from "../rig/direct.ts";
 import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
@@ -38,7 +38,7 @@ function imageOf(project: Project) {
   return projectAt(dir, world.env);
 }
 
-/** Takes a loop through every state, and keeps the project as a kill would leave it before and after each effect. */
+/** Takes a loop through every state, and keeps the project as a kill would leave it before and after each actor. */
 async function crashImages() {
   const project = makeProject(world, { ".opencode/loopcraft.json": JSON.stringify(CONFIG), ".gitignore": "2.ignored" });
   const faults = {
@@ -48,7 +48,8 @@ async function crashImages() {
   };
   const { loops, chat, type, rest } = direct(project, PLAN, (task) => {
     const fault = faults[task.role].shift();
-    if (fault === "rate_limited") return { kind: fault };
+    if (fault === "rate_limited" || fault === "failed") return { kind: fault };
+    if (fault === "blocked") return loops.loop.send({ type: "report", report: { status: fault, summary: "No." } });
     return fault ? project.put({ broken: "" }) : honest(project)(task);
   });
   const images = new Map<string, Project>();
@@ -59,13 +60,13 @@ async function crashImages() {
     if (name && !images.has(name)) images.set(name, imageOf(project));
   };
   loops.on("opened", (loop) => {
-    // A change is announced before its save has begun, so the file still has the state whose effect has just ended.
+    // A change is announced before its save has begun, so the file still has the state whose actor has just ended.
     loop.on("changed", () => keep("after"));
     const save = loop.store.save.bind(loop.store);
     loop.store.save = () => save().then(() => keep("in"));
-    // A state whose effect needs no save is stored only if it lasts. Here each lasts that long.
+    // A state whose actor needs no save is stored only if it lasts. Here each lasts that long.
     const inTurn = loop.oneActorAtATime;
-    loop.oneActorAtATime = (effect) => inTurn(() => loop.store.save().then(effect));
+    loop.oneActorAtATime = (actor) => inTurn(() => loop.store.save().then(actor));
   });
   const impatiently = async () => {
     const name = () => activeNames(loops.loop.snapshot.value).at(-1);
@@ -96,15 +97,27 @@ async function crashImages() {
   await type("start", "Count again");
   await rest();
   const commit = project.git("commit-tree", "-p", "HEAD^", "-m", "Elsewhere", "HEAD^^{tree}");
-  await type("merge", "", { merge: { commit, why: "The base has moved." } });
-  await rest();
+  const merge = { steps: [{ title: "Merge", merges: commit }] };
+  faults.work.push("failed");
+  for (const command of ["extend", "skip"]) {
+    await type(command, "", merge);
+    await rest();
+  }
+  project.put({ ".opencode/stages/never.md": "---\nat: end\nrun: exit 1\n---\n" });
+  project.git("add", ".opencode/stages");
+  project.git("commit", "-qm", "A stage");
+  for (const command of ["extend", "approve"]) {
+    await type(command, "", { steps: [] });
+    faults.work.push("blocked");
+    await rest();
+  }
   return images;
 }
 
 test("a loop that is killed in any state runs nothing until resumed, and commits no step twice", async () => {
   const images = await crashImages();
   const passesThrough = ({ transitions }) => transitions.some(({ on, guard }) => on === "always" && !guard);
-  const stored = statesOf(chart.root).filter((state) => state.states.length === 0 && !passesThrough(state));
+  const stored = statesOf(plainChart.root).filter((state) => state.states.length === 0 && !passesThrough(state));
   const wanted = [...stored.map(({ name }) => `in ${name}`), "after committing"];
   expect(wanted.filter((name) => !images.has(name))).toEqual([]);
   expect(stepCommits(images.get("after committing"))).toEqual([1]);
@@ -149,7 +162,7 @@ test("a kill that comes before the end of a turn is saved loses no work, and no 
   let image: Project;
   let seen: string;
   first.loops.on("opened", (loop) => {
-    // Only the saves that an effect waits for are made.
+    // Only the saves that an actor waits for are made.
     loop.store.saveSoon = async () => {};
     loop.on("changed", ({ value }) => {
       if (activeNames(value).includes("inspecting")) image ??= imageOf(project);

@@ -96,7 +96,7 @@ export function onScriptedHost(project: Project, play: Play) {
       sessions.hear(CALLER.session, { type: "idle" });
       return refusal;
     },
-    /** Ends the loop's actor with no word to it, as `kill -9` would once the running effect has done what it does. */
+    /** Ends the loop's actor with no word to it, as `kill -9` would once the running actor has done what it does. */
     async crash() {
       const { loop } = loops;
       loop.actor.stop();

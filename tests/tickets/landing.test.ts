@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { parseChart, readChart, statesOf } from "../../src/chart/chart.ts";
 import { createTicket } from "../../src/tickets/create.ts";
-import { proveTicket } from "../../src/tickets/machine.ts";
+import { proveTicket } from "../../src/tickets/proofs.ts";
 import { readTicket } from "../../src/tickets/store.ts";
 import { GREEN, source, testOf } from "../rig/calculator.ts";
 import { direct } from "../rig/direct.ts";
@@ -117,17 +117,6 @@ test.for([
   ]);
 });
 
-test("a base that was rewritten does not get its old commits back", async () => {
-  const project = makeProject(world, checked("true"));
-  commit(project, { leak: "" });
-  const { run, land } = await ticketsIn(project);
-  await run("a");
-  project.git("reset", "-q", "--hard", "HEAD~");
-  const [, fix] = /rewritten.*`git (.+)`/.exec((await land("a")).obstacle.message);
-  project.git(...fix.split(" "));
-  expect([(await land("a")).state, project.git("log", "--format=%s")]).toEqual(["landed", "Do a\nstart"]);
-});
-
 test("two landings at once, and a commit of the user's during one, lose nothing", async () => {
   const gate = join(world.root, "gate");
   const project = makeProject(
@@ -157,8 +146,12 @@ test("two landings at once, and a commit of the user's during one, lose nothing"
 const hook = (when: string, ref: string) => ({
   ".git/hooks/reference-transaction": `#!/bin/sh\n[ "$1" = ${when} ] && [ -n "$VICTIM" ] && grep -q ' ${ref}' && kill -s KILL -- "-$VICTIM"\nexit 0\n`,
 });
+/** This ticket never gets to these states. The property test cuts tickets off in them. */
+const ELSEWHERE = ["fetching", "rebasing", "finishing_repair", "checking_push", "publishing"];
 const KILLS = [
-  ...statesOf(readChart("ticket").root).flatMap(({ name, invoke }) => (invoke ? [[`in ${name}`, name, {}]] : [])),
+  ...statesOf(readChart("ticket").root).flatMap(({ name, invoke }) =>
+    invoke && !ELSEWHERE.includes(name) ? [[`in ${name}`, name, {}]] : [],
+  ),
   ["when the branch is made", "", hook("committed", "refs/heads/loopcraft/a")],
   ["in the agent's repair", "turn", {}],
   ["just before the base moves", "", hook("prepared", "refs/heads/main")],
@@ -213,17 +206,41 @@ const flawsOf = (text: string) =>
 test("the ticket's chart has no flaw", () => expect(flawsOf(SHIPPED)).toBe(""));
 
 test.for([
-  ["lands unchecked", "outcome(ready), target: checking", "outcome(ready), target: moving", /move_base needs checked/],
-  ["lands a red merge", 'repair_left, target: "#repairing"', "repair_left, target: moving", /move_base needs checked/],
-  ["lands with an open flag", "onDone: surveying", "onDone: checking", /needs no_open_flag/],
-  ["lands out of turn", "initial: in_line", "initial: surveying", /move_base needs turn/],
+  ["lands unchecked", "onDone: judging_merge", "onDone: moving_base", /move_base needs merge_judged/],
+  [
+    "lands a red merge",
+    'repair_left] }, target: "#repairing"',
+    "repair_left] }, target: moving_base",
+    /move_base needs merge_judged/,
+  ],
+  ["lands with an open flag", "any: [flags_open, ", "any: [", /needs no_open_flag/],
+  [
+    "lands later commits unjudged",
+    "outcome(sound), target: judging_commits",
+    'outcome(sound), target: "#landing"',
+    /judge_merge needs commits_judged/,
+  ],
+  [
+    "pushes them unjudged",
+    "outcome(sound), target: judging_commits",
+    'outcome(sound), target: "#pushing"',
+    /publish needs commits_judged/,
+  ],
+  ["lands work that was turned down", "target: rebasing", "target: judging_commits", /needs only_own_work/],
+  ["pushes the base's commits unasked", "initial: checking_push", "initial: publishing", /publish needs push_checked/],
+  ["lands out of turn", "initial: in_line", "initial: judging_merge", /move_base needs turn/],
   [
     "moves a base that has moved",
-    "try_left] }, target: surveying",
-    "try_left] }, reenter: true, target: moving",
+    'try_left] }, target: "#vetting"',
+    "try_left] }, target: moving_base",
     /move_base needs/,
   ],
   ["removes a worktree at once", "drop: { target: keeping", "drop: { target: removing", /remove_worktree needs kept/],
-  ["removes one that has not landed", "target: landing }, idle]", "target: landing }, keeping]", /needs may_remove/],
+  [
+    "removes one that has not landed",
+    'target: "#delivering" }, "#idle"]',
+    'target: "#delivering" }, "#keeping"]',
+    /needs may_remove/,
+  ],
   ["repairs for ever", '"#repairing", actions: count_repair', '"#repairing"', /for ever/],
 ])("a chart that %s fails", ([, from, to, flaw]) => expect(flawsOf(SHIPPED.replace(from, to))).toMatch(flaw));

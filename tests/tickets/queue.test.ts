@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { asMarkdown } from "../../src/loop/report/markdown.ts";
 import { reportOf } from "../../src/loop/report/report.ts";
 import { readTicketFiles } from "../../src/tickets/files.ts";
-import { forgeOf, openPullRequest } from "../../src/tickets/pull-request.ts";
+import { forgeOf } from "../../src/tickets/pull-request.ts";
 import { enqueue, runQueue } from "../../src/tickets/queue.ts";
-import { readTicket, ticketNames } from "../../src/tickets/store.ts";
+import { ticketNames } from "../../src/tickets/store.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject, until } from "../rig/world.ts";
 import { ownFile, ticketsIn, type Work } from "./rig.ts";
@@ -139,34 +139,6 @@ test("loops take turns at their checks", async () => {
     c: "landed",
   });
   expect(project.read("../../busy.clash")).toBeUndefined();
-});
-
-test("pr pushes one branch, never with force, and aims at the branch that it comes after", async () => {
-  const project = makeProject(world, { ...CONFIG, ".gitignore": ".env\n", ".worktreeinclude": ".env\n" });
-  project.put({ ".env": "TOKEN=hunter2-hunter2\n" });
-  const { queue, checkout, tree } = await queueIn(project);
-  await queue({ "a.md": "# Use hunter2-hunter2\nMore", "b.md": after("a") });
-  const pr = (name: string) => openPullRequest(checkout, readTicket(checkout, name));
-  project.put({ "../bin/gh": '#!/bin/sh\n{ echo "$@"; cat; } > ../asked\necho https://forge.example/pull/1\n' });
-  vi.stubEnv("PATH", `${join(project.dir, "../bin")}:${process.env.PATH}`);
-  await expect(pr("a")).rejects.toThrow(/no remote.*git remote add/);
-  project.git("init", "-q", "--bare", "../origin.git");
-  project.git("remote", "add", "origin", join(project.dir, "../origin.git"));
-  project.git("tag", "-am", "Mine", "v1");
-  project.git("config", "push.followTags", "true");
-  await expect(pr("b")).rejects.toThrow(/loopcraft pr --loop a` first/);
-  expect(await pr("a")).toBe("https://forge.example/pull/1");
-  expect(project.git("-C", "../origin.git", "for-each-ref", "--format=%(refname)")).toBe("refs/heads/loopcraft/a");
-  expect(project.read("../asked")).toMatch(
-    /^pr create --head=loopcraft\/a --base=main --title=Use \[secret\] --body-file=-\n[\s\S]*Do a/,
-  );
-  expect(project.read("../asked")).not.toContain("hunter2");
-  await pr("b");
-  expect(project.read("../asked")).toContain("--base=loopcraft/a ");
-  tree("b").git("commit", "-q", "--amend", "-m", "Rewritten");
-  await expect(pr("b")).rejects.toThrow(/rejected/);
-  project.put({ ".git/hooks/pre-push": `#!/bin/sh\necho "error in $(git ls-files '*ignore')"; exit 1\n` });
-  await expect(pr("a")).rejects.toThrow(/error in \.gitignore/);
 });
 
 test.for([

@@ -1,5 +1,6 @@
 // Tickets, their loops and real git, in the test's own process. A scripted host stands in for OpenCode.
-import { basename } from "node:path";
+import { basename, join } from "node:path";
+import { send } from "../../src/commands/send.ts";
 import { readConfig } from "../../src/config/config.ts";
 import { describeRest } from "../../src/loop/report/messages.ts";
 import { phaseOf } from "../../src/loop/report/status.ts";
@@ -13,32 +14,48 @@ export type Work = (turn: { name: string; step: number; tree: Project; loop: unk
 
 export const ownFile: Work = ({ name, tree }) => tree.put({ [`${name}.txt`]: `${name}\n` });
 
-/** Each ticket has a plan of one step, which is approved. `flags` go with every command. */
-export async function ticketsIn(project: Project, work: Work = ownFile, flags = {}) {
+/** Each ticket has a plan of `steps` steps, which is approved. `flags` go with every command. */
+export async function ticketsIn(project: Project, work: Work = ownFile, flags = {}, steps = 1) {
   const checkout = await requireCheckout(project.dir);
-  const [prompts, proposals]: string[][] = [[], []];
-  const reviewer = { asked: 0, answer: "VERDICT: PASS" };
-  const review = () => ({ text: reviewer.asked++ >= 0 && reviewer.answer });
+  const prompts: string[] = [];
+  const proposals: string[] = [];
+  /** A reviewer takes its answers from here, and passes once none is left. */
+  const reviews: string[] = [];
+  function open(dir: string) {
+    const tree = projectAt(dir, project.env);
+    const name = basename(tree.git("rev-parse", "--show-toplevel"));
+    const plan = Array.from({ length: steps }, (_, index) => ({
+      title: `Do ${name}${index > 0 ? ` ${index + 1}` : ""}`,
+    }));
+    const rig = direct(tree, plan, ({ role, step }) => {
+      if (role === "review") return { text: reviews.shift() ?? "VERDICT: PASS" };
+      return role === "work" ? work({ name, step, tree, loop: rig.loops.loop }) : undefined;
+    });
+    return rig;
+  }
   const driver = {
     readConfig: async () => readConfig(project.dir),
     release: async () => {},
     async ask({ dir }, command) {
-      const tree = projectAt(dir, project.env);
-      return direct(tree, [], () => review()).give(command);
+      const { give, seen } = open(dir);
+      return give(command).finally(() => prompts.push(...seen.prompts));
     },
-    async run({ dir }, command) {
-      const tree = projectAt(dir, project.env);
-      const name = basename(tree.git("rev-parse", "--show-toplevel"));
-      const { give, type, rest, loops, seen } = direct(tree, [{ title: `Do ${name}` }], ({ role, step }) =>
-        role === "work" ? work({ name, step, tree, loop: loops.loop }) : undefined,
-      );
+    async run({ dir }, command, signal) {
+      const { give, type, rest, loops, seen } = open(dir);
       if (command) await give({ ...command, ...flags });
       else await loops.current();
+      // The operator does the same.
+      const pause = () => type("pause");
+      signal.addEventListener("abort", pause);
+      if (signal.aborted) await pause();
       const { value, context } = await rest();
       proposals.push(context.plan.proposal?.text);
-      if (phaseOf(value) === "awaiting_approval") await type("approve", "", flags);
+      if (phaseOf(value) === "awaiting_approval" && !signal.aborted)
+        await type("approve", "", { ...flags, planOnly: true });
       const snapshot = await rest();
+      signal.removeEventListener("abort", pause);
       prompts.push(...seen.prompts);
+      signal.throwIfAborted();
       return describeRest(snapshot);
     },
   };
@@ -49,7 +66,11 @@ export async function ticketsIn(project: Project, work: Work = ownFile, flags = 
     driver,
     prompts,
     proposals,
+    reviews,
     give,
+    /** A command as the terminal sends it. */
+    send: (loop: string, type: string, more = {}) =>
+      send({ dir: project.dir, loop }, { type, ...more }, { driver, signal: new AbortController().signal, ...more }),
     land: (name: string, more = {}) => give(name, "land", more),
     loop: (name: string) => loopOf(checkout, readTicket(checkout, name)),
     tree: (name: string) => projectAt(readTicket(checkout, name).dir, project.env),
@@ -59,6 +80,23 @@ export async function ticketsIn(project: Project, work: Work = ownFile, flags = 
     },
   };
 }
+
+/** Gives the project a bare remote that has main. */
+export function withForge(project: Project) {
+  project.git("init", "-q", "--bare", "../origin.git");
+  project.git("remote", "add", "origin", join(project.dir, "../origin.git"));
+  project.git("push", "-qu", "origin", "main");
+  return projectAt(join(project.dir, "../origin.git"), project.env);
+}
+
+/** A `gh` that notes its calls in ../asked, and opens one pull request for each branch. */
+export const GH = `#!/bin/sh
+{ echo "$@"; cat; echo; } >> ../asked
+[ "$2" = create ] || exit 0
+if grep -qsxF -e "$3" ../opened; then echo "a pull request already exists: https://forge.example/pull/1" >&2; exit 1; fi
+echo "$3" >> ../opened
+echo https://forge.example/pull/1
+`;
 
 export function commit(project: Project, files: Record<string, string>, message = "Mine") {
   project.put(files);

@@ -1,9 +1,9 @@
-import picomatch from "picomatch";
 import { cut } from "../../base/excerpt.ts";
 import { grouped } from "../../base/grouped.ts";
 import { union } from "../../base/lists.ts";
 import { some } from "../../base/text.ts";
 import { ACCEPTED, type Evidence, type Finding, findingsIn, placeOf } from "../../verify/evidence.ts";
+import { matcher } from "../../verify/inspector/paths.ts";
 import { USERS_FILE } from "../../verify/stages/inspector.ts";
 import { treesOf } from "../../workspace/state.ts";
 import {
@@ -53,11 +53,7 @@ function oldTestsAfter(context: LoopContext): LoopContext["final"]["oldTests"] {
   const { step, final, workspace } = context;
   const followed = findingsIn(step.evidence, "caveat").filter(({ source }) => source === "test-followed");
   const settled = [...findingsIn(step.evidence, "doubt"), ...followed, ...step.accepted].map(({ file }) => file);
-  const named = (currentStep(context)?.changes_tests ?? []).map((path) => path.replace(/^\.\/|\/$/g, "") || ".");
-  const isNamed = picomatch(
-    named.flatMap((path) => [`**/${path}`, `**/${path}/**`]),
-    { dot: true },
-  );
+  const isNamed = matcher(step.judged?.prefix ?? "", currentStep(context)?.changes_tests ?? []);
   const earlier = final.oldTests.filter(
     ({ test: { file } }) => !settled.includes(file) && !isNamed(file) && !workspace.userFiles.includes(file),
   );

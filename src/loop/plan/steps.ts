@@ -22,7 +22,7 @@ export const Plan = z.object({
 export type Plan = z.output<typeof Plan>;
 
 /** A parsed plan file. `finished` counts the tasks left out as done, and `dropped` those cancelled or deferred. */
-export type Reading = Plan & { goal?: string; finished: number; dropped?: number };
+export type ParsedPlan = Plan & { goal?: string; finished: number; dropped?: number };
 
 /** A doubt that was committed, and waits for the user to accept it. */
 export const Flag = Finding.pick({ file: true, line: true, message: true, old: true, new: true }).extend({

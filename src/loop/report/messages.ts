@@ -2,7 +2,7 @@ import { without } from "../../base/lists.ts";
 import type { Message, Next } from "../../base/message.ts";
 import { messageOf } from "../../base/problem.ts";
 import { counted, lines, oneLine } from "../../base/text.ts";
-import { PASSING_FAULTS } from "../../session/host.ts";
+import { TRANSIENT_ERRORS } from "../../session/host.ts";
 import { NO_CHANGE } from "../../verify/stages/traits.ts";
 import { describeFindings, headline, verdictOn } from "../../verify/verdict.ts";
 import { stepNumber } from "../context.ts";
@@ -62,7 +62,8 @@ function describeCommit({
   return `Step ${index + 1} of ${steps.length} passed, and is committed as ${commit?.slice(0, 7)}${flags.length > 0 ? `, with ${counted(flags.length, "flag")} for you` : ""}.`;
 }
 
-const faultOf = (output: Event["output"]): string | undefined => PASSING_FAULTS[output?.ending?.kind ?? "rate_limited"];
+const describeTransient = (output: Event["output"]): string | undefined =>
+  TRANSIENT_ERRORS[output?.ending?.kind ?? "rate_limited"];
 
 /** What the chart's `tell(…)` says. */
 export const MESSAGES: Record<string, (snapshot: Snapshot, event: Event) => Message | string> = {
@@ -82,10 +83,10 @@ export const MESSAGES: Record<string, (snapshot: Snapshot, event: Event) => Mess
   fallback: ({ context }, { output }) => {
     const { limited } = context.spending;
     const [next] = without([context.task.config.models.fallback ?? []].flat(), limited);
-    return `${faultOf(output)}, so ${next} goes on in place of ${limited.at(-1)} until the next step.`;
+    return `${describeTransient(output)}, so ${next} goes on in place of ${limited.at(-1)} until the next step.`;
   },
   delay: ({ context }, { output }) => ({
-    text: `${faultOf(output)}. Trying again in ${backoff(context.spending.waits) / 1000} s.`,
+    text: `${describeTransient(output)}. Trying again in ${backoff(context.spending.waits) / 1000} s.`,
     aside: HOW_TO_PAUSE,
   }),
   failure: ({ context }) => {

@@ -6,7 +6,7 @@ import { Problem } from "../../../base/problem.ts";
 import { type Path, parseTyped } from "../../../base/schema.ts";
 import { lines, some } from "../../../base/text.ts";
 import { requireFew } from "../flaws.ts";
-import { type PlannedStep, type Reading, tidy } from "../steps.ts";
+import { type ParsedPlan, type PlannedStep, tidy } from "../steps.ts";
 import { CYCLE, inOrder } from "./order.ts";
 import { isCheckpoint } from "./titles.ts";
 
@@ -88,7 +88,7 @@ function currentTag(file: string): unknown {
   return Fields.parse(readJson(state, readTyped(state) ?? "").data).currentTag;
 }
 
-export function readJsonPlan(file: string, source: string): Reading {
+export function readJsonPlan(file: string, source: string): ParsedPlan {
   const { data, at } = readJson(file, source);
   const lists = taskPaths(data).map((path) => {
     const tasks = parseTyped(z.array(JsonTask), valueAt(data, path), (inner: Path) => at([...path, ...inner]));

@@ -1,5 +1,5 @@
 import { requireFew } from "../flaws.ts";
-import { type Plan, type PlannedStep, type Reading, tidy } from "../steps.ts";
+import { type ParsedPlan, type Plan, type PlannedStep, tidy } from "../steps.ts";
 import { CONTEXT_HEADING, decode } from "../write.ts";
 import { keyOf, type ReadOptions, readBaseline, readBody } from "./keys.ts";
 import { failIn, type Line, linesOf } from "./lines.ts";
@@ -114,7 +114,7 @@ function looseLineOf({ line, body: [next] }: Task): Line | undefined {
 const unfenced = (text: string): string => text.replace(/^(```+|~~~+)(markdown|md|plan|text)?[ \t]*$/gim, "");
 
 /** Reads a plan that a person or another tool wrote. */
-export function readMarkdown(file: string, text: string): Reading {
+export function readMarkdown(file: string, text: string): ParsedPlan {
   const document = open(file, text);
   const tasks = tasksOf(document.sections, document.isChecklist, document.fail);
   if (tasks.length === 0 && unfenced(text) !== text) return readMarkdown(file, unfenced(text));

@@ -11,6 +11,9 @@ const COMMANDS: Record<string, string> = {
   hint: "You gave a hint",
   budget: "The budget was set",
   merge: "The merge went to the agent",
+  extend: "The loop went on after its end",
+  judged: "Commits from after the end were judged",
+  approve_plan: "The plan was approved by --yes",
   "xstate.init": "The loop started",
 };
 
