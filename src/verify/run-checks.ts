@@ -9,6 +9,7 @@ import { type Check, toCheck } from "../checks/find.ts";
 import { type Allowances, type Failure, remember } from "../checks/ratchet.ts";
 import { type CheckOptions, type CheckRun, runCheck } from "../checks/run.ts";
 import type { Config } from "../config/config.ts";
+import { reportedAs } from "../languages/index.ts";
 import { inCheckTurn } from "../workspace/lock.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Finding, Results } from "./evidence.ts";
@@ -57,7 +58,7 @@ export function inFolderOf<T>(
 ): Promise<T> {
   if (workTree) return work(workTreeOf(workspace));
   const copy = workspace.copyFor(config);
-  return copy.use(commit, (dir, { env }) => work({ dir, env }), signal, { fresh: copy.installedOn !== commit });
+  return copy.use(commit, (dir, { env }) => work({ dir, env }), signal, { fresh: copy.installed?.tree !== commit });
 }
 
 /** Runs a command with a log file, when no other loop of the repository is running its checks. */
@@ -120,13 +121,13 @@ export function describeUnusable({ check, outcome, output }: CheckRun): string {
 export function mayChange(prefix: string, named: string[], paths: string[]): Allowances["mayChange"] {
   const isNamed = matcher(prefix, named);
   // Go names a test's package, which is a folder, and not its file.
-  const goPackages = [...named.map((path) => join(prefix, path)), ...paths].flatMap((path) =>
-    path.endsWith(".go") ? dirname(path) : [],
+  const folders = [...named.map((path) => join(prefix, path)), ...paths].flatMap((path) =>
+    reportedAs(path) === "folder" ? dirname(path) : [],
   );
   return (file) => {
     if (file === undefined) return named.length + paths.length > 0;
     const path = join(prefix, file, ".");
-    return isNamed(path) || paths.includes(path) || goPackages.includes(path);
+    return isNamed(path) || paths.includes(path) || folders.includes(path);
   };
 }
 

@@ -34,6 +34,8 @@ export interface Contents {
   setup?: string;
   /** Changes when setup must run again. */
   manifests: string;
+  /** Whether the copy has some of the user's ignored files. */
+  hasIgnored: boolean;
 }
 
 const hash = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
@@ -48,8 +50,8 @@ export class Copy {
   readonly root: string;
   /** The project's folder in it. */
   readonly dir: string;
-  /** The tree or commit that this process last ran setup on. */
-  installedOn?: string;
+  /** The tree or commit that this process last ran setup on, and the paths that setup made. */
+  installed?: { tree: string; paths: string[] };
   private readonly options: CopyOptions;
   private readonly home: string;
   private readonly stateFile: string;
@@ -82,7 +84,8 @@ export class Copy {
       const manifests = await this.fill(tree, fresh, signal);
       await this.include(!bare);
       signal.throwIfAborted();
-      return work(this.dir, { env: this.environment(), setup: this.setupCommand(), manifests });
+      const hasIgnored = !bare && Boolean(this.options.included?.paths.length);
+      return work(this.dir, { env: this.environment(), setup: this.setupCommand(), manifests, hasIgnored });
     });
   }
 
@@ -90,7 +93,7 @@ export class Copy {
     return this.inTurn(async () => {
       // This file goes first, so that a half-removed copy is not taken for an install.
       await rm(this.stateFile, { force: true });
-      this.installedOn = undefined;
+      this.installed = undefined;
       await rm(this.home, { recursive: true, force: true, maxRetries: 3 });
     });
   }
@@ -129,7 +132,7 @@ export class Copy {
 
   private async install(tree: string, manifests: string, builds: string[], signal: AbortSignal): Promise<void> {
     this.failures.delete(manifests);
-    this.installedOn = undefined;
+    this.installed = undefined;
     await rm(this.stateFile, { force: true });
     if (!(await this.update(tree, [], builds))) {
       await rm(this.root, { recursive: true, force: true, maxRetries: 3 });
@@ -140,7 +143,7 @@ export class Copy {
       throw error;
     });
     writeInstall(this.stateFile, { manifests, paths });
-    this.installedOn = tree;
+    this.installed = { tree, paths };
   }
 
   /** Gives the paths that setup made. */

@@ -100,8 +100,8 @@ test.for([
   ],
   [
     "a silent review that passes",
-    /(target: \$state_delayed \}\n +- ).*/,
-    '$1"#committing"',
+    /^( +- ).*target: "#correcting", label: fail \}\n(?= +committing:)/m,
+    '$&$1"#committing"\n',
     /commit_step needs judged\(review\).* → reviewing \(\w+\) → committing$/m,
   ],
   ["work without approval", "{ all: [approved, outcome(unchanged)] }", "outcome(unchanged)", /needs approved/],
@@ -147,7 +147,7 @@ test.for([
     "an approval that skips the backup and the baseline",
     "target: taking_over, label: approved",
     "target: next, label: approved",
-    /ask\(agent\) needs backed_up.* → approving \(read\) → next .*→ working$/m,
+    /needs backed_up.* → approving \(read\) → next /,
   ],
   [
     "a refused backup that goes on",

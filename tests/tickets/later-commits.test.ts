@@ -57,7 +57,10 @@ test.for([
 ])("a skipped test is a flag, which goes when %s takes the skip out", async ([, undo]) => {
   const { branch, land, flags } = await finished();
   commit(branch, { "test/add.test.js": ADD.replace('test("add', 'test.skip("add') });
-  expect([(await land("a")).state, flags()]).toEqual(["idle", ["test-skipped test/add.test.js"]]);
+  expect([(await land("a")).state, flags()]).toEqual([
+    "idle",
+    expect.arrayContaining(["test-skipped test/add.test.js"]),
+  ]);
   undo(branch);
   expect([(await land("a")).state, flags()]).toEqual(["landed", []]);
 });

@@ -20,7 +20,7 @@ test("a test that someone else broke on the base is named, and is not the repair
   commit(project, { "src/add.js": source("add", "0"), list: "theirs\n" });
   expect(await send("a", "land")).toMatchObject({
     outcome: "ok",
-    text: expect.stringMatching(/Failing on the base too.*add of 8 and 2/),
+    text: expect.stringMatching(/Failing .* too, so not counted: .*add of 8 and 2/),
   });
   expect(loop("a").context.plan.steps.map(({ attempts }) => attempts)).toEqual([1, 1]);
 });

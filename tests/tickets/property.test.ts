@@ -177,11 +177,9 @@ class Story {
     };
     if (interrupt) writeAll(world.home, { hold: "" });
     let reply: { outcome: string; text: string };
-    const sent = rig
-      .send(name, does, { includeBase, onChange, signal: killer.signal })
-      .then((it) => {
- reply = it;
- });
+    const sent = rig.send(name, does, { includeBase, onChange, signal: killer.signal }).then((it) => {
+      reply = it;
+    });
     await until("it waits or ends", () => reply || existsSync(join(world.home, "holding")));
     const wasHeld = !reply;
     shell(`rm -f ${world.home}/hold ${world.home}/holding`);

@@ -5,7 +5,8 @@ import type { CheckRun, TestResult } from "../../checks/run.ts";
 import { isManifest } from "../../checks/setup.ts";
 import { entriesOf } from "../../workspace/copy-files.ts";
 import { SetupFailed } from "../../workspace/copy-state.ts";
-import { changesOf, isSource, versionsOf } from "./files.ts";
+import { isProse } from "../inspector/paths.ts";
+import { changesOf, isSource, isTestSide, versionsOf } from "./files.ts";
 import { type Lab, measure, type NotMeasured } from "./lab.ts";
 import { NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
 import { hasFailed, mainErrorLine, whyNoResult } from "./results.ts";
@@ -37,12 +38,23 @@ export function runCleanCopy(lab: Lab, request: CleanCopyRequest): Promise<Clean
   );
 }
 
+const PACKAGE_FOLDER = /(^|\/)(node_modules|\.?venv)\/?$/;
+
+/** Setup would give the same result again if it only installed packages, and none of its input has changed. */
+async function canKeepInstall(lab: Lab, { tree, mayKeepInstall }: CleanCopyRequest): Promise<boolean> {
+  const { installed } = lab.copy;
+  if (!mayKeepInstall || !installed?.paths.every((path) => PACKAGE_FOLDER.test(path))) return false;
+  const changed = await changesOf(lab, installed.tree, tree);
+  return changed.every(({ path }) => isSource(path) || isTestSide(path) || isProse(path));
+}
+
 async function experiment(lab: Lab, request: CleanCopyRequest): Promise<CleanCopy> {
   const variant = { tree: request.tree };
-  const first = await runChecksInCopy(lab, lab.checks, variant, FROM_SCRATCH);
+  const isKept = await canKeepInstall(lab, request);
+  const first = await runChecksInCopy(lab, lab.checks, variant, { clean: true, fresh: !isKept });
   if (first.checks.some(({ outcome }) => outcome === "timeout")) throw new Problem(whyNoResult(lab, first));
   const isRed = first.checks.some((run) => isFailing(withoutTolerated(run, request)));
-  const run = isRed ? await runChecksInCopy(lab, lab.checks, variant, { clean: true }) : first;
+  const run = isRed ? await runChecksInCopy(lab, lab.checks, variant, { clean: true, fresh: isKept }) : first;
   const failing = run.checks
     .map((each, index) => withoutFlakes(withoutTolerated(each, request), first.checks[index]))
     .filter(isFailing);

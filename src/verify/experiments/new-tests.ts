@@ -2,9 +2,10 @@ import { Problem } from "../../base/problem.ts";
 import { oneLine } from "../../base/text.ts";
 import type { TestResult } from "../../checks/run.ts";
 import { isManifest } from "../../checks/setup.ts";
+import type { Copy } from "../../workspace/copy.ts";
 import { changesOf, isSource } from "./files.ts";
 import { type Lab, measure, type NotMeasured, type TestRef } from "./lab.ts";
-import { NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
+import { markAsRun, NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
 import {
   hasFailed,
   hasPassed,
@@ -39,12 +40,37 @@ export function runNewTests(lab: Lab, request: NewTestsRequest): Promise<NewTest
     const source = changed.filter(({ path }) => request.source.includes(path) && !isManifest(path));
     if (source.length === 0 || request.tests.length === 0)
       throw new Problem("there is no new test for the changed source");
+    const ways = await withoutChange(lab, request, source);
+    const plain = await countPlainFailures(lab, request.tests, ways[0]);
+    if (plain) return { outcome: "measured", ...plain };
     const control = await runControl(lab, request);
-    const count = await countFailures(lab, request.tests, control, await withoutChange(lab, request, source));
-    const files = source.map(({ path }) => path).filter(isSource);
-    if (count.failed === 0 && !(await runsCopysCode(lab, { ...control, files }))) throw new Problem(NOT_COPYS_CODE);
+    const count = await countFailures(lab, request.tests, control, ways);
+    const question = { ...control, files: source.map(({ path }) => path).filter(isSource) };
+    if (count.failed === 0 && !(await runsCopysCode(lab, question))) throw new Problem(NOT_COPYS_CODE);
+    if (count.failed > 0 && question.files.length === source.length) await markAsRun(lab, question);
     return { outcome: "measured", ...count };
   });
+}
+
+const FAILED_ASSERTION = /AssertionError|assertion .*failed|\bexpect\(/;
+const failsAnAssertion = (result: TestResult): boolean =>
+  hasFailed(result) && FAILED_ASSERTION.test(result.message ?? "");
+
+/** For each copy, the last run in which new tests passed that then failed an assertion without their change. */
+const goodControls = new WeakMap<Copy, Trial>();
+
+/** A copy that has run new tests well needs no run with the change, as long as they fail an assertion without it. */
+async function countPlainFailures(lab: Lab, tests: TestRef[], way: Undone | undefined): Promise<Count | undefined> {
+  const earlier = goodControls.get(lab.copy);
+  goodControls.delete(lab.copy);
+  if (!earlier || !way) return undefined;
+  const { results, run } = await runFilesOf(withLimitFrom(lab, earlier), way.variant, tests);
+  const ran = tests.map((test) => resultsFor(lab, test, results)).filter((each) => each.length > 0);
+  const failed = ran.filter((each) => each.some(hasFailed));
+  const isPlain = failed.length > 0 && failed.every((each) => each.some(failsAnAssertion));
+  if (!isPlain || run.setting !== earlier.run.setting) return undefined;
+  goodControls.set(lab.copy, earlier);
+  return { ran: ran.length, failed: failed.length };
 }
 
 /** Runs the tests with the change first. Only a test that passes here tells anything by failing without the change. */
@@ -80,6 +106,7 @@ async function countFailures(lab: Lab, tests: TestRef[], control: Trial, ways: U
       passing.has(id) && !(lacksNames && MISSING_NAME.test(message));
     const ran = tests.map((test) => resultsFor(lab, test, results).filter(counts)).filter((each) => each.length > 0);
     const failed = ran.filter((each) => each.some(hasFailed)).length;
+    if (ran.flat().some(failsAnAssertion)) goodControls.set(lab.copy, control);
     if (failed > 0) return { ran: ran.length, failed };
     allPassed ||= isComplete && ran.length >= expected;
   }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { isManifest } from "../../checks/setup.ts";
 import { languageOf } from "../../languages/index.ts";
 import type { Copy } from "../../workspace/copy.ts";
-import { entriesOf } from "../../workspace/copy-files.ts";
+import { type Entry, entriesOf } from "../../workspace/copy-files.ts";
 import { isSource, versionsOf } from "./files.ts";
 import type { Lab } from "./lab.ts";
 import { hasFailed, isWorse, resultsOf } from "./results.ts";
@@ -35,15 +35,24 @@ interface Question extends RunOptions {
   files: string[];
 }
 
+/** The areas of these files, and all the source files in those areas. */
+async function areasOf(lab: Lab, tree: string, files: string[]): Promise<{ areas: string[]; sources: Entry[] }> {
+  const entries = await entriesOf(lab.repository.root, tree);
+  const packages = new Set(entries.filter(({ path }) => isManifest(path)).map(({ path }) => posix.dirname(path)));
+  const areas = [...new Set(files.map((path) => areaOf(path, packages)))];
+  return { areas, sources: entries.filter(({ path }) => isSource(path) && areas.includes(areaOf(path, packages))) };
+}
+
+/** Records that a change to these files made a test fail. With several areas, it is not known which one was run. */
+export async function markAsRun(lab: Lab, { variant, run, files }: Question): Promise<void> {
+  const { areas } = await areasOf(lab, variant.tree, files);
+  if (areas.length === 1) proven.set(lab.copy, new Set(proven.get(lab.copy)).add(run.setting + areas[0]));
+}
+
 /** Whether the tests run the copy's own version of one of these files, or of its neighbours. */
 export async function runsCopysCode(lab: Lab, question: Question): Promise<boolean> {
-  const entries = await entriesOf(lab.repository.root, question.variant.tree);
-  const packages = new Set(entries.filter(({ path }) => isManifest(path)).map(({ path }) => posix.dirname(path)));
-  const known = proven.get(lab.copy) ?? new Set<string>();
-  proven.set(lab.copy, known);
-  const areas = [...new Set(question.files.map((path) => areaOf(path, packages)))];
-  if (areas.some((area) => known.has(question.run.setting + area))) return true;
-  const sources = entries.filter(({ path }) => isSource(path) && areas.includes(areaOf(path, packages)));
+  const { areas, sources } = await areasOf(lab, question.variant.tree, question.files);
+  if (areas.some((area) => proven.get(lab.copy)?.has(question.run.setting + area))) return true;
   const versions = await versionsOf(
     lab,
     sources.map(({ path, id }) => ({ path, after: id })),
@@ -51,8 +60,7 @@ export async function runsCopysCode(lab: Lab, question: Question): Promise<boole
   const texts = new Map(question.variant.texts);
   for (const { path, after } of versions) texts.set(path, `${texts.get(path) ?? after}\n${breakOf(path)}\n`);
   if (versions.length === 0 || !(await isNoticed(lab, question, { ...question.variant, texts }))) return false;
-  // With several areas, it is not known which of them made a test fail.
-  if (areas.length === 1) known.add(question.run.setting + areas[0]);
+  await markAsRun(lab, question);
   return true;
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Problem } from "../../base/problem.ts";
 import type { Check } from "../../checks/find.ts";
 import { type CheckRun, runCheck } from "../../checks/run.ts";
-import type { Contents } from "../../workspace/copy.ts";
+import type { Contents, Copy } from "../../workspace/copy.ts";
 import { restore } from "../../workspace/copy-files.ts";
 import { inCheckTurn } from "../../workspace/lock.ts";
 import { withCheckoutPackages, withOwnPythonPackage, withoutVenv } from "./borrow.ts";
@@ -55,14 +55,31 @@ export function runChecksInCopy(lab: Lab, checks: Check[], variant: Variant, opt
   for (const check of checks) refuseCheckoutPath(lab, check);
   const work = async (dir: string, contents: Contents): Promise<CopyRun> => {
     await alter(copy.root, variant);
-    return inCheckTurn(lab.repository, lab.concurrent ?? 1, signal, () => runIn(lab, checks, dir, contents, options));
+    return inCheckTurn(lab.repository, lab.concurrent ?? 1, signal, () =>
+      runIn(lab, checks, variant, dir, contents, options),
+    );
   };
   return copy.use(variant.tree, work, signal, { ...options, bare: lab.bare });
+}
+
+/** For each copy, its last run of all tests on an unaltered tree. The key names the tree and what the copy had with it. */
+const lastRuns = new WeakMap<Copy, { key: string; runs: CheckRun[] }>();
+
+/** The runs of these checks if all of them have just passed in the same conditions, or else none. */
+function earlierRuns({ copy }: Lab, key: string, checks: Check[]): CheckRun[] {
+  const last = lastRuns.get(copy);
+  const passed = last?.key === key ? last.runs.filter((run) => run.outcome === "passed" && !run.incomplete) : [];
+  const runs = checks.flatMap((check) => {
+    const run = passed.find((each) => each.check.command === check.command);
+    return run ? { ...run, check } : [];
+  });
+  return runs.length === checks.length ? runs : [];
 }
 
 async function runIn(
   lab: Lab,
   checks: Check[],
+  variant: Variant,
   dir: string,
   contents: Contents,
   options: RunOptions,
@@ -72,11 +89,14 @@ async function runIn(
   const borrowed = setup || options.clean ? undefined : withCheckoutPackages(lab, own);
   const only = options.only?.map((file) => join(lab.copy.root, file));
   const shared = { dir, exec: lab.exec, env: borrowed ?? own, only, signal: lab.signal };
-  const runs: CheckRun[] = [];
-  for (const check of checks) {
+  const isPlain = !variant.from && !variant.texts && !only;
+  const key = JSON.stringify([variant.tree, manifests, Boolean(borrowed), contents.hasIgnored]);
+  const runs = isPlain && !options.clean ? earlierRuns(lab, key, checks) : [];
+  for (const check of checks.slice(runs.length)) {
     const command = borrowed ? withoutVenv(check.command) : check.command;
     runs.push({ ...(await runCheck({ ...check, command }, { ...shared, timeoutMs: lab.timeoutMs(check) })), check });
   }
+  if (isPlain) lastRuns.set(lab.copy, { key, runs });
   const setting = JSON.stringify([manifests, Boolean(borrowed), lab.checks]);
   return { checks: runs, setting, hasSetup: Boolean(setup) };
 }

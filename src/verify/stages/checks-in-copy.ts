@@ -3,9 +3,9 @@ import { cut } from "../../base/excerpt.ts";
 import { common, without } from "../../base/lists.ts";
 import { lines, some } from "../../base/text.ts";
 import { type Check, gatherChecks } from "../../checks/find.ts";
-import { type Failure, judge } from "../../checks/ratchet.ts";
+import { type Failure, judge, knownFailures } from "../../checks/ratchet.ts";
 import { SetupFailed } from "../../workspace/copy-state.ts";
-import { caveat, type Results } from "../evidence.ts";
+import { caveat, type Finding, type Results } from "../evidence.ts";
 import { isNamedAsTest } from "../inspector/paths.ts";
 import {
   asRefusal,
@@ -82,14 +82,23 @@ function lacksOthersTests({ runs }: Trial, { plan, prefix }: Change): boolean {
   return plan.changedByOthers.some((path) => isNamedAsTest(path) && !ran.has(path));
 }
 
+const notCounted = (where: string, failures: string[]): Finding[] =>
+  failures.length > 0 ? [caveat("checks", `Failing ${where} too, so not counted: ${some(failures)}`)] : [];
+
 /** A failure counts if the base does not have it, and if it comes again in a second trial. */
 async function judgeTree(change: Change, runner: Runner): Promise<Findings> {
   const { plan, evidence, whole = change } = change;
   const mayLoseTests = [...plan.changedByOthers, ...evidence.flatMap(({ changedTests = [] }) => changedTests)];
   const first = await runOn(change, runner);
   const isGreen = failuresIn(first, plan.known, mayLoseTests, runner).length === 0;
-  if (isGreen && !lacksOthersTests(first, change))
-    return { findings: [], checks: first.checks, results: resultsOf(first.runs) };
+  if (isGreen && !lacksOthersTests(first, change)) {
+    const results = resultsOf(first.runs);
+    return {
+      findings: notCounted("earlier", Object.values(results).flatMap(knownFailures)),
+      checks: first.checks,
+      results,
+    };
+  }
 
   const base = await runWithout(change, whole.since, runner);
   if (first.setupFailure && base.setupFailure) {
@@ -116,10 +125,11 @@ async function judgeTree(change: Change, runner: Runner): Promise<Findings> {
   const failures = [...failuresById(last)].flatMap(([id, each]) =>
     cameTwice(id) && !excused.includes(id) ? each : [],
   );
-  const named =
-    excused.length > 0 ? [caveat("checks", `Failing on the base too, so not counted: ${some(excused)}`)] : [];
   return {
-    findings: [...failures.map((failure) => asRefusal(failure, vanishedKey(failure))), ...named],
+    findings: [
+      ...failures.map((failure) => asRefusal(failure, vanishedKey(failure))),
+      ...notCounted("on the base", excused),
+    ],
     checks: last.checks,
     results: resultsOf(last.runs),
     failingOnBase: failureIdsOf(base, runner),

@@ -60,7 +60,7 @@ const BARE_GLOB =
 
 /** YAML reads `*.sql` as an alias and `!docs/**` as a tag. Under `files` they are meant as globs, so they get quotes. */
 const quoteGlobs = (text: string): string =>
-  text.replace(/^[\s\S]*?\n---/, (head) =>
+  text.replace(/^---[\s\S]*?\n---/m, (head) =>
     head.replace(FILES_ENTRY, (entry) => entry.replace(BARE_GLOB, (glob) => JSON.stringify(glob))),
   );
 
