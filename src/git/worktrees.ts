@@ -62,8 +62,11 @@ export const fastForward = (repository: Repository, commit: string): Promise<voi
   ]);
 
 /** Moves the work tree's branch and files to any commit. Uncommitted changes stay. */
-export const resetTo = (repository: Repository, commit: string): Promise<void> =>
-  moveFiles(repository, ["reset", "--quiet", "--keep", "--no-recurse-submodules", commit]);
+export async function resetTo(repository: Repository, commit: string): Promise<void> {
+  // `reset --keep` takes a file that was only touched for a changed one.
+  await git(repository.root, ["update-index", "-q", "--refresh"]);
+  await moveFiles(repository, ["reset", "--quiet", "--keep", "--no-recurse-submodules", commit]);
+}
 
 /** Pushes one branch, without force. A pre-push hook gets the user's own environment, and may explain itself on stdout. */
 export async function push(

@@ -3,7 +3,6 @@ import { yesOrNo } from "../session/yes-or-no.ts";
 import { type Evidence, type Finding, findingsIn } from "../verify/evidence.ts";
 import { isPending } from "../verify/gate.ts";
 import { isJudgment, listsFailures } from "../verify/stages/traits.ts";
-import { treesOf } from "../workspace/state.ts";
 import { changeOf, stageOf } from "./change.ts";
 import { currentStep, flagsOf, isRepairing, type LoopContext, limitsOf, modelsFor, spentOf } from "./context.ts";
 import { type Guard, guard } from "./contracts.ts";
@@ -106,7 +105,6 @@ export const guards: Record<string, Guard> = {
   extra_step_left: guard({ ifTrue: { checks: ["extra_steps"] } }, ({ final }) => final.extraSteps < 3),
   progress: ({ step }, _, progress) => step.progress === progress,
   step_is_optional: (context) => currentStep(context)?.optional === true,
-  nothing_changed: ({ step, workspace }) => step.judged?.tree === treesOf(workspace).base,
   repairing: isRepairing,
   due: (context, _, stage) =>
     context.step.judged !== undefined && isPending(stageOf(context, stage), changeOf(context)),

@@ -20,7 +20,10 @@ import { endLeftovers } from "./turns.ts";
 export const collectStep = actor({
   needs: READY,
   invalidates: ABOUT_THE_FILES,
-  outcomes: { collected: { writes: ["workspace", "step"], ensures: ["collected"], resets: ["reruns"] } },
+  outcomes: {
+    collected: { writes: ["workspace", "step"], ensures: ["collected"], resets: ["reruns"] },
+    unchanged: { writes: ["workspace", "step"], ensures: ["collected"], resets: ["reruns"] },
+  },
   needsNoSave: () => true,
   async run(environment, context, signal) {
     const { workspace, sessions } = environment;
@@ -50,7 +53,7 @@ export const collectStep = actor({
     const evidence = isSame ? earlier.filter(({ stage }) => stageOf(context, stage).does !== "read") : [];
     const step = { progress: "unjudged", judged, size, evidence, reruns: 0 } satisfies Partial<Work>;
     return {
-      outcome: "collected",
+      outcome: now.tree === base ? "unchanged" : "collected",
       news: lines(ended, undone, newNotes(context.workspace, state)),
       patch: { workspace: state, step },
     };
