@@ -9,19 +9,19 @@ import { Excerpt } from "./excerpt.ts";
 import { endGroup, watchdog } from "./group.ts";
 import { variables } from "./variables.ts";
 
-/** `missing` could not start: it was not found, may not be executed, or is no valid command. */
+/** `missing` means that the command was not found, is not executable, or has a syntax error. */
 export type Outcome = "passed" | "failed" | "timeout" | "missing";
 
 export interface ShellOptions {
   cwd: string;
-  /** Over the usual `variables`. */
+  /** Variables to add to those of `variables()`. */
   env?: Record<string, string | undefined>;
   input?: string;
   timeoutMs: number;
   signal?: AbortSignal;
-  /** Written when the command ends. */
+  /** The output is written to this file when the command ends. */
   logFile?: string;
-  /** Every line, with no ANSI codes. */
+  /** Is called with each line of output, without ANSI codes. */
   onLine?: (line: string) => void;
 }
 
@@ -33,7 +33,6 @@ export interface ShellResult {
   output: string;
 }
 
-/** A way to run a command. */
 export type Exec = (command: string, options: ShellOptions) => Promise<ShellResult>;
 
 export const OUTPUT_LIMIT = 32_000;
@@ -48,7 +47,7 @@ const findBash = (): string | undefined =>
     .map((folder) => join(folder, "bash"))
     .find(existsSync);
 
-/** Runs `command` in a process group of its own, which is ended whatever happens. Rejects when aborted. */
+/** Runs `command` in its own process group, and always ends that group afterwards. Rejects when aborted. */
 export async function runShell(command: string, options: ShellOptions): Promise<ShellResult> {
   options.signal?.throwIfAborted();
   const began = Date.now();
@@ -98,7 +97,7 @@ function read(stream: Readable, log: Excerpt, onLine: ShellOptions["onLine"]): v
   stream.on("end", () => rest && tell(rest));
 }
 
-/** Waits for the command, its time limit or the abort, then ends the group. Tells whether it was cut short. */
+/** Waits for the command to exit, time out or be aborted, and ends its group. Returns true if it was cut short. */
 async function supervise(child: ChildProcess, { timeoutMs, signal }: ShellOptions): Promise<boolean> {
   const exited = once(child, "exit");
   const closed = new Promise((done) => child.once("close", done));

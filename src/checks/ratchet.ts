@@ -21,14 +21,14 @@ export interface Failure {
   file?: string;
   line?: number;
   message: string;
-  /** It may be a flake, and is worth a second run. */
+  /** The test passed before, so it may be flaky and is worth a second run. */
   passedBefore: boolean;
 }
 
 export interface Allowances {
   /** Whether tests that are known to fail may go on failing. Old lint errors always may. */
   tolerate: boolean;
-  /** Whether tests may vanish from a file: a package's folder for Go, nothing where the runner names neither. */
+  /** Whether tests may vanish from this file. For Go it is a folder, and some runners name no file. */
   mayChange: (file: string | undefined) => boolean;
   /** Whether a test's name is made as it runs, and is not written in its file. */
   isComputed: (test: Test) => boolean;
@@ -65,7 +65,7 @@ export function knownFailures(known: Known): string[] {
   return known.incomplete ? [...names, known.incomplete] : names;
 }
 
-/** All that keeps `run` from passing. With nothing known, nothing is tolerated. */
+/** The failures of `run` that count. If no earlier result is known, every failure counts. */
 export function judge(run: CheckRun, known: Known | undefined, allowances: Allowances): Failure[] {
   return faults(run, known, allowances).map((fault) => ({ check: run.check.name, ...fault }));
 }
@@ -83,7 +83,7 @@ function faults(run: CheckRun, known: Known | undefined, allowances: Allowances)
   if (run.incomplete && !(allowances.tolerate && run.incomplete === known?.incomplete)) {
     found.push(whole("incomplete", `has not passed: ${run.incomplete}.`));
   } else if (!isReadable(run)) found.push(whole("exit", "failed."));
-  // A new failure stops `a && b`, a package or a suite, and the tests that it hides were not removed.
+  // A new failure can keep other tests from running, as in `a && b`. Those tests are not reported as gone.
   return [...(found.length > 0 ? found : gone), ...(allowances.tolerate ? [] : old)];
 }
 
@@ -110,7 +110,7 @@ function compare(
   };
 }
 
-/** Whether a known failure kept a test from running: its file did not load, or `a && b` never came to it. */
+/** Whether a known failure kept a test from running before: its file did not load, or it came after `&&`. */
 function hidden(before: Test[], run: CheckRun, known: Known | undefined): (test: Test) => boolean {
   const broken = (tests: Test[] = []): Set<string | undefined> => filesOf(tests.filter(isWhole).filter(failed));
   const unloaded = broken(before);
@@ -146,7 +146,7 @@ function newLint(before: LintError[], now: LintError[]): Fault[] {
   return fresh.map(({ rule, ...error }) => ({ kind: "lint", name: rule, ...error, passedBefore: false }));
 }
 
-/** The same for two attempts that fail in the same way. Different wrong values still differ. */
+/** A hash that is equal for two attempts that fail in the same way. Different wrong values give different hashes. */
 export function fingerprint(failures: { file?: string; name: string; message: string }[]): string {
   const lines = failures.map(({ file, name, message }) => `${file}\0${maskVolatile(`${name}\n${message}`)}`);
   return createHash("sha256").update(lines.sort().join("\n").replace(/\s+/g, " ")).digest("hex").slice(0, 16);

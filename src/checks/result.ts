@@ -1,7 +1,7 @@
 export interface TestResult {
-  /** Stable, and unique in the run. */
+  /** An id that is unique in the run, and the same in the next run. */
   id: string;
-  /** With its suites, without its file. */
+  /** The test's name with its suites, but without its file. */
   name: string;
   /** Relative to the project. For Go it is the package's folder. */
   file?: string;
@@ -9,7 +9,7 @@ export interface TestResult {
   message?: string;
 }
 
-/** What one runner told, before its paths and messages are tidied. */
+/** What one runner has reported, before its paths and messages are tidied. */
 export interface Reading {
   tests: Omit<TestResult, "id">[];
   incomplete?: string;

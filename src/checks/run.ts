@@ -20,13 +20,13 @@ export interface CheckRun {
   outcome: Outcome;
   ms: number;
   output: string;
-  /** Absent when they cannot be read: the exit code then decides. */
+  /** Absent if the results of single tests cannot be read. The exit code then decides. */
   tests?: TestResult[];
-  /** How many runners of a chained script reported: `a && b` gives one for as long as `a` fails. */
+  /** How many test runners have reported. For `a && b` this is 1 while `a` fails. */
   runners?: number;
-  /** Why the results cannot be whole. */
+  /** Why some results are missing, if any are. */
   incomplete?: string;
-  /** Absent when they cannot be read. */
+  /** Absent if the linter's errors cannot be read. */
   lint?: LintError[];
 }
 
@@ -36,13 +36,13 @@ export interface CheckOptions {
   timeoutMs: number;
   signal?: AbortSignal;
   logFile?: string;
-  /** Over this process's own. */
+  /** Variables to add to this process's. */
   env?: Environment;
   /** The test files that matter, as real and absolute paths. A runner that cannot be narrowed runs the others too. */
   only?: string[];
 }
 
-/** How make, npm and Python say what the shell says with 127. */
+/** How make, npm and Python report a missing command. The shell does that with exit code 127. */
 const NOT_FOUND = /^make.*Error 127$|^npm (error|ERR!) Missing script|: No module named pytest$/m;
 
 export async function runCheck(check: Check, options: CheckOptions): Promise<CheckRun> {
@@ -65,7 +65,7 @@ async function runProbed(
 ): Promise<CheckRun> {
   const reports = mkdtempSync(join(tmpdir(), "loopcraft-"));
   try {
-    // By the file system's clock, which lags the process's.
+    // The start time is read from the file system, since its clock lags the process's.
     const began = statSync(reports).mtimeMs;
     const transcript = new Transcript();
     const env = probeEnvironment({ ...options, dir, reports, nodeReporter });

@@ -64,7 +64,7 @@ async function deliver(loops: Loops, loop: Loop, event: LoopEvent, otherwise: st
   return said;
 }
 
-/** For the commands after which the agent works, in the caller's session and with their agent and model. */
+/** Sends an event after which the agent works. The work runs in the caller's session, with its agent and model. */
 async function goOn(
   loops: Loops,
   event: LoopEvent & Caller,
@@ -91,7 +91,7 @@ async function goOn(
   return joined(said, loop.snapshot.hasTag("running") && reply);
 }
 
-/** Does the work here, or where the loop runs in another process, asks that one through its lock. */
+/** Runs `work` in this process. If another process runs the loop, sends the request to that process instead. */
 async function wherever(loops: Loops, { type, ...rest }: Request, work: () => Promise<Message>): Promise<Message> {
   try {
     return await work();
@@ -109,7 +109,7 @@ async function wherever(loops: Loops, { type, ...rest }: Request, work: () => Pr
   }
 }
 
-/** Gives the loop an event that changes its context and not its state. */
+/** Sends an event that changes the loop's context, but not its state. */
 const inform = (loops: Loops, event: Request & LoopEvent, otherwise: string): Promise<Message> =>
   wherever(loops, event, async () => deliver(loops, await existing(loops), event, otherwise));
 
@@ -189,7 +189,7 @@ async function hint(loops: Loops, text: string): Promise<Message> {
     ]);
   if ([...snapshot.context.task.hints, text].join("").length > MAX_HINT_CHARACTERS)
     throw new Problem(
-      `A loop's hints may have ${MAX_HINT_CHARACTERS} characters in all. Put this in a file, and name that.`,
+      `A loop's hints may have ${MAX_HINT_CHARACTERS} characters in all. Put this hint in a file, and give the file's name.`,
     );
   const said = await inform(loops, { type: "hint", text }, "No hint was kept");
   return joined(said, `The agent gets this hint from its next call on: ${oneLine(text)}`);
@@ -214,7 +214,7 @@ async function share(loops: Loops, { limits, others }: LoopCommand & { type: "sh
   return inform(loops, { type: "shared", shared: { others } }, "The budget is unchanged");
 }
 
-/** Carries a command out, and says what came of it. A Problem says why it was refused. */
+/** Runs a command and returns its reply. Throws a Problem if the command is refused. */
 export const execute = (loops: Loops, caller: Caller, command: LoopCommand): Promise<Message> =>
   afterInterrupting(loops.dir, command.type, () => dispatch(loops, caller, command));
 

@@ -7,7 +7,7 @@ import { parseState, readStateText } from "../loop/store/state.ts";
 import { isResting } from "../loop/store/store.ts";
 import { isLocked } from "../workspace/lock.ts";
 
-/** Watches the state file, which is the loop's public face. */
+/** Watches a loop's state file from outside the process that runs the loop. */
 export class Follower {
   private seen: { text?: string; line?: string; snapshot?: Snapshot } = {};
   private repository?: Repository;
@@ -17,7 +17,7 @@ export class Follower {
     private readonly onChange: (status: string) => void = (): void => {},
   ) {}
 
-  /** The agent can write the file, so only what is read after the lock was found free counts. */
+  /** The agent can write the state file. So the file is trusted only if it is read while no process has the lock. */
   private async atRest(): Promise<Snapshot | undefined> {
     const isHeld = (await this.isRunning()) || !this.repository;
     const snapshot = this.glance();

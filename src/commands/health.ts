@@ -33,7 +33,7 @@ import { registered } from "./registry.ts";
 export interface Start extends Caller {
   goal: string;
   startedBy: LoopContext["task"]["startedBy"];
-  /** In place of the agent's plan. */
+  /** A plan from the user. The agent then writes none. */
   plan?: Plan;
   limits?: Override;
   checks?: Config["checks"];
@@ -51,7 +51,7 @@ export function requireNoLoop(snapshot: Snapshot | undefined): void {
   ]);
 }
 
-/** Two loops in one work tree would each take the other's work for the user's. */
+/** A work tree may have only one loop. A second loop would mistake the first loop's changes for the user's. */
 export async function requireWorkTreeFree(repository: Repository): Promise<void> {
   const others = registered(repository).filter(({ root, dir }) => root === repository.root && dir !== repository.dir);
   for (const dir of new Set(others.map((entry) => entry.dir))) {
@@ -81,7 +81,7 @@ export const requireAble = (
 ): Promise<void> =>
   host.requireAble(agent, [model, ...Object.values(models).flat(), ...stages.flatMap((stage) => stage.model ?? [])]);
 
-/** Keeps LoopCraft's own files out of git, and a new ARCHITECTURE.md where that is to be private. */
+/** Makes git ignore LoopCraft's files. This includes an untracked ARCHITECTURE.md that is set to be private. */
 async function keepPrivate({ repository, record, background }: Workspace, config: Config): Promise<void> {
   const path = repository.prefix + FILES.architecture;
   const isPrivate =
@@ -92,7 +92,7 @@ async function keepPrivate({ repository, record, background }: Workspace, config
   record.update({ private: union(background?.own ?? [], paths) });
 }
 
-/** Refuses, naming the fix, or gives the repository and a new loop's context. Only an empty folder is changed. */
+/** Checks that a loop can start here, and returns its first context. Runs `git init` only in an empty folder. */
 export async function checkHealth(
   dir: string,
   host: Host,

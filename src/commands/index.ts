@@ -1,4 +1,4 @@
-// The loop as the host uses it. It is loaded only in a project that has a loop, or is about to.
+// What the OpenCode plugin needs of a loop. The plugin loads this only in a project that has a loop or starts one.
 export {
   act,
   agentEnvironment,

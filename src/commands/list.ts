@@ -18,7 +18,7 @@ export interface Listed {
   dir: string;
   landed: boolean;
   flags: Status["flags"];
-  /** Where it is, or what it waits for, in a line. */
+  /** One line on the loop's progress, or on what it waits for. */
   note: string;
 }
 
@@ -73,7 +73,7 @@ export const unreadable = (name: string, error: unknown): Listed => ({
   note: oneLine(messageOf(error)),
 });
 
-/** The background loops, by name. One whose files are damaged hides no other. */
+/** The background loops, sorted by name. A loop with damaged files is listed as unreadable. */
 export const listTickets = (checkout: Repository): Listed[] =>
   ticketNames(checkout).flatMap((name) => {
     try {

@@ -26,9 +26,9 @@ import { Workspace } from "../workspace/workspace.ts";
 import { checkHealth, requireNoLoop, requireWorkTreeFree, type Start } from "./health.ts";
 import { register } from "./registry.ts";
 
-/** The way in to a project's loop, for every command and hook: to read it, to start one, and to send it an event. */
+/** Every command and hook goes through this class to read, start or send an event to a project's loop. */
 export class Loops extends EventEmitter<{ opened: [Loop] }> {
-  /** The loop as this process last knew it. `current` is sure of it. */
+  /** The loop as this process last saw it. Use `current()` to be sure that it is up to date. */
   loop?: Loop;
   private readonly mailbox = pLimit(1);
 
@@ -40,18 +40,18 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
     super();
   }
 
-  /** Where the loop is, even if another process runs it. This takes no lock, and writes nothing. */
+  /** The loop's state, even if another process runs it. This takes no lock, and writes nothing. */
   async read(): Promise<Snapshot | undefined> {
     const stored = this.loop?.store.isHeld ? undefined : await readLoop(this.dir);
     return stored ?? this.loop?.snapshot;
   }
 
-  /** The loop, taken up if its process has ended. Throws `Locked` if it runs in another. */
+  /** Returns the loop, and restores it if its process has ended. Throws `Locked` if another process runs it. */
   current(): Promise<Loop | undefined> {
     return this.inTurn(() => this.refresh());
   }
 
-  /** With the checks that were given for one loop, if any were. */
+  /** Reads the config. `checks` replaces the configured checks for one loop. */
   readConfig(checks?: Config["checks"]): Config {
     const config = readConfig(settingsDir(this.dir), this.options);
     return {
@@ -85,13 +85,13 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
       );
       if (last) keepPast(this.dir, last.snapshot.context.id);
       register(repository, context.id);
-      // A loop that has come with its plan goes on as one that had paused does.
+      // A fleet's loop may bring its steps from another worker. It starts paused, and is then resumed.
       const value = context.plan.steps.length > 0 ? AT_REST.paused : undefined;
       const loop = this.open(repository, { value, context });
       if (start.queue) shareBudget(loop, start.queue);
       loop.environment.prompts = prompts;
       if (value) await loop.interrupt({ type: "resume", session: start.session, agentModel: start.agentModel });
-      // Whoever is told that it has begun may read the file next.
+      // The caller may read the state file right after this returns.
       await loop.store.save();
       return loop;
     });
@@ -111,7 +111,7 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
     });
   }
 
-  /** Sends an event to this loop, and returns what it says until it is stable. Returns nothing if it cannot take the event. */
+  /** Sends an event, and returns what the loop says until it is stable. Returns undefined if the event is refused. */
   async send(name: string, event: LoopEvent): Promise<Message | undefined> {
     const loop = await this.current();
     if (loop?.snapshot.context.id !== name)
@@ -127,7 +127,7 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
     return this.mailbox(() => this.sessions.load().then(work));
   }
 
-  /** While this process holds the lock, memory is the authority. Otherwise the file is, if there is one. */
+  /** Reloads the loop from its state file, unless this process has the lock and so has the newest state. */
   private async refresh(): Promise<Loop | undefined> {
     if (this.loop?.store.isHeld) return this.loop;
     const text = readStateText(this.dir);

@@ -19,10 +19,10 @@ async function halted(loops: Loops, { type }: LoopCommand): Promise<Snapshot> {
     const snapshot = await loops.read();
     if (snapshot && (type === "stop" ? hasEnded(phaseOf(snapshot.value)) : isResting(snapshot))) return snapshot;
   }
-  throw new Problem(`The process that runs the loop has not done that within ${HALT_MS / 1000} s. End that process.`);
+  throw new Problem(`The process that runs the loop has not obeyed within ${HALT_MS / 1000} s. End that process.`);
 }
 
-/** Carries out a command that needs no agent, with no OpenCode. A loop whose process has died is paused on the way. */
+/** Runs a command that needs no agent, without OpenCode. If the loop's process has died, the loop is paused first. */
 export async function executeOffline({ dir, snapshot }: Place, command: LoopCommand): Promise<Message> {
   const { session, agentModel } = snapshot?.context.task ?? NOBODY;
   const loops = new Loops(dir, {}, new Sessions(NO_HOST));

@@ -6,7 +6,7 @@ import { writeText } from "../base/write.ts";
 import type { Repository } from "../git/repository.ts";
 import { backgroundOf } from "../workspace/background.ts";
 
-/** Where a loop is: its project's folder, and the top of that work tree. */
+/** A loop's id, its project's folder, and the top of its work tree. */
 const Entry = z.object({ name: z.string(), dir: z.string(), root: z.string() });
 type Entry = z.output<typeof Entry>;
 

@@ -24,7 +24,7 @@ import { executeOffline } from "./offline.ts";
 import type { Target } from "./target.ts";
 import { findBackground, findOpen, findTarget, type Where } from "./where.ts";
 
-/** What a command may need on its way. If `signal` fires, the work is halted where it is. */
+/** What `send` needs to reach a loop. If `signal` fires, the work is halted where it is. */
 export interface Via extends Handling {
   signal: AbortSignal;
 }
@@ -36,7 +36,7 @@ export function outcomeOfTicket(checkout: Repository, ticket: Ticket): Reply["ou
   return loop && isClear(loop) ? "ok" : "waiting";
 }
 
-/** Follows the ticket's chart until that rests. */
+/** Sends the event to the ticket's chart, and replies when the chart has come to rest. */
 async function toTicket(background: NonNullable<Target["background"]>, event: TicketEvent, via: Via): Promise<Reply> {
   const { checkout } = background;
   let rest: Message | undefined;
@@ -73,7 +73,7 @@ async function toBranch(where: Where, command: Exclude<TicketEvent, { type: "run
 const withoutAgent = (target: Target, command: LoopCommand, { driver }: Via): Promise<Message> =>
   driver.give ? driver.give(target, command) : executeOffline(target, command);
 
-/** Refuses what can be refused before an OpenCode is started. */
+/** Checks the command before OpenCode is started, since starting it is slow. */
 async function preflight({ dir, snapshot }: Target, command: AgentCommand, repository?: Repository): Promise<void> {
   readConfig(settingsDir(dir));
   readStageFiles(settingsDir(dir));

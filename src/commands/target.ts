@@ -9,22 +9,22 @@ import { upToDate } from "../tickets/standing.ts";
 import { loopOf, readTicket, requireTicket } from "../tickets/store.ts";
 import { registered } from "./registry.ts";
 
-// Finding loops by name. This starts no git, takes no lock, and writes nothing. A damaged state file hides no other
-// loop: the commands of its own folder name it.
+// Finds loops by name. This runs no git, takes no lock, and writes nothing. A loop with a damaged state file is left
+// out here. Commands in that loop's own folder report the damage.
 
 /** The loop that a command is about. */
 export interface Target {
   dir: string;
   snapshot?: Snapshot;
   background?: { checkout: Repository; ticket: Ticket };
-  /** A later loop has begun in its folder. */
+  /** The loop has ended, and a newer loop has started in the same folder. */
   isPast?: boolean;
 }
 
 /** A loop in one of the user's own work trees. */
 export type Own = Target & { snapshot: Snapshot };
 
-/** The present loop of each folder. One of the first release is registered only once it has been opened. */
+/** The newest loop of each folder. A loop in state format 1 is registered only after it has been opened. */
 export function presentLoops(checkout: Repository): Own[] {
   const dirs = new Set([checkout.dir, ...registered(checkout).map(({ dir }) => dir)]);
   return [...dirs].flatMap((dir) => {
@@ -38,7 +38,7 @@ export function pastLoop({ dir, name }: { dir: string; name: string }): Own | un
   return snapshot && { dir, snapshot, isPast: true };
 }
 
-/** Where the loops are registered that are not among these. */
+/** The registered loops that are not in `present`. */
 export const othersThan = (checkout: Repository, present: Own[]): ReturnType<typeof registered> =>
   registered(checkout).filter(({ name }) => !present.some(({ snapshot }) => snapshot.context.id === name));
 

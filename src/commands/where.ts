@@ -24,7 +24,7 @@ export async function findTarget({ dir, loop = backgroundOf(dir)?.name }: Where)
   return targetNamed(checkout, loop);
 }
 
-/** For a command that changes a loop. */
+/** Finds a loop that can still be changed, or throws a Problem that says why it cannot. */
 export async function findOpen(where: Where): Promise<Target> {
   const target = await findTarget(where);
   const { checkout, ticket } = target.background ?? {};

@@ -8,10 +8,10 @@ import { stage } from "./index-file.ts";
 import { setMergeHead } from "./merge.ts";
 import { type Repository, requireNothingUnderWay } from "./repository.ts";
 
-/** Set in the agent's shell, so that the reflog tells its moves of HEAD from the user's. */
+/** The agent's shell has this variable, so the reflog shows which moves of HEAD the agent made. */
 export const AGENT_MARK = { GIT_REFLOG_ACTION: "loopcraft-agent" };
 
-/** Of git's own variables, these are how some machines give an identity and settings. Any other could misdirect a commit. */
+/** Some machines set git's identity and config by variables. Any other GIT_ variable could misdirect a commit. */
 const isHandedOn = (name: string): boolean =>
   !name.startsWith("GIT_") || /^GIT_(AUTHOR_|COMMITTER_|CONFIG_(?!PARAMETERS))/.test(name);
 
@@ -31,13 +31,13 @@ export class MessageRefused extends GitProblem {}
 interface Commit {
   tree: string;
   message: string;
-  /** Its second parent. */
+  /** The second parent, for a merge commit. */
   merges?: string;
-  /** Go through the user's hooks, which get this long to stay silent. */
+  /** If set, the user's hooks run. A hook is ended after it has printed nothing for `timeoutMs`. */
   hooks?: { timeoutMs: number; signal: AbortSignal };
 }
 
-/** Commits `tree`, and gives what a pre-commit hook said if it refused. Any other refusal is thrown. */
+/** Commits `tree`. If the pre-commit hook refuses, returns its output. Any other failure is thrown. */
 export async function commit(
   repository: Repository,
   { tree, message, merges, hooks }: Commit,
@@ -83,7 +83,7 @@ export async function commit(
   }
 }
 
-/** Keeps a tree reachable under `refs/loopcraft/`, and gives the ref. */
+/** Saves a tree in a ref under `refs/loopcraft/`, and returns the ref. */
 export async function shelve(
   { root }: Repository,
   name: string,
@@ -108,20 +108,20 @@ export async function moveHead(repository: Repository, from: string, to: string)
   await git(repository.root, ["update-ref", "-m", "loopcraft", "HEAD", to, from]);
 }
 
-/** Where HEAD stood before the agent's latest run of commits and resets; nothing if someone else moved it last. */
+/** The commit that HEAD was at before the agent's last commits and resets. Undefined if the user moved HEAD last. */
 export async function headBeforeAgent({ root }: Repository, head: string): Promise<string | undefined> {
   const log = (await gitOrNothing(root, ["reflog", "-500", "--format=%H %gs", "HEAD"])) ?? "";
   const moves = log.split("\n").map((line) => line.split(" "));
   const others = moves.findIndex(([, action]) => !action?.startsWith(AGENT_MARK.GIT_REFLOG_ACTION));
   const before = others > 0 ? moves[others]?.[0] : undefined;
   if (!before) return undefined;
-  // Commits that a remote has are history, whoever made them.
+  // Commits that have been pushed are never undone, whoever made them.
   const count = (...more: string[]): Promise<string> =>
     git(root, ["rev-list", "--count", `${before}..${head}`, ...more]);
   return (await count()) === (await count("--not", "--remotes")) ? before : undefined;
 }
 
-/** Keeps trees that no commit holds from git's garbage collection, in place of those that were kept before. */
+/** Protects these trees from git's garbage collection. The trees of the previous call lose that protection. */
 export async function keepTrees({ root }: Repository, trees: string[]): Promise<void> {
   const ref = "refs/worktree/loopcraft-paused";
   const input = trees.map((tree, index) => `040000 tree ${tree}\t${index}\n`).join("");

@@ -55,7 +55,7 @@ export async function texts({ root, signal }: Store, names: string[], maxBytes?:
   return found;
 }
 
-/** git's own test for a binary file, which no attribute can sway here. */
+/** git's own test for a binary file. Unlike git, this ignores .gitattributes. */
 export const isBinary = (text: string): boolean => text.slice(0, 8000).includes("\0");
 
 export const blobsOf = (changed: Change[]): string[] =>

@@ -30,12 +30,12 @@ export const isLitter: (path: string) => boolean = picomatch(
   { dot: true },
 );
 
-/** Untracked paths whose owner is known. An entry that ends with a slash stands for all that is in that folder. */
+/** Untracked paths whose owner is known. An entry that ends with a slash means the whole folder. */
 export interface Owned {
   checkOutput: ReadonlySet<string>;
   /** What was ignored or withheld when the step began. */
   userOwnedPaths: ReadonlySet<string>;
-  /** What the agent's editing tools wrote, even in a folder of the other two. */
+  /** Files that the agent's editing tools wrote. They are its work, even inside a folder of the two sets above. */
   written: ReadonlySet<string>;
   /** What LoopCraft keeps out of git, whoever writes it. */
   private: ReadonlySet<string>;
@@ -43,13 +43,13 @@ export interface Owned {
 
 const foldersOf = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
 
-/** The entry that is this path, or a folder that holds it. */
+/** Returns the entry that is this path, or one of its folders. */
 export const entryFor = (path: string, entries: ReadonlySet<string>): string | undefined =>
   entries.size === 0 ? undefined : [path, ...foldersOf(path)].find((each) => entries.has(each));
 
 /**
- * The one rule for which untracked files stay out of backup, diff, commit and rollback. One that is withheld is
- * named to the user, by the entry that is given; litter is not.
+ * Decides whether an untracked file stays out of backups, diffs, commits and rollbacks. The report names a `withheld`
+ * file to the user. It does not name caches and other litter.
  */
 export function exclusion(root: string, path: string, owned: Owned): { withheld?: string } | undefined {
   const isWritten = owned.written.has(path);
@@ -61,7 +61,7 @@ export function exclusion(root: string, path: string, owned: Owned): { withheld?
   return isRepository || holdsSecrets(path) || size > MAX_BYTES ? { withheld: path } : undefined;
 }
 
-/** Names a crowd of files by their folder, where that holds nothing else, so that the list stays short. */
+/** Shortens a long list: files are replaced by their folder, if that folder has no other files. */
 export function condense(paths: string[], holdsOthers: (folder: string) => boolean): string[] {
   if (paths.length <= 50) return paths;
   return [...new Set(paths.map((path) => foldersOf(path).find((folder) => !holdsOthers(folder)) ?? path))];

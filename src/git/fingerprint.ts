@@ -7,7 +7,7 @@ import { orNothing } from "../base/problem.ts";
 const MAX_FILES = 100;
 const MAX_FILE_BYTES = 200_000;
 
-/** Nothing for a link, a submodule, a large file, or one that cannot be read. */
+/** Returns undefined for a link, a submodule or a large file. */
 function hashOfFile(file: string): string | undefined {
   const stats = lstatSync(file, { throwIfNoEntry: false });
   if (!stats) return "absent";

@@ -5,7 +5,7 @@ import { variables } from "../base/variables.ts";
 
 const run = promisify(execFile);
 
-/** git refused, or could not run. The message holds what it said. */
+/** A git command failed or could not start. The message has git's output. */
 export class GitProblem extends Problem {}
 
 export class OutputTooLong extends GitProblem {}
@@ -14,7 +14,7 @@ export interface GitOptions {
   input?: string | Uint8Array;
   env?: Record<string, string>;
   signal?: AbortSignal;
-  /** An exit code that is an answer, and no failure. */
+  /** An exit code, besides 0, that is not an error. */
   alsoOk?: number;
   /** If git prints more, it is ended and `OutputTooLong` is thrown. */
   maxBytes?: number;
@@ -50,7 +50,7 @@ export async function gitBytes(cwd: string, args: string[], options: GitOptions 
 export const git = async (cwd: string, args: string[], options?: GitOptions): Promise<string> =>
   (await gitBytes(cwd, args, options)).toString().replace(/\n$/, "");
 
-/** For questions that git answers with an exit code: nothing when it says no. */
+/** Returns undefined if git fails. Use it for commands that answer "no" with their exit code. */
 export const gitOrNothing = (cwd: string, args: string[], options?: GitOptions): Promise<string | undefined> =>
   git(cwd, args, options).catch(() => undefined);
 

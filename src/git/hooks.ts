@@ -33,11 +33,11 @@ export async function hookStamp(repository: Repository): Promise<string> {
   return hash.digest("hex").slice(0, 16);
 }
 
-/** How pre-commit, lint-staged, lefthook and test runners say that one of their jobs went well. */
+/** Matches the lines in which pre-commit, lint-staged, lefthook and test runners report a job that passed. */
 const WENT_WELL =
   /\.{3}(\(no files to check\))?(Passed|Skipped)$|^\s*(\[(STARTED|COMPLETED|SUCCESS|SKIPPED|INFO)\]|[✔✓√]|ok \d|PASS )|\(skip\)/;
 
-/** What a hook said when it refused, less its jobs that passed. */
+/** The output of a failed hook, without the lines about jobs that passed. */
 export function errorOfHook(said: string): string {
   const rest = said.split("\n").filter((line) => !WENT_WELL.test(line));
   return rest.join("\n").trim() || said;
@@ -48,7 +48,7 @@ const MESSAGE_HOOKS = [
   'git hook run --ignore-missing commit-msg -- "$LOOPCRAFT_MESSAGE"',
 ].join(" && ");
 
-/** The first of the messages that the user's hooks would refuse, among those that can be tried in the time. */
+/** Tries the commit messages on the user's hooks for up to `timeMs`, and returns the first one that is refused. */
 export async function refusalOfMessage(
   repository: Repository,
   messages: string[],

@@ -6,7 +6,7 @@ import type { Repository } from "./repository.ts";
 import { differences, isAbsent } from "./trees.ts";
 import { zeroed } from "./worktree.ts";
 
-/** Makes the index hold exactly `tree`. An editor's git holds the lock for a moment now and then, so that is waited out. */
+/** Sets the index to `tree`. An editor may lock the index for a moment, so this waits up to three seconds. */
 export async function stage({ root, gitDir }: Repository, tree: string): Promise<void> {
   const lock = join(gitDir, "index.lock");
   for (let waited = 0; existsSync(lock); waited += 100) {
@@ -16,7 +16,7 @@ export async function stage({ root, gitDir }: Repository, tree: string): Promise
   await git(root, ["read-tree", "--reset", "-i", "--no-recurse-submodules", tree]);
 }
 
-/** Makes the index hold HEAD, less the files that the work tree's `tree` has stopped tracking. */
+/** Sets the index to HEAD, but leaves out the files that `tree` has stopped tracking. */
 export async function unstage(repository: Repository, tree: string): Promise<void> {
   await stage(repository, "HEAD");
   const removed = [...(await differences(repository, "HEAD", tree))].filter(([, [, now]]) => isAbsent(now));

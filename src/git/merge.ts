@@ -6,7 +6,7 @@ import { type Repository, requireMerging } from "./repository.ts";
 import { carry, type TreeChange } from "./trees.ts";
 
 export interface Merge {
-  /** With conflict markers in it, if there are conflicts. */
+  /** The merged tree. Files with conflicts have conflict markers. */
   tree: string;
   conflicts: string[];
 }
@@ -20,7 +20,7 @@ export async function merge({ root }: Repository, ours: string, theirs: string):
   return { tree, conflicts: union(conflicts) };
 }
 
-/** The merged tree twice: with our lines wherever the two clash, and with theirs. */
+/** Two versions of the merged tree: one with our lines in each conflict, and one with theirs. */
 export async function sidesOf(
   repository: Repository,
   [ours, theirs]: [string, string],
@@ -49,7 +49,7 @@ export const scratchCommit = ({ root }: Repository, tree: string, parents: strin
     `${tree}^{tree}`,
   ]);
 
-/** Makes in `onto` the change that led from one commit to another, whatever their histories are. */
+/** Applies the change between two commits to `onto`, like a cherry-pick, whatever their histories are. */
 export async function replay(
   repository: Repository,
   { from, to }: TreeChange,
@@ -77,7 +77,7 @@ export async function createCommit(
   });
 }
 
-/** While this is set, `git commit` makes a merge, and the user's hooks know it for one. */
+/** While MERGE_HEAD is set, `git commit` makes a merge commit, and the user's hooks see it as one. */
 export function setMergeHead({ gitDir }: Repository, commit: string | undefined): void {
   const file = join(gitDir, "MERGE_HEAD");
   if (commit) writeFileSync(file, `${commit}\n`);

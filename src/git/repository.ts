@@ -10,7 +10,7 @@ export interface Repository {
   dir: string;
   /** The top of its work tree. */
   root: string;
-  /** The project from the root: "" or "packages/api/". */
+  /** The path of the project's folder from the root, such as "" or "packages/api/". */
   prefix: string;
   /** This work tree's own git folder. */
   gitDir: string;
@@ -22,7 +22,7 @@ export interface Repository {
 
 const GIT_FLOOR = "2.30";
 
-/** To merge with no work tree takes `git merge-tree --write-tree`. */
+/** Merging without a work tree needs `git merge-tree --write-tree`. */
 export async function requireMerging(dir: string): Promise<void> {
   requireVersion("git", await git(dir, ["--version"]), "2.38", "To land a background loop, LoopCraft");
 }
@@ -50,7 +50,7 @@ export async function findRepository(dir: string): Promise<Repository | undefine
   return { dir, root, gitDir, prefix, commonDir: resolve(realpathSync(dir), common), knownTrees: new Map() };
 }
 
-/** The project's repository; nothing if the folder is empty and may get one. Throws if git cannot commit here. */
+/** Returns the project's repository, or undefined for an empty folder. Throws if git cannot commit here. */
 export async function requireGit(dir: string): Promise<Repository | undefined> {
   const version = await gitOrNothing(dir, ["--version"]);
   if (!version) throw new GitProblem("git is not on the PATH. Install git, then start OpenCode again.");
@@ -80,7 +80,7 @@ export async function requireGit(dir: string): Promise<Repository | undefined> {
 /** The merge, rebase or the like that git is in the middle of. */
 export async function underWay(repository: Repository): Promise<string | undefined> {
   const has = (name: string): boolean => existsSync(join(repository.gitDir, name));
-  // With reftable, these two are no files.
+  // With reftable, these two refs are not files.
   const refs = has("reftable") ? ["CHERRY_PICK_HEAD", "REVERT_HEAD"] : [];
   const found = await Promise.all(refs.map(async (ref) => (await commitAt(repository, ref)) && ref));
   return Object.entries(UNDER_WAY).find(([marker]) => has(marker) || found.includes(marker))?.[1];

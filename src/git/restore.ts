@@ -6,7 +6,7 @@ import { withIndex, zeroed } from "./worktree.ts";
 
 const isSubmodule = ({ mode }: Entry): boolean => mode === "160000";
 
-/** Whether writing here would replace something: a file or folder of this name, or a file where a folder must go. */
+/** Whether writing to this path would replace a file or folder, or a file is where one of its folders must go. */
 function isTaken(root: string, path: string): boolean {
   const folder = dirname(path);
   if (folder !== "." && isTaken(root, folder) && !isFolder(root, folder)) return true;
@@ -29,8 +29,8 @@ function remove(root: string, path: string): void {
 }
 
 /**
- * Changes the work tree, which holds `from`, to hold `to`. It touches only paths where they differ, and of those no
- * submodule, and none where there is something that `from` does not know, such as an ignored file.
+ * Changes the files from the tree `from` to the tree `to`. It touches only the paths that differ. It never touches a
+ * submodule, or overwrites a file that `from` lacks, such as an ignored file.
  */
 export async function restore(repository: Repository, { from, to }: TreeChange): Promise<void> {
   const { root } = repository;

@@ -50,7 +50,7 @@ export async function treeWith(repository: Repository, tree: string, entries: st
   });
 }
 
-/** A three-way merge of one file, in which the winner has its way wherever the two clash. */
+/** A three-way merge of one file. In a conflict, the lines of `winner` are taken. */
 async function merged({ root }: Repository, winner: Entry, ancestor: Entry, loser: Entry): Promise<Entry> {
   const sides = [winner, ancestor, loser];
   if (winner.blob === loser.blob || !sides.every(({ mode }) => mode.startsWith("100"))) return winner;
@@ -66,7 +66,7 @@ async function merged({ root }: Repository, winner: Entry, ancestor: Entry, lose
   }
 }
 
-/** Makes in `onto` the change that led from one tree to another. Doing it twice changes nothing more. */
+/** Applies the change between two trees to the tree `onto`. `winner` decides conflicts. It is safe to do this twice. */
 export async function carry(
   repository: Repository,
   change: TreeChange & { only?: (path: string) => boolean },

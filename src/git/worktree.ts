@@ -13,18 +13,18 @@ export interface Snapshot {
   head?: string;
   /** Absent when HEAD is detached. */
   branch?: string;
-  /** The hash of all that would be committed. */
+  /** The tree that a commit would have. */
   tree: string;
-  /** The paths where that differs from HEAD, and those of them that HEAD lacks. */
+  /** The paths in which `tree` differs from HEAD. `added` has those that HEAD lacks. */
   changed: string[];
   added: string[];
-  /** Secrets, large files, nested repositories and what the user had ignored, which are left out. */
+  /** Left out of `tree`: secrets, large files, nested repositories and files that the user had ignored. */
   withheld: string[];
-  /** Files, and folders with a slash, less dependencies and caches. */
+  /** Ignored files and folders, except dependencies and caches. A folder ends with a slash. */
   ignored: string[];
-  /** Submodules with changes of their own, which no commit here can hold. */
+  /** Submodules with uncommitted changes. A commit in this repository cannot include those. */
   unreachable: string[];
-  /** Index entries that are neither HEAD's nor the work tree's, as `update-index --index-info` takes them. */
+  /** Staged versions that differ from both HEAD and the file, in the format of `update-index --index-info`. */
   staged: string[];
   /** Two snapshots with the same fingerprint have the same tree. */
   fingerprint?: string;
@@ -32,7 +32,7 @@ export interface Snapshot {
 
 type InIndex = (args: string[], input?: string) => Promise<string>;
 
-/** Works in a throwaway index. It starts as a copy of the real one, whose times tell git what it need not read. */
+/** Runs git with a temporary copy of the index. The copy keeps the file times, so git skips unchanged files. */
 export async function withIndex<T>({ root, gitDir }: Repository, work: (git: InIndex) => Promise<T>): Promise<T> {
   const real = join(gitDir, "index");
   const file = join(gitDir, `loopcraft-index-${randomUUID()}`);
@@ -58,7 +58,7 @@ function sort(root: string, record: string, owned: Owned, lists: Lists): void {
     if (!isLitter(path.replace(/\/$/, "/file")) && !owned.private.has(path)) lists.ignored.push(path);
     return;
   }
-  // A file that was only staged is still not in the history, so the rule applies to it too.
+  // A new file that was staged is not in the history yet, so it can be excluded like an untracked file.
   const isNew = kind === "?" || (kind === "1" && headMode === "000000" && !submodule.startsWith("S"));
   const excluded = isNew ? exclusion(root, path, owned) : undefined;
   if (excluded?.withheld) lists.withheld.push(excluded.withheld);

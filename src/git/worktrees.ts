@@ -10,7 +10,7 @@ import { differences, isAbsent } from "./trees.ts";
 
 export const headOf = (branch: string): string => `refs/heads/${branch}`;
 
-/** Nothing when HEAD is detached. */
+/** Returns undefined when HEAD is detached. */
 export const currentBranch = async (dir: string): Promise<string | undefined> =>
   (await gitOrNothing(dir, ["branch", "--show-current"])) || undefined;
 

@@ -17,7 +17,7 @@ import { ROLES } from "./roles.ts";
 
 // What the agent in a loop's session is told, offered and refused.
 
-/** The same bytes for every step, so that the provider's cache holds, until a hint is added. */
+/** The system prompt. It is the same for every step until a hint is added, so the provider can cache it. */
 export function systemText({ snapshot, environment }: Loop): string {
   const { plan, task, workspace } = snapshot.context;
   const file = join(environment.workspace.dir, FILES.architecture);
@@ -44,7 +44,7 @@ export function toolsOffered({ snapshot }: Loop): string[] {
   return snapshot.context.plan.given ? without(all, ["loop_plan"]) : all;
 }
 
-/** What a shell of the loop's session gets. While the loop waits, that shell is the user's own. */
+/** The variables for a shell in the loop's session. While the loop waits, the shell counts as the user's. */
 export function agentEnvironment({ snapshot, environment: { workspace } }: Loop): Record<string, string> {
   if (snapshot.hasTag("waiting")) return {};
   return {
@@ -61,7 +61,7 @@ export interface Action {
   tool: string;
   /** The tool can change no file. */
   readsOnly?: boolean;
-  /** What it would write, if it is an editing tool, or run, if it is the shell. */
+  /** The files that an editing tool would write, and the command that the shell tool would run. */
   files: string[];
   command?: string;
 }
@@ -84,7 +84,7 @@ export async function act(loop: Loop, action: Action): Promise<string | undefine
   loop.send({ type: "action", tool: action.tool });
   if (wasRunning && !loop.snapshot.hasTag("running")) return prompts("refusal", { why: "halted" });
   if (action.readsOnly) return undefined;
-  // In any turn but the loop's own, the files must be noted, or committed, before the agent's first change.
+  // If the user started this turn, the files must be recorded or committed before the agent changes one.
   if (!wasRunning || !sessions.is(loop.snapshot.context.task.session, "ours")) {
     await loop.untilStable("committing");
     if (loop.can({ type: "chat" })) await loop.deliver({ type: "chat" }, "aloud");
@@ -99,7 +99,7 @@ export async function act(loop: Loop, action: Action): Promise<string | undefine
   return undefined;
 }
 
-/** Each tool gives the agent its answer, or throws the reason for a refusal. */
+/** The loop's two tools return the text for the agent, or throw the reason for a refusal. */
 export async function submitPlan(loop: Loop, draft: Plan): Promise<string> {
   const { prompts, workspace } = loop.environment;
   const event = { type: "plan", plan: tidy(draft) } as const;

@@ -59,7 +59,7 @@ function parseStep(text: string): number | undefined {
   return text.trim() ? Number(text) : undefined;
 }
 
-/** Makes a command of its name and of what the user typed after that. */
+/** Builds a command from its name and the text that the user typed after the name. */
 export function parseCommand(type: CommandName, text = ""): LoopCommand {
   if (type === "start") return { type, goal: text };
   if (type === "hint") return { type, text };

@@ -3,24 +3,24 @@ import type { Config } from "../config/config.ts";
 import type { AgentCommand, LoopCommand } from "./command.ts";
 import type { Snapshot } from "./report/status.ts";
 
-/** A project's folder, and its loop as that was last read. */
+/** A project's folder, and its loop's state when it was last read. */
 export interface Place {
   dir: string;
   snapshot?: Snapshot;
 }
 
-/** A process's way to an OpenCode: the one that the plugin runs in, or one that is started for the purpose. */
+/** Connects to an OpenCode: either the one that the plugin runs in, or one that the command line starts. */
 export interface Driver {
   readConfig(): Promise<Config>;
   /**
-   * Gives the command, if there is one, in the loop's session, and stays until the loop waits or ends. It gives what
-   * the loop said then. If `signal` fires, this rejects.
+   * Sends the command, if there is one, in the loop's session. Resolves with the loop's message when the loop waits or
+   * ends. Rejects if `signal` fires.
    */
   run(place: Place, command: AgentCommand | undefined, signal: AbortSignal): Promise<Message>;
   /** Sends a command whose reply is a model's answer. */
   ask(place: Place, command: LoopCommand, signal: AbortSignal): Promise<Message>;
-  /** Gives a command that needs no agent. Only a driver whose OpenCode is running anyway has this. */
+  /** Sends a command that needs no agent. Only a driver whose OpenCode is already running has this method. */
   give?(place: Place, command: LoopCommand): Promise<Message>;
-  /** Has OpenCode let go of the folder. */
+  /** Makes OpenCode close the folder. */
   release(dir: string): Promise<void>;
 }

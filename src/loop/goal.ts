@@ -8,7 +8,7 @@ export const START: Next = { command: "start", args: "<goal>", purpose: "start o
 
 const HEADING = /^\s*(?:<!--[^>]*-->\s*)*(?:#{1,6}[ \u00a0]+(\S.*)|(\S.*)\n={3,}\s)/;
 
-/** A goal that begins with a heading, as a ticket does, is known by that. */
+/** The goal's title is its first heading, if it begins with one as a ticket does. */
 export const titleOf = (goal: string): string => oneLine(HEADING.exec(goal)?.slice(1).find(Boolean) ?? goal);
 
 export function requireGoal(goal: string): void {
@@ -16,6 +16,6 @@ export function requireGoal(goal: string): void {
   if (!goal.trim()) throw new Problem("There is no loop to resume.", [START]);
   if (bytes > MAX_GOAL_BYTES)
     throw new Problem(
-      `The goal has ${bytes} bytes, and the limit is 100 kB. Put it in a file, and name that in the goal.`,
+      `The goal has ${bytes} bytes, and the limit is 100 kB. Put it in a file, and give the file's name in the goal.`,
     );
 }

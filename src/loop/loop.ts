@@ -23,12 +23,12 @@ import { isResting, Store } from "./store/store.ts";
 
 const NOTIFY_MS = 30_000;
 
-/** The phases between two turns are in the journal alone: each line of the host's log costs a request. */
+/** These phases go to the journal, but not to OpenCode's log. Each line of that log costs a request. */
 const PASSING = ["preparing", "inspecting", "verifying", "committing"];
 
 type Move = [from: string, to: string, guard: string];
 
-/** One loop's actor, with its state file, journal and voice. */
+/** Runs one loop's chart. It saves the state, writes the journal, and passes on the loop's messages. */
 export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }> {
   readonly actor: AnyActorRef;
   readonly store: Store;
@@ -36,7 +36,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
   private running?: { done: Promise<unknown>; signal: AbortSignal };
   private readonly notifications = pLimit(1);
 
-  /** With a `value` the loop is restored in that state, from a file that read `text`. */
+  /** With a `value`, the loop is restored in that state. `text` is the state file that it came from. */
   constructor(
     readonly environment: Environment,
     { value, context }: { value?: Snapshot["value"]; context: LoopContext },
@@ -95,8 +95,8 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
   }
 
   /**
-   * Sends an event from outside, under the lock, and waits for a stable state. What the loop says on the way is given
-   * as the reply, unless it is to be said `aloud`, in its session.
+   * Takes the lock, sends an event, and waits for a stable state. Returns the loop's messages on the way there. With
+   * `aloud`, those messages are shown in the loop's session instead.
    */
   async deliver(event: LoopEvent, how?: "aloud"): Promise<Message> {
     const said: Message[] = [];
@@ -116,7 +116,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     await Promise.all([running?.signal.aborted && running.done.catch(() => {}), this.store.save()]);
   }
 
-  /** Resolves when the states that last a moment have passed, with any that have this tag, and the file has followed. */
+  /** Waits until the loop has left its transient states, and any state with the tag `past`, and has been saved. */
   async untilStable(past = "transient"): Promise<void> {
     await waitFor(
       this.actor,
@@ -125,7 +125,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     await this.store.save().catch((error) => this.log(error));
   }
 
-  /** Pauses a loop that is running, and lets go of it. */
+  /** Pauses the loop if it is running, and releases its lock. */
   async close(): Promise<void> {
     if (this.snapshot.hasTag("running")) this.send({ type: "restart" });
     await this.untilStable();
@@ -161,7 +161,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     throw error;
   }
 
-  /** Runs when the transition is complete, and keeps any fault away from the actor. */
+  /** Runs `work` after the current transition. An error in `work` is logged, and does not reach the chart. */
   private afterwards(work: () => unknown): void {
     Promise.resolve()
       .then(work)
@@ -172,7 +172,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     this.environment.sessions.host.log("error", messageOf(error), { loop: this.snapshot.context?.id });
   }
 
-  /** What is said while a command waits is its reply. The rest goes to the loop's session. */
+  /** If a command is waiting, the message is its reply. Otherwise the message goes to the loop's session. */
   private tell(name: string, context: LoopContext, event: Event): void {
     const message = asMessage(MESSAGES[name]?.({ value: this.snapshot.value, context }, event) ?? "");
     if (message.text && !this.emit("said", message) && context.task.session)
@@ -219,7 +219,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     if ((!before || phaseOf(before.value) !== phase) && !PASSING.includes(phase))
       this.environment.sessions.host.log("info", `LoopCraft: ${phase}`, { loop: context.id, ...entry });
     this.emit("changed", snapshot);
-    // A running loop pauses for this fault. One that rests has only this way to say it.
+    // A running loop pauses if it cannot be saved. A resting loop can only show a toast.
     await saved.catch((error) => {
       const message = {
         text: `The loop's state could not be saved: ${messageOf(error)}`,

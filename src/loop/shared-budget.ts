@@ -5,7 +5,7 @@ import { addSpent, NOTHING_SPENT, Spent } from "../session/budget.ts";
 import type { LoopContext } from "./context.ts";
 import type { Loop } from "./loop.ts";
 
-/** A queue whose limits hold for all of its loops together, and what each had spent when it was started, by name. */
+/** A queue whose loops share one budget. `spent` is what each loop had spent when the queue started, by name. */
 export const Queue = z.object({ id: z.string(), spent: z.record(z.string(), Spent) });
 export type Queue = z.output<typeof Queue>;
 
@@ -14,7 +14,7 @@ interface Pool {
   members: Map<string, Loop>;
 }
 
-/** A queue's loops run in one OpenCode, each in an instance of its own. */
+/** A queue's loops run in one OpenCode process, each in its own plugin instance. */
 const pools = processWide("budgets", new Map<string, Pool>());
 
 function poolOf({ id, spent }: Queue): Pool {
@@ -23,7 +23,7 @@ function poolOf({ id, spent }: Queue): Pool {
   return pool;
 }
 
-/** What the queue's loops have spent, less the one of this name. */
+/** What the queue's other loops have spent. */
 export const sharedWith = (queue: Queue, name = ""): LoopContext["spending"]["shared"] => ({
   others: [...poolOf(queue).spent]
     .flatMap(([each, spent]) => (each === name ? [] : spent))
@@ -35,7 +35,7 @@ function tell(queue: Queue, name: string, loop: Loop): void {
   if (!isDeepStrictEqual(shared, loop.snapshot.context.spending.shared)) loop.send({ type: "shared", shared });
 }
 
-/** From now on the loop counts what the queue's others spend, and they count what it does. */
+/** Adds the loop to the queue's budget. From then on, each loop is told what the others spend. */
 export function shareBudget(loop: Loop, queue: Queue): void {
   const pool = poolOf(queue);
   const name = loop.snapshot.context.task.background?.name ?? "";

@@ -19,7 +19,7 @@ import { folderOf, readTicket, ticketNames, writeTicket } from "./store.ts";
 export type Order = Pick<Ticket, "goal"> &
   Partial<Pick<Ticket, "name" | "branch" | "base" | "plan" | "checks" | "after" | "carried">>;
 
-/** A folder of this project's under the user's data home. Inside the checkout, its test runners would find it. */
+/** A folder for this project in the user's data home. Inside the checkout, test runners would find its files. */
 export function inDataHome({ commonDir, prefix }: Repository, kind: "worktrees" | "kept", name: string): string {
   const hash = createHash("sha256")
     .update(commonDir + prefix)
@@ -59,7 +59,7 @@ async function requireFree(repository: Repository, branch: string, others: Ticke
     throw new Problem(`The branch ${clash} exists already. Rename it, or give the loop another name or --branch.`);
 }
 
-/** Stores new tickets, or gives a Problem in the place of each that cannot be made. None gets its worktree yet. */
+/** Stores a ticket for each order, or returns a Problem in its place. The worktrees are made later. */
 export async function createTickets(repository: Repository, orders: Order[]): Promise<(Ticket | Problem)[]> {
   // A mistake in a stage's file is refused before any worktree is set up.
   readStageFiles(repository.dir);

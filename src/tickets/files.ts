@@ -12,13 +12,13 @@ import { nameOfFile } from "./names.ts";
 
 const MAX_TICKETS = 2000;
 
-/** Trackers keep their own keys here, such as a title or labels, so only one that may be meant as ours is refused. */
+/** Issue trackers add their own keys, such as a title. So only a key that looks like a misspelling is refused. */
 const Head = z.object({
   after: z.union([z.array(z.string()), z.string().transform((text) => text.split(",")), z.null()]).optional(),
   plan: z.string().nullish(),
 });
 
-/** A ticket's file, as it was read or with what is wrong with it. */
+/** A ticket's file, with either its order or its problem. */
 export type TicketFile = { name: string; file: string; after: string[] } & ({ order: Order } | { problem: string });
 
 function readOrder(file: string, name: string): Order {
@@ -28,7 +28,7 @@ function readOrder(file: string, name: string): Order {
   const { document, body, at } = readFrontmatter(file, text);
   visit(document, {
     Scalar(_, node): void {
-      // `01` is the name of a file here, and no number.
+      // Here `01` is the name of a ticket, not a number.
       if (typeof node.value === "number") node.value = node.source;
     },
   });
@@ -78,7 +78,7 @@ function cyclesOf(tickets: Map<string, TicketFile>): Map<string, string[]> {
   return cycles;
 }
 
-/** Reads the files of a queue. One that is wrong has its problem and comes after none, so that the others can go on. */
+/** Reads the files of a queue. A file with a mistake gets a `problem`, and the other tickets still run. */
 export function readTicketFiles(files: string[], known: string[]): TicketFile[] {
   if (files.length > MAX_TICKETS)
     throw new Problem(`There are ${files.length} tickets, and a queue takes ${MAX_TICKETS}. Split it.`);

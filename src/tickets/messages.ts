@@ -2,7 +2,7 @@ import type { Message } from "../base/message.ts";
 import { lines } from "../base/text.ts";
 import type { Ticket } from "./context.ts";
 
-/** What became of the last command to a ticket, apart from what its loop says. */
+/** The result of the last command to a ticket. The ticket's loop reports its own work separately. */
 export const describeTicket = ({
   name,
   base,

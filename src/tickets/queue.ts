@@ -8,10 +8,10 @@ import { isUnderWay } from "./standing.ts";
 import { readTicket, writeTicket } from "./store.ts";
 import { type Handling, runTicket } from "./ticket.ts";
 
-/** A ticket of a queue, or what kept it from being one. */
+/** A ticket of a queue, or the problem with its file. */
 export type Entry = { name: string; after: string[] } & ({ ticket: Ticket } | { problem: string });
 
-/** The ticket that an earlier run has made of this file. Once it has a worktree, only its `after` can be edited. */
+/** The ticket that an earlier `queue` made from this file. Once it has a worktree, only its `after` is updated. */
 async function earlier(checkout: Repository, file: TicketFile): Promise<Ticket | undefined> {
   const ticket = "order" in file ? readTicket(checkout, file.name) : undefined;
   if (!ticket || !("order" in file)) return undefined;

@@ -26,7 +26,7 @@ async function stopLoop(worktree: Repository, id: string, signal: AbortSignal): 
     if (Date.now() > end) throw new Problem("The process that runs the loop has not stopped it. End that process.");
 }
 
-/** Puts the uncommitted work in a ref, and copies what no commit may hold. Says where. */
+/** Saves uncommitted work in a ref, and copies the files that cannot be committed. Returns lines that say where. */
 async function keepFiles(checkout: Repository, ticket: TicketContext, workspace: Workspace): Promise<string[]> {
   const { name, root, branch, setUpAt = 0, createdAt } = ticket;
   const { tree, head, changed, withheld, ignored, unreachable } = await workspace.snapshot();
@@ -53,7 +53,7 @@ async function keepFiles(checkout: Repository, ticket: TicketContext, workspace:
   ];
 }
 
-/** Keeps all that the worktree and the branch hold, and the loop's record. It removes nothing. */
+/** Saves the worktree's files, the branch's commits and the loop's record, before they are removed. */
 export async function keepWork(checkout: Repository, ticket: TicketContext, signal: AbortSignal): Promise<string[]> {
   const { name, dir, root, branch, start, landed, setUpAt } = ticket;
   const notes: string[] = [];
@@ -79,9 +79,9 @@ export async function keepWork(checkout: Repository, ticket: TicketContext, sign
   return notes;
 }
 
-/** Says what it had to leave. */
+/** Removes the worktree and the branch. Returns a note if the branch could not be removed. */
 export async function removeAll(checkout: Repository, { root, branch, start }: TicketContext): Promise<string[]> {
-  // The folder goes in one move, so that what is left of it is never taken for the work.
+  // The folder is renamed first, so that a half-removed folder is never mistaken for the worktree.
   const leaving = `${root}~`;
   await rm(leaving, { recursive: true, force: true, maxRetries: 3 });
   if (start && existsSync(root)) renameSync(root, leaving);

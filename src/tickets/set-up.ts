@@ -32,7 +32,7 @@ const IGNORE = ".opencode/.gitignore";
 const filesOf = (repository: Repository): Promise<Snapshot> =>
   snapshot(repository, { checkOutput: NONE, userOwnedPaths: NONE, written: NONE, private: NONE });
 
-/** Two of git's commands on worktrees at once race for its config file. */
+/** `git worktree` commands must not run at the same time, since both would write git's config file. */
 const withWorktrees = <T>({ commonDir }: Repository, work: () => Promise<T>): Promise<T> =>
   withLock([join(commonDir, "loopcraft", "locks", "worktrees")], work);
 
@@ -114,7 +114,7 @@ async function runSetup(
   );
 }
 
-/** What git does not bring, and the worktree has no version of: hooks that an install made, such as husky's, and notes. */
+/** Copies untracked files that the worktree needs: installed hooks, such as husky's, and notes for the agent. */
 async function bringRest(checkout: Repository, { root, dir }: TicketContext): Promise<string[]> {
   const hooks = await gitOrNothing(checkout.root, ["config", "--path", "core.hooksPath"]);
   const isLacking = (path: string): boolean => !lstatSync(join(root, path), { throwIfNoEntry: false });
@@ -139,7 +139,7 @@ async function fill(checkout: Repository, ticket: TicketContext, config: Config,
   await copyPaths(checkout.root, root, included);
   await runSetup(checkout, ticket, config, signal);
   const brought = await bringRest(checkout, ticket);
-  // What setup has changed or made is no step's work, and stays off the branch.
+  // Files that setup has changed or made are not the work of a step, and must stay off the branch.
   await git(root, ["reset", "--hard", "--quiet"]);
   const worktree = await worktreeAt(dir);
   const own = union((await filesOf(worktree)).added, brought);
@@ -167,7 +167,7 @@ export async function setUpWorktree(
     await withWorktrees(checkout, () => git(checkout.root, ["worktree", "add", "--quiet", root, branch]));
     await fill(checkout, ticket, config, signal);
   } catch (error) {
-    // Half a worktree would invite edits, which the next try would remove. It may also be what has filled the disk.
+    // A half-made worktree is removed at once. The next try would remove any edits that the user made in it.
     await undoSetUp(checkout, ticket);
     throw error;
   }

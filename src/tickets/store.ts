@@ -13,7 +13,7 @@ import { isName } from "./names.ts";
 
 const Stored = TicketContext.extend({ version: z.literal(1), state: z.string() });
 
-/** A ticket's folder is in git's, where it outlives the worktree. */
+/** A ticket's folder is inside git's folder, so it remains after the worktree is removed. */
 export const folderOf = ({ commonDir }: Repository, name = ""): string => join(commonDir, "loopcraft", "tickets", name);
 
 export const fileOf = (repository: Repository, name: string): string => join(folderOf(repository, name), "ticket.json");
@@ -42,11 +42,11 @@ export function requireTicket(repository: Repository, name: string): Ticket {
 export const writeTicket = (repository: Repository, ticket: Ticket): void =>
   writeText(fileOf(repository, ticket.name), `${JSON.stringify({ version: 1, ...ticket }, null, 2)}\n`);
 
-/** Where its loop's files are: in the worktree, and once that is gone, in the ticket's folder. */
+/** The folder with the loop's files: the worktree, or the ticket's folder after the worktree is removed. */
 export const homeOf = (repository: Repository, { name, dir, state }: TicketContext & { state?: string }): string =>
   state !== "landed" && state !== "dropped" && existsSync(join(dir, FILES.state)) ? dir : folderOf(repository, name);
 
-/** This starts no git, so that many can be listed. */
+/** Reads the ticket's loop. This starts no git, so listing many tickets is fast. */
 export function loopOf(repository: Repository, ticket: TicketContext): Snapshot | undefined {
   const home = homeOf(repository, ticket);
   const gitDir = home === ticket.dir && linkedGitDir(home);

@@ -4,18 +4,18 @@ import { readText } from "../base/files.ts";
 import { writeText } from "../base/write.ts";
 import { linkedGitDir } from "../git/linked.ts";
 
-/** What a worktree that LoopCraft made knows of itself. It is kept in the worktree's own git folder. */
+/** The facts about a background loop's worktree. They are stored in the worktree's own git folder. */
 const Background = z.object({
   name: z.string(),
   base: z.string(),
-  /** The project's folder in the user's checkout, whose settings it takes, and the top of that checkout. */
+  /** The project's folder in the user's checkout, which has the settings, and the top of that checkout. */
   checkout: z.string(),
   checkoutRoot: z.string(),
-  /** The ignored files that it and its copies get from the checkout, by their paths from the top. */
+  /** The ignored files that are copied from the checkout to the worktree and its copy. Paths are from the git root. */
   included: z.array(z.string()),
-  /** The untracked files that it was set up with, which no step commits. */
+  /** The untracked files that setting up the worktree made. No step commits them. */
   own: z.array(z.string()),
-  /** What the checkout has and the worktree lacks, for the approval. */
+  /** Warnings about files that the checkout has and the worktree lacks. They are shown with the plan. */
   lacks: z.array(z.string()),
 });
 export type Background = z.output<typeof Background>;
@@ -31,5 +31,5 @@ export function backgroundOf(dir: string): Background | undefined {
   return text ? Background.parse(JSON.parse(text)) : undefined;
 }
 
-/** The folder whose settings hold for a project: a background loop takes the checkout's, committed or not. */
+/** The folder to read settings from. A background loop uses the checkout's settings, committed or not. */
 export const settingsDir = (dir: string): string => backgroundOf(dir)?.checkout ?? dir;

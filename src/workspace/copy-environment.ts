@@ -19,7 +19,7 @@ const UNSET = [
   "npm_config_local_prefix",
 ];
 
-/** For commands that run in `dir`, the project's folder in the copy at `root`. No search path leads to `original`. */
+/** The variables for commands in the copy at `root`. Search paths that lead into `original` lead into the copy. */
 export function copyEnvironment(original: string, root: string, dir: string): Environment {
   const moved = (name: string): string[] =>
     (variables()[name]?.split(delimiter) ?? []).map((path) =>

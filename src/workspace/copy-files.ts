@@ -53,7 +53,7 @@ async function checkOutSubmodules(original: string, root: string, tree: string, 
   }
 }
 
-/** Gives each path what it has in `tree`, and removes those that `tree` lacks. */
+/** Sets each path to its version in `tree`, and removes the paths that `tree` lacks. */
 export async function restore(root: string, tree: string, paths: string[]): Promise<void> {
   if (paths.length === 0) return;
   const args = [
@@ -77,7 +77,7 @@ export async function untracked(root: string): Promise<string[]> {
   return paths;
 }
 
-/** Copies those of the paths that exist, with their modes, and links as they are. */
+/** Copies the paths that exist. Modes are kept, and links stay links. */
 export async function copyPaths(from: string, to: string, paths: string[]): Promise<void> {
   for (const path of paths.filter((each) => existsSync(join(from, each))))
     await cp(join(from, path), join(to, path), { recursive: true, verbatimSymlinks: true });

@@ -26,7 +26,7 @@ export interface CopyOptions {
   included?: { root: string; paths: string[] };
 }
 
-/** What else a user of the copy needs to know. */
+/** Facts about the copy that the caller of `use` needs. */
 export interface Contents {
   /** The variables that commands in the copy need, in addition to this process's. */
   env: Environment;
@@ -120,7 +120,7 @@ export class Copy {
     return isRust ? ["target/", "Cargo.lock"].map((name) => this.options.repository.prefix + name) : [];
   }
 
-  /** False if the copy is damaged. */
+  /** Checks `tree` out, and keeps the installed files. Returns false if the copy is damaged. */
   private async update(tree: string, installed: string[], builds: string[]): Promise<boolean> {
     try {
       await this.checkOut(tree, [...installed, ...builds]);
@@ -146,7 +146,7 @@ export class Copy {
     this.installed = { tree, paths };
   }
 
-  /** Gives the paths that setup made. */
+  /** Runs setup, and returns the paths that it made. */
   private async setUp(tree: string, signal: AbortSignal): Promise<string[]> {
     const command = this.setupCommand();
     if (!command) return [];

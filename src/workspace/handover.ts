@@ -14,9 +14,9 @@ import { adoptUserEdits, firstTrees, type UserEdits } from "./user-edits.ts";
 import { allFiles, describeLoss, watch } from "./watch.ts";
 import { unreachableIn, type Workspace } from "./workspace.ts";
 
-// The files pass between the loop and the user, and each time they are noted, so that every change has one owner.
+// Either the loop or the user owns the files. They are recorded at each handover, so every change has one owner.
 
-/** The state with what the report says of the files brought up to date. */
+/** Updates the parts of the state that the report shows: withheld files, check output and lost files. */
 export function withNotes(
   workspace: Workspace,
   state: WorkspaceState,
@@ -35,7 +35,7 @@ export function withNotes(
   };
 }
 
-/** A record that another loop wrote is of use only for what it says of the files themselves. */
+/** If another loop wrote the record, this clears everything that was about that loop. */
 function openRecord({ record, loop, repository }: Workspace, { checkOutput }: WorkspaceState): void {
   if (record.facts.loop === loop) return;
   const present = union(record.facts.checkOutput, checkOutput).filter((path) =>
@@ -55,7 +55,7 @@ function openRecord({ record, loop, repository }: Workspace, { checkOutput }: Wo
   });
 }
 
-/** Until a backup, the base is the only place that has the user's version of a file which the agent then changed. */
+/** Saves the user's uncommitted version of each file that the agent has changed before there was a backup. */
 async function keepOverwritten(
   { repository, loop }: Workspace,
   trees: Trees,
@@ -68,7 +68,7 @@ async function keepOverwritten(
   return [`The agent changed ${some(both)}, where you had uncommitted work. Your version is in ${ref}.`];
 }
 
-/** Notes the files as the loop leaves them: whatever differs from that later is the user's. */
+/** Hands the files to the user, and records them. Any later difference from that record is the user's work. */
 export async function handOver(
   workspace: Workspace,
   state: WorkspaceState,
@@ -94,7 +94,7 @@ export async function handOver(
     );
   }
   const mixed = common(union(state.mixed, unsure), agents);
-  // A commit that was made while the loop ran stays in what is judged. After a crash, it is the user's.
+  // A commit made while the loop ran is judged with the step. After a crash, such a commit counts as the user's.
   const head = owner.is === "unknown" || (await departure(workspace, state, now)) ? state.head : now.head;
   const noted = withNotes(workspace, state, now, notes);
   await keepTrees(repository, [now.tree, ...Object.values(trees), ...keep]);
@@ -117,11 +117,11 @@ async function resolved({ repository }: Workspace, { base, committed, origin }: 
   return { base: trees[0], committed: trees[1], origin: trees[2] };
 }
 
-/** Takes a snapshot as the user leaves the files, and watches what of theirs git does not hold. */
+/** Takes a snapshot of the user's files, and starts to watch the ones that are not in git. */
 async function noteUsersFiles(workspace: Workspace, since: number | undefined): Promise<Snapshot> {
   const { repository, record, loop } = workspace;
   const { atLastHandover, userOwnedPaths, unreachable, watched } = record.facts;
-  // What the user has stopped ignoring since is meant to be committed.
+  // If the user has stopped ignoring a file, they mean it to be committed.
   record.update({ userOwnedPaths: without(userOwnedPaths, atLastHandover?.ignored ?? []) });
   const now = await workspace.snapshot();
   const hidden =
@@ -144,7 +144,7 @@ async function noteUsersFiles(workspace: Workspace, since: number | undefined): 
   return now;
 }
 
-/** Takes the files over, with what the user has done to them in the base. */
+/** Takes the files over from the user. Their edits are added to the base, so they are not judged as the agent's. */
 export async function takeOver(workspace: Workspace, stored: WorkspaceState, is: "loop" | "chat"): Promise<UserEdits> {
   const { repository, loop } = workspace;
   const state = stored.owner.is === "unknown" ? await handOver(workspace, stored) : stored;
@@ -153,7 +153,7 @@ export async function takeOver(workspace: Workspace, stored: WorkspaceState, is:
     return { state: { ...state, owner: { is } }, changes: [], paths: [], shared: false };
   openRecord(workspace, state);
   const now = await noteUsersFiles(workspace, trees && owner.is === "user" ? owner.at : undefined);
-  // A file that was staged and then edited has two versions, and a tree holds one.
+  // A file that was staged and then edited has two versions. The backup has only one, so the other is saved here.
   if (now.staged.length > 0)
     await shelve(repository, `${loop}/staged`, await treeWith(repository, now.tree, now.staged), now.head);
   const edits =

@@ -14,7 +14,7 @@ import type { Workspace } from "./workspace.ts";
 
 const describeBranch = (branch: string | undefined): string => (branch ? `branch ${branch}` : "a detached HEAD");
 
-/** How HEAD has left the line of commits that the loop was making, if it has. */
+/** Says so if the branch was switched or its history rewritten since the loop last saw it. */
 export async function departure(
   { repository }: Workspace,
   { head, branch }: WorkspaceState,
@@ -33,7 +33,7 @@ export async function requireSameLine(workspace: Workspace, state: WorkspaceStat
   if (left) throw new GitProblem(`${left} Go back, or resume to be asked about going on here.`);
 }
 
-/** A snapshot after a turn, in which any commits that the agent made are uncommitted work again. */
+/** Turns any commits that the agent made back into uncommitted changes, and returns a snapshot. */
 export async function uncommitAgentWork(workspace: Workspace, { head, branch }: WorkspaceState): Promise<Snapshot> {
   const { repository, loop } = workspace;
   const now = await workspace.snapshot();
@@ -46,7 +46,7 @@ export async function uncommitAgentWork(workspace: Workspace, { head, branch }: 
   return workspace.snapshot();
 }
 
-/** How the files or HEAD differ from what is being judged, if they do. */
+/** Names the files, and HEAD, that have changed since they were judged. Returns "" if nothing has. */
 export async function whatMoved(
   { repository }: Workspace,
   judged: Pick<Snapshot, "tree" | "head" | "branch">,
@@ -56,7 +56,7 @@ export async function whatMoved(
   return some([...head, ...(await changedPaths(repository, judged.tree, now.tree))]);
 }
 
-/** HEAD's tree, and the same with the user's uncommitted work. */
+/** The user's uncommitted work, as a change from HEAD's tree. */
 export async function usersWork(
   { repository }: Workspace,
   state: WorkspaceState,
@@ -78,7 +78,7 @@ export async function backUp(workspace: Workspace, now: Snapshot, tree: string):
 export interface StepCommit extends Pick<Snapshot, "tree" | "added"> {
   message: string;
   merges?: string;
-  /** Those in the message, by which the commit is found. */
+  /** The trailers in the message. After a crash, the commit is found by them. */
   trailers: string[];
   hooks: { timeoutMs: number; signal: AbortSignal };
 }
@@ -99,7 +99,7 @@ function afterCommit(
   return { ...state, head, trees: { ...treesOf(state), base: tree, committed: tree }, mixed: [] };
 }
 
-/** Commits a tree that has passed, through the user's hooks. What they write is taken as the checks' output is. */
+/** Commits a tree that has passed the gate, and runs the user's hooks. Files that hooks write count as check output. */
 export async function commitStep(workspace: Workspace, state: WorkspaceState, step: StepCommit): Promise<Committed> {
   const { repository } = workspace;
   workspace.beginChecks(step);
@@ -110,20 +110,20 @@ export async function commitStep(workspace: Workspace, state: WorkspaceState, st
   const [refusal, configured] = await Promise.all([committing, configuredHooks(repository)]);
   if (refusal !== undefined) {
     await unstage(repository, step.tree);
-    // Some hooks fix the files and then refuse, to be asked again.
+    // Some hooks fix the files and then fail, and expect the commit to be tried again.
     const what = await whatMoved(workspace, { ...state, ...step }, await workspace.snapshot());
     return what ? { outcome: "moved", what } : { outcome: "refused", said: refusal };
   }
   const answer = await git(repository.root, ["rev-parse", "HEAD", "HEAD^{tree}", "HEAD^", "--git-path", "hooks"]);
   const [head = "", committed, parent = "", folder = ""] = answer.split("\n");
-  // Someone else has committed in the same moment, and HEAD may be theirs.
+  // Someone else has committed at the same time, so HEAD may be their commit.
   const found = parent !== state.head && (await findUnrecordedCommit(workspace, state, { ...step, keep: step.tree }));
   if (found) return { outcome: "committed", state: found };
   if (parent !== state.head) return { outcome: "moved", what: "HEAD" };
   const hooks = ["pre-commit", "post-commit"].filter((name) =>
     hasHook(name, resolve(repository.root, folder), configured),
   );
-  // With no hook nothing has written a file, and a snapshot would be much of the time between two steps.
+  // Without a hook no file can have changed, so the slow snapshot is skipped.
   const now = hooks.length === 0 && workspace.latest ? workspace.latest : await workspace.snapshot();
   workspace.endChecks();
   const what = hooks.includes("pre-commit") && (await whatMoved(workspace, { ...state, ...step, head }, now));
@@ -134,7 +134,7 @@ export async function commitStep(workspace: Workspace, state: WorkspaceState, st
   return { outcome: "moved", what: what || "what a git hook stages" };
 }
 
-/** Finds a step's commit that was made and never recorded. Unless it holds the tree to `keep`, it is taken back. */
+/** Finds a step's commit that a crash kept from being recorded. It is undone unless its tree is `keep`. */
 export async function findUnrecordedCommit(
   workspace: Workspace,
   state: WorkspaceState,
@@ -151,7 +151,7 @@ export async function findUnrecordedCommit(
   return undefined;
 }
 
-/** What changes while no turn runs and no step is judged, mostly by a check, is not the agent's work, and joins the base. */
+/** Adds changes made outside any turn, mostly by a check, to the base. They are not the agent's work. */
 export async function adoptOthersChanges(
   { repository }: Workspace,
   state: WorkspaceState,

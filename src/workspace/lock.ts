@@ -9,7 +9,7 @@ export class Locked extends Problem {}
 
 export interface Holder {
   loop: string;
-  /** Another process asks for this: see `request`. */
+  /** Is called when another process has sent a `request`. */
   onRequest(type: string, text: string): void;
   onLost(): void;
 }

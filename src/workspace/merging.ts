@@ -14,13 +14,13 @@ import type { Workspace } from "./workspace.ts";
 export interface Merging {
   state: WorkspaceState;
   conflicts: string[];
-  /** The base, but with the other parent's lines wherever the two clash. */
+  /** The same tree as the base, but with the other parent's lines in each conflict. */
   other: string;
 }
 
 /**
- * Merges a commit into the files, and commits nothing. What git could merge is no work of the agent's, so it joins the
- * base, and only what is done about the rest is judged.
+ * Merges a commit into the files, without committing. What git merges by itself is added to the base. So only the
+ * agent's resolution of the conflicts is judged.
  */
 export async function mergeInto(workspace: Workspace, state: WorkspaceState, commit: string): Promise<Merging> {
   const { repository, record, loop } = workspace;
@@ -31,7 +31,7 @@ export async function mergeInto(workspace: Workspace, state: WorkspaceState, com
   const { ours: base, theirs: other } = await sidesOf(repository, parents, merged);
   const brought = await changedPaths(repository, parents[0], merged.tree);
   if (now.tree !== treesOf(state).base) await shelve(repository, `${loop}/before-merge`, now.tree, now.head);
-  // A file that was kept out of git gives way to the project's own.
+  // If the merge brings a tracked file, it replaces LoopCraft's private file of the same name.
   for (const path of common(record.facts.private, brought)) rmSync(join(repository.root, path), { force: true });
   record.update({
     private: without(record.facts.private, brought),

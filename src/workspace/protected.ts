@@ -19,7 +19,7 @@ export function stagePaths(dir: string): string[] {
   return names.filter((name) => /^(?!\.|readme\.md$).+\.md$/i.test(name)).map((name) => `${FILES.stages}/${name}`);
 }
 
-/** The files that no turn may change once the plan is approved, as they stand. */
+/** Reads the files that the agent may not change once the plan is approved. */
 export const readProtected = (dir: string): Protected =>
   Object.fromEntries(
     [FILES.plan, FILES.config, FILES.architecture, ...overridePaths(), ...stagePaths(dir)].map((path) => [
@@ -36,7 +36,7 @@ export const changedProtected = (dir: string, files: Protected): string[] =>
     return textOf(now) !== protectedText(files, path);
   });
 
-/** Puts them back, and names those that had changed. The edit may have been the user's, so a copy is kept. */
+/** Restores the protected files, and names those that had changed. The user may have made the edit, so it is saved. */
 export function undoProtected(dir: string, id: string, files: Protected): string {
   const changed = changedProtected(dir, files);
   for (const path of changed) {

@@ -11,7 +11,7 @@ import { requireSameLine, uncommitAgentWork, usersWork } from "./history.ts";
 import { treesOf, type WorkspaceState } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** Shelves the files, and then takes these paths back to `base`. Gives the ref, if there was something to take back. */
+/** Saves the files in a ref, and resets these paths to `base`. Returns the ref, if anything was reset. */
 async function putBack(
   { repository, loop }: Workspace,
   now: Snapshot,
@@ -32,7 +32,7 @@ async function putBack(
   return [ref];
 }
 
-/** Whatever a rollback has had to leave is nobody's for sure. */
+/** Changes that a rollback could not undo may be the user's or the agent's, so they are marked as mixed. */
 async function withRest(workspace: Workspace, state: WorkspaceState): Promise<WorkspaceState> {
   const now = await workspace.snapshot();
   const noted = withNotes(workspace, state, now);
@@ -46,7 +46,7 @@ export const describeKept = ({ mixed }: WorkspaceState): string =>
       `Left as they are, since they may hold work of yours: ${some(mixed)}. They are judged with the next step, unless you commit or remove them.`,
   );
 
-/** Removes the agent's unjudged work, and gives the refs that keep it. */
+/** Removes the agent's unjudged work, and returns the refs that it is saved in. */
 export async function discard(
   workspace: Workspace,
   state: WorkspaceState,
@@ -68,7 +68,7 @@ export async function discard(
     name,
   );
   await stage(repository, base);
-  // What the agent wrote and ignored comes to light only now that .gitignore is as it was.
+  // Now that .gitignore is restored, the files that the agent wrote and then ignored can be seen.
   const after = await workspace.snapshot();
   const surfaced = [...(await differences(repository, base, after.tree))].filter(([, [was]]) => isAbsent(was));
   const more = await putBack(workspace, after, base, surfaced.map(([path]) => path).filter(isAgents), name);
@@ -76,7 +76,7 @@ export async function discard(
   return { state: await withRest(workspace, { ...state, head: now.head, trees }), refs: union(refs, more) };
 }
 
-/** Makes the files follow a rollback's commit. Doing it twice changes nothing more. */
+/** Applies a rollback's commit to the files. It is safe to do this twice. */
 async function follow(workspace: Workspace, state: WorkspaceState, head: string): Promise<WorkspaceState> {
   const { repository } = workspace;
   const change = { from: await treeOf(repository, `${head}^`), to: await treeOf(repository, head) };
@@ -86,7 +86,7 @@ async function follow(workspace: Workspace, state: WorkspaceState, head: string)
   return withRest(workspace, { ...state, head, trees: { ...treesOf(state), base, committed: change.to } });
 }
 
-/** Undoes these commits by a new one. Where the user has changed the same lines, committed or not, theirs stay. */
+/** Undoes these commits with a new commit. If the user has changed the same lines, the user's lines are kept. */
 export async function revert(
   workspace: Workspace,
   state: WorkspaceState,

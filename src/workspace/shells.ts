@@ -3,9 +3,9 @@ import { oneLine, some } from "../base/text.ts";
 
 const MARK = "LOOPCRAFT_TURN";
 
-/** The shells of a loop's turns, and what they leave running, such as a dev server that a check would then reach. */
+/** Finds and ends the processes that the agent has left running. A check might otherwise reach its dev server. */
 export class Shells {
-  /** Looking at every process takes time, and most turns start none. An earlier OpenCode's may have. */
+  /** Scanning all processes is slow, so it is done only after a shell has run, or after a restart. */
   private used = true;
 
   constructor(private readonly loop: string) {}
@@ -16,7 +16,7 @@ export class Shells {
     return { [MARK]: this.loop };
   }
 
-  /** Says what it ended. */
+  /** Returns a line that names the programs that were ended, or "". */
   async endLeftovers(): Promise<string> {
     const ended = this.used ? await endProcessesWith(MARK, this.loop) : [];
     this.used = false;

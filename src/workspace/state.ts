@@ -2,14 +2,14 @@ import { z } from "zod";
 
 const strings = z.array(z.string()).default([]);
 
-/** Whose a change is that is made now. Times are milliseconds since 1970. */
+/** Who owns the files, and so any change that is made now. Times are milliseconds since 1970. */
 const Owner = z.discriminatedUnion("is", [
   z.object({ is: z.literal("loop") }),
-  /** The agent's, in a turn that the user began during a pause. */
+  /** The agent owns them, in a turn that the user started during a pause. */
   z.object({ is: z.literal("chat") }),
-  /** What differs from `tree` is the user's. */
+  /** Any difference from `tree` is the user's work. */
   z.object({ is: z.literal("user"), tree: z.string(), at: z.number() }),
-  /** The loop had the files until `at`, and could not note how it left them. */
+  /** The loop owned the files until `at`, and then died before it could record them. */
   z.object({ is: z.literal("unknown"), at: z.number() }),
 ]);
 
@@ -24,11 +24,11 @@ export const WorkspaceState = z.object({
   /** Absent until the loop first takes the files over. */
   trees: z
     .object({
-      /** The files less the agent's unjudged work. A step is judged against this, and a rollback goes back to it. */
+      /** The files without the agent's unjudged work. A step is compared with this tree, and rolled back to it. */
       base: z.string(),
-      /** `base` less what is the user's and not yet committed. */
+      /** `base` without the user's uncommitted work. */
       committed: z.string(),
-      /** What is the user's: the loop's start, and their edits since. */
+      /** The files at the loop's start, with the user's later edits. */
       origin: z.string(),
     })
     .optional(),
@@ -36,13 +36,13 @@ export const WorkspaceState = z.object({
   mixed: strings,
   /** What the user has changed since the last step. */
   userFiles: strings,
-  /** The bytes in base64, by path from the project, of the files that no turn may change. */
+  /** The files that the agent may not change, in base64, by their paths from the project's folder. */
   protectedFiles: z.record(z.string(), z.string().nullable()).default({}),
-  /** For the report: what is left out of commits, and what the user must know of their files. */
+  /** These are for the report. They name what was left out of commits, and what happened to the user's files. */
   checkOutput: strings,
   restored: strings,
   withheld: strings,
-  /** The agent's changes that no commit holds, as they were when it last gave the files back. */
+  /** The agent's uncommitted changes at the last handover to the user. */
   uncommitted: strings,
   notes: strings,
 });
@@ -55,7 +55,7 @@ export function treesOf({ trees }: WorkspaceState): Trees {
   return trees;
 }
 
-/** For when the files could not be noted: nobody knows whose the changes after `at` are. */
+/** Use this when the files could not be recorded. Changes after `at` may be the user's or the agent's. */
 export function markOwnerUnknown(state: WorkspaceState, at: number): WorkspaceState {
   const { owner } = state;
   return owner.is === "loop" || owner.is === "chat" ? { ...state, owner: { is: "unknown", at } } : state;

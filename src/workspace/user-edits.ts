@@ -9,13 +9,13 @@ import { type Snapshot, treeOf } from "../git/worktree.ts";
 import { treesOf, type WorkspaceState } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** What the user did while the files were theirs. */
+/** What the user changed while they owned the files. */
 export interface UserEdits {
   state: WorkspaceState;
-  /** For carrying into any other tree that the agent is judged against. */
+  /** The same edits, to apply to any other tree that the agent's work is compared with. */
   changes: TreeChange[];
   paths: string[];
-  /** They committed or edited work of the agent's, so some of that is now in the base. */
+  /** The user committed or edited some of the agent's work, so that work is now in the base. */
   shared: boolean;
 }
 
@@ -32,8 +32,8 @@ function keepsAgentsLines([base = "", agents = "", mine = ""]: (string | undefin
 }
 
 /**
- * `mine` is the files as if only the user had worked on them. Where their edit lies among the agent's lines, the two
- * cannot be told apart: such a file goes back to `work.from`, and is given as shared.
+ * Separates the user's edits from the agent's `work`. `mine` is the tree with only the user's edits. If an edit lies
+ * among the agent's lines, the two cannot be separated. That file is reset to `work.from`, and listed as shared.
  */
 async function setApart(
   { repository, loop }: Workspace,
@@ -56,7 +56,7 @@ async function setApart(
   return { base: await carry(repository, back, mine, "change"), shared, notes: [note] };
 }
 
-/** Takes the user's commits, and their edits since the files were `left`, into the trees that are theirs. */
+/** Adds the user's commits, and their edits since the tree `left`, to the stored trees. */
 export async function adoptUserEdits(
   workspace: Workspace,
   state: WorkspaceState,
@@ -90,7 +90,7 @@ export async function adoptUserEdits(
   };
 }
 
-/** For a loop that ended without a word in the record: one of format 1, or one that could not note its files. */
+/** Records how the last loop left the files, if that loop did not: it was in state format 1, or it crashed. */
 export async function rememberLeft(workspace: Workspace, { trees, owner, head, mixed }: WorkspaceState): Promise<void> {
   if (!trees || (owner.is === "user" && workspace.record.facts.atLastHandover)) return;
   const tree = owner.is === "user" ? owner.tree : (await workspace.snapshot()).tree;
@@ -99,7 +99,7 @@ export async function rememberLeft(workspace: Workspace, { trees, owner, head, m
   });
 }
 
-/** At a loop's start all is the user's, but for what an earlier loop's agent left unjudged and they did not commit. */
+/** At a loop's start all changes are the user's, except the uncommitted work that an earlier loop's agent left. */
 export async function firstTrees(workspace: Workspace, state: WorkspaceState, now: Snapshot): Promise<UserEdits> {
   const committed = await treeOf(workspace.repository, now.head);
   const { base, shared, notes } = await withoutLeftWork(workspace, committed, now);
@@ -137,7 +137,7 @@ async function withoutLeftWork(workspace: Workspace, committed: string, now: Sna
   return setApart(workspace, work, await carry(repository, { from: work.to, to: work.from }, now.tree, "onto"), now);
 }
 
-/** Makes these files the user's as they stand, whoever wrote them: the user has read and approved them. */
+/** Adds these files to the base, whoever wrote them, since the user has read and approved them. */
 export async function adoptApproved(
   workspace: Workspace,
   state: WorkspaceState,

@@ -9,10 +9,10 @@ import { git, gitOrNothing, records } from "../git/git.ts";
 import type { Snapshot } from "../git/worktree.ts";
 import type { Facts, Loss, Watched } from "./record.ts";
 
-// Files of the user's that git cannot give back are copied before the agent works, and looked at afterwards.
+// The user's files that git cannot restore are copied before the agent works, and compared afterwards.
 
 const MAX_COPY_BYTES = 1_000_000;
-/** Of files that are merely ignored, or in a nested repository, only so many are watched, and so much is copied. */
+/** The limits for watching and copying ignored files that are not sensitive. */
 const MAX_ORDINARY = { files: 1000, bytes: 50_000_000 };
 
 const isGenerated = picomatch(
@@ -37,14 +37,14 @@ function keepCopy(loop: string, file: string): string | undefined {
     writeFileSync(copy, bytes, { mode: 0o600 });
     return copy;
   } catch {
-    // An unreadable file or a read-only home is no reason to stop: a loss is then named as having no copy.
+    // An unreadable file or a read-only home must not stop the loop. If the file is lost, the report says so.
     return undefined;
   }
 }
 
 export type Candidates = Record<"sensitive" | "ordinary", string[]>;
 
-/** The files that a snapshot names itself. */
+/** The ignored and withheld files that a snapshot lists by name. */
 export function listedFiles({ ignored, withheld }: Snapshot): Candidates {
   const files = ignored.filter((path) => !path.endsWith("/"));
   return {
@@ -58,7 +58,7 @@ async function uncommittedIn(root: string, folder: string): Promise<string[]> {
   return records(status ?? "").map((record) => join(folder, record.slice(3)));
 }
 
-/** Those, and the files inside the folders, submodules and nested repositories that it names. */
+/** The listed files, and the files inside the snapshot's folders, submodules and nested repositories. */
 export async function allFiles(root: string, now: Snapshot, assumeUnchanged: string[]): Promise<Candidates> {
   const folders = [...now.ignored, ...now.withheld]
     .filter((path) => path.endsWith("/") && !isGenerated(`${path}file`))

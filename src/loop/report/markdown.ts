@@ -9,7 +9,7 @@ const plain = (text: string): string =>
     .replace(/^(\d+)([.)] )/, "$1\\$2")
     .replace(/(?<!\w)@(?=\w)|#(?=\d)/g, "$&&#8203;");
 
-/** In a fence that is longer than any run of backticks in it. */
+/** Puts text in a code fence that is longer than any run of backticks in the text. */
 function fenced(text: string): string {
   const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
   return `${fence}diff\n${text}\n${fence}`;

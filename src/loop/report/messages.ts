@@ -13,7 +13,7 @@ import { activityOf, movesOf, phaseOf, type Snapshot, statusOf } from "./status.
 
 export const HOW_TO_PAUSE = " (/loop_pause pauses)";
 
-/** What may be done with a background loop's branch. */
+/** The commands that land or push a finished background loop's branch. */
 function endingsOf({ value, context }: Snapshot): Next[] {
   const { name: loop, base } = context.task.background ?? {};
   if (!loop || phaseOf(value) !== "done") return [];

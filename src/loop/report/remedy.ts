@@ -2,10 +2,10 @@ import type { Exit } from "../../chart/explain.ts";
 import type { LoopContext, Reason } from "../context.ts";
 import { isBudgetSpent } from "../guards.ts";
 
-/** After these the agent would do the same again, unless it is told something new. */
+/** After these pauses the agent would fail in the same way again, unless it gets a hint. */
 const NEED_A_HINT: Reason["code"][] = ["blocked", "attempts", "oscillation", "stalled", "permission"];
 
-/** What helps with a pause more than a resume does. */
+/** The command that helps more with this pause than a plain resume. */
 function remedyOf(context: LoopContext): Partial<Exit> | undefined {
   const code = context.pause.reason?.code;
   if (!code) return undefined;
@@ -16,7 +16,7 @@ function remedyOf(context: LoopContext): Partial<Exit> | undefined {
   return code === "finding" ? { event: "approve" } : undefined;
 }
 
-/** The chart's ways out, in its order, but for the one that helps with this pause. */
+/** The commands in the chart's order, with the one that helps with this pause moved to the front. */
 export function helpfulFirst(context: LoopContext, exits: Exit[]): Exit[] {
   const remedy = exits.some(({ event }) => event === "resume") ? remedyOf(context) : undefined;
   const helps = exits.find(({ event, unmet }) => event === remedy?.event && unmet.length === 0);

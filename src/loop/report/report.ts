@@ -11,17 +11,17 @@ import { describeSpending, flagsOf, judgedTipOf, type LoopContext, stepNumber } 
 import { isFinished, type Step } from "../plan/steps.ts";
 import { describeFlags, describeStep, hasEnded, phaseOf, type Snapshot } from "./status.ts";
 
-/** All that a loop has to say of its work. The terminal, the chat, markdown and the page each lay this out. */
+/** A loop's report, as data. The terminal, the chat, a pull request and the page each format it. */
 export interface Report {
   headline: string;
-  /** These two must be read first. The flags are the open ones. */
+  /** The open flags and the caveats. The user should read these first. */
   flags: ReturnType<typeof flagsOf>;
   caveats: string[];
   goal: string;
   steps: { step: Step; facts: string[] }[];
   /** The final checks, and then what the experiments beside them showed. */
   final: { outcome: keyof typeof FINAL; lines: string[] };
-  /** How it ended, and what it ran on. */
+  /** Lines on how the loop ended, and on the commit and branch that it started from. */
   results: string[];
   cost: string;
 }
@@ -48,7 +48,7 @@ const caveatsOfStep = ({ status, caveats }: Step): string[] =>
 /** All that was lost, skipped, accepted, refused or not verified. */
 function caveatsOf({ value, context }: Snapshot): string[] {
   const { plan, final, later, refusals, workspace } = context;
-  // Until the end, that a step is still to come is no caveat.
+  // An unfinished step is a caveat only once the loop has ended.
   const ofSteps = plan.steps.flatMap((step, index) =>
     (isFinished(step) || hasEnded(phaseOf(value)) ? caveatsOfStep(step) : []).map((text) => ({
       text,
@@ -97,7 +97,7 @@ function finalOf(snapshot: Snapshot): Report["final"] {
   return { outcome, lines: [FINAL[outcome], ...evidence, ...survived] };
 }
 
-/** A loop from before `uncommitted` was kept knows only that a step was open. */
+/** A loop that was migrated from state format 1 has no list of uncommitted files. */
 function describeLeft({ step, workspace: { uncommitted } }: LoopContext): string | false {
   if (uncommitted.length > 0) return `Left as they are, uncommitted: ${some(uncommitted, 30)}`;
   return step.progress !== "closed" && "The files of the current step are left as they are, uncommitted.";
@@ -151,7 +151,7 @@ async function reportOfBranch(snapshot: Snapshot, { repository, background }: Wo
   return { ...report, caveats: [caveat, ...report.caveats], final: { outcome: "outdated", lines: [FINAL.outdated] } };
 }
 
-/** For a report that may leave the machine. */
+/** The report with secrets masked, for when it may leave the machine. */
 export const maskedReport = async (snapshot: Snapshot, workspace: Workspace): Promise<Report> =>
   JSON.parse(await maskedJson(await reportOfBranch(snapshot, workspace), workspace));
 

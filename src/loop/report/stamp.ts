@@ -4,8 +4,8 @@ import { flagsOf, stepNumber } from "../context.ts";
 import { phaseOf, type Snapshot, tagsOf } from "./status.ts";
 
 /**
- * Names the state that a user decides on. It stays the same while a loop runs one step, and over a hint or a new
- * budget, so that a command is refused only if it would now mean something else.
+ * A hash of the state that the user saw on the page. It stays the same during a step, and after a hint or a new budget.
+ * So a command is refused only if it would now mean something else.
  */
 export function stampOf(snapshot: Snapshot | undefined): string {
   if (!snapshot) return "none";

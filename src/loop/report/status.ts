@@ -21,10 +21,10 @@ import { guards } from "../guards.ts";
 import type { Step } from "../plan/steps.ts";
 import { helpfulFirst } from "./remedy.ts";
 
-/** Of the state file's format. */
+/** The version of the state file's format. */
 export const VERSION = 2;
 
-/** Where a loop is: all that a snapshot needs to be understood. */
+/** A loop's state in its chart, and its context. */
 export interface Snapshot {
   value: StateValue;
   context: LoopContext;
@@ -44,10 +44,10 @@ export const PHASES = [
 ] as const;
 export type Phase = (typeof PHASES)[number];
 
-/** The public face of a loop: the state file less its snapshot. */
+/** The documented part of the state file: everything but its snapshot. */
 export interface Status {
   version: typeof VERSION;
-  /** Of a background loop. */
+  /** The name of a background loop. */
   name?: string;
   goal: string;
   phase: Phase;
@@ -56,7 +56,7 @@ export interface Status {
   questions?: string[];
   step: number;
   steps: Step[];
-  /** The open ones. */
+  /** The flags that the user has not accepted yet. */
   flags: ReturnType<typeof flagsOf>;
   mutants?: Mutants;
   budget: {
@@ -125,7 +125,7 @@ export const attemptOf = ({ value, context }: Snapshot): number =>
 export const activityOf = (value: StateValue): string =>
   activeStates(plainChart, value).find(({ description }) => description)?.description ?? "";
 
-/** Why a command is not taken, by the guard that is in its way. */
+/** Why a command is refused, by the name of the guard that refuses it. */
 const WHY_NOT: Record<string, string> = {
   approved: "the plan is not approved yet",
   steps_left: "no step is left",
@@ -133,14 +133,14 @@ const WHY_NOT: Record<string, string> = {
   acceptable: "this pause has nothing to accept",
 };
 
-/** The user's ways out of this state, the one that helps first. One that is shut has the reason, in plain words. */
+/** The user's commands in this state, with the most helpful first. A refused command has its reason in `unmet`. */
 export const exitsOf = ({ value, context }: Snapshot): Exit[] =>
   helpfulFirst(
     context,
     explain(plainChart, value, (guard, type) => testWith(guards, context, { type } as Event)(guard)),
   )
     .filter(({ command, unmet }) => command && !unmet.includes("flags_open"))
-    // Of two ways for one command, only the open one is of interest.
+    // If a command has two transitions, the refused one is left out.
     .filter(
       ({ event, unmet }, _, all) =>
         unmet.length === 0 || !all.some((each) => each.event === event && each.unmet.length === 0),
@@ -169,7 +169,7 @@ export const movesOf = (snapshot: Snapshot): Next[] =>
     unmet.length === 0 && description ? { command: event, args: USAGE[event], purpose: description } : [],
   );
 
-/** A line for each way out that its guard keeps shut. */
+/** A line for each command that a guard refuses now. */
 const barsOf = (snapshot: Snapshot): string[] =>
   exitsOf(snapshot)
     .filter(({ unmet, description }) => unmet.length > 0 && description)
@@ -188,7 +188,7 @@ export function stepFacts({ status, attempts, commit }: Step): string {
 export const describeStep = (step: Step, index: number): string =>
   `${MARKS[step.status]} ${index + 1}. ${oneLine(step.title)}${stepFacts(step)}`;
 
-/** Of one step's flags a report shows this many. */
+/** The most flags that a report shows for one step. */
 const MAX_FLAGS = 20;
 
 /** The open flags, with the old and the new lines, and what the agent said about each step that has any. */

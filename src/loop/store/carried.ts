@@ -11,13 +11,13 @@ import { type LoopContext, patched } from "../context.ts";
 import { Plan, Step } from "../plan/steps.ts";
 import { writePlan } from "../plan/write.ts";
 
-// A loop can go on in another clone, on another machine. Its commits travel by git, and this is all the rest that it
-// needs. It is stored: give a new field a default, and change no old one.
+// A fleet's loop can continue on another machine. Its commits travel by git, and the rest of its state travels in this
+// form. The form is stored: give a new field a default, and change no old one.
 
 export const Progress = z.object({
   id: z.string().regex(/^[\w-]+$/),
   plan: Plan.extend({ steps: z.array(Step), approved: z.boolean(), signedOff: z.array(z.string()).default([]) }),
-  /** Its text, where that is in no commit. */
+  /** The text of ARCHITECTURE.md, if that file is not committed. */
   architecture: z.string().optional(),
   spent: Spent,
   oldTests: z.array(OldTest.extend({ step: z.number(), tree: z.string() })),
@@ -26,13 +26,13 @@ export const Progress = z.object({
 });
 export type Progress = z.output<typeof Progress>;
 
-/** What a loop begins with, when it is one of many that share hints and a budget. */
+/** What a fleet's loop starts with. The loops of one run share their hints and their budget. */
 export const Carried = z.object({
   hints: z.array(z.string()),
   limits: Override.optional(),
   others: Spent,
   progress: Progress.optional(),
-  /** The last commit of its branch, and the one before its first step with that one's tree. */
+  /** The pushed tip of the branch, the commit before the first step, and that commit's tree. */
   pushed: z.object({ tip: z.string(), start: z.string(), origin: z.string() }).optional(),
 });
 export type Carried = z.output<typeof Carried>;
@@ -56,7 +56,7 @@ export function progressOf(context: LoopContext, { dir, repository, record }: Wo
   });
 }
 
-/** Writes the files that the loop had, before it is opened and protects them. */
+/** Writes the plan and ARCHITECTURE.md. This must happen before the loop opens and protects these files. */
 export function bringFiles(dir: string, { plan, architecture }: Progress): void {
   if (architecture && !existsSync(join(dir, FILES.architecture)))
     writeText(join(dir, FILES.architecture), architecture);
@@ -64,7 +64,7 @@ export function bringFiles(dir: string, { plan, architecture }: Progress): void 
   if (steps.length > 0) writeText(join(dir, FILES.plan), writePlan({ ...plan, steps }));
 }
 
-/** A new loop's context, with what it carries. Its baseline is taken again, on the pushed steps. */
+/** Adds the carried state to a new loop's context. The baseline is taken again, on the pushed steps. */
 export function withCarried(context: LoopContext, { hints, limits, others, progress, pushed }: Carried): LoopContext {
   const joined = patched(context, {
     task: { hints },

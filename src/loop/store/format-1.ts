@@ -108,7 +108,7 @@ function verdictOf(
   return { ...verdict, ...(stage && { stage }), faults, acceptable };
 }
 
-/** With no step open, nothing uncommitted was the agent's. With one, an absent `pausedAt` meant that it was not noted. */
+/** With no open step, all changes were the user's. With an open step and no `pausedAt`, the owner is unknown. */
 function ownerOf({ work, pausedAt, head }: Context, isResting: boolean): WorkspaceState["owner"] {
   if (!work) return { is: "user", tree: head ?? "", at: 0 };
   if (pausedAt) return { is: "user", tree: pausedAt, at: 0 };

@@ -5,7 +5,7 @@ import { inStore } from "../../base/files.ts";
 export interface Failure {
   attempt: number;
   headline?: string;
-  /** The first few, of `count`. An attempt that was blocked or cut short has none. */
+  /** The first few of `count` findings. An attempt that was blocked or cut short has none. */
   faults: { source: string; name: string; file?: string; line?: number; message: string; old?: string; new?: string }[];
   count: number;
   /** The path of the check's whole output, from the project. */
@@ -19,7 +19,7 @@ export interface Entry {
   event: string;
   /** The active states, outermost first. */
   states: string[];
-  /** The transitions taken, through states that last no time too. */
+  /** The transitions that were taken, including those through states that last no time. */
   moves: [from: string, to: string][];
   /** For each move, the guard of its transition in words, or "". */
   guards?: string[];
@@ -31,15 +31,15 @@ export interface Entry {
   /** A pause's code, an actor's outcome, or a tool's name. */
   detail?: string;
   failure?: Failure;
-  /** Why the loop has just come to pause, or to give a step up. */
+  /** Why the loop has just paused, or given up a step. */
   reason?: string;
-  /** A commit that the loop has just made. `step` is the one that it holds, or that it goes back to before. */
+  /** A commit that the loop has just made. `step` is the committed step, or the first step that a revert undoes. */
   commit?: { is: "step" | "backup" | "revert"; id: string; step?: number };
 }
 
 /** Each loop has a journal of its own, in the store. */
 export const journalPath = (loop: string): string[] => ["loops", loop, "journal.jsonl"];
 
-/** Each entry begins its own line, so that one which was torn by a crash spoils no other. */
+/** Each entry starts with a line break, so an entry that a crash has cut off does not damage the next. */
 export const appendJournal = (dir: string, loop: string, entry: Entry): void =>
   appendFileSync(inStore(dir, ...journalPath(loop)), `\n${JSON.stringify(entry)}`);

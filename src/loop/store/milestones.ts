@@ -4,7 +4,7 @@ import { headline } from "../../verify/verdict.ts";
 import { type LoopContext, stepNumber } from "../context.ts";
 import type { Entry, Failure } from "./journal.ts";
 
-// What the journal keeps of an event, and the state file soon forgets.
+// Failures, reasons and commits for the journal. The state file keeps only the latest of these.
 
 const MAX_REASON = 4000;
 

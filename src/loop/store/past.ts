@@ -3,7 +3,7 @@ import { FILES, inStore } from "../../base/files.ts";
 import { writeText } from "../../base/write.ts";
 import { parseState, type Restored, readStateText } from "./state.ts";
 
-// A folder has one state file, so the one of a loop that has ended is kept beside its journal when the next begins.
+// A folder has one state file. When a new loop starts, the old loop's state file is copied next to its journal.
 
 const pathOf = (loop: string): string[] => ["loops", loop, "state.json"];
 

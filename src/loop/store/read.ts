@@ -7,7 +7,7 @@ import { phaseOf, type Snapshot, tagsOf } from "../report/status.ts";
 import { AT_REST, parseState, readStateText } from "./state.ts";
 import { isResting } from "./store.ts";
 
-/** A loop that no process runs, as the next OpenCode will find it. */
+/** The state of a loop whose process has died, as the next OpenCode will restore it. */
 export function asAbandoned(stored: Snapshot): Snapshot {
   const { value, context } = stored;
   if (isResting(stored)) return stored;

@@ -44,7 +44,7 @@ export interface Restored extends Snapshot {
 export const newLoopId = (): string =>
   `${new Date().toISOString().replace(/\D/g, "").slice(0, 14)}-${randomUUID().slice(0, 6)}`;
 
-/** A snapshot that cannot be used leaves the public fields. Nobody knows then whose the uncommitted changes are. */
+/** Rebuilds a loop from the documented fields, if its snapshot is unusable. Uncommitted changes get no known owner. */
 function rebuild({ goal, phase, reason, steps, budget }: Stored, text: string): Pick<Restored, "context" | "keepAt"> {
   const { actionsCount: actions, estimatedCostUsd: costUsd, tokens, ...override } = budget;
   const id = `rebuilt-${createHash("sha256").update(text).digest("hex").slice(0, 12)}`;
@@ -83,7 +83,7 @@ export const AT_REST: Partial<Record<Phase, StateValue>> = {
   stopped: { ended: "stopped" },
 };
 
-/** Under another chart a stop stays a stop, and any other state that is not at rest becomes a pause. */
+/** The state to restore. If the chart has changed, a stop stays a stop, and any other running state becomes a pause. */
 function stateOf({ phase, snapshot: { value, chart: hash } }: Stored, context: LoopContext): StateValue {
   const chart = chartWith(context.task.stages);
   if (value && hash === chart.hash && isState(value, chart.root) && phaseOf(value) === phase) return value;

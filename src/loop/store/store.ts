@@ -13,12 +13,12 @@ const RESTING = ["waiting", "ended"];
 
 export const isResting = ({ value }: Snapshot): boolean => tagsOf(value).some((tag) => RESTING.includes(tag));
 
-/** Makes the state file follow a loop. It holds the lock while the loop runs or the file lags behind. */
+/** Saves a loop to its state file. It holds the lock while the loop runs, or has unsaved changes. */
 export class Store {
   private release?: () => void;
-  /** The file as this process would spell it, so that one that only looks writes nothing. */
+  /** The state as this process would write it. A process that only reads a loop thus never writes the file. */
   private stored?: string;
-  /** All who ask for a save during one transition share it. */
+  /** All calls of `save` during one transition share this one write. */
   private nextSave?: Promise<void>;
   private laterSave?: Promise<void>;
 
@@ -60,7 +60,7 @@ export class Store {
     this.release = undefined;
   }
 
-  /** Resolves once the file holds this moment or a later one. */
+  /** Resolves once the file has the current state, or a later one. */
   save(): Promise<void> {
     this.nextSave ??= Promise.resolve().then(() => {
       this.nextSave = undefined;
@@ -80,7 +80,7 @@ export class Store {
 
   private write(): void {
     const snapshot = this.current();
-    // An actor that this process has let go of speaks for the loop no longer.
+    // After this process has closed the loop, it must not write the file.
     if (snapshot.status === "stopped") return;
     const text = stateText(snapshot);
     if (text !== this.stored) {

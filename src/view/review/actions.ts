@@ -22,26 +22,26 @@ interface Outcome {
   failed: boolean;
 }
 
-/** `send`, for the loops of the page's project. It settles when that command has ended, which may take hours. */
+/** `send` for the loops of the page's project. It resolves when the command has ended, which may take hours. */
 export type Send = (loop: Omit<Where, "dir">, command: Command) => Promise<Reply>;
 
-/** The command that the page gave a loop last. It has no outcome while it runs. */
+/** The last command that the page sent to a loop. It has no outcome while it runs. */
 export interface Given extends Partial<Outcome> {
   action: Order["action"];
-  /** It has not moved the loop yet, so no other is taken. */
+  /** The command has not changed the loop's state yet, so a second command is refused. */
   isPending: boolean;
 }
 
 interface Job {
   order: Order;
-  /** The state that it was given in; once it has ended, the one that it left. */
+  /** The loop's state when the command was sent. After the command has ended, the state that it left. */
   place?: string;
   outcome?: Outcome;
 }
 
 const placeOf = ({ snapshot, background }: Target): string => `${stampOf(snapshot)} ${background?.ticket.state}`;
 
-/** The commands that are given from the page. */
+/** Runs the commands that the page's buttons send. */
 export class Actions {
   private readonly jobs = new Map<string, Job>();
 
@@ -50,7 +50,7 @@ export class Actions {
     private readonly find: (name: string) => Target,
   ) {}
 
-  /** Refuses, or begins. */
+  /** Starts the command, or throws if the loop does not offer it now. */
   give(order: Order): void {
     const { name, action, shown } = order;
     const target = this.find(name);
@@ -71,7 +71,7 @@ export class Actions {
       });
   }
 
-  /** An outcome is told until the loop moves on from where it was first read. */
+  /** The page shows a command's outcome until the loop's state changes again. */
   lastOf(name: string, target: Target): Given | undefined {
     const job = this.jobs.get(name);
     if (!job) return undefined;

@@ -11,7 +11,7 @@ export interface Offer {
   action: Action;
   label: string;
   description: string;
-  /** What the user must give with it. */
+  /** The text that the user must enter for this action. */
   takes?: "hint" | "limits";
   /** The action takes work away or ends the loop, so the page asks first. */
   needsConsent?: boolean;

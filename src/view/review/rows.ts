@@ -13,7 +13,7 @@ import { fileOf, homeOf, ticketNames } from "../../tickets/store.ts";
 
 const GROUPS = ["needs you", "under way", "past"] as const;
 
-/** A loop in the list of all. */
+/** One row of the page's list of loops. */
 export interface Row extends Pick<Listed, "name" | "branch" | "base" | "note"> {
   title: string;
   /** Its phase, or else what its ticket is doing. */
@@ -24,7 +24,7 @@ export interface Row extends Pick<Listed, "name" | "branch" | "base" | "note"> {
   committed: number;
   steps: number;
   costUsd: number;
-  /** When it last did something. */
+  /** When the loop last did something. */
   at: number;
 }
 
@@ -90,11 +90,11 @@ export function rowOf(target: Target): Row {
   };
 }
 
-/** The list of a repository's loops. It is asked for twice a second, so one that cannot change is read once. */
+/** The page asks for the list twice a second. A loop that has ended cannot change, so its row is cached. */
 export class Rows {
   private readonly settled = new Map<string, Row>();
 
-  /** Those that need the user come first, and of each group the latest. */
+  /** Loops that need the user come first. Within a group, the most recent loop comes first. */
   all(checkout: Repository): Row[] {
     const present = presentLoops(checkout);
     const past = othersThan(checkout, present).flatMap((entry) => this.row(entry.name, () => pastLoop(entry)));
