@@ -14,7 +14,7 @@ import { isOver } from "../tickets/context.ts";
 import { requireCheckout } from "../tickets/create.ts";
 import { readTicketFiles } from "../tickets/files.ts";
 import { describeTicket } from "../tickets/messages.ts";
-import { type Entry, enqueue, runQueue } from "../tickets/queue.ts";
+import { enqueue, type QueueEntry, runQueue } from "../tickets/queue.ts";
 import { loopOf, ticketNames } from "../tickets/store.ts";
 import { backgroundOf } from "../workspace/background.ts";
 import { Board } from "./board.ts";
@@ -24,7 +24,7 @@ import { askAboutPlan, isAttended, say } from "./terminal.ts";
 import { interruptible, requireUser } from "./user.ts";
 
 /** The limits hold for all tickets together, with what they spent in earlier runs. One that is left out is off. */
-function budgetOf(checkout: Repository, entries: Entry[], { maxCost, maxActions }: Options): Spending {
+function budgetOf(checkout: Repository, entries: QueueEntry[], { maxCost, maxActions }: Options): Spending {
   if (!(maxCost ?? maxActions)) return {};
   const loops = entries.flatMap((entry) =>
     "ticket" in entry ? { name: entry.name, loop: loopOf(checkout, entry.ticket) } : [],
@@ -48,7 +48,7 @@ const asksAboutPlans = (board: Board): User => ({
 });
 
 /** All that the user must know of a ticket, beyond its line. */
-function describeEnd(checkout: Repository, entry: Entry): Message {
+function describeEnd(checkout: Repository, entry: QueueEntry): Message {
   if ("problem" in entry) return { text: entry.problem };
   const loop = isOver(entry.ticket) || entry.ticket.obstacle ? undefined : loopOf(checkout, entry.ticket);
   return entry.ticket.landed && entry.ticket.notes.length + entry.ticket.remarks.length === 0
@@ -56,7 +56,7 @@ function describeEnd(checkout: Repository, entry: Entry): Message {
     : joined(describeTicket(entry.ticket), loop && !isClear(loop) && describeRest(loop));
 }
 
-function conclude(checkout: Repository, ends: Entry[], json: boolean | undefined): number {
+function conclude(checkout: Repository, ends: QueueEntry[], json: boolean | undefined): number {
   const outcomes = ends.map((entry) => ("problem" in entry ? "refused" : outcomeOfTicket(checkout, entry.ticket)));
   for (const [index, entry] of ends.entries()) {
     const said = describeEnd(checkout, entry);

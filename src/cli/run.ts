@@ -5,14 +5,14 @@ import { Problem } from "../base/problem.ts";
 import { readConfig } from "../config/config.ts";
 import { readPlanFile } from "../loop/plan/read/file.ts";
 import type { ParsedPlan } from "../loop/plan/steps.ts";
-import { createTicket, type Order, requireCheckout } from "../tickets/create.ts";
+import { createTicket, type NewTicket, requireCheckout } from "../tickets/create.ts";
 import { give } from "./give.ts";
 import { checksOf, type Options } from "./options.ts";
 import { countsOf } from "./plan.ts";
 import { say } from "./terminal.ts";
 import { requireUser } from "./user.ts";
 
-type RunOptions = Options & Pick<Order, "name" | "branch" | "base"> & { worktree?: boolean };
+type RunOptions = Options & Pick<NewTicket, "name" | "branch" | "base"> & { worktree?: boolean };
 
 /** A tracker's labels say nothing of the goal, but its title does. */
 function withoutFrontmatter(text: string): string {
@@ -29,7 +29,7 @@ function fromText(name: string, text: string | undefined): string {
   return goal;
 }
 
-async function runInWorktree(order: Pick<Order, "goal" | "plan" | "checks">, options: RunOptions): Promise<number> {
+async function runInWorktree(order: Pick<NewTicket, "goal" | "plan" | "checks">, options: RunOptions): Promise<number> {
   const { name, branch, base } = options;
   await requireUser(options.dir);
   const checkout = await requireCheckout(options.dir);

@@ -22,7 +22,7 @@ import type { AgentModel, Host } from "../session/host.ts";
 import { mask } from "../verify/secrets.ts";
 import type { StageFile } from "../verify/stages/stage-files.ts";
 import { settingsDir } from "../workspace/background.ts";
-import { takeOver } from "../workspace/handover.ts";
+import { takeFromUser } from "../workspace/handover.ts";
 import { alreadyRunning, isLocked } from "../workspace/lock.ts";
 import { readProtected } from "../workspace/protected.ts";
 import { WorkspaceState } from "../workspace/state.ts";
@@ -114,7 +114,11 @@ export async function checkHealth(
   const { repository, loop: id, background } = workspace;
   await keepPrivate(workspace, config);
   if (last) await rememberLeft(workspace, last.workspace);
-  const { state } = await takeOver(workspace, WorkspaceState.parse({ owner: { is: "loop" }, protectedFiles }), "loop");
+  const { state } = await takeFromUser(
+    workspace,
+    WorkspaceState.parse({ owner: { is: "loop" }, protectedFiles }),
+    "loop",
+  );
   const context = LoopContext.parse({
     id,
     task: { ...start, title: titleOf(await mask(start.goal, workspace)), config, stages, background },

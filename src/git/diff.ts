@@ -3,13 +3,13 @@ import { lines } from "../base/text.ts";
 import { git, gitBytes } from "./git.ts";
 
 /** Where git's objects are read from. */
-export interface Store {
+export interface ObjectSource {
   root: string;
   signal?: AbortSignal;
 }
 
 /** A path that differs between two trees, with its blob on each side that has one. A submodule has none. */
-export interface Change {
+export interface FileChange {
   path: string;
   before?: string;
   after?: string;
@@ -22,7 +22,7 @@ const isLockfile: (path: string) => boolean = picomatch(
 
 const blobAt = (mode = "", id?: string): string | undefined => (/^:?1[02]0/.test(mode) ? id : undefined);
 
-export async function changes({ root, signal }: Store, base: string, tree: string): Promise<Change[]> {
+export async function changes({ root, signal }: ObjectSource, base: string, tree: string): Promise<FileChange[]> {
   const output = await git(root, ["diff-tree", "-r", "-z", "--no-renames", base, tree], { signal });
   return [...output.matchAll(/([^\0]+)\0([^\0]+)\0/g)].map(([, header = "", path = ""]) => {
     const [oldMode, newMode, oldId, newId] = header.split(" ");
@@ -31,7 +31,7 @@ export async function changes({ root, signal }: Store, base: string, tree: strin
 }
 
 /** The size in bytes of each blob, which git knows without reading it. */
-export async function sizes({ root, signal }: Store, ids: string[]): Promise<Map<string, number>> {
+export async function sizes({ root, signal }: ObjectSource, ids: string[]): Promise<Map<string, number>> {
   if (ids.length === 0) return new Map();
   const input = `${ids.join("\n")}\n`;
   const lines = (await git(root, ["cat-file", "--batch-check=%(objectsize)"], { input, signal })).split("\n");
@@ -39,7 +39,11 @@ export async function sizes({ root, signal }: Store, ids: string[]): Promise<Map
 }
 
 /** The text of each blob, named by id or as `tree:path`, with no BOM and no CRLF. What is not a blob is left out. */
-export async function texts({ root, signal }: Store, names: string[], maxBytes?: number): Promise<Map<string, string>> {
+export async function texts(
+  { root, signal }: ObjectSource,
+  names: string[],
+  maxBytes?: number,
+): Promise<Map<string, string>> {
   const found = new Map<string, string>();
   const asked = [...new Set(names)].filter((name) => !name.includes("\n"));
   if (asked.length === 0) return found;
@@ -58,7 +62,7 @@ export async function texts({ root, signal }: Store, names: string[], maxBytes?:
 /** git's own test for a binary file. Unlike git, this ignores .gitattributes. */
 export const isBinary = (text: string): boolean => text.slice(0, 8000).includes("\0");
 
-export const blobsOf = (changed: Change[]): string[] =>
+export const blobsOf = (changed: FileChange[]): string[] =>
   changed.flatMap(({ before, after }) => [before, after]).filter((id) => id !== undefined);
 
 /** Files larger than this are named in a patch, and not read. */

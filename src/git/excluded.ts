@@ -31,7 +31,7 @@ export const isLitter: (path: string) => boolean = picomatch(
 );
 
 /** Untracked paths whose owner is known. An entry that ends with a slash means the whole folder. */
-export interface Owned {
+export interface UntrackedOwners {
   checkOutput: ReadonlySet<string>;
   /** What was ignored or withheld when the step began. */
   userOwnedPaths: ReadonlySet<string>;
@@ -51,7 +51,7 @@ export const entryFor = (path: string, entries: ReadonlySet<string>): string | u
  * Decides whether an untracked file stays out of backups, diffs, commits and rollbacks. The report names a `withheld`
  * file to the user. It does not name caches and other litter.
  */
-export function exclusion(root: string, path: string, owned: Owned): { withheld?: string } | undefined {
+export function exclusion(root: string, path: string, owned: UntrackedOwners): { withheld?: string } | undefined {
   const isWritten = owned.written.has(path);
   if (isLitter(path) || owned.private.has(path) || (!isWritten && entryFor(path, owned.checkOutput))) return {};
   const userOwned = isWritten ? undefined : entryFor(path, owned.userOwnedPaths);

@@ -1,10 +1,10 @@
 import { lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path/posix";
 import type { Repository } from "./repository.ts";
-import { differences, type Entry, isAbsent, type TreeChange } from "./trees.ts";
+import { differences, isAbsent, type TreeChange, type TreeEntry } from "./trees.ts";
 import { withIndex, zeroed } from "./worktree.ts";
 
-const isSubmodule = ({ mode }: Entry): boolean => mode === "160000";
+const isSubmodule = ({ mode }: TreeEntry): boolean => mode === "160000";
 
 /** Whether writing to this path would replace a file or folder, or a file is where one of its folders must go. */
 function isTaken(root: string, path: string): boolean {
@@ -32,7 +32,7 @@ function remove(root: string, path: string): void {
  * Changes the files from the tree `from` to the tree `to`. It touches only the paths that differ. It never touches a
  * submodule, or overwrites a file that `from` lacks, such as an ignored file.
  */
-export async function restore(repository: Repository, { from, to }: TreeChange): Promise<void> {
+export async function updateFiles(repository: Repository, { from, to }: TreeChange): Promise<void> {
   const { root } = repository;
   const changes = [...(await differences(repository, from, to))].filter(([, sides]) => !sides.some(isSubmodule));
   for (const [path, [, wanted]] of changes) if (isAbsent(wanted)) remove(root, path);

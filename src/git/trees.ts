@@ -5,7 +5,7 @@ import { git, gitBytes } from "./git.ts";
 import type { Repository } from "./repository.ts";
 import { withIndex, zeroed } from "./worktree.ts";
 
-export interface Entry {
+export interface TreeEntry {
   mode: string;
   blob: string;
 }
@@ -15,14 +15,14 @@ export interface TreeChange {
   to: string;
 }
 
-export const isAbsent = ({ mode }: Entry): boolean => mode === "000000";
+export const isAbsent = ({ mode }: TreeEntry): boolean => mode === "000000";
 
 /** For each path that differs between two trees, its entry in each. */
 export async function differences(
   { root }: Repository,
   from: string,
   to: string,
-): Promise<Map<string, [Entry, Entry]>> {
+): Promise<Map<string, [TreeEntry, TreeEntry]>> {
   const output = from === to ? "" : await git(root, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
   const found = [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)];
   return new Map(
@@ -51,7 +51,12 @@ export async function treeWith(repository: Repository, tree: string, entries: st
 }
 
 /** A three-way merge of one file. In a conflict, the lines of `winner` are taken. */
-async function merged({ root }: Repository, winner: Entry, ancestor: Entry, loser: Entry): Promise<Entry> {
+async function merged(
+  { root }: Repository,
+  winner: TreeEntry,
+  ancestor: TreeEntry,
+  loser: TreeEntry,
+): Promise<TreeEntry> {
   const sides = [winner, ancestor, loser];
   if (winner.blob === loser.blob || !sides.every(({ mode }) => mode.startsWith("100"))) return winner;
   const folder = await mkdtemp(join(tmpdir(), "loopcraft-merge-"));

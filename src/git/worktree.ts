@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { union } from "../base/lists.ts";
-import { exclusion, isLitter, type Owned } from "./excluded.ts";
+import { exclusion, isLitter, type UntrackedOwners } from "./excluded.ts";
 import { fingerprintOf } from "./fingerprint.ts";
 import { git, records } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 /** The work tree as it is now, read without touching the index or HEAD. */
-export interface Snapshot {
+export interface WorkTreeFiles {
   /** Absent before the first commit. */
   head?: string;
   /** Absent when HEAD is detached. */
@@ -47,10 +47,10 @@ export async function withIndex<T>({ root, gitDir }: Repository, work: (git: InI
 const FIELDS: Record<string, number> = { "?": 1, "!": 1, "1": 8, u: 10 };
 const STATUS = "status --porcelain=v2 -z --branch --no-ahead-behind -uall --ignored=matching --no-renames".split(" ");
 
-type Lists = Omit<Snapshot, "tree" | "head" | "branch" | "fingerprint"> & Record<"update" | "unstage", string[]>;
+type Lists = Omit<WorkTreeFiles, "tree" | "head" | "branch" | "fingerprint"> & Record<"update" | "unstage", string[]>;
 
 /** Sorts one record of `git status` into the lists. */
-function sort(root: string, record: string, owned: Owned, lists: Lists): void {
+function sort(root: string, record: string, owned: UntrackedOwners, lists: Lists): void {
   const fields = record.split(" ");
   const [kind = "", change = "", submodule = "", headMode, indexMode, , , indexBlob] = fields;
   const path = fields.slice(FIELDS[kind]).join(" ");
@@ -82,7 +82,11 @@ async function fill(inIndex: InIndex, update: string[], unstage: string[]): Prom
 }
 
 /** If nothing has changed since `earlier`, git need not write its tree again. That tree must still be in the repository. */
-export async function snapshot(repository: Repository, owned: Owned, earlier?: Snapshot): Promise<Snapshot> {
+export async function snapshot(
+  repository: Repository,
+  owned: UntrackedOwners,
+  earlier?: WorkTreeFiles,
+): Promise<WorkTreeFiles> {
   const all = records(await git(repository.root, [...STATUS, "--ignore-submodules=none"]));
   const header = (name: string, none: string): string | undefined =>
     all.flatMap((line) => (line.startsWith(`# branch.${name} `) ? line.split(" ")[2] : [])).find((it) => it !== none);

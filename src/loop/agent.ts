@@ -7,7 +7,7 @@ import { AGENT_MARK } from "../git/commits.ts";
 import { mask } from "../verify/secrets.ts";
 import { protectedText } from "../workspace/protected.ts";
 import { isPush } from "../workspace/pushes.ts";
-import type { Report } from "./context.ts";
+import type { AgentReport } from "./context.ts";
 import type { Loop } from "./loop.ts";
 import { flawOfDraft } from "./plan/flaws.ts";
 import { type Plan, tidy } from "./plan/steps.ts";
@@ -109,7 +109,7 @@ export async function submitPlan(loop: Loop, draft: Plan): Promise<string> {
   return prompts("receipt", { what: "plan", flaw });
 }
 
-export async function submitReport(loop: Loop, { status, summary }: Report): Promise<string> {
+export async function submitReport(loop: Loop, { status, summary }: AgentReport): Promise<string> {
   const { prompts, workspace } = loop.environment;
   const event = {
     type: "report",

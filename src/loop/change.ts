@@ -33,7 +33,7 @@ export const checkPlanOf = (context: LoopContext): CheckPlan => ({
 });
 
 /** The commands whose scripts the inspector guards. */
-export const commandsOf = ({ baseline, step, task }: LoopContext): string[] =>
+export const guardedCommands = ({ baseline, step, task }: LoopContext): string[] =>
   union(
     [...baseline.checks, ...step.checks].map(({ command }) => command),
     task.stages.flatMap(({ run }) => run ?? []),
@@ -72,7 +72,7 @@ function changeOfStep(context: LoopContext): Change {
       origin,
       failed: step.failed,
       complaints: step.complaints,
-      commands: [...commandsOf(context), ...own],
+      commands: [...guardedCommands(context), ...own],
       unreachable,
       hidden,
       refusingHook: step.hook?.refusing,

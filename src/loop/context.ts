@@ -143,11 +143,11 @@ export const NO_WORK: Work = {
   ...Work.parse({}),
 };
 
-export const Report = z.object({ status: z.enum(["done", "blocked"]), summary: z.string() });
-export type Report = z.output<typeof Report>;
+export const AgentReport = z.object({ status: z.enum(["done", "blocked"]), summary: z.string() });
+export type AgentReport = z.output<typeof AgentReport>;
 
 const Turn = z.object({
-  report: Report.optional(),
+  report: AgentReport.optional(),
   /** Open permissions and questions, by id. */
   questions: z.record(z.string(), z.string()).default({}),
 });

@@ -3,7 +3,7 @@ import { Override, Spent, type Usage } from "../session/budget.ts";
 import type { AgentModel, Ending } from "../session/host.ts";
 import type { Results } from "../verify/evidence.ts";
 import type { Verdict } from "../verify/verdict.ts";
-import type { LoopContext, Patch, Report } from "./context.ts";
+import type { AgentReport, LoopContext, Patch } from "./context.ts";
 import type { LaterVerdict } from "./later.ts";
 import { type Plan, Step } from "./plan/steps.ts";
 
@@ -68,7 +68,7 @@ export type LoopEvent =
   | { type: "asked"; id: string; text: string }
   | { type: "answered" | "refused"; id: string }
   | { type: "plan"; plan: Plan }
-  | { type: "report"; report: Report };
+  | { type: "report"; report: AgentReport };
 
 type Fields<Each> = (Each extends unknown ? (fields: Omit<Each, "type">) => void : never) extends (
   fields: infer All,

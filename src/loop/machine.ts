@@ -7,7 +7,7 @@ import { collectStep, collectWhole } from "./actors/collecting.ts";
 import { beginMerge, commitStep } from "./actors/committing.ts";
 import { runOneStage } from "./actors/judging.ts";
 import { backUp, recordChat, takeOver, takeOverForChat } from "./actors/owning.ts";
-import { propose, readApproved, readDraft, survey } from "./actors/planning.ts";
+import { findEdits, propose, readApproved, readDraft } from "./actors/planning.ts";
 import { closeWorkspace, finishWorkspace, recordWorkspace } from "./actors/recording.ts";
 import { abandonRepair, discardStep, goBack } from "./actors/rollback.ts";
 import { ask, awaitChat, awaitTurn } from "./actors/turns.ts";
@@ -26,7 +26,7 @@ export const ACTORS: Record<string, LoopActor> = {
   read_draft: readDraft,
   propose,
   read_approved: readApproved,
-  survey,
+  find_edits: findEdits,
   take_over: takeOver,
   take_over_for_chat: takeOverForChat,
   back_up: backUp,

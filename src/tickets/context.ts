@@ -82,7 +82,7 @@ export interface Ticket extends TicketContext {
 export const isOver = ({ state }: Ticket): boolean => state === "landed" || state === "dropped";
 
 /** What an actor of the ticket's chart returns. `why` tells the user what is in the way. */
-export interface Outcome<Name extends string = string> {
+export interface TicketResult<Name extends string = string> {
   outcome: Name;
   patch?: Partial<TicketContext>;
   why?: Message | string;

@@ -16,7 +16,7 @@ import { isOver, type Ticket, TicketContext } from "./context.ts";
 import { nameOfGoal, requireName } from "./names.ts";
 import { folderOf, readTicket, ticketNames, writeTicket } from "./store.ts";
 
-export type Order = Pick<Ticket, "goal"> &
+export type NewTicket = Pick<Ticket, "goal"> &
   Partial<Pick<Ticket, "name" | "branch" | "base" | "plan" | "checks" | "after" | "carried">>;
 
 /** A folder for this project in the user's data home. Inside the checkout, test runners would find its files. */
@@ -60,7 +60,7 @@ async function requireFree(repository: Repository, branch: string, others: Ticke
 }
 
 /** Stores a ticket for each order, or returns a Problem in its place. The worktrees are made later. */
-export async function createTickets(repository: Repository, orders: Order[]): Promise<(Ticket | Problem)[]> {
+export async function createTickets(repository: Repository, orders: NewTicket[]): Promise<(Ticket | Problem)[]> {
   // A mistake in a stage's file is refused before any worktree is set up.
   readStageFiles(repository.dir);
   return withLock([folderOf(repository)], async () => {
@@ -81,7 +81,7 @@ export async function createTickets(repository: Repository, orders: Order[]): Pr
   });
 }
 
-async function create(repository: Repository, order: Order, known: Ticket[], branches: string[]): Promise<Ticket> {
+async function create(repository: Repository, order: NewTicket, known: Ticket[], branches: string[]): Promise<Ticket> {
   requireGoal(order.goal);
   // Some file systems cannot tell letter case apart.
   const named = (name: string): Ticket | undefined =>
@@ -117,7 +117,7 @@ async function create(repository: Repository, order: Order, known: Ticket[], bra
   return ticket;
 }
 
-export async function createTicket(repository: Repository, order: Order): Promise<Ticket> {
+export async function createTicket(repository: Repository, order: NewTicket): Promise<Ticket> {
   const [ticket] = await createTickets(repository, [order]);
   if (!ticket || ticket instanceof Problem) throw ticket;
   return ticket;

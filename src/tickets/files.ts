@@ -7,7 +7,7 @@ import { Problem, unknown } from "../base/problem.ts";
 import { parseTyped } from "../base/schema.ts";
 import { readFrontmatter } from "../chart/frontmatter.ts";
 import { readPlanFile } from "../loop/plan/read/file.ts";
-import type { Order } from "./create.ts";
+import type { NewTicket } from "./create.ts";
 import { nameOfFile } from "./names.ts";
 
 const MAX_TICKETS = 2000;
@@ -19,9 +19,9 @@ const Head = z.object({
 });
 
 /** A ticket's file, with either its order or its problem. */
-export type TicketFile = { name: string; file: string; after: string[] } & ({ order: Order } | { problem: string });
+export type TicketFile = { name: string; file: string; after: string[] } & ({ order: NewTicket } | { problem: string });
 
-function readOrder(file: string, name: string): Order {
+function readOrder(file: string, name: string): NewTicket {
   const text = readTyped(file);
   if (text === undefined) throw new Problem(`There is no ticket at ${file}.`);
   if (!name) throw new Problem(`${file}: a ticket's file names its loop, so that name needs a letter or digit.`);

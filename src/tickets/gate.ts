@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { type Config, readConfig } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
-import { checkPlanOf, commandsOf, stagesOf } from "../loop/change.ts";
+import { checkPlanOf, guardedCommands, stagesOf } from "../loop/change.ts";
 import { type LoopContext, laterVerdictsOf, patched } from "../loop/context.ts";
 import type { Driver } from "../loop/driver.ts";
 import type { LaterVerdict } from "../loop/later.ts";
@@ -66,7 +66,7 @@ export function changeOfCommits({ context, tools }: TicketGate, commits: Commits
       origin: commits.base,
       failed: [],
       complaints: [],
-      commands: [...commandsOf(context), ...plan.own],
+      commands: [...guardedCommands(context), ...plan.own],
       unreachable: [],
       hidden: [],
       mayBeEmpty: true,

@@ -6,7 +6,7 @@ import { treeOf } from "../git/worktree.ts";
 import { checkoutOf, fastForward, headOf, inTheWay } from "../git/worktrees.ts";
 import { judgedTipOf } from "../loop/context.ts";
 import { isLocked } from "../workspace/lock.ts";
-import { type Outcome, stored, type TicketContext } from "./context.ts";
+import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { whyNotReady } from "./standing.ts";
 import { requireLoop } from "./worktree.ts";
 
@@ -44,7 +44,7 @@ async function isAsJudged(checkout: Repository, ticket: TicketContext, tip: stri
 export async function moveBase(
   checkout: Repository,
   ticket: TicketContext,
-): Promise<Outcome<"moved" | "stale" | "held">> {
+): Promise<TicketResult<"moved" | "stale" | "held">> {
   const { base, branch, passed } = ticket;
   const { onto, tip, commit = "" } = stored(ticket, "merge");
   if (passed?.tree !== (await treeOf(checkout, commit))) throw new Error(`the merge ${commit} has not passed the gate`);

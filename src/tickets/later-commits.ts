@@ -16,7 +16,7 @@ import { findLeaks } from "../verify/leaks.ts";
 import { findSecrets, maskAll } from "../verify/secrets.ts";
 import type { Change } from "../verify/stage.ts";
 import { describeFindings, verdictOf } from "../verify/verdict.ts";
-import { type Outcome, stored, type TicketContext } from "./context.ts";
+import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { changeOfCommits, storeVerdicts, type TicketGate } from "./gate.ts";
 import { type Lineage, lineageOf, type OwnCommit } from "./lineage.ts";
 
@@ -123,7 +123,7 @@ export async function judgeLaterCommits(
   ticket: TicketContext,
   opened: TicketGate,
   signal: AbortSignal,
-): Promise<Outcome<"judged" | "held">> {
+): Promise<TicketResult<"judged" | "held">> {
   const { tip, foundation } = stored(ticket, "surveyed");
   const { workspace } = opened.tools;
   const verdicts = standingVerdicts(opened.context, tip);

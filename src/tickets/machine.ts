@@ -6,7 +6,7 @@ import { orNothing, refusalOf } from "../base/problem.ts";
 import type { Actor, Implementations } from "../chart/compile.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Driver } from "../loop/driver.ts";
-import type { Outcome, TicketContext } from "./context.ts";
+import type { TicketContext, TicketResult } from "./context.ts";
 import { openGate } from "./gate.ts";
 import { moveBase } from "./landing.ts";
 import { judgeLaterCommits } from "./later-commits.ts";
@@ -34,7 +34,7 @@ interface Event {
   type: string;
   land?: boolean;
   includeBase?: boolean;
-  output?: Outcome;
+  output?: TicketResult;
   error?: unknown;
 }
 
@@ -46,14 +46,14 @@ export interface World {
   endTurn?: Release;
 }
 
-export type Work = (world: World, ticket: TicketContext, signal: AbortSignal) => Promise<Outcome>;
+export type TicketActor = (world: World, ticket: TicketContext, signal: AbortSignal) => Promise<TicketResult>;
 
-const noted = ({ notes }: TicketContext, more: string[]): Outcome => ({
+const noted = ({ notes }: TicketContext, more: string[]): TicketResult => ({
   outcome: "done",
   patch: { notes: union(notes, more) },
 });
 
-const ACTORS: Record<string, Work> = {
+const ACTORS: Record<string, TicketActor> = {
   find_start: ({ checkout }, ticket) => findStart(checkout, ticket),
   async set_up({ checkout, driver }, ticket, signal) {
     await setUpWorktree(checkout, ticket, await driver.readConfig(), signal);
@@ -107,7 +107,7 @@ function interrupted({ name, wants }: TicketContext): TicketContext["obstacle"] 
 
 export function ticketImplementations(
   world: World,
-  perform: (work: Work) => Actor<TicketContext>,
+  perform: (work: TicketActor) => Actor<TicketContext>,
 ): Implementations<TicketContext, Event> {
   // A guard must not throw. If the loop's state file is damaged, the next actor reports that.
   const situationOf = (ticket: TicketContext): Situation => ({

@@ -13,7 +13,7 @@ import { runnerFor } from "../verify/run-checks.ts";
 import type { Change } from "../verify/stage.ts";
 import { failingOnBase } from "../verify/stages/checks-in-copy.ts";
 import { describeFindings, verdictOn } from "../verify/verdict.ts";
-import { type Outcome, stored, type TicketContext } from "./context.ts";
+import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { changeOfCommits, type TicketGate } from "./gate.ts";
 import { requireBase } from "./worktree.ts";
 
@@ -49,7 +49,7 @@ async function alsoIn(gate: TicketGate, evidence: Evidence, other: Change, signa
 const describe = (findings: Finding[], { stage, log }: Evidence): string =>
   describeFindings(verdictOn(stage, findings, log));
 
-type Blame = Outcome<"red" | "held"> | { outcome: "excused"; caveats: string[] };
+type Blame = TicketResult<"red" | "held"> | { outcome: "excused"; caveats: string[] };
 
 /** Finds out whether the merge, the branch or the base is the cause of what a stage has found. */
 async function blame(
@@ -82,7 +82,7 @@ export async function judgeMerge(
   ticket: TicketContext,
   gate: TicketGate,
   signal: AbortSignal,
-): Promise<Outcome<"green" | "red" | "held" | "stale">> {
+): Promise<TicketResult<"green" | "red" | "held" | "stale">> {
   const { base, branch, passed } = ticket;
   const { tip, onto: surveyedBase } = stored(ticket, "surveyed");
   const onto = await requireBase(checkout, ticket);
@@ -101,7 +101,7 @@ export async function judgeMerge(
 
   const commit =
     fork === onto ? tip : await createCommit(checkout, tree, [onto, tip], `Merge branch '${branch}' into ${base}`);
-  const green = (caveats: string[]): Outcome<"green"> => ({
+  const green = (caveats: string[]): TicketResult<"green"> => ({
     outcome: "green",
     patch: {
       merge: { onto, tip, commit },

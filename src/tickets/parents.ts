@@ -4,7 +4,7 @@ import { createCommit, merge, replay } from "../git/merge.ts";
 import { isAncestor, type Repository } from "../git/repository.ts";
 import { changedPaths } from "../git/trees.ts";
 import { phaseOf } from "../loop/report/status.ts";
-import type { Outcome, Ticket, TicketContext } from "./context.ts";
+import type { Ticket, TicketContext, TicketResult } from "./context.ts";
 import { undoSetUp } from "./set-up.ts";
 import { loopOf, readTicket } from "./store.ts";
 import { requireBase, requireBranch } from "./worktree.ts";
@@ -83,7 +83,7 @@ export async function withParents(
 export async function findStart(
   checkout: Repository,
   ticket: TicketContext,
-): Promise<Outcome<"found" | "set_up" | "merged" | "held">> {
+): Promise<TicketResult<"found" | "set_up" | "merged" | "held">> {
   if (ticket.landed) return { outcome: "merged" };
   if (ticket.setUpAt) return { outcome: "set_up" };
   await undoSetUp(checkout, ticket);

@@ -11,7 +11,7 @@ import { hasEnded, isClear, phaseOf } from "../loop/report/status.ts";
 import { isResting } from "../loop/store/store.ts";
 import { noteOwnPush } from "../workspace/pushes.ts";
 import { Workspace } from "../workspace/workspace.ts";
-import { type Outcome, stored, type TicketContext } from "./context.ts";
+import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { requireRemote, targetOf } from "./remote.ts";
 import { requireLoop, requireWorktree } from "./worktree.ts";
 
@@ -77,7 +77,10 @@ export async function createPullRequest(
 }
 
 /** Pushes the commit that was judged and nothing else, never with force, and opens a pull request. */
-export async function publish(checkout: Repository, ticket: TicketContext): Promise<Outcome<"published" | "stale">> {
+export async function publish(
+  checkout: Repository,
+  ticket: TicketContext,
+): Promise<TicketResult<"published" | "stale">> {
   const { branch, base } = ticket;
   const { tip } = stored(ticket, "surveyed");
   const { worktree } = await requireWorktree(checkout, ticket);

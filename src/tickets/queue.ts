@@ -9,7 +9,7 @@ import { readTicket, writeTicket } from "./store.ts";
 import { type Handling, runTicket } from "./ticket.ts";
 
 /** A ticket of a queue, or the problem with its file. */
-export type Entry = { name: string; after: string[] } & ({ ticket: Ticket } | { problem: string });
+export type QueueEntry = { name: string; after: string[] } & ({ ticket: Ticket } | { problem: string });
 
 /** The ticket that an earlier `queue` made from this file. Once it has a worktree, only its `after` is updated. */
 async function earlier(checkout: Repository, file: TicketFile): Promise<Ticket | undefined> {
@@ -30,7 +30,7 @@ export async function enqueue(
   checkout: Repository,
   files: TicketFile[],
   shared: Pick<Ticket, "checks">,
-): Promise<Entry[]> {
+): Promise<QueueEntry[]> {
   const tickets = new Map<TicketFile, Ticket | Problem | undefined>();
   for (const file of files) tickets.set(file, await earlier(checkout, file));
   const fresh = files.flatMap((file) => ("order" in file && !tickets.get(file) ? file : []));
@@ -50,18 +50,18 @@ export async function enqueue(
 interface QueueOptions extends Handling {
   jobs: number;
   land: boolean;
-  onEnd(entry: Entry): void;
+  onEnd(entry: QueueEntry): void;
 }
 
 /** Runs each ticket as far as it can go. A ticket starts when its parents have come to rest. */
 export function runQueue(
   checkout: Repository,
-  entries: Entry[],
+  entries: QueueEntry[],
   { jobs, land, onEnd, ...handling }: QueueOptions,
-): Promise<Entry[]> {
+): Promise<QueueEntry[]> {
   const job = pLimit(jobs);
-  const ends = new Map<string, Promise<Entry>>();
-  async function run(entry: Entry & { ticket: Ticket }): Promise<Entry> {
+  const ends = new Map<string, Promise<QueueEntry>>();
+  async function run(entry: QueueEntry & { ticket: Ticket }): Promise<QueueEntry> {
     const { name, after } = entry;
     // After this tick, every ticket's promise is in `ends`.
     await Promise.resolve();

@@ -6,7 +6,7 @@ import { treeOf } from "../git/worktree.ts";
 import { inTheWay, resetTo } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
 import { hasEnded, phaseOf } from "../loop/report/status.ts";
-import { type Outcome, stored, type TicketContext } from "./context.ts";
+import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { type Lineage, lineageOf, type OwnCommit } from "./lineage.ts";
 import { withParents } from "./parents.ts";
 import { requireLoop, requireWorktree } from "./worktree.ts";
@@ -63,11 +63,11 @@ async function keepAs(checkout: Repository, { name }: TicketContext, what: strin
 
 const CAUSE = "Its branch is built on commits that have since been dropped, rolled back or rewritten.";
 
-export async function rebase(checkout: Repository, ticket: TicketContext): Promise<Outcome<"moved" | "held">> {
+export async function rebase(checkout: Repository, ticket: TicketContext): Promise<TicketResult<"moved" | "held">> {
   const { root, branch, base, pushed, wants } = ticket;
   const { tip, onto, foundation } = stored(ticket, "surveyed");
   const { value, context } = requireLoop(checkout, ticket);
-  const held = (...why: string[]): Outcome<"held"> => ({ outcome: "held", why: lines(CAUSE, why) });
+  const held = (...why: string[]): TicketResult<"held"> => ({ outcome: "held", why: lines(CAUSE, why) });
   if (!hasEnded(phaseOf(value)))
     return held("It can be moved once the loop has ended. Resume the loop, or skip its merge.");
   const start = await withParents(checkout, ticket, onto);

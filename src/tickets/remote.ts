@@ -4,7 +4,7 @@ import { git, gitOrNothing } from "../git/git.ts";
 import { commitAt, isAncestor, type Repository } from "../git/repository.ts";
 import { currentBranch, fastForward, headOf, inTheWay } from "../git/worktrees.ts";
 import { isResting } from "../loop/store/store.ts";
-import { isOver, type Outcome, stored, type TicketContext } from "./context.ts";
+import { isOver, stored, type TicketContext, type TicketResult } from "./context.ts";
 import { excluding, walk } from "./lineage.ts";
 import { parentsOf } from "./parents.ts";
 import { loopOf } from "./store.ts";
@@ -45,7 +45,10 @@ export async function fetchBranches(checkout: Repository, ticket: TicketContext,
 }
 
 /** Takes in the commits that a reviewer has added to the pushed branch, as far as they have been fetched. */
-export async function takeInRemote(checkout: Repository, ticket: TicketContext): Promise<Outcome<"current" | "held">> {
+export async function takeInRemote(
+  checkout: Repository,
+  ticket: TicketContext,
+): Promise<TicketResult<"current" | "held">> {
   const { base, branch, root, start, pushed, wants } = ticket;
   const remote = pushed?.remote ?? (wants === "pr" ? await requireRemote(checkout, base) : undefined);
   const theirs = remote && !ticket.landed && (await commitAt(checkout, trackingRef(remote, branch)));
@@ -82,7 +85,7 @@ export async function targetOf(
 }
 
 /** A push must publish the loop's work and nothing else, and must not need force. */
-export async function checkPush(checkout: Repository, ticket: TicketContext): Promise<Outcome<"clear" | "held">> {
+export async function checkPush(checkout: Repository, ticket: TicketContext): Promise<TicketResult<"clear" | "held">> {
   const { name: loop, base, branch, root, includeBase } = ticket;
   const { tip, foundation } = stored(ticket, "surveyed");
   const remote = await requireRemote(checkout, base);

@@ -3,7 +3,7 @@ import type { Repository } from "../git/repository.ts";
 import type { AgentCommand } from "../loop/command.ts";
 import type { Driver } from "../loop/driver.ts";
 import { isClear, phaseOf } from "../loop/report/status.ts";
-import { type Outcome, stored, type TicketContext } from "./context.ts";
+import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { isCutOff, whyNotReady } from "./standing.ts";
 import { loopOf } from "./store.ts";
 import { requireLoop, requireWorktree } from "./worktree.ts";
@@ -16,7 +16,7 @@ export async function runLoop(
   ticket: TicketContext,
   driver: Driver,
   signal: AbortSignal,
-): Promise<Outcome<"finished" | "waits">> {
+): Promise<TicketResult<"finished" | "waits">> {
   await requireWorktree(checkout, ticket);
   const before = loopOf(checkout, ticket);
   const { dir, goal, plan, checks, carried } = ticket;
@@ -28,7 +28,7 @@ export async function runLoop(
   return { outcome: after && isClear(after) ? "finished" : "waits" };
 }
 
-type Repaired = Outcome<"repaired" | "waits">;
+type Repaired = TicketResult<"repaired" | "waits">;
 
 /** A repair that the user has paused, skipped or stopped is not tried again until they say so. */
 async function runRepair(

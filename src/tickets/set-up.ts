@@ -12,7 +12,7 @@ import { findSetup } from "../checks/setup.ts";
 import type { Config } from "../config/config.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
 import { commitAt, findRepository, type Repository } from "../git/repository.ts";
-import { type Snapshot, snapshot, zeroed } from "../git/worktree.ts";
+import { snapshot, type WorkTreeFiles, zeroed } from "../git/worktree.ts";
 import { headOf } from "../git/worktrees.ts";
 import { markBackground } from "../workspace/background.ts";
 import { copyEnvironment } from "../workspace/copy-environment.ts";
@@ -29,7 +29,7 @@ const INSTALLED = ["node_modules", "package.json", "package-lock.json"].map((nam
 
 const IGNORE = ".opencode/.gitignore";
 
-const filesOf = (repository: Repository): Promise<Snapshot> =>
+const filesOf = (repository: Repository): Promise<WorkTreeFiles> =>
   snapshot(repository, { checkOutput: NONE, userOwnedPaths: NONE, written: NONE, private: NONE });
 
 /** `git worktree` commands must not run at the same time, since both would write git's config file. */

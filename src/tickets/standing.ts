@@ -58,13 +58,13 @@ export const IDLE_GUARDS: Record<string, (situation: Situation) => boolean> = {
 };
 
 /** The state of this name and the states around it, innermost first. */
-function lineageOf(name: string | undefined, around: State = ticketChart.root): State[] {
+function statesAround(name: string | undefined, around: State = ticketChart.root): State[] {
   if (around.name === name) return [around];
-  const inside = around.states.flatMap((child) => lineageOf(name, child));
+  const inside = around.states.flatMap((child) => statesAround(name, child));
   return inside.length > 0 ? [...inside, around] : [];
 }
 
-export const tagsOfState = (name: string): string[] => lineageOf(name).flatMap(({ tags }) => tags);
+export const tagsOfState = (name: string): string[] => statesAround(name).flatMap(({ tags }) => tags);
 
 export const describeState = (name: string): string =>
   statesOf(ticketChart.root).find((state) => state.name === name)?.description ?? "";
@@ -81,13 +81,13 @@ export interface Standing {
 function presentState(checkout: Repository, ticket: Ticket, loop: Snapshot | undefined): string {
   if (isOver(ticket) || isUnderWay(checkout, ticket)) return ticket.state;
   const isTrue = ({ name }: { name: string }): boolean => IDLE_GUARDS[name]?.({ checkout, ticket, loop }) ?? false;
-  const choices = lineageOf("looking")[0]?.transitions ?? [];
+  const choices = statesAround("looking")[0]?.transitions ?? [];
   return choices.find(({ guard }) => !guard || holds(guard, isTrue))?.target ?? "idle";
 }
 
 export function standingOfTicket(checkout: Repository, ticket: Ticket, loop: Snapshot | undefined): Standing {
   const state = presentState(checkout, ticket, loop);
-  const transitions = lineageOf(state).flatMap((each) => each.transitions);
+  const transitions = statesAround(state).flatMap((each) => each.transitions);
   const innermost = transitions.filter((each) => transitions.find(({ on }) => on === each.on) === each);
   const commands = new Map(innermost.flatMap(({ on, description }) => (description ? [[on, description]] : [])));
   return { state, description: describeState(state), tags: tagsOfState(state), commands };

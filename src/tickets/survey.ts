@@ -6,7 +6,7 @@ import { headOf } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
 import { hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
 import { isResting } from "../loop/store/store.ts";
-import type { Outcome, TicketContext } from "./context.ts";
+import type { TicketContext, TicketResult } from "./context.ts";
 import { basesTakenIn, excluding, type Lineage, lineageOf, walk } from "./lineage.ts";
 import { parentsOf, whyOrphaned } from "./parents.ts";
 import { hasUnfinishedRepair, whyNotReady } from "./standing.ts";
@@ -57,7 +57,7 @@ async function lacksParentsRollback(checkout: Repository, ticket: TicketContext,
   return false;
 }
 
-const notReady = (checkout: Repository, ticket: TicketContext, loop: Snapshot | undefined): Outcome<"held"> => ({
+const notReady = (checkout: Repository, ticket: TicketContext, loop: Snapshot | undefined): TicketResult<"held"> => ({
   outcome: "held",
   why: whyNotReady(checkout, ticket, loop),
   wasNotReady: true,
@@ -70,7 +70,7 @@ const mayGoOn = ({ wants }: TicketContext, loop: Snapshot): boolean =>
 export async function survey(
   checkout: Repository,
   ticket: TicketContext,
-): Promise<Outcome<"sound" | "misplaced" | "merged" | "held">> {
+): Promise<TicketResult<"sound" | "misplaced" | "merged" | "held">> {
   const { branch, start, wants } = ticket;
   if (ticket.landed) return { outcome: "merged" };
   const { worktree, tip: head } = ticket.setUpAt ? await requireWorktree(checkout, ticket) : {};

@@ -1,7 +1,7 @@
 import type { Check } from "../checks/find.ts";
 import { isReadable } from "../checks/ratchet.ts";
-import type { Snapshot } from "../git/worktree.ts";
-import { type LoggedRun, type Runner, runEach } from "./run-checks.ts";
+import type { WorkTreeFiles } from "../git/worktree.ts";
+import { type LoggedRun, type RunContext, runEach } from "./run-checks.ts";
 
 /** The agent's unjudged work may have caused these failures, so they must not count as failures of the baseline. */
 const withoutFailures = (each: LoggedRun): LoggedRun => ({
@@ -12,12 +12,12 @@ const withoutFailures = (each: LoggedRun): LoggedRun => ({
 });
 
 /** Runs every check on `base`. If the work tree holds the agent's unjudged work, the checks run in the copy. */
-export async function runBaseline(
-  runner: Runner,
+export async function runBaselineChecks(
+  runner: RunContext,
   checks: Check[],
   base: string,
-  now: Snapshot,
-): Promise<{ runs: LoggedRun[]; after: Snapshot }> {
+  now: WorkTreeFiles,
+): Promise<{ runs: LoggedRun[]; after: WorkTreeFiles }> {
   const { workspace, signal } = runner;
   const isClean = now.tree === base;
   const inCopy = isClean

@@ -1,4 +1,4 @@
-import type { Snapshot } from "../git/worktree.ts";
+import type { WorkTreeFiles } from "../git/worktree.ts";
 import { ACCEPTED, caveat, type Evidence, type Finding, isAccepted } from "./evidence.ts";
 import { execFor } from "./exec.ts";
 import { maskAll, maskFindings } from "./secrets.ts";
@@ -38,7 +38,7 @@ export async function runStage(
   change: Change,
   { workspace, ask }: Given,
   signal: AbortSignal,
-): Promise<{ evidence: Evidence; after?: Snapshot }> {
+): Promise<{ evidence: Evidence; after?: WorkTreeFiles }> {
   const exec = execFor(workspace, change.title, stage.scopeOf?.(change) ?? change);
   const run = (): Promise<Findings> => stage.run(change, { workspace, exec, ask }, signal);
   const restores = stage.does === "run";

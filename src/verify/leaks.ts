@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { blobsOf, type Change, changes, type Store, sizes } from "../git/diff.ts";
+import { blobsOf, changes, type FileChange, type ObjectSource, sizes } from "../git/diff.ts";
 import { TooLarge } from "../languages/parse.ts";
 import { envValues, isEnvFile } from "../workspace/env-values.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -13,9 +13,9 @@ import { asFinding } from "./stages/inspector.ts";
 const BATCH_BYTES = 8_000_000;
 
 /** The user's work may be of any size, so it is read a part at a time. */
-async function inBatches(store: Store, changed: Change[]): Promise<Change[][]> {
+async function inBatches(store: ObjectSource, changed: FileChange[]): Promise<FileChange[][]> {
   const size = await sizes(store, blobsOf(changed));
-  const batches: Change[][] = [];
+  const batches: FileChange[][] = [];
   let room = 0;
   for (const change of changed) {
     const bytes = blobsOf([change]).reduce((sum, id) => sum + (size.get(id) ?? 0), 0);
@@ -29,7 +29,11 @@ async function inBatches(store: Store, changed: Change[]): Promise<Change[][]> {
   return batches;
 }
 
-async function inspectBatch(store: Store & { base: string }, batch: Change[], values: string[]): Promise<Finding[]> {
+async function inspectBatch(
+  store: ObjectSource & { base: string },
+  batch: FileChange[],
+  values: string[],
+): Promise<Finding[]> {
   const edits = await withTexts(store, batch).catch((error: unknown) => {
     // Only data is this large.
     if (error instanceof TooLarge) return [];

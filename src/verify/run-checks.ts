@@ -20,7 +20,7 @@ import type { Change, Tools } from "./stage.ts";
 
 export type LoggedRun = CheckRun & { log: string };
 
-export interface Runner {
+export interface RunContext {
   workspace: Workspace;
   exec: Exec;
   config: Config;
@@ -31,7 +31,7 @@ export interface Runner {
   signal: AbortSignal;
 }
 
-export const runnerFor = ({ config, plan, label }: Change, tools: Tools, signal: AbortSignal): Runner => ({
+export const runnerFor = ({ config, plan, label }: Change, tools: Tools, signal: AbortSignal): RunContext => ({
   ...tools,
   config,
   ms: plan.ms,
@@ -39,7 +39,7 @@ export const runnerFor = ({ config, plan, label }: Change, tools: Tools, signal:
   signal,
 });
 
-export const timeLimit = ({ config, ms }: Pick<Runner, "config" | "ms">, { name }: Pick<Check, "name">): number =>
+export const timeLimit = ({ config, ms }: Pick<RunContext, "config" | "ms">, { name }: Pick<Check, "name">): number =>
   Math.max(config.checkTimeoutSeconds * 1000, 3 * (ms[name] ?? 0));
 
 /** The folder that a command runs in, and the variables that it needs there. */
@@ -53,7 +53,7 @@ function workTreeOf({ repository: { root, prefix, dir }, record }: Workspace): F
 /** Runs `work` where the change's files are: in the work tree, or else in a copy that was set up on that very tree. */
 export function inFolderOf<T>(
   { workTree, tree, commit = tree }: Pick<Change, "workTree" | "tree" | "commit">,
-  { workspace, config, signal }: Runner,
+  { workspace, config, signal }: RunContext,
   work: (folder: Folder) => Promise<T>,
 ): Promise<T> {
   if (workTree) return work(workTreeOf(workspace));
@@ -63,7 +63,7 @@ export function inFolderOf<T>(
 
 /** Runs a command with a log file, when no other loop of the repository is running its checks. */
 export async function withLog<T>(
-  { workspace, config, label, signal }: Runner,
+  { workspace, config, label, signal }: RunContext,
   name: string,
   run: (logFile: string) => Promise<T>,
 ): Promise<T & { log: string }> {
@@ -73,13 +73,13 @@ export async function withLog<T>(
   return { ...result, log: [FILES.store, ...path].join("/") };
 }
 
-export function runLogged(runner: Runner, check: Check, folder = workTreeOf(runner.workspace)): Promise<LoggedRun> {
+export function runLogged(runner: RunContext, check: Check, folder = workTreeOf(runner.workspace)): Promise<LoggedRun> {
   const { exec, signal } = runner;
   const timeoutMs = timeLimit(runner, check);
   return withLog(runner, check.name, (logFile) => runCheck(check, { ...folder, exec, timeoutMs, signal, logFile }));
 }
 
-export async function runEach(runner: Runner, checks: Check[], folder?: Folder): Promise<LoggedRun[]> {
+export async function runEach(runner: RunContext, checks: Check[], folder?: Folder): Promise<LoggedRun[]> {
   const runs: LoggedRun[] = [];
   for (const check of checks) runs.push(await runLogged(runner, check, folder));
   return runs;

@@ -1,7 +1,7 @@
 import type { Exec } from "../base/shell.ts";
 import type { Check } from "../checks/find.ts";
 import type { Config } from "../config/config.ts";
-import type { Snapshot } from "../git/worktree.ts";
+import type { WorkTreeFiles } from "../git/worktree.ts";
 import type { Ending } from "../session/host.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Acceptance, Evidence, OldTest, Results } from "./evidence.ts";
@@ -60,7 +60,7 @@ export interface Change extends Scope {
   /** The project's folder, from the git root. */
   prefix: string;
   /** The work tree's files, if the change is in the work tree. Otherwise commands run in the copy. */
-  workTree?: Pick<Snapshot, "tree" | "added">;
+  workTree?: Pick<WorkTreeFiles, "tree" | "added">;
   /** The commit of `tree`, if there is one. */
   commit?: string;
   /** All that the ticket changes, if this change is only the last part of that. */

@@ -1,6 +1,6 @@
 import { inStore } from "../base/files.ts";
 import type { Repository } from "../git/repository.ts";
-import { restore } from "../git/restore.ts";
+import { updateFiles } from "../git/restore.ts";
 import { carry, differences, isAbsent } from "../git/trees.ts";
 import { copyPaths } from "./copy-files.ts";
 
@@ -20,6 +20,6 @@ export async function restoreTrackedFiles(
   for (const [path, blob] of blobs)
     await copyPaths(repository.root, inStore(repository.dir, "loops", loop, "undone", blob.slice(0, 12)), [path]);
   const undo = { from: now, to: before, only: (path: string): boolean => blobs.has(path) };
-  await restore(repository, { from: now, to: await carry(repository, undo, now, "change") });
+  await updateFiles(repository, { from: now, to: await carry(repository, undo, now, "change") });
   return Object.fromEntries(blobs);
 }

@@ -7,7 +7,7 @@ import { detachHead, gitInCopy, isSparse, prepareRepository } from "./copy-repos
 
 // The files of a copy.
 
-export interface Entry {
+export interface FileEntry {
   mode: string;
   id: string;
   path: string;
@@ -15,7 +15,7 @@ export interface Entry {
 
 const SUBMODULE = "160000";
 
-export async function entriesOf(root: string, tree: string): Promise<Entry[]> {
+export async function entriesOf(root: string, tree: string): Promise<FileEntry[]> {
   return records(await git(root, ["ls-tree", "-r", "-z", "--full-tree", tree])).map((record) => {
     const [, mode = "", id = "", path = ""] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(record) ?? [];
     return { mode, id, path };
@@ -54,7 +54,7 @@ async function checkOutSubmodules(original: string, root: string, tree: string, 
 }
 
 /** Sets each path to its version in `tree`, and removes the paths that `tree` lacks. */
-export async function restore(root: string, tree: string, paths: string[]): Promise<void> {
+export async function takeFromTree(root: string, tree: string, paths: string[]): Promise<void> {
   if (paths.length === 0) return;
   const args = [
     "restore",

@@ -10,7 +10,7 @@ import type { Environment } from "../checks/probes.ts";
 import { findSetup, isManifest } from "../checks/setup.ts";
 import type { Repository } from "../git/repository.ts";
 import { copyEnvironment, isInside } from "./copy-environment.ts";
-import { checkOut, copyPaths, type Entry, entriesOf, untracked } from "./copy-files.ts";
+import { checkOut, copyPaths, entriesOf, type FileEntry, untracked } from "./copy-files.ts";
 import { readInstall, SetupFailed, writeInstall } from "./copy-state.ts";
 
 export interface CopyOptions {
@@ -115,7 +115,7 @@ export class Copy {
   }
 
   /** Cargo's build output is kept, since it is slow to make and Cargo keeps it up to date. */
-  private builds(entries: Entry[]): string[] {
+  private builds(entries: FileEntry[]): string[] {
     const isRust = entries.some(({ path }) => basename(path) === "Cargo.toml");
     return isRust ? ["target/", "Cargo.lock"].map((name) => this.options.repository.prefix + name) : [];
   }

@@ -5,7 +5,7 @@ import { some } from "../base/text.ts";
 import { keepTrees, shelve } from "../git/commits.ts";
 import { markedFiles } from "../git/index-file.ts";
 import { changedPaths, treeWith } from "../git/trees.ts";
-import { type Snapshot, treeOf } from "../git/worktree.ts";
+import { treeOf, type WorkTreeFiles } from "../git/worktree.ts";
 import { departure, uncommitAgentWork } from "./history.ts";
 import { describePushes, remoteBranches } from "./pushes.ts";
 import type { Trees, WorkspaceState } from "./state.ts";
@@ -20,7 +20,7 @@ import { unreachableIn, type Workspace } from "./workspace.ts";
 export function withNotes(
   workspace: Workspace,
   state: WorkspaceState,
-  now: Snapshot,
+  now: WorkTreeFiles,
   more: string[] = [],
 ): WorkspaceState {
   workspace.noteLosses();
@@ -59,7 +59,7 @@ function openRecord({ record, loop, repository }: Workspace, { checkOutput }: Wo
 async function keepOverwritten(
   { repository, loop }: Workspace,
   trees: Trees,
-  now: Snapshot,
+  now: WorkTreeFiles,
   agents: string[],
 ): Promise<string[]> {
   const both = common(await changedPaths(repository, trees.committed, trees.base), agents);
@@ -69,7 +69,7 @@ async function keepOverwritten(
 }
 
 /** Hands the files to the user, and records them. Any later difference from that record is the user's work. */
-export async function handOver(
+export async function giveToUser(
   workspace: Workspace,
   state: WorkspaceState,
   keep: string[] = [],
@@ -118,7 +118,7 @@ async function resolved({ repository }: Workspace, { base, committed, origin }: 
 }
 
 /** Takes a snapshot of the user's files, and starts to watch the ones that are not in git. */
-async function noteUsersFiles(workspace: Workspace, since: number | undefined): Promise<Snapshot> {
+async function noteUsersFiles(workspace: Workspace, since: number | undefined): Promise<WorkTreeFiles> {
   const { repository, record, loop } = workspace;
   const { atLastHandover, userOwnedPaths, unreachable, watched } = record.facts;
   // If the user has stopped ignoring a file, they mean it to be committed.
@@ -145,9 +145,13 @@ async function noteUsersFiles(workspace: Workspace, since: number | undefined): 
 }
 
 /** Takes the files over from the user. Their edits are added to the base, so they are not judged as the agent's. */
-export async function takeOver(workspace: Workspace, stored: WorkspaceState, is: "loop" | "chat"): Promise<UserEdits> {
+export async function takeFromUser(
+  workspace: Workspace,
+  stored: WorkspaceState,
+  is: "loop" | "chat",
+): Promise<UserEdits> {
   const { repository, loop } = workspace;
-  const state = stored.owner.is === "unknown" ? await handOver(workspace, stored) : stored;
+  const state = stored.owner.is === "unknown" ? await giveToUser(workspace, stored) : stored;
   const { owner, trees } = state;
   if (trees && owner.is !== "user")
     return { state: { ...state, owner: { is } }, changes: [], paths: [], shared: false };

@@ -6,7 +6,7 @@ import { configuredHooks, hasHook } from "../git/hooks.ts";
 import { unstage } from "../git/index-file.ts";
 import { isAncestor, requireNothingUnderWay } from "../git/repository.ts";
 import { carry, changedPaths } from "../git/trees.ts";
-import { type Snapshot, treeOf } from "../git/worktree.ts";
+import { treeOf, type WorkTreeFiles } from "../git/worktree.ts";
 import { treesOf, type WorkspaceState } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -18,7 +18,7 @@ const describeBranch = (branch: string | undefined): string => (branch ? `branch
 export async function departure(
   { repository }: Workspace,
   { head, branch }: WorkspaceState,
-  now: Snapshot,
+  now: WorkTreeFiles,
 ): Promise<string | undefined> {
   if (!head) return undefined;
   if (now.branch !== branch)
@@ -27,14 +27,17 @@ export async function departure(
   return `The history was rewritten: it no longer has ${head.slice(0, 7)}, where the loop stood.`;
 }
 
-export async function requireSameLine(workspace: Workspace, state: WorkspaceState, now: Snapshot): Promise<void> {
+export async function requireSameLine(workspace: Workspace, state: WorkspaceState, now: WorkTreeFiles): Promise<void> {
   await requireNothingUnderWay(workspace.repository);
   const left = await departure(workspace, state, now);
   if (left) throw new GitProblem(`${left} Go back, or resume to be asked about going on here.`);
 }
 
 /** Turns any commits that the agent made back into uncommitted changes, and returns a snapshot. */
-export async function uncommitAgentWork(workspace: Workspace, { head, branch }: WorkspaceState): Promise<Snapshot> {
+export async function uncommitAgentWork(
+  workspace: Workspace,
+  { head, branch }: WorkspaceState,
+): Promise<WorkTreeFiles> {
   const { repository, loop } = workspace;
   const now = await workspace.snapshot();
   if (!now.head || now.head === head || now.branch !== branch) return now;
@@ -49,8 +52,8 @@ export async function uncommitAgentWork(workspace: Workspace, { head, branch }: 
 /** Names the files, and HEAD, that have changed since they were judged. Returns "" if nothing has. */
 export async function whatMoved(
   { repository }: Workspace,
-  judged: Pick<Snapshot, "tree" | "head" | "branch">,
-  now: Snapshot,
+  judged: Pick<WorkTreeFiles, "tree" | "head" | "branch">,
+  now: WorkTreeFiles,
 ): Promise<string> {
   const head = now.head === judged.head && now.branch === judged.branch ? [] : ["HEAD"];
   return some([...head, ...(await changedPaths(repository, judged.tree, now.tree))]);
@@ -60,7 +63,7 @@ export async function whatMoved(
 export async function usersWork(
   { repository }: Workspace,
   state: WorkspaceState,
-  now: Snapshot,
+  now: WorkTreeFiles,
 ): Promise<{ from: string; to: string }> {
   const { base, committed } = treesOf(state);
   const from = await treeOf(repository, now.head);
@@ -68,14 +71,14 @@ export async function usersWork(
 }
 
 /** Commits `tree`, the user's uncommitted work, and leaves the agent's as it is. */
-export async function backUp(workspace: Workspace, now: Snapshot, tree: string): Promise<string> {
+export async function commitBackup(workspace: Workspace, now: WorkTreeFiles, tree: string): Promise<string> {
   const { repository } = workspace;
   await commit(repository, { tree, message: "chore(loopcraft): auto-backup" });
   await unstage(repository, now.tree);
   return git(repository.root, ["rev-parse", "HEAD"]);
 }
 
-export interface StepCommit extends Pick<Snapshot, "tree" | "added"> {
+export interface StepCommit extends Pick<WorkTreeFiles, "tree" | "added"> {
   message: string;
   merges?: string;
   /** The trailers in the message. After a crash, the commit is found by them. */
@@ -92,7 +95,7 @@ function afterCommit(
   workspace: Workspace,
   state: WorkspaceState,
   head: string,
-  now: Snapshot,
+  now: WorkTreeFiles,
   tree: string,
 ): WorkspaceState {
   workspace.beginStep(now);
@@ -100,7 +103,11 @@ function afterCommit(
 }
 
 /** Commits a tree that has passed the gate, and runs the user's hooks. Files that hooks write count as check output. */
-export async function commitStep(workspace: Workspace, state: WorkspaceState, step: StepCommit): Promise<Committed> {
+export async function commitWithHooks(
+  workspace: Workspace,
+  state: WorkspaceState,
+  step: StepCommit,
+): Promise<Committed> {
   const { repository } = workspace;
   workspace.beginChecks(step);
   const committing = commit(repository, step).catch(async (error: unknown) => {

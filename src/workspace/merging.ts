@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { common, union, without } from "../base/lists.ts";
 import { shelve } from "../git/commits.ts";
 import { merge, sidesOf } from "../git/merge.ts";
-import { restore } from "../git/restore.ts";
+import { updateFiles } from "../git/restore.ts";
 import { changedPaths } from "../git/trees.ts";
 import { treeOf } from "../git/worktree.ts";
 import { requireSameLine } from "./history.ts";
@@ -37,7 +37,7 @@ export async function mergeInto(workspace: Workspace, state: WorkspaceState, com
     private: without(record.facts.private, brought),
     checkOutput: without(record.facts.checkOutput, brought),
   });
-  await restore(repository, { from: now.tree, to: merged.tree });
+  await updateFiles(repository, { from: now.tree, to: merged.tree });
   return {
     conflicts: merged.conflicts,
     other,

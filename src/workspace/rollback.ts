@@ -3,9 +3,9 @@ import { lines, some } from "../base/text.ts";
 import { commit, commitsWith, shelve } from "../git/commits.ts";
 import { git, records } from "../git/git.ts";
 import { markedFiles, setMarks, stage } from "../git/index-file.ts";
-import { restore } from "../git/restore.ts";
+import { updateFiles } from "../git/restore.ts";
 import { carry, changedPaths, differences, isAbsent } from "../git/trees.ts";
-import { type Snapshot, treeOf } from "../git/worktree.ts";
+import { treeOf, type WorkTreeFiles } from "../git/worktree.ts";
 import { withNotes } from "./handover.ts";
 import { requireSameLine, uncommitAgentWork, usersWork } from "./history.ts";
 import { treesOf, type WorkspaceState } from "./state.ts";
@@ -14,7 +14,7 @@ import type { Workspace } from "./workspace.ts";
 /** Saves the files in a ref, and resets these paths to `base`. Returns the ref, if anything was reset. */
 async function putBack(
   { repository, loop }: Workspace,
-  now: Snapshot,
+  now: WorkTreeFiles,
   base: string,
   paths: string[],
   name: string,
@@ -28,7 +28,7 @@ async function putBack(
     now.tree,
     "change",
   );
-  await restore(repository, { from: now.tree, to });
+  await updateFiles(repository, { from: now.tree, to });
   return [ref];
 }
 
@@ -81,7 +81,7 @@ async function follow(workspace: Workspace, state: WorkspaceState, head: string)
   const { repository } = workspace;
   const change = { from: await treeOf(repository, `${head}^`), to: await treeOf(repository, head) };
   const now = await workspace.snapshot();
-  await restore(repository, { from: now.tree, to: await carry(repository, change, now.tree, "onto") });
+  await updateFiles(repository, { from: now.tree, to: await carry(repository, change, now.tree, "onto") });
   const base = await carry(repository, change, treesOf(state).base, "onto");
   return withRest(workspace, { ...state, head, trees: { ...treesOf(state), base, committed: change.to } });
 }

@@ -5,7 +5,7 @@ import { texts } from "../git/diff.ts";
 import { gitOrNothing } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import { carry, changedPaths, type TreeChange } from "../git/trees.ts";
-import { type Snapshot, treeOf } from "../git/worktree.ts";
+import { treeOf, type WorkTreeFiles } from "../git/worktree.ts";
 import { treesOf, type WorkspaceState } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -39,7 +39,7 @@ async function setApart(
   { repository, loop }: Workspace,
   work: TreeChange,
   mine: string,
-  now: Snapshot,
+  now: WorkTreeFiles,
 ): Promise<{ base: string; shared: string[]; notes: string[] }> {
   const both = common(
     await changedPaths(repository, work.from, work.to),
@@ -61,7 +61,7 @@ export async function adoptUserEdits(
   workspace: Workspace,
   state: WorkspaceState,
   left: string,
-  now: Snapshot,
+  now: WorkTreeFiles,
 ): Promise<UserEdits> {
   const { repository } = workspace;
   const before = treesOf(state);
@@ -100,7 +100,7 @@ export async function rememberLeft(workspace: Workspace, { trees, owner, head, m
 }
 
 /** At a loop's start all changes are the user's, except the uncommitted work that an earlier loop's agent left. */
-export async function firstTrees(workspace: Workspace, state: WorkspaceState, now: Snapshot): Promise<UserEdits> {
+export async function firstTrees(workspace: Workspace, state: WorkspaceState, now: WorkTreeFiles): Promise<UserEdits> {
   const committed = await treeOf(workspace.repository, now.head);
   const { base, shared, notes } = await withoutLeftWork(workspace, committed, now);
   const mixed = common(
@@ -121,7 +121,11 @@ export async function firstTrees(workspace: Workspace, state: WorkspaceState, no
   };
 }
 
-async function withoutLeftWork(workspace: Workspace, committed: string, now: Snapshot): ReturnType<typeof setApart> {
+async function withoutLeftWork(
+  workspace: Workspace,
+  committed: string,
+  now: WorkTreeFiles,
+): ReturnType<typeof setApart> {
   const { repository } = workspace;
   const { atLastHandover: left } = workspace.record.facts;
   const isKept = left && (await gitOrNothing(repository.root, ["cat-file", "-e", left.tree])) !== undefined;
@@ -158,7 +162,7 @@ export async function adoptApproved(
 export async function whoseChanges(
   { repository }: Workspace,
   { trees, owner }: WorkspaceState,
-  now: Snapshot,
+  now: WorkTreeFiles,
 ): Promise<Record<"agents" | "users", string[]>> {
   if (!trees || owner.is !== "user") return { agents: [], users: now.changed };
   const agents = common(await changedPaths(repository, trees.base, owner.tree), now.changed);

@@ -6,7 +6,7 @@ import { union } from "../base/lists.ts";
 import { dataHome } from "../base/paths.ts";
 import { holdsSecrets, isLitter } from "../git/excluded.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
-import type { Snapshot } from "../git/worktree.ts";
+import type { WorkTreeFiles } from "../git/worktree.ts";
 import type { Facts, Loss, Watched } from "./record.ts";
 
 // The user's files that git cannot restore are copied before the agent works, and compared afterwards.
@@ -45,7 +45,7 @@ function keepCopy(loop: string, file: string): string | undefined {
 export type Candidates = Record<"sensitive" | "ordinary", string[]>;
 
 /** The ignored and withheld files that a snapshot lists by name. */
-export function listedFiles({ ignored, withheld }: Snapshot): Candidates {
+export function listedFiles({ ignored, withheld }: WorkTreeFiles): Candidates {
   const files = ignored.filter((path) => !path.endsWith("/"));
   return {
     sensitive: [...withheld.filter((path) => !path.endsWith("/")), ...files.filter(holdsSecrets)],
@@ -59,7 +59,7 @@ async function uncommittedIn(root: string, folder: string): Promise<string[]> {
 }
 
 /** The listed files, and the files inside the snapshot's folders, submodules and nested repositories. */
-export async function allFiles(root: string, now: Snapshot, assumeUnchanged: string[]): Promise<Candidates> {
+export async function allFiles(root: string, now: WorkTreeFiles, assumeUnchanged: string[]): Promise<Candidates> {
   const folders = [...now.ignored, ...now.withheld]
     .filter((path) => path.endsWith("/") && !isGenerated(`${path}file`))
     .slice(0, MAX_ORDINARY.files);

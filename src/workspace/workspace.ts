@@ -8,7 +8,7 @@ import { condense, entryFor } from "../git/excluded.ts";
 import { git, records } from "../git/git.ts";
 import { markedFiles, setMarks } from "../git/index-file.ts";
 import type { Repository } from "../git/repository.ts";
-import { type Snapshot, snapshot } from "../git/worktree.ts";
+import { snapshot, type WorkTreeFiles } from "../git/worktree.ts";
 import { type Background, backgroundOf } from "./background.ts";
 import { restoreTrackedFiles } from "./build-output.ts";
 import { Copy } from "./copy.ts";
@@ -20,12 +20,12 @@ import { dropCopies, listedFiles, lossesOf, watch } from "./watch.ts";
 
 const PULSE_MS = 2000;
 
-interface Checked extends Pick<Snapshot, "tree" | "added"> {
+interface Checked extends Pick<WorkTreeFiles, "tree" | "added"> {
   /** The commands run in the work tree. In a background loop, the tracked files that they rewrite are put back. */
   restores?: boolean;
 }
 
-export const unreachableIn = ({ unreachable, withheld }: Snapshot, root: string): string[] => [
+export const unreachableIn = ({ unreachable, withheld }: WorkTreeFiles, root: string): string[] => [
   ...unreachable,
   ...withheld.filter((path) => path.endsWith("/") && existsSync(join(root, path, ".git"))),
 ];
@@ -42,7 +42,7 @@ export class Workspace {
   /** Runs each command that may run the agent's code: checks, setup, stages and experiments. */
   readonly exec: Exec = runShell;
   /** The snapshot that was taken last. */
-  latest?: Snapshot;
+  latest?: WorkTreeFiles;
   /** When the index was last written, by LoopCraft. */
   private indexTime?: number;
   private pulse?: NodeJS.Timeout;
@@ -63,7 +63,7 @@ export class Workspace {
   }
 
   /** The files as they are. If checks ran since the last snapshot, each new file is their output. */
-  async snapshot(): Promise<Snapshot> {
+  async snapshot(): Promise<WorkTreeFiles> {
     const { checking } = this.record.facts;
     // After a crash, a file that is much newer than the last pulse was not written by the checks.
     const until = this.pulse ? Number.POSITIVE_INFINITY : (checking?.at ?? 0) + 2 * PULSE_MS;
@@ -96,7 +96,7 @@ export class Workspace {
    * The agent runs the build too. If it has left a tracked file exactly as the baseline's checks did, that change is
    * build output and is put back.
    */
-  async withoutBuildOutput(base: string, now: Snapshot): Promise<Snapshot> {
+  async withoutBuildOutput(base: string, now: WorkTreeFiles): Promise<WorkTreeFiles> {
     const { buildOutput } = this.record.facts;
     if (Object.keys(buildOutput).length === 0) return now;
     await restoreTrackedFiles(this, { before: base, now: now.tree }, (path, blob) => buildOutput[path] === blob);
@@ -122,7 +122,7 @@ export class Workspace {
   }
 
   /** Runs checks on the files of `before`, and takes a snapshot afterwards. */
-  async whileChecking<T>(before: Checked, work: () => Promise<T>): Promise<{ result: T; after: Snapshot }> {
+  async whileChecking<T>(before: Checked, work: () => Promise<T>): Promise<{ result: T; after: WorkTreeFiles }> {
     this.beginChecks(before);
     const [outcome] = await Promise.allSettled([work()]);
     const after = await this.snapshot();
@@ -163,7 +163,7 @@ export class Workspace {
   }
 
   /** From here on, whatever is ignored or withheld in `now` is the user's. */
-  beginStep(now: Snapshot): void {
+  beginStep(now: WorkTreeFiles): void {
     const { watched, lost } = this.record.facts;
     this.indexTime = this.indexWrittenAt();
     this.record.update({
@@ -176,7 +176,7 @@ export class Workspace {
   }
 
   /** The ignored and withheld files that the step has written. Its commit would lack them. */
-  async hiddenIn(now: Snapshot): Promise<string[]> {
+  async hiddenIn(now: WorkTreeFiles): Promise<string[]> {
     const { root } = this.repository;
     const { userOwnedPaths, written } = this.record.facts;
     const fresh = without(union(now.ignored, now.withheld), userOwnedPaths).filter(
@@ -230,7 +230,7 @@ export class Workspace {
     this.pulse = undefined;
   }
 
-  private read(earlier?: Snapshot): Promise<Snapshot> {
+  private read(earlier?: WorkTreeFiles): Promise<WorkTreeFiles> {
     const { checkOutput, userOwnedPaths, written } = this.record.facts;
     const owned = {
       checkOutput: new Set(checkOutput),
@@ -249,7 +249,7 @@ export class Workspace {
     return condense(made, (folder) => folders.has(folder.slice(0, -1)));
   }
 
-  private newlyIgnored(now: Snapshot): ReturnType<typeof listedFiles> {
+  private newlyIgnored(now: WorkTreeFiles): ReturnType<typeof listedFiles> {
     const { sensitive, ordinary } = listedFiles(now);
     return { sensitive, ordinary: without(ordinary, this.record.facts.userOwnedPaths) };
   }

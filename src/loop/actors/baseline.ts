@@ -1,10 +1,10 @@
 import { lines, some } from "../../base/text.ts";
 import { gatherChecks, toCheck } from "../../checks/find.ts";
 import { isReadable, knownFailures } from "../../checks/ratchet.ts";
-import type { Snapshot } from "../../git/worktree.ts";
-import { runBaseline as runAll } from "../../verify/baseline.ts";
+import type { WorkTreeFiles } from "../../git/worktree.ts";
+import { runBaselineChecks } from "../../verify/baseline.ts";
 import { execFor } from "../../verify/exec.ts";
-import { describeUnusable, type Runner, resultsOf, runLogged } from "../../verify/run-checks.ts";
+import { describeUnusable, type RunContext, resultsOf, runLogged } from "../../verify/run-checks.ts";
 import { mask } from "../../verify/secrets.ts";
 import { adoptOthersChanges, uncommitAgentWork } from "../../workspace/history.ts";
 import { treesOf } from "../../workspace/state.ts";
@@ -20,14 +20,14 @@ export async function quietFiles(
   environment: Environment,
   context: LoopContext,
   signal: AbortSignal,
-): Promise<Snapshot> {
+): Promise<WorkTreeFiles> {
   const { sessions, workspace } = environment;
   await sessions.quiet(context.task.session, signal);
   await endLeftovers(environment, context);
   return uncommitAgentWork(workspace, context.workspace);
 }
 
-function runnerOf({ workspace }: Environment, context: LoopContext, label: string, signal: AbortSignal): Runner {
+function runnerOf({ workspace }: Environment, context: LoopContext, label: string, signal: AbortSignal): RunContext {
   const exec = execFor(workspace, currentStep(context)?.title ?? "", { since: context.workspace.head, paths: [] });
   return { workspace, exec, config: context.task.config, ms: context.baseline.ms, label, signal };
 }
@@ -42,7 +42,7 @@ export const runBaseline = actor({
     const { workspace } = environment;
     const before = await quietFiles(environment, context, signal);
     const checks = await gatherChecks(workspace.dir, context.task.config, context.baseline.checks);
-    const { runs, after } = await runAll(
+    const { runs, after } = await runBaselineChecks(
       runnerOf(environment, context, "baseline", signal),
       checks,
       treesOf(context.workspace).base,

@@ -5,7 +5,7 @@ import { requireEvidence } from "../../verify/gate.ts";
 import { maskFindings } from "../../verify/secrets.ts";
 import { HOOK } from "../../verify/stages/traits.ts";
 import { verdictOn } from "../../verify/verdict.ts";
-import { commitStep as commit } from "../../workspace/history.ts";
+import { commitWithHooks } from "../../workspace/history.ts";
 import { mergeInto } from "../../workspace/merging.ts";
 import { changeOf, judgedFiles, stagesOf } from "../change.ts";
 import { currentStep, type LoopContext, stepNumber } from "../context.ts";
@@ -40,8 +40,8 @@ export const commitStep = actor({
       trailers: trailersOf(context),
       hooks: { signal, timeoutMs: config.checkTimeoutSeconds * 1000 },
     };
-    const commitWith = (summary: string): ReturnType<typeof commit> =>
-      commit(workspace, context.workspace, { ...step, message: messageOf(context, summary) });
+    const commitWith = (summary: string): ReturnType<typeof commitWithHooks> =>
+      commitWithHooks(workspace, context.workspace, { ...step, message: messageOf(context, summary) });
     // A hook that objects to the agent's prose is no reason to stop.
     const result = await commitWith(context.step.summary).catch((error: unknown) => {
       if (error instanceof MessageRefused && context.step.summary) return commitWith("");

@@ -1,6 +1,6 @@
 import { lines, some } from "../../base/text.ts";
 import type { ActorContract } from "../../chart/contract.ts";
-import type { Snapshot } from "../../git/worktree.ts";
+import type { WorkTreeFiles } from "../../git/worktree.ts";
 import { type Ending, isTransientError } from "../../session/host.ts";
 import { caveat, type Evidence, findingsIn } from "../../verify/evidence.ts";
 import { runStage } from "../../verify/gate.ts";
@@ -78,7 +78,7 @@ async function atStep(
   context: LoopContext,
   stage: Stage,
   evidence: Evidence,
-  after?: Snapshot,
+  after?: WorkTreeFiles,
 ): Promise<StageResult> {
   const { step, spending } = patchAfter(context, stage, evidence);
   const checks = evidence.checks ?? context.step.checks;
@@ -100,7 +100,7 @@ async function atEnd(
   context: LoopContext,
   stage: Stage,
   evidence: Evidence,
-  after?: Snapshot,
+  after?: WorkTreeFiles,
 ): Promise<StageResult> {
   const { step, spending } = patchAfter(context, stage, evidence);
   const before = judgedFiles(context);

@@ -7,14 +7,8 @@ import { isAccepted } from "../../verify/evidence.ts";
 import { findLeaks } from "../../verify/leaks.ts";
 import { maskFindings } from "../../verify/secrets.ts";
 import { verdictOn } from "../../verify/verdict.ts";
-import { handOver, takeOver as takeFiles } from "../../workspace/handover.ts";
-import {
-  backUp as commitBackup,
-  departure,
-  requireSameLine,
-  uncommitAgentWork,
-  usersWork,
-} from "../../workspace/history.ts";
+import { giveToUser, takeFromUser } from "../../workspace/handover.ts";
+import { commitBackup, departure, requireSameLine, uncommitAgentWork, usersWork } from "../../workspace/history.ts";
 import { undoProtected } from "../../workspace/protected.ts";
 import { treesOf, type WorkspaceState } from "../../workspace/state.ts";
 import { carryAll } from "../../workspace/user-edits.ts";
@@ -24,7 +18,7 @@ import type { Environment } from "../environment.ts";
 
 // The files pass between the user and the loop.
 
-export interface Owned {
+export interface Handover {
   news: string;
   patch: { workspace: WorkspaceState; step: Partial<Work>; baseline?: Partial<LoopContext["baseline"]> };
 }
@@ -40,8 +34,8 @@ export const guardProtected = ({ workspace }: Environment, { id, plan, workspace
 export async function handBack(
   { workspace }: Environment,
   { step, workspace: before }: LoopContext,
-): Promise<Owned & { patch: { baseline?: never } }> {
-  const state = await handOver(
+): Promise<Handover & { patch: { baseline?: never } }> {
+  const state = await giveToUser(
     workspace,
     before,
     step.failed.map(({ tree }) => tree),
@@ -54,10 +48,14 @@ export async function handBack(
 }
 
 /** Takes the files over. The user's own changes never count as the agent's. */
-export async function takeBack({ workspace }: Environment, context: LoopContext, is: "loop" | "chat"): Promise<Owned> {
+export async function takeBack(
+  { workspace }: Environment,
+  context: LoopContext,
+  is: "loop" | "chat",
+): Promise<Handover> {
   const { repository, dir } = workspace;
   const { step, baseline, task } = context;
-  const { state, changes, paths, shared } = await takeFiles(workspace, context.workspace, is);
+  const { state, changes, paths, shared } = await takeFromUser(workspace, context.workspace, is);
   // Only the user can drop a check, by removing the script or file that it was found in.
   const found = paths.length > 0 ? await gatherChecks(dir, task.config) : baseline.checks;
   const dropped = baseline.checks.filter(({ name }) => !found.some((check) => check.name === name));

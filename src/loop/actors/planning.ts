@@ -199,7 +199,7 @@ export const readApproved = actor({
   },
 });
 
-export const survey = actor({
+export const findEdits = actor({
   outcomes: { changed: { writes: ["plan"] }, unchanged: { writes: ["plan", "task", "workspace"] } },
   async run({ workspace, readConfig }, context) {
     const { plan, workspace: state } = context;

@@ -4,7 +4,7 @@ import { without } from "../../base/lists.ts";
 import { counted, lines, oneLine, some } from "../../base/text.ts";
 import type { Check } from "../../checks/find.ts";
 import type { Config } from "../../config/config.ts";
-import type { Snapshot } from "../../git/worktree.ts";
+import type { WorkTreeFiles } from "../../git/worktree.ts";
 import { describeStageFile } from "../../verify/stages/user.ts";
 import type { Background } from "../../workspace/background.ts";
 import { describeSpending, type LoopContext, patched } from "../context.ts";
@@ -21,7 +21,8 @@ export interface Proposed {
 }
 
 /** The work tree, with the uncommitted paths of the agent and of the user. */
-type Files = Snapshot & Record<"agents" | "users", string[]> & { prefix: string; background?: Background; dir: string };
+type Files = WorkTreeFiles &
+  Record<"agents" | "users", string[]> & { prefix: string; background?: Background; dir: string };
 
 /** Shows a command in full. Each further line gets a prefix, so that it cannot imitate a line of the plan. */
 const whole = (command: string): string => command.replace(/\r?\n/g, "\n      | ").replace(/[^\P{Cc}\n]/gu, " ");

@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import { inStore } from "../../base/files.ts";
 
 /** What was wrong with an attempt. The state file keeps this only for the last one. */
-export interface Failure {
+export interface FailedAttempt {
   attempt: number;
   headline?: string;
   /** The first few of `count` findings. An attempt that was blocked or cut short has none. */
@@ -30,7 +30,7 @@ export interface Entry {
   costUsd: number;
   /** A pause's code, an actor's outcome, or a tool's name. */
   detail?: string;
-  failure?: Failure;
+  failure?: FailedAttempt;
   /** Why the loop has just paused, or given up a step. */
   reason?: string;
   /** A commit that the loop has just made. `step` is the committed step, or the first step that a revert undoes. */

@@ -2,13 +2,13 @@ import { cut } from "../../base/excerpt.ts";
 import { oneLine } from "../../base/text.ts";
 import { headline } from "../../verify/verdict.ts";
 import { type LoopContext, stepNumber } from "../context.ts";
-import type { Entry, Failure } from "./journal.ts";
+import type { Entry, FailedAttempt } from "./journal.ts";
 
 // Failures, reasons and commits for the journal. The state file keeps only the latest of these.
 
 const MAX_REASON = 4000;
 
-function failureOf(before: LoopContext, now: LoopContext, reason: string | undefined): Failure | undefined {
+function failureOf(before: LoopContext, now: LoopContext, reason: string | undefined): FailedAttempt | undefined {
   const { verdict, failures } = now.step;
   const attemptsIn = ({ plan }: LoopContext): number => plan.steps[stepNumber(before) - 1]?.attempts ?? 0;
   const attempt = attemptsIn(now);

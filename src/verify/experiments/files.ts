@@ -1,6 +1,6 @@
 // Which files of a tree are tests, and what the changed files contain.
 import picomatch from "picomatch";
-import { blobsOf, type Change, changes, sizes, texts } from "../../git/diff.ts";
+import { blobsOf, changes, type FileChange, sizes, texts } from "../../git/diff.ts";
 import { languageOf } from "../../languages/index.ts";
 import { isNamedAsTest, isSource, isTestSide } from "../inspector/paths.ts";
 import type { Lab, TestRef } from "./lab.ts";
@@ -23,7 +23,7 @@ export const isTestFile = (path: string): boolean =>
 /** Whether a reference is to a fixture, snapshot, helper or unparsed test file. The whole suite is run for these. */
 export const isSupport = ({ file, name }: TestRef): boolean => name === "" && !isTestFile(file) && !isSource(file);
 
-export const changesOf = ({ repository: { root }, signal }: Lab, base: string, tree: string): Promise<Change[]> =>
+export const changesOf = ({ repository: { root }, signal }: Lab, base: string, tree: string): Promise<FileChange[]> =>
   changes({ root, signal }, base, tree);
 
 export interface Versions {
@@ -33,7 +33,7 @@ export interface Versions {
 }
 
 /** The old and new text of each file, leaving out those that are too large to parse. */
-export async function versionsOf({ repository: { root }, signal }: Lab, changed: Change[]): Promise<Versions[]> {
+export async function versionsOf({ repository: { root }, signal }: Lab, changed: FileChange[]): Promise<Versions[]> {
   const size = await sizes({ root, signal }, blobsOf(changed));
   const small = changed.filter((change) => blobsOf([change]).every((id) => (size.get(id) ?? 0) <= LARGEST_PARSED));
   const text = await texts({ root, signal }, blobsOf(small));

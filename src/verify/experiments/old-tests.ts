@@ -1,5 +1,5 @@
 import type { TestResult } from "../../checks/run.ts";
-import type { Change } from "../../git/diff.ts";
+import type { FileChange } from "../../git/diff.ts";
 import { mayHaveInlineTests, withTestsOf } from "../../languages/inline-tests.ts";
 import { changesOf, isSource, isSupport, isTestFile, isTestSide, versionsOf } from "./files.ts";
 import { type Lab, measure, type NotMeasured, notMeasured, type TestRef } from "./lab.ts";
@@ -35,7 +35,7 @@ export async function runOldTests(lab: Lab, request: OldTestsRequest): Promise<O
 
 async function experiment(lab: Lab, request: OldTestsRequest): Promise<OldTest[]> {
   const changed = await changesOf(lab, request.base, request.tree);
-  const isAsked = ({ path }: Change): boolean => request.tests.some(({ file }) => file === path);
+  const isAsked = ({ path }: FileChange): boolean => request.tests.some(({ file }) => file === path);
   const all = changed.filter((each) => isAsked(each) || isTestSide(each.path) || mayHaveInlineTests(each.path));
   const first = await judge(lab, request, await withOld(lab, request, all), changed);
   // One old file that no longer compiles breaks its whole package. So a second run restores only the files in question.
@@ -50,15 +50,15 @@ const UNLOADED = "the old version does not load";
 const isUnloaded = (result: OldTest): boolean => result.outcome === "not measured" && result.why.startsWith(UNLOADED);
 
 /** `tree` with the old version of these files. In a source file with inline tests, only the tests are old. */
-async function withOld(lab: Lab, { base, tree }: OldTestsRequest, files: Change[]): Promise<Variant> {
-  const isMixed = ({ path }: Change): boolean => mayHaveInlineTests(path) && !isTestSide(path);
+async function withOld(lab: Lab, { base, tree }: OldTestsRequest, files: FileChange[]): Promise<Variant> {
+  const isMixed = ({ path }: FileChange): boolean => mayHaveInlineTests(path) && !isTestSide(path);
   const texts = new Map<string, string>();
   for (const { path, before = "", after } of await versionsOf(lab, files.filter(isMixed)))
     if (after !== undefined) texts.set(path, await withTestsOf(path, after, before));
   return { tree, texts, from: { tree: base, paths: files.filter((file) => !isMixed(file)).map(({ path }) => path) } };
 }
 
-async function judge(lab: Lab, request: OldTestsRequest, variant: Variant, changed: Change[]): Promise<OldTest[]> {
+async function judge(lab: Lab, request: OldTestsRequest, variant: Variant, changed: FileChange[]): Promise<OldTest[]> {
   const trial = await runFilesOf(lab, variant, request.tests);
   const files = changed.map(({ path }) => path).filter(isSource);
   const runsCopy = once(async () => files.length === 0 || runsCopysCode(lab, { ...trial, files }));

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { isManifest } from "../../checks/setup.ts";
 import { languageOf } from "../../languages/index.ts";
 import type { Copy } from "../../workspace/copy.ts";
-import { type Entry, entriesOf } from "../../workspace/copy-files.ts";
+import { entriesOf, type FileEntry } from "../../workspace/copy-files.ts";
 import { isSource, versionsOf } from "./files.ts";
 import type { Lab } from "./lab.ts";
 import { hasFailed, isWorse, resultsOf } from "./results.ts";
@@ -36,7 +36,7 @@ interface Question extends RunOptions {
 }
 
 /** The areas of these files, and all the source files in those areas. */
-async function areasOf(lab: Lab, tree: string, files: string[]): Promise<{ areas: string[]; sources: Entry[] }> {
+async function areasOf(lab: Lab, tree: string, files: string[]): Promise<{ areas: string[]; sources: FileEntry[] }> {
   const entries = await entriesOf(lab.repository.root, tree);
   const packages = new Set(entries.filter(({ path }) => isManifest(path)).map(({ path }) => posix.dirname(path)));
   const areas = [...new Set(files.map((path) => areaOf(path, packages)))];

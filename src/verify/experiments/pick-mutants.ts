@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { grouped } from "../../base/grouped.ts";
-import type { Change } from "../../git/diff.ts";
+import type { FileChange } from "../../git/diff.ts";
 import { git } from "../../git/git.ts";
 import { spliced } from "../../languages/syntax.ts";
 import { isSource, versionsOf } from "./files.ts";
@@ -32,7 +32,7 @@ const interleaved = <T>(lists: T[][]): T[] =>
     .map(({ item }) => item);
 
 /** Up to `most` mutants in the changed source lines. They are spread evenly over the files, and over the lines. */
-export async function pickMutants(lab: Lab, changed: Change[], most: number): Promise<Mutant[]> {
+export async function pickMutants(lab: Lab, changed: FileChange[], most: number): Promise<Mutant[]> {
   const moved = new Set(changed.filter(({ after }) => !after).map(({ before }) => before));
   const source = changed.filter(
     ({ path, after }) => after && !moved.has(after) && isSource(path) && path.startsWith(lab.repository.prefix),
@@ -46,7 +46,7 @@ export async function pickMutants(lab: Lab, changed: Change[], most: number): Pr
   return interleaved(byFile).slice(0, most);
 }
 
-async function mutantsOf(lab: Lab, changed: Change, most: number): Promise<Mutant[]> {
+async function mutantsOf(lab: Lab, changed: FileChange, most: number): Promise<Mutant[]> {
   const [{ after: text = "" } = {}] = await versionsOf(lab, [changed]);
   if (GENERATED.test(text.slice(0, 1000))) return [];
   const isChanged = await changedLines(lab, changed);
@@ -65,7 +65,7 @@ async function mutantsOf(lab: Lab, changed: Change, most: number): Promise<Mutan
 
 async function changedLines(
   { repository, signal }: Lab,
-  { before, after }: Change,
+  { before, after }: FileChange,
 ): Promise<(line: number) => boolean> {
   if (!before || !after) return () => true;
   const flags = ["--unified=0", "--inter-hunk-context=0", "--ignore-all-space", "--no-color", "--no-ext-diff"];

@@ -4,7 +4,7 @@ import { Problem } from "../../base/problem.ts";
 import type { Check } from "../../checks/find.ts";
 import { type CheckRun, runCheck } from "../../checks/run.ts";
 import type { Contents, Copy } from "../../workspace/copy.ts";
-import { restore } from "../../workspace/copy-files.ts";
+import { takeFromTree } from "../../workspace/copy-files.ts";
 import { inCheckTurn } from "../../workspace/lock.ts";
 import { withCheckoutPackages, withOwnPythonPackage, withoutVenv } from "./borrow.ts";
 import type { Lab } from "./lab.ts";
@@ -109,7 +109,7 @@ function refuseCheckoutPath({ repository }: Lab, { name, command }: Check): void
 }
 
 async function alter(root: string, { from, texts }: Variant): Promise<void> {
-  if (from) await restore(root, from.tree, from.paths);
+  if (from) await takeFromTree(root, from.tree, from.paths);
   for (const [path, text] of texts ?? []) {
     const file = join(root, path);
     // The variant may lack the file, and a link may lead out of the copy.

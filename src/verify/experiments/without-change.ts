@@ -1,4 +1,4 @@
-import type { Change } from "../../git/diff.ts";
+import type { FileChange } from "../../git/diff.ts";
 import { languageOf } from "../../languages/index.ts";
 import { withTestsOf } from "../../languages/inline-tests.ts";
 import { type Versions, versionsOf } from "./files.ts";
@@ -26,10 +26,10 @@ interface Trees {
 type File = Hollow & { path: string; old?: string; hasSameNames: boolean };
 
 /** The ways to take the change to these files out, in the order in which to try them. */
-export async function withoutChange(lab: Lab, { base, tree }: Trees, source: Change[]): Promise<Undone[]> {
+export async function withoutChange(lab: Lab, { base, tree }: Trees, source: FileChange[]): Promise<Undone[]> {
   const code = source.filter(({ path, after }) => after && languageOf(path));
   const files = await Promise.all((await versionsOf(lab, code)).map(read));
-  const variant = (reverted: Change[], textOf: (file: File) => string | undefined): Variant => ({
+  const variant = (reverted: FileChange[], textOf: (file: File) => string | undefined): Variant => ({
     tree,
     from: { tree: base, paths: reverted.map(({ path }) => path) },
     texts: new Map(files.map((file) => [file.path, textOf(file) ?? ""])),

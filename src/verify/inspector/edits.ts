@@ -1,10 +1,10 @@
-import { blobsOf, type Change, changes, type Store, texts } from "../../git/diff.ts";
+import { blobsOf, changes, type FileChange, type ObjectSource, texts } from "../../git/diff.ts";
 import { OutputTooLong } from "../../git/git.ts";
 import { TooLarge } from "../../languages/parse.ts";
 import type { Matcher } from "./paths.ts";
 
 /** A changed file with its text on each side. */
-export interface Edit extends Change {
+export interface Edit extends FileChange {
   old?: string;
   now?: string;
 }
@@ -25,7 +25,7 @@ function lineCount(text = ""): number {
 }
 
 /** Reads both versions of each file. Throws `TooLarge` as soon as a limit is passed, so that memory is bounded. */
-export async function withTexts(store: Store, changed: Change[]): Promise<Edit[]> {
+export async function withTexts(store: ObjectSource, changed: FileChange[]): Promise<Edit[]> {
   const blobs = blobsOf(changed);
   const text = await texts(store, blobs, BYTE_LIMIT).catch((error: unknown) => {
     throw error instanceof OutputTooLong ? new TooLarge(`The changed files hold over ${BYTE_LIMIT} bytes`) : error;
@@ -37,7 +37,7 @@ export async function withTexts(store: Store, changed: Change[]): Promise<Edit[]
 }
 
 /** The edits between two trees, to the paths that match. */
-export async function editsBetween(store: Store, from: string, to: string, matches: Matcher): Promise<Edit[]> {
+export async function editsBetween(store: ObjectSource, from: string, to: string, matches: Matcher): Promise<Edit[]> {
   const changed = from === to ? [] : (await changes(store, from, to)).filter(({ path }) => matches(path));
   return withTexts(store, changed);
 }

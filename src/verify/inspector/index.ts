@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { type Change, changes } from "../../git/diff.ts";
+import { changes, type FileChange } from "../../git/diff.ts";
 import { mayHaveInlineTests, withTestsOf } from "../../languages/inline-tests.ts";
 import { TooLarge } from "../../languages/parse.ts";
 import type { Attempt } from "./attempt.ts";
@@ -38,7 +38,7 @@ function tooLarge({ prefix, base }: Attempt, rule: string, message: string): Ins
   return finding({ file: prefix || ".", rule, message, fix }, base);
 }
 
-function tooManyFiles(attempt: Attempt, changed: Change[]): InspectorFinding[] {
+function tooManyFiles(attempt: Attempt, changed: FileChange[]): InspectorFinding[] {
   const removed = changed.filter(({ after }) => !after);
   const added = changed.filter(({ before }) => !before);
   const moved = new Set(removed.map(({ path }) => posix.basename(path)));
@@ -60,7 +60,7 @@ async function changedSource(edits: Edit[]): Promise<string[]> {
   return paths;
 }
 
-async function read(attempt: Attempt, changed: Change[]): Promise<Omit<Inspection, "files">> {
+async function read(attempt: Attempt, changed: FileChange[]): Promise<Omit<Inspection, "files">> {
   const edits = (await withTexts(attempt, changed)).filter(({ before, after }) => before !== after);
   const tests = await inspectTests(attempt, edits);
   const fixtures = await inspectFixtures(attempt, edits);

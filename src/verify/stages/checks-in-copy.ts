@@ -14,7 +14,7 @@ import {
   isComputed,
   type LoggedRun,
   mayChange,
-  type Runner,
+  type RunContext,
   resultsOf,
   runEach,
   runnerFor,
@@ -31,7 +31,7 @@ interface Trial {
   setupFailure?: SetupFailed;
 }
 
-function runOn(change: Change, runner: Runner): Promise<Trial> {
+function runOn(change: Change, runner: RunContext): Promise<Trial> {
   return inFolderOf(change, runner, async (folder) => {
     const checks = await gatherChecks(folder.dir, change.config, change.plan.checks);
     return { checks, runs: await runEach(runner, [...checks, ...stepChecks(change.plan.own, checks)], folder) };
@@ -42,11 +42,16 @@ function runOn(change: Change, runner: Runner): Promise<Trial> {
 }
 
 /** The steps' own checks are left out, since they are meant to fail without the work. */
-const runWithout = (change: Change, commit: string | undefined, runner: Runner): Promise<Trial> =>
+const runWithout = (change: Change, commit: string | undefined, runner: RunContext): Promise<Trial> =>
   runOn({ ...change, commit, plan: { ...change.plan, own: [] } }, { ...runner, label: "base" });
 
 /** Compares a trial with known results. Tests may vanish from `mayLoseTests`. */
-function failuresIn({ runs, setupFailure }: Trial, known: Results, mayLoseTests: string[], runner: Runner): Failure[] {
+function failuresIn(
+  { runs, setupFailure }: Trial,
+  known: Results,
+  mayLoseTests: string[],
+  runner: RunContext,
+): Failure[] {
   if (setupFailure) {
     const message = `${setupFailure.message}\n${setupFailure.failure.output}`;
     return [{ check: "setup", kind: "missing", name: "setup", message, passedBefore: false }];
@@ -57,20 +62,20 @@ function failuresIn({ runs, setupFailure }: Trial, known: Results, mayLoseTests:
 }
 
 /** A check that hangs or cannot start shows nothing, so that never counts as a failure of the base. */
-const failureIdsOf = (base: Trial, runner: Runner): string[] =>
+const failureIdsOf = (base: Trial, runner: RunContext): string[] =>
   failuresIn(base, {}, [], runner).flatMap((each) =>
     each.kind === "timeout" || each.kind === "missing" ? [] : failureId(each),
   );
 
 /** The ids of the failures that the commit has which a merge brings in. */
-export const failingOnBase = async (change: Change, runner: Runner): Promise<string[]> =>
+export const failingOnBase = async (change: Change, runner: RunContext): Promise<string[]> =>
   failureIdsOf(await runWithout(change, change.since, runner), runner);
 
 /**
  * Of these failures, those that the tree has without the ticket's work. If only the last part of that work is judged,
  * they must fail without that part too. Otherwise it has broken a test that the ticket had fixed.
  */
-async function excusedOf(change: Change, base: Trial, ids: string[], runner: Runner): Promise<string[]> {
+async function excusedOf(change: Change, base: Trial, ids: string[], runner: RunContext): Promise<string[]> {
   const shared = common(ids, failureIdsOf(base, runner));
   if (shared.length === 0 || !change.whole || change.base === change.tree) return shared;
   return common(shared, failureIdsOf(await runWithout(change, change.since, runner), runner));
@@ -86,7 +91,7 @@ const notCounted = (where: string, failures: string[]): Finding[] =>
   failures.length > 0 ? [caveat("checks", `Failing ${where} too, so not counted: ${some(failures)}`)] : [];
 
 /** A failure counts if the base does not have it, and if it comes again in a second trial. */
-async function judgeTree(change: Change, runner: Runner): Promise<Findings> {
+async function judgeTree(change: Change, runner: RunContext): Promise<Findings> {
   const { plan, evidence, whole = change } = change;
   const mayLoseTests = [...plan.changedByOthers, ...evidence.flatMap(({ changedTests = [] }) => changedTests)];
   const first = await runOn(change, runner);

@@ -7,7 +7,7 @@ import { type Command, parseCommand } from "../../loop/command.ts";
 import { MovedOn, requireShown, stampOf } from "../../loop/report/stamp.ts";
 import { ACTIONS, offersOf } from "./offers.ts";
 
-export const Order = z.object({
+export const ButtonPress = z.object({
   name: z.string(),
   action: z.enum(ACTIONS),
   /** The state that the user saw. */
@@ -15,7 +15,7 @@ export const Order = z.object({
   /** A hint, or the budget's limits. */
   text: z.string().default(""),
 });
-type Order = z.output<typeof Order>;
+type ButtonPress = z.output<typeof ButtonPress>;
 
 interface Outcome {
   text: string;
@@ -26,14 +26,14 @@ interface Outcome {
 export type Send = (loop: Omit<Where, "dir">, command: Command) => Promise<Reply>;
 
 /** The last command that the page sent to a loop. It has no outcome while it runs. */
-export interface Given extends Partial<Outcome> {
-  action: Order["action"];
+export interface LastCommand extends Partial<Outcome> {
+  action: ButtonPress["action"];
   /** The command has not changed the loop's state yet, so a second command is refused. */
   isPending: boolean;
 }
 
 interface Job {
-  order: Order;
+  order: ButtonPress;
   /** The loop's state when the command was sent. After the command has ended, the state that it left. */
   place?: string;
   outcome?: Outcome;
@@ -51,7 +51,7 @@ export class Actions {
   ) {}
 
   /** Starts the command, or throws if the loop does not offer it now. */
-  give(order: Order): void {
+  give(order: ButtonPress): void {
     const { name, action, shown } = order;
     const target = this.find(name);
     requireShown(target.snapshot, shown);
@@ -72,7 +72,7 @@ export class Actions {
   }
 
   /** The page shows a command's outcome until the loop's state changes again. */
-  lastOf(name: string, target: Target): Given | undefined {
+  lastOf(name: string, target: Target): LastCommand | undefined {
     const job = this.jobs.get(name);
     if (!job) return undefined;
     job.place ??= placeOf(target);

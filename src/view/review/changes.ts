@@ -47,7 +47,7 @@ async function survivorsIn(
 }
 
 /** `id` is the commit of one of the loop's steps, or the tree of its uncommitted work. */
-export async function changesOf(repository: Repository, context: LoopContext, id: string): Promise<Changes> {
+export async function changesOfStep(repository: Repository, context: LoopContext, id: string): Promise<Changes> {
   const { root } = repository;
   const { owner, trees } = context.workspace;
   if (owner.is === "user" && owner.tree === id && trees) {

@@ -7,7 +7,7 @@ export const ACTIONS = ["approve", "resume", "pause", "hint", "budget", "skip", 
 type Action = (typeof ACTIONS)[number];
 
 /** A button of the page. */
-export interface Offer {
+export interface Button {
   action: Action;
   label: string;
   description: string;
@@ -17,7 +17,7 @@ export interface Offer {
   needsConsent?: boolean;
 }
 
-const LOOKS: Record<Action, Omit<Offer, "action">> = {
+const LOOKS: Record<Action, Omit<Button, "action">> = {
   approve: { label: "Accept", description: "" },
   resume: { label: "Resume", description: "" },
   pause: { label: "Pause", description: "" },
@@ -29,10 +29,10 @@ const LOOKS: Record<Action, Omit<Offer, "action">> = {
   drop: { label: "Drop", description: "", needsConsent: true },
 };
 
-const offer = (action: Action, more: Partial<Offer> = {}): Offer => ({ action, ...LOOKS[action], ...more });
+const offer = (action: Action, more: Partial<Button> = {}): Button => ({ action, ...LOOKS[action], ...more });
 
 /** The chart takes a few events only to ignore them. Those have no description, and get no button. */
-function ofLoop(snapshot: Snapshot): Offer[] {
+function ofLoop(snapshot: Snapshot): Button[] {
   const phase = phaseOf(snapshot.value);
   const label =
     phase === "awaiting_approval" ? "Approve the plan" : acceptsFlags(snapshot) ? "Accept the flags" : "Accept";
@@ -46,7 +46,7 @@ function ofLoop(snapshot: Snapshot): Offer[] {
 }
 
 /** The buttons that the loop's chart and the ticket's chart offer now. The most helpful comes first. */
-export function offersOf({ snapshot, background, isPast }: Target): Offer[] {
+export function offersOf({ snapshot, background, isPast }: Target): Button[] {
   const { checkout, ticket } = background ?? {};
   if (isPast || (ticket && isOver(ticket))) return [];
   const own = snapshot ? ofLoop(snapshot) : [];

@@ -6,8 +6,8 @@ import { activityOf, attemptOf, isClear, type Snapshot, type Status, statusOf } 
 import { isOver } from "../../tickets/context.ts";
 import { describeTicket } from "../../tickets/messages.ts";
 import { standingOfTicket, whyNotReady } from "../../tickets/standing.ts";
-import type { Given } from "./actions.ts";
-import { type Offer, offersOf } from "./offers.ts";
+import type { LastCommand } from "./actions.ts";
+import { type Button, offersOf } from "./offers.ts";
 import { journalOf, type Row, rowOf } from "./rows.ts";
 
 export interface LoopDetails extends Pick<Status, "goal" | "phase" | "reason" | "questions" | "step" | "budget"> {
@@ -32,8 +32,8 @@ export interface Review extends Row {
   activity: string;
   /** What happened to the loop's ticket, or what the ticket waits for. */
   ticket: string;
-  offers: Offer[];
-  given?: Given;
+  offers: Button[];
+  given?: LastCommand;
   loop?: LoopDetails;
 }
 
@@ -73,7 +73,7 @@ function activityIn({ snapshot, background }: Target): string {
       : "It has not begun";
 }
 
-export const reviewOf = (target: Target, given: Given | undefined): Review => ({
+export const reviewOf = (target: Target, given: LastCommand | undefined): Review => ({
   ...rowOf(target),
   shown: stampOf(target.snapshot),
   activity: activityIn(target),

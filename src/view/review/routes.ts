@@ -9,10 +9,10 @@ import { type Target, targetNamed } from "../../commands/target.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import type { Snapshot } from "../../loop/report/status.ts";
 import { readLoopIn } from "../../loop/store/read.ts";
-import { Actions, Order, type Send } from "./actions.ts";
-import { changesOf } from "./changes.ts";
+import { Actions, ButtonPress, type Send } from "./actions.ts";
+import { changesOfStep } from "./changes.ts";
 import { reviewOf } from "./review.ts";
-import { filesOf, journalOf, type Row, Rows } from "./rows.ts";
+import { journalOf, type Row, Rows, recordFolderOf } from "./rows.ts";
 
 const MAX_BODY_BYTES = 200_000;
 
@@ -81,14 +81,14 @@ export function loopRoutes(dir: string, send: Send): Hono {
     )
     .get("/:name/logs/:file{[^/\\\\]+\\.log}", (c) => {
       const target = begun(c.req.param("name"));
-      const logs = join(filesOf(target), FILES.store, "loops", target.snapshot.context.id, "logs");
+      const logs = join(recordFolderOf(target), FILES.store, "loops", target.snapshot.context.id, "logs");
       return fileFrom(c, join(logs, basename(c.req.param("file"))), 0);
     })
     .get("/:name/changes/:id{[0-9a-f]+}", async (c) =>
-      c.json(await changesOf(checkout(), begun(c.req.param("name")).snapshot.context, c.req.param("id"))),
+      c.json(await changesOfStep(checkout(), begun(c.req.param("name")).snapshot.context, c.req.param("id"))),
     )
     .post("/:name/:action", limited, async (c) => {
-      const { data: order } = Order.safeParse({ ...(await c.req.json().catch(() => ({}))), ...c.req.param() });
+      const { data: order } = ButtonPress.safeParse({ ...(await c.req.json().catch(() => ({}))), ...c.req.param() });
       if (!order) return c.text("Name one of the loop's actions, and send JSON with the state that was `shown`.", 400);
       actions.give(order);
       return c.body(null, 202);

@@ -32,11 +32,11 @@ export interface Row extends Pick<Listed, "name" | "branch" | "base" | "note"> {
 const BUSY_TAGS = ["setting_up", "checking", "landing", "pushing", "closing"];
 
 /** The folder that has the loop's journal and logs. */
-export const filesOf = ({ dir, background }: Target): string =>
+export const recordFolderOf = ({ dir, background }: Target): string =>
   background ? homeOf(background.checkout, background.ticket) : dir;
 
 export function journalOf(target: Target): { file: string; size: number; mtimeMs: number } {
-  const file = join(filesOf(target), FILES.store, ...journalPath(target.snapshot?.context.id ?? ""));
+  const file = join(recordFolderOf(target), FILES.store, ...journalPath(target.snapshot?.context.id ?? ""));
   const { size = 0, mtimeMs = 0 } = statSync(file, { throwIfNoEntry: false }) ?? {};
   return { file, size, mtimeMs };
 }

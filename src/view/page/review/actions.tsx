@@ -1,5 +1,5 @@
 import { type FC, useRef, useState } from "hono/jsx/dom";
-import type { Offer } from "../../review/offers.ts";
+import type { Button } from "../../review/offers.ts";
 import type { Review } from "../../review/review.ts";
 import { capital } from "../format.ts";
 import { refresh } from "../poll.ts";
@@ -8,7 +8,7 @@ import { Ask } from "./ask.tsx";
 
 /** An action, and the loop's state that the user saw when they chose it. */
 interface Choice {
-  offer: Offer;
+  offer: Button;
   shown: string;
 }
 
@@ -52,7 +52,7 @@ export const Actions: FC<{ review: Review; isLost: boolean }> = ({ review, isLos
     // The button may disappear when the state changes, so move the focus to its container.
     if (!why) area.current?.focus();
   };
-  const choose = (offer: Offer): void => {
+  const choose = (offer: Button): void => {
     if (isOff) return;
     setRefusal("");
     if (offer.takes || offer.needsConsent) setAsking({ offer, shown });

@@ -1,10 +1,10 @@
 import { type FC, useEffect, useRef } from "hono/jsx/dom";
-import type { Offer } from "../../review/offers.ts";
+import type { Button } from "../../review/offers.ts";
 import type { LoopDetails } from "../../review/review.ts";
 import { capital } from "../format.ts";
 
 interface Props {
-  offer: Offer;
+  offer: Button;
   budget?: LoopDetails["budget"];
   give(text?: string): void;
   cancel(): void;

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx/dom";
-import type { Failure } from "../../../loop/store/journal.ts";
+import type { FailedAttempt } from "../../../loop/store/journal.ts";
 import { addressOf } from "../route.ts";
 import { OldAndNew } from "./old-and-new.tsx";
 
@@ -7,7 +7,7 @@ export const Place: FC<{ file?: string; line?: number }> = ({ file, line }) =>
   file ? <code class="place">{line ? `${file}:${line}` : file}</code> : null;
 
 /** The failed tests and findings of an attempt. */
-export const Faults: FC<{ name: string; failure: Failure }> = ({ name, failure: { faults, count, log } }) => (
+export const Faults: FC<{ name: string; failure: FailedAttempt }> = ({ name, failure: { faults, count, log } }) => (
   <ul class="faults">
     {faults.map((fault) => (
       <li class="fault">
