@@ -70,3 +70,29 @@ test.for([
 ])("with %s as %s it is refused at load, by line", ([from, to, message]) => {
   expect(() => door(DOOR.replace(from, to))).toThrow(message);
 });
+
+const WITH_FRAGMENT = DOOR.replace(
+  "states:",
+  "fragments:\n  jamming:\n    $state: { on: { jam: $state_jammed } }\n    $state_jammed: { on: { kick: $then } }\nstates:",
+).replace("  shut:\n", "  shut:\n    use: { jamming: { then: open } }\n");
+
+test("a fragment adds its transitions to the state that uses it, and its other states beside that", () => {
+  const actor = createActor(door(WITH_FRAGMENT).machine, { input: { held: [] } }).start();
+  const after = (type: string) => {
+    actor.send({ type });
+    return actor.getSnapshot().value;
+  };
+  expect(["take", "jam", "kick"].map(after)).toEqual(["shut", "shut_jammed", "open"]);
+  expect(actor.getSnapshot().context.held).toEqual(["key"]);
+});
+
+test.for([
+  [
+    "jamming: { then: open }",
+    "jaming: { then: open }",
+    /door.md:11: unknown fragment "jaming". Did you mean "jamming"/,
+  ],
+  ["{ then: open }", "{}", /door.md:11: the fragment jamming needs a value for "then"/],
+])("a wrong use of a fragment is refused with its line", ([from, to, message]) =>
+  expect(() => door(WITH_FRAGMENT.replace(from, to))).toThrow(message),
+);

@@ -135,6 +135,25 @@ describe("new tests", () => {
     expect(await run(change(more))).toMatchObject({ ran: 1, failed: 1 });
   });
 
+  it.for([
+    ["asserts the change", "assert.equal(sub(6, 3), 3)", { ran: 1, failed: 1 }, 1],
+    ["is hollow", "assert.ok(sub)", { ran: 1, failed: 0 }],
+    ["needs a file that the copy lacks", 'fs.readFileSync("local.txt")', { outcome: "not measured" }],
+  ])("in a copy that has proved itself, judges a test that %s", async ([, body, expected, runs]) => {
+    const check = 'echo >> "$XDG_DATA_HOME/runs"; node --test';
+    const { lab, base, change } = await bench(ADD, { check });
+    const ran = () => readFileSync(join(process.env.XDG_DATA_HOME, "runs"), "utf8").length;
+    const first = change({
+      "src/mul.mjs": code("mul", "return a * b"),
+      "test/mul.test.mjs": testOf("mul", "assert.equal(mul(6, 3), 18)"),
+    });
+    await runNewTests(lab, { base, tree: first, tests: [ref("test/mul.test.mjs", "mul")], source: ["src/mul.mjs"] });
+    const tree = change({ "src/sub.mjs": code("sub", "return a - b"), "test/sub.test.mjs": testOf("sub", body) });
+    const task = { base: first, tree, tests: [ref("test/sub.test.mjs", "sub")], source: ["src/sub.mjs"] };
+    expect(await runNewTests(lab, task)).toMatchObject(expected);
+    if (runs) expect(ran()).toBe(2 + runs);
+  });
+
   it("does not call a test hollow that loads only with a new constant", async () => {
     const { lab, base, change } = await bench(ADD, NODE);
     const tree = change({
@@ -147,6 +166,19 @@ describe("new tests", () => {
 });
 
 describe("the clean copy", () => {
+  it.for([
+    ["packages, and only code has changed", "mkdir node_modules", SUB, 1],
+    ["packages, and a schema has changed", "mkdir node_modules", { "schema.prisma": "model A {}" }, 2],
+    ["a build", "cp -r src dist", SUB, 2],
+  ])("keeps the last install only if that is sure to be current: it has %s", async ([, install, files, setups]) => {
+    const setup = `echo >> "$XDG_DATA_HOME/setups"; ${install}`;
+    const { lab, base, change } = await bench(ADD, { ...NODE, setup });
+    await lab.copy.use(base, async () => {}, lab.signal);
+    const request = { tree: change(files), start: base, mayKeepInstall: true };
+    expect(await runCleanCopy(lab, request)).toEqual({ outcome: "passed" });
+    expect(readFileSync(join(process.env.XDG_DATA_HOME, "setups"), "utf8")).toHaveLength(setups);
+  });
+
   it("passes sound work, a flake and what is tolerated", async () => {
     const { lab, base, change } = await bench(ADD, NODE);
     const tree = change({

@@ -49,6 +49,7 @@ export async function bench(
   const lab: Lab = {
     repository,
     copy: new Copy({ exec: runShell, repository, id: "loop", setup, timeoutMs: setupMs }),
+    exec: runShell,
     checks: check ? [toCheck("test", check)] : await findChecks(repository.dir),
     timeoutMs: () => 60_000,
     signal: controller.signal,

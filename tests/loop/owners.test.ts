@@ -3,7 +3,9 @@ import { existsSync, mkdtempSync, readFileSync, statSync, writeFileSync } from "
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { findRepository } from "../../src/git/repository.ts";
 import { isPush } from "../../src/workspace/pushes.ts";
+import { FileRecord } from "../../src/workspace/record.ts";
 import { direct } from "../rig/direct.ts";
 import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
@@ -115,6 +117,22 @@ test("a file that appears long after a crash is not the output of the checks tha
   });
   await rig.restart();
   expect([(await rig.answer("resume")).phase, rig.committed("notes.md")]).toEqual(["done", "Step 1"]);
+});
+
+test("a record of the files in version 1 opens whole", async () => {
+  const rig = await run(world, {});
+  const left = { base: "a", tree: "b", mixed: [], ignored: ["notes/"], withheld: [], unreachable: [] };
+  const lost = [{ path: ".env", removed: true, precious: true }];
+  const watched = { id_rsa: { stamp: "1 2", precious: true } };
+  const old = { version: 1, users: ["notes/"], flagged: ["local.json"], left, lost, watched };
+  rig.put({ ".git/loopcraft/files.json": JSON.stringify(old) });
+  expect(new FileRecord(await findRepository(rig.dir)).facts).toMatchObject({
+    userOwnedPaths: ["notes/"],
+    assumeUnchanged: ["local.json"],
+    atLastHandover: left,
+    lost: [{ path: ".env", removed: true, isSensitive: true }],
+    watched: { id_rsa: { stamp: "1 2", isSensitive: true } },
+  });
 });
 
 describe("a rollback", () => {

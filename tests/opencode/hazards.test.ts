@@ -1,6 +1,6 @@
 // What OpenCode 2 does that could take a loop out of LoopCraft's hands. Each test runs the real OpenCode 2.
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { bash, call, done, honest, ON_BUN, source, steps, write } from "../rig/calculator.ts";
 import { useOpenCode } from "../rig/loop.ts";
@@ -99,6 +99,19 @@ describe("the agent stays where LoopCraft sees it", () => {
     expect((await rig.settle()).reason.code).toBe("permission");
     expect([rig.read("../allowed/note.txt"), rig.read("../outside.txt")]).toEqual(["in\n", undefined]);
   });
+});
+
+test("after the end, the agent's shell can neither accept its own flags nor push", async () => {
+  const rig = await begin({
+    config: QUICK,
+    before: (project) => project.put({ ".opencode/stages/owner.md": "---\nsign_off: true\n---\n" }),
+    chat: () => [bash(`${process.execPath} ${resolve("dist/cli.js")} approve`), bash("git push origin HEAD")],
+  });
+  const { phase, flags } = await rig.run();
+  expect([phase, flags.length > 0]).toEqual(["done", true]);
+  await rig.user.say("Tidy up.");
+  await until("both are refused", () => /Only the user can change a loop[\s\S]*push/.test(resultsOf(rig)));
+  expect([rig.state().flags, resultsOf(rig)]).toEqual([flags, expect.not.stringContaining("origin")]);
 });
 
 describe("with the server's password", () => {
