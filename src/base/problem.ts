@@ -23,6 +23,16 @@ export function orNothing<T>(work: () => T): T | undefined {
   }
 }
 
+/** Returns a Problem instead of throwing it. */
+export async function orProblem<T>(work: () => Promise<T> | T): Promise<T | Problem> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof Problem) return error;
+    throw error;
+  }
+}
+
 /** An error's message, with advice added for a full disk. */
 export function explained(error: unknown): string {
   const message = messageOf(error);

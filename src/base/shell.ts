@@ -1,13 +1,14 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { existsSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { Excerpt } from "./excerpt.ts";
 import { endGroup, watchdog } from "./group.ts";
 import { variables } from "./variables.ts";
+import { writeText } from "./write.ts";
 
 /** `missing` means that the command was not found, is not executable, or has a syntax error. */
 export type Outcome = "passed" | "failed" | "timeout" | "missing";
@@ -55,7 +56,7 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   const child = start(command, options);
   for (const stream of [child.stdout, child.stderr]) if (stream) read(stream, log, options.onLine);
   const late = await supervise(child, options);
-  if (options.logFile) save(options.logFile, log.text());
+  if (options.logFile) writeText(options.logFile, log.text(), { flush: false });
   options.signal?.throwIfAborted();
   const exitCode = late ? undefined : (child.exitCode ?? undefined);
   const output = stripVTControlCharacters(log.text(OUTPUT_LIMIT)).trim();
@@ -125,9 +126,4 @@ async function within(ms: number, event: Promise<unknown>, signal?: AbortSignal)
     signal?.removeEventListener("abort", stop);
     stop();
   }
-}
-
-function save(file: string, text: string): void {
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, text);
 }

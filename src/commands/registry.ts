@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { readText } from "../base/files.ts";
+import { orNothing } from "../base/problem.ts";
 import { writeText } from "../base/write.ts";
 import type { Repository } from "../git/repository.ts";
 import { backgroundOf } from "../workspace/background.ts";
@@ -21,14 +22,8 @@ export function register(repository: Repository, name: string): void {
   if (readText(file) !== text) writeText(file, text);
 }
 
-function readEntry(file: string): Entry[] {
-  try {
-    return [Entry.parse(JSON.parse(readText(file) ?? ""))];
-  } catch {
-    // Its loop writes it again when it next runs.
-    return [];
-  }
-}
+/** A damaged entry is left out. Its loop writes it again when it next runs. */
+const readEntry = (file: string): Entry[] => orNothing(() => [Entry.parse(JSON.parse(readText(file) ?? ""))]) ?? [];
 
 export function registered(repository: Repository): Entry[] {
   const folder = folderOf(repository);

@@ -5,7 +5,7 @@ import { type Variables, variables } from "../base/variables.ts";
 import { GitProblem, git, gitOrNothing } from "./git.ts";
 import { errorOfHook } from "./hooks.ts";
 import { stage } from "./index-file.ts";
-import { setMergeHead } from "./merge.ts";
+import { scratchCommit, setMergeHead } from "./merge.ts";
 import { type Repository, requireNothingUnderWay } from "./repository.ts";
 
 /** The agent's shell has this variable, so the reflog shows which moves of HEAD the agent made. */
@@ -85,21 +85,14 @@ export async function commit(
 
 /** Saves a tree in a ref under `refs/loopcraft/`, and returns the ref. */
 export async function shelve(
-  { root }: Repository,
+  repository: Repository,
   name: string,
   tree: string,
   parent: string | undefined,
 ): Promise<string> {
-  const saved = await git(root, [
-    "commit-tree",
-    "--no-gpg-sign",
-    tree,
-    ...(parent ? ["-p", parent] : []),
-    "-m",
-    `LoopCraft: ${name}`,
-  ]);
+  const saved = await scratchCommit(repository, tree, parent ? [parent] : [], `LoopCraft: ${name}`);
   const ref = `refs/loopcraft/${name}-${tree.slice(0, 7)}`;
-  await git(root, ["update-ref", ref, saved]);
+  await git(repository.root, ["update-ref", ref, saved]);
   return ref;
 }
 

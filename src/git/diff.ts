@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import { lines } from "../base/text.ts";
 import { git, gitBytes } from "./git.ts";
+import { differences, type TreeEntry } from "./trees.ts";
 
 /** Where git's objects are read from. */
 export interface ObjectSource {
@@ -20,14 +21,11 @@ const isLockfile: (path: string) => boolean = picomatch(
   { dot: true },
 );
 
-const blobAt = (mode = "", id?: string): string | undefined => (/^:?1[02]0/.test(mode) ? id : undefined);
+const blobAt = ({ mode, blob }: TreeEntry): string | undefined => (/^1[02]0/.test(mode) ? blob : undefined);
 
-export async function changes({ root, signal }: ObjectSource, base: string, tree: string): Promise<FileChange[]> {
-  const output = await git(root, ["diff-tree", "-r", "-z", "--no-renames", base, tree], { signal });
-  return [...output.matchAll(/([^\0]+)\0([^\0]+)\0/g)].map(([, header = "", path = ""]) => {
-    const [oldMode, newMode, oldId, newId] = header.split(" ");
-    return { path, before: blobAt(oldMode, oldId), after: blobAt(newMode, newId) };
-  });
+export async function changes(source: ObjectSource, base: string, tree: string): Promise<FileChange[]> {
+  const found = [...(await differences(source, base, tree))];
+  return found.map(([path, [old, now]]) => ({ path, before: blobAt(old), after: blobAt(now) }));
 }
 
 /** The size in bytes of each blob, which git knows without reading it. */

@@ -38,16 +38,12 @@ export async function sidesOf(
   return { ours: await side("onto"), theirs: await side("change") };
 }
 
+const asParents = (commits: string[]): string[] => commits.flatMap((each) => ["-p", each]);
+
 /** A commit on no branch, for git's commands that take commits and not trees. */
-export const scratchCommit = ({ root }: Repository, tree: string, parents: string[]): Promise<string> =>
-  git(root, [
-    "commit-tree",
-    "--no-gpg-sign",
-    ...parents.flatMap((each) => ["-p", each]),
-    "-m",
-    "LoopCraft",
-    `${tree}^{tree}`,
-  ]);
+export function scratchCommit({ root }: Repository, tree: string, parents: string[], title = "Merge"): Promise<string> {
+  return git(root, ["commit-tree", "--no-gpg-sign", ...asParents(parents), "-m", title, `${tree}^{tree}`]);
+}
 
 /** Applies the change between two commits to `onto`, like a cherry-pick, whatever their histories are. */
 export async function replay(
@@ -71,10 +67,8 @@ export async function createCommit(
   env?: Record<string, string>,
 ): Promise<string> {
   const signs = (await gitOrNothing(root, ["config", "--bool", "commit.gpgSign"])) === "true";
-  return git(root, ["commit-tree", ...(signs ? ["-S"] : []), ...parents.flatMap((each) => ["-p", each]), tree], {
-    input: `${message.trimEnd()}\n`,
-    env,
-  });
+  const input = `${message.trimEnd()}\n`;
+  return git(root, ["commit-tree", ...(signs ? ["-S"] : []), ...asParents(parents), tree], { input, env });
 }
 
 /** While MERGE_HEAD is set, `git commit` makes a merge commit, and the user's hooks see it as one. */

@@ -19,11 +19,11 @@ export const isAbsent = ({ mode }: TreeEntry): boolean => mode === "000000";
 
 /** For each path that differs between two trees, its entry in each. */
 export async function differences(
-  { root }: Repository,
+  { root, signal }: { root: string; signal?: AbortSignal },
   from: string,
   to: string,
 ): Promise<Map<string, [TreeEntry, TreeEntry]>> {
-  const output = from === to ? "" : await git(root, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
+  const output = from === to ? "" : await git(root, ["diff-tree", "-r", "-z", "--no-renames", from, to], { signal });
   const found = [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)];
   return new Map(
     found.map(([, oldMode = "", mode = "", oldBlob = "", blob = "", path = ""]) => [

@@ -1,5 +1,6 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { orNothing } from "../base/problem.ts";
 import { variables } from "../base/variables.ts";
 import { GitProblem, git, gitOrNothing, records } from "./git.ts";
 import { errorOfHook } from "./hooks.ts";
@@ -23,13 +24,7 @@ export async function inTheWay(repository: Repository, from: string, to: string)
   const { root } = repository;
   const status = records(await git(root, ["status", "--porcelain", "-z", "--no-renames", "-uno"]));
   const changed = new Set(status.map((record) => record.slice(3)));
-  const isFile = (path: string): boolean => {
-    try {
-      return !lstatSync(join(root, path)).isDirectory();
-    } catch {
-      return false;
-    }
-  };
+  const isFile = (path: string): boolean => orNothing(() => !lstatSync(join(root, path)).isDirectory()) ?? false;
   return [...(await differences(repository, from, to))]
     .filter(([path, [old]]) => changed.has(path) || (isAbsent(old) && isFile(path)))
     .map(([path]) => path);

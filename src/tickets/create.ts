@@ -3,7 +3,7 @@ import { existsSync, renameSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { withLock } from "../base/lock.ts";
 import { dataHome } from "../base/paths.ts";
-import { Problem } from "../base/problem.ts";
+import { orProblem, Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
 import { git, gitOrNothing } from "../git/git.ts";
 import { commitAt, type Repository, requireGit } from "../git/repository.ts";
@@ -65,15 +65,11 @@ export async function createTickets(repository: Repository, orders: NewTicket[])
   readStageFiles(repository.dir);
   return withLock([folderOf(repository)], async () => {
     const known = ticketNames(repository).flatMap((name) => readTicket(repository, name) ?? []);
-    const branches = (await git(repository.root, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])).split(
-      "\n",
-    );
+    const listing = await git(repository.root, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]);
+    const branches = listing.split("\n");
     const made: (Ticket | Problem)[] = [];
     for (const order of orders) {
-      const ticket = await create(repository, order, known, branches).catch((error: unknown) => {
-        if (error instanceof Problem) return error;
-        throw error;
-      });
+      const ticket = await orProblem(() => create(repository, order, known, branches));
       if (!(ticket instanceof Problem)) known.push(ticket);
       made.push(ticket);
     }

@@ -109,12 +109,11 @@ export async function giveToUser(
 
 /** A loop that was migrated or rebuilt names a commit where a tree belongs. */
 async function resolved({ repository }: Workspace, { base, committed, origin }: Trees): Promise<Trees> {
-  const trees = await Promise.all([
-    treeOf(repository, base),
-    treeOf(repository, committed),
-    treeOf(repository, origin),
-  ]);
-  return { base: trees[0], committed: trees[1], origin: trees[2] };
+  return {
+    base: await treeOf(repository, base),
+    committed: await treeOf(repository, committed),
+    origin: await treeOf(repository, origin),
+  };
 }
 
 /** Takes a snapshot of the user's files, and starts to watch the ones that are not in git. */

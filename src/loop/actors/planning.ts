@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { FILES, readTyped } from "../../base/files.ts";
 import { union, without } from "../../base/lists.ts";
-import { Problem } from "../../base/problem.ts";
+import { orProblem, Problem } from "../../base/problem.ts";
 import { some } from "../../base/text.ts";
 import { writeText } from "../../base/write.ts";
 import { type Check, gatherChecks } from "../../checks/find.ts";
@@ -27,16 +27,6 @@ import { endLeftovers } from "./turns.ts";
 const NO_ARCHITECTURE = `${FILES.architecture} is missing.`;
 
 const titlesOf = ({ steps }: Pick<Plan, "steps">): string[] => steps.map(({ title }) => title);
-
-/** Returns a Problem instead of throwing it. */
-async function orProblem<T>(work: () => Promise<T> | T): Promise<T | Problem> {
-  try {
-    return await work();
-  } catch (error) {
-    if (error instanceof Problem) return error;
-    throw error;
-  }
-}
 
 /** The plan that the turn submitted, by the tool or in a fenced block. Nothing, if an earlier plan still stands. */
 async function draftOf(

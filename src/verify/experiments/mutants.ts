@@ -1,5 +1,6 @@
 import { Problem } from "../../base/problem.ts";
 import { isWhole } from "../../checks/identity.ts";
+import type { Mutants } from "../evidence.ts";
 import { changesOf, isTestFile } from "./files.ts";
 import { type Lab, measure, type NotMeasured } from "./lab.ts";
 import { NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
@@ -7,8 +8,7 @@ import { type Mutant, pickMutants } from "./pick-mutants.ts";
 import { hasFailed, hasPassed, isWorse, runVariant, stoppedEarly, type Trial, whyNoResult } from "./results.ts";
 import { suitesOf } from "./run.ts";
 
-type Survivor = Omit<Mutant, "text">;
-export type Mutants = { outcome: "measured"; tried: number; survived: Survivor[] } | NotMeasured;
+type MutantsResult = (Mutants & { outcome: "measured" }) | NotMeasured;
 
 interface MutantsRequest {
   base: string;
@@ -25,7 +25,7 @@ const NOT_COMPILED = /could not compile|\[(build|setup) failed\]|error TS\d+|Tra
 const SLOW_SUITE_MS = 4000;
 
 /** Mutates the changed source lines, one mutant at a time, and reports the mutants that no test catches. */
-export function runMutants(lab: Lab, { budgetMs = 120_000, ...request }: MutantsRequest): Promise<Mutants> {
+export function runMutants(lab: Lab, { budgetMs = 120_000, ...request }: MutantsRequest): Promise<MutantsResult> {
   return measure(lab, async () => {
     const deadline = AbortSignal.timeout(budgetMs);
     const outcomes = new Map<Mutant, Outcome>();

@@ -17,8 +17,8 @@ import {
 } from "./results.ts";
 import type { Variant } from "./run.ts";
 
-type Outcome = { outcome: "passed" } | { outcome: "failed"; message: string } | NotMeasured;
-export type OldTest = Outcome & { test: TestRef };
+type Outcome = { outcome: "passed" } | { outcome: "failed"; message: string } | (NotMeasured & { isUnloaded?: true });
+export type OldTestResult = Outcome & { test: TestRef };
 
 interface OldTestsRequest {
   base: string;
@@ -27,27 +27,24 @@ interface OldTestsRequest {
 }
 
 /** Runs the version that `base` has of each test on the code of `tree`. The results are in the order of `tests`. */
-export async function runOldTests(lab: Lab, request: OldTestsRequest): Promise<OldTest[]> {
+export async function runOldTests(lab: Lab, request: OldTestsRequest): Promise<OldTestResult[]> {
   if (request.tests.length === 0) return [];
   const results = await measure(lab, () => experiment(lab, request));
   return Array.isArray(results) ? results : request.tests.map((test) => ({ ...results, test }));
 }
 
-async function experiment(lab: Lab, request: OldTestsRequest): Promise<OldTest[]> {
+async function experiment(lab: Lab, request: OldTestsRequest): Promise<OldTestResult[]> {
   const changed = await changesOf(lab, request.base, request.tree);
   const isAsked = ({ path }: FileChange): boolean => request.tests.some(({ file }) => file === path);
   const all = changed.filter((each) => isAsked(each) || isTestSide(each.path) || mayHaveInlineTests(each.path));
   const first = await judge(lab, request, await withOld(lab, request, all), changed);
   // One old file that no longer compiles breaks its whole package. So a second run restores only the files in question.
   const fewer = all.filter((each) => isAsked(each) || (each.before && isTestSide(each.path) && !isTestFile(each.path)));
-  const tests = first.filter(isUnloaded).map(({ test }) => test);
+  const tests = first.flatMap((result) => ("isUnloaded" in result ? result.test : []));
   if (tests.length === 0 || fewer.length === all.length) return first;
   const second = await judge(lab, { ...request, tests }, await withOld(lab, request, fewer), changed);
   return first.map((result) => second.find(({ test }) => test === result.test) ?? result);
 }
-
-const UNLOADED = "the old version does not load";
-const isUnloaded = (result: OldTest): boolean => result.outcome === "not measured" && result.why.startsWith(UNLOADED);
 
 /** `tree` with the old version of these files. In a source file with inline tests, only the tests are old. */
 async function withOld(lab: Lab, { base, tree }: OldTestsRequest, files: FileChange[]): Promise<Variant> {
@@ -58,7 +55,12 @@ async function withOld(lab: Lab, { base, tree }: OldTestsRequest, files: FileCha
   return { tree, texts, from: { tree: base, paths: files.filter((file) => !isMixed(file)).map(({ path }) => path) } };
 }
 
-async function judge(lab: Lab, request: OldTestsRequest, variant: Variant, changed: FileChange[]): Promise<OldTest[]> {
+async function judge(
+  lab: Lab,
+  request: OldTestsRequest,
+  variant: Variant,
+  changed: FileChange[],
+): Promise<OldTestResult[]> {
   const trial = await runFilesOf(lab, variant, request.tests);
   const files = changed.map(({ path }) => path).filter(isSource);
   const runsCopy = once(async () => files.length === 0 || runsCopysCode(lab, { ...trial, files }));
@@ -67,7 +69,7 @@ async function judge(lab: Lab, request: OldTestsRequest, variant: Variant, chang
   // The old fixtures are run again with the new tests, so that no fixture is blamed for a test that also changed.
   const support = changed.filter(({ path }) => request.tests.some((test) => test.file === path && isSupport(test)));
   const alone = once(async () => runVariant(lab, await withOld(lab, request, support)));
-  const results: OldTest[] = [];
+  const results: OldTestResult[] = [];
   for (const test of request.tests) {
     const controls = { runsCopy, onBase, again: isSupport(test) ? alone : again };
     results.push({ ...(await outcomeOf(lab, test, trial, controls)), test });
@@ -87,7 +89,7 @@ async function outcomeOf(lab: Lab, test: TestRef, trial: Trial, controls: Contro
   if (ran.some(hasFailed)) return confirm(ran.filter(hasFailed), controls);
   const unloaded = loadFailure(lab, test, trial.results);
   if (unloaded && (ran.length === 0 || test.name === ""))
-    return notMeasured(`${UNLOADED}: ${mainErrorLine(unloaded.message)}`);
+    return { ...notMeasured(`the old version does not load: ${mainErrorLine(unloaded.message)}`), isUnloaded: true };
   if (ran.length === 0) return notMeasured(whyNoResult(lab, trial.run));
   return (await controls.runsCopy()) ? { outcome: "passed" } : notMeasured(NOT_COPYS_CODE);
 }
