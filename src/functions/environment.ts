@@ -14,6 +14,8 @@ export interface Environment {
   loopRuns(session: string): boolean;
   /** Whether the rounds of `|loop|` would change the files of a loop, in this session or elsewhere in the work tree. */
   loopInTheWay(session: string): Promise<boolean>;
+  /** Called when the session's functions have changed. */
+  changed(session: string): void;
 }
 
 /** The environment of one session's functions. */

@@ -1,9 +1,8 @@
-import { EventEmitter } from "node:events";
 import { joined, type Message, type Reply } from "../base/message.ts";
 import { Problem, refusalOf } from "../base/problem.ts";
 import { lines } from "../base/text.ts";
 import { requireAble } from "../commands/health.ts";
-import { describeList, type Listed, listLoops, listTickets } from "../commands/list.ts";
+import { describeList, listLoops, listTickets } from "../commands/list.ts";
 import { send } from "../commands/send.ts";
 import type { Where } from "../commands/where.ts";
 import { readConfig } from "../config/config.ts";
@@ -14,30 +13,27 @@ import { isOver, type Ticket } from "../tickets/context.ts";
 import { createTicket, requireCheckout } from "../tickets/create.ts";
 import { describeTicket } from "../tickets/messages.ts";
 import { loopOf, readTicket, requireTicket } from "../tickets/store.ts";
+import { backgroundLines } from "../view/lines.ts";
 import { PluginDriver } from "./driver.ts";
 import type { Call, Wiring } from "./wiring.ts";
 
 /** Starts, lists, opens and lands background loops, from the user's own OpenCode. */
-export class BackgroundLoops extends EventEmitter<{ changed: [] }> {
+export class BackgroundLoops {
   /** The sessions that have used these commands, whose sidebars show the loops. */
   readonly sessions = new Set<string>();
   private repository?: Repository;
   private readonly closing = new AbortController();
   private readonly underWay = new Set<Promise<Reply>>();
 
-  constructor(private readonly wiring: Wiring) {
-    super();
+  constructor(private readonly wiring: Wiring) {}
+
+  updateSidebar(): void {
+    const { repository, sessions, wiring } = this;
+    if (!repository) return;
+    for (const id of sessions) wiring.sidebar.show(id, "background", () => backgroundLines(listTickets(repository)));
   }
 
-  watch(session: string): void {
-    this.sessions.add(session);
-  }
-
-  get listed(): Listed[] {
-    return this.repository ? listTickets(this.repository) : [];
-  }
-
-  async background(call: Call): Promise<Message> {
+  async start(call: Call): Promise<Message> {
     const { dir, options, host } = this.wiring;
     if (!call.args.trim()) throw new Problem("Give a goal: /loop_background <goal>");
     const checkout = await this.checkout();
@@ -45,7 +41,7 @@ export class BackgroundLoops extends EventEmitter<{ changed: [] }> {
     const { name, branch, base } = await createTicket(checkout, { goal: call.args });
     void this.send({ loop: name }, { type: "resume" }, call);
     return {
-      text: `LoopCraft has begun ${name}, on the branch ${branch} from ${base}. Go on working: it tells you when it needs you.`,
+      text: `LoopCraft has begun ${name}, on the branch ${branch} from ${base}. Go on working: LoopCraft tells you when the loop needs you.`,
       next: [{ command: "open", loop: name, purpose: "go to its session" }],
     };
   }
@@ -82,17 +78,17 @@ export class BackgroundLoops extends EventEmitter<{ changed: [] }> {
 
   private async checkout(): Promise<Repository> {
     this.repository = await requireCheckout(this.wiring.dir);
-    this.emit("changed");
+    this.updateSidebar();
     return this.repository;
   }
 
   private async named(command: string, { args }: Call): Promise<[Repository, Ticket]> {
     const checkout = await this.checkout();
-    if (!args.trim()) throw new Problem(lines(`Name a loop: /loop_${command} <name>`, describeList(this.listed)));
-    return [checkout, requireTicket(checkout, args.trim())];
+    if (args.trim()) return [checkout, requireTicket(checkout, args.trim())];
+    throw new Problem(lines(`Name a loop: /loop_${command} <name>`, describeList(listTickets(checkout))));
   }
 
-  /** `send`, for any loop of the repository. The user does not wait for it, so a ticket's news is told when it is known. */
+  /** Sends a command to any loop of the repository. The user does not wait, so the result is reported when it comes. */
   send(where: Omit<Where, "dir">, command: Command, caller: Caller): Promise<Reply> {
     const { dir, host } = this.wiring;
     let hasMovedTicket = false;
@@ -101,7 +97,7 @@ export class BackgroundLoops extends EventEmitter<{ changed: [] }> {
       signal: this.closing.signal,
       onChange: (): void => {
         hasMovedTicket = true;
-        this.emit("changed");
+        this.updateSidebar();
       },
     };
     const home = this.homeOf(caller);
@@ -118,12 +114,12 @@ export class BackgroundLoops extends EventEmitter<{ changed: [] }> {
     return work;
   }
 
-  /** The session of the checkout in which the user is told. The caller's may be a worktree's. */
+  /** The checkout's session that gets the report. The caller's own session may be in a worktree. */
   private homeOf({ session }: Caller): string | undefined {
     return this.sessions.has(session) ? session : [...this.sessions].at(-1);
   }
 
-  /** What the loop itself has to say, it has said in its own session. */
+  /** Reports only the ticket's state, because the loop has shown its own messages in its own session. */
   private async report(name: string, reply: Reply, caller: Caller): Promise<void> {
     const { host, sessions } = this.wiring;
     const ticket = readTicket(await this.checkout(), name);

@@ -24,9 +24,9 @@ export interface Client {
   open(dir: string, options: Record<string, unknown>): Promise<void>;
   /** The `known` session if it is still in that folder, and otherwise a new one there. */
   sessionIn(dir: string, known: string | undefined): Promise<string>;
-  send(seat: SessionTarget, command: LoopCommand): Promise<Reply>;
+  send(target: SessionTarget, command: LoopCommand): Promise<Reply>;
   /** Sends a message as the user. Resolves after the loop has received the message. */
-  say(seat: SessionTarget, text: string): Promise<void>;
+  say(target: SessionTarget, text: string): Promise<void>;
   /** Answers a request for permission. A refusal that has a message lets the turn go on. */
   answer(asked: Asked, isAllowed: boolean, message?: string): Promise<void>;
   dismiss(asked: Asked): Promise<void>;

@@ -25,8 +25,3 @@ export const isHeadless = prefix !== "";
 export function feed(dir: string, entry: FeedEntry): void {
   if (isHeadless) process.stdout.write(`\n${prefix}${JSON.stringify({ dir, ...entry })}\n`);
 }
-
-/** A command's reply is left out, because its sender already gets the reply as the response. */
-export function feedToast(dir: string, message: Message, severity: Severity): void {
-  if (!("outcome" in message)) feed(dir, { type: "message", message, severity });
-}

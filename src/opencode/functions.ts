@@ -6,54 +6,40 @@ import type { Conversation, ParsedMessage } from "../functions/run/conversation.
 import { asToolEvent } from "../functions/run/tool-names.ts";
 import type { Caller } from "../loop/events.ts";
 import type { AgentModel } from "../session/host.ts";
-import { functionTools } from "./function-tools.ts";
 import type { HostEvent, ToolCall } from "./host.ts";
 import type { LoopFeature } from "./loop.ts";
-import type { Call, Feature, SlashCommand, Tool, Wiring } from "./wiring.ts";
+import type { Wiring } from "./wiring.ts";
 
 const MAY_HAVE_MARKERS = /^[ \t"]*\|/m;
 const QUERIES = ["function_state", "function_graph"];
 
-export class FunctionsFeature implements Feature {
-  readonly tools: Tool[];
-  readonly commands: Record<string, SlashCommand>;
+/** Connects the functions to OpenCode. Their code is loaded only when a session may use them. */
+export class FunctionsFeature {
   loaded?: Functions;
-  private loading?: Promise<Functions>;
   /** The tools that a session's last message asked for by name. */
   private readonly named = new Map<string, string[]>();
 
   constructor(
-    readonly wiring: Wiring,
+    private readonly wiring: Wiring,
     private readonly loop: LoopFeature,
-  ) {
-    this.commands = {
-      functions: {
-        description: "The functions that |name| can activate",
-        run: async ({ session, agentModel }) => (await this.load()).list(wiring.family.rootOf(session), agentModel),
-      },
-      loop_approve: { description: "Give the approval that a function waits for", run: (call) => this.approve(call) },
-      loop_stop: { description: "End the rounds of |loop|", run: async (call) => this.stop(call) },
-    };
-    this.tools = functionTools(this);
-  }
+  ) {}
 
-  load(): Promise<Functions> {
-    const { dir, options, sessions } = this.wiring;
-    this.loading ??= Promise.all([
-      import("../functions/functions.ts"),
-      import("../config/config.ts"),
-      sessions.load(),
-    ]).then(([{ Functions }, { readConfig }]) => {
-      this.loaded = new Functions({
-        dir,
-        sessions,
-        loopRuns: (session) => this.loop.controlsSession(session),
-        loopInTheWay: (session) => this.loop.isInTheWay(session),
-        config: () => readConfig(dir, options),
-      });
-      return this.loaded;
+  async load(): Promise<Functions> {
+    const { dir, options, sessions, sidebar } = this.wiring;
+    if (this.loaded) return this.loaded;
+    const { Functions } = await import("../functions/functions.ts");
+    const { readConfig } = await import("../config/config.ts");
+    const { functionLines } = await import("../view/lines.ts");
+    await sessions.load();
+    this.loaded ??= new Functions({
+      dir,
+      sessions,
+      loopRuns: (session) => this.loop.controlsSession(session),
+      loopInTheWay: (session) => this.loop.isInTheWay(session),
+      config: () => readConfig(dir, options),
+      changed: (session) => sidebar.show(session, "functions", () => functionLines(this.loaded?.runs(session) ?? [])),
     });
-    return this.loading;
+    return this.loaded;
   }
 
   async userMessage({ session, agentModel, text }: Caller & { text: string }): Promise<ParsedMessage | undefined> {
@@ -62,17 +48,13 @@ export class FunctionsFeature implements Feature {
     if (named.length > 0) this.named.set(session, named);
     else this.named.delete(session);
     const isForUs = this.of(session) || MAY_HAVE_MARKERS.test(text) || options.roles || mayBeInUse(dir, session);
-    return isForUs ? (await this.load()).hear(session, text, agentModel) : undefined;
+    return isForUs ? (await this.load()).open(session, agentModel, true).hear(text, agentModel) : undefined;
   }
 
   offered(session: string): string[] {
     const runs = this.loaded?.runs(session) ?? [];
     if (runs.some((run) => run.is("running"))) return ["signal", "todowrite", ...QUERIES];
     return runs.length > 0 ? QUERIES : (this.named.get(session) ?? []);
-  }
-
-  system(session: string): string | undefined {
-    return this.of(session)?.system();
   }
 
   async afterTool(call: ToolCall, output: string): Promise<void> {
@@ -93,11 +75,7 @@ export class FunctionsFeature implements Feature {
     else for (const conversation of this.loaded?.conversations.values() ?? []) conversation.event(type, properties);
   }
 
-  async close(): Promise<void> {
-    await this.loaded?.close();
-  }
-
-  private of(session: string): Conversation | undefined {
+  of(session: string): Conversation | undefined {
     return this.loaded?.conversations.get(session);
   }
 
@@ -112,16 +90,16 @@ export class FunctionsFeature implements Feature {
       await (await this.load()).forget(session);
   }
 
-  private async approve({ session, agentModel }: Call): Promise<string | undefined> {
-    if (this.loop.loopOf(session)?.can({ type: "approve", session, agentModel })) return undefined;
-    const conversation = await this.stored(session, agentModel);
-    // Reply with no text: the next prompt shows the approval, and a note would only delay that prompt.
-    return (await conversation?.approve(agentModel)) ? "" : undefined;
+  /** Returns whether a function has taken the approval. A loop that waits for an approval comes first. */
+  async approve({ session, agentModel }: Caller): Promise<boolean | undefined> {
+    if (this.loop.loopOf(session)?.can({ type: "approve", session, agentModel })) return false;
+    return (await this.stored(session, agentModel))?.approve(agentModel);
   }
 
-  private stop({ session }: Call): string | undefined {
+  /** Returns whether the rounds of `|loop|` were running. */
+  stopRounds(session: string): boolean {
     const rounds = this.of(this.wiring.family.rootOf(session))?.repeater.actor;
     rounds?.send({ type: "stop" });
-    return rounds && !this.loop.runsIn(session) ? "The rounds of |loop| are ended." : undefined;
+    return rounds !== undefined;
   }
 }

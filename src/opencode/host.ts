@@ -1,6 +1,9 @@
+import { asMessage, forOpenCode, type Message } from "../base/message.ts";
 import { filesOfPatch } from "../base/patch.ts";
 import type { Usage } from "../session/budget.ts";
-import type { Ending, Host } from "../session/host.ts";
+import type { Ending, Host, Severity } from "../session/host.ts";
+import type { Family } from "./family.ts";
+import { feed } from "./feed.ts";
 
 // The interface between LoopCraft and OpenCode. `v1/` and `v2/` implement `OpenCodeHost`, and translate their hooks and
 // events into calls of an `Instance`. No code outside those folders knows a version's types, tools or routes.
@@ -9,6 +12,7 @@ export type Metadata = Record<string, unknown>;
 
 /** All that the plugin asks of OpenCode. */
 export interface OpenCodeHost extends Host {
+  readonly family: Family;
   /** Names a session that has no title of its own. */
   setDefaultTitle(session: string, title: string): Promise<void>;
   parentOf(session: string): Promise<string | undefined>;
@@ -57,6 +61,32 @@ export interface ToolCall {
   subject?: string;
 }
 
+/** For each tool, its kind and the name of its main argument. */
+export type ToolKinds = Record<string, [kind: ToolCall["kind"], subject?: string]>;
+
+const WRITES_NOTHING = /^(grep|glob|webfetch|websearch|todo\w+|question|skill)$/;
+
+/** The tool with which the agent asks the user. */
+export const QUESTION = "question";
+
+export function toolCallOf(kinds: ToolKinds, session: string, name: string, args: ToolCall["args"] = {}): ToolCall {
+  const [kind, subject] = (Object.hasOwn(kinds, name) && kinds[name]) || [WRITES_NOTHING.test(name) ? "read" : "other"];
+  return { session, name, args, kind, subject: subject && String(args[subject]) };
+}
+
+/** A tool's result as text. */
+export const textOfResult = (content: string | readonly { type?: string; text?: string }[] = ""): string =>
+  typeof content === "string" ? content : content.map(({ text = "" }) => text).join("\n");
+
+/** One call to the model, by the ids in its history. */
+export interface ModelCall {
+  session: string;
+  /** The message that began the turn. */
+  turn: string;
+  /** The last tool result or message to the model, to which text can be added. */
+  newest: string | undefined;
+}
+
 /** The files that a call of one of OpenCode's editing tools would write. */
 export function filesOf({ kind, subject = "" }: ToolCall): string[] {
   if (kind === "edit") return [subject];
@@ -82,7 +112,14 @@ export function endingKindOf({ message = "", status, body = "" }: ProviderError)
   return isOverload ? "overloaded" : "failed";
 }
 
-export const toastDuration = (text: string): number => Math.min(20_000, 4000 + 40 * text.length);
+export type Toast = { message: string; variant: Severity; duration: number };
+
+/** Returns the toast for the TUI, and reports it on the feed. A reply is not fed, because its sender already has it. */
+export function reportToast(dir: string, said: Message | string, variant: Severity = "info"): Toast {
+  if (!("outcome" in asMessage(said))) feed(dir, { type: "message", message: asMessage(said), severity: variant });
+  const message = forOpenCode(said);
+  return { message, variant, duration: Math.min(20_000, 4000 + 40 * message.length) };
+}
 
 interface Tokens {
   input: number;

@@ -6,21 +6,24 @@ import type { ParsedMessage } from "../functions/run/conversation.ts";
 import type { Caller } from "../loop/events.ts";
 import type { SessionEvent } from "../session/implementations.ts";
 import { Sessions } from "../session/sessions.ts";
-import { BackgroundFeature } from "./background.ts";
+import type { BackgroundLoops } from "./background-loops.ts";
+import { COMMANDS } from "./commands.ts";
 import { feed } from "./feed.ts";
 import { FunctionsFeature } from "./functions.ts";
 import type { HostEvent, ToolCall } from "./host.ts";
 import { LoopFeature } from "./loop.ts";
+import { LivePage } from "./page.ts";
+import { refusalText } from "./refusal.ts";
 import { instanceIn, register } from "./registry.ts";
-import { refusalText } from "./tool-texts.ts";
+import { Sidebar } from "./sidebar.ts";
+import { type Tool, toolsOf } from "./tools.ts";
 import { requireUser } from "./user-only.ts";
-import { ViewFeature } from "./view.ts";
-import type { Call, Feature, Tool, Wiring } from "./wiring.ts";
+import type { Call, Wiring } from "./wiring.ts";
 
 /** How long to wait for the interrupt of a turn that LoopCraft is stopping. */
 const STOP_MS = 2000;
 
-export interface InstanceOptions extends Omit<Wiring, "sessions"> {
+interface InstanceOptions extends Pick<Wiring, "dir" | "options" | "host"> {
   /** The user's checkout, if the folder is a background loop's worktree. */
   checkout: string | undefined;
   /** Whether the user's config lists the plugin, rather than LoopCraft itself. */
@@ -32,39 +35,37 @@ export class Instance {
   readonly wiring: Wiring;
   readonly loop: LoopFeature;
   readonly functions: FunctionsFeature;
-  readonly background: BackgroundFeature;
-  private readonly view: ViewFeature;
-  private readonly features: Feature[];
+  readonly page = new LivePage(this);
+  readonly tools: Tool[];
+  readonly checkout: InstanceOptions["checkout"];
+  private background?: BackgroundLoops;
   private readonly unregister: () => void;
 
-  constructor({ checkout, isListed, ...given }: InstanceOptions) {
-    const { dir, host } = given;
-    const options = (checkout && instanceIn(checkout)?.wiring.options) || given.options;
-    this.wiring = { ...given, options, sessions: new Sessions(host) };
+  constructor({ dir, host, checkout, isListed, options: own }: InstanceOptions) {
+    const options = (checkout && instanceIn(checkout)?.wiring.options) || own;
+    this.checkout = checkout;
+    this.wiring = { dir, options, host, family: host.family, sessions: new Sessions(host), sidebar: new Sidebar(host) };
     this.loop = new LoopFeature(this.wiring);
     this.functions = new FunctionsFeature(this.wiring, this.loop);
-    this.background = new BackgroundFeature(this.wiring, checkout);
-    this.view = new ViewFeature(this.wiring, this.loop, this.functions, this.background);
-    // The functions come first. They pass /loop_approve and /loop_stop on to the loop if no function needs them.
-    this.features = [this.functions, this.loop, this.background, this.view];
+    this.tools = toolsOf(this);
     this.unregister = register(this);
     this.wiring.sessions.on("told", (message) => feed(dir, { type: "message", message }));
     feed(dir, { type: "loaded", options, isListed });
   }
 
-  /** The description of each slash command, by its name. */
-  get commands(): Map<string, string> {
-    const all = this.features.flatMap(({ commands }) => Object.entries(commands));
-    return new Map(all.map(([name, { description }]) => [name, description]));
-  }
-
-  get tools(): Tool[] {
-    return this.features.flatMap(({ tools = [] }) => tools);
-  }
-
   /** Which of `tools` the model may see in the turn that is starting. */
   offered(session: string): string[] {
-    return this.features.flatMap((feature) => feature.offered?.(session) ?? []);
+    return [...this.functions.offered(session), ...this.loop.offered(session)];
+  }
+
+  /** The checkout's instance manages the background loops, because landing a loop closes its worktree's instance. */
+  async backgroundLoops(): Promise<BackgroundLoops> {
+    const main = this.checkout ? instanceIn(this.checkout) : this;
+    if (!main)
+      throw new Problem(`This is a background loop's worktree. Type the command in an OpenCode in ${this.checkout}.`);
+    const { BackgroundLoops } = await import("./background-loops.ts");
+    main.background ??= new BackgroundLoops(main.wiring);
+    return main.background;
   }
 
   /** Every hook that names a session calls this first. From then on the session counts as one of this folder's. */
@@ -77,14 +78,8 @@ export class Instance {
   }
 
   /** Answers a slash command. */
-  type(name: string, call: Call): Promise<Reply> {
-    return this.answer(name, call, async () => {
-      for (const { commands } of this.features) {
-        const said = await commands[name]?.run(call);
-        if (said !== undefined) return said;
-      }
-      return "";
-    });
+  runCommand(name: string, call: Call): Promise<Reply> {
+    return this.answer(name, call, async () => COMMANDS[name]?.run(this, call) ?? "");
   }
 
   /** Answers a command that `send` has sent, from this process or another. */
@@ -107,7 +102,7 @@ export class Instance {
     this.tellLineage(call.session, { type: "action", call: JSON.stringify([call.name, call.args]) });
     if (this.isStopping(call.session)) throw new Error(await refusalText(this.wiring.dir, "halted"));
     const isOwn = this.tools.some(({ name }) => name === call.name);
-    const refusal = await this.loop.action(isOwn ? { ...call, kind: "read" } : call);
+    const refusal = await this.loop.refusalOfTool(isOwn ? { ...call, kind: "read" } : call);
     if (refusal) throw new Error(refusal);
   }
 
@@ -126,7 +121,7 @@ export class Instance {
 
   /** The text for the system prompt of one of the agent's calls. The adapter has called `loop.beginCall` for it. */
   async system(session: string): Promise<string> {
-    const ofFunctions = await this.reportingErrors(() => this.functions.system(session));
+    const ofFunctions = await this.reportingErrors(() => this.functions.of(session)?.system());
     return [ofFunctions, this.loop.system(session)].filter(Boolean).join("\n\n");
   }
 
@@ -134,7 +129,9 @@ export class Instance {
     const { dir, family, sessions } = this.wiring;
     const { session } = event;
     if (event.type === "created") family.add(session, event.parent);
-    for (const feature of this.features) feature.hear(event);
+    this.functions.hear(event);
+    this.loop.hear(event);
+    if (this.checkout) instanceIn(this.checkout)?.background?.updateSidebar();
     if (event.type === "asked") feed(dir, event);
     switch (event.type) {
       case "busy":
@@ -172,7 +169,7 @@ export class Instance {
 
   async close(): Promise<void> {
     this.unregister();
-    for (const feature of this.features) await feature.close();
+    for (const part of [this.functions.loaded, this.loop, this.background, this.page]) await part?.close();
     await this.wiring.sessions.flush();
   }
 
@@ -195,7 +192,6 @@ export class Instance {
       if (!(error instanceof Problem)) host.log("error", `/${name} failed`, { stack: (error as Error).stack });
       return refusalOf(error);
     });
-    this.view.follow();
     if (reply.text) await sessions.reply(caller.session, reply, caller.agentModel);
     return reply;
   }

@@ -5,60 +5,63 @@ import type { Message } from "../base/message.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
 import type * as Engine from "../commands/index.ts";
-import type { CommandName, LoopCommand } from "../loop/command.ts";
+import type { LoopCommand } from "../loop/command.ts";
 import type { Caller } from "../loop/events.ts";
 import type { Loop } from "../loop/loop.ts";
 import type { Snapshot } from "../loop/report/status.ts";
+import type { Line } from "../view/panel.ts";
 import { isOpenCodeConfig } from "./config-files.ts";
-import { filesOf, type HostEvent, type ToolCall } from "./host.ts";
-import { loopTools } from "./loop-tools.ts";
-import { refusalText } from "./tool-texts.ts";
-import { type LoopText, type ModelCall, TurnTexts } from "./turn-text.ts";
-import type { Feature, SlashCommand, Tool, Wiring } from "./wiring.ts";
+import { filesOf, type HostEvent, type ModelCall, type ToolCall } from "./host.ts";
+import { refusalText } from "./refusal.ts";
+import type { Wiring } from "./wiring.ts";
 
-export type Loaded = typeof Engine & { loops: Engine.Loops };
+export type LoadedEngine = typeof Engine & { loops: Engine.Loops };
 
-const DESCRIPTIONS: Record<CommandName, string> = {
-  start: "<goal>: plan it, then make one verified commit for each step",
-  status: "Show the loop's progress, and what it waits for",
-  approve: "Approve the plan, or accept what the loop paused on",
-  pause: "Pause the loop at once",
-  resume: "Go on with a paused loop, in this session",
-  stop: "End the loop, and leave the files as they are",
-  hint: "<text>: tell the agent something, without interrupting it",
-  budget: "action=on|off|set maxActions=500 maxCostUsd=5.00",
-  skip: "Roll this step back, and go on with the next",
-  rollback: "[step]: go back to before the current step, or before the given step",
-};
+/**
+ * The loop's text in one turn. Changing the system prompt inside a turn invalidates the provider's cache, and Claude's
+ * earlier thinking. So `system` is fixed at the turn's first call, and a later hint goes after the newest tool result.
+ */
+interface TurnText {
+  turn: string;
+  system?: string;
+  hintsSent: number;
+  /** The text to add to the history, keyed by the id of the item that each piece follows. */
+  added: Map<string, string>;
+}
 
-export class LoopFeature implements Feature {
-  readonly tools: Tool[];
-  readonly commands: Record<string, SlashCommand>;
-  loaded?: Loaded;
+/** Connects the loop to OpenCode. The loop's code is loaded only when the project has a loop, or gets one. */
+export class LoopFeature {
+  private loaded?: LoadedEngine;
   /** Resolves once the stored loop is restored. A loop that was running when OpenCode ended is then paused. */
   private readonly restored: Promise<void>;
-  private loading?: Promise<Loaded>;
-  private readonly texts = new TurnTexts();
+  private readonly texts = new Map<string, TurnText>();
 
-  constructor(readonly wiring: Wiring) {
-    const command = (name: CommandName): SlashCommand => ({
-      description: DESCRIPTIONS[name],
-      run: async ({ args, ...caller }) => this.execute((await this.load()).parseCommand(name, args), caller),
-    });
-    this.commands = Object.fromEntries(
-      (Object.keys(DESCRIPTIONS) as CommandName[]).map((name) => [`loop_${name}`, command(name)]),
-    );
-    this.tools = loopTools(this);
+  constructor(private readonly wiring: Wiring) {
     this.restored = this.restore();
   }
 
-  load(): Promise<Loaded> {
+  async load(): Promise<LoadedEngine> {
     const { dir, options, sessions } = this.wiring;
-    this.loading ??= Promise.all([import("../commands/index.ts"), sessions.load()]).then(([engine]) => {
-      this.loaded = { ...engine, loops: new engine.Loops(dir, options, sessions) };
-      return this.loaded;
+    if (this.loaded) return this.loaded;
+    const engine = await import("../commands/index.ts");
+    const { loopLines } = await import("../view/lines.ts");
+    await sessions.load();
+    const show = (loop: Loop): void => this.showInSidebar(loop, () => loopLines(loop.snapshot));
+    this.loaded ??= { ...engine, loops: new engine.Loops(dir, options, sessions).on("opened", show) };
+    return this.loaded;
+  }
+
+  /** If the loop is resumed in another session, its lines move there. */
+  private showInSidebar(loop: Loop, lines: () => Line[]): void {
+    const { sidebar } = this.wiring;
+    let home = loop.snapshot.context.task.session;
+    sidebar.show(home, "loop", lines);
+    loop.on("changed", () => {
+      const { session } = loop.snapshot.context.task;
+      if (session !== home) sidebar.show(home, "loop", () => []);
+      home = session;
+      sidebar.show(home, "loop", lines);
     });
-    return this.loading;
   }
 
   /** The unfinished loop that this session belongs to. A subagent's session belongs to its parent's loop. */
@@ -66,7 +69,7 @@ export class LoopFeature implements Feature {
     return this.loaded?.loops.in(this.wiring.family.rootOf(session));
   }
 
-  /** The loop that this session belongs to, even if it has ended or runs in another process. */
+  /** Whether this session has a loop in the state file. That loop may have ended, or run in another process. */
   async storedLoopOf(session: string): Promise<{ hasEnded: boolean } | undefined> {
     await this.restore();
     const snapshot = await this.loaded?.loops.read().catch(() => undefined);
@@ -86,10 +89,8 @@ export class LoopFeature implements Feature {
   /** Whether this session has an unfinished loop, or any process runs one in the work tree. */
   async isInTheWay(session: string): Promise<boolean> {
     if (this.loopOf(session)) return true;
-    const [{ findRepository }, { isLocked }] = await Promise.all([
-      import("../git/repository.ts"),
-      import("../workspace/lock.ts"),
-    ]);
+    const { findRepository } = await import("../git/repository.ts");
+    const { isLocked } = await import("../workspace/lock.ts");
     const repository = await findRepository(this.wiring.dir);
     return repository !== undefined && isLocked(repository);
   }
@@ -109,11 +110,8 @@ export class LoopFeature implements Feature {
     const session = this.wiring.family.rootOf(caller.session);
     if (command.type === "approve") await this.requireAgentAtRest(await loops.read());
     // Set the title first, or OpenCode would call the model to make a title.
-    if (command.type === "start" && command.goal.trim())
-      await this.wiring.host.setDefaultTitle(
-        session,
-        `Loop: ${oneLine(command.goal.replace(/^\s*#+ (.*)[\s\S]*/, "$1"), 60)}`,
-      );
+    const title = command.type === "start" && oneLine(command.goal.replace(/^\s*#+ (.*)[\s\S]*/, "$1"), 60);
+    if (title) await this.wiring.host.setDefaultTitle(session, `Loop: ${title}`);
     return execute(loops, { session, agentModel: caller.agentModel }, command);
   }
 
@@ -140,29 +138,27 @@ export class LoopFeature implements Feature {
     const loop = this.loopOf(session);
     if (this.loaded && loop) return this.loaded.toolsOffered(loop);
     // After its loop has ended, the agent can still be asked about the report.
-    return this.loaded?.loops.loop?.snapshot.context.task.session === session
-      ? ["loop_start", "loop_status"]
-      : ["loop_start"];
-  }
-
-  private loopText(session: string): LoopText | undefined {
-    const { loaded } = this;
-    const loop = this.wiring.family.isOurs(session) ? undefined : this.loopOf(session);
-    if (!loop || !loaded) return undefined;
-    return {
-      system: () => loaded.systemText(loop),
-      hints: loop.snapshot.context.task.hints,
-      describe: (hints) => loop.environment.prompts("hints", { hints }),
-    };
+    return this.lastLoopOf(session) ? ["loop_start", "loop_status"] : ["loop_start"];
   }
 
   /** Returns the hints to add to the call's history, keyed by the id of the item that each hint follows. */
-  beginCall(call: ModelCall): Map<string, string> {
-    return this.texts.beginCall(call, this.loopText(call.session));
+  beginCall({ session, turn, newest }: ModelCall): TurnText["added"] {
+    const loop = this.wiring.family.isOurs(session) ? undefined : this.loopOf(session);
+    const all = loop?.snapshot.context.task.hints ?? [];
+    let text = this.texts.get(session);
+    if (text?.turn !== turn)
+      text = { turn, system: loop && this.loaded?.systemText(loop), hintsSent: all.length, added: new Map() };
+    this.texts.set(session, text);
+    const hints = all.slice(text.hintsSent);
+    if (loop && newest && hints.length > 0) {
+      text.added.set(newest, `${text.added.get(newest) ?? ""}\n\n${loop.environment.prompts("hints", { hints })}`);
+      text.hintsSent = all.length;
+    }
+    return text.added;
   }
 
   system(session: string): string | undefined {
-    return this.texts.system(session);
+    return this.texts.get(session)?.system;
   }
 
   /** The text that a compaction of this session must keep. */
@@ -177,14 +173,14 @@ export class LoopFeature implements Feature {
     return loop?.snapshot.context.task.session === this.wiring.family.rootOf(session) ? loop : undefined;
   }
 
-  /** The variables that a shell of this session gets, beside its usual ones. After the end only the agent's get any. */
+  /** The extra variables for a shell of this session. After the loop's end, only the agent's shells get them. */
   shellVariables(session: string, isAgents: boolean): Record<string, string> {
     const loop = isAgents ? this.lastLoopOf(session) : this.loopOf(session);
     return (loop && this.loaded?.agentEnvironment(loop)) ?? {};
   }
 
   /** Returns the reason if the tool call is refused. */
-  async action(call: ToolCall): Promise<string | undefined> {
+  async refusalOfTool(call: ToolCall): Promise<string | undefined> {
     const { dir } = this.wiring;
     const loop = this.lastLoopOf(call.session);
     if (!loop) return undefined;
@@ -201,7 +197,7 @@ export class LoopFeature implements Feature {
     const { family, sessions } = this.wiring;
     const { session } = event;
     const loop = this.loopOf(session);
-    if (event.type === "deleted") this.texts.forget(session);
+    if (event.type === "deleted") this.texts.delete(session);
     if (event.type === "asked" || event.type === "answered" || event.type === "refused") loop?.send(event);
     if (event.type !== "usage") return;
     const last = this.lastLoopOf(session);

@@ -13,32 +13,35 @@ import { phaseOf, type Snapshot, takes } from "../loop/report/status.ts";
 import type { SessionTarget } from "./client.ts";
 import type { FeedEntry } from "./feed.ts";
 import { installedOpenCode } from "./installed.ts";
-import { type Loaded, Server, type Use } from "./server.ts";
-import { refusalText } from "./tool-texts.ts";
+import { refusalText } from "./refusal.ts";
+import { type Loaded, Server, type ServerOptions } from "./server.ts";
 
-/** What the user makes of a plan. After `reread`, the plan is shown again as its file now has it. */
+/** The user's decision on a plan. After `reread`, the plan is read from its file and shown again. */
 export type Decision = { to: "approve" | "approve_plan" | "reread" | "wait" } | { to: "revise"; wish: string };
 
-/** Whoever the operator works for. What is left out is not shown, or not asked. */
+/** How the operator talks to the user. If a method is missing, the user is not shown or asked that thing. */
 export interface User {
   say?(message: Message): void;
-  /** A sign of life during a turn. */
+  /** Gets a line for each tool call of the agent's. */
   showProgress?(text: string): void;
   /** Gets the status as a line of JSON at each change. */
   status?(line: string): void;
-  /** Gives nothing if nobody has answered. */
+  /** Returns undefined if nobody has answered. */
   allow?(question: string): Promise<boolean | undefined>;
   decide?(plan: Message, dir: string): Promise<Decision>;
 }
 
-export interface Orders extends Spending, Use {
-  /** The folder whose settings hold. */
+export interface Orders extends Spending, ServerOptions {
+  /** The folder whose settings apply. */
   checkout: string;
-  /** Approve a plan that has nothing else to read. */
+  /** Approves a plan without asking, unless the plan comes with a warning that the user must read. */
   yes?: boolean;
   model?: string;
   userOf?(dir: string): User;
 }
+
+/** A loop that waits or has ended, and its message to the user. */
+type Rest = { snapshot: Snapshot; message: Message };
 
 /** What the operator needs while it sends one loop a command and waits. */
 interface Visit {
@@ -48,25 +51,25 @@ interface Visit {
   follower: Follower;
   /** Fires when the wait is over. Its reason is a Problem if the loop cannot store its state. */
   over: AbortController;
-  /** What the loop says while a command is under way is shown after that command's reply. */
+  /** Resolves when the current command has its reply. The loop's messages are shown only after that reply. */
   replied?: Promise<unknown>;
 }
 
-/** Every loop of a queue is polled, so that is quick only where each change is printed. */
+/** A queue polls each of its loops, so poll quickly only if each change of the status is printed. */
 const POLL_MS = { eachChange: 25, rest: 150 };
 
-/** Plays the user in an OpenCode of its own, which is started when it is first needed and serves every loop. */
+/** Sends commands to loops in the user's place. It starts one OpenCode for all loops, when that is first needed. */
 class Operator implements Driver {
   private started?: Promise<{ server: Server; options: Loaded["options"] }>;
   private server?: Server;
   private isClosed = false;
   private readonly served = new Set<string>();
-  /** Folders that OpenCode opens at once are all ready late, and then all queue for their checks. */
+  /** Opens one folder at a time. Folders that open together are all ready late, and then all wait to run checks. */
   private readonly opening = pLimit(1);
 
   constructor(private readonly orders: Orders) {}
 
-  /** With the plugin's options, which only OpenCode can find. */
+  /** Starts OpenCode, because only OpenCode can find the plugin's options. */
   async readConfig(): Promise<Config> {
     return readConfig(this.orders.checkout, (await this.start()).options);
   }
@@ -103,7 +106,7 @@ class Operator implements Driver {
     }
   }
 
-  /** Has OpenCode let go of a folder, and of the memory that it takes. */
+  /** Makes OpenCode unload a folder, which frees its memory. */
   async release(dir: string): Promise<void> {
     if (this.served.delete(dir)) await this.server?.release(dir);
   }
@@ -114,7 +117,7 @@ class Operator implements Driver {
     await this.server?.stop([...this.served]);
   }
 
-  /** The checkout is served first, since a worktree takes its settings from there. */
+  /** Opens the checkout first, because a worktree takes its settings from there. */
   private start(): Promise<{ server: Server; options: Loaded["options"] }> {
     const { checkout } = this.orders;
     this.started ??= installedOpenCode(checkout).then(async (installed) => {
@@ -126,7 +129,7 @@ class Operator implements Driver {
     return this.started;
   }
 
-  /** Takes a target in the loop's session, or in a new one if that is gone. */
+  /** Opens the loop's folder and finds the loop's session. If that session is gone, creates a new one. */
   private async join({ dir, snapshot }: Place, signal: AbortSignal): Promise<Visit> {
     const { model, userOf } = this.orders;
     const { server, options } = await this.start();
@@ -141,59 +144,50 @@ class Operator implements Driver {
     const user = userOf?.(dir) ?? {};
     const follower = new Follower(dir, user.status);
     const visit = { server, target: { dir, session, agentModel }, user, follower, over: new AbortController() };
-    // A request may have been answered, or its turn ended, by the time that the answer comes.
+    // Errors are ignored, because a request's turn may have ended before the user's answer comes.
     server.listen(dir, (entry) => void this.hear(visit, entry).catch(() => {}), visit.over.signal);
     return visit;
   }
 
-  private async hear(
-    { server: { client }, target: { dir }, user, over, replied }: Visit,
-    entry: FeedEntry,
-  ): Promise<void> {
+  private async hear({ server, target, user, over, replied }: Visit, entry: FeedEntry): Promise<void> {
+    const { client } = server;
     await replied;
     if (entry.type === "tool") user.showProgress?.(entry.text);
     if (entry.type === "message") {
       const { message, severity } = entry;
-      // The state file will never show an error that keeps it from being written.
+      // This error means that the state file cannot be written, so stop waiting for that file to change.
       if (severity === "error") over.abort(new Problem(message.text, message.next));
       else if (!message.isRest) user.say?.(message);
     }
     if (entry.type !== "asked") return;
-    if (entry.about === "question") return client.dismiss({ ...entry, dir });
+    if (entry.about === "question") return client.dismiss({ ...entry, dir: target.dir });
     const isAllowed = await user.allow?.(`The agent asks for ${entry.text}. Allow it once?`);
     const message = isAllowed === undefined ? await refusalText(this.orders.checkout, "permission") : undefined;
-    await client.answer({ ...entry, dir }, isAllowed ?? false, message);
+    await client.answer({ ...entry, dir: target.dir }, isAllowed ?? false, message);
   }
 
-  /** Gives what the loop says when it waits for something that is not answered here, or ends. */
-  private async sendAndWait(
-    visit: Visit,
-    found: Snapshot | undefined,
-    command: AgentCommand | undefined,
-  ): Promise<Message> {
+  /** Sends the command and handles the plan's approval. Returns the loop's message when it waits again or ends. */
+  private async sendAndWait(visit: Visit, found: Snapshot | undefined, command?: AgentCommand): Promise<Message> {
     const { limits, queue } = this.orders;
-    let { snapshot, message } =
+    let rest: Rest =
       found && !command
         ? { snapshot: found, message: describeRest(found) }
         : await this.giveAndWait(visit, command && { ...command, limits, queue });
-    while (phaseOf(snapshot.value) === "awaiting_approval") {
-      const decision = await this.decide(visit, snapshot, message);
+    while (phaseOf(rest.snapshot.value) === "awaiting_approval") {
+      const decision = await this.decide(visit, rest);
       if (!decision) break;
-      // The user has just seen the plan.
-      if (decision.to === "wait") return { text: "The plan waits for your approval.", next: message.next };
+      // The user has just seen the plan, so do not show it again.
+      if (decision.to === "wait") return { text: "The plan waits for your approval.", next: rest.message.next };
       if (decision.to === "revise") await visit.server.client.say(visit.target, decision.wish);
       const type = decision.to === "reread" ? "resume" : "approve";
-      const planOnly = decision.to === "approve_plan";
-      ({ snapshot, message } = await this.giveAndWait(
-        visit,
-        decision.to === "revise" ? undefined : { type, planOnly, limits, queue },
-      ));
+      const next = { type, planOnly: decision.to === "approve_plan", limits, queue } as const;
+      rest = await this.giveAndWait(visit, decision.to === "revise" ? undefined : next);
     }
-    return message;
+    return rest.message;
   }
 
-  /** Nothing if nobody is there to decide. */
-  private async decide({ user, target }: Visit, snapshot: Snapshot, plan: Message): Promise<Decision | undefined> {
+  /** Returns undefined if nobody is there to decide. */
+  private async decide({ user, target }: Visit, { snapshot, message: plan }: Rest): Promise<Decision | undefined> {
     const { session, agentModel } = snapshot.context.task;
     const mayGoUnread = this.orders.yes && takes(snapshot, { type: "approve_plan", session, agentModel });
     if (!mayGoUnread) return user.decide?.(plan, target.dir);
@@ -208,23 +202,20 @@ class Operator implements Driver {
     return reply;
   }
 
-  private async giveAndWait(
-    visit: Visit,
-    command: LoopCommand | undefined,
-  ): Promise<{ snapshot: Snapshot; message: Message }> {
+  private async giveAndWait(visit: Visit, command: LoopCommand | undefined): Promise<Rest> {
     const { server, user, follower, over } = visit;
     const given = command && this.sendNow(visit, command);
     visit.replied = given?.catch(() => {});
     const reply = await given;
     const everyMs = user.status ? POLL_MS.eachChange : POLL_MS.rest;
     const snapshot = await Promise.race([rejectOn(over.signal), follower.rest(over.signal, everyMs), server.alive]);
-    // What the loop said before it came to rest may still be on its way.
+    // The loop's last messages may still be on their way through the feed.
     await sleep(POLL_MS.eachChange);
     return { snapshot, message: reply?.isRest ? reply : describeRest(snapshot) };
   }
 }
 
-/** Does work with an operator, and then ends its OpenCode. */
+/** Runs `work` with an operator, and then ends the operator's OpenCode. */
 export async function withOperator<T>(orders: Orders, work: (driver: Driver) => Promise<T>): Promise<T> {
   const operator = new Operator(orders);
   try {

@@ -6,6 +6,9 @@ import type { Instance } from "./instance.ts";
 /** OpenCode makes an instance of the plugin for each folder, in one process. */
 const instances = processWide("folders", new Map<string, Instance>());
 
+/** The plugin may be listed twice, even from two copies of the package. The first to be loaded serves a folder. */
+export const served = processWide("served", new WeakSet<object>());
+
 export const instanceIn = (dir: string): Instance | undefined =>
   existsSync(dir) ? instances.get(realpathSync(dir)) : undefined;
 

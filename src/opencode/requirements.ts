@@ -6,18 +6,15 @@ interface Rule {
   effect: string;
 }
 
-/** The last rule that matches wins. */
-export function requireMayEdit(agent: string, rules: readonly Rule[]): void {
+export const NO_PROVIDER = "OpenCode has no provider. Add one with `opencode auth login`.";
+
+/** Throws unless the agent's rules let it edit files, and each model is known. The last rule that matches wins. */
+export function requireAgentAndModels(agent: string, rules: readonly Rule[], models: string[], known: string[]): void {
   const general = rules.filter(({ action, resource }) => ["edit", "*"].includes(action) && resource === "*");
   if (general.at(-1)?.effect === "deny")
     throw new Problem(
       `The agent "${agent}" may not edit files. Switch to an agent that may, such as "build" (Tab), and try again.`,
     );
-}
-
-export const NO_PROVIDER = "OpenCode has no provider. Add one with `opencode auth login`.";
-
-export function requireModels(models: string[], known: string[]): void {
   if (known.length === 0) throw new Problem(NO_PROVIDER);
   const absent = models.find((model) => !known.includes(model));
   if (absent)

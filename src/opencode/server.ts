@@ -21,7 +21,7 @@ const GRACE_SECONDS = 10;
 /** The feed and an HTTP response travel separately, so the feed may arrive this much later. */
 const FEED_LAG_MS = 2000;
 
-export interface Use {
+export interface ServerOptions {
   /** Whether a person is there to answer requests for permission. */
   isAttended?: boolean;
   /** The folders are temporary. If this process dies, OpenCode is killed at once, so that it writes nothing more. */
@@ -44,7 +44,12 @@ export class Server {
   readonly alive: Promise<never>;
   client!: Client;
 
-  private constructor(command: string, serving: Serving, dir: string, { isAttended = false, isDisposable }: Use) {
+  private constructor(
+    command: string,
+    serving: Serving,
+    dir: string,
+    { isAttended = false, isDisposable }: ServerOptions,
+  ) {
     const prefix = randomUUID();
     const env = { ...process.env, ...serving.variables(this.password, isAttended), [FEED_PREFIX]: prefix };
     // In its own process group, OpenCode does not get Ctrl-C, so the loop can pause first.
@@ -70,10 +75,10 @@ export class Server {
     this.alive.catch(() => {});
   }
 
-  static async start({ command, major }: Installed, dir: string, use: Use = {}): Promise<Server> {
+  static async start({ command, major }: Installed, dir: string, options: ServerOptions = {}): Promise<Server> {
     const { serving } = await (major === 1 ? import("./v1/client.ts") : import("./v2/client.ts"));
     keepLoopbackOffProxy();
-    const server = new Server(command, serving, dir, use);
+    const server = new Server(command, serving, dir, options);
     const address = await Promise.race([server.address, server.alive, sleep(START_MS, "", { ref: false })]);
     if (!address) {
       await server.stop();

@@ -2,7 +2,7 @@ import { createElement, type Element, insert, setProp } from "@opentui/solid";
 import { type Line, PANEL_KEY, Panel } from "../view/panel.ts";
 
 /** The colour of each tone, in the user's theme. */
-type Colours = Record<Line[number][0], unknown>;
+export type Colours = Record<Line[number][0], unknown>;
 
 function element(tag: string, props: Record<string, unknown>, children: unknown): Element {
   const made = createElement(tag);

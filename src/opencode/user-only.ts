@@ -1,7 +1,7 @@
 import { Problem } from "../base/problem.ts";
 import { variableOfClients, WORKS_FOR } from "../base/processes.ts";
 
-/** These only look, or halt the work. */
+/** Anyone may send these commands, because they only show something or stop the work. */
 const OPEN_TO_ALL = ["loop_status", "loop_list", "loop_pause", "loop_stop", "functions"];
 
 /**

@@ -5,12 +5,12 @@ import { newSession, sessionImplementations } from "./implementations.ts";
 
 export { waitFor } from "xstate";
 
-export const chart: Chart = readChart("session");
+export const SESSION: Chart = readChart("session");
 
 /** Returns a function that creates a session's actor. The caller starts the actor. */
 export function sessionActors(
   ...dependencies: Parameters<typeof sessionImplementations>
 ): (session: string) => AnyActorRef {
-  const machine = compile(chart, sessionImplementations(...dependencies));
+  const machine = compile(SESSION, sessionImplementations(...dependencies));
   return (session) => createActor(machine, { input: newSession(session) });
 }

@@ -6,11 +6,11 @@ import type { AgentModel, Ending, Host, Prompt } from "./host.ts";
 import type { SessionContext, SessionEvent } from "./implementations.ts";
 import type * as Machine from "./machine.ts";
 
+type Test = (snapshot: AnyMachineSnapshot) => boolean;
+
 interface Announcements {
   /** A turn is over. `prompt` is set if LoopCraft began the turn. */
   ended: [session: string, ending: Ending, prompt: Prompt | undefined];
-  /** A session got its actor. */
-  joined: [actor: AnyActorRef];
   /** A message was shown to the user in a session. Replies to commands are not included. */
   told: [message: Message];
 }
@@ -38,7 +38,7 @@ export class Sessions extends EventEmitter<Announcements> {
     this.unheard.clear();
   }
 
-  get loaded(): NonNullable<Sessions["machine"]> {
+  private get loaded(): NonNullable<Sessions["machine"]> {
     if (!this.machine) throw new Error("the sessions' chart is not loaded");
     return this.machine;
   }
@@ -64,7 +64,6 @@ export class Sessions extends EventEmitter<Announcements> {
     });
     this.actors.set(session, actor);
     actor.start();
-    this.emit("joined", actor);
     return actor;
   }
 
@@ -117,8 +116,7 @@ export class Sessions extends EventEmitter<Announcements> {
 
   /** Resolves when the notes that wait in idle sessions are posted. */
   async flush(): Promise<void> {
-    const isPosted = (snapshot: AnyMachineSnapshot): boolean =>
-      !snapshot.matches({ free: "gathering" }) && !snapshot.matches("noting");
+    const isPosted: Test = (snapshot) => !snapshot.matches({ free: "gathering" }) && !snapshot.matches("noting");
     await Promise.all([...this.actors.keys()].map((session) => this.until(session, isPosted)));
   }
 
@@ -131,13 +129,8 @@ export class Sessions extends EventEmitter<Announcements> {
     await this.until(session, (snapshot) => !snapshot.matches("noting"));
   }
 
-  private async until(
-    session: string,
-    reached: (snapshot: AnyMachineSnapshot) => boolean,
-    signal?: AbortSignal,
-  ): Promise<void> {
-    await this.loaded.waitFor(this.actor(session), (snapshot) => snapshot.status !== "active" || reached(snapshot), {
-      signal,
-    });
+  private async until(session: string, reached: Test, signal?: AbortSignal): Promise<void> {
+    const isOver: Test = (snapshot) => snapshot.status !== "active" || reached(snapshot);
+    await this.loaded.waitFor(this.actor(session), isOver, { signal });
   }
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
@@ -13,15 +13,18 @@ import { streamSSE } from "hono/streaming";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { getMimeType } from "hono/utils/mime";
 import { shipped } from "../base/package.ts";
-import { Problem } from "../base/problem.ts";
+import { orNothing, Problem } from "../base/problem.ts";
+import { Catalog } from "../functions/load/catalog.ts";
+import { chartWith } from "../loop/chart.ts";
 import { MovedOn } from "../loop/report/stamp.ts";
+import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { settingsDir } from "../workspace/background.ts";
-import { type ActorUpdates, storedUpdates } from "./actor-updates.ts";
-import { chartRoutes } from "./charts/routes.ts";
+import { type Atlas, atlasOf } from "./charts/drawing.ts";
+import { shownFunctions } from "./charts/functions.ts";
+import type { Project } from "./project.ts";
 import type { Send } from "./review/actions.ts";
 import { loopRoutes } from "./review/routes.ts";
 import { statelyEvents } from "./stately.ts";
-import type { Project } from "./stored-state.ts";
 
 type Env = { Bindings: HttpBindings };
 
@@ -49,16 +52,17 @@ const requireToken =
     return c.text("Use the whole address that /loop_inspect or `loopcraft view` gave.", 403);
   };
 
-/** Streams events. The next event is made only after the last was sent, so a slow page causes no backlog. */
-const events = (c: Context<Env>, source: (signal: AbortSignal) => AsyncIterable<object>): Response =>
+const streamToStately = (c: Context<Env>, project: Project): Response =>
   streamSSE(c, async (stream) => {
     const closed = new AbortController();
+    setMaxListeners(0, closed.signal);
     stream.onAbort(() => closed.abort());
     try {
-      for await (const message of source(closed.signal))
+      for await (const message of statelyEvents(project, closed.signal))
         await stream.writeSSE({ data: JSON.stringify(message), retry: RETRY_MS });
     } catch {
       // Ignore the error, or Hono would print it over the TUI. The page reconnects by itself.
+      closed.abort();
     }
   });
 
@@ -81,7 +85,10 @@ const withEtag: MiddlewareHandler<Env> = async (c, next) => {
 const statusOf = (error: Error): HTTPException["status"] =>
   error instanceof HTTPException ? error.status : error instanceof MovedOn ? 409 : error instanceof Problem ? 422 : 500;
 
-const routes = (project: Served, send: Send, updates: ActorUpdates, token: string): Hono<Env> =>
+/** `loopcraft check` reports a stage file that is wrong. The page then draws the chart without the user's stages. */
+const loopAtlas = (dir: string): Atlas => atlasOf(chartWith(orNothing(() => readStageFiles(settingsDir(dir))) ?? []));
+
+const routes = (project: Project, catalog: Catalog, send: Send, token: string): Hono<Env> =>
   new Hono<Env>()
     .onError((error, c) => c.text(error.message, statusOf(error)))
     .use(HEADERS, requireToken(token), withEtag)
@@ -89,16 +96,10 @@ const routes = (project: Served, send: Send, updates: ActorUpdates, token: strin
     .get("/:token", (c) => c.redirect(`/${token}/`))
     .get("/:token/", (c) => asset(c, "index.html"))
     .route("/:token/loops", loopRoutes(project.home ?? settingsDir(project.dir), send))
-    .route("/:token/charts", chartRoutes(project))
-    .get("/:token/stately", (c) => events(c, (signal) => statelyEvents(updates(signal))))
+    .get("/:token/charts/loop", (c) => c.json(loopAtlas(project.dir)))
+    .get("/:token/charts/functions", (c) => c.json(shownFunctions(project, catalog)))
+    .get("/:token/stately", (c) => streamToStately(c, project))
     .get("/:token/:name{[\\w-][\\w.-]*}", (c) => asset(c, c.req.param("name")));
-
-interface Served extends Project {
-  /** If `dir` is a background loop's worktree, the project's folder in the user's checkout. */
-  home?: string;
-  /** Called at each request. An open page sends a request about every second. */
-  onRequest?(): void;
-}
 
 export interface Page {
   url: string;
@@ -106,15 +107,10 @@ export interface Page {
 }
 
 /** Serves the live page on a free port of loopback, under a new token. */
-export async function servePage(
-  project: Served,
-  send: Send,
-  updates: ActorUpdates = storedUpdates(project),
-): Promise<Page> {
+export async function servePage(project: Project, send: Send): Promise<Page> {
   const token = randomBytes(16).toString("base64url");
-  const server = createServer(
-    getRequestListener(routes(project, send, updates, token).fetch, { overrideGlobalObjects: false }),
-  );
+  const { fetch } = routes(project, new Catalog(project.dir), send, token);
+  const server = createServer(getRequestListener(fetch, { overrideGlobalObjects: false }));
   server.on("request", () => project.onRequest?.());
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {

@@ -4,7 +4,7 @@ import { type Condition, holds, leaves } from "../../chart/condition.ts";
 import { EARNED } from "../run/evidence.ts";
 import { handlerPath } from "../run/handlers.ts";
 import { TYPEABLE } from "../run/markers.ts";
-import { SIGNALS } from "../run/signals.ts";
+import { SIGNALS } from "../run/tool-names.ts";
 import { type Definition, hasExitGate, usesOf } from "./definition.ts";
 
 type Known = Map<string, Definition>;

@@ -14,7 +14,6 @@ export class Repeater {
   constructor(
     private readonly environment: SessionEnvironment,
     private readonly roster: Roster,
-    private readonly joined: (actor: AnyActorRef) => void,
   ) {
     const interrupted = this.activeRun();
     interrupted?.send({ type: "finish" });
@@ -60,7 +59,6 @@ export class Repeater {
       if (this.current?.actor === actor) this.roster.sessionStore.caption({ round: roundOf(context) });
     };
     actor.subscribe({ next, complete: over, error: over });
-    this.joined(actor);
     actor.start();
   }
 }

@@ -1,25 +1,23 @@
 import pLimit from "p-limit";
 import type { AnyActorRef } from "xstate";
 import { messageOf } from "../../base/problem.ts";
-import type { Chart } from "../../chart/chart.ts";
 import type { Condition } from "../../chart/condition.ts";
-import type { Prompts } from "../../config/prompts.ts";
+import { type Prompts, readPrompts } from "../../config/prompts.ts";
 import type { AgentModel, Ending } from "../../session/host.ts";
 import type { Environment, SessionEnvironment } from "../environment.ts";
 import type { ToolEvent } from "../handler-api.ts";
-import type { Library, Recent } from "../load/catalog.ts";
+import type { Catalog } from "../load/catalog.ts";
 import { Repeater } from "../rounds/repeater.ts";
-import { ROUNDS } from "../rounds/rounds.ts";
 import { answersTo, applyMessage, asksForRounds, markersOf } from "./activation.ts";
 import { systemText } from "./briefing.ts";
 import { commandsOf, runCommands } from "./commands.ts";
 import { USER_CONDITIONS } from "./conditions.ts";
-import { CONTINUATION, startContinuation } from "./continuation.ts";
+import { startContinuation } from "./continuation.ts";
 import { CHANGING_TOOLS } from "./evidence.ts";
 import { observe } from "./observers.ts";
 import { Roster } from "./roster.ts";
 import type { FunctionRun } from "./run.ts";
-import { PAUSING_SIGNALS } from "./signals.ts";
+import { PAUSING_SIGNALS } from "./tool-names.ts";
 import { closeTurn, hearTool } from "./turn.ts";
 
 /** A user's message after the functions have removed its markers. */
@@ -29,13 +27,6 @@ export interface ParsedMessage {
   notes: string[];
   /** If set, the model gets this in place of `text`. */
   instead?: string;
-}
-
-interface Parent extends Environment {
-  scan(agent: string, warn: (text: string) => void, recent?: Recent): Library;
-  prompts: Prompts;
-  joined(actor: AnyActorRef, chart: Chart, name: string): void;
-  changed(): void;
 }
 
 function waitsForApproval(run: FunctionRun): boolean {
@@ -54,38 +45,35 @@ export class Conversation {
   /** Collects the notes that arise while a user's message is read. They are shown with that message. */
   private notes?: string[];
   private readonly warned = new Set<string>();
+  /** Read at the first use, so an edit to a prompt takes effect with the next session. */
+  private prompts?: Prompts;
 
   /** With `withMessage`, errors found while opening are shown with the next message that `hear` gets. */
   constructor(
-    parent: Parent,
+    parent: Environment,
+    catalog: Catalog,
     session: string,
     private agentModel: AgentModel,
     withMessage: boolean,
   ) {
-    const { host } = parent.sessions;
     this.notes = withMessage ? [] : undefined;
     const tell = (text: string): void =>
       void (this.notes?.push(text) ?? parent.sessions.tell(session, text, this.agentModel));
-    const warn = (text: string): void => void (this.warned.has(text) || (this.warned.add(text) && tell(text)));
     this.environment = {
       ...parent,
       session,
       agentModel: () => this.agentModel,
-      tell,
-      warn,
-      toast: (text) => host.toast(text),
-    };
-    this.roster = new Roster(this.environment, {
-      scan: (agent, recent) => parent.scan(agent, warn, recent),
-      joined: ({ actor, chart, name }) => parent.joined(actor, chart, name),
-      changed: (): void => {
-        this.repeater.follow();
-        parent.changed();
+      prompts: (name, values) => {
+        this.prompts ??= readPrompts(parent.dir);
+        return this.prompts(name, values);
       },
-    });
-    this.repeater = new Repeater(this.environment, this.roster, (actor) => parent.joined(actor, ROUNDS, "rounds"));
+      tell,
+      warn: (text) => void (this.warned.has(text) || (this.warned.add(text) && tell(text))),
+      toast: (text) => parent.sessions.host.toast(text),
+    };
+    this.roster = new Roster(this.environment, catalog, () => this.repeater.follow());
+    this.repeater = new Repeater(this.environment, this.roster);
     this.continuation = startContinuation(this.environment, this.roster);
-    parent.joined(this.continuation, CONTINUATION, "continuation");
   }
 
   private post<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {

@@ -1,5 +1,7 @@
+import { messageOf } from "../../base/problem.ts";
+import { Config } from "../../config/config.ts";
 import type { SessionEnvironment } from "../environment.ts";
-import type { Library, Recent } from "../load/catalog.ts";
+import type { Catalog, Library, Recent } from "../load/catalog.ts";
 import type { Definition, Handover } from "../load/definition.ts";
 import { runsRounds } from "../rounds/rounds.ts";
 import { Handlers } from "./handlers.ts";
@@ -16,12 +18,6 @@ const MAX_HANDOVERS = 50;
 
 type Request = Pick<Handover, "activate" | "deactivate">;
 
-interface Listener {
-  scan(agent: string, recent?: Recent): Library;
-  joined(run: FunctionRun): void;
-  changed(): void;
-}
-
 /** The functions of one session. It delivers events to their actors, and carries out their hand-overs. */
 export class Roster {
   readonly sessionStore: SessionStore;
@@ -36,10 +32,11 @@ export class Roster {
 
   constructor(
     private readonly environment: SessionEnvironment,
-    private readonly listener: Listener,
+    private readonly catalog: Catalog,
+    private readonly onChange: () => void,
   ) {
     this.sessionStore = new SessionStore(environment.dir, environment.session, environment.tell);
-    this.library = listener.scan(this.sessionStore.found.agent || environment.agentModel().agent);
+    this.library = this.scan(this.sessionStore.found.agent || environment.agentModel().agent);
     this.outlets = {
       sessionStore: this.sessionStore,
       handOver: (handover, { name }) => this.request(handover, name),
@@ -70,7 +67,20 @@ export class Roster {
 
   /** With `names`, only the files of those functions are guaranteed to be read again. */
   rescan(agent: string, names?: string[]): void {
-    this.library = this.listener.scan(agent, names && { library: this.library, names });
+    this.library = this.scan(agent, names && { library: this.library, names });
+  }
+
+  /** Warns of an invalid config or role file. The functions that do not depend on that file stay usable. */
+  private scan(agent: string, recent?: Recent): Library {
+    let config = Config.parse({});
+    try {
+      config = this.environment.config();
+    } catch (error) {
+      this.environment.warn(messageOf(error));
+    }
+    const library = this.catalog.scan(agent, config, recent);
+    if (library.role.error) this.environment.warn(library.role.error);
+    return library;
   }
 
   /** Starts a fresh run, or tells the user why it cannot. A hand-over passes the previous run's memory as `args`. */
@@ -119,7 +129,8 @@ export class Roster {
     const stored = [...this.runs.values()].map((run) => run.toStored());
     if (!this.sessionStore.save(this.library.agent, [...stored, ...this.dormant.values()])) return;
     this.showChanges();
-    this.listener.changed();
+    this.onChange();
+    this.environment.changed(this.environment.session);
   }
 
   private step(): boolean {
@@ -164,7 +175,6 @@ export class Roster {
     if (old) this.handlers.delete(old);
     this.dormant.delete(run.name);
     this.runs.set(run.name, run);
-    this.listener.joined(run);
     return run;
   }
 
@@ -182,7 +192,7 @@ export class Roster {
 
   private revive(stored: StoredRun): void {
     const { name, agent, phase, snapshot, schemaVersion } = stored;
-    const { file } = (agent === this.library.agent ? this.library : this.listener.scan(agent)).entries.get(name) ?? {};
+    const { file } = (agent === this.library.agent ? this.library : this.scan(agent)).entries.get(name) ?? {};
     const wasRunning = phase === "gated" || phase === "active";
     if (!file || "error" in file) {
       this.dormant.set(name, stored);

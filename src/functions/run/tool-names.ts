@@ -1,5 +1,10 @@
 import type { ToolEvent } from "../handler-api.ts";
 
+/** After one of these types of the tool `signal`, the agent is not prompted until the user writes. */
+export const PAUSING_SIGNALS = ["need_approval", "need_clarification", "blocked"];
+
+export const SIGNALS = ["answer", "revise_needed", "escalate", "handoff", "progress", ...PAUSING_SIGNALS];
+
 // A function's file must work on both versions of OpenCode, which name some tools and arguments differently. This table
 // gives the name that a file uses for each such tool, and for the tool's main argument.
 

@@ -1,6 +1,6 @@
 import type { Message, Part } from "@opencode-ai/sdk";
 import type { Origin } from "../fold.ts";
-import type { ModelCall } from "../turn-text.ts";
+import type { ModelCall } from "../host.ts";
 import { isTyped, markOf } from "./marks.ts";
 
 // The history that a call to the model is about to send.

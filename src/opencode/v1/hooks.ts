@@ -5,13 +5,14 @@ import type { Caller } from "../../loop/events.ts";
 import type { AgentModel } from "../../session/host.ts";
 import { isHeadless } from "../feed.ts";
 import { fold } from "../fold.ts";
+import { QUESTION, textOfResult, toolCallOf } from "../host.ts";
 import type { Instance } from "../instance.ts";
-import { handled, markCommands } from "./commands.ts";
+import { handled, markCommand } from "./commands.ts";
 import { translate } from "./events.ts";
 import { modelCallOf, originOf, withAdded } from "./history.ts";
 import { isTyped, marked, markOf } from "./marks.ts";
 import { rewrite } from "./reading.ts";
-import { callOf, definitionsOf, outputOf, QUESTION } from "./tools.ts";
+import { definitionsOf, KINDS } from "./tools.ts";
 
 function agentModelOf({ agent, model }: UserMessage): AgentModel {
   const { variant } = model as { variant?: string };
@@ -22,11 +23,10 @@ async function hearUser(instance: Instance, caller: Caller, parts: Part[]): Prom
   const { sessions } = instance.wiring;
   const typed = parts.filter(isTyped);
   const text = typed.map((part) => part.text).join("\n");
-  if (typed[0] && sessions.is(caller.session, "ours"))
-    typed[0].metadata = {
-      ...typed[0].metadata,
-      ...marked({ kind: "joined", chapter: sessions.context(caller.session).prompt?.chapter }).metadata,
-    };
+  if (typed[0] && sessions.is(caller.session, "ours")) {
+    const { chapter } = sessions.context(caller.session).prompt ?? {};
+    typed[0].metadata = { ...typed[0].metadata, ...marked({ kind: "joined", chapter }).metadata };
+  }
   const reading = await instance.userMessage({ ...caller, text });
   if (reading) rewrite(parts, text, reading);
 }
@@ -35,21 +35,18 @@ function messageHooks(instance: Instance): Hooks {
   const tool = definitionsOf(instance.tools);
   return {
     tool,
-    "command.execute.before": markCommands(instance.commands),
+    "command.execute.before": markCommand,
     async "chat.message"({ sessionID: session }, { message, parts }): Promise<void> {
       const mark = markOf(parts);
       const caller = { session, agentModel: agentModelOf(message) };
       await instance.trackSession(session);
-      if (mark?.kind === "command") throw handled(await instance.type(mark.name, { ...caller, args: mark.args }));
+      if (mark?.kind === "command") throw handled(await instance.runCommand(mark.name, { ...caller, args: mark.args }));
       if (mark?.kind === "sent") throw handled(await instance.receive(mark.command, caller));
       if (!mark && instance.wiring.family.rootOf(session) === session) await hearUser(instance, caller, parts);
-      // Set here, the list lasts for one message. If it were sent with a prompt, it would replace the session's
-      // permissions.
+      // A list that is set here lasts for one message. Sent with a prompt, it would replace the session's permissions.
       const offered = instance.offered(session);
-      const hidden = [
-        ...Object.keys(tool).filter((name) => !offered.includes(name)),
-        ...(isHeadless ? [QUESTION] : []),
-      ];
+      const hidden = Object.keys(tool).filter((name) => !offered.includes(name));
+      if (isHeadless) hidden.push(QUESTION);
       message.tools = { ...message.tools, ...Object.fromEntries(hidden.map((name) => [name, false])) };
       await instance.functions.stored(session, caller.agentModel);
     },
@@ -89,17 +86,19 @@ function modelHooks(instance: Instance): Hooks {
   };
 }
 
-/** The user can run a shell in a session too, and only the id of the call tells that from the agent's. */
+/** The user can run a shell in a session too. Only the call's id shows whether a shell is the agent's. */
 function toolHooks(instance: Instance): Hooks {
   const agentsCalls = new Set<string>();
   return {
     "tool.execute.before"({ sessionID, tool, callID }, { args }): Promise<void> {
       agentsCalls.add(callID);
-      return instance.beforeTool(callOf(sessionID, tool, args));
+      return instance.beforeTool(toolCallOf(KINDS, sessionID, tool, args));
     },
     "tool.execute.after"({ sessionID, tool, args, callID }, result): Promise<void> {
       agentsCalls.delete(callID);
-      return instance.afterTool(callOf(sessionID, tool, args), outputOf(result));
+      // An MCP tool's result has `content` in place of `output`.
+      const output = textOfResult(result?.output ?? (result as { content?: { text?: string }[] })?.content);
+      return instance.afterTool(toolCallOf(KINDS, sessionID, tool, args), output);
     },
     async "shell.env"({ sessionID, callID = "" }, { env }): Promise<void> {
       if (sessionID) Object.assign(env, instance.loop.shellVariables(sessionID, agentsCalls.has(callID)));

@@ -1,16 +1,16 @@
 import type { PluginInput } from "@opencode-ai/plugin";
-import type { AssistantMessage, Message, Part } from "@opencode-ai/sdk";
+import type { AssistantMessage, Message, Part, TextPartInput } from "@opencode-ai/sdk";
 import type { PermissionRuleset } from "@opencode-ai/sdk/v2";
 import pLimit from "p-limit";
-import { asMessage, forOpenCode, type Message as Said } from "../../base/message.ts";
+import type { Message as Said } from "../../base/message.ts";
 import { type Ending, type Note, type Prompt, type Severity, shownWith } from "../../session/host.ts";
-import type { Family } from "../family.ts";
-import { feedToast } from "../feed.ts";
-import { endingKindOf, type Metadata, type OpenCodeHost, toastDuration } from "../host.ts";
+import { Family } from "../family.ts";
+import { endingKindOf, type Metadata, type OpenCodeHost, reportToast } from "../host.ts";
 import { instanceIn } from "../registry.ts";
-import { requireMayEdit, requireModels } from "../requirements.ts";
+import { requireAgentAndModels } from "../requirements.ts";
 import { marked, markOf, promptFields } from "./marks.ts";
 
+/** The title of a session that has only notes so far. */
 const NOTES_ONLY = "LoopCraft";
 
 const oneFolderAtATime = pLimit(1);
@@ -60,8 +60,8 @@ function endingOf({ id, error, finish }: AssistantMessage, parts: Part[]): Endin
     : { kind: "finished", text: textsOf(parts).join("\n"), id };
 }
 
-/** `time.end` makes `opencode run` print the text. */
-const shown = (text: string): { type: "text"; text: string; ignored: true; time: { start: number; end: number } } => ({
+/** A part that only the user sees. `time.end` makes `opencode run` print the text. */
+const shown = (text: string): TextPartInput => ({
   type: "text",
   text,
   ignored: true,
@@ -70,10 +70,11 @@ const shown = (text: string): { type: "text"; text: string; ignored: true; time:
 
 /** OpenCode 1, through the plugin's client. */
 export class HostV1 implements OpenCodeHost {
+  readonly family = new Family();
+
   constructor(
     private readonly client: PluginInput["client"],
     private readonly dir: string,
-    private readonly family: Family,
   ) {}
 
   async prompt(id: string, prompt: Prompt, notes: string[]): Promise<Ending> {
@@ -86,11 +87,8 @@ export class HostV1 implements OpenCodeHost {
 
   async note(id: string, { text, agentModel, outcome }: Note, signal: AbortSignal): Promise<void> {
     await this.setDefaultTitle(id, NOTES_ONLY);
-    const body = {
-      ...(agentModel && promptFields(agentModel)),
-      noReply: true,
-      parts: [{ ...shown(text), ...marked({ kind: "note" }) }],
-    };
+    const parts = [{ ...shown(text), ...marked({ kind: "note" }) }];
+    const body = { ...(agentModel && promptFields(agentModel)), noReply: true, parts };
     await answer(this.client.session.prompt({ path: { id }, body }));
     // Aborting an idle session only emits an idle, which `opencode run` and the web app wait for after a command.
     if (outcome && !signal.aborted) await this.abort(id);
@@ -103,10 +101,8 @@ export class HostV1 implements OpenCodeHost {
       await answer(this.client.session.update({ path: { id }, body: { title } }));
   }
 
-  toast(said: Said | string, variant: Severity = "info"): void {
-    feedToast(this.dir, asMessage(said), variant);
-    const message = forOpenCode(said);
-    this.client.tui.showToast({ body: { message, variant, duration: toastDuration(message) } }).catch(() => {});
+  toast(said: Said | string, variant?: Severity): void {
+    this.client.tui.showToast({ body: reportToast(this.dir, said, variant) }).catch(() => {});
   }
 
   async navigate(_from: string, sessionID: string): Promise<void> {
@@ -122,7 +118,7 @@ export class HostV1 implements OpenCodeHost {
     await this.client.session.update({ path: { id }, body: { metadata } as never });
   }
 
-  /** OpenCode reads `OPENCODE_CONFIG_CONTENT` when it first serves a folder. The `config` hook brings the settings. */
+  /** OpenCode reads `OPENCODE_CONFIG_CONTENT` when it first serves a folder. The `config` hook copies the settings. */
   async openFolder(directory: string): Promise<void> {
     const { inlineConfig, unattendedEntry } = await import("../inline-config.ts");
     const serve = (): Promise<unknown> => answer(this.client.command.list({ query: { directory } }));
@@ -167,7 +163,7 @@ export class HostV1 implements OpenCodeHost {
     return ((await answer(this.client.session.status()))[id]?.type ?? "idle") !== "idle";
   }
 
-  /** The agent's messages since the last prompt. Notes do not count as one. */
+  /** The agent's messages since the last prompt. A note is not a prompt. */
   private async lastTurn(id: string, limit: number): Promise<{ info: Message; parts: Part[] }[]> {
     const all = await answer(this.client.session.messages({ path: { id }, query: { limit } }));
     const spoken = all.filter(({ parts }) => markOf(parts)?.kind !== "note");
@@ -201,19 +197,12 @@ export class HostV1 implements OpenCodeHost {
   }
 
   async requireAble(agent: string, models: string[]): Promise<void> {
-    const [agents, { providers }] = await Promise.all([
-      answer(this.client.app.agents()),
-      answer(this.client.config.providers()),
-    ]);
-    const rules = (agents.find(({ name }) => name === agent)?.permission ?? []) as unknown as PermissionRuleset;
-    requireMayEdit(
-      agent,
-      rules.map(({ permission, pattern, action }) => ({ action: permission, resource: pattern, effect: action })),
-    );
-    requireModels(
-      models,
-      providers.flatMap((provider) => Object.keys(provider.models).map((model) => `${provider.id}/${model}`)),
-    );
+    const agents = await answer(this.client.app.agents());
+    const { providers } = await answer(this.client.config.providers());
+    const own = (agents.find(({ name }) => name === agent)?.permission ?? []) as unknown as PermissionRuleset;
+    const rules = own.map((rule) => ({ action: rule.permission, resource: rule.pattern, effect: rule.action }));
+    const known = providers.flatMap(({ id, models }) => Object.keys(models).map((model) => `${id}/${model}`));
+    requireAgentAndModels(agent, rules, models, known);
   }
 
   log(level: "debug" | "info" | "warn" | "error", message: string, extra?: Record<string, unknown>): void {

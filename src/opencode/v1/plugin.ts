@@ -1,15 +1,11 @@
 import type { Config, Hooks, PluginInput, PluginOptions } from "@opencode-ai/plugin";
 import { keepLoopbackOffProxy } from "../../base/loopback.ts";
 import { processWide } from "../../base/process-wide.ts";
-import { Family } from "../family.ts";
 import { Instance } from "../instance.ts";
-import { checkoutOf, instanceIn } from "../registry.ts";
+import { checkoutOf, instanceIn, served } from "../registry.ts";
 import { addCommands } from "./commands.ts";
 import { hooksOf } from "./hooks.ts";
 import { HostV1 } from "./host.ts";
-
-// The plugin may be listed twice, even from two copies of the package. The first to be loaded serves a project.
-const served = processWide("served", new WeakSet<object>());
 
 const configs = processWide("configs", new WeakMap<Instance, Config>());
 
@@ -23,8 +19,7 @@ export async function server(
   served.add(client);
   keepLoopbackOffProxy();
   const checkout = await checkoutOf(dir);
-  const family = new Family();
-  const instance = new Instance({ dir, options, checkout, isListed, family, host: new HostV1(client, dir, family) });
+  const instance = new Instance({ dir, options, checkout, isListed, host: new HostV1(client, dir) });
   return {
     ...hooksOf(instance),
     async config(config): Promise<void> {
@@ -33,7 +28,7 @@ export async function server(
       const main = checkout ? instanceIn(checkout) : undefined;
       for (const [name, value] of Object.entries((main && configs.get(main)) ?? {}))
         if (!name.startsWith("plugin")) Object.assign(config, { [name]: value });
-      addCommands(config, instance.commands);
+      addCommands(config);
     },
   };
 }

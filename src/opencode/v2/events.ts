@@ -49,6 +49,7 @@ function isOwn({ wiring: { dir, family } }: Instance, event: Event, session: str
   return family.knows(session) && !(event.type === "session.moved" && event.data.location.directory === dir);
 }
 
+/** The three objects that OpenCode 2's hooks and events are translated between. */
 export interface Listener {
   context: Context;
   host: HostV2;
@@ -64,7 +65,7 @@ function hear({ host, instance }: Listener, event: Event, also: (event: Event) =
   also(event);
   if (translated) instance.hear(translated);
   host.turns.hear(session, event);
-  // Functions may observe this event of OpenCode 1's.
+  // Only OpenCode 1 has this event, but functions may observe it on both versions.
   if (translated?.type === "idle") instance.functions.observe("session.idle", { sessionID: session }, session);
 }
 

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import type { Context } from "./api.ts";
 
 const GOAL = {
@@ -7,17 +6,12 @@ const GOAL = {
   events: {},
 } as const;
 
-const Active = z.object({ status: z.literal("active") });
-
 export const GOAL_PAUSED = "LoopCraft has paused this session's /goal, so that the two do not both prompt the agent.";
 
 /** Pauses the session's /goal, and returns whether a goal was active. The /goal plugin may be switched off. */
 export async function pauseGoal(context: Context, sessionID: string): Promise<boolean> {
-  const goal = await context
-    .rpc(GOAL)
-    .get({ sessionID })
-    .catch(() => undefined);
-  if (!Active.safeParse(goal).success) return false;
+  const answer = context.rpc(GOAL).get({ sessionID }) as Promise<{ status?: string } | undefined>;
+  if ((await answer.catch(() => undefined))?.status !== "active") return false;
   await context.session.command({ sessionID, name: "goal", text: "pause" });
   return true;
 }

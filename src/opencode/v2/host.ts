@@ -1,20 +1,19 @@
 import { appendFileSync, mkdirSync, realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { asMessage, forOpenCode, type Message } from "../../base/message.ts";
+import type { Message } from "../../base/message.ts";
 import { dataHome } from "../../base/paths.ts";
 import { orNothing } from "../../base/problem.ts";
 import { variables, withVariables } from "../../base/variables.ts";
 import { type AgentModel, type Ending, type Note, type Prompt, type Severity, shownWith } from "../../session/host.ts";
-import type { Family } from "../family.ts";
-import { feedToast } from "../feed.ts";
-import { type Metadata, type OpenCodeHost, toastDuration } from "../host.ts";
+import { Family } from "../family.ts";
+import { type Metadata, type OpenCodeHost, reportToast } from "../host.ts";
 import { instanceIn } from "../registry.ts";
-import { requireMayEdit, requireModels } from "../requirements.ts";
+import { requireAgentAndModels } from "../requirements.ts";
 import type { Context } from "./api.ts";
 import { BackgroundShells } from "./background-shells.ts";
 import { GOAL_PAUSED, pauseGoal } from "./goal.ts";
 import { type Mark, marked, Sources, sourceOf } from "./origins.ts";
-import type { Navigation, Toast } from "./rpc.ts";
+import type { TuiEvents } from "./rpc.ts";
 import { select, selectionOf } from "./selection.ts";
 import { inheritVariables, Shells } from "./shells.ts";
 import { Turns } from "./turns.ts";
@@ -29,14 +28,9 @@ const READ_ONLY = [
   { action: "read", resource: "*.env*", effect: "deny" },
 ] as const;
 
-/** Sends events to the plugin's part in the TUI. */
-export interface Screen {
-  toast(toast: Toast): Promise<void>;
-  navigate(navigation: Navigation): Promise<void>;
-}
-
 /** OpenCode 2, through the plugin's context. */
 export class HostV2 implements OpenCodeHost {
+  readonly family = new Family();
   readonly turns = new Turns();
   readonly sources: Sources;
   readonly shells: Shells;
@@ -48,8 +42,7 @@ export class HostV2 implements OpenCodeHost {
 
   constructor(
     private readonly context: Context,
-    private readonly family: Family,
-    private readonly screen: Screen,
+    private readonly toTui: (type: keyof TuiEvents, data: TuiEvents[keyof TuiEvents]) => Promise<void>,
     private readonly checkout: string,
   ) {
     this.dir = context.location.directory;
@@ -95,14 +88,12 @@ export class HostV2 implements OpenCodeHost {
     if (!now || now.startsWith("New session - ")) await this.context.session.update({ sessionID, title });
   }
 
-  toast(said: Message | string, variant: Severity = "info"): void {
-    feedToast(this.dir, asMessage(said), variant);
-    const message = forOpenCode(said);
-    this.screen.toast({ message, variant, duration: toastDuration(message), checkout: this.checkout }).catch(() => {});
+  toast(said: Message | string, variant?: Severity): void {
+    this.toTui("toast", { ...reportToast(this.dir, said, variant), checkout: this.checkout }).catch(() => {});
   }
 
   navigate(from: string, to: string): Promise<void> {
-    return this.screen.navigate({ from, to });
+    return this.toTui("navigate", { from, to });
   }
 
   async abort(sessionID: string): Promise<void> {
@@ -151,18 +142,15 @@ export class HostV2 implements OpenCodeHost {
   }
 
   async requireAble(agent: string, models: string[]): Promise<void> {
-    const [agents, known] = await Promise.all([this.context.agent.list(), this.context.model.list()]);
-    requireMayEdit(agent, agents.data.find(({ id }) => id === agent)?.permissions ?? []);
-    requireModels(
-      models,
-      known.data.map(({ providerID, id }) => `${providerID}/${id}`),
-    );
+    const [agents, all] = await Promise.all([this.context.agent.list(), this.context.model.list()]);
+    const known = all.data.map(({ providerID, id }) => `${providerID}/${id}`);
+    requireAgentAndModels(agent, agents.data.find(({ id }) => id === agent)?.permissions ?? [], models, known);
   }
 
   async openFolder(directory: string): Promise<void> {
     const { bringSettings } = await import("./worktree-settings.ts");
     await bringSettings(directory, this.context.options);
-    // Asking about a folder loads it, and its plugins follow.
+    // Any request for a folder makes OpenCode load that folder, and then its plugins.
     await this.context.agent.list({ location: { directory } });
     for (const end = Date.now() + OPEN_MS; !instanceIn(directory) && Date.now() < end; ) await sleep(25);
   }

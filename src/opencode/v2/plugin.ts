@@ -1,22 +1,18 @@
 import { z } from "zod";
 import type { Reply } from "../../base/message.ts";
 import { messageOf, refusalOf } from "../../base/problem.ts";
-import { processWide } from "../../base/process-wide.ts";
 import { AgentModel } from "../../session/host.ts";
-import { Family } from "../family.ts";
+import { COMMANDS } from "../commands.ts";
 import { Instance } from "../instance.ts";
-import { checkoutOf } from "../registry.ts";
+import { checkoutOf, served } from "../registry.ts";
 import type { Context } from "./api.ts";
 import { type Listener, listen, listenForFunctions } from "./events.ts";
-import { HostV2, type Screen } from "./host.ts";
+import { HostV2 } from "./host.ts";
 import { RPC } from "./rpc.ts";
 import { select } from "./selection.ts";
 import { SessionHooks } from "./session-hooks.ts";
 import { ToolHooks } from "./tool-hooks.ts";
 import { addTools } from "./tools.ts";
-
-// The plugin may be listed twice, even from two copies of the package. The first to be loaded serves a folder.
-const served = processWide("served", new WeakSet<object>());
 
 const Sent = z.object({ sessionID: z.string(), command: z.unknown(), agentModel: AgentModel.partial() });
 
@@ -34,14 +30,14 @@ async function receive({ context, host, instance }: Listener, input: unknown): P
 
 async function addCommands({ context, host, instance }: Listener): Promise<void> {
   await context.command.transform((editor) => {
-    for (const [name, description] of instance.commands)
+    for (const [name, { description }] of Object.entries(COMMANDS))
       editor.add({
         name,
         description,
         async execute({ sessionID: session, prompt }): Promise<void> {
           await instance.trackSession(session);
           host.shells.forget(session);
-          await instance.type(name, { session, agentModel: await host.choiceIn(session), args: prompt.text });
+          await instance.runCommand(name, { session, agentModel: await host.choiceIn(session), args: prompt.text });
         },
       });
   });
@@ -83,13 +79,8 @@ export async function setup(context: Context, isListed: boolean): Promise<(() =>
     // The reply goes as JSON, which has no `undefined`.
     send: async (input) => JSON.parse(JSON.stringify(await receive(listener, input).catch(refusalOf))),
   });
-  const screen: Screen = {
-    toast: (toast) => events.emit("toast", { ...toast }),
-    navigate: (navigation) => events.emit("navigate", { ...navigation }),
-  };
-  const family = new Family();
-  const host = new HostV2(context, family, screen, checkout ?? dir);
-  const instance = new Instance({ dir, options: context.options, checkout, isListed, family, host });
+  const host = new HostV2(context, (type, data) => events.emit(type, data), checkout ?? dir);
+  const instance = new Instance({ dir, options: context.options, checkout, isListed, host });
   const listener: Listener = { context, host, instance };
   const closing = new AbortController();
   await addHooks(listener, closing.signal);

@@ -1,7 +1,6 @@
-import type { Instance } from "../instance.ts";
 import type { Context } from "./api.ts";
+import type { Listener } from "./events.ts";
 import { type HistoryEntry, newMessages } from "./history.ts";
-import type { HostV2 } from "./host.ts";
 import { sourceOf } from "./origins.ts";
 
 // OpenCode 2 begins turns by itself: after its service was killed, when a background shell ends, and for its /goal. In
@@ -22,7 +21,7 @@ async function userHasSpoken(context: Context, sessionID: string): Promise<boole
  * session, the messages of /goal have already been removed from it.
  */
 export async function whyCallIsRefused(
-  { context, host, instance }: { context: Context; host: HostV2; instance: Instance },
+  { context, host, instance }: Listener,
   session: string,
   entries: HistoryEntry[],
 ): Promise<string | undefined> {

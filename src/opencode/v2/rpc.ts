@@ -1,4 +1,4 @@
-import type { Severity } from "../../session/host.ts";
+import type { Toast } from "../host.ts";
 
 // OpenCode 2's server has no toasts, and a slash command returns nothing. This RPC carries toasts and replies.
 
@@ -13,15 +13,9 @@ export const RPC = {
   events: { toast: { schema: ANY }, navigate: { schema: ANY } },
 } as const;
 
-export interface Toast {
-  message: string;
-  variant: Severity;
-  duration: number;
-  /** The project's folder in the user's checkout. One server serves all projects, so each TUI filters by this. */
-  checkout: string;
-}
-
-export interface Navigation {
-  from: string;
-  to: string;
+/** What the plugin's part in the server sends to its part in the TUI. */
+export interface TuiEvents {
+  /** `checkout` is the project's folder. One server serves all projects, so each TUI filters by that folder. */
+  toast: Toast & { checkout: string };
+  navigate: { from: string; to: string };
 }

@@ -35,8 +35,6 @@ export async function select(context: Context, sessionID: string, now: AgentMode
   const models = (await context.model.list()).data;
   const variants = models.find(({ providerID, id }) => providerID === provider && id === name)?.variants;
   const variant = variants?.find(({ id }) => id === wanted.variant)?.id;
-  await context.session.switchModel({
-    sessionID,
-    model: { providerID: provider, id: name, ...(variant && { variant }) },
-  });
+  const model = { providerID: provider, id: name, ...(variant && { variant }) };
+  await context.session.switchModel({ sessionID, model });
 }

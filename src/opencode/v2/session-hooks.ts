@@ -1,12 +1,12 @@
 import type { SessionContext, SessionPrompt, SessionRequest, SessionRetry } from "@opencode/plugin/promise/session";
 import { isHeadless } from "../feed.ts";
 import { fold } from "../fold.ts";
+import { QUESTION } from "../host.ts";
 import type { Listener } from "./events.ts";
 import { GOAL_PAUSED, pauseGoal } from "./goal.ts";
 import { entriesOf, forTheModel, type HistoryEntry, messagesOf, newestOf, newMessages, turnOf } from "./history.ts";
 import { marked, sourceOf } from "./origins.ts";
 import { whyCallIsRefused } from "./refused-calls.ts";
-import { QUESTION } from "./tools.ts";
 
 /** OpenCode would retry ten times, for minutes. The loop has its own longer waits, and may have a fallback model. */
 const MAX_RETRIES = 5;
@@ -36,11 +36,8 @@ export class SessionHooks {
       const title = reading && (await context.session.get({ sessionID: session })).title;
       if (title) instance.hear({ type: "titled", session, title });
       if (reading?.notes.length) await host.note(session, { text: reading.notes.join("\n\n") });
-      if (joins || reading?.instead)
-        message.metadata = {
-          ...message.metadata,
-          ...marked({ kind: "user", joins, chapter, instead: reading?.instead }),
-        };
+      const mark = marked({ kind: "user", joins, chapter, instead: reading?.instead });
+      if (joins || reading?.instead) message.metadata = { ...message.metadata, ...mark };
     }
     host.sources.add(session, message.messageID, sourceOf("user", message.metadata));
   }
@@ -55,8 +52,7 @@ export class SessionHooks {
       await instance.reportingErrors(() => instance.functions.stored(session, agentModel));
       this.offered.set(session, { turn, names: instance.offered(session) });
     }
-    const offered = this.offered.get(session)?.names ?? [];
-    for (const name of this.added) if (!offered.includes(name)) delete call.tools[name];
+    this.hideTools(call);
     if (isHeadless) delete call.tools[QUESTION];
     const added = await instance.reportingErrors(() =>
       instance.loop.beginCall({ session, turn, newest: newestOf(entries) }),
@@ -68,11 +64,9 @@ export class SessionHooks {
   }
 
   async compaction(call: SessionContext): Promise<void> {
-    const session: string = call.sessionID;
     await this.aside(call);
-    const offered = this.offered.get(session)?.names ?? [];
-    for (const name of this.added) if (!offered.includes(name)) delete call.tools[name];
-    const text = this.listener.instance.loop.compactionText(session);
+    this.hideTools(call);
+    const text = this.listener.instance.loop.compactionText(call.sessionID);
     if (text) call.system.push({ type: "text", text });
   }
 
@@ -84,11 +78,8 @@ export class SessionHooks {
 
   retry(retry: SessionRetry): void {
     const { host, instance } = this.listener;
-    if (
-      !retry.decision.retry ||
-      !instance.wiring.family.lineage(retry.sessionID).some((each) => host.isPrompting(each))
-    )
-      return;
+    const isOurTurn = instance.wiring.family.lineage(retry.sessionID).some((each) => host.isPrompting(each));
+    if (!retry.decision.retry || !isOurTurn) return;
     // The first retry is the second attempt.
     const delay = retry.error.retryAfterMs ?? retry.decision.delay;
     retry.decision = retry.attempt > MAX_RETRIES + 1 ? { retry: false } : { retry: true, delay };
@@ -96,6 +87,11 @@ export class SessionHooks {
 
   forget(session: string): void {
     this.offered.delete(session);
+  }
+
+  private hideTools({ sessionID, tools }: SessionContext): void {
+    const offered = this.offered.get(sessionID)?.names ?? [];
+    for (const name of this.added) if (!offered.includes(name)) delete tools[name];
   }
 
   /** Returns the history that the model may get. Throws if the call is refused, which ends the turn. */

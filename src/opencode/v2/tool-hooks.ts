@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { PermissionEvaluation } from "@opencode/plugin/promise/permission";
 import type { ShellCreateBefore } from "@opencode/plugin/promise/shell";
-import { filesOf, type ToolCall } from "../host.ts";
+import { filesOf, type ToolCall, textOfResult } from "../host.ts";
 import type { Event } from "./api.ts";
 import type { Listener } from "./events.ts";
-import { callOf, outputOf, withObjectsAsText } from "./tools.ts";
+import { callOf, withObjectsAsText } from "./tools.ts";
 
 const OUTSIDE_PROJECT = "external_directory";
 
@@ -15,7 +15,7 @@ interface Before {
   input: unknown;
 }
 
-type After = Readonly<Before> & { result?: { content?: Parameters<typeof outputOf>[0] } };
+type After = Readonly<Before> & { result?: { content?: Parameters<typeof textOfResult>[0] } };
 
 /** The hooks around a tool's call. */
 export class ToolHooks {
@@ -31,7 +31,7 @@ export class ToolHooks {
     const { instance } = this.listener;
     await instance.trackSession(hook.sessionID);
     const call = callOf(hook.sessionID, hook.tool, hook.input);
-    // Any session can move any other.
+    // Any session can move any other session, so judge the call as one of the session that would move.
     const moved = call.kind === "relocate" ? call.args.sessionID : undefined;
     await instance.beforeTool(
       typeof moved === "string" && instance.loop.loopOf(moved) ? { ...call, session: moved } : call,
@@ -49,8 +49,8 @@ export class ToolHooks {
     this.running.delete(id);
     if (!result) return;
     const call = callOf(sessionID, tool, input);
-    await instance.afterTool(call, outputOf(result.content));
-    // Functions may observe this event of OpenCode 1's.
+    await instance.afterTool(call, textOfResult(result.content));
+    // Only OpenCode 1 has this event, but functions may observe it on both versions.
     for (const file of filesOf(call))
       instance.functions.observe("file.edited", { file: resolve(instance.wiring.dir, file) }, sessionID);
   }
@@ -95,11 +95,8 @@ export class ToolHooks {
   /** Whether one of the user's rules covers a folder. An agent's first rule is OpenCode's "allow all", so skip it. */
   private async ruledBy({ sessionID, agent }: PermissionEvaluation): Promise<(folder: string) => boolean> {
     const { context } = this.listener;
-    const [{ default: picomatch }, agents, session] = await Promise.all([
-      import("picomatch"),
-      context.agent.list(),
-      context.session.get({ sessionID }),
-    ]);
+    const { default: picomatch } = await import("picomatch");
+    const [agents, session] = await Promise.all([context.agent.list(), context.session.get({ sessionID })]);
     const [, ...own] = agents.data.find(({ id }) => id === agent)?.permissions ?? [];
     const rules = [...own, ...(session.permissions ?? [])].filter(
       ({ action }) => action === OUTSIDE_PROJECT || action === "*",

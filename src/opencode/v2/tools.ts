@@ -1,15 +1,11 @@
 import type { ToolEditor } from "@opencode/plugin/promise/tool";
 import { z } from "zod";
-import type { ToolCall } from "../host.ts";
-import type { Tool } from "../wiring.ts";
+import { type ToolCall, type ToolKinds, toolCallOf } from "../host.ts";
+import type { Tool } from "../tools.ts";
 
 export const SHELL = "shell";
 
-/** The tool with which the agent asks the user. */
-export const QUESTION = "question";
-
-/** Each tool's kind, and the argument that is its subject. */
-const KINDS: Record<string, [kind: ToolCall["kind"], subject: string]> = {
+const KINDS: ToolKinds = {
   [SHELL]: ["shell", "command"],
   edit: ["edit", "path"],
   write: ["edit", "path"],
@@ -20,20 +16,10 @@ const KINDS: Record<string, [kind: ToolCall["kind"], subject: string]> = {
   opencode_worktree_remove: ["relocate", "directory"],
 };
 
-const WRITES_NOTHING = /^(grep|glob|webfetch|websearch|todo\w+|question|skill)$/;
-
 const Arguments = z.record(z.string(), z.unknown()).catch({});
 
-export function callOf(session: string, name: string, input: unknown): ToolCall {
-  const args = Arguments.parse(input);
-  const known = Object.hasOwn(KINDS, name) && KINDS[name];
-  if (known) return { session, name, args, kind: known[0], subject: String(args[known[1]]) };
-  return { session, name, args, kind: WRITES_NOTHING.test(name) ? "read" : "other" };
-}
-
-export function outputOf(content: string | readonly { type: string; text?: string }[] = ""): string {
-  return typeof content === "string" ? content : content.map(({ text = "" }) => text).join("\n");
-}
+export const callOf = (session: string, name: string, input: unknown): ToolCall =>
+  toolCallOf(KINDS, session, name, Arguments.parse(input));
 
 function schemaOf({ args }: Tool): z.core.JSONSchema.BaseSchema {
   const { $schema: _, ...schema } = z.toJSONSchema(z.object(args(z)), { io: "input" });
@@ -61,10 +47,6 @@ export function addTools(editor: ToolEditor, tools: Tool[]): string[] {
 export function withObjectsAsText(tool: Tool, args: Record<string, unknown>): Record<string, unknown> {
   const { properties = {} } = schemaOf(tool);
   const isText = (name: string): boolean => (properties[name] as { type?: string } | undefined)?.type === "string";
-  return Object.fromEntries(
-    Object.entries(args).map(([name, value]) => [
-      name,
-      isText(name) && value && typeof value === "object" ? JSON.stringify(value) : value,
-    ]),
-  );
+  const objects = Object.entries(args).filter(([name, value]) => isText(name) && value && typeof value === "object");
+  return { ...args, ...Object.fromEntries(objects.map(([name, value]) => [name, JSON.stringify(value)])) };
 }

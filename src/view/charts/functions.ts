@@ -5,7 +5,7 @@ import { runsRounds } from "../../functions/rounds/rounds.ts";
 import { conditionsOf, type KeyedCondition } from "../../functions/run/lifecycle.ts";
 import { fill } from "../../functions/run/params.ts";
 import type { Rules } from "../../functions/run/stored.ts";
-import { type Project, readRuns, type SessionRun } from "../stored-state.ts";
+import { type Project, readRuns, type SessionRun } from "../project.ts";
 import type { Atlas } from "./drawing.ts";
 import { atlasFor } from "./lifecycle.ts";
 
@@ -16,11 +16,10 @@ export interface Tree {
   parts: Tree[];
 }
 
-export interface Rule extends Omit<KeyedCondition, "condition"> {
-  tree: Tree;
-}
+export type Rule = KeyedCondition & { tree: Tree };
 
-export interface ShownRun extends Pick<SessionRun, "name" | "phase" | "description" | "round"> {
+export interface ShownRun extends Pick<SessionRun, "name" | "phase" | "round"> {
+  description?: string;
   states: string[];
   rules: Rule[];
   /** Whether the function's file still has the rules that the run was activated with. */
@@ -52,19 +51,16 @@ const fingerprint = (rules: Rules): string =>
   JSON.stringify(conditionsOf(rules).map(({ key, condition, effect }) => [key, show(condition), effect]));
 
 function shownRun(run: SessionRun): ShownRun {
-  const { name, phase, description, rules, inFile, snapshot } = run;
+  const { name, phase, rules, definition, snapshot } = run;
   const hasRounds = runsRounds({ name, params: snapshot.context.params });
   return {
     name,
     phase,
-    description,
+    description: definition?.description,
     round: hasRounds ? run.round : undefined,
     states: activeNames(snapshot.value),
-    rules: (rules ? conditionsOf(rules) : []).map(({ condition, ...rest }) => ({
-      ...rest,
-      tree: treeOf(condition, run),
-    })),
-    file: !inFile ? "unreadable" : rules && fingerprint(rules) !== fingerprint(inFile) ? "changed" : "same",
+    rules: rules ? conditionsOf(rules).map((each) => ({ ...each, tree: treeOf(each.condition, run) })) : [],
+    file: !definition ? "unreadable" : rules && fingerprint(rules) !== fingerprint(definition) ? "changed" : "same",
     atlas: rules && atlasFor(rules, hasRounds),
   };
 }
