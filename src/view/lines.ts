@@ -44,15 +44,10 @@ function needs(snapshot: Snapshot, { phase, reason, questions }: Status): Line[]
   if (caveats > 0) return [[["warning", `${counted(caveats, "caveat")} in the report`]]];
   if (!waitsForUser(phase)) return [];
   const open = exitsOf(snapshot).filter(({ unmet, description }) => unmet.length === 0 && description);
-  return [
-    ...(reason ? [muted(oneLine(reason.message.split("\n")[0] ?? "", 3 * WIDTH))] : []),
-    ...open.map(
-      ({ command = "" }, index): Line => [
-        ["textMuted", index > 0 ? "  or " : "Type "],
-        ["accent", command],
-      ],
-    ),
-  ];
+  const commands = open.map(
+    ({ command = "" }, index): Line => [...muted(index > 0 ? "  or " : "Type "), ["accent", command]],
+  );
+  return reason ? [muted(oneLine(reason.message.split("\n")[0] ?? "", 3 * WIDTH)), ...commands] : commands;
 }
 
 /** The sidebar's lines for a loop. */
@@ -75,19 +70,12 @@ export function backgroundLines(loops: Listed[]): Line[] {
   const open = loops.filter(({ landed, phase }) => !landed && phase !== "dropped");
   const line = ({ name, phase, flags, note }: Listed): Line => {
     const needsUser = waitsForUser(phase as Phase) || flags.length > 0 || note.includes(": asks for ");
-    return [
-      [needsUser ? "warning" : phase === "done" ? "success" : "accent", "● "],
-      ["text", oneLine(name, WIDTH / 2)],
-      [
-        "textMuted",
-        ` ${flags.length > 0 && phase === "done" ? counted(flags.length, "flag") : phase.replace("_", " ")}`,
-      ],
-    ];
+    const tone = needsUser ? "warning" : phase === "done" ? "success" : "accent";
+    const standing = flags.length > 0 && phase === "done" ? counted(flags.length, "flag") : phase.replace("_", " ");
+    return [[tone, "● "], ["text", oneLine(name, WIDTH / 2)], ...muted(` ${standing}`)];
   };
-  return [
-    ...open.slice(0, MAX_BACKGROUND).map(line),
-    ...(open.length > MAX_BACKGROUND ? [muted("/loop_list shows the rest")] : []),
-  ];
+  const shown = open.slice(0, MAX_BACKGROUND).map(line);
+  return open.length > MAX_BACKGROUND ? [...shown, muted("/loop_list shows the rest")] : shown;
 }
 
 /** The sidebar's lines for the functions that are running, or whose body is in the system prompt. */

@@ -8,7 +8,7 @@ import { AT_REST, parseState, readStateText } from "./state.ts";
 import { isResting } from "./store.ts";
 
 /** The state of a loop whose process has died, as the next OpenCode will restore it. */
-export function asAbandoned(stored: Snapshot): Snapshot {
+function asAbandoned(stored: Snapshot): Snapshot {
   const { value, context } = stored;
   if (isResting(stored)) return stored;
   if (tagsOf(value).includes("stopping")) return { value: AT_REST.stopped ?? value, context };

@@ -1,6 +1,22 @@
-import { type Chart, type State, statesOf, type Transition } from "../../chart/chart.ts";
+import { type Chart, initialsOf, type State, statesOf, type Transition } from "../../chart/chart.ts";
 import { show } from "../../chart/condition.ts";
-import type { Edge } from "./edges.ts";
+
+/** A transition that has a target, as the page shows it. */
+export interface Edge {
+  id: number;
+  from: string;
+  to: string;
+  /** The innermost state that the transition enters. */
+  enters: string;
+  fromGroup: string;
+  toGroup: string;
+  on: string;
+  /** The guard as text, or "" if there is none. */
+  guard: string;
+  label: string;
+  /** Whether the overview draws an arrow for the transition. */
+  isMain: boolean;
+}
 
 export interface Member extends Pick<State, "name" | "description"> {
   hasChildren: boolean;
@@ -25,16 +41,10 @@ export interface Arrow {
   edges: number[];
 }
 
-export interface Drawing {
-  boxes: Box[];
-  arrows: Arrow[];
-  /** The rows of a CSS `grid-template-areas`, which place the boxes. */
-  grid: string[];
-}
-
 /** Everything that the page shows of one chart: an overview, and the groups and edges for the tables. */
 export interface Atlas {
-  overview: Drawing;
+  /** `grid` has the rows of a CSS `grid-template-areas`, which place the boxes. */
+  overview: { boxes: Box[]; arrows: Arrow[]; grid: string[] };
   groups: Box[];
   edges: Edge[];
 }
@@ -58,11 +68,6 @@ function groupIdsOf({ root, drawing: { boxes } }: Chart): GroupIds {
   return new Map(place(root, root.name));
 }
 
-function innermost(state: State): State {
-  const child = state.states.find(({ name }) => name === state.initial);
-  return child ? innermost(child) : state;
-}
-
 /** Where a state chooses between guarded transitions by itself, the guard is label enough. */
 function labelOf({ transitions }: State, { on, guard }: Transition): string {
   const isChoice = ["always", "onDone"].includes(on) && transitions.some((each) => each.on === on && each.guard);
@@ -77,7 +82,7 @@ function edgesOf({ root }: Chart, groupIds: GroupIds): Edge[] {
       const { on, guard, label } = transition;
       const target = states.find(({ name }) => name === transition.target);
       if (!target) return [];
-      const entered = innermost(target);
+      const entered = initialsOf(target).at(-1) ?? target;
       return {
         from: source.name,
         to: target.name,

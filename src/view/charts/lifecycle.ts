@@ -1,8 +1,7 @@
 import { type Condition, show } from "../../chart/condition.ts";
 import { chartOf, conditionsOf, type KeyedCondition } from "../../functions/run/lifecycle.ts";
 import type { Rules } from "../../functions/run/stored.ts";
-import { type Arrow, type Atlas, atlasOf, type Box } from "./drawing.ts";
-import type { Edge } from "./edges.ts";
+import { type Arrow, type Atlas, atlasOf, type Box, type Edge } from "./drawing.ts";
 
 /** A transition out of `running` is drawn from both `gated` and `active`, or those would look like dead ends. */
 function arrowsFor(arrow: Arrow, { on, guard }: Edge, hasRounds: boolean): Arrow[] {
@@ -39,19 +38,12 @@ export function atlasFor(rules: Rules, hasRounds: boolean): Atlas {
   const arrows = overview.arrows.flatMap((arrow) =>
     arrowsFor(arrow, edges.find(({ id }) => arrow.edges.includes(id)) as Edge, hasRounds),
   );
-  const isReached = ({ id }: Box): boolean => arrows.some(({ to }) => to === id);
+  const unreached = { description: "Never reached: the function has no continue_until" };
   const boxes = overview.boxes
     .filter(({ id }) => id !== "running")
-    .map((box) =>
-      isReached(box) ? box : { ...box, description: "Never reached: the function has no continue_until" },
-    );
-  return {
-    overview: {
-      grid: overview.grid.filter((row) => handovers.length > 0 || !row.includes("handover")),
-      boxes: [...boxes, ...handoverBox(handovers)],
-      arrows: [...arrows, ...handoverArrows(handovers)],
-    },
-    groups,
-    edges,
-  };
+    .map((box) => (arrows.some(({ to }) => to === box.id) ? box : { ...box, ...unreached }));
+  const grid = overview.grid.filter((row) => handovers.length > 0 || !row.includes("handover"));
+  boxes.push(...handoverBox(handovers));
+  arrows.push(...handoverArrows(handovers));
+  return { overview: { grid, boxes, arrows }, groups, edges };
 }

@@ -1,15 +1,12 @@
 import { useEffect, useMemo, useState } from "hono/jsx/dom";
 import pLimit from "p-limit";
+import { orNothing } from "../../base/problem.ts";
 import type { Entry } from "../../loop/store/journal.ts";
 
 /** The loop wrote each line as an `Entry`, so only a line that a crash cut short is expected to be wrong. */
 function parse(line: string): Entry | undefined {
-  try {
-    const entry: Entry = JSON.parse(line);
-    return Array.isArray(entry.states) && Array.isArray(entry.moves) ? entry : undefined;
-  } catch {
-    return undefined;
-  }
+  const entry: Entry | undefined = orNothing(() => JSON.parse(line));
+  return Array.isArray(entry?.states) && Array.isArray(entry.moves) ? entry : undefined;
 }
 
 /** The part of a loop's journal that has been fetched so far. A line that was cut short is skipped. */
@@ -42,10 +39,8 @@ export function useJournal(url: string, bytes: number, isLost: boolean): Entry[]
   const [entries, setEntries] = useState(journal.entries);
   // `isLost` is a dependency, so that a failed read is repeated when the connection is back.
   useEffect(() => {
-    inOrder(() => journal.readTo(bytes)).then(
-      () => setEntries(journal.entries),
-      () => {},
-    );
+    const read = inOrder(() => journal.readTo(bytes));
+    read.then(() => setEntries(journal.entries)).catch(() => {});
   }, [journal, bytes, isLost]);
   return entries;
 }

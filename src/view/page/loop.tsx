@@ -17,12 +17,12 @@ interface Props {
 }
 
 const Head: FC<Props & { review: Review }> = ({ name, tab, isLost, review }) => (
-  <div class="head" data-tab={tab}>
+  <div class="head bar" data-tab={tab}>
     <div>
       <h1 tabindex={-1}>
         <bdi>{review.title}</bdi>
       </h1>
-      <p>
+      <p class="bar">
         <span role="status">
           <Standing row={review} isLost={isLost} />
         </span>
@@ -53,7 +53,7 @@ export const LoopPage: FC<Props> = (props) => {
   useTitle(review ? `${isLost ? "offline" : review.standing} · ${review.title}` : name);
   if (!review) return <main />;
   return (
-    <main class={tab === "chart" ? "loop filling" : "loop"}>
+    <main class={tab === "chart" ? "loop filling column" : "loop"}>
       <Head {...props} tab={tab} review={review} />
       {tab === "review" && <ReviewTab review={review} entries={entries} isLost={isLost} />}
       {tab === "history" && <History name={name} {...moment} />}

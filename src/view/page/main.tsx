@@ -4,14 +4,14 @@ import { Inspector } from "./chart/inspector.tsx";
 import { LoopList } from "./list.tsx";
 import { LoopPage } from "./loop.tsx";
 import { useTrouble } from "./poll.ts";
-import { type Route, useRoute, useTitle } from "./route.ts";
+import { type Route, useRoute } from "./route.ts";
 import { restoreTheme, switchTheme } from "./theme.ts";
 
 const LOST =
   "The server does not answer, so this page may be out of date. Trying again. For a new address, use /loop_inspect or loopcraft view.";
 
 const Masthead: FC<{ route: Route; isLost: boolean }> = ({ route, isLost }) => (
-  <header class="masthead">
+  <header class="masthead bar">
     <img src="icon.svg" alt="" width="24" height="24" />
     <b>LoopCraft</b>
     <nav aria-label="Views">
@@ -22,7 +22,9 @@ const Masthead: FC<{ route: Route; isLost: boolean }> = ({ route, isLost }) => (
         Functions
       </a>
     </nav>
-    <span class={isLost ? "link lost" : "link"}>{isLost ? "Offline" : "Connected"}</span>
+    <span class="link" data-phase={isLost ? "failed" : "done"}>
+      {isLost ? "Offline" : "Connected"}
+    </span>
     <Inspector />
     <button type="button" aria-label="Switch between light and dark" onClick={switchTheme}>
       ◐
@@ -30,26 +32,16 @@ const Masthead: FC<{ route: Route; isLost: boolean }> = ({ route, isLost }) => (
   </header>
 );
 
-const FunctionsPage: FC = () => {
-  useTitle("Functions");
-  return (
-    <main class="filling">
-      <h1 class="unseen">Functions</h1>
-      <Functions />
-    </main>
-  );
-};
-
 const App: FC = () => {
   const route = useRoute();
   const { isLost = false, problem } = useTrouble();
   const trouble = isLost ? LOST : problem;
   return (
-    <div class="app">
+    <div class="app column">
       <Masthead route={route} isLost={isLost} />
       <div role="alert">{trouble && <p class="alert">{trouble}</p>}</div>
       {route.view === "loops" && <LoopList isLost={isLost} />}
-      {route.view === "functions" && <FunctionsPage />}
+      {route.view === "functions" && <Functions />}
       {route.view === "loop" && <LoopPage key={route.name} name={route.name} tab={route.tab} isLost={isLost} />}
     </div>
   );

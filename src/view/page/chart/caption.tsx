@@ -1,35 +1,25 @@
 import type { FC } from "hono/jsx/dom";
 import type { Atlas } from "../../charts/drawing.ts";
-import type { Move } from "../../charts/edges.ts";
 import { Label, verdictOf } from "./diagram.tsx";
-import type { Marks } from "./marks.ts";
+import type { Marks, Move } from "./marks.ts";
+
+/** What the marks mean. Each entry's attributes give its sample the look of that mark. */
+const LEGEND = Object.entries({
+  "current state": { class: "swatch", "data-mark": "here" },
+  visited: { class: "swatch", "data-mark": "earlier" },
+  "waits for you": { class: "swatch", "data-kind": "waiting" },
+  pass: { class: "stroke", "data-verdict": "pass" },
+  fail: { class: "stroke", "data-verdict": "fail" },
+  "just taken": { class: "stroke", "data-mark": "last" },
+});
 
 /** A function has no journal, so its chart marks only the current state. */
-export const Legend: FC<{ hasJournal: boolean }> = ({ hasJournal }) => (
-  <ul class="chart-legend" aria-label="Legend">
-    <li class="swatch" data-mark="here">
-      current state
-    </li>
-    {hasJournal && (
-      <>
-        <li class="swatch" data-mark="earlier">
-          visited
-        </li>
-        <li class="swatch" data-kind="waiting">
-          waits for you
-        </li>
-        <li class="stroke" data-verdict="pass">
-          pass
-        </li>
-        <li class="stroke" data-verdict="fail">
-          fail
-        </li>
-        <li class="stroke" data-mark="last">
-          just taken
-        </li>
-      </>
-    )}
-    <li class="opener">open a box for its states and transitions</li>
+export const Legend: FC<{ hasJournal?: boolean }> = ({ hasJournal }) => (
+  <ul class="chart-legend bar" aria-label="Legend">
+    {(hasJournal ? LEGEND : LEGEND.slice(0, 1)).map(([text, attributes]) => (
+      <li {...attributes}>{text}</li>
+    ))}
+    <li>⊞ open a box for its states and transitions</li>
   </ul>
 );
 
@@ -45,19 +35,16 @@ const MoveView: FC<Move> = ({ to, edge }) => (
 );
 
 /** The current state with its description, and the transitions that led to it. */
-export const Caption: FC<{ atlas: Atlas; marks: Marks; moment: string }> = ({
-  atlas,
-  marks: { here, last },
-  moment,
-}) => {
+export const Caption: FC<{ atlas: Atlas; marks: Marks; moment: string }> = ({ atlas, marks, moment }) => {
+  const { here, last } = marks;
   const state = atlas.groups.flatMap(({ states }) => states).find(({ name }) => name === here);
   return (
-    <footer class="chart-caption">
+    <footer class="chart-caption bar">
       <p>
-        <span class="moment">{moment}</span> <b>{here}</b> {state?.description}
+        <span class="muted">{moment}</span> <b>{here}</b> {state?.description}
       </p>
       {last.length > 0 && (
-        <ol aria-label="The way here">
+        <ol class="bar" aria-label="The way here">
           <li>{last[0]?.from}</li>
           {last.map((move) => (
             <MoveView {...move} />

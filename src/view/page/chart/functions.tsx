@@ -1,6 +1,8 @@
 import { type FC, useState } from "hono/jsx/dom";
 import type { ShownFunctions, ShownRun, ShownSession } from "../../charts/functions.ts";
 import { usePolled } from "../poll.ts";
+import { useTitle } from "../route.ts";
+import { marksOf } from "./marks.ts";
 import { Rules } from "./rules.tsx";
 import { Viewer } from "./viewer.tsx";
 
@@ -30,9 +32,9 @@ const tabsOf = (sessions: ShownSession[]): Tab[] =>
 
 /** The end of the id tells apart two sessions that have the same title. */
 const SessionName: FC<ShownSession> = ({ id, title }) => (
-  <span class="session-name" title={title}>
+  <small class="session-name" title={title}>
     <bdi>{title ?? "Session"}</bdi> <span>…{id.slice(-4)}</span>
-  </span>
+  </small>
 );
 
 const Tabs: FC<{ tabs: Tab[]; chosen: Tab; choose(id: string): void }> = ({ tabs, chosen, choose }) => {
@@ -45,7 +47,7 @@ const Tabs: FC<{ tabs: Tab[]; chosen: Tab; choose(id: string): void }> = ({ tabs
     document.getElementById(tab.id)?.focus();
   };
   return (
-    <div class="run-tabs" role="tablist" aria-label="Functions, by session" onKeyDown={move}>
+    <div class="run-tabs bar" role="tablist" aria-label="Functions, by session" onKeyDown={move}>
       {tabs.map(({ id, session, run }) => (
         <button
           key={id}
@@ -57,9 +59,9 @@ const Tabs: FC<{ tabs: Tab[]; chosen: Tab; choose(id: string): void }> = ({ tabs
           onClick={() => choose(id)}
         >
           <b dir="auto">|{run.name}|</b>{" "}
-          <span class="run-phase" data-phase={run.phase}>
+          <small class="run-phase" data-phase={run.phase}>
             {run.phase}
-          </span>{" "}
+          </small>{" "}
           <SessionName {...session} />
         </button>
       ))}
@@ -68,14 +70,14 @@ const Tabs: FC<{ tabs: Tab[]; chosen: Tab; choose(id: string): void }> = ({ tabs
 };
 
 const Round: FC<NonNullable<ShownRun["round"]>> = ({ number, of }) => (
-  <label class="round">
+  <label class="aside">
     Round {number} of {of} <progress value={number} max={of} />
   </label>
 );
 
 const Panel: FC<{ tab: Tab }> = ({ tab: { id, run } }) => (
-  <div class="run" role="tabpanel" aria-labelledby={id}>
-    <header>
+  <div class="run stack" role="tabpanel" aria-labelledby={id}>
+    <header class="bar">
       <h2 dir="auto">|{run.name}|</h2>
       <p class="muted" dir="auto">
         {run.description}
@@ -84,15 +86,7 @@ const Panel: FC<{ tab: Tab }> = ({ tab: { id, run } }) => (
     </header>
     {FILE_NOTES[run.file] && <p class="notice">{FILE_NOTES[run.file]}</p>}
     <Rules run={run} />
-    {run.atlas && (
-      <Viewer
-        key={id}
-        atlas={run.atlas}
-        marks={{ here: run.states.at(-1), last: [], earlier: [] }}
-        hasJournal={false}
-        moment="Now"
-      />
-    )}
+    {run.atlas && <Viewer key={id} atlas={run.atlas} marks={marksOf([], run.states, [])} moment="Now" />}
   </div>
 );
 
@@ -122,14 +116,18 @@ const None: FC = () => (
 export const Functions: FC = () => {
   const shown = usePolled<ShownFunctions>("charts/functions");
   const tabs = tabsOf(shown?.sessions ?? []);
+  useTitle("Functions");
   return (
-    <section class="functions-view" aria-label="Functions">
-      {shown?.problems.map((text) => (
-        <p class="notice" role="alert">
-          {text}
-        </p>
-      ))}
-      {tabs.length > 0 ? <Runs tabs={tabs} /> : shown && <None />}
-    </section>
+    <main class="filling column">
+      <h1 class="unseen">Functions</h1>
+      <section class="functions-view stack" aria-label="Functions">
+        {shown?.problems.map((text) => (
+          <p class="notice" role="alert">
+            {text}
+          </p>
+        ))}
+        {tabs.length > 0 ? <Runs tabs={tabs} /> : shown && <None />}
+      </section>
+    </main>
   );
 };

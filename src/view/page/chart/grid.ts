@@ -1,6 +1,15 @@
 // Routes the arrows of an overview between boxes that CSS has already placed.
 import type { Arrow } from "../../charts/drawing.ts";
-import type { Point, Rect, Route } from "./geometry.ts";
+
+export type Point = { x: number; y: number };
+type Rect = Point & { width: number; height: number };
+
+/** An arrow's corners, and where its label goes: on the line, or to one side. */
+export interface Route {
+  points: Point[];
+  label: Point;
+  side?: "above" | "below" | "left";
+}
 
 /** The gap between a box and the nearest line, and the gap between two parallel lines. */
 const CLEARANCE = 17;
@@ -8,13 +17,10 @@ const LANE = 19;
 /** The gap between two arrows that join the same boxes. */
 const SPREAD = 18;
 
-interface Ends {
-  from: Rect;
-  to: Rect;
-}
-
+type Ends = { from: Rect; to: Rect };
 type Shape = "vertical" | "horizontal" | "over" | "around";
 
+const point = (x: number, y: number): Point => ({ x, y });
 const right = ({ x, width }: Rect): number => x + width;
 const bottom = ({ y, height }: Rect): number => y + height;
 const middle = ({ x, y, width, height }: Rect): Point => ({ x: x + width / 2, y: y + height / 2 });
@@ -48,18 +54,11 @@ function vertical({ from, to }: Ends, shift: number): Point[] {
 /** An arrow above a row. It uses the near side of each box, because vertical arrows use the middle. */
 function over({ from, to }: Ends, lane: number): Route {
   const y = from.y - CLEARANCE - lane * LANE;
-  const port = (box: Rect, other: Rect): number => {
-    const inset = CLEARANCE + lane * LANE;
-    return box.x < other.x ? right(box) - inset : box.x + inset;
-  };
+  const inset = CLEARANCE + lane * LANE;
+  const port = (box: Rect, other: Rect): number => (box.x < other.x ? right(box) - inset : box.x + inset);
   const start = port(from, to);
   const end = port(to, from);
-  const points = [
-    { x: start, y: from.y },
-    { x: start, y },
-    { x: end, y },
-    { x: end, y: to.y },
-  ];
+  const points = [point(start, from.y), point(start, y), point(end, y), point(end, to.y)];
   return { points, label: { x: (start + end) / 2, y } };
 }
 
@@ -70,12 +69,7 @@ function around({ from, to }: Ends, lane: number, all: Rect[]): Route {
   const leg = (box: Rect, other: Rect): Point[] => {
     const y = middle(box).y + Math.sign(box.y - other.y) * (lane - 0.5) * LANE;
     const { x } = middle(box);
-    return right(box) === edge
-      ? [
-          { x: edge, y },
-          { x: corner.x, y },
-        ]
-      : [{ x, y: box.y }, { x, y: corner.y }, corner];
+    return right(box) === edge ? [point(edge, y), point(corner.x, y)] : [point(x, box.y), point(x, corner.y), corner];
   };
   const points = [...leg(from, to), ...leg(to, from).reverse()];
   const [first, second] = points.filter(({ y }) => y === corner.y);

@@ -46,11 +46,12 @@ const Frame: FC<Attempt & { tell(status: Status): void }> = ({ address, status, 
 };
 
 const Consent: FC<{ tried?: Attempt; load(address: string): void }> = ({ tried, load }) => {
-  const [address, setAddress] = useState(() => remembered("inspector") ?? HOSTED);
+  const address = useRef<HTMLInputElement>(null);
   const submit = (event: Event): void => {
     event.preventDefault();
-    load(new URL(address).href);
+    load(new URL(address.current?.value ?? "").href);
   };
+  useEffect(() => void Object.assign(address.current ?? {}, { value: remembered("inspector") ?? HOSTED }), []);
   return (
     <form onSubmit={submit} hidden={tried?.status === "connected"}>
       <p>
@@ -61,19 +62,15 @@ const Consent: FC<{ tried?: Attempt; load(address: string): void }> = ({ tried, 
       <p class="muted">It gets no goal, title, prompt, diff, file or check output.</p>
       <label>
         Address
-        <input
-          type="url"
-          pattern="https?://.+"
-          required
-          value={address}
-          onInput={({ target }) => setAddress((target as HTMLInputElement).value)}
-        />
+        <input ref={address} type="url" pattern="https?://.+" required />
       </label>
       <p role="status" class="muted">
         {tried?.status === "loading" && "Waiting for the inspector…"}
       </p>
       {tried?.status === "silent" && (
-        <p role="alert">No inspector answers at {tried.address}. Check the address and your network, and try again.</p>
+        <p role="alert" class="alert">
+          No inspector answers at {tried.address}. Check the address and your network, and try again.
+        </p>
       )}
       <button type="submit" class="primary">
         Load the inspector
@@ -91,17 +88,17 @@ export const Inspector: FC = () => {
     setTried({ address, status: "loading", count: (tried?.count ?? 0) + 1 });
   };
   return (
-    <div class="stately">
+    <div>
       <button type="button" onClick={() => dialog.current?.showModal()}>
         Stately inspector
       </button>
-      <dialog ref={dialog} class="card" aria-label="Stately inspector" onClose={() => setTried(undefined)}>
-        <div class="dialog-head">
+      <dialog ref={dialog} class="card stately" aria-label="Stately inspector" onClose={() => setTried(undefined)}>
+        <header>
           <h2>Stately inspector</h2>
           <button type="button" onClick={() => dialog.current?.close()}>
             Close
           </button>
-        </div>
+        </header>
         <Consent tried={tried} load={load} />
         {tried && <Frame key={tried.count} {...tried} tell={(status) => setTried({ ...tried, status })} />}
       </dialog>

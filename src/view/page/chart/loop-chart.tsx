@@ -14,17 +14,14 @@ interface Props {
   picked?: number;
 }
 
-const Marked: FC<Props & { atlas: Atlas }> = ({ atlas, states, entries, picked }) => {
+/** The loop's chart, now or at the picked moment. */
+export const LoopChart: FC<Props> = ({ states, entries, picked }) => {
+  const atlas = usePolled<Atlas>("charts/loop");
   const past = picked === undefined ? undefined : entries[picked];
   const marks = useMemo(
-    () => marksOf(atlas, past?.states ?? states, entries.slice(0, (picked ?? entries.length) + 1)),
+    () => marksOf(atlas?.edges ?? [], past?.states ?? states, entries.slice(0, (picked ?? entries.length) + 1)),
     [atlas, states.join(), entries, picked],
   );
+  if (!atlas) return <div class="chart-viewer" />;
   return <Viewer atlas={atlas} marks={marks} hasJournal moment={past ? `At ${clock(past.at)}` : "Now"} />;
-};
-
-/** The loop's chart, now or at the picked moment. */
-export const LoopChart: FC<Props> = (props) => {
-  const atlas = usePolled<Atlas>("charts/loop");
-  return <div class="loop-chart">{atlas && <Marked {...props} atlas={atlas} />}</div>;
 };

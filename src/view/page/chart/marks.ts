@@ -1,6 +1,12 @@
 import type { Entry } from "../../../loop/store/journal.ts";
-import type { Atlas, Box, Member } from "../../charts/drawing.ts";
-import { type Move, movesOf } from "../../charts/edges.ts";
+import type { Box, Edge, Member } from "../../charts/drawing.ts";
+
+/** A transition that the journal recorded. It has no edge if the chart has changed since. */
+export interface Move {
+  from: string;
+  to: string;
+  edge?: Edge;
+}
 
 /** Which state an actor is in, and how it got there. */
 export interface Marks {
@@ -15,7 +21,21 @@ export interface Marks {
 /** The user may chat any number of times during a pause, and each chat moves the loop inside one group. */
 const MAX_LAST_ENTRIES = 6;
 
-export function marksOf({ edges }: Atlas, states: string[], entries: Entry[]): Marks {
+/** Whether a transition on `on` is triggered by this XState event. */
+function isTriggeredBy(on: string, event: string): boolean {
+  if (on === "always") return true;
+  if (event.startsWith("xstate.done.")) return on === "onDone";
+  if (event.startsWith("xstate.error.")) return on === "onError" || on.startsWith("xstate.error.");
+  return event.startsWith("xstate.after.") ? on.startsWith("after ") : on === event;
+}
+
+const movesOf = (edges: Edge[], { event, moves, guards }: Entry): Move[] =>
+  moves.map(([from, to], index) => {
+    const between = edges.filter((edge) => edge.from === from && edge.to === to);
+    return { from, to, edge: between.find(({ guard, on }) => guard === guards?.[index] && isTriggeredBy(on, event)) };
+  });
+
+export function marksOf(edges: Edge[], states: string[], entries: Entry[]): Marks {
   const moving = entries.filter(({ moves }) => moves.length > 0);
   const recent = moving.slice(-MAX_LAST_ENTRIES).map((entry) => movesOf(edges, entry));
   const changesGroup = ({ edge }: Move): boolean => edge?.fromGroup !== edge?.toGroup;

@@ -10,8 +10,11 @@ const TITLES: Record<Rule["key"], string> = {
 
 const Branch: FC<Tree> = ({ text, holds, parts }) => (
   <li>
-    <span class="term" data-holds={String(holds)}>
-      {parts.length > 0 ? <b>{text}</b> : <code dir="auto">{text}</code>} <span class="truth">{String(holds)}</span>
+    <span class="term bar">
+      {parts.length > 0 ? <b>{text}</b> : <code dir="auto">{text}</code>}{" "}
+      <span class="pill" data-phase={holds ? "done" : "failed"}>
+        {String(holds)}
+      </span>
     </span>
     {parts.length > 0 && (
       <ul>

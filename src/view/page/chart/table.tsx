@@ -1,14 +1,7 @@
 import type { FC } from "hono/jsx/dom";
-import type { Atlas, Box, Member } from "../../charts/drawing.ts";
-import type { Edge } from "../../charts/edges.ts";
-import { Label, verdictOf } from "./diagram.tsx";
-import { type Marks, markOfEdges, markOfStates } from "./marks.ts";
-
-interface Props {
-  atlas: Atlas;
-  marks: Marks;
-  open(group: string): void;
-}
+import type { Box, Edge, Member } from "../../charts/drawing.ts";
+import { Label, type Props, verdictOf } from "./diagram.tsx";
+import { markOfEdges, markOfStates } from "./marks.ts";
 
 /** A target in another group is a button that opens that group. */
 const Target: FC<Props & { edge: Edge }> = ({ atlas, open, edge: { enters, fromGroup, toGroup } }) =>

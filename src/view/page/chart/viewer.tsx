@@ -8,7 +8,7 @@ import { TransitionTable } from "./table.tsx";
 interface Props {
   atlas: Atlas;
   marks: Marks;
-  hasJournal: boolean;
+  hasJournal?: boolean;
   /** The time that the marks are for, as text. */
   moment: string;
 }
@@ -37,8 +37,8 @@ export const Viewer: FC<Props> = ({ atlas, marks, hasJournal, moment }) => {
   const opened = atlas.groups.filter(({ id }) => view === ALL || view === id);
   useFocusAfter(view, frame);
   return (
-    <section class="chart-viewer" aria-label="Chart" onKeyDown={({ key }) => key === "Escape" && show(OVERVIEW)}>
-      <header>
+    <section class="chart-viewer column" aria-label="Chart" onKeyDown={(e) => e.key === "Escape" && show(OVERVIEW)}>
+      <header class="bar">
         <button type="button" aria-pressed={String(view === OVERVIEW)} onClick={() => show(OVERVIEW)}>
           Overview
         </button>
@@ -47,10 +47,8 @@ export const Viewer: FC<Props> = ({ atlas, marks, hasJournal, moment }) => {
         </button>
         <Legend hasJournal={hasJournal} />
       </header>
-      <section class="chart-frame" aria-label="Diagram" tabindex={0} ref={frame}>
-        {view === OVERVIEW && (
-          <Diagram key={JSON.stringify(atlas.overview)} drawing={atlas.overview} marks={marks} open={show} />
-        )}
+      <section class="chart-frame column" aria-label="Diagram" tabindex={0} ref={frame}>
+        {view === OVERVIEW && <Diagram key={JSON.stringify(atlas.overview)} atlas={atlas} marks={marks} open={show} />}
         {opened.map((group) => (
           <TransitionTable key={group.id} atlas={atlas} group={group} marks={marks} open={show} />
         ))}

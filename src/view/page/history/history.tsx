@@ -60,7 +60,7 @@ const Details: FC<{ name: string; entry: Entry }> = ({ name, entry }) => {
       <ul class="moves">
         {moves.map(([from, to], index) => (
           <li>
-            {words(from)} → {words(to)} {guards?.[index] && <code>if {guards[index]}</code>}
+            {words(from)} → {words(to)} {guards?.[index] && <code class="muted">if {guards[index]}</code>}
           </li>
         ))}
         {moves.length === 0 && <li>The loop stayed in {words(states.at(-1) ?? "")}.</li>}

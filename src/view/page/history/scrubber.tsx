@@ -32,7 +32,7 @@ export const Scrubber: FC<Moment> = ({ entries, picked, pick }) => {
   useLayoutEffect(() => void Object.assign(slider.current ?? {}, { max: last, value: at }), [last, at]);
   const slide = (): void => pick(slider.current?.valueAsNumber === last ? undefined : slider.current?.valueAsNumber);
   return (
-    <section class="scrubber" aria-label="Timeline">
+    <section class="scrubber bar" aria-label="Timeline">
       <div>
         <div class="bands" aria-hidden="true">
           {bands.map(([index, entry]) => (
