@@ -23,8 +23,7 @@ export interface Transition {
 
 export interface State {
   name: string;
-  type?: "final" | "parallel" | "history";
-  history?: "shallow" | "deep";
+  type?: "final";
   initial?: string;
   description?: string;
   tags: string[];
@@ -40,7 +39,7 @@ export interface Chart {
   root: State;
   /** What a user types to send an event. */
   commands: Record<string, string>;
-  /** Changes when the chart does. It shows whether a stored snapshot belongs to this chart. */
+  /** Changes when the chart changes, which shows whether a stored snapshot belongs to this chart. */
   hash: string;
   drawing: z.output<typeof Hints>;
 }
@@ -63,8 +62,7 @@ const Transitions = list(
 );
 
 const Source = z.strictObject({
-  type: z.enum(["final", "parallel", "history"]).optional(),
-  history: z.enum(["shallow", "deep"]).optional(),
+  type: z.literal("final").optional(),
   initial: z.string().optional(),
   description: z.string().optional(),
   tags: list(z.string()),
@@ -95,10 +93,12 @@ const Head = z.looseObject({
   drawing: Hints.default({ grid: [], boxes: {} }),
 });
 
+/** What is shared while one chart's states are read. */
 interface Reading {
   at: Locate;
-  /** Every state's name, filled in as they are read; `#name` targets are checked against it afterwards. */
+  /** The names of the states that have been read so far. */
   names: string[];
+  /** The `#name` targets. They are checked once all names are known. */
   absolute: Reference[];
   fragments: z.output<typeof Fragments>;
   insertions: Insertion[];
@@ -134,7 +134,7 @@ function readState(name: string, raw: unknown, path: Path, siblings: string[], r
       actions: references(actions, [...where, index, "actions"]),
     }));
 
-  if (children.length > 0 && plain.type !== "parallel") among(children, plain.initial ?? "initial", ["initial"]);
+  if (children.length > 0) among(children, plain.initial ?? "initial", ["initial"]);
   return {
     ...plain,
     ...(inserted && { initial: inserted.initial }),
@@ -162,20 +162,19 @@ export function parseChart(file: string, text: string, insertions: Insertion[] =
     reading.absolute.push(...states.map((name) => ({ name, at: at(["drawing", "boxes", box, "states"]) })));
   const stray = reading.absolute.find((target) => !reading.names.includes(target.name));
   if (stray) throw new Problem(`${stray.at}: ${unknown("state", stray.name, reading.names)}`);
-  return {
-    root,
-    commands,
-    drawing,
-    hash: createHash("sha256")
-      .update(JSON.stringify([data, insertions]))
-      .digest("hex")
-      .slice(0, 16),
-  };
+  const digest = createHash("sha256").update(JSON.stringify([data, insertions]));
+  return { root, commands, drawing, hash: digest.digest("hex").slice(0, 16) };
 }
 
 /** One of the charts in `machines/`. */
 export const readChart = (name: string, insertions?: Insertion[]): Chart =>
   parseChart(`machines/${name}.md`, readText(shipped("machines", `${name}.md`)) ?? "", insertions);
+
+/** The state, its initial child, and so on. */
+export function initialsOf(state: State): State[] {
+  const child = state.states.find(({ name }) => name === state.initial);
+  return [state, ...(child ? initialsOf(child) : [])];
+}
 
 /** A state and all that it contains, parents first. */
 export const statesOf = (state: State): State[] => [state, ...state.states.flatMap(statesOf)];

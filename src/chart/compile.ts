@@ -5,6 +5,9 @@ import { type Condition, holds, leaves, type Reference, show } from "./condition
 
 type ByName<Context, Event, Result> = Record<string, (context: Context, event: Event, arg: string) => Result>;
 
+/** The allowed arguments of each guard, action or actor that accepts only a few. */
+type Takes = Record<string, readonly string[]>;
+
 export type Actor<Context, Output = unknown> = (context: Context, signal: AbortSignal, arg: string) => Promise<Output>;
 
 /** The code behind the names in a chart. */
@@ -20,8 +23,7 @@ export interface Implementations<Context, Event> {
   delays?: Record<string, (context: Context) => number>;
   /** What an actor's result adds to the context, whichever `onDone` is taken. */
   keep?: (context: Context, event: Event) => Partial<Context>;
-  /** For each name that takes one of a few arguments, those arguments. */
-  takes?: Record<string, readonly string[]>;
+  takes?: Takes;
 }
 
 const grouped = (transitions: Transition[], prefix: RegExp): Record<string, object[]> => {
@@ -41,14 +43,16 @@ const configs = (transitions: Transition[], event: string, first: string[] = [])
     }));
 
 /** XState's own config, as JSON. A guard's type is its whole condition as text, so any viewer can show it. */
-export function toConfig(state: State, onDone: string[] = []): object {
+export function toConfig(state: State, onDone: string[] = [], input?: unknown): object {
   const { name, transitions, invoke, entry, exit, states, ...plain } = state;
   const actor = invoke && {
     id: name,
     src: show(invoke),
+    input,
     onDone: configs(transitions, "onDone", onDone),
     onError: configs(transitions, "onError"),
   };
+  const children = Object.fromEntries(states.map((each) => [each.name, toConfig(each, onDone, input)]));
   return {
     ...plain,
     id: name,
@@ -58,34 +62,30 @@ export function toConfig(state: State, onDone: string[] = []): object {
     ...(transitions.some(({ on }) => on === "always") && { always: configs(transitions, "always") }),
     after: grouped(transitions, /^after /),
     on: grouped(transitions, /^(?!after |always$|onDone$|onError$)/),
-    ...(states.length > 0 && { states: Object.fromEntries(states.map((each) => [each.name, toConfig(each, onDone)])) }),
+    ...(states.length > 0 && { states: children }),
   };
 }
 
 /** Finds the code for a name, or says on which line of the chart the name is wrong. */
-function lookUp<Implementation>(
-  kind: string,
-  reference: Reference,
-  known: Record<string, Implementation> = {},
-  takes?: readonly string[],
-): Implementation {
-  const implementation = Object.hasOwn(known, reference.name) ? known[reference.name] : undefined;
-  if (!implementation) throw new Problem(`${reference.at}: ${unknown(kind, reference.name, Object.keys(known))}`);
-  if (takes && !takes.includes(reference.arg ?? ""))
-    throw new Problem(`${reference.at}: ${reference.name} has an ${unknown("argument", reference.arg ?? "", takes)}`);
-  return implementation;
+function lookUp<Code>(kind: string, reference: Reference, known: Record<string, Code> = {}, takes: Takes = {}): Code {
+  const { name, arg = "", at } = reference;
+  const code = Object.hasOwn(known, name) ? known[name] : undefined;
+  if (!code) throw new Problem(`${at}: ${unknown(kind, name, Object.keys(known))}`);
+  if (takes[name]?.includes(arg) === false)
+    throw new Problem(`${at}: ${name} has an ${unknown("argument", arg, takes[name])}`);
+  return code;
 }
 
-/** Answers each leaf of a condition from these guards. */
+/** Returns a function that evaluates one leaf of a condition with these guards. */
 export const testWith =
   <Context, Event>(guards: ByName<Context, Event, boolean>, context: Context, event: Event) =>
   (reference: Reference): boolean =>
     lookUp("condition", reference, guards)(context, event, reference.arg ?? "");
 
-const byText = <Item extends Condition>(items: Item[], implementation: (item: Item) => unknown): never =>
-  Object.fromEntries(items.map((item) => [show(item), implementation(item)])) as never;
+const byText = <Item extends Condition>(items: Item[], implementation: (item: Item) => unknown): object =>
+  Object.fromEntries(items.map((item) => [show(item), implementation(item)]));
 
-/** The machine takes its whole first context as its input. */
+/** Compiles a chart to an XState machine. The machine's input is its whole initial context. */
 export function compile<Context extends object, Event extends AnyEventObject>(
   chart: Chart,
   { guards, updates, actions, actors, delays = {}, keep, takes = {} }: Implementations<Context, Event>,
@@ -96,17 +96,17 @@ export function compile<Context extends object, Event extends AnyEventObject>(
   const update = (change: (args: Arguments) => Partial<Context>): unknown => assign(change as never);
 
   const guard = (condition: Condition): unknown => {
-    for (const reference of leaves(condition)) lookUp("condition", reference, guards, takes[reference.name]);
+    for (const reference of leaves(condition)) lookUp("condition", reference, guards, takes);
     return ({ context, event }: Arguments): boolean => holds(condition, testWith(guards, context, event));
   };
   const action = (reference: Reference): unknown => {
-    const implementation = lookUp("action", reference, { ...actions, ...updates }, takes[reference.name]);
+    const implementation = lookUp("action", reference, { ...actions, ...updates }, takes);
     const run = ({ context, event }: Arguments): Partial<Context> =>
       implementation(context, event, reference.arg ?? "") ?? {};
     return Object.hasOwn(updates, reference.name) ? update(run) : run;
   };
   const actor = (reference: Reference): unknown => {
-    const implementation = lookUp("actor", reference, actors, takes[reference.name]);
+    const implementation = lookUp("actor", reference, actors, takes);
     return fromPromise<unknown, () => Context>(({ input, signal }) =>
       implementation(input(), signal, reference.arg ?? ""),
     );
@@ -114,43 +114,20 @@ export function compile<Context extends object, Event extends AnyEventObject>(
   for (const { on } of transitions.filter((each) => /^after \D/.test(each.on)))
     lookUp("delay", { name: on.slice("after ".length), at: chart.root.name }, delays);
 
+  const allGuards = transitions.flatMap((each) => each.guard ?? []);
+  const ofStates = states.flatMap(({ entry, exit }) => [...entry, ...exit]);
+  const allActions = [...ofStates, ...transitions.flatMap((each) => each.actions)];
+  const allActors = states.flatMap((each) => each.invoke ?? []);
   const implementations = {
-    guards: byText(
-      transitions.flatMap((each) => each.guard ?? []),
-      guard,
-    ),
-    actions: Object.assign(
-      { keep: update(({ context, event }) => keep?.(context, event) ?? {}) },
-      byText(
-        [...states.flatMap((each) => [...each.entry, ...each.exit]), ...transitions.flatMap((each) => each.actions)],
-        action,
-      ),
-    ),
-    actors: byText(
-      states.flatMap((each) => each.invoke ?? []),
-      actor,
-    ),
+    guards: byText(allGuards, guard),
+    actions: { keep: update(({ context, event }) => keep?.(context, event) ?? {}), ...byText(allActions, action) },
+    actors: byText(allActors, actor),
     delays: Object.fromEntries(
       Object.entries(delays).map(([name, delay]) => [name, ({ context }: Arguments) => delay(context)]),
     ),
   };
-  const config = withInputs(toConfig(chart.root, keep ? ["keep"] : []));
+  // An actor gets the context through a function, which keeps a second copy of the context out of every snapshot.
+  const config = toConfig(chart.root, keep ? ["keep"] : [], (args: Arguments) => (): Context => args.context);
   const context = ({ input }: { input: Context }): Context => input;
   return createMachine({ ...config, context, options: { maxIterations: 1000 } } as never, implementations as never);
-}
-
-interface Invoking {
-  invoke?: { input?: unknown };
-  states?: Record<string, Invoking>;
-}
-
-/** An actor gets the context through a function, which keeps a second copy of it out of every snapshot. */
-function withInputs(config: Invoking): Invoking {
-  if (config.invoke)
-    config.invoke.input =
-      ({ context }: { context: unknown }) =>
-      (): unknown =>
-        context;
-  for (const state of Object.values(config.states ?? {})) withInputs(state);
-  return config;
 }

@@ -22,10 +22,10 @@ export interface GuardContract {
   readsOutcome?: boolean;
 }
 
-/** The actor's own terms apply as soon as it starts, since it may be cut short at any point. */
+/** The actor's own contract applies as soon as the actor starts, because the actor may be stopped at any point. */
 export interface ActorContract extends Contract {
   outcomes: Record<string, Contract>;
-  /** The tags that the state must have in which the actor runs. */
+  /** The tags that a state must have to run this actor. */
   tags?: string[];
 }
 
@@ -55,6 +55,6 @@ export interface Contracts {
 export const contractsOf = <Its>(all: Record<string, { contract?: Its }>): Record<string, Its | undefined> =>
   Object.fromEntries(Object.entries(all).map(([name, each]) => [name, each.contract]));
 
-/** The contract for this very argument, or else the general one. */
+/** The contract for the reference's name with its argument, or else for its name alone. */
 export const contractOf = <Its>(all: Record<string, Its>, reference: Reference): Its | undefined =>
   all[show(reference)] ?? all[reference.name];

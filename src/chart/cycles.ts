@@ -1,7 +1,8 @@
+import { grouped } from "../base/grouped.ts";
 import type { Contract } from "./contract.ts";
 import type { Edge, Node } from "./graph.ts";
 
-/** For each node that these edges lead to from `start`, the edges of a shortest way there. */
+/** Maps each node that the usable edges reach from `start` to the edges of a shortest path there. */
 export function waysFrom(start: Node, usable: (edge: Edge) => boolean): Map<Node, Edge[]> {
   const ways = new Map<Node, Edge[]>([[start, []]]);
   for (const [node, way] of ways)
@@ -15,12 +16,9 @@ function components(edges: Edge[]): Edge[][] {
   const nodes = [...new Set(edges.map(({ from }) => from))];
   const reach = new Map(nodes.map((node) => [node, waysFrom(node, (edge) => usable.has(edge))]));
   const leadsTo = (from: Node, to: Node): boolean => reach.get(from)?.has(to) ?? false;
-  const groups = new Map<Node | undefined, Edge[]>();
-  for (const edge of edges.filter(({ from, to }) => leadsTo(to, from))) {
-    const first = nodes.find((node) => leadsTo(node, edge.from) && leadsTo(edge.from, node));
-    groups.set(first, [...(groups.get(first) ?? []), edge]);
-  }
-  return [...groups.values()];
+  const componentOf = ({ from }: Edge): number => nodes.findIndex((node) => leadsTo(node, from) && leadsTo(from, node));
+  const onCycles = edges.filter(({ from, to }) => leadsTo(to, from));
+  return [...grouped(onCycles, (edge) => `${componentOf(edge)}`).values()];
 }
 
 type Use = keyof Pick<Contract, "checks" | "spends" | "resets">;
@@ -34,19 +32,17 @@ const runsOut = (edges: Edge[]): string | undefined =>
     (limit) => limitsIn("spends", edges).includes(limit) && !limitsIn("resets", edges).includes(limit),
   );
 
-/** The shortest cycle in a component on which no limit runs out. If its cycles reset each other, the whole component. */
+/** The shortest cycle on which no limit runs out. If the cycles reset each other's limits, the whole component. */
 function example(component: Edge[]): Edge[] {
   const inside = new Set(component);
-  const cycles = component.map((edge) => [
-    edge,
-    ...(waysFrom(edge.to, (each) => inside.has(each)).get(edge.from) ?? []),
-  ]);
+  const wayBack = ({ from, to }: Edge): Edge[] => waysFrom(to, (each) => inside.has(each)).get(from) ?? [];
+  const cycles = component.map((edge) => [edge, ...wayBack(edge)]);
   return cycles.filter((cycle) => !runsOut(cycle)).sort((a, b) => a.length - b.length)[0] ?? component;
 }
 
 /**
- * A cycle that can go on for ever, if these edges have one. If a component checks and spends a limit and never
- * resets it, every cycle that does both will end. The search goes on among the cycles that leave one of the two out.
+ * Returns a cycle that can go on for ever, if there is one. If a component checks and spends a limit and never resets
+ * it, every cycle that both checks and spends it will end. So search only the cycles that omit one of the two.
  */
 export function endlessCycle(edges: Edge[]): Edge[] | undefined {
   for (const component of components(edges)) {

@@ -24,10 +24,8 @@ const contains = (state: State, name?: string): boolean =>
 const standIn = (state: State): string => `any_${stateId(state.name)}`;
 
 function inside(state: State): string[] {
-  const children = state.states.map(declare);
-  if (state.type === "parallel") return children.flatMap((lines, index) => (index > 0 ? ["--", ...lines] : lines));
   return [
-    ...children.flat(),
+    ...state.states.flatMap(declare),
     ...(moves(state).some(({ target }) => contains(state, target)) ? [`state "(any state)" as ${standIn(state)}`] : []),
     ...(state.initial ? [`[*] --> ${stateId(state.initial)}`] : []),
     ...state.states.filter(({ type }) => type === "final").map(({ name }) => `${stateId(name)} --> [*]`),

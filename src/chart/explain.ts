@@ -15,7 +15,7 @@ export interface Exit {
   unmet: string[];
 }
 
-/** Lists the transitions out of a state, and what blocks each. Skips those that an earlier, enabled one hides. */
+/** Lists the transitions out of a state, and what blocks each. Skips a transition if an earlier one would be taken. */
 export function explain(chart: Chart, value: StateValue, test: (leaf: Reference, event: string) => boolean): Exit[] {
   const states = activeStates(chart, value);
   if (states[0]?.type === "final" && states.length === 2) return [];

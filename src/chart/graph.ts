@@ -1,9 +1,9 @@
 import { Problem } from "../base/problem.ts";
-import { type Chart, type State, statesOf, type Transition } from "./chart.ts";
+import { type Chart, initialsOf, type State, statesOf, type Transition } from "./chart.ts";
 import { type Condition, type Reference, show } from "./condition.ts";
 import { type Contract, type Contracts, contractOf } from "./contract.ts";
 
-// A chart as a graph in which every guard goes both ways. What is true of the graph is true whatever the guards return.
+// A chart as a graph that has an edge for both results of every guard. So a proof holds whatever the guards return.
 
 /** A state tries its `always` transitions when it is entered, and again after an event that leaves it in place. */
 export interface Node {
@@ -11,26 +11,30 @@ export interface Node {
   when: "entered" | "tried again" | "settled";
   tags: string[];
   edges: Edge[];
-  /** The events and outcomes that the state does not take, for some values of the guards. */
+  /** The events and outcomes for which the state has no transition, at least for some values of the guards. */
   misses: string[];
 }
 
 export interface Edge {
   from: Node;
   to: Node;
-  /** An event, `always`, `onDone`, `onError` or `after …`; none, where the state only settles. */
+  /** An event, `always`, `onDone`, `onError` or `after …`. Absent if the state only settles. */
   on?: string;
   /** The event or outcome, and the guard, for printing. */
   label: string;
-  /** The contracts of all that happens on the way, in order. */
+  /** The contracts of the guards, actions and actors on this edge, in the order that they run. */
   terms: (Contract & { name: string })[];
 }
 
 type Values = Map<string, { reference: Reference; value: boolean }>;
+/** Returns a leaf's value if it is known, and undefined if the leaf may go both ways. */
+type Fixed = (reference: Reference) => boolean | undefined;
+/** A transition, and the state that it is written in. */
+type Offered = [source: State, transition: Transition];
 type Case = { holds: boolean; values: Values };
 
 /** Each way that a condition can come out, with the leaves that were read for it. */
-function cases(condition: Condition, values: Values, fixed: (reference: Reference) => boolean | undefined): Case[] {
+function cases(condition: Condition, values: Values, fixed: Fixed): Case[] {
   if ("name" in condition) {
     const known = values.get(show(condition))?.value ?? fixed(condition);
     const set = (value: boolean): Case => ({
@@ -48,11 +52,7 @@ function cases(condition: Condition, values: Values, fixed: (reference: Referenc
 }
 
 /** Each way to choose among transitions: the first whose guard holds, or none. */
-function choices(
-  [first, ...rest]: [State, Transition][],
-  fixed: (reference: Reference) => boolean | undefined,
-  values: Values = new Map(),
-): { taken?: [State, Transition]; values: Values }[] {
+function choices([first, ...rest]: Offered[], fixed: Fixed, values: Values): { taken?: Offered; values: Values }[] {
   if (!first) return [{ values }];
   const { guard } = first[1];
   if (!guard) return [{ taken: first, values }];
@@ -75,8 +75,8 @@ export class Graph {
   ) {
     this.states = statesOf(root);
     for (const state of this.states) {
-      if (state.type === "parallel" || state.type === "history" || (state.invoke && state.states.length > 0))
-        throw new Problem(`${state.name}: the proofs follow no parallel or history state, and actors only in leaves.`);
+      if (state.invoke && state.states.length > 0)
+        throw new Problem(`${state.name}: a state with children may not invoke an actor. Move the actor to a child.`);
       for (const child of state.states) this.parents.set(child, state);
     }
     const entered = initialsOf(root);
@@ -97,7 +97,7 @@ export class Graph {
     return [...this.byName.values()];
   }
 
-  /** The state and those around it, innermost first. */
+  /** The state and its ancestors, innermost first. */
   lineage(state: State): State[] {
     const parent = this.parents.get(state);
     return [state, ...(parent ? this.lineage(parent) : [])];
@@ -128,11 +128,11 @@ export class Graph {
     const offered = this.lineage(from.state).flatMap((state) =>
       state.transitions
         .filter((each) => each.on === on || (on === "onError" && each.on === ERROR))
-        .map((each): [State, Transition] => [state, each]),
+        .map((each): Offered => [state, each]),
     );
-    const fixed = (reference: Reference): boolean | undefined =>
+    const fixed: Fixed = (reference) =>
       this.contracts.guards[reference.name]?.readsOutcome && on === "onDone" ? reference.arg === label : undefined;
-    for (const { taken, values } of choices(offered, fixed)) {
+    for (const { taken, values } of choices(offered, fixed, new Map())) {
       const terms = [...first, ...[...values.values()].map(({ reference, value }) => this.ofGuard(reference, value))];
       if (taken) this.take(from, on, label, taken, terms);
       else if (on === "always") this.settle(from, terms);
@@ -147,13 +147,7 @@ export class Graph {
     from.edges.push({ from, to: this.node(from.state, "settled"), label: "", terms: [...terms, ...starts] });
   }
 
-  private take(
-    from: Node,
-    on: string,
-    event: string,
-    [source, transition]: [State, Transition],
-    before: Edge["terms"],
-  ): void {
+  private take(from: Node, on: string, event: string, [source, transition]: Offered, before: Edge["terms"]): void {
     const target = this.states.find(({ name }) => name === transition.target);
     const { left, entered } = target
       ? this.crossing(from.state, source, target, transition.reenter)
@@ -166,16 +160,11 @@ export class Graph {
     const leaf = entered.at(-1);
     const guard = on !== "onDone" && transition.guard ? show(transition.guard) : "";
     const label = [event, guard].filter(Boolean).join(", if ");
-    from.edges.push({
-      from,
-      to: leaf ? this.node(leaf, "entered") : this.node(from.state, "tried again"),
-      on,
-      label,
-      terms,
-    });
+    const to = leaf ? this.node(leaf, "entered") : this.node(from.state, "tried again");
+    from.edges.push({ from, to, on, label, terms });
   }
 
-  /** The states that a transition leaves and enters. Its source is left only to get outside it, or with `reenter`. */
+  /** The states that a transition exits and enters. It leaves its source only for an outside target, or with `reenter`. */
   private crossing(leaf: State, source: State, target: State, reenter = false): Record<"left" | "entered", State[]> {
     const here = this.lineage(leaf);
     const there = this.lineage(target);
@@ -198,10 +187,4 @@ export class Graph {
   private onEntering({ tags, entry }: State): Edge["terms"] {
     return [...tags.map((name) => ({ ...this.contracts.tags[name], name })), ...this.ofActions(entry)];
   }
-}
-
-/** The state, its initial child, and so on. */
-function initialsOf(state: State): State[] {
-  const child = state.states.find(({ name }) => name === state.initial);
-  return [state, ...(child ? initialsOf(child) : [])];
 }

@@ -5,7 +5,7 @@ import { type Contracts, contractOf, type EventContract } from "./contract.ts";
 import { endlessCycle, waysFrom } from "./cycles.ts";
 import { type Edge, ERROR, Graph, type Node } from "./graph.ts";
 
-/** What is wrong with a chart, and a way through it on which that shows. */
+/** What is wrong with a chart, and a path through the chart that shows the flaw. */
 export interface Flaw {
   message: string;
   path: string;
@@ -20,7 +20,7 @@ const pathOf = (first: Node, edges: Edge[]): string =>
 const wayTo = (graph: Graph, node: Node, ...then: Edge[]): string =>
   pathOf(graph.start.to, [...(waysFrom(graph.start.to, () => true).get(node) ?? []), ...then]);
 
-/** Whether the fact is true after these contracts. If one of them needs the fact and finds it false, that one's name. */
+/** Returns whether the fact is true after these contracts, or the name of the first contract that needs and lacks it. */
 function carry(fact: string, before: boolean, terms: Edge["terms"]): boolean | string {
   let holds = before;
   for (const { name, needs, ensures, invalidates } of terms) {
@@ -54,7 +54,7 @@ function unmetNeeds(graph: Graph): Flaw[] {
 }
 
 function endless(graph: Graph, { events }: Contracts): Flaw[] {
-  // A state that stays as it is after an event has gone nowhere.
+  // An event that leaves the chart in the same state is no step of a cycle.
   const moves = (edge: Edge): boolean => (edge.on ? !events[edge.on]?.user : edge.from.when === "entered");
   const cycle = endlessCycle(graph.nodes.flatMap(({ edges }) => edges.filter(moves)));
   const message =
@@ -62,6 +62,7 @@ function endless(graph: Graph, { events }: Contracts): Flaw[] {
   return cycle?.[0] ? [{ message, path: pathOf(cycle[0].from, cycle) }] : [];
 }
 
+/** Whether the chart takes this transition by itself, with no event from outside. */
 const isOwn = (on: string | undefined): boolean => !on || on === ERROR || /^(always$|onDone$|onError$|after )/.test(on);
 
 /** Events that nothing sends, outcomes that no actor returns or that lead nowhere, and states that nothing leads to. */
@@ -102,7 +103,7 @@ function wrongTags(graph: Graph, { actors, restingTags }: Contracts): Flaw[] {
   });
 }
 
-/** A way on which an event that must halt the chart does not. */
+/** Finds a path on which the chart does not halt, although the event must halt it. */
 function unheeded(graph: Graph, event: string, { at, past }: NonNullable<EventContract["halts"]>): Flaw[] {
   const isHalted = ({ tags }: Node): boolean => tags.some((tag) => at.includes(tag));
   const isAstray = (node: Node): boolean =>

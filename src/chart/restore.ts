@@ -18,8 +18,8 @@ export function activeStates(chart: Chart, value: StateValue): State[] {
 }
 
 /**
- * An unstarted actor in the stored state. Its actors and timers do not come back, so that nothing runs unasked:
- * a chart that wants them again takes an event for that. Throws if the machine has no such state.
+ * Returns an unstarted actor in the stored state, or throws if the machine has no such state. Child actors and timers
+ * are not restored, so nothing runs unasked. A chart that needs them again must have an event for that.
  */
 export function restore(machine: AnyStateMachine, value: StateValue, context: object): AnyActorRef {
   const snapshot = machine.getPersistedSnapshot(machine.resolveState({ value, context }));
