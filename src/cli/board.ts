@@ -1,7 +1,8 @@
 import { clearScreenDown, moveCursor } from "node:readline";
 import pLimit from "p-limit";
+import { orNothing } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
-import { type Listed, listedOf, standingOf } from "../commands/list.ts";
+import { listedOf, standingOf } from "../commands/list.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Ticket } from "../tickets/context.ts";
 import { forTerminal } from "./output.ts";
@@ -9,7 +10,7 @@ import { forTerminal } from "./output.ts";
 const REFRESH_MS = 250;
 const LOGGED = ["planning", "executing", "paused", "done", "stopped"];
 
-/** A line for each ticket of a queue. A terminal has them redrawn in place, and a log gets each as it changes. */
+/** Shows a line for each ticket of a queue. A terminal redraws the lines in place. A log gets a line at each change. */
 export class Board {
   private readonly rows = new Map<string, string>();
   private readonly active = new Map<string, Ticket>();
@@ -30,14 +31,14 @@ export class Board {
     this.active.set(ticket.name, ticket);
   }
 
-  /** A ticket's last line. */
+  /** Shows a ticket's final state, or the reason why it was refused. */
   end(name: string, end: Ticket | string): void {
     this.active.delete(name);
     if (typeof end === "string") this.set(name, this.row(name, "refused", end));
     else this.look(end);
   }
 
-  /** Leaves the terminal to `work`. */
+  /** Hides the board while `work` uses the terminal. */
   aside<T>(work: () => Promise<T>): Promise<T> {
     return this.asking(() => {
       this.erase();
@@ -55,16 +56,12 @@ export class Board {
   }
 
   private look(ticket: Ticket): void {
-    let listed: Listed;
-    try {
-      listed = listedOf(this.checkout, ticket);
-    } catch {
-      // A state file that the agent has damaged is written again by the loop.
-      return;
-    }
+    // The agent may have damaged the state file. The loop then writes the file again.
+    const listed = orNothing(() => listedOf(this.checkout, ticket));
+    if (!listed) return;
     const { name, phase, note } = listed;
     const isActive = this.active.has(name);
-    // A log has no use for each turn of a step's cycle.
+    // A log skips the short phases that every step goes through.
     if (isActive && !process.stdout.isTTY && !LOGGED.includes(phase)) return;
     this.set(name, this.row(name, isActive && phase === "waiting" ? "starting" : standingOf(listed), note));
   }

@@ -11,7 +11,7 @@ import { gatherChecks } from "../checks/find.ts";
 import { requireRuntimes } from "../commands/health.ts";
 import { Config, parseConfig, readConfig, warningsOf } from "../config/config.ts";
 import { readPrompts, strayOverrides } from "../config/prompts.ts";
-import { checkFunctions } from "../functions/load/check.ts";
+import { checkFunctions, type Remark } from "../functions/load/check.ts";
 import { requireGit, requireMerging } from "../git/repository.ts";
 import { insertionsFor } from "../loop/chart.ts";
 import { taskPaths } from "../loop/plan/read/json.ts";
@@ -25,16 +25,11 @@ import { describeStageFile } from "../verify/stages/user.ts";
 import { forTerminal } from "./output.ts";
 import { countsOf, readingOf, warningsOfPlan } from "./plan.ts";
 
-interface Remark {
-  level: "error" | "warning" | "note" | "ok";
-  message: string;
-}
-
 type Check = () => unknown;
 
 const warned = (messages: string[]): Remark[] => messages.map((message) => ({ level: "warning", message }));
 
-/** A check throws what is wrong, and may give remarks or a few words on what it found. */
+/** Runs one check. A check throws an error if it fails, and may return remarks or a short text on what it found. */
 async function remarksOf([subject, run]: [string, Check]): Promise<Remark[]> {
   try {
     const found = await run();
@@ -46,7 +41,7 @@ async function remarksOf([subject, run]: [string, Check]): Promise<Remark[]> {
   }
 }
 
-/** Only these charts have contracts to prove them from. */
+/** Only these charts have contracts, so only these can be proved. */
 const PROOFS: Record<string, (chart: Chart, stages: StageFile[]) => Flaw[]> = { loop: proveLoop, ticket: proveTicket };
 
 /** Reads a chart with the user's stages in it, and proves it. Returns the chart's name. */
@@ -61,10 +56,10 @@ function proved(file: string, text: string, stages: StageFile[]): string {
   return `${name} (proved)`;
 }
 
-/** The other checks go on without a stage file that is wrong. */
+/** A broken stage file is reported by its own check, and must not fail the other checks. */
 const stagesOrNone = (dir: string): StageFile[] => orNothing(() => readStageFiles(dir)) ?? [];
 
-/** Starts the OpenCode that this machine has, with the user's own config, and sees the plugin load. */
+/** Starts the installed OpenCode with the user's own config, and checks that the plugin loads. */
 async function loadsPlugin(dir: string): Promise<Remark[]> {
   const installed = await installedOpenCode(dir);
   const server = await Server.start(installed, dir);
@@ -72,20 +67,16 @@ async function loadsPlugin(dir: string): Promise<Remark[]> {
     const { isListed } = await server.open(dir);
     const unlisted =
       "OpenCode's config does not load LoopCraft here, so OpenCode has no /loop commands. Run `loopcraft init`.";
-    return [
-      { level: "ok", message: `OpenCode: ${installed.version} loads the plugin` },
-      ...warned(isListed ? [] : [unlisted]),
-    ];
+    const ok: Remark = { level: "ok", message: `OpenCode: ${installed.version} loads the plugin` };
+    return isListed ? [ok] : [ok, ...warned([unlisted])];
   } finally {
     await server.stop();
   }
 }
 
 function ofProject(dir: string): Record<string, Check> {
-  // The other checks go on without a config that is wrong.
-  const config = Promise.resolve(dir)
-    .then(readConfig)
-    .catch(() => Config.parse({}));
+  // A broken config is reported by its own check, and must not fail the other checks.
+  const config = orNothing(() => readConfig(dir)) ?? Config.parse({});
   return {
     system(): string {
       if (process.platform === "win32")
@@ -96,44 +87,37 @@ function ofProject(dir: string): Record<string, Check> {
     config: () => readConfig(dir) && warned(warningsOf(FILES.config, readTyped(join(dir, FILES.config)) ?? "")),
     prompts: () => readPrompts(dir) && warned(strayOverrides(dir)),
     functions: () => checkFunctions(dir),
-    stages: () =>
-      readStageFiles(dir)
-        .map(({ name }) => name)
-        .join(", ") || "none of your own",
-    charts: () =>
-      shippedNames("machines")
-        .map((name) =>
-          proved(`machines/${name}.md`, readTyped(shipped("machines", `${name}.md`)) ?? "", stagesOrNone(dir)),
-        )
-        .join(", "),
+    stages(): string {
+      const names = readStageFiles(dir).map(({ name }) => name);
+      return names.join(", ") || "none of your own";
+    },
+    charts(): string {
+      const files = shippedNames("machines").map((name) => `machines/${name}.md`);
+      return files.map((file) => proved(file, readTyped(shipped(file)) ?? "", stagesOrNone(dir))).join(", ");
+    },
     state: () => readLoop(dir),
     async git(): Promise<Remark[]> {
       await requireGit(dir);
-      return warned(
-        await requireMerging(dir).then(
-          () => [],
-          (error) => [messageOf(error)],
-        ),
-      );
+      const tooOld = await requireMerging(dir).catch(messageOf);
+      return warned(typeof tooOld === "string" ? [tooOld] : []);
     },
     async checks(): Promise<string> {
-      await requireRuntimes(dir, await config);
-      return (await gatherChecks(dir, await config)).map(({ command }) => command).join("; ") || "none yet";
+      await requireRuntimes(dir, config);
+      return (await gatherChecks(dir, config)).map(({ command }) => command).join("; ") || "none yet";
     },
     OpenCode: () => loadsPlugin(dir),
   };
 }
 
-/** A function may have a list in its body too, so its folder and its keys come first. */
+/** Whether a file is a plan. A function's body may also have a list, so look at the folder and the keys first. */
 function isPlan(file: string, text: string): boolean {
   if (/\.jsonc?$/i.test(file)) return taskPaths(readJson(file, text).data).length > 0;
   if (/\.ya?ml$/i.test(file) || resolve(file).split(/[\\/]/).slice(-3, -1).includes("functions")) return false;
   const head = /^---.*\n([\s\S]*?)^---/m.exec(text)?.[1] ?? "";
-  if (
-    /^(description|gate|continue_until|params|observe|transitions|produces|requires)\s*:/im.test(head) &&
-    !/tasks/i.test(basename(file))
-  )
-    return false;
+  const hasFunctionKeys = /^(description|gate|continue_until|params|observe|transitions|produces|requires)\s*:/im.test(
+    head,
+  );
+  if (hasFunctionKeys && !/tasks/i.test(basename(file))) return false;
   return (
     /plan|task|to-?do/i.test(basename(file)) ||
     /^\s*([-*+]|\d+[.)]) *\[.?\]|^#+ +((task|step|phase) +\d|\d+[.)])|^\s+(check|changes_tests):/im.test(text)
@@ -156,14 +140,12 @@ async function checkFile(dir: string, file: string): Promise<Remark[] | string> 
   return warned(warningsOf(file, text));
 }
 
-/** Prints each problem with its fix, and gives the exit code: warnings are no failure. */
-export async function check(dir: string, files: string[]): Promise<number> {
+/** Prints each problem with its fix. An error sets the exit code to 1, and a warning does not. */
+export async function check(dir: string, files: string[]): Promise<void> {
   const checks =
     files.length > 0 ? Object.fromEntries(files.map((file) => [file, () => checkFile(dir, file)])) : ofProject(dir);
   const remarks = (await Promise.all(Object.entries(checks).map(remarksOf))).flat();
-  for (const line of new Set(
-    remarks.map(({ level, message }) => `${level.padEnd(8)}${message.replaceAll("\n", "\n        ")}`),
-  ))
-    console.log(forTerminal(line));
-  return Number(remarks.some(({ level }) => level === "error"));
+  const shown = remarks.map(({ level, message }) => `${level.padEnd(8)}${message.replaceAll("\n", "\n        ")}`);
+  for (const line of new Set(shown)) console.log(forTerminal(line));
+  process.exitCode = Number(remarks.some(({ level }) => level === "error"));
 }

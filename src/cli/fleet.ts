@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
-import { answerRun, type Given, indexOf, startRun } from "../fleet/commands.ts";
+import { answerRun, type FleetCommand, indexOf, startRun } from "../fleet/commands.ts";
 import { connect, hasWorker } from "../fleet/connection.ts";
 import { readRepositories } from "../fleet/repositories.ts";
 import { withSdk } from "../fleet/sdk.ts";
@@ -8,9 +8,8 @@ import { hasEnded, isAtRest, Reader, type Row, type Status } from "../fleet/stat
 import { describeRow, describeStatus, describeWhole } from "../fleet/table.ts";
 import { requireGoal } from "../loop/goal.ts";
 import { readPlanFile } from "../loop/plan/read/file.ts";
-import type { Override } from "../session/budget.ts";
 import { requireName } from "../tickets/names.ts";
-import { checksOf, EXIT_CODES, type Options } from "./options.ts";
+import { checksOf, EXIT_CODES, limitsOf, type Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
 import { goalOf } from "./run.ts";
 import { requireUser } from "./user.ts";
@@ -30,9 +29,6 @@ const NO_WORKER = "No worker is running, so this waits. Start one with `loopcraf
 
 const say = (text: string): void => console.log(forTerminal(text));
 
-const limitsOf = ({ maxCost, maxActions }: Options): Override | undefined =>
-  (maxCost ?? maxActions) ? { maxCostUsd: maxCost, maxActions } : undefined;
-
 const asJson = (rows: Row[]): string => JSON.stringify(rows.map(({ waits: _, ...row }) => row));
 
 export async function worker({ jobs }: { jobs: number }): Promise<void> {
@@ -41,7 +37,8 @@ export async function worker({ jobs }: { jobs: number }): Promise<void> {
 
 /** Prints each change, until every repository waits or has ended. */
 async function follow(client: Client, reader: Reader, json: boolean | undefined): Promise<Status> {
-  let [before, hadWorker]: [Row[], boolean] = [[], true];
+  let before: Row[] = [];
+  let hadWorker = true;
   for (; ; await sleep(FOLLOW_MS)) {
     const [status, has] = await Promise.all([reader.read(), hasWorker(client)]);
     const { rows } = status;
@@ -50,7 +47,8 @@ async function follow(client: Client, reader: Reader, json: boolean | undefined)
     for (const row of changed) if (!json && row.phase !== "held") say(describeRow(row));
     if (rows.every(isAtRest)) return status;
     if (hadWorker && !has) console.error(NO_WORKER);
-    [before, hadWorker] = [rows, has];
+    before = rows;
+    hadWorker = has;
   }
 }
 
@@ -59,7 +57,7 @@ function exitCodeOf({ rows }: Status): number {
   return rows.every((row) => row.phase === "done" && hasEnded(row) && row.steps.skipped === 0) ? 0 : EXIT_CODES.waiting;
 }
 
-export async function run(words: string[], options: RunOptions): Promise<number> {
+export async function run(words: string[], options: RunOptions): Promise<void> {
   const { first, json, model, yes = false, pr = false } = options;
   await requireUser(options.dir);
   const name = requireName(options.name);
@@ -81,7 +79,7 @@ export async function run(words: string[], options: RunOptions): Promise<number>
   });
   const status = await follow(client, await Reader.of(client, name), json);
   if (!json) say(`\n${describeStatus(name, status)}`);
-  return exitCodeOf(status);
+  process.exitCode = exitCodeOf(status);
 }
 
 export async function status(name: string, { repo, json }: About): Promise<void> {
@@ -95,17 +93,12 @@ export async function status(name: string, { repo, json }: About): Promise<void>
   if (!rows.every(isAtRest) && !(await hasWorker(client))) say(NO_WORKER);
 }
 
-export async function answer(name: string, given: Given, options: About): Promise<void> {
+export async function answer(name: string, command: FleetCommand, options: About): Promise<void> {
   await requireUser(options.dir);
   const { client } = await connect();
   const reader = await Reader.of(client, name);
   const index = options.repo === undefined ? undefined : indexOf(reader.run, options.repo);
-  say(
-    await answerRun(client, reader, {
-      ...given,
-      index,
-      ...(given.type === "approve" && { limits: limitsOf(options) }),
-    }),
-  );
+  const limits = command.type === "approve" && { limits: limitsOf(options) };
+  say(await answerRun(client, reader, { ...command, ...limits, index }));
   if (!(await hasWorker(client))) say(NO_WORKER);
 }

@@ -1,9 +1,8 @@
 import { joined, type Reply } from "../base/message.ts";
 import { send } from "../commands/send.ts";
-import { findTarget } from "../commands/where.ts";
+import { findBackground, findTarget } from "../commands/where.ts";
 import { type Command, type CommandName, parseCommand } from "../loop/command.ts";
 import { statusOf } from "../loop/report/status.ts";
-import { withOperator } from "../opencode/operator.ts";
 import type { Ticket } from "../tickets/context.ts";
 import { describeTicket } from "../tickets/messages.ts";
 import { describeState, tagsOfState } from "../tickets/standing.ts";
@@ -11,10 +10,10 @@ import { backgroundOf, settingsDir } from "../workspace/background.ts";
 import { EXIT_CODES, limitsOf, type Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
 import { isAttended, userAt } from "./terminal.ts";
-import { interruptible, requireUser } from "./user.ts";
+import { drive, requireUser } from "./user.ts";
 
-/** Sends a command, prints what comes of it, and gives the exit code. */
-export async function give(command: Command, options: Options): Promise<number> {
+/** Sends a command to a loop, and prints the result. */
+export async function give(command: Command, options: Options): Promise<void> {
   const { dir, json, yes, model, loop = backgroundOf(dir)?.name } = options;
   await requireUser(dir);
   let lastStatus: string | undefined;
@@ -35,18 +34,30 @@ export async function give(command: Command, options: Options): Promise<number> 
     if (!json) return;
     const { snapshot, background } = await findTarget({ dir, loop });
     if (background && obstacle) console.error(`loopcraft: ${forTerminal(describeTicket(background.ticket), loop)}`);
-    // Flags are accepted with no OpenCode, so nothing has followed the state file.
+    // Accepting flags needs no OpenCode, so no operator has printed the status.
     if (snapshot && !lastStatus && command.type === "approve") status(JSON.stringify(statusOf(snapshot)));
   };
   const orders = { checkout: settingsDir(dir), yes, model, limits: limitsOf(options), isAttended: isAttended(json) };
-  return interruptible((signal) =>
-    withOperator({ ...orders, userOf: () => user }, async (driver) => {
-      const reply = await send({ dir, loop }, command, { driver, signal, onChange });
-      if (!signal.aborted) await print(reply);
-      return EXIT_CODES[reply.outcome];
-    }),
-  );
+  await drive({ ...orders, userOf: () => user }, async (driver, signal) => {
+    const reply = await send({ dir, loop }, command, { driver, signal, onChange });
+    if (!signal.aborted) await print(reply);
+    return EXIT_CODES[reply.outcome];
+  });
 }
 
-export const giveTyped = (name: CommandName, text: string | undefined, options: Options): Promise<number> =>
-  give(parseCommand(name, text), options);
+export const giveTyped = (name: string, text: string, options: Options): Promise<void> =>
+  give(name === "land" || name === "drop" ? { type: name } : parseCommand(name as CommandName, text), options);
+
+/** Prints only the pull request's address on standard output, for scripts. */
+export async function pr({ dir, loop, includeBase }: Options & { includeBase?: boolean }): Promise<void> {
+  await requireUser(dir);
+  await drive({ checkout: settingsDir(dir) }, async (driver, signal) => {
+    const reply = await send({ dir, loop }, { type: "pr", includeBase }, { driver, signal });
+    signal.throwIfAborted();
+    const ticket = reply.outcome === "ok" ? (await findBackground({ dir, loop })).ticket : undefined;
+    for (const remark of ticket?.remarks ?? []) console.error(forTerminal(remark));
+    if (ticket) console.log(forTerminal(ticket.pullRequest?.url ?? ""));
+    else console.error(`loopcraft: ${forTerminal(reply, loop)}`);
+    return EXIT_CODES[reply.outcome];
+  });
+}

@@ -9,6 +9,7 @@ import { chartOf } from "../functions/run/lifecycle.ts";
 import { chartWith } from "../loop/chart.ts";
 import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { settingsDir } from "../workspace/background.ts";
+import type { Options } from "./options.ts";
 
 const PREFIX = "function:";
 
@@ -26,7 +27,7 @@ function chartNamed(dir: string, name: string): Chart {
   return { ...chart, root: { ...chart.root, name: PREFIX + file.name } };
 }
 
-export function graph(dir: string, name: string, json: boolean): void {
+export function graph({ dir, json }: Options, name = "loop"): void {
   const chart = chartNamed(dir, name.toLowerCase());
   console.log(json ? JSON.stringify(toConfig(chart.root), null, 2) : draw(chart));
 }

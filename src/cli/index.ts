@@ -5,10 +5,10 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { readText } from "../base/files.ts";
 import { shipped } from "../base/package.ts";
 import { Problem, refusalOf } from "../base/problem.ts";
-import type { CommandName } from "../loop/command.ts";
 import type { RunOptions } from "./fleet.ts";
 import type { Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
+import type { QueueOptions } from "./queue.ts";
 
 function folder(path: string): string {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return resolve(path);
@@ -31,26 +31,19 @@ const command = (usage: string, description: string, parent = program): Command 
   parent
     .command(usage)
     .description(description)
-    .option("--dir <folder>", "the project", folder, ".")
-    .hook("preAction", (self) => {
-      self.setOptionValue("dir", resolve(self.opts().dir));
-    });
+    .addOption(new Option("--dir <folder>", "the project").argParser(folder).default(resolve("."), '"."'));
 
 const count = matching(/^[1-9]\d{0,3}$/, "a whole number above 0", Number);
 
+const dollars = matching(/^(?=.*[1-9])\d*\.?\d+$/, "dollars above 0", Number);
+const largeCount = matching(/^[1-9]\d{0,14}$/, "a whole number above 0", Number);
+
 const withLimits = (which: Command): Command =>
   which
-    .option(
-      "--max-cost <dollars>",
-      "switch the budget on, with this cost",
-      matching(/^(?=.*[1-9])\d*\.?\d+$/, "dollars above 0", Number),
-    )
-    .option(
-      "--max-actions <count>",
-      "switch the budget on, with this many tool calls",
-      matching(/^[1-9]\d{0,14}$/, "a whole number above 0", Number),
-    );
+    .option("--max-cost <dollars>", "switch the budget on, with this cost", dollars)
+    .option("--max-actions <count>", "switch the budget on, with this many tool calls", largeCount);
 
+/** A command after which the agent works. */
 const driving = (usage: string, description: string, parent = program): Command =>
   withLimits(
     command(usage, description, parent)
@@ -69,10 +62,6 @@ const withChecks = (which: Command): Command =>
   );
 
 // Each command loads only its own code.
-async function give(name: CommandName, text: string | undefined, options: Options): Promise<void> {
-  process.exitCode = await (await import("./give.ts")).giveTyped(name, text, options);
-}
-
 withChecks(driving("run [goal...]", "start a loop, and stay until it waits or ends; a goal of - is standard input"))
   .option("--goal-file <file>", "the goal, such as an issue's text")
   .option("--plan <file>", "your own plan, in markdown or JSON; `loopcraft plan` shows how it is read")
@@ -82,15 +71,11 @@ withChecks(driving("run [goal...]", "start a loop, and stay until it waits or en
   )
   .addOption(new Option("--branch <branch>", "to work on; loopcraft/<name> by default").implies({ worktree: true }))
   .addOption(new Option("--base <branch>", "to start from and land on; yours by default").implies({ worktree: true }))
-  .action(async (words: string[], options: Options & { worktree?: boolean }) => {
-    process.exitCode = await (await import("./run.ts")).run(words, options);
-  });
+  .action(async (words: string[], options: Options) => (await import("./run.ts")).run(words, options));
 withChecks(driving("queue <file...>", "run a background loop for each ticket; again, go on with what was cut off"))
   .option("--jobs <count>", "how many at a time", count, 3)
   .option("--land", "land each that is done and has no flag")
-  .action(async (files: string[], options: Options & { jobs: number }) => {
-    process.exitCode = await (await import("./queue.ts")).queue(files, options);
-  });
+  .action(async (files: string[], options: QueueOptions) => (await import("./queue.ts")).queue(files, options));
 command("plan <file>", "show how a plan file is read, with no model")
   .option("--json", "as a line of JSON")
   .action(async (file: string, options: Options) => (await import("./plan.ts")).plan(file, options));
@@ -103,54 +88,33 @@ about(command("status", "where the loop is, and what it waits for"))
 about(command("report", "what the loop did, in markdown"))
   .option("--json", "as a line of JSON")
   .action(async (options: Options) => (await import("./read.ts")).report(options));
-for (const [type, make, description] of [
-  ["land", driving, "check a background loop's merge with its base, and move the base to it"],
-  ["drop", command, "remove a background loop's worktree and branch, and keep its work in a ref"],
-] as const)
-  about(make(type, description)).action(async (options: Options) => {
-    process.exitCode = await (await import("./give.ts")).give({ type }, options);
-  });
 about(command("pr", "push a background loop's branch, and open a pull request with gh"))
   .option("--include-base", "push it even if it holds commits of the base that the remote lacks")
-  .action(async (options: Options) => {
-    process.exitCode = await (await import("./pr.ts")).pr(options);
-  });
-for (const [verb, description] of [
-  ["approve", "approve the plan, or accept what the loop paused on or flagged"],
-  ["resume", "go on with a paused loop"],
-  ["skip", "roll this step back, and go on with the next"],
-] as const)
-  about(driving(verb, description)).action((options: Options) => give(verb, "", options));
-about(command("pause", "pause the loop at once")).action((options: Options) => give("pause", "", options));
-about(command("stop", "end the loop, and leave the files as they are")).action((options: Options) =>
-  give("stop", "", options),
-);
-about(command("hint <text...>", "tell the agent something, without interrupting it")).action(
-  (words: string[], options: Options) => give("hint", words.join(" "), options),
-);
-about(command("rollback [step]", "go back to before this step, or that one")).action(
-  (step: string | undefined, options: Options) => give("rollback", step, options),
-);
-about(command("budget [setting...]", "show the budget, or set it: on, off, maxActions=500 maxCostUsd=5.00")).action(
-  (words: string[], options: Options) => give("budget", words.join(" "), options),
-);
+  .action(async (options: Options) => (await import("./give.ts")).pr(options));
+for (const each of [
+  driving("land", "check a background loop's merge with its base, and move the base to it"),
+  command("drop", "remove a background loop's worktree and branch, and keep its work in a ref"),
+  driving("approve", "approve the plan, or accept what the loop paused on or flagged"),
+  driving("resume", "go on with a paused loop"),
+  driving("skip", "roll this step back, and go on with the next"),
+  command("pause", "pause the loop at once"),
+  command("stop", "end the loop, and leave the files as they are"),
+  command("hint <text...>", "tell the agent something, without interrupting it"),
+  command("rollback [step]", "go back to before the current step, or before the given step"),
+  command("budget [setting...]", "show the budget, or set it: on, off, maxActions=500 maxCostUsd=5.00"),
+])
+  about(each).action(async () => (await import("./give.ts")).giveTyped(each.name(), each.args.join(" "), each.opts()));
 about(command("view", "serve the page on which you review the loops, and act on them")).action(
   async (options: Options) => (await import("./view.ts")).view(options),
 );
 command("graph [name]", "print a chart or a function as Mermaid; function:<name> names a function")
   .option("--json", "as a machine config, for Stately's editor")
-  .action(async (name: string | undefined, { dir, json }: Options) =>
-    (await import("./graph.ts")).graph(dir, name ?? "loop", Boolean(json)),
-  );
+  .action(async (name: string | undefined, options: Options) => (await import("./graph.ts")).graph(options, name));
 command("init", "add the plugin and its sidebar to the project's OpenCode config")
   .option("--global", "to your own config instead, for every project")
-  .action(async ({ dir, global = false }: Options & { global?: boolean }) =>
-    (await import("./init.ts")).init(dir, global),
-  );
+  .action(async (options: Options) => (await import("./init.ts")).init(options));
 command("check [file...]", "try the config, functions, charts, git and OpenCode, or only these files").action(
-  async (files: string[], { dir }: Options) => {
-    process.exitCode = await (await import("./check.ts")).check(dir, files);
-  },
+  async (files: string[], { dir }: Options) => (await import("./check.ts")).check(dir, files),
 );
 
 const fleet = program.command("fleet").description("one goal over many repositories, on Temporal");
@@ -169,9 +133,7 @@ withChecks(driving("run [goal...]", "start a run, and follow it until it waits o
   .option("--pr", "open a pull request for each that is done")
   .option("--goal-file <file>", "the goal, such as an issue's text")
   .option("--plan <file>", "your own plan, for every repository")
-  .action(async (words: string[], options: RunOptions) => {
-    process.exitCode = await (await ofFleet()).run(words, options);
-  });
+  .action(async (words: string[], options: RunOptions) => (await ofFleet()).run(words, options));
 aboutRun("status <name>", "each repository's phase, flags, cost and link")
   .option("--json", "as a JSON array")
   .action(async (name: string, options: Options) => (await ofFleet()).status(name, options));
@@ -186,7 +148,7 @@ aboutRun("stop <name>", "end the run; what is pushed stays").action(async (name:
   (await ofFleet()).answer(name, { type: "stop" }, options),
 );
 
-// A reader that has gone, such as `head`, is no reason to leave OpenCode behind.
+// If the reader of a pipe exits, as `head` does, ignore the write error. A crash would skip OpenCode's shutdown.
 process.stdout.on("error", () => {});
 let loop: string | undefined;
 program.hook("preAction", (_, chosen) => {

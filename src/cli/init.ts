@@ -11,11 +11,11 @@ import { gatherChecks } from "../checks/find.ts";
 import { readConfig } from "../config/config.ts";
 import { findOpenCode, installedOpenCode } from "../opencode/installed.ts";
 
-/** A copy inside the project is named by a relative path, which also holds on a teammate's machine. */
+/** How to list the plugin. If the package is inside the project, a relative path also works on a teammate's machine. */
 function specFor(dir: string, file: string): string {
   const inProject = relative(realpathSync(dir), shipped());
   if (inProject.startsWith("..") || isAbsolute(inProject)) return pathToFileURL(shipped()).href;
-  return `./${relative(dirname(file), join(dir, inProject)).replaceAll("\\", "/")}`.replace(/^\.\/(?=\.\.\/)/, "");
+  return `./${relative(dirname(file), join(dir, inProject))}`.replace(/^\.\/(?=\.\.\/)/, "");
 }
 
 /** Whether an entry of OpenCode's `plugin` list is this package. */
@@ -24,7 +24,7 @@ const isOurPlugin = (spec: string): boolean =>
 
 interface Edit {
   file: string;
-  /** Nothing if the plugin is listed already, as it should be. */
+  /** The file's new text. Absent if the plugin is already listed correctly. */
   text?: string;
   isUpgrade?: boolean;
 }
@@ -35,7 +35,7 @@ interface Listing {
   path: JSONPath;
 }
 
-/** OpenCode 2 passes over a plugin that is listed by its file. The package's folder works on both versions. */
+/** OpenCode 2 ignores a plugin that is listed by its file. The package's folder works on both versions. */
 const ENTRY_FILE = /\/dist\/(index|tui)\.js$/;
 
 function edited(text: string, path: JSONPath, value: string): string {
@@ -58,7 +58,7 @@ function listPlugin(dir: string, name: "opencode" | "tui", folders: string[], ke
   return { file, text: edited(text, ["plugin", -1], specFor(dir, file)) };
 }
 
-/** Formatters keep a list that fits on one line, and a project's own checks may read this file. */
+/** Puts a short list on one line, as a formatter would. The project's own checks may test this file's format. */
 const withShortList = (json: string): string =>
   json.replace(/^([ \t]*"plugin": )\[\s*((?:"[^"]*",?\s*)+)\]/m, (whole, key: string, items: string) => {
     const line = `${key}[${items.match(/"[^"]*"/g)?.join(", ")}]`;
@@ -79,13 +79,13 @@ function listingsOf(file: string, text: string, key: string): Listing[] {
   });
 }
 
-/** Lists the plugin and its sidebar in the project's OpenCode config, or the user's. Nothing is written unless both can be. */
-export async function init(dir: string, isGlobal: boolean): Promise<void> {
+/** Lists the plugin and its sidebar in OpenCode's config. If either file cannot be parsed, neither is written. */
+export async function init({ dir, global: isGlobal }: { dir: string; global?: boolean }): Promise<void> {
   const home = isGlobal ? openCodeConfig() : dir;
   const folders = isGlobal ? [""] : ["", ".opencode"];
   mkdirSync(home, { recursive: true });
   const checks = await gatherChecks(dir, readConfig(dir));
-  // With no OpenCode yet, what version 1 needs is written. Version 2 reads that too.
+  // If no OpenCode is installed yet, write the files for version 1. Version 2 reads those too.
   const major = findOpenCode(dir) ? (await installedOpenCode(dir)).major : 1;
   // Version 2 also has the key "plugins", and loads the sidebar with the plugin.
   const edits = {
@@ -93,7 +93,7 @@ export async function init(dir: string, isGlobal: boolean): Promise<void> {
     ...(major === 1 && { sidebar: listPlugin(home, "tui", folders, ["plugin"]) }),
   };
   for (const [what, { file, text, isUpgrade }] of Object.entries(edits)) {
-    // `writeText` would replace a read-only config. This check refuses to.
+    // `writeText` would replace a read-only config, so check the permission first.
     if (text && existsSync(file)) accessSync(file, constants.W_OK);
     if (text) writeText(file, text);
     const done = isUpgrade ? `now lists the ${what} by its folder` : `added the ${what}`;
@@ -101,7 +101,7 @@ export async function init(dir: string, isGlobal: boolean): Promise<void> {
   }
   if (!isGlobal && edits.plugin.text?.includes(pathToFileURL(shipped()).href))
     console.log(
-      "The listing names a path of this machine, and a loop's backup would commit it. Have git ignore what was written, or use `loopcraft init --global` instead.",
+      "The config now has a path of this machine, and a loop's backup would commit that path. Add the config to .gitignore, or use `loopcraft init --global` instead.",
     );
   for (const { name, command } of checks) console.log(`Check "${name}": ${command}`);
   if (checks.length === 0)

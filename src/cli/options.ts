@@ -2,8 +2,7 @@ import type { Reply } from "../base/message.ts";
 import type { Config } from "../config/config.ts";
 import type { Override } from "../session/budget.ts";
 
-// What the commands that run a loop take, and what they exit with.
-
+/** The flags of the commands that run a loop. */
 export interface Options {
   dir: string;
   loop?: string;

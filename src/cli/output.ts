@@ -2,14 +2,14 @@ import { stripVTControlCharacters } from "node:util";
 import { asMessage, type Message, shellCommand } from "../base/message.ts";
 import { lines } from "../base/text.ts";
 
-/** A terminal cannot go to a session. */
-const OPENCODE_ONLY = ["open"];
-
-/** A message with the commands that a terminal takes, for the background loop of this name. No text can steer the terminal. */
+/**
+ * Formats a message and its next commands for a terminal. `loop` names the background loop that the commands are for.
+ * Control characters are removed, so that the text cannot control the terminal.
+ */
 export function forTerminal(message: Message | string, loop?: string): string {
   const { text, next = [] } = asMessage(message);
   const commands = next
-    .filter(({ command }) => !OPENCODE_ONLY.includes(command))
+    .filter(({ command }) => command !== "open") // Only OpenCode can open a session.
     .map((each) => (each.command === "start" ? each : { ...each, loop: each.loop ?? loop }))
     .map((each) => `${shellCommand(each)}: ${each.purpose}`);
   return stripVTControlCharacters(lines(text, commands)).replace(/[^\P{Cc}\n\t]/gu, "");

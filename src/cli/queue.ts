@@ -8,8 +8,8 @@ import type { Repository } from "../git/repository.ts";
 import type { Spending } from "../loop/command.ts";
 import { describeRest } from "../loop/report/messages.ts";
 import { isClear } from "../loop/report/status.ts";
-import { type User, withOperator } from "../opencode/operator.ts";
-import { NO_LIMIT } from "../session/budget.ts";
+import type { User } from "../opencode/operator.ts";
+import { NO_LIMIT, type Spent } from "../session/budget.ts";
 import { isOver } from "../tickets/context.ts";
 import { requireCheckout } from "../tickets/create.ts";
 import { readTicketFiles } from "../tickets/files.ts";
@@ -21,24 +21,25 @@ import { Board } from "./board.ts";
 import { checksOf, EXIT_CODES, type Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
 import { askAboutPlan, isAttended, say } from "./terminal.ts";
-import { interruptible, requireUser } from "./user.ts";
+import { drive, requireUser } from "./user.ts";
 
-/** The limits hold for all tickets together, with what they spent in earlier runs. One that is left out is off. */
+export type QueueOptions = Options & { jobs: number; land?: boolean };
+
+/** The limits apply to all tickets together, including their earlier spending. A limit that is not given is off. */
 function budgetOf(checkout: Repository, entries: QueueEntry[], { maxCost, maxActions }: Options): Spending {
   if (!(maxCost ?? maxActions)) return {};
-  const loops = entries.flatMap((entry) =>
-    "ticket" in entry ? { name: entry.name, loop: loopOf(checkout, entry.ticket) } : [],
-  );
-  const spent = Object.fromEntries(
-    loops.flatMap(({ name, loop }) => (loop ? [[name, loop.context.spending.spent]] : [])),
-  );
+  const spent: Record<string, Spent> = {};
+  for (const entry of entries) {
+    const loop = "ticket" in entry && loopOf(checkout, entry.ticket);
+    if (loop) spent[entry.name] = loop.context.spending.spent;
+  }
   return {
     limits: { enabled: true, maxCostUsd: maxCost ?? NO_LIMIT, maxActions: maxActions ?? NO_LIMIT },
     queue: { id: randomUUID(), spent },
   };
 }
 
-/** Only a plan that needs an answer is shown, once it is its turn. */
+/** Shows only the plans that need an answer, one at a time. */
 const asksAboutPlans = (board: Board): User => ({
   decide: (plan, dir) =>
     board.aside(() => {
@@ -47,7 +48,7 @@ const asksAboutPlans = (board: Board): User => ({
     }),
 });
 
-/** All that the user must know of a ticket, beyond its line. */
+/** What the user must know about a ticket, besides its line in the list. */
 function describeEnd(checkout: Repository, entry: QueueEntry): Message {
   if ("problem" in entry) return { text: entry.problem };
   const loop = isOver(entry.ticket) || entry.ticket.obstacle ? undefined : loopOf(checkout, entry.ticket);
@@ -72,37 +73,30 @@ function conclude(checkout: Repository, ends: QueueEntry[], json: boolean | unde
   return EXIT_CODES[worst ?? "ok"];
 }
 
-/** Runs a background loop for each ticket, in one OpenCode, and gives the exit code. */
-export async function queue(files: string[], options: Options & { jobs: number; land?: boolean }): Promise<number> {
+/** Runs a background loop for each ticket, in one OpenCode. */
+export async function queue(files: string[], options: QueueOptions): Promise<void> {
   const { dir, jobs, land = false, json, yes, model } = options;
   await requireUser(dir);
   const checkout = await requireCheckout(dir);
   readConfig(checkout.dir);
-  const entries = await enqueue(checkout, readTicketFiles(files, ticketNames(checkout)), {
-    checks: checksOf(options),
-  });
-  const board = json
-    ? undefined
-    : new Board(
-        checkout,
-        entries.flatMap((entry) => ("ticket" in entry ? entry.name : [])),
-      );
-  // Whoever leaves for the night must know this now.
+  const tickets = readTicketFiles(files, ticketNames(checkout));
+  const entries = await enqueue(checkout, tickets, { checks: checksOf(options) });
+  const names = entries.flatMap((entry) => ("ticket" in entry ? entry.name : []));
+  const board = json ? undefined : new Board(checkout, names);
+  // Report refused tickets now, because the user may leave before the queue ends.
   for (const entry of entries) if ("problem" in entry) console.error(`loopcraft: ${forTerminal(entry.problem)}`);
   const user = board && !yes && isAttended(json) ? asksAboutPlans(board) : {};
   const userOf = (): User => (json ? { status: console.log } : user);
   const orders = { checkout: checkout.dir, yes, model, userOf, ...budgetOf(checkout, entries, options) };
-  return interruptible((signal) =>
-    withOperator(orders, async (driver) => {
-      const ends = await runQueue(checkout, entries, {
-        driver,
-        jobs,
-        land,
-        signal,
-        onChange: (ticket) => board?.follow(ticket),
-        onEnd: (entry) => board?.end(entry.name, "problem" in entry ? entry.problem : entry.ticket),
-      }).finally(() => board?.close());
-      return conclude(checkout, ends, json);
-    }),
-  );
+  await drive(orders, async (driver, signal) => {
+    const ends = await runQueue(checkout, entries, {
+      driver,
+      jobs,
+      land,
+      signal,
+      onChange: (ticket) => board?.follow(ticket),
+      onEnd: (entry) => board?.end(entry.name, "problem" in entry ? entry.problem : entry.ticket),
+    }).finally(() => board?.close());
+    return conclude(checkout, ends, json);
+  });
 }

@@ -14,7 +14,7 @@ import { settingsDir } from "../workspace/background.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { forTerminal } from "./output.ts";
 
-// The commands that only look.
+// The commands that change nothing.
 
 type Options = Where & { json?: boolean };
 
@@ -22,7 +22,7 @@ export async function status(options: Options): Promise<void> {
   const { snapshot, background: { ticket } = {} } = await findTarget(options);
   if (options.json) return console.log(JSON.stringify(snapshot ? statusOf(snapshot) : null));
   const ofLoop = ticket && !snapshot ? { text: `${ticket.name} has not begun.` } : describeLoop(snapshot);
-  // The commands that its loop still offers are of no use once the worktree is gone.
+  // Once the worktree is gone, the loop's next commands cannot be used, so show only the text.
   const shown = ticket && isOver(ticket) ? ofLoop.text : ofLoop;
   console.log(forTerminal(joined(ticket && describeTicket(ticket), shown), ticket?.name));
 }

@@ -14,7 +14,7 @@ import { requireUser } from "./user.ts";
 
 type RunOptions = Options & Pick<NewTicket, "name" | "branch" | "base"> & { worktree?: boolean };
 
-/** A tracker's labels say nothing of the goal, but its title does. */
+/** Keeps only the title of an issue's frontmatter. The other keys, such as labels, are not part of the goal. */
 function withoutFrontmatter(text: string): string {
   const [head = "", yaml = ""] = /^\s*---[ \t]*\n(?=[\w-]+:)([\s\S]*?)\n---[ \t]*(?:\n|$)/.exec(text) ?? [];
   const title = /^title: *["']?(.+?)["']? *$/im.exec(yaml)?.[1];
@@ -29,7 +29,7 @@ function fromText(name: string, text: string | undefined): string {
   return goal;
 }
 
-async function runInWorktree(order: Pick<NewTicket, "goal" | "plan" | "checks">, options: RunOptions): Promise<number> {
+async function runInWorktree(order: Pick<NewTicket, "goal" | "plan" | "checks">, options: RunOptions): Promise<void> {
   const { name, branch, base } = options;
   await requireUser(options.dir);
   const checkout = await requireCheckout(options.dir);
@@ -40,8 +40,8 @@ async function runInWorktree(order: Pick<NewTicket, "goal" | "plan" | "checks">,
   return give({ type: "resume" }, { ...options, dir: checkout.dir, loop: ticket.name });
 }
 
-/** Starts a loop, here or in the background, and gives the exit code. */
-export async function run(words: string[], options: RunOptions): Promise<number> {
+/** Starts a loop, in this folder or in the background. */
+export async function run(words: string[], options: RunOptions): Promise<void> {
   const plan = options.plan === undefined ? undefined : readPlanFile(options.plan);
   const order = { goal: await goalOf(words, options, plan), plan, checks: checksOf(options) };
   if (plan && (plan.finished || plan.dropped) && !options.json) say(`${options.plan} has ${countsOf(plan)}.`);

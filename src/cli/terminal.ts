@@ -8,7 +8,7 @@ import { forTerminal } from "./output.ts";
 
 // The user at a terminal: what they are shown while a loop runs, and what they are asked.
 
-/** After this long, nobody is taken to be there. */
+/** A request for permission counts as unanswered after this long. */
 const PERMISSION_MS = 120_000;
 
 export const isAttended = (json: boolean | undefined): boolean =>
@@ -42,7 +42,7 @@ export async function askAboutPlan(dir: string): Promise<Decision> {
       { value: "n", label: "Not now" },
     ],
   });
-  // The prompt takes Ctrl-C for itself.
+  // The prompt catches Ctrl-C, so raise the signal again.
   if (isCancel(key)) process.emit("SIGINT");
   if (key === "y") return { to: "approve" };
   if (key === "e") return edit(join(dir, FILES.plan)).then(() => ({ to: "reread" }));

@@ -3,11 +3,12 @@ import { constants } from "node:os";
 import { Problem } from "../base/problem.ts";
 import { WORKS_FOR } from "../base/processes.ts";
 import { findRepository } from "../git/repository.ts";
+import type { Driver } from "../loop/driver.ts";
+import { type Orders, withOperator } from "../opencode/operator.ts";
 
-// Who has typed the command, and how they interrupt it.
-
-/** The agent could otherwise approve its own work. It may run LoopCraft on any other repository, as a project's tests do. */
+/** Refuses the shell of this repository's agent, which could otherwise approve its own work. */
 export async function requireUser(dir: string): Promise<void> {
+  // The agent may run LoopCraft on any other repository, as a project's tests do.
   const worksFor = process.env[WORKS_FOR];
   if (worksFor && worksFor === (await findRepository(dir))?.commonDir)
     throw new Problem(
@@ -15,19 +16,24 @@ export async function requireUser(dir: string): Promise<void> {
     );
 }
 
-/** Gives the exit code of `work`, or that of Ctrl-C or another signal, which aborts the work's own signal. */
-export async function interruptible(work: (signal: AbortSignal) => Promise<number>): Promise<number> {
+/** A signal that fires at Ctrl-C, SIGTERM or SIGHUP. Its reason is the exit code for that signal. */
+export function onInterrupt(): AbortSignal {
   const interruption = new AbortController();
-  const { signal } = interruption;
-  // Each job of a queue listens.
-  setMaxListeners(0, signal);
+  // Each job of a queue adds a listener.
+  setMaxListeners(0, interruption.signal);
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
     process.on(name, () => interruption.abort(128 + constants.signals[name]));
-  try {
-    const code = await work(signal);
-    return signal.aborted ? signal.reason : code;
-  } catch (error) {
-    if (signal.aborted) return signal.reason;
-    throw error;
-  }
+  return interruption.signal;
+}
+
+/** Runs `work` with an operator, and sets the exit code to the result. After an interrupt, the signal's code wins. */
+export async function drive(
+  orders: Orders,
+  work: (driver: Driver, signal: AbortSignal) => Promise<number>,
+): Promise<void> {
+  const signal = onInterrupt();
+  const code = await withOperator(orders, (driver) => work(driver, signal)).catch((error) => {
+    if (!signal.aborted) throw error;
+  });
+  process.exitCode = signal.aborted ? signal.reason : code;
 }

@@ -3,29 +3,29 @@ import { z } from "zod";
 import { asTyped } from "../base/command.ts";
 import { FILES, readTyped } from "../base/files.ts";
 import { readJson } from "../base/json.ts";
+import { orNothing } from "../base/problem.ts";
 import { parseTyped } from "../base/schema.ts";
 
 const count = z.int().positive();
 const command = z.string().trim().min(1, "expected a command").overwrite(asTyped);
 export const ModelName = z.string().regex(/^[^/\s]+\/\S+$/, "expected provider/model");
 
-// No line of code has a backspace, which is what JSON makes of "\b".
+// JSON reads "\b" as a backspace. No line of code has a backspace, so the user meant a word boundary.
 const pattern = z
   .string()
   .overwrite((source) => source.replaceAll("\b", "\\b"))
-  .refine((source) => {
-    try {
-      return Boolean(new RegExp(source));
-    } catch {
-      return false;
-    }
-  }, "expected a regular expression");
+  .refine((source) => orNothing(() => new RegExp(source)), "expected a regular expression");
 
 // The upper bounds keep each time within what a timer can hold.
 export const Config = z.strictObject({
   $schema: z.string().optional(),
-  checks: z.record(z.string(), command).optional().describe("Commands by name. Without this key they are found."),
-  checkTimeoutSeconds: z.number().positive().max(86_400).default(600).describe("The least time that a check gets."),
+  checks: z.record(z.string(), command).optional().describe("Commands by name. By default, LoopCraft finds them."),
+  checkTimeoutSeconds: z
+    .number()
+    .positive()
+    .max(86_400)
+    .default(600)
+    .describe("A check may run for at least this long."),
   turnTimeoutMinutes: z.number().positive().max(10_080).default(60).describe("A longer turn is stopped."),
   maxAttempts: count.default(5).describe("Attempts at a step before the loop pauses."),
   oscillation: z
@@ -39,7 +39,7 @@ export const Config = z.strictObject({
   onDoubt: z
     .enum(["ask", "flag"])
     .optional()
-    .describe("A doubt that stands pauses the loop, or is committed with a flag, as in the background."),
+    .describe("Whether an unresolved doubt pauses the loop, or is committed with a flag as in a background loop."),
   experiments: z.boolean().default(true).describe("Run old and new tests, a clean copy and mutants, in a copy."),
   mutants: z.int().nonnegative().max(1000).default(8).describe("The most deliberate faults to try at the end."),
   setup: z
@@ -47,15 +47,15 @@ export const Config = z.strictObject({
     .trim()
     .optional()
     .describe(
-      "Installs the packages in a worktree or copy. The default is what the lockfile calls for; an empty one is none.",
+      "Installs the packages in a worktree or copy. By default, the lockfile decides. An empty command skips this.",
     ),
   concurrentChecks: count.max(100).default(1).describe("How many of a repository's loops may run a check at once."),
   architecture: z
     .enum(["commit", "private"])
     .default("commit")
-    .describe("Whether a new ARCHITECTURE.md is committed. A background loop's never is."),
+    .describe("Whether a new ARCHITECTURE.md is committed. A background loop never commits it."),
   autoApprove: z.boolean().default(false).describe("Start on the plan without /loop_approve."),
-  freshContext: z.boolean().default(true).describe("Fold finished steps out of what the model is sent."),
+  freshContext: z.boolean().default(true).describe("Leave finished steps out of the model's context."),
   budget: z
     .strictObject({
       enabled: z.boolean().default(false),
@@ -64,7 +64,7 @@ export const Config = z.strictObject({
     })
     .prefault({})
     .describe("Limits on tool calls and cost. /loop_budget wins over these."),
-  review: z.boolean().default(false).describe("Have a model hold each diff against ARCHITECTURE.md."),
+  review: z.boolean().default(false).describe("Have a model review each diff against ARCHITECTURE.md."),
   rules: z
     .array(
       z.strictObject({ pattern, message: z.string(), files: z.union([z.string(), z.array(z.string())]).optional() }),
@@ -80,7 +80,7 @@ export const Config = z.strictObject({
     })
     .default({})
     .describe(
-      "Models for the loop's own prompts. The default is the one that you have selected. `fallback` lists those to go on with while that is limited or overloaded.",
+      "Models for the loop's own prompts. The default is your selected model. The `fallback` models take over while a model is rate limited or overloaded.",
     ),
   notify: command.optional().describe("Gets the status as JSON on its input when the loop waits or ends."),
   roles: z.record(z.string(), z.string()).default({}).describe("The folder of each agent's functions."),
@@ -106,7 +106,7 @@ export function parseConfig(file: string, text: string): Layer {
   return data as Layer;
 }
 
-/** What loads, but not as it was typed. */
+/** Warnings for values that load, but are read differently from how they were typed. */
 export function warningsOf(file: string, text: string): string[] {
   const { data, at } = readJson(file, text);
   return ((data as Partial<Config> | undefined)?.rules ?? []).flatMap(({ pattern }, index) =>
@@ -116,7 +116,7 @@ export function warningsOf(file: string, text: string): string[] {
   );
 }
 
-/** The project's config file over the plugin's options, over the defaults. */
+/** Merges the settings. The project's config file wins over the plugin's options, and those win over the defaults. */
 export function readConfig(dir: string, options: Layer = {}): Config {
   parseTyped(Config, options, () => "LoopCraft's options in opencode.json");
   const file = parseConfig(FILES.config, readTyped(join(dir, FILES.config)) ?? "");

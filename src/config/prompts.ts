@@ -5,13 +5,13 @@ import { FILES, readText, readTyped } from "../base/files.ts";
 import { shipped, shippedNames } from "../base/package.ts";
 import { messageOf, Problem, unknown } from "../base/problem.ts";
 
-/** Fills the named file of `prompts/`. Values are never read as templates, and a missing one is an error. */
+/** Fills the named file of `prompts/`. A value is never read as a template, and a missing value is an error. */
 export type Prompts = (name: string, values?: object) => string;
 
 /** Where the project may put its own version of each prompt. */
 export const overridePaths = (): string[] => shippedNames("prompts").map((name) => `${FILES.prompts}/${name}.md`);
 
-/** A line for each file there that overrides nothing. */
+/** A warning for each file in the project's prompts folder that has no built-in prompt's name. */
 export function strayOverrides(dir: string): string[] {
   const known = shippedNames("prompts").map((name) => `${name}.md`);
   const files = existsSync(join(dir, FILES.prompts)) ? readdirSync(join(dir, FILES.prompts)) : [];
