@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Client, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from "@temporalio/client";
+import { type Client, WorkflowExecutionAlreadyStartedError } from "@temporalio/client";
 import pLimit from "p-limit";
 import { Problem, unknown } from "../base/problem.ts";
 import { counted, lines, oneLine } from "../base/text.ts";
@@ -18,11 +18,13 @@ import {
   TASK_QUEUE,
 } from "./protocol.ts";
 import { identityOf } from "./repositories.ts";
-import { hasEnded, Reader, type Row, type Status } from "./status.ts";
+import { hasEnded, ignoreNotFound, Reader, type Row, type Status } from "./status.ts";
 
 // The goal, the plan and the list of repositories form one payload, and Temporal allows 2 MB for a payload.
 const MAX_ORDER_BYTES = 600_000;
 const MAX_HINTED = 100_000;
+
+const NOTHING_STARTED = { started: 0, open: {}, stopped: [], isStopped: false, spent: {}, hints: [] };
 
 interface Start extends Pick<FleetRun, "name" | "order" | "repositories" | "limits" | "timing"> {
   first?: number;
@@ -36,35 +38,16 @@ export async function startRun(client: Client, { first, ...given }: Start): Prom
     throw new Problem(`A run's goal and plan may have ${MAX_ORDER_BYTES} bytes together. Make the plan shorter.`);
   const order: Order = JSON.parse(text);
   const allowed = first ?? repositories.length;
-  const run: FleetRun = {
-    ...given,
-    order,
-    allowed,
-    started: 0,
-    open: {},
-    stopped: [],
-    isStopped: false,
-    spent: {},
-    hints: [],
-  };
+  const run: FleetRun = { ...given, ...NOTHING_STARTED, order, allowed };
+  const options = { workflowId: runId(name), taskQueue: TASK_QUEUE, args: [run] };
   try {
-    const options = {
-      workflowId: runId(name),
-      taskQueue: TASK_QUEUE,
-      workflowIdReusePolicy: "REJECT_DUPLICATE",
-    } as const;
-    await client.workflow.start("loopcraftRun", { ...options, args: [run] });
+    await client.workflow.start("loopcraftRun", { ...options, workflowIdReusePolicy: "REJECT_DUPLICATE" });
     return true;
   } catch (error) {
     if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     const { run: earlier } = await Reader.of(client, name);
-    if (
-      isDeepStrictEqual(
-        [earlier.order.goal, earlier.order.plan, earlier.repositories],
-        [order.goal, order.plan, repositories],
-      )
-    )
-      return false;
+    const essentials = ({ order, repositories }: FleetRun): unknown[] => [order.goal, order.plan, repositories];
+    if (isDeepStrictEqual(essentials(earlier), essentials(run))) return false;
     throw new Problem(
       `There is a run named ${name} already, for "${oneLine(earlier.order.goal, 60)}" in ${earlier.repositories.length} repositories. Choose another name.`,
     );
@@ -73,24 +56,20 @@ export async function startRun(client: Client, { first, ...given }: Start): Prom
 
 /** A repository's index in its run. The end of a URL is enough, if only one repository matches. */
 export function indexOf({ repositories }: FleetRun, wanted: string): number {
-  const ending = `/${identityOf(wanted).replace(/\.git$/, "")}`;
+  const bare = (url: string): string => identityOf(url).replace(/\.git$/, "");
   const exact = repositories.filter((url) => identityOf(url) === identityOf(wanted));
   const [url, other] =
-    exact.length > 0
-      ? exact
-      : repositories.filter((each) =>
-          identityOf(each)
-            .replace(/\.git$/, "")
-            .endsWith(ending),
-        );
+    exact.length > 0 ? exact : repositories.filter((each) => bare(each).endsWith(`/${bare(wanted)}`));
   if (other) throw new Problem(`"${wanted}" may be ${url} or ${other}. Give the whole URL.`);
   if (!url) throw new Problem(`The run has an ${unknown("repository", wanted, repositories)}`);
   return repositories.indexOf(url);
 }
 
-export type Given = ({ type: "approve"; limits?: Override } | { type: "hint"; text: string } | { type: "stop" }) & {
-  index?: number;
-};
+// `index` selects one repository. Without it, a command is for the whole run.
+type Approve = { type: "approve"; index?: number; limits?: Override };
+type Hint = Extract<RunCommand, { type: "hint" }>;
+type Stop = Extract<RunCommand, { type: "stop" }>;
+export type FleetCommand = Approve | Hint | Stop;
 
 /** The result of a command: signals for the run and for some repositories, and the reply to the user. */
 interface Outcome {
@@ -101,7 +80,7 @@ interface Outcome {
 
 const repositories = (count: number): string => (count === 1 ? "1 repository" : `${count} repositories`);
 
-function approval({ rows, held }: Status, selected: Row[], { index, limits }: Given & { type: "approve" }): Outcome {
+function approval({ rows, held }: Status, selected: Row[], { index, limits }: Approve): Outcome {
   const total = (of: keyof Row["spent"]): number => rows.reduce((sum, { spent }) => sum + spent[of], 0);
   const spent = { actions: total("actions"), costUsd: total("costUsd") };
   if (limits && isSpent(spent, limits)) throw new Problem("The run has spent that much already. Give a higher limit.");
@@ -124,21 +103,12 @@ function approval({ rows, held }: Status, selected: Row[], { index, limits }: Gi
     outOfBudget && "The budget is spent. Approve with a higher --max-cost or --max-actions.",
   );
   if (!limits && !releases && answered.length === 0) throw new Problem(reply || "Nothing waits for an approval.");
-  return {
-    commands: [
-      ...(limits ? [{ type: "limits", limits } as const] : []),
-      ...(releases ? [{ type: "release" } as const] : []),
-    ],
-    answered,
-    reply,
-  };
+  const commands: RunCommand[] = limits ? [{ type: "limits", limits }] : [];
+  if (releases) commands.push({ type: "release" });
+  return { commands, answered, reply };
 }
 
-async function hint(
-  { hinted }: Status,
-  selected: Row[],
-  { index, text: typed }: Given & { type: "hint" },
-): Promise<Outcome> {
+async function hint({ hinted }: Status, selected: Row[], { index, text: typed }: Hint): Promise<Outcome> {
   if (!typed.trim() || typed.length > MAX_HINT_CHARACTERS)
     throw new Problem(`Say what the agent should know, in up to ${MAX_HINT_CHARACTERS} characters.`);
   if (hinted + typed.length > MAX_HINTED)
@@ -156,18 +126,15 @@ async function hint(
   return { commands: [{ type: "hint", index, text }], answered, reply };
 }
 
-function stop(selected: Row[], { index }: Given): Outcome {
+function stop(selected: Row[], command: Stop): Outcome {
   const open = selected.filter((row) => !hasEnded(row));
   if (open.length === 0) throw new Problem("Nothing is left to stop.");
-  return {
-    commands: [{ type: "stop", index }],
-    answered: open,
-    reply: `Stopping ${repositories(open.length)}. What is pushed stays.`,
-  };
+  const reply = `Stopping ${repositories(open.length)}. What is pushed stays.`;
+  return { commands: [command], answered: open, reply };
 }
 
 /** Sends a command to a run or a repository, and returns the reply. An answer applies only to the wait seen here. */
-export async function answerRun(client: Client, reader: Reader, given: Given): Promise<string> {
+export async function answerRun(client: Client, reader: Reader, given: FleetCommand): Promise<string> {
   const { name } = reader.run;
   const status = await reader.read();
   const selected = status.rows.filter((_, index) => (given.index ?? index) === index);
@@ -179,18 +146,11 @@ export async function answerRun(client: Client, reader: Reader, given: Given): P
         : stop(selected, given);
   // A workflow may have ended meanwhile, or may not have started yet.
   const signal = (id: string, signal: string, payload: object): Promise<void> =>
-    client.workflow
-      .getHandle(id)
-      .signal(signal, payload)
-      .catch((error: unknown) => {
-        if (!(error instanceof WorkflowNotFoundError)) throw error;
-      });
+    client.workflow.getHandle(id).signal(signal, payload).catch(ignoreNotFound);
   for (const command of commands) await signal(runId(name), "command", command);
-  await pLimit(16).map(answered, (row) =>
-    signal(repositoryId(name, status.rows.indexOf(row)), "answer", {
-      type: given.type,
-      waits: row.waits,
-    } satisfies Answer),
-  );
+  await pLimit(16).map(answered, (row) => {
+    const answer: Answer = { type: given.type, waits: row.waits };
+    return signal(repositoryId(name, status.rows.indexOf(row)), "answer", answer);
+  });
   return reply;
 }

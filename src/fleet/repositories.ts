@@ -42,11 +42,8 @@ export function readRepositories(file: string): string[] {
     const flaw = url && flawOf(url);
     if (flaw) throw new Problem(`${file}:${index + 1}: ${flaw}`);
     // git recognises a scheme only in lower case.
-    if (url && !found.has(identityOf(url)))
-      found.set(
-        identityOf(url),
-        url.replace(/^\w+(?=:\/\/)/, (scheme) => scheme.toLowerCase()),
-      );
+    const normal = url.replace(/^\w+(?=:\/\/)/, (scheme) => scheme.toLowerCase());
+    if (url && !found.has(identityOf(url))) found.set(identityOf(url), normal);
   }
   const urls = [...found.values()];
   if (urls.length === 0) throw new Problem(`${file} names no repository. Write one git URL on each line.`);

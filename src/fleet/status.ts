@@ -28,7 +28,10 @@ export interface Status extends RunMemo {
   rows: Row[];
 }
 
-const ignoreNotFound = (error: unknown): undefined => {
+/** The statuses of a workflow that nobody has terminated or cancelled in Temporal. */
+const HEALTHY = ["RUNNING", "COMPLETED", "CONTINUED_AS_NEW"];
+
+export const ignoreNotFound = (error: unknown): undefined => {
   if (!(error instanceof WorkflowNotFoundError)) throw error;
 };
 
@@ -52,11 +55,8 @@ export class Reader {
     if (!(await client.workflow.getHandle(execution.workflowId).describe().catch(ignoreNotFound)))
       throw new Problem(`There is no run named "${name}" in the namespace ${client.options.namespace}.`);
     const { namespace } = client.options;
-    const { history } = await client.workflowService.getWorkflowExecutionHistory({
-      namespace,
-      execution,
-      maximumPageSize: 1,
-    });
+    const request = { namespace, execution, maximumPageSize: 1 };
+    const { history } = await client.workflowService.getWorkflowExecutionHistory(request);
     const [input = {}] = history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads ?? [];
     return new Reader(client, defaultPayloadConverter.fromPayload(input));
   }
@@ -66,7 +66,7 @@ export class Reader {
     const { started, stopped, isStopped } = this.run;
     const now: RunMemo = { started, stopped, isStopped, held: "", hinted: 0, ...memo };
     // A run that was terminated in Temporal starts no more repositories.
-    now.isStopped ||= !["RUNNING", "COMPLETED", "CONTINUED_AS_NEW"].includes(status.name);
+    now.isStopped ||= !HEALTHY.includes(status.name);
     const rows = this.run.repositories.map(
       (_, index) => this.ended.get(index) ?? this.limit(() => this.rowOf(index, now)),
     );
@@ -81,29 +81,18 @@ export class Reader {
   }
 
   private async ofChild(index: number): Promise<(RepositoryStatus & { waits: number }) | undefined> {
-    const child = await this.client.workflow
-      .getHandle(repositoryId(this.run.name, index))
-      .describe()
-      .catch(ignoreNotFound);
+    const handle = this.client.workflow.getHandle(repositoryId(this.run.name, index));
+    const child = await handle.describe().catch(ignoreNotFound);
     if (!child) return undefined;
     const { standing = QUEUED, waits = 0 } = (child.memo ?? {}) as { standing?: RepositoryStatus; waits?: number };
-    if (!["RUNNING", "COMPLETED", "CONTINUED_AS_NEW"].includes(child.status.name))
-      return {
-        ...standing,
-        waits,
-        phase: "stopped",
-        message: `The repository's workflow was ${child.status.name.toLowerCase()} in Temporal.`,
-      };
+    const ended = `The repository's workflow was ${child.status.name.toLowerCase()} in Temporal.`;
+    if (!HEALTHY.includes(child.status.name)) return { ...standing, waits, phase: "stopped", message: ended };
     const [activity] = child.raw.pendingActivities ?? [];
     const [beat] = activity?.heartbeatDetails?.payloads ?? [];
     const live = beat ? defaultPayloadConverter.fromPayload<Checkpoint>(beat).standing : standing;
     // Between two attempts, the last heartbeat is all that is known.
-    const isBetween = activity && !activity.lastStartedTime;
-    return {
-      ...live,
-      waits,
-      ...(isBetween && { phase: "queued", message: activity.lastFailure?.message ?? live.message }),
-    };
+    if (!activity || activity.lastStartedTime) return { ...live, waits };
+    return { ...live, waits, phase: "queued", message: activity.lastFailure?.message ?? live.message };
   }
 }
 

@@ -1,3 +1,4 @@
+import { grouped } from "../base/grouped.ts";
 import { counted, dollars, lines, oneLine } from "../base/text.ts";
 import { placeOf, quoteOf } from "../verify/evidence.ts";
 import { needsUser } from "./protocol.ts";
@@ -9,10 +10,8 @@ function noteOf({ phase, code, message, flags, steps }: Row): string {
   if (phase === "held") return code === "trial" ? "until the trial is approved" : "until the budget is raised";
   if (phase === "awaiting_approval") return "its plan waits for you";
   const [flag] = flags;
-  return oneLine(
-    message ?? (flag ? placeOf(flag) + flag.message : steps.skipped > 0 ? `${steps.skipped} skipped` : ""),
-    140,
-  );
+  const skipped = steps.skipped > 0 ? `${steps.skipped} skipped` : "";
+  return oneLine(message ?? (flag ? placeOf(flag) + flag.message : skipped), 140);
 }
 
 /** A line for a repository that has changed. */
@@ -26,29 +25,23 @@ export const describeRow = (row: Row): string =>
     .filter(Boolean)
     .join(", ");
 
+const describeFlag = (flag: Row["flags"][number]): string =>
+  lines(`! Flag on step ${flag.step}: ${placeOf(flag)}[${flag.rule}] ${flag.message}`, quoteOf(flag));
+
 /** All that is known of one repository. */
 export const describeWhole = (row: Row): string =>
   lines(
     describeRow({ ...row, message: "" }),
     row.message,
-    row.flags.map((flag) =>
-      lines(`! Flag on step ${flag.step}: ${placeOf(flag)}[${flag.rule}] ${flag.message}`, quoteOf(flag)).replace(
-        /\n+/g,
-        "\n    ",
-      ),
-    ),
+    row.flags.map((flag) => describeFlag(flag).replace(/\n+/g, "\n    ")),
     row.caveats.map((caveat) => `! ${caveat}`),
     `Branch ${row.branch}. Spent ${row.spent.actions} actions, ${dollars(row.spent.costUsd)}.`,
   );
 
 function table(rows: string[][]): string[] {
   const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join("  ")
-      .trimEnd(),
-  );
+  const padded = (cell: string, column: number): string => cell.padEnd(widths[column] ?? 0);
+  return rows.map((row) => row.map(padded).join("  ").trimEnd());
 }
 
 function nextSteps(name: string, { rows, held }: Status): string[] {
@@ -76,9 +69,7 @@ export function describeStatus(name: string, status: Status): string {
     row.spent.costUsd > 0 ? dollars(row.spent.costUsd) : "",
     [row.pullRequest, noteOf(row)].filter(Boolean).join("  "),
   ];
-  const counts = [...new Set(rows.map(phaseOf))].map(
-    (phase) => `${rows.filter((row) => phaseOf(row) === phase).length} ${phase}`,
-  );
+  const counts = [...grouped(rows, phaseOf)].map(([phase, { length }]) => `${length} ${phase}`);
   const sorted = rows.toSorted((a, b) => Number(needsUser(a)) - Number(needsUser(b)));
   return lines(
     table([["REPOSITORY", "PHASE", "STEPS", "FLAGS", "COST", "LINK AND REASON"], ...sorted.map(cells)]),

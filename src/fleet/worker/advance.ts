@@ -39,12 +39,8 @@ async function prepare(lease: Lease, checkout: Repository, order: Order, briefin
 
 /** The work that the user approved went with the old clone. The approval still applies if no new finding came up. */
 function isAccepted({ answer }: Job, { offer }: Checkpoint): boolean {
-  return (
-    answer?.type === "approve" &&
-    answer.offer !== undefined &&
-    offer !== undefined &&
-    without(offer, answer.offer).length === 0
-  );
+  const accepted = answer?.type === "approve" && answer.offer;
+  return Boolean(accepted && offer && without(offer, accepted).length === 0);
 }
 
 async function runLoop(lease: Lease, visit: Visit, order: Order): Promise<Checkpoint> {

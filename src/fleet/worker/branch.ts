@@ -18,15 +18,8 @@ const UNKNOWN = {
 /** The commits on a branch that have this loop's trailers, by step number. */
 async function stepsOn({ root }: Repository, tip: string, loop: string): Promise<Map<number, string>> {
   const format = "--format=%H %(trailers:key=Loopcraft-Step,valueonly,separator=%x20)";
-  const log = await git(root, [
-    "log",
-    "--first-parent",
-    "--no-show-signature",
-    "--reverse",
-    format,
-    `--grep=^Loopcraft-Loop: ${loop}$`,
-    tip,
-  ]);
+  const commits = ["--first-parent", "--reverse", `--grep=^Loopcraft-Loop: ${loop}$`, tip];
+  const log = await git(root, ["log", "--no-show-signature", format, ...commits]);
   return new Map([...log.matchAll(/^(\w+) (\d+)$/gm)].map(([, commit = "", step]) => [Number(step), commit]));
 }
 

@@ -51,12 +51,11 @@ export class Lease {
   /** Stores `kept` in Temporal now, and renews the lease. Throws if another worker has taken the repository. */
   async confirm(): Promise<void> {
     this.activity.heartbeat(this.kept);
-    await this.request((client) => client.activity.heartbeat(this.activity.info.taskToken, this.kept)).catch(
-      (error: unknown) => {
-        // After a stop, this worker keeps the lease until it has cleaned up.
-        if (!(error instanceof ActivityCancelledError)) throw error;
-      },
-    );
+    const stored = this.request((client) => client.activity.heartbeat(this.activity.info.taskToken, this.kept));
+    await stored.catch((error: unknown) => {
+      // After a stop, this worker keeps the lease until it has cleaned up.
+      if (!(error instanceof ActivityCancelledError)) throw error;
+    });
   }
 
   order(): Promise<Order> {

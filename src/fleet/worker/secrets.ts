@@ -24,14 +24,8 @@ function valuesIn(json = ""): string[] {
 /** The keys and passwords that this machine has: in its environment, OpenCode's files and git's store. */
 export function secretsOfWorker(): string[] {
   const { env } = process;
-  const config = openCodeConfig();
-  const data = openCodeData();
-  const files = [
-    join(data, "auth.json"),
-    join(config, "opencode.json"),
-    join(config, "opencode.jsonc"),
-    env.OPENCODE_CONFIG,
-  ];
+  const configs = ["opencode.json", "opencode.jsonc"].map((name) => join(openCodeConfig(), name));
+  const files = [join(openCodeData(), "auth.json"), ...configs, env.OPENCODE_CONFIG];
   const logins = [...Object.values(env), readText(join(homedir(), ".git-credentials"))].join("\n");
   return [
     ...Object.entries(env).flatMap(([name, value = ""]) =>

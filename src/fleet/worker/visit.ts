@@ -122,7 +122,10 @@ export class Visit {
     this.workspace ??= new Workspace((await findRepository(this.ticket.dir)) as Repository, snapshot.context.id);
     await this.keep(snapshot, this.workspace);
     const commit = lastCommit(snapshot.context.plan.steps);
-    if (commit && commit !== this.lastStep) await this.push(commit, snapshot, this.workspace);
+    if (commit && commit !== this.lastStep) {
+      await this.push(commit);
+      await this.keep(snapshot, this.workspace);
+    }
     this.snapshot = snapshot;
   }
 
@@ -134,12 +137,7 @@ export class Visit {
   }
 
   /** Stores the checkpoint first, so that every pushed step has a record. That also proves that the lease is valid. */
-  private async push(
-    commit: string,
-    snapshot: Snapshot,
-    workspace: Workspace,
-    [wait, ...later] = timingOf(this.lease.job).pushMs,
-  ): Promise<void> {
+  private async push(commit: string, [wait, ...later] = timingOf(this.lease.job).pushMs): Promise<void> {
     const { branch } = this.ticket;
     await this.lease.confirm();
     try {
@@ -152,9 +150,8 @@ export class Visit {
       // Another worker would pay for the step again, and be refused again.
       if (wait === undefined) throw new Problem((error as Error).message);
       await sleep(wait);
-      return this.push(commit, snapshot, workspace, later);
+      return this.push(commit, later);
     }
     this.pushed = this.lastStep = commit;
-    await this.keep(snapshot, workspace);
   }
 }

@@ -42,11 +42,8 @@ export const definitionsOf = (entries: Iterable<CatalogEntry>): Definition[] =>
 const autoNames = ({ name, auto_activate }: Definition): string[] =>
   auto_activate === true ? [name] : auto_activate || [];
 
-function winners(
-  files: CatalogEntry[],
-  disabled: string[],
-  role: Role,
-): Pick<Library, "entries" | "auto" | "produced"> {
+/** Chooses the file for each name, and collects what the chosen files activate and produce. */
+function choose(files: CatalogEntry[], disabled: string[], role: Role): Pick<Library, "entries" | "auto" | "produced"> {
   const entries = new Map<string, CatalogEntry>();
   for (const entry of files)
     if (!entries.has(entry.file.name) && !disabled.includes(entry.file.name)) entries.set(entry.file.name, entry);
@@ -87,19 +84,12 @@ export class Catalog {
     const role = readRole(this.dir, folder);
     const disabled = [...config.disable_functions.map((name) => name.toLowerCase()), ...role.disable_functions];
     const folders = functionFolders(this.dir, folder);
-    const stamp = JSON.stringify([
-      agent,
-      role,
-      disabled,
-      folders.map(([, path]) => stampOf(orNothing(() => statSync(path, { throwIfNoEntry: false })))),
-    ]);
-    if (
-      recent?.library.stamp === stamp &&
-      recent.names.every((name) => this.isCurrent(recent.library.entries.get(name)))
-    )
-      return recent.library;
+    const stats = folders.map(([, path]) => orNothing(() => statSync(path, { throwIfNoEntry: false })));
+    const stamp = JSON.stringify([agent, role, disabled, stats.map(stampOf)]);
+    const { library, names = [] } = recent ?? {};
+    if (library?.stamp === stamp && names.every((name) => this.isCurrent(library.entries.get(name)))) return library;
     const files = folders.flatMap(([origin, path]) => this.list(origin, path));
-    return { agent, role, roleFolder: folder, files, disabled, stamp, ...winners(files, disabled, role) };
+    return { agent, role, roleFolder: folder, files, disabled, stamp, ...choose(files, disabled, role) };
   }
 
   private isCurrent(entry?: CatalogEntry): boolean {

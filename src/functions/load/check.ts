@@ -9,8 +9,7 @@ import { type Role, readRoleFile } from "./role.ts";
 import { NOT_IN_LOOPS, warningsOf } from "./warnings.ts";
 
 export interface Remark {
-  level: "error" | "warning" | "note";
-  /** Begins with `file:line`. */
+  level: "error" | "warning" | "note" | "ok";
   message: string;
 }
 
@@ -59,13 +58,9 @@ const byName = (entries: CatalogEntry[]): Map<string, Definition> =>
 
 function checkLibrary(library: Library): Remark[] {
   const definitions = byName(library.files);
-  return [
-    ...checkRole(
-      library.role,
-      library.files.map(({ file }) => file.name),
-    ),
-    ...library.files.flatMap((entry) => checkEntry(entry, library, definitions)),
-  ];
+  const known = library.files.map(({ file }) => file.name);
+  const ofFiles = library.files.flatMap((entry) => checkEntry(entry, library, definitions));
+  return [...checkRole(library.role, known), ...ofFiles];
 }
 
 /** A file may refer to the functions in its folder, in the other given files, and in the project. */
@@ -89,14 +84,10 @@ function checkFiles(dir: string, paths: string[], catalog: Catalog, base: Librar
 export async function checkFunctions(dir: string, files: string[] = []): Promise<Remark[]> {
   const catalog = new Catalog(dir);
   const config = configOf(dir);
+  const paths = files.map((file) => resolve(dir, file));
   const remarks =
-    files.length > 0
-      ? checkFiles(
-          dir,
-          files.map((file) => resolve(dir, file)),
-          catalog,
-          catalog.scan("", config),
-        )
+    paths.length > 0
+      ? checkFiles(dir, paths, catalog, catalog.scan("", config))
       : ["", ...agentsOf(dir, config)].flatMap((agent) => checkLibrary(catalog.scan(agent, config)));
   return [...new Map(remarks.map((each) => [each.message, each])).values()];
 }

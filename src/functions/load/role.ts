@@ -35,11 +35,8 @@ export function readRoleFile(path: string, label: string): Role {
 
 export function readRole(dir: string, folder: string | undefined): Role {
   if (!folder) return NO_ROLE;
-  if (!existsSync(folder))
-    return {
-      ...NO_ROLE,
-      error: `${folder}:1: this folder does not exist. Create it, or correct "roles" in the config.`,
-    };
+  const error = `${folder}:1: this folder does not exist. Create it, or correct "roles" in the config.`;
+  if (!existsSync(folder)) return { ...NO_ROLE, error };
   const path = ["role.yaml", "role.yml"].map((name) => join(folder, name)).find(existsSync);
   return path ? readRoleFile(path, labelOf(dir, path)) : NO_ROLE;
 }

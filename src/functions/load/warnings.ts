@@ -1,3 +1,4 @@
+import { without } from "../../base/lists.ts";
 import { nearest, unknown } from "../../base/problem.ts";
 import type { Path } from "../../base/schema.ts";
 import { type Condition, holds, leaves } from "../../chart/condition.ts";
@@ -24,24 +25,19 @@ function unknownNames({ requires, transitions, auto_activate, at }: Definition, 
       (["activate", "deactivate"] as const).map((key): [Path, string[]] => [["transitions", index, key], each[key]]),
     ),
   ];
+  const all = [...known.keys()];
   return uses.flatMap(([path, names]) =>
-    names
-      .filter((name) => !known.has(name))
-      .map((name) => `${at(path)}: ${unknown("function", name, [...known.keys()])}`),
+    without(names, all).map((name) => `${at(path)}: ${unknown("function", name, all)}`),
   );
 }
 
 function unsettableEvidence({ requires_evidence, observe, at }: Definition): string[] {
   const settable = [...observe.flatMap((each) => each.set_evidence), ...Object.keys(EARNED), ...TOOLS];
-  return requires_evidence
-    .filter((tag) => !settable.includes(tag))
-    .map((tag) => {
-      const near = nearest(tag, settable);
-      const advice = near
-        ? `Did you mean "${near}"?`
-        : "Add an observer with set_evidence, unless a tool has that name.";
-      return `${at(["requires_evidence"])}: nothing sets the evidence "${tag}". ${advice}`;
-    });
+  return without(requires_evidence, settable).map((tag) => {
+    const near = nearest(tag, settable);
+    const advice = near ? `Did you mean "${near}"?` : "Add an observer with set_evidence, unless a tool has that name.";
+    return `${at(["requires_evidence"])}: nothing sets the evidence "${tag}". ${advice}`;
+  });
 }
 
 const misspeltEvents = ({ observe, at }: Definition): string[] =>

@@ -8,7 +8,7 @@ import type { AgentModel, Ending } from "../../session/host.ts";
 import { budgetSpent, limitsOf, type SessionEnvironment } from "../environment.ts";
 import type { Definition } from "../load/definition.ts";
 import { ENDING_TEXTS } from "../run/messages.ts";
-import type { Caption } from "../run/stored.ts";
+import type { Caption, Memory } from "../run/stored.ts";
 
 export const ROUNDS: Chart = readChart("rounds");
 
@@ -41,6 +41,8 @@ type Event = {
 };
 
 const total = ({ iterations }: Context): number => Math.min(Number(iterations), MAX_ROUNDS);
+
+const titleOf = (context: Context): string => `Round ${context.round} of ${total(context)}`;
 
 export const roundOf = (context: Context): Caption["round"] =>
   context.round > 0 ? { number: context.round, of: total(context) } : undefined;
@@ -76,11 +78,7 @@ function askAgent(environment: SessionEnvironment, context: Context, signal: Abo
   const previous = (mode === "inherit" && last?.answer.slice(-MAX_INHERITED_CHARACTERS)) || false;
   const text = environment.prompts("function-round", { task, round, rounds: total(context), previous });
   const timeoutMs = environment.config().turnTimeoutMinutes * 60_000;
-  return environment.sessions.ask(
-    child,
-    { label: `Round ${round} of ${total(context)}`, text, agentModel, timeoutMs },
-    signal,
-  );
+  return environment.sessions.ask(child, { label: titleOf(context), text, agentModel, timeoutMs }, signal);
 }
 
 const implementations = (environment: SessionEnvironment): Implementations<Context, Event> => ({
@@ -106,30 +104,16 @@ const implementations = (environment: SessionEnvironment): Implementations<Conte
     find_loop: async () => ({ loopRuns: await environment.loopInTheWay(environment.session) }),
     open_child: async (context) => ({
       limits: limitsOf(environment),
-      child: await environment.sessions.host.createChild(
-        environment.session,
-        `Round ${context.round} of ${total(context)}`,
-        "all",
-      ),
+      child: await environment.sessions.host.createChild(environment.session, titleOf(context), "all"),
     }),
     ask_agent: (context, signal) => askAgent(environment, context, signal),
   },
 });
 
 /** An unstarted actor of `machines/rounds.md`. */
-export function createRounds(
-  environment: SessionEnvironment,
-  task: string,
-  params: Record<string, string>,
-): AnyActorRef {
+export function createRounds(environment: SessionEnvironment, task: string, params: Memory["params"]): AnyActorRef {
   const { iterations = "", mode = "inherit" } = params;
-  const input: Context = {
-    task,
-    iterations,
-    mode: mode.toLowerCase(),
-    agentModel: environment.agentModel(),
-    round: 0,
-    changes: [],
-  };
+  const agentModel = environment.agentModel();
+  const input: Context = { task, iterations, mode: mode.toLowerCase(), agentModel, round: 0, changes: [] };
   return createActor(compile(ROUNDS, implementations(environment)), { input });
 }

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../base/files.ts";
-import { Problem, unknown } from "../../base/problem.ts";
+import { orNothing, Problem, unknown } from "../../base/problem.ts";
 import type { Reference } from "../../chart/condition.ts";
 import type { Definition } from "../load/definition.ts";
 import { ARTIFACT_NAME, ARTIFACT_RULE } from "../load/schema.ts";
@@ -51,15 +51,10 @@ function stateEquals({ memory: { state, params } }: Scope, arg: string): boolean
 }
 
 /** The name is compared with the folder's files, and never used as a path, so it cannot leave the folder. */
-function hasOpenPlan(folder: string, name: string): boolean {
-  try {
-    return readdirSync(folder)
-      .filter((file) => (name ? [`${name}.md`, name].includes(file.toLowerCase()) : /\.md$/i.test(file)))
-      .some((file) => openBoxes(readText(join(folder, file)) ?? "").includes(true));
-  } catch {
-    return false;
-  }
-}
+const hasOpenPlan = (folder: string, name: string): boolean =>
+  readdirSync(folder)
+    .filter((file) => (name ? [`${name}.md`, name].includes(file.toLowerCase()) : /\.md$/i.test(file)))
+    .some((file) => openBoxes(readText(join(folder, file)) ?? "").includes(true));
 
 const filled = ({ memory }: Scope, arg: string): string => fill(arg, memory.params).toLowerCase();
 
@@ -79,7 +74,9 @@ export const CONDITIONS: Record<string, (scope: Scope, arg: string) => boolean> 
   command_succeeds: ({ memory }, command) => memory.commands[command]?.succeeded === true,
   command_fails: ({ memory }, command) => memory.commands[command]?.succeeded === false,
   plan_incomplete: (scope, arg) =>
-    PLAN_FOLDERS.some((folder) => hasOpenPlan(join(scope.sessionStore.dir, folder), planName(scope, arg))),
+    PLAN_FOLDERS.some((folder) =>
+      orNothing(() => hasOpenPlan(join(scope.sessionStore.dir, folder), planName(scope, arg))),
+    ),
 };
 
 /** The conditions that only the user can make true. */

@@ -40,25 +40,15 @@ function conclude(roster: Roster): void {
 async function ask(environment: SessionEnvironment, label: string, text: string, signal: AbortSignal): Promise<void> {
   const { sessions, session } = environment;
   const timeoutMs = environment.config().turnTimeoutMinutes * 60_000;
-  const prompt: Prompt = {
-    label,
-    text,
-    agentModel: environment.agentModel(),
-    timeoutMs,
-    limits: limitsOf(environment),
-  };
+  const agentModel = environment.agentModel();
+  const prompt: Prompt = { label, text, agentModel, timeoutMs, limits: limitsOf(environment) };
   const withdrawal = new AbortController();
   signal.addEventListener("abort", () => sessions.context(session).prompt !== prompt && withdrawal.abort());
   if (!signal.aborted) await sessions.ask(session, prompt, withdrawal.signal);
 }
 
-function tell(
-  environment: SessionEnvironment,
-  roster: Roster,
-  why: string,
-  context: Context,
-  { ending, error }: Event,
-): void {
+function tell(environment: SessionEnvironment, roster: Roster, why: string, context: Context, event: Event): void {
+  const { ending, error } = event;
   const name = dueIn(roster)?.name;
   const stop = (reason: string): string => `${name} is not finished: ${reason}. ${GO_ON}`;
   if (why === "error") environment.tell(`The functions cannot continue: ${messageOf(error)}`);
@@ -69,10 +59,7 @@ function tell(
     (ending.kind === "aborted" ? environment.toast : environment.tell)(stop(ENDING_TEXTS[ending.kind]));
 }
 
-const cooldowns =
-  (count: number) =>
-  ({ limits }: Context): number =>
-    count * (limits?.cooldownSeconds ?? 0) * 1000;
+const cooldownMs = ({ limits }: Context): number => (limits?.cooldownSeconds ?? 0) * 1000;
 
 const implementations = (environment: SessionEnvironment, roster: Roster): Implementations<Context, Event> => ({
   guards: {
@@ -87,7 +74,7 @@ const implementations = (environment: SessionEnvironment, roster: Roster): Imple
   updates: { reset_count: () => ({ prompts: 0 }), count_prompt: ({ prompts }) => ({ prompts: prompts + 1 }) },
   keep: ({ limits }, { output }) => ({ limits: output ?? limits }),
   takes: { tell: ["error", "ending", "budget", "session_max"] },
-  delays: { cooldown: cooldowns(1), triple_cooldown: cooldowns(3) },
+  delays: { cooldown: cooldownMs, triple_cooldown: (context) => 3 * cooldownMs(context) },
   actions: {
     conclude: () => conclude(roster),
     tell: (context, event, why) => tell(environment, roster, why, context, event),

@@ -1,5 +1,5 @@
 import { Problem } from "../../base/problem.ts";
-import type { FunctionContext } from "../handler-api.ts";
+import type { FunctionContext, FunctionHandlers, ToolEvent } from "../handler-api.ts";
 import { ARTIFACT_NAME, ARTIFACT_RULE } from "../load/schema.ts";
 import { artifactOf } from "./conditions.ts";
 import { captureFromText, observe } from "./observers.ts";
@@ -35,7 +35,12 @@ function artifactsOf(run: FunctionRun, roster: Roster): FunctionContext["artifac
   };
 }
 
-export const contextOf = (run: FunctionRun, roster: Roster): FunctionContext => ({
+type Hook = keyof FunctionHandlers;
+
+export const callHandler = async (roster: Roster, run: FunctionRun, hook: Hook, event?: ToolEvent): Promise<unknown> =>
+  run.handlers?.call(hook, contextOf(run, roster), event);
+
+const contextOf = (run: FunctionRun, roster: Roster): FunctionContext => ({
   inject: (text) => run.note("injects", String(text)),
   emit(event): void {
     for (const each of roster.running()) observe(each, { on: lower(event) });

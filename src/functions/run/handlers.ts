@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, Problem } from "../../base/problem.ts";
 import type { FunctionContext, FunctionHandlers, ToolEvent } from "../handler-api.ts";
 import type { Definition } from "../load/definition.ts";
@@ -14,17 +15,11 @@ export const handlerPath = ({ path, handlers = "" }: Definition, roleFolder?: st
 
 class TimedOut extends Problem {}
 
-async function withTimeout<Result>(work: () => Result): Promise<Awaited<Result>> {
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_, reject) => {
-    const timedOut = new TimedOut(`it did not finish in ${TIMEOUT_SECONDS} s, and is off until the next activation`);
-    timer = setTimeout(reject, TIMEOUT_SECONDS * 1000, timedOut);
+function withTimeout<Result>(work: Result): Promise<Awaited<Result>> {
+  const late = sleep(TIMEOUT_SECONDS * 1000, undefined, { ref: false }).then(() => {
+    throw new TimedOut(`it did not finish in ${TIMEOUT_SECONDS} s, and is off until the next activation`);
   });
-  try {
-    return await Promise.race([work(), late]);
-  } finally {
-    clearTimeout(timer);
-  }
+  return Promise.race([work, late]);
 }
 
 async function load(path: string | undefined): Promise<FunctionHandlers> {
@@ -46,7 +41,7 @@ export class Handlers {
     roleFolder: string | undefined,
     private readonly tell: (text: string) => void,
   ) {
-    this.module = withTimeout(() => load(handlerPath(definition, roleFolder))).catch((error) =>
+    this.module = withTimeout(load(handlerPath(definition, roleFolder))).catch((error) =>
       this.report("loading", error),
     );
   }
@@ -61,7 +56,7 @@ export class Handlers {
   async call(name: keyof FunctionHandlers, ctx: FunctionContext, event?: ToolEvent): Promise<unknown> {
     const module = await this.module;
     try {
-      return module?.[name] && (await withTimeout(() => module[name]?.(ctx, event as ToolEvent)));
+      return module?.[name] && (await withTimeout(module[name](ctx, event as ToolEvent)));
     } catch (error) {
       if (error instanceof TimedOut && module) module[name] = undefined;
       return this.report(name, error);

@@ -10,13 +10,8 @@ export const DEFAULT_CONTINUE_MAX = 5;
 
 const TEMPLATE = readChart("lifecycle");
 
-export type LifecycleEvent =
-  | { type: "activate"; memory: Memory }
-  | { type: "learn"; change: Partial<Memory> }
-  | { type: "deactivate" | "finish" | "evaluate" | "idle" | "user_message" | "prompted" };
-
 /** The fields of all events. The chart uses each guard and action only on events that have the fields it reads. */
-export type Event = { type: string; memory: Memory; change: Partial<Memory> };
+type Event = { type: string; memory: Memory; change: Partial<Memory> };
 
 const NOTICES = ["complete", "same_failure", "no_evidence", "continue_max"] as const;
 export type Notice = (typeof NOTICES)[number];
@@ -97,7 +92,7 @@ export interface Outlets {
   announce(notice: Notice, definition: Definition, memory: Memory): void;
 }
 
-type Guards = Implementations<Memory, Event>["guards"];
+export type Guards = Implementations<Memory, Event>["guards"];
 
 function guardsOf(definition: Definition, sessionStore: SessionStore): Guards {
   const { continue_until, continue_max = DEFAULT_CONTINUE_MAX, requires_evidence } = definition;

@@ -16,10 +16,8 @@ export interface ObservedEvent {
   inChild?: boolean;
 }
 
-function passes(
-  { on, tool, when_output, when_args }: Observer,
-  { args = {}, output = "", ...event }: ObservedEvent,
-): boolean {
+function passes({ on, tool, when_output, when_args }: Observer, event: ObservedEvent): boolean {
+  const { args = {}, output = "" } = event;
   const same = ([key, value]: [string, unknown]): boolean => isDeepStrictEqual(args[key], value);
   const inOutput = (text: string): boolean => output.includes(text);
   return (
@@ -34,12 +32,8 @@ const keep = ({ sessionStore, name, memory }: FunctionRun, artifact: string, tex
   text === undefined ? undefined : sessionStore.write(artifact, text, name, memory.since);
 
 /** A fence with no tag counts only if the observer asks for that tool's text, because any README has such a fence. */
-function blockOf(
-  name: string,
-  observer: Observer,
-  { tool, args, output = "" }: ObservedEvent,
-  said: string,
-): string | undefined {
+function blockOf(name: string, observer: Observer, event: ObservedEvent, said: string): string | undefined {
+  const { tool, args, output = "" } = event;
   const written = tool === "write" && typeof args?.content === "string" ? args.content : "";
   const shown = tool === "read" ? output.replace(/^ *\d+[:|] ?/gm, "") : output;
   return (

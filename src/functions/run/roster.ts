@@ -21,7 +21,6 @@ type Request = Pick<Handover, "activate" | "deactivate">;
 /** The functions of one session. It delivers events to their actors, and carries out their hand-overs. */
 export class Roster {
   readonly sessionStore: SessionStore;
-  readonly handlers = new Map<FunctionRun, Handlers>();
   library: Library;
   private readonly runs = new Map<string, FunctionRun>();
   /** Stored runs whose file is broken or gone. They are saved as they were found. */
@@ -90,10 +89,8 @@ export class Roster {
     const { file, origin } = entries.get(name) ?? {};
     if (!file || "error" in file)
       return void tell(`${name} is not activated: ${file?.error ?? whyUnavailable(this.library, name)}`);
-    const { params, given, remarks } = bind(
-      file.params,
-      Array.isArray(args) ? args : inheritedArguments(file.params, args),
-    );
+    const all = Array.isArray(args) ? args : inheritedArguments(file.params, args);
+    const { params, given, remarks } = bind(file.params, all);
     for (const remark of remarks) this.environment.tell(`${name}: ${remark}`);
     const byRole = role.auto_activate.includes(name);
     const lockedByRole = Array.isArray(role.locked) ? role.locked.includes(name) : role.locked && auto.includes(name);
@@ -170,9 +167,7 @@ export class Roster {
   }
 
   private add(run: FunctionRun): FunctionRun {
-    const old = this.runs.get(run.name);
-    old?.actor.stop();
-    if (old) this.handlers.delete(old);
+    this.runs.get(run.name)?.actor.stop();
     this.dormant.delete(run.name);
     this.runs.set(run.name, run);
     return run;
@@ -187,7 +182,7 @@ export class Roster {
 
   private loadHandlers(run: FunctionRun): void {
     if (run.definition.handlers && run.is("running"))
-      this.handlers.set(run, new Handlers(run.definition, this.library.roleFolder, this.environment.tell));
+      run.handlers = new Handlers(run.definition, this.library.roleFolder, this.environment.tell);
   }
 
   private revive(stored: StoredRun): void {

@@ -1,22 +1,21 @@
 import { type AnyActorRef, type AnyMachineSnapshot, createActor } from "xstate";
 import type { Chart } from "../../chart/chart.ts";
-import { compile, type Implementations, testWith } from "../../chart/compile.ts";
+import { compile, testWith } from "../../chart/compile.ts";
 import { type Condition, holds, leaves, show } from "../../chart/condition.ts";
 import { explain } from "../../chart/explain.ts";
 import { restore } from "../../chart/restore.ts";
 import type { Definition } from "../load/definition.ts";
 import type { Scope } from "./conditions.ts";
-import {
-  chartOf,
-  conditionsOf,
-  type Event,
-  type LifecycleEvent,
-  lifecycleImplementations,
-  type Outlets,
-} from "./lifecycle.ts";
+import type { Handlers } from "./handlers.ts";
+import { chartOf, conditionsOf, type Guards, lifecycleImplementations, type Outlets } from "./lifecycle.ts";
 import { fill } from "./params.ts";
 import type { SessionStore } from "./session-store.ts";
 import { Memory, PHASES, type Phase, Rules, type StoredRun } from "./stored.ts";
+
+type LifecycleEvent =
+  | { type: "activate"; memory: Memory }
+  | { type: "learn"; change: Partial<Memory> }
+  | { type: "deactivate" | "finish" | "evaluate" | "idle" | "user_message" | "prompted" };
 
 /** One function in one session: its actor, and what can be read from its snapshot. */
 export class FunctionRun implements Scope {
@@ -24,8 +23,10 @@ export class FunctionRun implements Scope {
   readonly chart: Chart;
   readonly actor: AnyActorRef;
   readonly sessionStore: SessionStore;
+  /** The function's `handlers:` module, loaded at each activation. */
+  handlers?: Handlers;
   private readonly rules: Rules;
-  private readonly guards: Implementations<Memory, Event>["guards"];
+  private readonly guards: Guards;
 
   /** Throws if the chart has no state that the snapshot names. */
   constructor(
@@ -62,7 +63,7 @@ export class FunctionRun implements Scope {
   /** The leaves that keep a gated function from being active, or an active one from being complete. */
   get unmet(): string[] {
     const next = this.is("gated") ? "active" : "complete";
-    const exits = explain(this.chart, this.snapshot.value, testWith(this.guards, this.memory, {} as Event));
+    const exits = explain(this.chart, this.snapshot.value, (leaf) => this.holds(leaf));
     const missing = exits.find(({ event, target }) => target === next && event !== "finish")?.unmet ?? [];
     // `handler_done` is internal, and a handler may not decide completion at all, so the user is not shown it.
     return [...new Set(missing)]
@@ -92,11 +93,9 @@ export class FunctionRun implements Scope {
 
   /** Whether a condition is true. The conditions named in `assumed` count as true. */
   holds(condition: Condition, assumed: string[] = []): boolean {
-    const test = testWith(this.guards, this.memory, {} as Event);
-    return holds(
-      condition,
-      (leaf) => assumed.includes(leaf.name) || (leaf.name === "gate" ? this.memory.opened : test(leaf)),
-    );
+    const guards = { ...this.guards, gate: ({ opened }: Memory): boolean => opened };
+    const test = testWith(guards, this.memory, {} as never);
+    return holds(condition, (leaf) => assumed.includes(leaf.name) || test(leaf));
   }
 
   toStored(): StoredRun {
@@ -104,15 +103,7 @@ export class FunctionRun implements Scope {
     const schemaVersion = this.definition.state_schema_version;
     const all = conditionsOf(rules).flatMap(({ condition }) => leaves(condition));
     const holding = all.filter((leaf) => this.holds(leaf)).map(show);
-    return {
-      name,
-      agent,
-      phase,
-      unmet,
-      schemaVersion,
-      rules,
-      holding,
-      snapshot: { value: this.snapshot.value, context },
-    };
+    const snapshot = { value: this.snapshot.value, context };
+    return { name, agent, phase, unmet, schemaVersion, rules, holding, snapshot };
   }
 }

@@ -1,10 +1,9 @@
 import { join, relative } from "node:path";
 import { FILES, inStore, readText } from "../../base/files.ts";
-import { messageOf, Problem } from "../../base/problem.ts";
+import { messageOf } from "../../base/problem.ts";
 import { writeTextQuickly } from "../../base/write.ts";
 import type { yesOrNo } from "../../session/yes-or-no.ts";
 import { sessionFolder } from "../load/paths.ts";
-import { ARTIFACT_NAME, ARTIFACT_RULE } from "../load/schema.ts";
 import { type Caption, MAX_STORED_BYTES, readStored, Stored, type StoredRun, statePath, VERSION } from "./stored.ts";
 
 interface Artifact {
@@ -66,7 +65,6 @@ export class SessionStore {
   }
 
   write(name: string, text: string, writer: string, since: number): void {
-    if (!ARTIFACT_NAME.test(name)) throw new Problem(`"${name}" is refused: ${ARTIFACT_RULE}.`);
     const old = this.artifacts.get(name);
     const by = old?.text === text ? old.by : new Map<string, number>();
     if ((by.get(writer) ?? -1) >= since) return;

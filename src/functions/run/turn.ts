@@ -1,18 +1,10 @@
 import { filesOfPatch } from "../../base/patch.ts";
 import { orNothing } from "../../base/problem.ts";
-import type { FunctionHandlers, ToolEvent } from "../handler-api.ts";
+import type { ToolEvent } from "../handler-api.ts";
 import { CHANGING_TOOLS, invalidateResults } from "./evidence.ts";
-import { contextOf } from "./handler-context.ts";
-import { capturedNames, captureFromText, type ObservedEvent, observe, recordTool } from "./observers.ts";
+import { callHandler } from "./handler-context.ts";
+import { capturedNames, captureFromText, observe, recordTool } from "./observers.ts";
 import type { Roster } from "./roster.ts";
-import type { FunctionRun } from "./run.ts";
-
-const callHandler = (
-  roster: Roster,
-  run: FunctionRun,
-  name: keyof FunctionHandlers,
-  event?: ToolEvent,
-): Promise<unknown> | undefined => roster.handlers.get(run)?.call(name, contextOf(run, roster), event);
 
 /** The payload is declared as text, and is often JSON. */
 function withPayload(call: ToolEvent): ToolEvent {
@@ -25,15 +17,8 @@ export async function hearTool(roster: Roster, made: ToolEvent, inChild: boolean
   const call = withPayload(made);
   // OpenAI's models have this one tool in place of `write` and `edit`.
   const patched = call.tool === "apply_patch" ? filesOfPatch(call.args.patchText) : [];
-  const events = [call, ...patched].map(
-    ({ tool, args }): ObservedEvent => ({
-      on: "tool_after",
-      tool: tool.toLowerCase(),
-      args,
-      output: call.output,
-      inChild,
-    }),
-  );
+  const common = { on: "tool_after", output: call.output, inChild };
+  const events = [call, ...patched].map(({ tool, args }) => ({ ...common, tool: tool.toLowerCase(), args }));
   const runs = roster.running();
   for (const run of runs) {
     if (CHANGING_TOOLS.includes(call.tool)) invalidateResults(run);

@@ -106,12 +106,7 @@ export function readJsonPlan(file: string, source: string): ParsedPlan {
   const { path, tasks, todo } = chosen;
   requireFew(file, todo.length);
   const ranked = todo
-    .map(({ task, index }) => ({
-      task,
-      index,
-      id: task.id ?? undefined,
-      after: task.dependencies ?? task.dependsOn ?? [],
-    }))
+    .map(({ task, index }) => ({ task, index, id: task.id, after: task.dependencies ?? task.dependsOn ?? [] }))
     .sort((a, b) => rankOf(a.task) - rankOf(b.task));
   const ordered = inOrder(ranked, ({ index }) => {
     throw new Problem(`${at([...path, index])}: ${CYCLE}`);

@@ -77,10 +77,6 @@ const filesOf = (value: string): string[] =>
     .split(/[,，](?![^{]*\})/)
     .map((file) => file.trim().replace(/^[`"'“‘](.*)[`"'”’]$/, "$1"));
 
-function readFiles(value: string): string[] {
-  return decode(value)?.split("\n") ?? filesOf(value);
-}
-
 /** A misspelt key would silently drop a check. */
 function refuseMisspelt(line: Line, { fail, isChecklist }: ReadOptions): void {
   const { typed, key = "", value = "" } = pairOf(line) ?? {};
@@ -106,7 +102,11 @@ export function readBody(body: Line[], options: ReadOptions): Omit<PlannedStep, 
       if (!step.check) options.fail(line, "this check has no command. Write it after the colon, or delete the line.");
       at += below.length;
     } else if (key === "changes_tests") {
-      step.changes_tests = [...(step.changes_tests ?? []), ...readFiles(value), ...valuesOf(below).flatMap(filesOf)];
+      step.changes_tests = [
+        ...(step.changes_tests ?? []),
+        ...(decode(value)?.split("\n") ?? filesOf(value)),
+        ...valuesOf(below).flatMap(filesOf),
+      ];
       at += below.length;
     } else if (key === "verifies") step.verifies = Boolean(YES_OR_NO.exec(value)?.[1]);
     else if (key === "details") details.push(value);

@@ -1,5 +1,5 @@
 export interface Ordered {
-  id?: string;
+  id?: string | null;
   /** The ids of the tasks that must come first. An unknown id is ignored. */
   after: string[];
 }

@@ -31,10 +31,9 @@ export function tasksOfLists(lists: List[]): Task[] {
   });
 }
 
-const haveIds = (lists: List[]): boolean => {
-  const tasks = tasksOfLists(lists);
-  return tasks.filter(({ id, kind }) => id && kind !== "step").length * 2 > tasks.length;
-};
+const most = <T>(all: T[], fits: (each: T) => boolean): boolean => all.filter(fits).length * 2 > all.length;
+
+const haveIds = (lists: List[]): boolean => most(tasksOfLists(lists), ({ id, kind }) => Boolean(id) && kind !== "step");
 
 const STATUS = /^[-*\s>]*status[*:\s]+[^\p{L}]{0,6}(done|completed?|finished)\b/iu;
 
@@ -50,20 +49,13 @@ function tasksOfHeadings(headings: Section[]): Task[] {
       roleOf(section.parent) === "done" ||
       body.slice(0, 8).some(({ text }) => STATUS.test(text));
     const kept = body.filter(({ kind, indent }) => kind === "code" || (kind !== "rule" && indent >= 0));
-    return {
-      ...title,
-      line: section.line as Line,
-      typed: section.title,
-      body: kept,
-      section: section.parent,
-      isFinished,
-    };
+    const line = section.line as Line;
+    return { ...title, line, typed: section.title, body: kept, section: section.parent, isFinished };
   });
 }
 
 const WHOLE_TASKS = /^(task|story|commit|pr|任务|задача)$/;
 const STEPS = /^(step|步骤|шаг)$/;
-const most = <T>(all: T[], fits: (each: T) => boolean): boolean => all.filter(fits).length * 2 > all.length;
 
 function outermost(sections: Section[]): Section[] {
   const all = new Set(sections);
@@ -94,8 +86,7 @@ function taskHeadings(sections: Section[], isChecklist: boolean): Section[] {
   const headings = found.filter((each) => ownRole(each) !== "excluded");
   const inside = new Set(headings.flatMap(withDescendants));
   const boxed = sections.flatMap(({ lists }) => lists).filter((list) => hasBoxes(list) && !isAside(roleOfList(list)));
-  const isList = boxed.length > 0 ? haveIds(boxed) : false;
-  if (isList || boxed.some((list) => !inside.has(list.section) && roleOfList(list) === "tasks")) return [];
+  if (haveIds(boxed) || boxed.some((list) => !inside.has(list.section) && roleOfList(list) === "tasks")) return [];
   const hasLists =
     boxed.some(({ section }) => inside.has(section)) || (isChecklist && [...inside].some(({ lists }) => lists[0]));
   return found === steps || areImperative(headings) || !hasLists ? headings : [];
