@@ -67,7 +67,7 @@ describe.skipIf(!hasBrowser)("Stately's inspector", () => {
     expect(loop.snapshot.value).toEqual({ running: { executing: "working" } });
     expect(session.snapshot.value).toEqual({ our_turn: { going: "working" } });
     expect(plan.snapshot.value).toHaveProperty("running.gated");
-    expect(JSON.parse(loop.definition).states.paused.on.skip[0].guard.type).toBe("approved and steps_left");
+    expect(JSON.parse(loop.definition).states.paused.on.skip.at(-1).guard.type).toBe("approved and steps_left");
     expect(plan.definition).toContain("artifact_exists(plan) and user_confirmed");
 
     await rig.command("hint", "HINT-MARK");
