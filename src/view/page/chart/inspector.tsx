@@ -93,12 +93,12 @@ export const Inspector: FC = () => {
         Stately inspector
       </button>
       <dialog ref={dialog} class="card stately" aria-label="Stately inspector" onClose={() => setTried(undefined)}>
-        <header>
+        <div class="bar">
           <h2>Stately inspector</h2>
           <button type="button" onClick={() => dialog.current?.close()}>
             Close
           </button>
-        </header>
+        </div>
         <Consent tried={tried} load={load} />
         {tried && <Frame key={tried.count} {...tried} tell={(status) => setTried({ ...tried, status })} />}
       </dialog>
