@@ -41,7 +41,7 @@ export function explained(error: unknown): string {
     : message;
 }
 
-export const refusalOf = (error: unknown): Reply => ({
+export const replyToError = (error: unknown): Reply => ({
   outcome: "refused",
   text: explained(error),
   next: error instanceof Problem ? error.next : [],

@@ -20,14 +20,14 @@ export const maskVolatile = (text: string): string =>
   VOLATILE.reduce((rest, pattern) => rest.replace(pattern, "#"), text);
 
 /** Whether a result stands for a whole file, package or suite. */
-export const isWhole = (test: Test): boolean => test.name.endsWith(OUTSIDE);
+export const isSuiteResult = (test: Test): boolean => test.name.endsWith(OUTSIDE);
 
 const withoutValues = (name: string): string =>
   maskVolatile(name).replace(/[\w.-]+/g, (word) => (/\d/.test(word) ? "#" : word));
 const forSingleTests =
   (key: Key<Test>): Key<Test> =>
   (test) =>
-    isWhole(test) ? undefined : key(test);
+    isSuiteResult(test) ? undefined : key(test);
 
 /** Keys by which a test is recognised again: in place, in another file, with other values, in another suite. */
 const SAME_TEST: Key<Test>[] = [

@@ -49,16 +49,16 @@ export async function runCheck(check: Check, options: CheckOptions): Promise<Che
   // Runners print real paths.
   const dir = realpathSync.native(options.dir);
   const [usual = "", ...others] = nodeReporters();
-  let run = await runProbed(check, { ...options, dir }, usual);
+  let run = await runWithReporters(check, { ...options, dir }, usual);
   for (const reporter of others) {
     if (run.outcome === "failed" && NODE_REFUSES.test(run.output))
-      run = await runProbed(check, { ...options, dir }, reporter);
+      run = await runWithReporters(check, { ...options, dir }, reporter);
   }
   const missing = run.outcome === "failed" && !run.tests && NOT_FOUND.test(run.output);
   return missing ? { ...run, outcome: "missing" } : run;
 }
 
-async function runProbed(
+async function runWithReporters(
   check: Check,
   { exec = runShell, dir, ...options }: CheckOptions,
   nodeReporter: string,

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { readText } from "../base/files.ts";
 import { shipped } from "../base/package.ts";
-import { Problem, refusalOf } from "../base/problem.ts";
+import { Problem, replyToError } from "../base/problem.ts";
 import type { RunOptions } from "./fleet.ts";
 import type { Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
@@ -155,7 +155,7 @@ program.hook("preAction", (_, chosen) => {
   loop = chosen.opts().loop;
 });
 await program.parseAsync().catch((error: unknown) => {
-  console.error(`loopcraft: ${forTerminal(refusalOf(error), loop)}`);
+  console.error(`loopcraft: ${forTerminal(replyToError(error), loop)}`);
   process.exitCode = 1;
 });
 process.stdout.write("", () => process.exit());

@@ -7,7 +7,7 @@ import { readConfig } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Spending } from "../loop/command.ts";
 import { describeRest } from "../loop/report/messages.ts";
-import { isClear } from "../loop/report/status.ts";
+import { needsNothingMore } from "../loop/report/status.ts";
 import type { User } from "../opencode/operator.ts";
 import { NO_LIMIT, type Spent } from "../session/budget.ts";
 import { isOver } from "../tickets/context.ts";
@@ -54,7 +54,7 @@ function describeEnd(checkout: Repository, entry: QueueEntry): Message {
   const loop = isOver(entry.ticket) || entry.ticket.obstacle ? undefined : loopOf(checkout, entry.ticket);
   return entry.ticket.landed && entry.ticket.notes.length + entry.ticket.remarks.length === 0
     ? { text: "" }
-    : joined(describeTicket(entry.ticket), loop && !isClear(loop) && describeRest(loop));
+    : joined(describeTicket(entry.ticket), loop && !needsNothingMore(loop) && describeRest(loop));
 }
 
 function conclude(checkout: Repository, ends: QueueEntry[], json: boolean | undefined): number {

@@ -1,12 +1,12 @@
 import { joined, type Message, type Reply } from "../base/message.ts";
-import { Problem, refusalOf } from "../base/problem.ts";
+import { Problem, replyToError } from "../base/problem.ts";
 import { readConfig } from "../config/config.ts";
 import { type Repository, requireGit } from "../git/repository.ts";
 import type { AgentCommand, Command, LoopCommand } from "../loop/command.ts";
 import { isRepairing } from "../loop/context.ts";
 import type { Driver } from "../loop/driver.ts";
 import { requireGoal } from "../loop/goal.ts";
-import { acceptsFlags, isClear } from "../loop/report/status.ts";
+import { acceptsFlags, needsNothingMore } from "../loop/report/status.ts";
 import { readLoop } from "../loop/store/read.ts";
 import { isResting } from "../loop/store/store.ts";
 import { isOver, type Ticket } from "../tickets/context.ts";
@@ -33,7 +33,7 @@ export function outcomeOfTicket(checkout: Repository, ticket: Ticket): Reply["ou
   if (ticket.obstacle) return ticket.obstacle.isError ? "refused" : "waiting";
   if (isOver(ticket) || ticket.wants === "pr") return "ok";
   const loop = loopOf(checkout, ticket);
-  return loop && isClear(loop) ? "ok" : "waiting";
+  return loop && needsNothingMore(loop) ? "ok" : "waiting";
 }
 
 /** Sends the event to the ticket's chart, and replies when the chart has come to rest. */
@@ -97,7 +97,7 @@ async function withAgent(target: Target, command: AgentCommand, via: Via): Promi
       ? await withoutAgent(target, command, via)
       : await via.driver.run(command.type === "start" ? { dir } : target, command, via.signal);
   const after = await readLoop(dir);
-  return { outcome: after && isClear(after) ? "ok" : "waiting", ...said };
+  return { outcome: after && needsNothingMore(after) ? "ok" : "waiting", ...said };
 }
 
 async function route(where: Where, command: Command, via: Via): Promise<Reply> {
@@ -128,8 +128,9 @@ async function toLoop(target: Target, command: LoopCommand, shown: string | unde
 }
 
 /**
- * The one way to give a loop a command. It chooses the transport: the ticket's chart, the process that runs the loop,
- * this process, or an OpenCode. A command after which the agent works is answered when the loop waits or ends.
+ * Sends a user's command to a loop, from the terminal, the page or the fleet. It chooses the transport: the ticket's
+ * chart, the process that runs the loop, this process, or an OpenCode. A command after which the agent works is
+ * answered when the loop waits or ends.
  */
 export const send = (where: Where, command: Command, via: Via): Promise<Reply> =>
-  route(where, command, via).catch(refusalOf);
+  route(where, command, via).catch(replyToError);

@@ -4,7 +4,7 @@ import { findRepository } from "../git/repository.ts";
 import { requireShown } from "../loop/report/stamp.ts";
 import { readLoop } from "../loop/store/read.ts";
 import { isOver } from "../tickets/context.ts";
-import { requireWorktree } from "../tickets/worktree.ts";
+import { requireWorktree } from "../tickets/require.ts";
 import { backgroundOf, settingsDir } from "../workspace/background.ts";
 import { listTickets } from "./list.ts";
 import { type Target, targetNamed } from "./target.ts";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GitProblem, git } from "./git.ts";
 import type { Repository } from "./repository.ts";
+import { zeroed } from "./snapshot.ts";
 import { differences, isAbsent } from "./trees.ts";
-import { zeroed } from "./worktree.ts";
 
 /** Sets the index to `tree`. An editor may lock the index for a moment, so this waits up to three seconds. */
 export async function stage({ root, gitDir }: Repository, tree: string): Promise<void> {

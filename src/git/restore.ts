@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path/posix";
 import type { Repository } from "./repository.ts";
+import { withIndex, zeroed } from "./snapshot.ts";
 import { differences, isAbsent, type TreeChange, type TreeEntry } from "./trees.ts";
-import { withIndex, zeroed } from "./worktree.ts";
 
 const isSubmodule = ({ mode }: TreeEntry): boolean => mode === "160000";
 

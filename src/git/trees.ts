@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { git, gitBytes } from "./git.ts";
 import type { Repository } from "./repository.ts";
-import { withIndex, zeroed } from "./worktree.ts";
+import { withIndex, zeroed } from "./snapshot.ts";
 
 export interface TreeEntry {
   mode: string;

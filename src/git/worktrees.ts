@@ -9,7 +9,7 @@ import { differences, isAbsent } from "./trees.ts";
 
 // Branches, and the work trees that have them checked out.
 
-export const headOf = (branch: string): string => `refs/heads/${branch}`;
+export const branchRef = (branch: string): string => `refs/heads/${branch}`;
 
 /** Returns undefined when HEAD is detached. */
 export const currentBranch = async (dir: string): Promise<string | undefined> =>
@@ -17,7 +17,7 @@ export const currentBranch = async (dir: string): Promise<string | undefined> =>
 
 /** The top of the work tree that is on this branch, if one is. */
 export const checkoutOf = async ({ root }: Repository, branch: string): Promise<string | undefined> =>
-  (await git(root, ["for-each-ref", "--format=%(worktreepath)", headOf(branch)])) || undefined;
+  (await git(root, ["for-each-ref", "--format=%(worktreepath)", branchRef(branch)])) || undefined;
 
 /** The changed, untracked and ignored files that a move from one commit to another would overwrite. */
 export async function inTheWay(repository: Repository, from: string, to: string): Promise<string[]> {
@@ -68,9 +68,9 @@ export async function push(
   { root }: Repository,
   remote: string,
   branch: string,
-  commit = headOf(branch),
+  commit = branchRef(branch),
 ): Promise<void> {
-  const args = ["--no-follow-tags", "--recurse-submodules=no", "--", remote, `${commit}:${headOf(branch)}`];
+  const args = ["--no-follow-tags", "--recurse-submodules=no", "--", remote, `${commit}:${branchRef(branch)}`];
   const { execa } = await import("execa");
   const { failed, all } = await execa("git", ["push", ...args], {
     cwd: root,

@@ -62,7 +62,7 @@ function changeOfStep(context: LoopContext): Change {
     title,
     label: `step-${stepNumber(context)}-attempt-${attempts + 1}${again}`,
     config: task.config,
-    plan: {
+    checkPlan: {
       ...checkPlanOf(context),
       checks: [...new Map(checks.map((each) => [each.name, each])).values()],
       own,
@@ -99,7 +99,10 @@ function changeOfWhole(context: LoopContext): Change {
     since,
     title: context.task.title,
     label: "final",
-    plan: { ...checkPlanOf(context), justPassed: baseline.lastPass?.tree === tree ? baseline.lastPass.commands : [] },
+    checkPlan: {
+      ...checkPlanOf(context),
+      justPassed: baseline.lastPass?.tree === tree ? baseline.lastPass.commands : [],
+    },
     // The last step's old tests have just been run. A file that the user has changed is as they want it.
     oldTests: final.oldTests.filter((old) => old.tree !== committed && !workspace.userFiles.includes(old.test.file)),
   };

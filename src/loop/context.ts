@@ -99,7 +99,7 @@ const Judged = Scope.extend({
 /** The work on the current step. After the last step, the judging of the whole. */
 const Work = z.object({
   progress: z.enum(["closed", "unprobed", "unmerged", "working", "unjudged", "committing"]).default("closed"),
-  /** Names the step's prompts, for folding. */
+  /** The id of the step's part of the chat. With `freshContext`, the model is not sent the earlier parts. */
   chapter: z.string().optional(),
   /** The step need not change a file: its own check was red, or the user has taken over some of the agent's work. */
   mayBeEmpty: z.boolean().default(false),
@@ -118,7 +118,7 @@ const Work = z.object({
   /** Checks that appeared during the step. */
   checks,
   verdict: Verdict.optional(),
-  /** The failed attempts since the last resume. */
+  /** The failed attempts since the last resume. The failing tests are in `failed`. */
   failures: z
     .array(Verdict.pick({ stage: true, count: true, fingerprint: true }).extend({ keys: strings }))
     .default([]),
@@ -152,7 +152,7 @@ const Turn = z.object({
   questions: z.record(z.string(), z.string()).default({}),
 });
 
-/** The permissions that the agent asked for, and was refused. `inRow` counts them since the step's start, or a resume. */
+/** The permissions that the agent was denied. `inRow` counts them since the step's start, or a resume. */
 const Refusals = z.object({ all: strings, inRow: z.number().default(0) });
 
 const CODES = [

@@ -9,7 +9,7 @@ export interface Place {
   snapshot?: Snapshot;
 }
 
-/** Connects to an OpenCode: either the one that the plugin runs in, or one that the command line starts. */
+/** Connects to an OpenCode. `opencode/plugin-driver.ts` and `opencode/cli-driver.ts` each implement this. */
 export interface Driver {
   readConfig(): Promise<Config>;
   /**

@@ -9,7 +9,7 @@ import { type Guard, guard } from "./contracts.ts";
 
 const MAX_REJUDGINGS = 3;
 const MAX_QUESTIONS = 3;
-const MAX_REFUSALS = 5;
+const MAX_DENIALS = 5;
 const RETRY_TIME_MS = 60 * 60_000;
 
 /** The nth wait in a row for a rate limit: 5 s, doubling up to 5 minutes. */
@@ -70,7 +70,7 @@ export const guards: Record<string, Guard> = {
   outcome: guard({ readsOutcome: true }, (_, { output }, outcome) => output?.outcome === outcome),
   our_turn: (_, { ours }) => ours,
   says_yes: (_, { text }) => yesOrNo(text ?? "") === "yes",
-  last_refusal: ({ refusals }) => refusals.inRow + 1 >= MAX_REFUSALS,
+  last_denial: ({ refusals }) => refusals.inRow + 1 >= MAX_DENIALS,
   reported_blocked: ({ turn }) => turn.report?.status === "blocked",
 
   actions_spent: guard({ ifFalse: { ensures: ["action_left"] } }, isActionsSpent),

@@ -2,7 +2,7 @@ import type { Actor, Implementations } from "../chart/compile.ts";
 import type { Stage } from "../verify/stage.ts";
 import { updates } from "./actions/actions.ts";
 import { CAUSES } from "./actions/reasons.ts";
-import { probeCheck, runBaseline } from "./actors/baseline.ts";
+import { runBaseline, tryStepCheck } from "./actors/baseline.ts";
 import { collectStep, collectWhole } from "./actors/collecting.ts";
 import { beginMerge, commitStep } from "./actors/committing.ts";
 import { runOneStage } from "./actors/judging.ts";
@@ -31,7 +31,7 @@ export const ACTORS: Record<string, LoopActor> = {
   take_over_for_chat: takeOverForChat,
   back_up: backUp,
   run_baseline: runBaseline,
-  probe_check: probeCheck,
+  try_step_check: tryStepCheck,
   begin_merge: beginMerge,
   collect_step: collectStep,
   collect_whole: collectWhole,
@@ -70,7 +70,7 @@ export function loopImplementations(
       updates,
       (update) => (context: LoopContext, event: Event, arg: string) => patched(context, update(context, event, arg)),
     ),
-    actions: { tell: (context, event, message) => tell(message, context, event), notify },
+    actions: { tell_user: (context, event, message) => tell(message, context, event), notify },
     actors: mapValues(ACTORS, perform),
     delays: { backoff: ({ spending }) => backoff(spending.waits) },
     keep: (context, { output }) => patched(context, output?.patch),
@@ -79,7 +79,7 @@ export function loopImplementations(
       run_stage: names,
       due: names,
       because: Object.keys(CAUSES),
-      tell: Object.keys(MESSAGES),
+      tell_user: Object.keys(MESSAGES),
       fallback_left: askers,
       next_model: askers,
       on_failure: ["rollback", "skip"],

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { FILES } from "../base/files.ts";
 import { oneLine, some } from "../base/text.ts";
+import { knownFailures } from "../checks/failures.ts";
 import { gatherChecks } from "../checks/find.ts";
-import { knownFailures } from "../checks/ratchet.ts";
 import type { Prompt } from "../session/host.ts";
 import { type Finding, placeOf, quoteOf } from "../verify/evidence.ts";
 import type { Question } from "../verify/stage.ts";
@@ -98,7 +98,7 @@ export function stepPrompt({ prompts }: Environment, context: LoopContext): Prom
   const { failures, question } = context.step;
   const { title = "", attempts = 0 } = currentStep(context) ?? {};
   const where = `step ${stepNumber(context)} of ${context.plan.steps.length}, ${question ? "a question" : `attempt ${attempts + 1}`}`;
-  // The first prompt after a resume may be the first of its session, so it gives the whole step again.
+  // A resume clears `failures`. The agent then gets the whole step and not a correction, as its session may be new.
   const name = question ? "question" : failures.length > 0 ? "correction" : "step";
   const text = prompts(name, { ...promptValues(context), findings: placed(question ?? []) });
   return promptOf(context, "agent", `LoopCraft, ${where}: ${oneLine(title)}`, text);

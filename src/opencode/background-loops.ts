@@ -1,5 +1,5 @@
 import { joined, type Message, type Reply } from "../base/message.ts";
-import { Problem, refusalOf } from "../base/problem.ts";
+import { Problem, replyToError } from "../base/problem.ts";
 import { lines } from "../base/text.ts";
 import { requireAble } from "../commands/health.ts";
 import { describeList, listLoops, listTickets } from "../commands/list.ts";
@@ -108,7 +108,7 @@ export class BackgroundLoops {
         if (where.loop && isNews && !this.closing.signal.aborted) await this.report(where.loop, reply, caller);
         return reply;
       })
-      .catch(refusalOf)
+      .catch(replyToError)
       .finally(() => this.underWay.delete(work));
     this.underWay.add(work);
     return work;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { asMessage, type Message, type Reply } from "../base/message.ts";
-import { messageOf, Problem, refusalOf } from "../base/problem.ts";
+import { messageOf, Problem, replyToError } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
 import type { ParsedMessage } from "../functions/run/conversation.ts";
 import type { Caller } from "../loop/events.ts";
@@ -190,7 +190,7 @@ export class Instance {
     };
     const reply = await carryOut().catch((error) => {
       if (!(error instanceof Problem)) host.log("error", `/${name} failed`, { stack: (error as Error).stack });
-      return refusalOf(error);
+      return replyToError(error);
     });
     if (reply.text) await sessions.reply(caller.session, reply, caller.agentModel);
     return reply;

@@ -24,13 +24,14 @@ export const TicketContext = z.object({
   /** For a fleet's loop: its progress on an earlier worker. */
   carried: Carried.optional(),
   createdAt: z.number(),
+  /** The branch that the ticket lands on, and the ticket's own branch. */
   base: z.string(),
   branch: z.string(),
   /** The project's folder in the user's checkout; the top of the worktree, and the project's folder in it. */
   checkout: z.string(),
   root: z.string(),
   dir: z.string(),
-  /** The base's tip when the branch was made, and the commit that the branch began with. That has its parents' work too. */
+  /** The base's tip when the branch was made, and the branch's first commit, which has the parents' work too. */
   start: z.object({ base: z.string(), commit: z.string() }).optional(),
   setUpAt: z.number().optional(),
   /** The branch as it was last looked at: its tip, the base's tip, and the others' work that it is built on. */

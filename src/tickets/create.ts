@@ -7,7 +7,7 @@ import { orProblem, Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
 import { git, gitOrNothing } from "../git/git.ts";
 import { commitAt, type Repository, requireGit } from "../git/repository.ts";
-import { currentBranch, headOf } from "../git/worktrees.ts";
+import { branchRef, currentBranch } from "../git/worktrees.ts";
 import { requireGoal } from "../loop/goal.ts";
 import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { backgroundOf } from "../workspace/background.ts";
@@ -38,7 +38,7 @@ export async function requireCheckout(dir: string): Promise<Repository> {
 async function requireBase(repository: Repository, given: string | undefined): Promise<string> {
   const base = given?.replace(/^refs\/heads\//, "") ?? (await currentBranch(repository.dir));
   if (!base) throw new Problem("HEAD is detached, so there is no branch to land on. Switch to one, or give --base.");
-  if (await commitAt(repository, headOf(base))) return base;
+  if (await commitAt(repository, branchRef(base))) return base;
   throw new Problem(
     given
       ? `There is no local branch "${oneLine(base)}" to land on. Make it with \`git branch\`, or give --base another.`
@@ -49,7 +49,7 @@ async function requireBase(repository: Repository, given: string | undefined): P
 async function requireFree(repository: Repository, branch: string, others: Ticket[], taken: string[]): Promise<void> {
   if (
     branch.startsWith("-") ||
-    (await gitOrNothing(repository.root, ["check-ref-format", headOf(branch)])) === undefined
+    (await gitOrNothing(repository.root, ["check-ref-format", branchRef(branch)])) === undefined
   )
     throw new Problem(`"${oneLine(branch)}" cannot be a branch's name. Give --branch another.`);
   const all = [...taken, ...others.filter((each) => !isOver(each)).map((each) => each.branch)];

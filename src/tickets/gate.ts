@@ -15,7 +15,7 @@ import type { Ask, Change, Stage } from "../verify/stage.ts";
 import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import type { TicketContext } from "./context.ts";
-import { requireLoop, requireWorktree } from "./worktree.ts";
+import { requireLoop, requireWorktree } from "./require.ts";
 
 // The gate, for a ticket whose loop is not running: what it needs, and how its verdict gets into the loop's state.
 
@@ -60,7 +60,7 @@ export function changeOfCommits({ context, tools }: TicketGate, commits: Commits
     prefix: tools.workspace.repository.prefix,
     label: commits.at,
     config: context.task.config,
-    plan: { ...plan, known: laterVerdictsOf(context).at(-1)?.results ?? plan.known, changedByOthers },
+    checkPlan: { ...plan, known: laterVerdictsOf(context).at(-1)?.results ?? plan.known, changedByOthers },
     // Every test is guarded, also one that the loop wrote.
     history: {
       origin: commits.base,

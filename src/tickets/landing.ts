@@ -2,13 +2,13 @@ import { messageOf } from "../base/problem.ts";
 import { some } from "../base/text.ts";
 import { git } from "../git/git.ts";
 import { commitAt, findRepository, isAncestor, type Repository, underWay } from "../git/repository.ts";
-import { treeOf } from "../git/worktree.ts";
-import { checkoutOf, fastForward, headOf, inTheWay } from "../git/worktrees.ts";
+import { treeOf } from "../git/snapshot.ts";
+import { branchRef, checkoutOf, fastForward, inTheWay } from "../git/worktrees.ts";
 import { judgedTipOf } from "../loop/context.ts";
 import { isLocked } from "../workspace/lock.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
+import { requireLoop } from "./require.ts";
 import { whyNotReady } from "./standing.ts";
-import { requireLoop } from "./worktree.ts";
 
 // Moving the base to a merge that has passed the gate.
 
@@ -31,20 +31,20 @@ const moveUncheckedOut = ({ root }: Repository, branch: string, commit: string):
     "--no-recurse-submodules",
     "--no-tags",
     ".",
-    `${commit}:${headOf(branch)}`,
+    `${commit}:${branchRef(branch)}`,
   ]);
 
 /** Whether the branch and its loop are still as they were when the merge was judged. */
 async function isAsJudged(checkout: Repository, ticket: TicketContext, tip: string): Promise<boolean> {
   const loop = requireLoop(checkout, ticket);
-  const isSameTip = (await commitAt(checkout, headOf(ticket.branch))) === tip && judgedTipOf(loop.context) === tip;
+  const isSameTip = (await commitAt(checkout, branchRef(ticket.branch))) === tip && judgedTipOf(loop.context) === tip;
   return isSameTip && !whyNotReady(checkout, ticket, loop);
 }
 
 export async function moveBase(
   checkout: Repository,
   ticket: TicketContext,
-): Promise<TicketResult<"moved" | "stale" | "held">> {
+): Promise<TicketResult<"landed" | "stale" | "held">> {
   const { base, branch, passed } = ticket;
   const { onto, tip, commit = "" } = stored(ticket, "merge");
   if (passed?.tree !== (await treeOf(checkout, commit))) throw new Error(`the merge ${commit} has not passed the gate`);
@@ -52,7 +52,7 @@ export async function moveBase(
     outcome: "stale",
     why: `${base} or ${branch} keeps moving while the merge is checked. Land again.`,
   } as const;
-  const hasBaseMoved = async (): Promise<boolean> => (await commitAt(checkout, headOf(base))) !== onto;
+  const hasBaseMoved = async (): Promise<boolean> => (await commitAt(checkout, branchRef(base))) !== onto;
   const root = await checkoutOf(checkout, base);
   const holder = root && (await findRepository(root));
   const why = holder && (await whyNotMovable(holder, onto, commit));
@@ -63,5 +63,7 @@ export async function moveBase(
   } catch (error) {
     return (await hasBaseMoved()) ? stale : { outcome: "held", why: messageOf(error) };
   }
-  return (await isAncestor(checkout, commit, headOf(base))) ? { outcome: "moved", patch: { landed: commit } } : stale;
+  return (await isAncestor(checkout, commit, branchRef(base)))
+    ? { outcome: "landed", patch: { landed: commit } }
+    : stale;
 }

@@ -2,7 +2,7 @@ import { union, without } from "../base/lists.ts";
 import { git, gitOrNothing } from "../git/git.ts";
 import { merge, scratchCommit } from "../git/merge.ts";
 import type { Repository } from "../git/repository.ts";
-import { headOf } from "../git/worktrees.ts";
+import { branchRef } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
 import type { TicketContext } from "./context.ts";
 import { readTicket } from "./store.ts";
@@ -45,7 +45,7 @@ export const basesTakenIn = ({ start }: TicketContext, { plan }: LoopContext): s
 /** Where the base and the parents are or have been. The user may have merged any of these into the branch. */
 async function othersTips(checkout: Repository, { name, base, after }: TicketContext): Promise<string[]> {
   const ofParents = after.flatMap((each) => [
-    headOf(readTicket(checkout, each)?.branch ?? each),
+    branchRef(readTicket(checkout, each)?.branch ?? each),
     `refs/loopcraft/${each}/branch-*`,
   ]);
   const movedOnto = `refs/loopcraft/${name}/onto-*`;
@@ -60,7 +60,7 @@ async function othersTips(checkout: Repository, { name, base, after }: TicketCon
     "rev-list",
     "--walk-reflogs",
     `--max-count=${MAX_EARLIER_TIPS}`,
-    headOf(base),
+    branchRef(base),
     "--",
   ]);
   return union(`${refs}\n${earlier ?? ""}`.split("\n").filter(Boolean));
@@ -82,7 +82,11 @@ export async function lineageOf(
   context: LoopContext,
   tip: string,
 ): Promise<Lineage> {
-  const known = [headOf(ticket.base), ...basesTakenIn(ticket, context), ...(ticket.start ? [ticket.start.commit] : [])];
+  const known = [
+    branchRef(ticket.base),
+    ...basesTakenIn(ticket, context),
+    ...(ticket.start ? [ticket.start.commit] : []),
+  ];
   const isStep = `--grep=^Loopcraft-Loop: ${context.id}$`;
   const [firstOwn = tip] = await walk(checkout, [...LOG, "--format=%H", isStep], [tip, ...excluding(known)]);
   // A tip that has the ticket's own work, such as a base that was reset after a merge by hand, is not others' work.

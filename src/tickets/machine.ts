@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { union } from "../base/lists.ts";
 import { awaitLock, type Release } from "../base/lock.ts";
 import { asMessage, type Message, type Next } from "../base/message.ts";
-import { orNothing, refusalOf } from "../base/problem.ts";
+import { orNothing, replyToError } from "../base/problem.ts";
 import type { Actor, Implementations } from "../chart/compile.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Driver } from "../loop/driver.ts";
@@ -14,8 +14,8 @@ import { judgeMerge } from "./merge.ts";
 import { findStart } from "./parents.ts";
 import { publish, requireGh } from "./pull-request.ts";
 import { rebase } from "./rebase.ts";
-import { checkPush, fetchBranches, takeInRemote } from "./remote.ts";
-import { keepWork, removeAll } from "./removal.ts";
+import { checkPush, fetchBranches, pullCommits } from "./remote.ts";
+import { keepWork, removeWorktreeAndBranch } from "./removal.ts";
 import { finishRepair, repair, runLoop } from "./running.ts";
 import { setUpWorktree } from "./set-up.ts";
 import { IDLE_GUARDS, type Situation, whyNotReady } from "./standing.ts";
@@ -43,7 +43,7 @@ export interface World {
   checkout: Repository;
   driver: Driver;
   /** Releases the landing lock, while this ticket has it. */
-  endTurn?: Release;
+  releaseLock?: Release;
 }
 
 export type TicketActor = (world: World, ticket: TicketContext, signal: AbortSignal) => Promise<TicketResult>;
@@ -65,15 +65,15 @@ const ACTORS: Record<string, TicketActor> = {
     await fetchBranches(checkout, ticket, signal);
     return { outcome: "done" };
   },
-  take_in_remote: ({ checkout }, ticket) => takeInRemote(checkout, ticket),
+  pull: ({ checkout }, ticket) => pullCommits(checkout, ticket),
   survey: ({ checkout }, ticket) => survey(checkout, ticket),
   rebase: ({ checkout }, ticket) => rebase(checkout, ticket),
   judge_later_commits: async ({ checkout, driver }, ticket, signal) =>
     judgeLaterCommits(checkout, ticket, await openGate(checkout, ticket, driver, signal), signal),
-  async take_turn(world, _, signal) {
+  async lock_landing(world, _, signal) {
     const release = await awaitLock([join(world.checkout.commonDir, "loopcraft", "locks", "landing")], signal);
     if (signal.aborted) release();
-    else world.endTurn = release;
+    else world.releaseLock = release;
     return { outcome: "done" };
   },
   judge_merge: async ({ checkout, driver }, ticket, signal) =>
@@ -87,7 +87,7 @@ const ACTORS: Record<string, TicketActor> = {
     await driver.release(ticket.dir);
     return noted(ticket, await keepWork(checkout, ticket, signal));
   },
-  remove_worktree: async ({ checkout }, ticket) => noted(ticket, await removeAll(checkout, ticket)),
+  remove_worktree: async ({ checkout }, ticket) => noted(ticket, await removeWorktreeAndBranch(checkout, ticket)),
 };
 
 const obstacleOf = ({ text, next }: Message): { message: string; next?: Next[] } => ({ message: text, next });
@@ -139,7 +139,7 @@ export function ticketImplementations(
       }),
       give_up_landing: () => ({ wants: "run" }),
       keep_interruption: (ticket) => ({ obstacle: interrupted(ticket) }),
-      keep_error: (_, { error }) => ({ obstacle: { ...obstacleOf(refusalOf(error)), isError: true } }),
+      keep_error: (_, { error }) => ({ obstacle: { ...obstacleOf(replyToError(error)), isError: true } }),
       keep_why_not_ready(ticket) {
         const why = orNothing(() => whyNotReady(world.checkout, ticket, situationOf(ticket).loop)) ?? {
           text: "It is not ready to land.",
@@ -151,9 +151,9 @@ export function ticketImplementations(
       count_try: ({ tries }) => ({ tries: tries + 1 }),
     },
     actions: {
-      end_turn(): void {
-        world.endTurn?.();
-        world.endTurn = undefined;
+      unlock_landing(): void {
+        world.releaseLock?.();
+        world.releaseLock = undefined;
       },
     },
     actors: Object.fromEntries(Object.entries(ACTORS).map(([name, work]) => [name, perform(work)])),

@@ -3,19 +3,19 @@ import { lines, some } from "../base/text.ts";
 import { git } from "../git/git.ts";
 import { createCommit, merge } from "../git/merge.ts";
 import { isAncestor, type Repository } from "../git/repository.ts";
+import { treeOf } from "../git/snapshot.ts";
 import { changedPaths } from "../git/trees.ts";
-import { treeOf } from "../git/worktree.ts";
 import { caveatsIn } from "../loop/actions/closing.ts";
 import { type Evidence, type Finding, findingsIn } from "../verify/evidence.ts";
 import { execFor } from "../verify/exec.ts";
 import { requireEvidence, runGate, runStage } from "../verify/gate.ts";
-import { runnerFor } from "../verify/run-checks.ts";
+import { runContextFor } from "../verify/run-checks.ts";
 import type { Change } from "../verify/stage.ts";
 import { failingOnBase } from "../verify/stages/checks-in-copy.ts";
-import { describeFindings, verdictOn } from "../verify/verdict.ts";
+import { describeFindings, verdictFromFindings } from "../verify/verdict.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { changeOfCommits, type TicketGate } from "./gate.ts";
-import { requireBase } from "./worktree.ts";
+import { requireBase } from "./require.ts";
 
 // Judging the merge of a ticket's branch with its base. The agent repairs only what the merge itself broke.
 
@@ -47,7 +47,7 @@ async function alsoIn(gate: TicketGate, evidence: Evidence, other: Change, signa
 }
 
 const describe = (findings: Finding[], { stage, log }: Evidence): string =>
-  describeFindings(verdictOn(stage, findings, log));
+  describeFindings(verdictFromFindings(stage, findings, log));
 
 type Blame = TicketResult<"red" | "held"> | { outcome: "excused"; caveats: string[] };
 
@@ -60,7 +60,7 @@ async function blame(
   signal: AbortSignal,
 ): Promise<Blame> {
   const onTip = await alsoIn(gate, evidence, sides.tip, signal);
-  // A failing check has no key, since the user cannot accept it. Anything else was judged when the branch was.
+  // A failing check has no key, since the user cannot accept it. Findings with a key were settled with the branch.
   const failing = onTip.filter(({ key }) => !key);
   if (failing.length > 0) {
     const lead = "The branch fails its checks in a clean copy, also without the merge. Nothing was sent to the agent.";
@@ -94,7 +94,7 @@ export async function judgeMerge(
   if (conflicts.length > 0) {
     const change = await changeFrom(gate, onto, onto, byOthers);
     const exec = execFor(gate.tools.workspace, change.title, change);
-    const failing = await failingOnBase(change, runnerFor(change, { ...gate.tools, exec }, signal));
+    const failing = await failingOnBase(change, runContextFor(change, { ...gate.tools, exec }, signal));
     const why = `The merge with ${base} has conflicts in ${some(conflicts)}.`;
     return { outcome: "red", why, patch: { merge: { onto, tip, failingOnBase: failing } } };
   }

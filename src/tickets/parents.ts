@@ -5,9 +5,9 @@ import { isAncestor, type Repository } from "../git/repository.ts";
 import { changedPaths } from "../git/trees.ts";
 import { phaseOf } from "../loop/report/status.ts";
 import type { Ticket, TicketContext, TicketResult } from "./context.ts";
+import { requireBase, requireBranch } from "./require.ts";
 import { undoSetUp } from "./set-up.ts";
 import { loopOf, readTicket } from "./store.ts";
-import { requireBase, requireBranch } from "./worktree.ts";
 
 // A ticket's parents are the tickets that it comes after.
 
@@ -50,7 +50,7 @@ export async function whyOrphaned(
 function isDone(checkout: Repository, name: string): boolean {
   const ticket = readTicket(checkout, name);
   const loop = ticket && ticket.state !== "dropped" ? loopOf(checkout, ticket) : undefined;
-  // An open flag does not count here. It waits for the morning, and holds up only the landing.
+  // An open flag blocks only the parent's landing, and not the start of the tickets after it.
   return Boolean(
     ticket?.landed ||
       (loop && phaseOf(loop.value) === "done" && loop.context.plan.steps.every(({ status }) => status === "done")),

@@ -7,13 +7,13 @@ import { push } from "../git/worktrees.ts";
 import { judgedTipOf } from "../loop/context.ts";
 import { asMarkdown } from "../loop/report/markdown.ts";
 import { maskedReport, type Report } from "../loop/report/report.ts";
-import { hasEnded, isClear, phaseOf } from "../loop/report/status.ts";
+import { hasEnded, needsNothingMore, phaseOf } from "../loop/report/status.ts";
 import { isResting } from "../loop/store/store.ts";
 import { noteOwnPush } from "../workspace/pushes.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { requireRemote, targetOf } from "./remote.ts";
-import { requireLoop, requireWorktree } from "./worktree.ts";
+import { requireLoop, requireWorktree } from "./require.ts";
 
 /** GitHub takes a body of 65,536 characters. */
 const MAX_BODY = 65_000;
@@ -98,7 +98,7 @@ export async function publish(
     branch,
     target,
     report,
-    isDraft: !isClear(loop),
+    isDraft: !needsNothingMore(loop),
   });
   const remarks = [...ticket.remarks, ...(remark ? [remark] : [])];
   return { outcome: "published", patch: { pushed: { remote, commit: tip }, pullRequest: { url: address }, remarks } };

@@ -2,14 +2,14 @@ import { lines, some } from "../base/text.ts";
 import { git } from "../git/git.ts";
 import { createCommit, replay } from "../git/merge.ts";
 import type { Repository } from "../git/repository.ts";
-import { treeOf } from "../git/worktree.ts";
+import { treeOf } from "../git/snapshot.ts";
 import { inTheWay, resetTo } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
 import { hasEnded, phaseOf } from "../loop/report/status.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { type Lineage, lineageOf, type OwnCommit } from "./lineage.ts";
 import { withParents } from "./parents.ts";
-import { requireLoop, requireWorktree } from "./worktree.ts";
+import { requireLoop, requireWorktree } from "./require.ts";
 
 // Moving a ticket's own work off commits that the user has turned down. `git rebase` would lose what a merge repaired.
 
@@ -63,7 +63,7 @@ async function keepAs(checkout: Repository, { name }: TicketContext, what: strin
 
 const CAUSE = "Its branch is built on commits that have since been dropped, rolled back or rewritten.";
 
-export async function rebase(checkout: Repository, ticket: TicketContext): Promise<TicketResult<"moved" | "held">> {
+export async function rebase(checkout: Repository, ticket: TicketContext): Promise<TicketResult<"rebased" | "held">> {
   const { root, branch, base, pushed, wants } = ticket;
   const { tip, onto, foundation } = stored(ticket, "surveyed");
   const { value, context } = requireLoop(checkout, ticket);
@@ -99,5 +99,5 @@ export async function rebase(checkout: Repository, ticket: TicketContext): Promi
   }
   await resetTo(worktree, moved.tip);
   const remark = `${CAUSE} So ${branch} was moved onto ${base} as it is now. The old commits are kept in ${before}.`;
-  return { outcome: "moved", patch: { remarks: [...ticket.remarks, remark] } };
+  return { outcome: "rebased", patch: { remarks: [...ticket.remarks, remark] } };
 }

@@ -2,13 +2,13 @@ import { Problem } from "../base/problem.ts";
 import { lines, oneLine, some } from "../base/text.ts";
 import { git, gitOrNothing } from "../git/git.ts";
 import { commitAt, isAncestor, type Repository } from "../git/repository.ts";
-import { currentBranch, fastForward, headOf, inTheWay } from "../git/worktrees.ts";
+import { branchRef, currentBranch, fastForward, inTheWay } from "../git/worktrees.ts";
 import { isResting } from "../loop/store/store.ts";
 import { isOver, stored, type TicketContext, type TicketResult } from "./context.ts";
 import { excluding, walk } from "./lineage.ts";
 import { parentsOf } from "./parents.ts";
+import { requireWorktree } from "./require.ts";
 import { loopOf } from "./store.ts";
-import { requireWorktree } from "./worktree.ts";
 
 // What a ticket's remote has, and what a push would add to it.
 
@@ -31,12 +31,14 @@ export async function fetchBranches(checkout: Repository, ticket: TicketContext,
   const { root } = checkout;
   const remote = await requireRemote(checkout, ticket.base);
   const branches = [ticket.base, ticket.branch, ...parentsOf(checkout, ticket).map(({ branch }) => branch)];
-  const listed = await git(root, ["ls-remote", "--", remote, ...branches.map(headOf)], { signal });
-  const present = branches.filter((branch) => listed.split("\n").some((line) => line.endsWith(`\t${headOf(branch)}`)));
+  const listed = await git(root, ["ls-remote", "--", remote, ...branches.map(branchRef)], { signal });
+  const present = branches.filter((branch) =>
+    listed.split("\n").some((line) => line.endsWith(`\t${branchRef(branch)}`)),
+  );
   for (const gone of branches.filter((branch) => !present.includes(branch)))
     await git(root, ["update-ref", "-d", trackingRef(remote, gone)]);
   if (present.length === 0) return;
-  const refspecs = present.map((branch) => `+${headOf(branch)}:${trackingRef(remote, branch)}`);
+  const refspecs = present.map((branch) => `+${branchRef(branch)}:${trackingRef(remote, branch)}`);
   await git(
     root,
     ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", remote, ...refspecs],
@@ -45,7 +47,7 @@ export async function fetchBranches(checkout: Repository, ticket: TicketContext,
 }
 
 /** Takes in the commits that a reviewer has added to the pushed branch, as far as they have been fetched. */
-export async function takeInRemote(
+export async function pullCommits(
   checkout: Repository,
   ticket: TicketContext,
 ): Promise<TicketResult<"current" | "held">> {
@@ -79,7 +81,7 @@ export async function targetOf(
   remote: string,
 ): Promise<{ name: string; branch: string } | undefined> {
   for (const parent of parentsOf(checkout, ticket).toReversed())
-    if (!isOver(parent) && !(await isAncestor(checkout, headOf(parent.branch), trackingRef(remote, ticket.base))))
+    if (!isOver(parent) && !(await isAncestor(checkout, branchRef(parent.branch), trackingRef(remote, ticket.base))))
       return parent;
   return undefined;
 }
@@ -97,7 +99,7 @@ export async function checkPush(checkout: Repository, ticket: TicketContext): Pr
     };
   const log = ["log", "--no-show-signature", "--no-merges", "--format=%h %s", "--not", `--remotes=${remote}`, "--not"];
   const unpublished = await walk(checkout, log, [foundation]);
-  const ofParents = await walk(checkout, log, [foundation, ...excluding([headOf(base)])]);
+  const ofParents = await walk(checkout, log, [foundation, ...excluding([branchRef(base)])]);
   const parent = await targetOf(checkout, ticket, remote);
   if (ofParents.length > 0 || (parent && !(await commitAt(checkout, trackingRef(remote, parent.branch))))) {
     const open = parentsOf(checkout, ticket).filter((each) => !isOver(each));

@@ -8,7 +8,7 @@ import { some } from "../base/text.ts";
 import { shelve } from "../git/commits.ts";
 import { git, gitOrNothing } from "../git/git.ts";
 import { commitAt, findRepository, isAncestor, type Repository } from "../git/repository.ts";
-import { headOf } from "../git/worktrees.ts";
+import { branchRef } from "../git/worktrees.ts";
 import { copyPaths } from "../workspace/copy-files.ts";
 import { isLocked, request } from "../workspace/lock.ts";
 import { isNewer } from "../workspace/times.ts";
@@ -34,7 +34,7 @@ async function keepFiles(checkout: Repository, ticket: TicketContext, workspace:
     throw new Problem(
       `${some(unreachable)} in ${root} has changes that no commit here can keep. Commit and push them, or undo them.`,
     );
-  const isAstray = head !== undefined && !(await isAncestor(checkout, head, headOf(branch)));
+  const isAstray = head !== undefined && !(await isAncestor(checkout, head, branchRef(branch)));
   const ref = (changed.length > 0 || isAstray) && (await shelve(checkout, `${name}/uncommitted`, tree, head));
   const { checkOutput, private: own } = workspace.record.facts;
   const untracked = union(
@@ -70,7 +70,7 @@ export async function keepWork(checkout: Repository, ticket: TicketContext, sign
     await copyPaths(dir, folderOf(checkout, name), [FILES.state, FILES.plan, FILES.store, FILES.architecture]);
     if (loop) await workspace.copyFor(loop.task.config).remove();
   }
-  const tip = start && (await commitAt(checkout, headOf(branch)));
+  const tip = start && (await commitAt(checkout, branchRef(branch)));
   if (tip && !(await isAncestor(checkout, tip, landed ?? start.base))) {
     const ref = `refs/loopcraft/${name}/branch-${tip.slice(0, 7)}`;
     await git(checkout.root, ["update-ref", ref, tip]);
@@ -80,7 +80,10 @@ export async function keepWork(checkout: Repository, ticket: TicketContext, sign
 }
 
 /** Removes the worktree and the branch. Returns a note if the branch could not be removed. */
-export async function removeAll(checkout: Repository, { root, branch, start }: TicketContext): Promise<string[]> {
+export async function removeWorktreeAndBranch(
+  checkout: Repository,
+  { root, branch, start }: TicketContext,
+): Promise<string[]> {
   // The folder is renamed first, so that a half-removed folder is never mistaken for the worktree.
   const leaving = `${root}~`;
   await rm(leaving, { recursive: true, force: true, maxRetries: 3 });
@@ -88,7 +91,7 @@ export async function removeAll(checkout: Repository, { root, branch, start }: T
   if (start) await removeWorktree(checkout, root);
   await rm(leaving, { recursive: true, force: true, maxRetries: 3 });
   await removeSettings(checkout, root);
-  if (!start || !(await commitAt(checkout, headOf(branch)))) return [];
+  if (!start || !(await commitAt(checkout, branchRef(branch)))) return [];
   const isGone = (await gitOrNothing(checkout.root, ["branch", "--delete", "--force", branch])) !== undefined;
   return isGone ? [] : [`The branch ${branch} is left, since a work tree is on it.`];
 }

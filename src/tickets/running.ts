@@ -2,11 +2,11 @@ import { lines, some } from "../base/text.ts";
 import type { Repository } from "../git/repository.ts";
 import type { AgentCommand } from "../loop/command.ts";
 import type { Driver } from "../loop/driver.ts";
-import { isClear, phaseOf } from "../loop/report/status.ts";
+import { needsNothingMore, phaseOf } from "../loop/report/status.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
-import { isCutOff, whyNotReady } from "./standing.ts";
+import { requireLoop, requireWorktree } from "./require.ts";
+import { isResumable, whyNotReady } from "./standing.ts";
 import { loopOf } from "./store.ts";
-import { requireLoop, requireWorktree } from "./worktree.ts";
 
 // The states of a ticket in which its loop runs.
 
@@ -22,10 +22,10 @@ export async function runLoop(
   const { dir, goal, plan, checks, carried } = ticket;
   const place = { dir, snapshot: before };
   if (!before) await driver.run(place, { type: "start", goal, plan, checks, carried }, signal);
-  else if (isCutOff(before)) await driver.run(place, { type: "resume" }, signal);
+  else if (isResumable(before)) await driver.run(place, { type: "resume" }, signal);
   else if (phaseOf(before.value) === "awaiting_approval") await driver.run(place, undefined, signal);
   const after = loopOf(checkout, ticket);
-  return { outcome: after && isClear(after) ? "finished" : "waits" };
+  return { outcome: after && needsNothingMore(after) ? "finished" : "waits" };
 }
 
 type Repaired = TicketResult<"repaired" | "waits">;
@@ -81,7 +81,7 @@ export function finishRepair(
   signal: AbortSignal,
 ): Promise<Repaired> {
   const loop = requireLoop(checkout, ticket);
-  const command: AgentCommand = isCutOff(loop) ? { type: "resume" } : { type: "extend", steps: [] };
+  const command: AgentCommand = isResumable(loop) ? { type: "resume" } : { type: "extend", steps: [] };
   const number = loop.context.plan.steps.findLastIndex(({ merges }) => merges) + 1;
   return runRepair(checkout, ticket, command, number, driver, signal);
 }

@@ -12,8 +12,8 @@ import { findSetup } from "../checks/setup.ts";
 import type { Config } from "../config/config.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
 import { commitAt, findRepository, type Repository } from "../git/repository.ts";
-import { snapshot, type WorkTreeFiles, zeroed } from "../git/worktree.ts";
-import { headOf } from "../git/worktrees.ts";
+import { snapshot, type WorkTreeFiles, zeroed } from "../git/snapshot.ts";
+import { branchRef } from "../git/worktrees.ts";
 import { markBackground } from "../workspace/background.ts";
 import { copyEnvironment } from "../workspace/copy-environment.ts";
 import { copyPaths } from "../workspace/copy-files.ts";
@@ -76,11 +76,11 @@ async function describeLacks(checkout: Repository, included: string[]): Promise<
 
 /** Removes what a set-up that did not finish has left. No loop has worked there. A branch of the user's is refused. */
 export async function undoSetUp(checkout: Repository, { root, branch, start }: TicketContext): Promise<void> {
-  const tip = await commitAt(checkout, headOf(branch));
+  const tip = await commitAt(checkout, branchRef(branch));
   if (tip && tip !== start?.commit)
     throw new Problem(`The branch ${branch} exists already. Rename it, or drop this loop.`);
   if (start) await removeWorktree(checkout, root);
-  if (tip) await git(checkout.root, ["update-ref", "-d", headOf(branch), tip]);
+  if (tip) await git(checkout.root, ["update-ref", "-d", branchRef(branch), tip]);
 }
 
 async function worktreeAt(dir: string): Promise<Repository> {
@@ -162,7 +162,7 @@ export async function setUpWorktree(
   signal: AbortSignal,
 ): Promise<void> {
   const { root, branch, start } = ticket;
-  await git(checkout.root, ["update-ref", "-m", "LoopCraft", headOf(branch), start?.commit ?? "", ""]);
+  await git(checkout.root, ["update-ref", "-m", "LoopCraft", branchRef(branch), start?.commit ?? "", ""]);
   try {
     await withWorktrees(checkout, () => git(checkout.root, ["worktree", "add", "--quiet", root, branch]));
     await fill(checkout, ticket, config, signal);

@@ -24,12 +24,12 @@ export const isUnderWay = (checkout: Repository, ticket: Ticket): boolean =>
   !isOver(ticket) && ticket.state !== "idle" && isHeld(lockOf(checkout, ticket.name));
 
 /** Whether the loop was paused by something other than its own work, so that the same command may go on with it. */
-export const isCutOff = ({ value, context }: Snapshot): boolean =>
+export const isResumable = ({ value, context }: Snapshot): boolean =>
   phaseOf(value) === "paused" && ["restart", "user", "budget"].includes(context.pause.reason?.code ?? "");
 
 /** Whether the loop was halted in a landing's repair, which the next landing goes on with. */
 export const hasUnfinishedRepair = (loop: Snapshot): boolean =>
-  (isCutOff(loop) || phaseOf(loop.value) === "stopped") &&
+  (isResumable(loop) || phaseOf(loop.value) === "stopped") &&
   loop.context.plan.steps.some(({ merges }) => merges) &&
   loop.context.plan.steps.every(({ status, added }) => added || isFinished({ status }));
 

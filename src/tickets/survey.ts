@@ -2,29 +2,33 @@ import { Problem } from "../base/problem.ts";
 import { headBeforeAgent } from "../git/commits.ts";
 import { git } from "../git/git.ts";
 import { isAncestor, type Repository } from "../git/repository.ts";
-import { headOf } from "../git/worktrees.ts";
+import { branchRef } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
 import { hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
 import { isResting } from "../loop/store/store.ts";
 import type { TicketContext, TicketResult } from "./context.ts";
 import { basesTakenIn, excluding, type Lineage, lineageOf, walk } from "./lineage.ts";
 import { parentsOf, whyOrphaned } from "./parents.ts";
+import { requireBase, requireWorktree } from "./require.ts";
 import { hasUnfinishedRepair, whyNotReady } from "./standing.ts";
 import { loopOf } from "./store.ts";
-import { requireBase, requireWorktree } from "./worktree.ts";
 
 // The first look at a branch that is to be landed or pushed.
 
 /** The tips whose commits may go along with the ticket's own. To land, those must all be in the base already. */
 async function acceptedTips(checkout: Repository, ticket: TicketContext): Promise<string[]> {
-  if (ticket.wants === "land") return [headOf(ticket.base)];
+  if (ticket.wants === "land") return [branchRef(ticket.base)];
   const remoteBases = await git(checkout.root, [
     "for-each-ref",
     "--format=%(refname)",
     `refs/remotes/*/${ticket.base}`,
   ]);
   const open = parentsOf(checkout, ticket).filter(({ landed }) => !landed);
-  return [headOf(ticket.base), ...remoteBases.split("\n").filter(Boolean), ...open.map(({ branch }) => headOf(branch))];
+  return [
+    branchRef(ticket.base),
+    ...remoteBases.split("\n").filter(Boolean),
+    ...open.map(({ branch }) => branchRef(branch)),
+  ];
 }
 
 /** Whether the branch is built on commits that the user has dropped, amended or taken off the base. */
@@ -48,7 +52,7 @@ async function hasTurnedDownWork(
 /** A rollback is a new commit, so the steps that it undid are still in the parent's history. */
 async function lacksParentsRollback(checkout: Repository, ticket: TicketContext, tip: string): Promise<boolean> {
   const ranges = parentsOf(checkout, ticket).map(({ landed, surveyed, branch, start }) => [
-    landed ? (surveyed?.tip ?? landed) : headOf(branch),
+    landed ? (surveyed?.tip ?? landed) : branchRef(branch),
     ...excluding([tip, start?.commit ?? tip]),
   ]);
   for (const range of ranges)
@@ -70,7 +74,7 @@ const mayGoOn = ({ wants }: TicketContext, loop: Snapshot): boolean =>
 export async function survey(
   checkout: Repository,
   ticket: TicketContext,
-): Promise<TicketResult<"sound" | "misplaced" | "merged" | "held">> {
+): Promise<TicketResult<"ok" | "needs_rebase" | "merged" | "held">> {
   const { branch, start, wants } = ticket;
   if (ticket.landed) return { outcome: "merged" };
   const { worktree, tip: head } = ticket.setUpAt ? await requireWorktree(checkout, ticket) : {};
@@ -102,7 +106,7 @@ export async function survey(
     (await hasTurnedDownWork(checkout, ticket, loop.context, lineage)) ||
     (await lacksParentsRollback(checkout, ticket, tip));
   return {
-    outcome: isMisplaced ? "misplaced" : "sound",
+    outcome: isMisplaced ? "needs_rebase" : "ok",
     patch: { surveyed: { tip, onto, foundation: lineage.foundation } },
   };
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { EarlierResult } from "../checks/failures.ts";
 import type { Check } from "../checks/find.ts";
-import type { Known } from "../checks/ratchet.ts";
 
 /** Something that a stage has to say: a failing test, a weakened one, a hook's refusal. */
 export const Finding = z.object({
@@ -44,7 +44,7 @@ export const isAccepted = (accepted: Acceptance[], stage: string, { key }: Pick<
 /** The source of a caveat which says that the final checks fail, and that the user has accepted that. */
 export const ACCEPTED = "accepted";
 
-export const Results = z.record(z.string(), z.custom<Known>());
+export const Results = z.record(z.string(), z.custom<EarlierResult>());
 export type Results = z.output<typeof Results>;
 
 const TestRef = z.object({ file: z.string(), name: z.string(), title: z.string() });

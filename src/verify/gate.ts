@@ -1,8 +1,8 @@
-import type { WorkTreeFiles } from "../git/worktree.ts";
+import type { WorkTreeFiles } from "../git/snapshot.ts";
 import { ACCEPTED, caveat, type Evidence, type Finding, isAccepted } from "./evidence.ts";
 import { execFor } from "./exec.ts";
 import { maskAll, maskFindings } from "./secrets.ts";
-import type { Change, Findings, Stage, Tools } from "./stage.ts";
+import type { Change, Stage, StageReport, Tools } from "./stage.ts";
 
 // The gate: every tree that is committed, finished, landed or pushed is judged here, by one list of stages.
 
@@ -40,7 +40,7 @@ export async function runStage(
   signal: AbortSignal,
 ): Promise<{ evidence: Evidence; after?: WorkTreeFiles }> {
   const exec = execFor(workspace, change.title, stage.scopeOf?.(change) ?? change);
-  const run = (): Promise<Findings> => stage.run(change, { workspace, exec, ask }, signal);
+  const run = (): Promise<StageReport> => stage.run(change, { workspace, exec, ask }, signal);
   const restores = stage.does === "run";
   // At a step, files that change during any slow stage must be judged again.
   const watchesFiles = restores || (change.at === "step" && stage.does !== "read");

@@ -5,8 +5,8 @@ import { FILES, inStore } from "../base/files.ts";
 import { orNothing } from "../base/problem.ts";
 import type { Exec } from "../base/shell.ts";
 import { lines } from "../base/text.ts";
+import { type Allowances, type Failure, toEarlierResult } from "../checks/failures.ts";
 import { type Check, toCheck } from "../checks/find.ts";
-import { type Allowances, type Failure, remember } from "../checks/ratchet.ts";
 import { type CheckOptions, type CheckRun, runCheck } from "../checks/run.ts";
 import type { Config } from "../config/config.ts";
 import { reportedAs } from "../languages/index.ts";
@@ -31,10 +31,10 @@ export interface RunContext {
   signal: AbortSignal;
 }
 
-export const runnerFor = ({ config, plan, label }: Change, tools: Tools, signal: AbortSignal): RunContext => ({
+export const runContextFor = ({ config, checkPlan, label }: Change, tools: Tools, signal: AbortSignal): RunContext => ({
   ...tools,
   config,
-  ms: plan.ms,
+  ms: checkPlan.ms,
   label,
   signal,
 });
@@ -73,15 +73,19 @@ export async function withLog<T>(
   return { ...result, log: [FILES.store, ...path].join("/") };
 }
 
-export function runLogged(runner: RunContext, check: Check, folder = workTreeOf(runner.workspace)): Promise<LoggedRun> {
-  const { exec, signal } = runner;
-  const timeoutMs = timeLimit(runner, check);
-  return withLog(runner, check.name, (logFile) => runCheck(check, { ...folder, exec, timeoutMs, signal, logFile }));
+export function runLogged(
+  context: RunContext,
+  check: Check,
+  folder = workTreeOf(context.workspace),
+): Promise<LoggedRun> {
+  const { exec, signal } = context;
+  const timeoutMs = timeLimit(context, check);
+  return withLog(context, check.name, (logFile) => runCheck(check, { ...folder, exec, timeoutMs, signal, logFile }));
 }
 
-export async function runEach(runner: RunContext, checks: Check[], folder?: Folder): Promise<LoggedRun[]> {
+export async function runEach(context: RunContext, checks: Check[], folder?: Folder): Promise<LoggedRun[]> {
   const runs: LoggedRun[] = [];
-  for (const check of checks) runs.push(await runLogged(runner, check, folder));
+  for (const check of checks) runs.push(await runLogged(context, check, folder));
   return runs;
 }
 
@@ -92,7 +96,7 @@ export const stepChecks = (own: string[], checks: Check[]): Check[] =>
     .map((command, index) => toCheck(index === 0 ? "step" : `step-${index + 1}`, command));
 
 export const resultsOf = (runs: CheckRun[]): Results =>
-  Object.fromEntries(runs.map((each) => [each.check.name, remember(each)]));
+  Object.fromEntries(runs.map((each) => [each.check.name, toEarlierResult(each)]));
 
 /** Names a failure in the same way on any tree. A test is the same test whichever check runs it. */
 export function failureId({ kind, check, file, name, message }: Failure): string {

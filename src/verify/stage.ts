@@ -1,7 +1,7 @@
 import type { Exec } from "../base/shell.ts";
 import type { Check } from "../checks/find.ts";
 import type { Config } from "../config/config.ts";
-import type { WorkTreeFiles } from "../git/worktree.ts";
+import type { WorkTreeFiles } from "../git/snapshot.ts";
 import type { Ending } from "../session/host.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Acceptance, Evidence, OldTest, Results } from "./evidence.ts";
@@ -55,6 +55,7 @@ interface History extends Pick<Attempt, "origin" | "failed" | "complaints" | "co
 /** What the gate judges: how `tree` differs from `base`, and all that is known about that so far. */
 export interface Change extends Scope {
   at: Point;
+  /** `base` and `tree` are ids of git trees. */
   base: string;
   tree: string;
   /** The project's folder, from the git root. */
@@ -71,7 +72,7 @@ export interface Change extends Scope {
   /** The name of the log files. */
   label: string;
   config: Config;
-  plan: CheckPlan;
+  checkPlan: CheckPlan;
   history: History;
   /** Tests that a step rewrote, whose old versions must still pass at the end. */
   oldTests: OldTest[];
@@ -102,7 +103,7 @@ export interface Tools {
 }
 
 /** A stage returns its findings, and `runStage` makes evidence of them. */
-export type Findings = Omit<Evidence, "stage" | "tree" | "outcome">;
+export type StageReport = Omit<Evidence, "stage" | "tree" | "outcome">;
 
 export interface Stage {
   name: string;
@@ -116,5 +117,5 @@ export interface Stage {
   isDue(change: Change): boolean;
   /** What the stage's commands are told, if that is not the change itself. */
   scopeOf?(change: Change): Scope;
-  run(change: Change, tools: Tools, signal: AbortSignal): Promise<Findings>;
+  run(change: Change, tools: Tools, signal: AbortSignal): Promise<StageReport>;
 }

@@ -4,7 +4,7 @@ import { FILES } from "../base/files.ts";
 import { grouped } from "../base/grouped.ts";
 import { union } from "../base/lists.ts";
 import { counted, some } from "../base/text.ts";
-import { fingerprint } from "../checks/ratchet.ts";
+import { fingerprint } from "../checks/failures.ts";
 import { Acceptance, type Evidence, Finding, findingsIn, placeOf, quoteOf } from "./evidence.ts";
 import { EMPTY } from "./stages/inspector.ts";
 import { AT_THE_END, HEADLINES, listsFailures, NO_CHANGE, quotesTool } from "./stages/traits.ts";
@@ -12,7 +12,7 @@ import { AT_THE_END, HEADLINES, listsFailures, NO_CHANGE, quotesTool } from "./s
 /** Why the gate refused, trimmed to what the agent or the user can take in. */
 export const Verdict = z.object({
   stage: z.string(),
-  /** The first few findings. There are `count` in all. */
+  /** The first few findings. There are `count` in all. Prompts and stored loops know the field by this name. */
   faults: z.array(Finding),
   count: z.number(),
   /** Of all the findings, those that the user may accept. */
@@ -42,7 +42,7 @@ function shownOf(stage: string, all: Finding[]): Finding[] {
   return all.filter((finding) => shown.has(finding));
 }
 
-export function verdictOn(stage: string, all: Finding[], log?: string): Verdict {
+export function verdictFromFindings(stage: string, all: Finding[], log?: string): Verdict {
   const shown = shownOf(stage, all);
   const each = Math.max(600, Math.floor(CHARACTERS / shown.length));
   return {
@@ -58,14 +58,14 @@ export function verdictOn(stage: string, all: Finding[], log?: string): Verdict 
 }
 
 export const verdictOf = (evidence: Evidence): Verdict =>
-  verdictOn(evidence.stage, findingsIn([evidence], "refusal"), evidence.log);
+  verdictFromFindings(evidence.stage, findingsIn([evidence], "refusal"), evidence.log);
 
 /** The findings of several stages as one verdict. Each finding is accepted in the name of its own stage. */
 function together(name: string, evidence: Evidence[], strength: Finding["strength"]): Verdict {
   const logs = evidence.flatMap((each) => (findingsIn([each], strength).length > 0 && each.log) || []);
   return {
-    ...verdictOn(name, findingsIn(evidence, strength), logs.join(", ") || undefined),
-    acceptable: evidence.flatMap((each) => verdictOn(each.stage, findingsIn([each], strength)).acceptable),
+    ...verdictFromFindings(name, findingsIn(evidence, strength), logs.join(", ") || undefined),
+    acceptable: evidence.flatMap((each) => verdictFromFindings(each.stage, findingsIn([each], strength)).acceptable),
   };
 }
 

@@ -5,8 +5,8 @@ import { GitProblem, git } from "../git/git.ts";
 import { configuredHooks, hasHook } from "../git/hooks.ts";
 import { unstage } from "../git/index-file.ts";
 import { isAncestor, requireNothingUnderWay } from "../git/repository.ts";
+import { treeOf, type WorkTreeFiles } from "../git/snapshot.ts";
 import { carry, changedPaths } from "../git/trees.ts";
-import { treeOf, type WorkTreeFiles } from "../git/worktree.ts";
 import { treesOf, type WorkspaceState } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 

@@ -4,8 +4,8 @@ import { shelve } from "../git/commits.ts";
 import { texts } from "../git/diff.ts";
 import { gitOrNothing } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
+import { treeOf, type WorkTreeFiles } from "../git/snapshot.ts";
 import { carry, changedPaths, type TreeChange } from "../git/trees.ts";
-import { treeOf, type WorkTreeFiles } from "../git/worktree.ts";
 import { treesOf, type WorkspaceState } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 

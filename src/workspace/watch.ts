@@ -6,7 +6,7 @@ import { union } from "../base/lists.ts";
 import { dataHome } from "../base/paths.ts";
 import { holdsSecrets, isLitter } from "../git/excluded.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
-import type { WorkTreeFiles } from "../git/worktree.ts";
+import type { WorkTreeFiles } from "../git/snapshot.ts";
 import type { Facts, Loss, Watched } from "./record.ts";
 
 // The user's files that git cannot restore are copied before the agent works, and compared afterwards.

@@ -8,7 +8,7 @@ import { condense, entryFor } from "../git/excluded.ts";
 import { git, records } from "../git/git.ts";
 import { markedFiles, setMarks } from "../git/index-file.ts";
 import type { Repository } from "../git/repository.ts";
-import { snapshot, type WorkTreeFiles } from "../git/worktree.ts";
+import { snapshot, type WorkTreeFiles } from "../git/snapshot.ts";
 import { type Background, backgroundOf } from "./background.ts";
 import { restoreTrackedFiles } from "./build-output.ts";
 import { Copy } from "./copy.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { shipped } from "../../src/base/package.ts";
+import { type Failure, failuresThatCount, knownFailures, toEarlierResult } from "../../src/checks/failures.ts";
 import { toCheck } from "../../src/checks/find.ts";
-import { type Failure, judge, knownFailures, remember } from "../../src/checks/ratchet.ts";
 import { type CheckRun, runCheck } from "../../src/checks/run.ts";
 import { type Files, isInstalled, project, samples, write } from "./projects.ts";
 
@@ -10,7 +10,11 @@ const run = (command: string, dir: string): Promise<CheckRun> =>
 const results = ({ tests }: CheckRun): string[] | undefined => tests?.map(({ status, id }) => `${status} ${id}`);
 const red = (runner: string): Files => samples.find((sample) => sample.runner === runner)?.red ?? {};
 const verdict = (now: CheckRun, before?: CheckRun): Failure[] =>
-  judge(now, before && remember(before), { tolerate: true, mayChange: () => false, isComputed: () => false });
+  failuresThatCount(now, before && toEarlierResult(before), {
+    tolerate: true,
+    mayChange: () => false,
+    isComputed: () => false,
+  });
 const nodeTest = (name: string, body: string): string => `require("node:test")("${name}", () => { ${body} });`;
 
 describe("behind a script", () => {
@@ -29,7 +33,7 @@ describe("behind a script", () => {
       runner
     ];
     const done = await run(command, project({ ...red(runner), Makefile: `.PHONY: test\ntest:\n\t${recipe}\n` }));
-    expect(knownFailures(remember(done)), done.output).toEqual([sample?.failing]);
+    expect(knownFailures(toEarlierResult(done)), done.output).toEqual([sample?.failing]);
     expect(done.tests).toHaveLength(2);
   });
 

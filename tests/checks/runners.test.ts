@@ -1,6 +1,13 @@
 import { describe, expect, it } from "vitest";
+import {
+  type Failure,
+  failuresThatCount,
+  fingerprint,
+  isReadable,
+  knownFailures,
+  toEarlierResult,
+} from "../../src/checks/failures.ts";
 import { type Check, findChecks } from "../../src/checks/find.ts";
-import { type Failure, fingerprint, isReadable, judge, knownFailures, remember } from "../../src/checks/ratchet.ts";
 import { type CheckRun, runCheck } from "../../src/checks/run.ts";
 import { type Files, isInstalled, project, samples, write } from "./projects.ts";
 
@@ -14,9 +21,9 @@ describe.each(samples)("$runner", (sample) => {
       return runCheck(check, { dir, timeoutMs: 100_000 });
     };
     const red = await run({});
-    const known = remember(red);
+    const known = toEarlierResult(red);
     const verdict = (now: CheckRun, tolerate = true): Failure[] =>
-      judge(now, known, { tolerate, mayChange: () => false, isComputed: () => false });
+      failuresThatCount(now, known, { tolerate, mayChange: () => false, isComputed: () => false });
     expect(knownFailures(known), red.output).toEqual([sample.failing]);
     expect(verdict(red)).toEqual([]);
     expect(verdict(red, false)).toMatchObject([{ kind: "test", message: expect.stringContaining("-1") }]);
@@ -34,7 +41,7 @@ describe.each(samples)("$runner", (sample) => {
     // With nothing known, the run itself must show that it ended early.
     const exited = await run(sample.exits);
     expect(
-      judge(exited, undefined, { tolerate: true, mayChange: () => true, isComputed: () => false }),
+      failuresThatCount(exited, undefined, { tolerate: true, mayChange: () => true, isComputed: () => false }),
       exited.output,
     ).not.toEqual([]);
     expect(fingerprint(verdict(exited, false))).not.toBe(fingerprint(verdict(red, false)));
@@ -43,7 +50,11 @@ describe.each(samples)("$runner", (sample) => {
     expect(verdict(broken), broken.output).toMatchObject([{ kind: "test", name: "(outside any test)" }]);
     expect(isReadable(broken)).toBe(true);
     expect(
-      judge(fixed, remember(broken), { tolerate: false, mayChange: () => false, isComputed: () => false }),
+      failuresThatCount(fixed, toEarlierResult(broken), {
+        tolerate: false,
+        mayChange: () => false,
+        isComputed: () => false,
+      }),
     ).toEqual([]);
   });
 });

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { relative } from "node:path";
 import { expect, test } from "vitest";
 import { shipped } from "../../src/base/package.ts";
-import { verdictOn } from "../../src/verify/verdict.ts";
+import { verdictFromFindings } from "../../src/verify/verdict.ts";
 import { terminal } from "../cli/rig.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject } from "../rig/world.ts";
@@ -38,7 +38,7 @@ test("Prettier still fails the agent's work", async () => {
 
 test("the agent is told what to do when another tool objects to a loop's files", () => {
   const fault = (message: string) => ({ source: "pre-commit", name: "", strength: "refusal" as const, message });
-  const { faults } = verdictOn("hook", [fault("[warn] .opencode/loop-state.json"), fault("[warn] src/a.js")]);
+  const { faults } = verdictFromFindings("hook", [fault("[warn] .opencode/loop-state.json"), fault("[warn] src/a.js")]);
   expect(faults.map(({ fix }) => fix)).toEqual([expect.stringContaining("what this tool ignores"), undefined]);
 });
 

@@ -81,7 +81,8 @@ describe.for([
     const script = `if [ ! -f ${waiting} ] && ${when}; then echo > report.out; echo > ${waiting}; sleep 100; fi`;
     const rig = await begin(world, {
       files: { "check.sh": script },
-      config: { checks: { test: "sh check.sh" } },
+      // A check that reads LoopCraft's variables is run again at the end.
+      config: { checks: { test: 'sh check.sh "$LOOPCRAFT_BASE"' } },
       plan: [{ title: "One", check: "sh check.sh own" }],
     });
     await until("the check waits", () => existsSync(waiting));
@@ -344,11 +345,10 @@ describe("an acceptance", () => {
     expect([(await rig.answer("approve")).phase, rig.seen.prompts.length]).toEqual(["done", 2]);
   });
 
-  test("of the final checks covers the failure that was shown, and the checks behind it still run", async () => {
+  test("of the final checks covers all the failures that were shown, in one pause", async () => {
     const plan = [{ title: "One", check: "test -f a" }, { title: "Two", check: "test -f b" }, { title: "Three" }];
     const rig = await run(world, { plan, work: ["touch a", "touch b", "rm a b"] });
-    expect(rig.state.reason.message).toContain("test -f a");
-    expect((await rig.answer("approve")).reason.message).toContain("test -f b");
+    expect(rig.state.reason.message).toMatch(/test -f a[\s\S]*test -f b/);
     expect((await rig.answer("approve")).phase).toBe("done");
   });
 

@@ -50,7 +50,7 @@ $1
 test.for([
   [
     "attempts that are granted again at every retry",
-    "target: executing, actions: tell(failure)",
+    "target: executing, actions: tell_user(failure)",
     "target: executing, actions: reset_attempts",
     /for ever.*: (\w+) .*correcting \(attempts_left\) → working_due.*→ \1$/m,
   ],
@@ -95,7 +95,7 @@ test.for([
   [
     "a verdict that outlives a message",
     "user_message: { target: .collecting, reenter: true }",
-    "user_message: { actions: tell(news) }",
+    "user_message: { actions: tell_user(news) }",
     /run_stage\(checks\) needs judged\(inspector\).*\(user_message\)/,
   ],
   [

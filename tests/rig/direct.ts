@@ -2,7 +2,7 @@
 // of its writes, so a scripted host stands in for OpenCode and its agent.
 import { once } from "node:events";
 import { forOpenCode, type Message } from "../../src/base/message.ts";
-import { Problem, refusalOf } from "../../src/base/problem.ts";
+import { Problem, replyToError } from "../../src/base/problem.ts";
 import { act, execute, Loops, parseCommand, submitPlan } from "../../src/commands/index.ts";
 import { type Note, type Prompt, shownWith } from "../../src/session/host.ts";
 import { Sessions } from "../../src/session/sessions.ts";
@@ -72,7 +72,7 @@ export function onScriptedHost(project: Project, play: Play) {
     try {
       return { refused: false, text: forOpenCode(await give({ ...parseCommand(name, args), ...more })) };
     } catch (error) {
-      if (error instanceof Problem) return { refused: true, text: forOpenCode(refusalOf(error)) };
+      if (error instanceof Problem) return { refused: true, text: forOpenCode(replyToError(error)) };
       throw error;
     }
   }

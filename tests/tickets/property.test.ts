@@ -23,14 +23,14 @@ const CONFIG = { checks: { test: CHECK }, rules: [{ pattern: "FORBIDDEN", messag
 /** b comes after a. c and the user both write to shared.txt. */
 const AFTER = { a: [], b: ["a"], c: [] };
 const STATES = [
-  "surveying",
+  "checking_ancestry",
   "rebasing",
   "judging_commits",
   "judging_merge",
   "moving_base",
   "repairing",
   "publishing",
-  "keeping",
+  "saving_work",
 ];
 
 const name = fc.constantFrom("a", "a", "b", "b", "c", "c");
@@ -224,7 +224,7 @@ class Story {
     ).toEqual([]);
     if (!landing && !pushed) return;
     // The last look at the branch comes before these two states, so an edit in them is too late to count.
-    const goneSince = ["publishing", "keeping"].includes(meanwhile?.state)
+    const goneSince = ["publishing", "saving_work"].includes(meanwhile?.state)
       ? [...this.gone].filter((each) => !goneBefore.has(each))
       : [];
     for (const each of goneSince) this.gone.delete(each);

@@ -5,7 +5,7 @@ import { oneLine } from "../../base/text.ts";
 import { GitProblem } from "../../git/git.ts";
 import { type Repository, requireGit } from "../../git/repository.ts";
 import { reportOf } from "../../loop/report/report.ts";
-import { isClear } from "../../loop/report/status.ts";
+import { needsNothingMore } from "../../loop/report/status.ts";
 import { Progress } from "../../loop/store/carried.ts";
 import { createTicket } from "../../tickets/create.ts";
 import { createPullRequest, requireGh } from "../../tickets/pull-request.ts";
@@ -58,7 +58,13 @@ async function runLoop(lease: Lease, visit: Visit, order: Order): Promise<Checkp
   if (!snapshot || code === "restart") throw new Error("The worker's OpenCode ended while the loop ran.");
   if (phase !== "done" || !order.pr || !visit.pushed) return rest;
   const report = await lease.masked(reportOf(snapshot), workspace);
-  const request = { url: job.url, branch: ticket.branch, target: ticket.base, report, isDraft: !isClear(snapshot) };
+  const request = {
+    url: job.url,
+    branch: ticket.branch,
+    target: ticket.base,
+    report,
+    isDraft: !needsNothingMore(snapshot),
+  };
   await lease.confirm();
   return inPhase(rest, "done", { pullRequest: (await createPullRequest(checkout, request)).address });
 }

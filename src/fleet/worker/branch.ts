@@ -1,8 +1,8 @@
 import { Problem } from "../../base/problem.ts";
 import { GitProblem, git, gitOrNothing } from "../../git/git.ts";
 import { commitAt, type Repository } from "../../git/repository.ts";
-import { treeOf } from "../../git/worktree.ts";
-import { headOf } from "../../git/worktrees.ts";
+import { treeOf } from "../../git/snapshot.ts";
+import { branchRef } from "../../git/worktrees.ts";
 import { pending, type Step } from "../../loop/plan/steps.ts";
 import type { Carried, Progress } from "../../loop/store/carried.ts";
 
@@ -64,7 +64,7 @@ export async function requirePushable(
   from: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const args = ["push", "--dry-run", "--no-verify", "--no-follow-tags", "origin", `${from}:${headOf(branch)}`];
+  const args = ["push", "--dry-run", "--no-verify", "--no-follow-tags", "origin", `${from}:${branchRef(branch)}`];
   await git(root, args, { signal }).catch((error: Error) => {
     throw new GitProblem(`The repository cannot be pushed to. ${error.message}`);
   });
@@ -72,4 +72,4 @@ export async function requirePushable(
 
 /** The remote branch's commit: "" if there is no such branch, and undefined if the remote does not answer. */
 export const remoteTip = async ({ root }: Repository, branch: string): Promise<string | undefined> =>
-  (await gitOrNothing(root, ["ls-remote", "origin", headOf(branch)]))?.split("\t")[0];
+  (await gitOrNothing(root, ["ls-remote", "origin", branchRef(branch)]))?.split("\t")[0];

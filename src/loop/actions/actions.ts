@@ -44,7 +44,7 @@ const countAttempt = (context: LoopContext): Patch => ({
   step: { attemptOpen: false, progress: "working" },
 });
 
-function keepFailure(context: LoopContext): Patch {
+function recordFailedAttempt(context: LoopContext): Patch {
   const { verdict, failures } = context.step;
   if (!verdict) return {};
   const { stage, count, acceptable, fingerprint } = verdict;
@@ -146,7 +146,7 @@ const dropStep = (context: LoopContext): Patch => ({
   step: NO_WORK,
 });
 
-function countRefusal(context: LoopContext, { id }: Event): Patch {
+function countDenial(context: LoopContext, { id }: Event): Patch {
   const { plan, turn, refusals } = context;
   const what = `${plan.approved ? `Step ${stepNumber(context)}` : "Planning"}: ${oneLine(turn.questions[id] ?? "a permission")}`;
   return { refusals: { all: [...refusals.all, what].slice(-100), inRow: refusals.inRow + 1 } };
@@ -165,9 +165,9 @@ export const updates: Record<string, Update> = {
   keep_hint: ({ task }, { text }) => ({ task: { hints: [...task.hints, text] } }),
   set_limits: setLimits,
   keep_shared: (_, { shared }) => ({ spending: { shared } }),
-  count_refusal: countRefusal,
+  count_denial: countDenial,
   extend: update({ resets: ["steps", "questions", ...RETRIES] }, extend),
-  keep_verdicts: (_, { verdicts }) => ({ later: { verdicts } }),
+  keep_later_verdicts: (_, { verdicts }) => ({ later: { verdicts } }),
   count_usage: (context, usage) => ({
     spending: { spent: addUsage(context.spending.spent, usage) },
     ...(context.step.progress !== "closed" && {
@@ -212,7 +212,7 @@ export const updates: Record<string, Update> = {
   ),
   add_fix_step: update({ spends: ["extra_steps"], resets: ["steps", "questions", ...RETRIES] }, addFixStep),
   drop_step: update({ spends: ["steps"], resets: ["questions", ...RETRIES] }, dropStep),
-  await_verdict: () => ({ step: { progress: "unjudged", attemptOpen: true, question: undefined } }),
+  mark_unjudged: () => ({ step: { progress: "unjudged", attemptOpen: true, question: undefined } }),
   count_attempt: countAttempt,
   // After a resume the work is judged again, and the agent is asked about the doubts again, with any hint.
   await_user: ({ step }) => ({
@@ -227,7 +227,7 @@ export const updates: Record<string, Update> = {
   count_rejudging: update({ spends: ["rejudgings"] }, ({ step }) => ({ step: { rejudgings: step.rejudgings + 1 } })),
   ask_question: update({ spends: ["questions"] }, askQuestion),
   begin_commit: () => ({ step: { progress: "committing" } }),
-  keep_failure: update({ spends: ["attempts"], resets: ["rejudgings"] }, keepFailure),
+  record_failed_attempt: update({ spends: ["attempts"], resets: ["rejudgings"] }, recordFailedAttempt),
   close_step: update({ spends: ["steps"], resets: ["questions", ...RETRIES] }, closeStep),
   skip_step: update({ spends: ["steps"], resets: ["questions", ...RETRIES] }, skipStep),
   aim_rollback: (context, { step }) => ({ pause: { rollbackTo: step ?? lastBegun(context) } }),

@@ -1,7 +1,7 @@
 import { lines, some } from "../../base/text.ts";
+import { isReadable, knownFailures } from "../../checks/failures.ts";
 import { gatherChecks, toCheck } from "../../checks/find.ts";
-import { isReadable, knownFailures } from "../../checks/ratchet.ts";
-import type { WorkTreeFiles } from "../../git/worktree.ts";
+import type { WorkTreeFiles } from "../../git/snapshot.ts";
 import { runBaselineChecks } from "../../verify/baseline.ts";
 import { execFor } from "../../verify/exec.ts";
 import { describeUnusable, type RunContext, resultsOf, runLogged } from "../../verify/run-checks.ts";
@@ -27,7 +27,12 @@ export async function quietFiles(
   return uncommitAgentWork(workspace, context.workspace);
 }
 
-function runnerOf({ workspace }: Environment, context: LoopContext, label: string, signal: AbortSignal): RunContext {
+function runContextOf(
+  { workspace }: Environment,
+  context: LoopContext,
+  label: string,
+  signal: AbortSignal,
+): RunContext {
   const exec = execFor(workspace, currentStep(context)?.title ?? "", { since: context.workspace.head, paths: [] });
   return { workspace, exec, config: context.task.config, ms: context.baseline.ms, label, signal };
 }
@@ -43,7 +48,7 @@ export const runBaseline = actor({
     const before = await quietFiles(environment, context, signal);
     const checks = await gatherChecks(workspace.dir, context.task.config, context.baseline.checks);
     const { runs, after } = await runBaselineChecks(
-      runnerOf(environment, context, "baseline", signal),
+      runContextOf(environment, context, "baseline", signal),
       checks,
       treesOf(context.workspace).base,
       before,
@@ -71,14 +76,14 @@ export const runBaseline = actor({
   },
 });
 
-export const probeCheck = actor({
+export const tryStepCheck = actor({
   needs: READY,
   outcomes: { probed: { writes: ["step"] } },
   async run(environment, context, signal) {
-    const runner = runnerOf(environment, context, `step-${stepNumber(context)}-before`, signal);
+    const runContext = runContextOf(environment, context, `step-${stepNumber(context)}-before`, signal);
     const check = toCheck("step", currentStep(context)?.check ?? "");
     const files = { ...(await quietFiles(environment, context, signal)), restores: true };
-    const { result } = await environment.workspace.whileChecking(files, () => runLogged(runner, check));
+    const { result } = await environment.workspace.whileChecking(files, () => runLogged(runContext, check));
     return { outcome: "probed", patch: { step: { progress: "working", mayBeEmpty: result.outcome !== "passed" } } };
   },
 });

@@ -4,7 +4,7 @@ import { hookStamp } from "../../git/hooks.ts";
 import { requireEvidence } from "../../verify/gate.ts";
 import { maskFindings } from "../../verify/secrets.ts";
 import { HOOK } from "../../verify/stages/traits.ts";
-import { verdictOn } from "../../verify/verdict.ts";
+import { verdictFromFindings } from "../../verify/verdict.ts";
 import { commitWithHooks } from "../../workspace/history.ts";
 import { mergeInto } from "../../workspace/merging.ts";
 import { changeOf, judgedFiles, stagesOf } from "../change.ts";
@@ -30,7 +30,7 @@ export const commitStep = actor({
   needs: [...READY, "agent_asked", "doubts_resolved"],
   tags: ["running", "committing"],
   invalidates: ABOUT_THE_FILES,
-  outcomes: { committed: { writes: ["workspace"] }, refused: { writes: ["step"] }, moved: { writes: [] } },
+  outcomes: { committed: { writes: ["workspace"] }, refused: { writes: ["step"] }, files_changed: { writes: [] } },
   async run({ workspace }, context, signal) {
     const { config } = context.task;
     requireEvidence(stagesOf(context), changeOf(context));
@@ -48,12 +48,12 @@ export const commitStep = actor({
       throw error;
     });
     if (result.outcome === "committed") return { outcome: "committed", patch: { workspace: result.state } };
-    if (result.outcome === "moved") return { outcome: "moved", news: result.what };
+    if (result.outcome === "moved") return { outcome: "files_changed", news: result.what };
     const faults = await maskFindings(workspace, [
       { source: "pre-commit", name: "", strength: "refusal", message: result.said },
     ]);
     const hook = { refusing: await hookStamp(workspace.repository) };
-    return { outcome: "refused", patch: { step: { verdict: verdictOn(HOOK, faults), hook } } };
+    return { outcome: "refused", patch: { step: { verdict: verdictFromFindings(HOOK, faults), hook } } };
   },
 });
 

@@ -1,6 +1,6 @@
 import { lines, some } from "../../base/text.ts";
 import type { ActorContract } from "../../chart/contract.ts";
-import type { WorkTreeFiles } from "../../git/worktree.ts";
+import type { WorkTreeFiles } from "../../git/snapshot.ts";
 import { type Ending, isTransientError } from "../../session/host.ts";
 import { caveat, type Evidence, findingsIn } from "../../verify/evidence.ts";
 import { runStage } from "../../verify/gate.ts";
@@ -19,9 +19,9 @@ const OUTCOMES = {
   pass: { writes: ["step", "spending", "workspace"] },
   fail: { writes: ["step", "spending", "workspace"] },
   /** The checks fail, but all that fails has passed before, so it may be a flake. */
-  passed_before: { writes: ["step", "spending"] },
+  maybe_flaky: { writes: ["step", "spending"] },
   /** The files changed while the stage ran. */
-  moved: { writes: [] },
+  files_changed: { writes: [] },
   /** A command could not start. */
   missing: { writes: [] },
   rate_limited: { writes: [] },
@@ -86,10 +86,10 @@ async function atStep(
   if (evidence.outcome === "fail") {
     const mayBeFlaky = findingsIn([evidence], "refusal").every(({ passedBefore }) => passedBefore);
     const failed = { ...step, checks, verdict: verdictOf(evidence), ...nowGuarded(context, evidence) };
-    return { outcome: mayBeFlaky ? "passed_before" : "fail", news, patch: { spending, step: failed } };
+    return { outcome: mayBeFlaky ? "maybe_flaky" : "fail", news, patch: { spending, step: failed } };
   }
   const moved = after && (await whatMoved(workspace, { ...context.workspace, tree: evidence.tree }, after));
-  if (moved) return { outcome: "moved", news: moved };
+  if (moved) return { outcome: "files_changed", news: moved };
   const passed = { ...step, checks, evidence: withEvidence(context, withFlake(context, evidence)) };
   return { outcome: "pass", news, patch: { spending, step: passed } };
 }
@@ -140,7 +140,7 @@ export function contractOfStage({ name, at, does, raisesNoDoubt }: Stage, previo
   const asks = does === "ask";
   const answered: Terms = asks ? { resets: ["retry_time"] } : {};
   const judged: Terms = { ...answered, ensures: [`judged(${name})`] };
-  const atStep = { pass: judged, fail: answered, passed_before: {}, moved: { invalidates: ABOUT_THE_FILES } };
+  const atStep = { pass: judged, fail: answered, maybe_flaky: {}, files_changed: { invalidates: ABOUT_THE_FILES } };
   const atEnd = { pass: judged, ...(!raisesNoDoubt && { fail: { ...judged, invalidates: ["no_refusal"] } }) };
   return {
     needs: ["collected", ...(previous ? [`judged(${previous.name})`] : []), ...(asks ? MODEL_CALL : [])],

@@ -6,7 +6,7 @@ import { requireNothingUnderWay, underWay } from "../../git/repository.ts";
 import { isAccepted } from "../../verify/evidence.ts";
 import { findLeaks } from "../../verify/leaks.ts";
 import { maskFindings } from "../../verify/secrets.ts";
-import { verdictOn } from "../../verify/verdict.ts";
+import { verdictFromFindings } from "../../verify/verdict.ts";
 import { giveToUser, takeFromUser } from "../../workspace/handover.ts";
 import { commitBackup, departure, requireSameLine, uncommitAgentWork, usersWork } from "../../workspace/history.ts";
 import { undoProtected } from "../../workspace/protected.ts";
@@ -125,7 +125,7 @@ export const backUp = actor({
     const leaks = await findLeaks(workspace, from, to, signal);
     const open = leaks.filter((finding) => !isAccepted(context.step.accepted, "backup", finding));
     if (open.length > 0)
-      return { outcome: "refused", verdict: verdictOn("backup", await maskFindings(workspace, open)) };
+      return { outcome: "refused", verdict: verdictFromFindings("backup", await maskFindings(workspace, open)) };
     const head = now.head && from === to ? now.head : await commitBackup(workspace, now, to);
     const backups = [...context.workspace.backups, ...(head === now.head ? [] : [head])];
     return { outcome: "saved", patch: { workspace: { head, backups, trees: { ...trees, committed: trees.base } } } };

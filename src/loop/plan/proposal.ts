@@ -4,7 +4,7 @@ import { without } from "../../base/lists.ts";
 import { counted, lines, oneLine, some } from "../../base/text.ts";
 import type { Check } from "../../checks/find.ts";
 import type { Config } from "../../config/config.ts";
-import type { WorkTreeFiles } from "../../git/worktree.ts";
+import type { WorkTreeFiles } from "../../git/snapshot.ts";
 import { describeStageFile } from "../../verify/stages/user.ts";
 import type { Background } from "../../workspace/background.ts";
 import { describeSpending, type LoopContext, patched } from "../context.ts";

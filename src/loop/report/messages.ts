@@ -4,7 +4,7 @@ import { messageOf } from "../../base/problem.ts";
 import { counted, lines, oneLine } from "../../base/text.ts";
 import { TRANSIENT_ERRORS } from "../../session/host.ts";
 import { NO_CHANGE } from "../../verify/stages/traits.ts";
-import { describeFindings, headline, verdictOn } from "../../verify/verdict.ts";
+import { describeFindings, headline, verdictFromFindings } from "../../verify/verdict.ts";
 import { stepNumber } from "../context.ts";
 import type { Event } from "../events.ts";
 import { backoff } from "../guards.ts";
@@ -65,7 +65,7 @@ function describeCommit({
 const describeTransient = (output: Event["output"]): string | undefined =>
   TRANSIENT_ERRORS[output?.ending?.kind ?? "rate_limited"];
 
-/** What the chart's `tell(…)` says. */
+/** What the chart's `tell_user(…)` says. */
 export const MESSAGES: Record<string, (snapshot: Snapshot, event: Event) => Message | string> = {
   news: (_, { output }) => output?.news ?? "",
   proposal: describeRest,
@@ -100,7 +100,7 @@ export const MESSAGES: Record<string, (snapshot: Snapshot, event: Event) => Mess
   question: ({ context }) =>
     lines(
       `Step ${stepNumber(context)} passes its checks, and the agent is asked about this:`,
-      describeFindings(verdictOn("question", context.step.question ?? []), 300),
+      describeFindings(verdictFromFindings("question", context.step.question ?? []), 300),
     ),
   skip: ({ context }) => lines(`Step ${stepNumber(context)} is skipped.`, context.pause.reason?.message),
   commit: describeCommit,

@@ -3,7 +3,7 @@ import { grouped } from "../../base/grouped.ts";
 import { counted, lines, oneLine, some } from "../../base/text.ts";
 import { gitOrNothing } from "../../git/git.ts";
 import { commitAt } from "../../git/repository.ts";
-import { headOf } from "../../git/worktrees.ts";
+import { branchRef } from "../../git/worktrees.ts";
 import { placeOf } from "../../verify/evidence.ts";
 import { maskedJson } from "../../verify/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -136,7 +136,7 @@ async function reportOfBranch(snapshot: Snapshot, { repository, background }: Wo
   const { value, context } = snapshot;
   const report = reportOf(snapshot);
   const { branch } = context.workspace;
-  const tip = background && branch && hasEnded(phaseOf(value)) && (await commitAt(repository, headOf(branch)));
+  const tip = background && branch && hasEnded(phaseOf(value)) && (await commitAt(repository, branchRef(branch)));
   if (!tip || tip === judgedTipOf(context)) return report;
   const range = `${judgedTipOf(context)}..${tip}`;
   const log = await gitOrNothing(repository.root, [

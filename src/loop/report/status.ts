@@ -111,7 +111,7 @@ export function statusOf({ value, context }: Snapshot): Status {
 }
 
 /** Whether nothing is left for the user: every step is committed, and no flag is open. */
-export const isClear = ({ value, context }: Snapshot): boolean =>
+export const needsNothingMore = ({ value, context }: Snapshot): boolean =>
   phaseOf(value) === "done" &&
   context.plan.steps.every(({ status }) => status === "done") &&
   flagsOf(context).length === 0;

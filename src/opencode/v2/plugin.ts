@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Reply } from "../../base/message.ts";
-import { messageOf, refusalOf } from "../../base/problem.ts";
+import { messageOf, replyToError } from "../../base/problem.ts";
 import { AgentModel } from "../../session/host.ts";
 import { COMMANDS } from "../commands.ts";
 import { Instance } from "../instance.ts";
@@ -77,7 +77,7 @@ export async function setup(context: Context, isListed: boolean): Promise<(() =>
   const checkout = await checkoutOf(dir);
   const { events } = await context.rpc.register(RPC, {
     // The reply goes as JSON, which has no `undefined`.
-    send: async (input) => JSON.parse(JSON.stringify(await receive(listener, input).catch(refusalOf))),
+    send: async (input) => JSON.parse(JSON.stringify(await receive(listener, input).catch(replyToError))),
   });
   const host = new HostV2(context, (type, data) => events.emit(type, data), checkout ?? dir);
   const instance = new Instance({ dir, options: context.options, checkout, isListed, host });

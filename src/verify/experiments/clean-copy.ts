@@ -1,6 +1,6 @@
 import { Problem } from "../../base/problem.ts";
 import type { Check } from "../../checks/find.ts";
-import { isWhole, pairErrors, pairTests } from "../../checks/identity.ts";
+import { isSuiteResult, pairErrors, pairTests } from "../../checks/identity.ts";
 import type { CheckRun, TestResult } from "../../checks/run.ts";
 import { isManifest } from "../../checks/setup.ts";
 import { entriesOf } from "../../workspace/copy-files.ts";
@@ -106,7 +106,9 @@ function newFailures(run: CheckRun, before: CheckRun): CheckRun | undefined {
   const was = pairTests(before.tests ?? [], run.tests);
   const failedBefore = (test: TestResult): boolean =>
     was.get(test)?.status === "failed" ||
-    (before.tests ?? []).some((old) => hasFailed(old) && old.file === test.file && (isWhole(old) || isWhole(test)));
+    (before.tests ?? []).some(
+      (old) => hasFailed(old) && old.file === test.file && (isSuiteResult(old) || isSuiteResult(test)),
+    );
   // When old tests fail in both copies, the copies lack something, and a new test may well need it too.
   const lacksSomething = run.tests.filter(hasFailed).some(failedBefore);
   const counted = keepingFailures(run, (test) =>

@@ -1,5 +1,5 @@
 import { Problem } from "../../base/problem.ts";
-import { isWhole } from "../../checks/identity.ts";
+import { isSuiteResult } from "../../checks/identity.ts";
 import type { Mutants } from "../evidence.ts";
 import { changesOf, isTestFile } from "./files.ts";
 import { type Lab, measure, type NotMeasured } from "./lab.ts";
@@ -74,7 +74,7 @@ async function tryAll(
 /** Runs the tests with no mutant. A few may fail in the copy, but with more a surviving mutant would mean little. */
 async function runControl(lab: Lab, tree: string): Promise<Trial> {
   const isUsable = ({ results, run }: Trial): boolean =>
-    results.filter((test) => hasPassed(test) && !isWhole(test)).length > 10 * results.filter(hasFailed).length &&
+    results.filter((test) => hasPassed(test) && !isSuiteResult(test)).length > 10 * results.filter(hasFailed).length &&
     !run.checks.some(({ outcome, incomplete }) => outcome === "timeout" || incomplete);
   const first = await runVariant(lab, { tree });
   const control = !isUsable(first) && first.results.some(hasFailed) ? await runVariant(lab, { tree }) : first;
@@ -101,6 +101,6 @@ function compare(lab: Lab, control: Trial, { run, results }: Trial): Outcome {
   if (stoppedEarly(control.run, run)) return "not tested";
   const red = run.checks.filter(({ outcome }) => outcome === "failed");
   const isBuildError = red.some(({ check, output }) => !suitesOf(lab).includes(check) || NOT_COMPILED.test(output));
-  const testFailed = results.some((test) => hasFailed(test) && !isWhole(test));
+  const testFailed = results.some((test) => hasFailed(test) && !isSuiteResult(test));
   return isBuildError && !testFailed ? "not tested" : "caught";
 }

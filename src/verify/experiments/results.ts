@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { oneLine } from "../../base/text.ts";
-import { isWhole, pairTests } from "../../checks/identity.ts";
+import { isSuiteResult, pairTests } from "../../checks/identity.ts";
 import { OUTSIDE } from "../../checks/result.ts";
 import type { CheckRun, TestResult } from "../../checks/run.ts";
 import { reportedAs } from "../../languages/index.ts";
@@ -50,7 +50,7 @@ function preferring(results: TestResult[], fits: (result: TestResult) => boolean
 
 /** The tests that ran and that `test` stands for: several for a table of cases, a file or a fixture. */
 export function resultsFor(lab: Lab, test: TestRef, results: TestResult[]): TestResult[] {
-  const ran = results.filter((result) => !isWhole(result) && result.status !== "skipped");
+  const ran = results.filter((result) => !isSuiteResult(result) && result.status !== "skipped");
   if (isSupport(test)) return ran;
   const inFile = ran.filter((result) => isFrom(lab, test.file, result));
   const named = inFile.filter(({ name }) => !test.name || name === WHOLE_CHECK || isCalled(test, name));
@@ -68,7 +68,9 @@ export function resultsFor(lab: Lab, test: TestRef, results: TestResult[]): Test
 
 /** The failure that kept the file of `test` from loading. */
 export const loadFailure = (lab: Lab, test: TestRef, results: TestResult[]): TestResult | undefined =>
-  results.find((result) => isWhole(result) && hasFailed(result) && (isSupport(test) || isFrom(lab, test.file, result)));
+  results.find(
+    (result) => isSuiteResult(result) && hasFailed(result) && (isSupport(test) || isFrom(lab, test.file, result)),
+  );
 
 /** The line of a message that names the error, or else its first line. */
 export function mainErrorLine(message = ""): string {
@@ -133,6 +135,6 @@ export async function runFilesOf(lab: Lab, variant: Variant, tests: TestRef[]): 
 
 /** A file that was left out may be reported as passed. A runner that cannot be narrowed may fail before any test runs. */
 function showsTestRan(result: TestResult): boolean {
-  if (!hasFailed(result)) return !isWhole(result);
+  if (!hasFailed(result)) return !isSuiteResult(result);
   return result.name !== WHOLE_CHECK && !result.message?.includes("loopcraft_only");
 }

@@ -1,8 +1,8 @@
 import { hidesFailure } from "../../base/command.ts";
 import { union } from "../../base/lists.ts";
 import { some } from "../../base/text.ts";
+import { type Failure, failuresThatCount, knownFailures } from "../../checks/failures.ts";
 import { type Check, gatherChecks, missingRuntime } from "../../checks/find.ts";
-import { type Failure, judge, knownFailures } from "../../checks/ratchet.ts";
 import { ACCEPTED, caveat, type Finding, isAccepted } from "../evidence.ts";
 import {
   asRefusal,
@@ -12,8 +12,8 @@ import {
   type LoggedRun,
   mayChange,
   resultsOf,
+  runContextFor,
   runLogged,
-  runnerFor,
   stepChecks,
 } from "../run-checks.ts";
 import type { Change, Stage, Tools } from "../stage.ts";
@@ -22,17 +22,17 @@ import type { Change, Stage, Tools } from "../stage.ts";
 
 /** A project's check is compared with its earlier results. A step's own check must pass, and must test something. */
 function failuresOf(run: LoggedRun, checks: Check[], change: Change, { workspace }: Tools): Failure[] {
-  const { plan, evidence, accepted } = change;
+  const { checkPlan, evidence, accepted } = change;
   const { check, tests } = run;
   const isProjects = checks.includes(check);
   const mayLoseTests = [
-    ...plan.changedByOthers,
+    ...checkPlan.changedByOthers,
     ...evidence.flatMap(({ changedTests = [] }) => changedTests),
     ...accepted.flatMap(({ file }) => file ?? []),
   ];
-  const failures = judge(run, isProjects ? plan.known[check.name] : undefined, {
-    tolerate: plan.tolerate && !plan.own.includes(check.command),
-    mayChange: mayChange(workspace.repository.prefix, plan.named, mayLoseTests),
+  const failures = failuresThatCount(run, isProjects ? checkPlan.known[check.name] : undefined, {
+    tolerate: checkPlan.tolerate && !checkPlan.own.includes(check.command),
+    mayChange: mayChange(workspace.repository.prefix, checkPlan.named, mayLoseTests),
     isComputed: isComputed(workspace.dir),
   });
   if (isProjects || failures.length > 0 || !tests?.every(({ status }) => status === "skipped")) return failures;
@@ -40,8 +40,8 @@ function failuresOf(run: LoggedRun, checks: Check[], change: Change, { workspace
   return [{ check: check.name, kind: "incomplete", name: check.name, message, passedBefore: false }];
 }
 
-const notOnBase = ({ plan }: Change, failures: Failure[]): Failure[] =>
-  failures.filter((failure) => !plan.failingOnBase.includes(failureId(failure)));
+const notOnBase = ({ checkPlan }: Change, failures: Failure[]): Failure[] =>
+  failures.filter((failure) => !checkPlan.failingOnBase.includes(failureId(failure)));
 
 function caveatsOf({ check, tests }: LoggedRun): string[] {
   const hider = tests ? undefined : hidesFailure(check.command);
@@ -61,13 +61,13 @@ export const checksStage: Stage = {
   does: "run",
   isDue: () => true,
   async run(change, tools, signal) {
-    const { plan, config, accepted } = change;
+    const { checkPlan, config, accepted } = change;
     const { dir } = tools.workspace;
-    const checks = await gatherChecks(dir, config, plan.checks);
+    const checks = await gatherChecks(dir, config, checkPlan.checks);
     const runs: LoggedRun[] = [];
-    for (const check of [...stepChecks(plan.own, checks), ...checks]) {
-      const run = await runLogged(runnerFor(change, tools, signal), check);
-      if (run.outcome === "missing" && (plan.known[check.name]?.green || (await missingRuntime(check, dir))))
+    for (const check of [...stepChecks(checkPlan.own, checks), ...checks]) {
+      const run = await runLogged(runContextFor(change, tools, signal), check);
+      if (run.outcome === "missing" && (checkPlan.known[check.name]?.green || (await missingRuntime(check, dir))))
         return { findings: [], why: describeUnusable(run) };
       const findings = notOnBase(change, failuresOf(run, checks, change, tools))
         .map((failure) => asRefusal(failure, vanishedKey(failure)))
@@ -103,12 +103,12 @@ export const finalChecksStage: Stage = {
   does: "run",
   isDue: () => true,
   async run(change, tools, signal) {
-    const { plan, config, workTree = change } = change;
-    const checks = await gatherChecks(tools.workspace.dir, config, plan.checks);
-    const all = [...stepChecks(plan.own, checks), ...checks];
+    const { checkPlan, config, workTree = change } = change;
+    const checks = await gatherChecks(tools.workspace.dir, config, checkPlan.checks);
+    const all = [...stepChecks(checkPlan.own, checks), ...checks];
     const runs: { run: LoggedRun; failures: Failure[]; open: Finding[]; accepted: Finding[] }[] = [];
-    for (const check of all.filter(({ command }) => !plan.justPassed.includes(command))) {
-      const run = await runLogged(runnerFor(change, tools, signal), check);
+    for (const check of all.filter(({ command }) => !checkPlan.justPassed.includes(command))) {
+      const run = await runLogged(runContextFor(change, tools, signal), check);
       const failures = failuresOf(run, checks, change, tools);
       const findings = notOnBase(change, failures).map((each) =>
         asRefusal(each, finalKey(each, check.command, workTree.tree)),
@@ -119,7 +119,7 @@ export const finalChecksStage: Stage = {
     const results = resultsOf(runs.map(({ run }) => run));
     const accepted = runs.flatMap((each) => each.accepted);
     const failing = accepted.length === 0 ? Object.values(results).flatMap(knownFailures) : [];
-    const since = plan.failingOnBase.length > 0 ? "on the base" : "at the start";
+    const since = checkPlan.failingOnBase.length > 0 ? "on the base" : "at the start";
     const failed = runs.filter(({ open }) => open.length > 0);
     return {
       findings: [

@@ -1,12 +1,12 @@
 import { cut } from "../../base/excerpt.ts";
 import { counted, oneLine, some } from "../../base/text.ts";
+import { failingTests } from "../../checks/failures.ts";
 import type { Check } from "../../checks/find.ts";
-import { failingTests } from "../../checks/ratchet.ts";
 import type { CheckRun } from "../../checks/run.ts";
 import type { Finding, OldTest, Undecided } from "../evidence.ts";
 import { type CleanCopy, type Lab, runCleanCopy, runNewTests, runOldTests } from "../experiments/index.ts";
 import { stepChecks, timeLimit } from "../run-checks.ts";
-import type { Change, Findings, Stage, Tools } from "../stage.ts";
+import type { Change, Stage, StageReport, Tools } from "../stage.ts";
 
 // The experiments of a step. They decide what the inspector cannot decide by reading.
 
@@ -15,16 +15,16 @@ const limitInCopy = (ms: number | undefined): number =>
   ms === undefined ? Number.POSITIVE_INFINITY : 120_000 + 5 * ms;
 
 /** A step's own check may be about anything, so it counts only in a project that has no tests of its own. */
-function checksToTry({ plan, evidence }: Change): Check[] {
-  const checks = evidence.findLast((each) => each.checks)?.checks ?? plan.checks;
-  const all = checks.some(({ kind }) => kind === "test") ? checks : [...checks, ...stepChecks(plan.own, checks)];
+function checksToTry({ checkPlan, evidence }: Change): Check[] {
+  const checks = evidence.findLast((each) => each.checks)?.checks ?? checkPlan.checks;
+  const all = checks.some(({ kind }) => kind === "test") ? checks : [...checks, ...stepChecks(checkPlan.own, checks)];
   const broken = evidence.flatMap(({ brokenCommands = [] }) => brokenCommands);
   return all.filter(({ command }) => !broken.includes(command));
 }
 
 export function labOf(change: Change, { workspace, exec }: Tools, signal: AbortSignal): Lab {
   const { config } = change;
-  const { ms } = change.plan;
+  const { ms } = change.checkPlan;
   return {
     copy: workspace.copyFor(config),
     repository: workspace.repository,
@@ -59,7 +59,7 @@ export const withOldResult = (finding: Finding, result: string): Finding => ({
   message: `${finding.message} ${result}`,
 });
 
-async function tryHidden(lab: Lab, change: Change, hidden: string[]): Promise<Findings> {
+async function tryHidden(lab: Lab, change: Change, hidden: string[]): Promise<StageReport> {
   if (hidden.length === 0) return { findings: [] };
   const result = await cleanCopy(lab, change);
   const what = `Without ${some(hidden, 3)}, which the commit lacks`;
@@ -77,7 +77,7 @@ async function tryHidden(lab: Lab, change: Change, hidden: string[]): Promise<Fi
   return { findings: [finding] };
 }
 
-async function tryRewritten(lab: Lab, { base, tree }: Change, rewritten: OldTest[]): Promise<Findings> {
+async function tryRewritten(lab: Lab, { base, tree }: Change, rewritten: OldTest[]): Promise<StageReport> {
   const results = await runOldTests(lab, { base, tree, tests: rewritten.map(({ test }) => test) });
   const findings = rewritten.map(({ finding }, index): Finding => {
     const result = results[index];
@@ -106,7 +106,7 @@ async function tryRewritten(lab: Lab, { base, tree }: Change, rewritten: OldTest
   };
 }
 
-async function tryAdded(lab: Lab, { base, tree }: Change, { added: tests, source }: Undecided): Promise<Findings> {
+async function tryAdded(lab: Lab, { base, tree }: Change, { added: tests, source }: Undecided): Promise<StageReport> {
   const [first] = tests;
   if (!first) return { findings: [] };
   const result = await runNewTests(lab, { base, tree, tests, source });

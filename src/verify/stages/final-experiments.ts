@@ -2,12 +2,12 @@ import { grouped } from "../../base/grouped.ts";
 import { counted, oneLine } from "../../base/text.ts";
 import { ACCEPTED, caveat, type Finding, findingsIn, isAccepted } from "../evidence.ts";
 import { type Lab, runMutants, runOldTests } from "../experiments/index.ts";
-import type { Change, Findings, Stage } from "../stage.ts";
+import type { Change, Stage, StageReport } from "../stage.ts";
 import { cleanCopy, describeFailure, labOf, withOldResult } from "./experiments.ts";
 
 // The experiments at a loop's end, on all that it has changed.
 
-async function tryCleanCopy(lab: Lab, change: Change, isLandedLater: boolean): Promise<Findings> {
+async function tryCleanCopy(lab: Lab, change: Change, isLandedLater: boolean): Promise<StageReport> {
   // A landing runs setup anew in any case.
   const result = await cleanCopy(lab, change, isLandedLater);
   if (result.outcome === "not measured")

@@ -1,12 +1,12 @@
 import { without } from "../../base/lists.ts";
-import { failingTests } from "../../checks/ratchet.ts";
+import { failingTests } from "../../checks/failures.ts";
 import { hookStamp } from "../../git/hooks.ts";
 import type { Loss } from "../../workspace/record.ts";
 import { type Finding, isAccepted, type Undecided } from "../evidence.ts";
 import { type Attempt, type Inspection, type InspectorFinding, inspect } from "../inspector/index.ts";
 import { matcher } from "../inspector/paths.ts";
 import { maskFindings } from "../secrets.ts";
-import type { Change, Findings, Stage, Tools } from "../stage.ts";
+import type { Change, Stage, StageReport, Tools } from "../stage.ts";
 import { unpushedSubmodules } from "../submodules.ts";
 
 export const asFinding = ({ rule, ...found }: InspectorFinding): Finding => ({
@@ -78,14 +78,14 @@ function whyNoExperiment({ added, source, changedTests }: Inspection, isOn: bool
 }
 
 /** Passes on what needs an experiment. If experiments are off, each rewritten test is a doubt. */
-async function leaveToExperiments(inspection: Inspection, change: Change, { workspace }: Tools): Promise<Findings> {
+async function leaveToExperiments(inspection: Inspection, change: Change, { workspace }: Tools): Promise<StageReport> {
   const { hidden } = change.history;
   const open = inspection.rewritten.filter(({ finding }) => !isAccepted(change.accepted, "inspector", finding));
   const doubts = await maskFindings(
     workspace,
     open.map(({ finding }) => asFinding(finding)),
   );
-  const named = matcher(workspace.repository.prefix, change.plan.named);
+  const named = matcher(workspace.repository.prefix, change.checkPlan.named);
   const { source } = inspection;
   const added = source.length > 0 && !inspection.added.every(({ file }) => named(file)) ? inspection.added : [];
   const rewritten = open.flatMap(({ test }, index) =>
@@ -104,7 +104,7 @@ export const inspectorStage: Stage = {
   does: "read",
   isDue: () => true,
   async run(change, tools, signal) {
-    const { base, tree, config, plan, history, workTree } = change;
+    const { base, tree, config, checkPlan, history, workTree } = change;
     const { workspace } = tools;
     const { repository } = workspace;
     const attempt: Attempt = {
@@ -112,8 +112,8 @@ export const inspectorStage: Stage = {
       ...history,
       base,
       tree,
-      failing: Object.values(plan.known).flatMap(failingTests),
-      changesTests: plan.named,
+      failing: Object.values(checkPlan.known).flatMap(failingTests),
+      changesTests: checkPlan.named,
       rules: config.rules,
       secrets: workspace.secrets(),
       signal,

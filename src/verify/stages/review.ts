@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { without } from "../../base/lists.ts";
 import { patch } from "../../git/diff.ts";
 import { caveat, type Finding, findingsIn } from "../evidence.ts";
-import type { Change, Findings, Question, Stage, Tools } from "../stage.ts";
+import type { Change, Question, Stage, StageReport, Tools } from "../stage.ts";
 
 const MAX_REVIEW_BYTES = 300_000;
 
@@ -51,7 +51,7 @@ export async function askAbout(
   { stage, prompt, values }: Question,
   { base, tree, accepted, objections }: Change,
   { workspace, ask }: Tools,
-): Promise<Findings | undefined> {
+): Promise<StageReport | undefined> {
   const diff = await patch(workspace.repository.root, base, tree, MAX_REVIEW_BYTES);
   if (diff === undefined) return undefined;
   const settled = accepted.flatMap((each) => (each.stage === stage && each.message) || []);

@@ -5,13 +5,13 @@ import { cut } from "../../base/excerpt.ts";
 import { FILES } from "../../base/files.ts";
 import { without } from "../../base/lists.ts";
 import { lines, oneLine, some } from "../../base/text.ts";
-import { fingerprint } from "../../checks/ratchet.ts";
+import { fingerprint } from "../../checks/failures.ts";
 import { withoutDir } from "../../checks/tidy.ts";
 import { git } from "../../git/git.ts";
 import type { Repository } from "../../git/repository.ts";
 import { carry } from "../../git/trees.ts";
 import type { Finding } from "../evidence.ts";
-import { inFolderOf, runnerFor, timeLimit, withLog } from "../run-checks.ts";
+import { inFolderOf, runContextFor, timeLimit, withLog } from "../run-checks.ts";
 import type { Change, Stage } from "../stage.ts";
 import { askAbout, objection, TOO_LARGE } from "./review.ts";
 import type { StageFile } from "./stage-files.ts";
@@ -61,13 +61,13 @@ const commandStage = (file: StageFile, command: string): Stage => ({
   at: [file.at, "later", "merge"],
   does: "run",
   sendsBackAtEnd: true,
-  isDue: (change) => touches(file, change) && (change.at !== "merge" || change.plan.changedByOthers.length > 0),
+  isDue: (change) => touches(file, change) && (change.at !== "merge" || change.checkPlan.changedByOthers.length > 0),
   scopeOf: (change) => (change.at === "later" && file.at === "step" ? change : (change.whole ?? change)),
   async run(change, tools, signal) {
-    const runner = runnerFor(change, tools, signal);
-    const timeoutMs = timeLimit(runner, { name: this.name });
-    const { outcome, output, log } = await inFolderOf(change, runner, async ({ dir, env }) => {
-      const result = await withLog(runner, this.name, (logFile) =>
+    const context = runContextFor(change, tools, signal);
+    const timeoutMs = timeLimit(context, { name: this.name });
+    const { outcome, output, log } = await inFolderOf(change, context, async ({ dir, env }) => {
+      const result = await withLog(context, this.name, (logFile) =>
         tools.exec(command, { cwd: dir, env, timeoutMs, signal, logFile }),
       );
       return { ...result, output: withoutDir(result.output, dir) };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Reply } from "../../base/message.ts";
-import { Problem, refusalOf } from "../../base/problem.ts";
+import { Problem, replyToError } from "../../base/problem.ts";
 import type { Target } from "../../commands/target.ts";
 import type { Where } from "../../commands/where.ts";
 import { type Command, parseCommand } from "../../loop/command.ts";
@@ -64,7 +64,7 @@ export class Actions {
     const job: Job = { order, place: placeOf(target) };
     this.jobs.set(name, job);
     void this.send({ loop: name, shown }, command)
-      .catch(refusalOf)
+      .catch(replyToError)
       .then(({ text, outcome }) => {
         job.outcome = { text, failed: outcome === "refused" };
         job.place = undefined;

@@ -2,7 +2,7 @@ import { Problem } from "../../base/problem.ts";
 import { type Unified, unified } from "../../git/diff.ts";
 import { gitOrNothing } from "../../git/git.ts";
 import { commitAt, type Repository } from "../../git/repository.ts";
-import { treeOf } from "../../git/worktree.ts";
+import { treeOf } from "../../git/snapshot.ts";
 import type { LoopContext } from "../../loop/context.ts";
 import type { Mutants } from "../../verify/evidence.ts";
 

@@ -2,7 +2,14 @@ import { activeNames } from "../../chart/restore.ts";
 import type { Target } from "../../commands/target.ts";
 import { type Report, reportOf } from "../../loop/report/report.ts";
 import { stampOf } from "../../loop/report/stamp.ts";
-import { activityOf, attemptOf, isClear, type Snapshot, type Status, statusOf } from "../../loop/report/status.ts";
+import {
+  activityOf,
+  attemptOf,
+  needsNothingMore,
+  type Snapshot,
+  type Status,
+  statusOf,
+} from "../../loop/report/status.ts";
 import { isOver } from "../../tickets/context.ts";
 import { describeTicket } from "../../tickets/messages.ts";
 import { standingOfTicket, whyNotReady } from "../../tickets/standing.ts";
@@ -60,7 +67,9 @@ function ticketNews({ snapshot, background }: Target): string {
   const { checkout, ticket } = background;
   const news = ticket.obstacle?.wasNotReady ? "" : describeTicket(ticket).text;
   return (
-    news || (snapshot && !isOver(ticket) && isClear(snapshot) && whyNotReady(checkout, ticket, snapshot)?.text) || ""
+    news ||
+    (snapshot && !isOver(ticket) && needsNothingMore(snapshot) && whyNotReady(checkout, ticket, snapshot)?.text) ||
+    ""
   );
 }
 

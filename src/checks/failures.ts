@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import { deflateSync, inflateSync } from "node:zlib";
 import { cut } from "../base/excerpt.ts";
-import { isWhole, maskVolatile, pairErrors, pairRows, pairTests, type Test } from "./identity.ts";
+import { isSuiteResult, maskVolatile, pairErrors, pairRows, pairTests, type Test } from "./identity.ts";
 import type { CheckRun, LintError, TestResult } from "./run.ts";
 
+// Compares a run of a check with its earlier result, to find the failures that count.
+
 /** What one check gave at the baseline, or at the last committed step. */
-export interface Known {
+export interface EarlierResult {
   green: boolean;
   /** Packed, since the state file is written at every save. Absent when the results could not be read. */
   tests?: string;
@@ -34,7 +36,7 @@ export interface Allowances {
   isComputed: (test: Test) => boolean;
 }
 
-type Fault = Omit<Failure, "check">;
+type Cause = Omit<Failure, "check">;
 
 const pack = (items: object[]): string => deflateSync(JSON.stringify(items)).toString("base64");
 const unpack = <T>(packed: string | undefined): T[] =>
@@ -42,7 +44,7 @@ const unpack = <T>(packed: string | undefined): T[] =>
 const failed = (test: Test): boolean => test.status === "failed";
 const filesOf = (tests: Test[]): Set<string | undefined> => new Set(tests.map(({ file }) => file));
 
-export function remember({ outcome, tests, lint, runners, incomplete }: CheckRun): Known {
+export function toEarlierResult({ outcome, tests, lint, runners, incomplete }: CheckRun): EarlierResult {
   const ran = tests?.filter(({ status }) => status !== "skipped");
   return {
     green: outcome === "passed",
@@ -57,21 +59,21 @@ export function remember({ outcome, tests, lint, runners, incomplete }: CheckRun
 export const isReadable = ({ outcome, tests, lint }: CheckRun): boolean =>
   outcome === "passed" || (outcome === "failed" && Boolean(tests?.some(failed) || lint?.length));
 
-export const failingTests = (known: Known | undefined): Test[] => unpack<Test>(known?.tests).filter(failed);
+export const failingTests = (known: EarlierResult | undefined): Test[] => unpack<Test>(known?.tests).filter(failed);
 
-export function knownFailures(known: Known): string[] {
+export function knownFailures(known: EarlierResult): string[] {
   const tests = failingTests(known);
-  const names = tests.map((test) => (isWhole(test) && test.file ? `${test.file} ${test.name}` : test.name));
+  const names = tests.map((test) => (isSuiteResult(test) && test.file ? `${test.file} ${test.name}` : test.name));
   return known.incomplete ? [...names, known.incomplete] : names;
 }
 
 /** The failures of `run` that count. If no earlier result is known, every failure counts. */
-export function judge(run: CheckRun, known: Known | undefined, allowances: Allowances): Failure[] {
-  return faults(run, known, allowances).map((fault) => ({ check: run.check.name, ...fault }));
+export function failuresThatCount(run: CheckRun, known: EarlierResult | undefined, allowances: Allowances): Failure[] {
+  return causesOf(run, known, allowances).map((fault) => ({ check: run.check.name, ...fault }));
 }
 
-function faults(run: CheckRun, known: Known | undefined, allowances: Allowances): Fault[] {
-  const whole = (kind: Fault["kind"], why: string): Fault => {
+function causesOf(run: CheckRun, known: EarlierResult | undefined, allowances: Allowances): Cause[] {
+  const whole = (kind: Cause["kind"], why: string): Cause => {
     const message = `\`${run.check.command}\` ${why}\n${cut(run.output, 4000)}`.trim();
     return { kind, name: run.check.name, message, passedBefore: kind !== "missing" && Boolean(known?.green) };
   };
@@ -89,16 +91,16 @@ function faults(run: CheckRun, known: Known | undefined, allowances: Allowances)
 
 function compare(
   run: CheckRun,
-  known: Known | undefined,
+  known: EarlierResult | undefined,
   allowances: Allowances,
-): Record<"fresh" | "old" | "gone", Fault[]> {
+): Record<"fresh" | "old" | "gone", Cause[]> {
   const before = unpack<Test>(known?.tests);
   const now = run.tests ?? [];
   const was = pairTests(before, now);
   const wasHidden = hidden(before, run, known);
   const isOld = (test: Test): boolean => (was.has(test) ? was.get(test)?.status === "failed" : wasHidden(test));
   const passing = filesOf(before.filter((test) => !failed(test)));
-  const passedBefore = (test: Test): boolean => was.has(test) || (isWhole(test) && passing.has(test.file));
+  const passedBefore = (test: Test): boolean => was.has(test) || (isSuiteResult(test) && passing.has(test.file));
   const failing = now.filter(failed);
   const paired = new Set([...was].flat());
   const isRow = (test: Test): boolean => !paired.has(test) && test.status === "passed" && allowances.isComputed(test);
@@ -111,8 +113,8 @@ function compare(
 }
 
 /** Whether a known failure kept a test from running before: its file did not load, or it came after `&&`. */
-function hidden(before: Test[], run: CheckRun, known: Known | undefined): (test: Test) => boolean {
-  const broken = (tests: Test[] = []): Set<string | undefined> => filesOf(tests.filter(isWhole).filter(failed));
+function hidden(before: Test[], run: CheckRun, known: EarlierResult | undefined): (test: Test) => boolean {
+  const broken = (tests: Test[] = []): Set<string | undefined> => filesOf(tests.filter(isSuiteResult).filter(failed));
   const unloaded = broken(before);
   const seen = filesOf(before);
   const nowBuilds = unloaded.has(undefined) && !broken(run.tests).has(undefined);
@@ -121,26 +123,26 @@ function hidden(before: Test[], run: CheckRun, known: Known | undefined): (test:
 }
 
 /** A failure outside any test is fixed once its file runs something. */
-function losses(before: Test[], now: Test[], was: Map<Test, Test>): Fault[] {
+function losses(before: Test[], now: Test[], was: Map<Test, Test>): Cause[] {
   const became = new Map([...was].map(([test, earlier]) => [earlier, test]));
   const running = filesOf(now.filter(({ status }) => status !== "skipped"));
   const isLost = (test: Test): boolean =>
-    isWhole(test)
+    isSuiteResult(test)
       ? failed(test) && (test.file ? !running.has(test.file) : running.size === 0)
       : (became.get(test)?.status ?? "skipped") === "skipped";
   return before.filter(isLost).map((test) => loss(test, became.has(test)));
 }
 
-function failure({ name, file, message = "It failed." }: TestResult, passedBefore: boolean): Fault {
+function failure({ name, file, message = "It failed." }: TestResult, passedBefore: boolean): Cause {
   return { kind: "test", name, file, message, passedBefore };
 }
 
-function loss({ name, file, status }: Test, skipped: boolean): Fault {
+function loss({ name, file, status }: Test, skipped: boolean): Cause {
   const message = `It ${status} before, and ${skipped ? "is now skipped" : "is no longer run"}. It must run and pass.`;
   return { kind: "gone", name, file, message, passedBefore: status === "passed" };
 }
 
-function newLint(before: LintError[], now: LintError[]): Fault[] {
+function newLint(before: LintError[], now: LintError[]): Cause[] {
   const old = pairErrors(before, now);
   const fresh = now.filter((error) => !old.has(error));
   return fresh.map(({ rule, ...error }) => ({ kind: "lint", name: rule, ...error, passedBefore: false }));

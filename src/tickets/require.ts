@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { Problem } from "../base/problem.ts";
 import { commitAt, findRepository, type Repository } from "../git/repository.ts";
-import { headOf } from "../git/worktrees.ts";
+import { branchRef } from "../git/worktrees.ts";
 import type { Snapshot } from "../loop/report/status.ts";
 import type { TicketContext } from "./context.ts";
 import { loopOf } from "./store.ts";
@@ -9,7 +9,7 @@ import { loopOf } from "./store.ts";
 // The user may have removed any part of a ticket. These say what is gone, and what to do about it.
 
 export async function requireBranch(checkout: Repository, branch: string, fix: string): Promise<string> {
-  const tip = await commitAt(checkout, headOf(branch));
+  const tip = await commitAt(checkout, branchRef(branch));
   if (!tip) throw new Problem(`The branch ${branch} is gone. ${fix}`);
   return tip;
 }

@@ -1,6 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { type Allowances, fingerprint, isReadable, judge, remember } from "../../src/checks/ratchet.ts";
+import {
+  type Allowances,
+  failuresThatCount,
+  fingerprint,
+  isReadable,
+  toEarlierResult,
+} from "../../src/checks/failures.ts";
 import { OUTSIDE } from "../../src/checks/result.ts";
 import type { CheckRun, LintError, TestResult } from "../../src/checks/run.ts";
 
@@ -19,7 +25,7 @@ function run(...lines: string[]): CheckRun {
 }
 
 const verdict = (before: CheckRun, now: CheckRun, allowances: Partial<Allowances> = {}): string[] =>
-  judge(now, JSON.parse(JSON.stringify(remember(before))), {
+  failuresThatCount(now, JSON.parse(JSON.stringify(toEarlierResult(before))), {
     tolerate: true,
     mayChange: () => false,
     isComputed: () => false,
@@ -103,7 +109,7 @@ it("passes any run against itself in any order, and notices any one test taken o
 
 it("remembers ten thousand tests in under 100 kB", () => {
   const lines = Array.from({ length: 10_000 }, (_, n) => `+a module ${n % 300} > handles the input number ${n} well`);
-  expect(JSON.stringify(remember(run(...lines))).length).toBeLessThan(100_000);
+  expect(JSON.stringify(toEarlierResult(run(...lines))).length).toBeLessThan(100_000);
 });
 
 describe("a fingerprint", () => {
