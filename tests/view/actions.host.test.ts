@@ -127,7 +127,7 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
     user.git("commit", "-qm", "Mine");
     await button("Land").click();
     await is("landing");
-    expect(await offers()).toEqual([]);
+    expect(await offers()).toEqual(["Pause"]);
     rmSync(join(user.world.home, "hold"));
     await sees("Its branch", "double has landed");
     await is("landed");
