@@ -21,27 +21,33 @@ const nextPoll = (): Promise<unknown> =>
     events.addEventListener("refresh", resolve, { signal });
   });
 
-/** The server's answer, or undefined if the server does not answer. */
-async function ask(url: string, tag: string): Promise<{ tag: string; text?: string; ok: boolean } | undefined> {
-  try {
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const response = await fetch(url, { headers: { "if-none-match": tag }, cache: "no-store", signal });
-    if (response.status === 304) return { tag, ok: true };
-    return { tag: response.headers.get("etag") ?? "", text: await response.text(), ok: response.ok };
-  } catch {
-    return undefined;
-  }
+interface Trouble {
+  isLost?: boolean;
+  /** The server's error message. */
+  problem?: string;
+}
+
+/** The current error of each URL whose poll fails. */
+const troubles = new Map<string, Trouble>();
+
+function report(url: string, trouble?: Trouble): void {
+  if (trouble) troubles.set(url, trouble);
+  else troubles.delete(url);
+  events.dispatchEvent(new Event("answer"));
 }
 
 async function poll(url: string, stop: AbortSignal, show: (text: string) => void): Promise<void> {
-  for (let tag = ""; !stop.aborted; await nextPoll()) {
-    const answer = await ask(url, tag);
-    if (stop.aborted) return;
-    const trouble: Trouble = answer ? { problem: answer.ok ? undefined : answer.text } : { isLost: true };
-    events.dispatchEvent(new CustomEvent("answer", { detail: [url, trouble] }));
-    tag = answer?.tag ?? tag;
-    if (answer?.ok && answer.text) show(answer.text);
-  }
+  for (let tag = ""; !stop.aborted; await nextPoll())
+    try {
+      const signal = AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]);
+      const response = await fetch(url, { headers: { "if-none-match": tag }, cache: "no-store", signal });
+      const text = await response.text();
+      report(url, response.status >= 400 ? { problem: text } : undefined);
+      if (response.status !== 304) tag = response.headers.get("etag") ?? "";
+      if (response.ok) show(text);
+    } catch {
+      if (!stop.aborted) report(url, { isLost: true });
+    }
 }
 
 /** The JSON at `url`, kept up to date. It comes from LoopCraft's own server, so its type is not checked. */
@@ -52,27 +58,17 @@ export function usePolled<T>(url: string): T | undefined {
     void poll(url, stop.signal, (text) => setLast({ url, value: JSON.parse(text) }));
     return () => {
       stop.abort();
-      events.dispatchEvent(new CustomEvent("answer", { detail: [url, {}] }));
+      report(url);
     };
   }, [url]);
   return last?.url === url ? last.value : undefined;
-}
-
-export interface Trouble {
-  isLost?: boolean;
-  /** The server's error message. */
-  problem?: string;
 }
 
 /** The first error among the page's polls. */
 export function useTrouble(): Trouble {
   const [trouble, setTrouble] = useState("{}");
   useEffect(() => {
-    const all = new Map<string, Trouble>();
-    const hear = (event: Event): void => {
-      all.set(...(event as CustomEvent<[string, Trouble]>).detail);
-      setTrouble(JSON.stringify([...all.values()].find(({ isLost, problem }) => isLost || problem) ?? {}));
-    };
+    const hear = (): void => setTrouble(JSON.stringify([...troubles.values()][0] ?? {}));
     events.addEventListener("answer", hear);
     return () => events.removeEventListener("answer", hear);
   }, []);

@@ -5,12 +5,12 @@ import type { Marks, Move } from "./marks.ts";
 
 /** What the marks mean. Each entry's attributes give its sample the look of that mark. */
 const LEGEND = Object.entries({
-  "current state": { class: "swatch", "data-mark": "here" },
-  visited: { class: "swatch", "data-mark": "earlier" },
-  "waits for you": { class: "swatch", "data-kind": "waiting" },
-  pass: { class: "stroke", "data-verdict": "pass" },
-  fail: { class: "stroke", "data-verdict": "fail" },
-  "just taken": { class: "stroke", "data-mark": "last" },
+  "current state": { class: "bar swatch", "data-mark": "here" },
+  visited: { class: "bar swatch", "data-mark": "earlier" },
+  "waits for you": { class: "bar swatch", "data-kind": "waiting" },
+  pass: { class: "bar stroke", "data-verdict": "pass" },
+  fail: { class: "bar stroke", "data-verdict": "fail" },
+  "just taken": { class: "bar stroke", "data-mark": "last" },
 });
 
 /** A function has no journal, so its chart marks only the current state. */

@@ -12,17 +12,9 @@ interface Tab {
   run: ShownRun;
 }
 
-const FILE_NOTES: Record<ShownRun["file"], string | undefined> = {
-  same: undefined,
+const FILE_NOTES: Partial<Record<ShownRun["file"], string>> = {
   changed: "The function's file has changed. The conditions shown here apply until you activate the function again.",
   unreadable: "The function's file is broken or gone, so the function cannot be activated again.",
-};
-
-const KEYS: Record<string, (index: number, count: number) => number> = {
-  ArrowLeft: (index) => index - 1,
-  ArrowRight: (index, count) => (index + 1) % count,
-  Home: () => 0,
-  End: () => -1,
 };
 
 const tabsOf = (sessions: ShownSession[]): Tab[] =>
@@ -37,9 +29,14 @@ const SessionName: FC<ShownSession> = ({ id, title }) => (
   </small>
 );
 
-const Tabs: FC<{ tabs: Tab[]; chosen: Tab; choose(id: string): void }> = ({ tabs, chosen, choose }) => {
+/** Starts on the tab of a running function, and stays there until the user chooses another tab. */
+const Runs: FC<{ tabs: Tab[] }> = ({ tabs }) => {
+  const working = tabs.findLast(({ run }) => run.phase === "gated" || run.phase === "active");
+  const [chosenId, choose] = useState((working ?? tabs[0])?.id);
+  const chosen = tabs.find(({ id }) => id === chosenId) ?? (tabs[0] as Tab);
   const move = (event: KeyboardEvent): void => {
-    const index = KEYS[event.key]?.(tabs.indexOf(chosen), tabs.length);
+    const at = tabs.indexOf(chosen);
+    const index = { ArrowLeft: at - 1, ArrowRight: (at + 1) % tabs.length, Home: 0, End: -1 }[event.key];
     const tab = index === undefined ? undefined : tabs.at(index);
     if (!tab) return;
     event.preventDefault();
@@ -47,25 +44,28 @@ const Tabs: FC<{ tabs: Tab[]; chosen: Tab; choose(id: string): void }> = ({ tabs
     document.getElementById(tab.id)?.focus();
   };
   return (
-    <div class="run-tabs bar" role="tablist" aria-label="Functions, by session" onKeyDown={move}>
-      {tabs.map(({ id, session, run }) => (
-        <button
-          key={id}
-          id={id}
-          type="button"
-          role="tab"
-          aria-selected={String(id === chosen.id)}
-          tabindex={id === chosen.id ? 0 : -1}
-          onClick={() => choose(id)}
-        >
-          <b dir="auto">|{run.name}|</b>{" "}
-          <small class="run-phase" data-phase={run.phase}>
-            {run.phase}
-          </small>{" "}
-          <SessionName {...session} />
-        </button>
-      ))}
-    </div>
+    <>
+      <div class="run-tabs bar" role="tablist" aria-label="Functions, by session" onKeyDown={move}>
+        {tabs.map(({ id, session, run }) => (
+          <button
+            key={id}
+            id={id}
+            type="button"
+            role="tab"
+            aria-selected={String(id === chosen.id)}
+            tabindex={id === chosen.id ? 0 : -1}
+            onClick={() => choose(id)}
+          >
+            <b dir="auto">|{run.name}|</b>{" "}
+            <small class="run-phase" data-phase={run.phase}>
+              {run.phase}
+            </small>{" "}
+            <SessionName {...session} />
+          </button>
+        ))}
+      </div>
+      <Panel tab={chosen} />
+    </>
   );
 };
 
@@ -89,19 +89,6 @@ const Panel: FC<{ tab: Tab }> = ({ tab: { id, run } }) => (
     {run.atlas && <Viewer key={id} atlas={run.atlas} marks={marksOf([], run.states, [])} moment="Now" />}
   </div>
 );
-
-/** Starts on the tab of a running function, and stays there until the user chooses another tab. */
-const Runs: FC<{ tabs: Tab[] }> = ({ tabs }) => {
-  const working = tabs.findLast(({ run }) => run.phase === "gated" || run.phase === "active");
-  const [id, choose] = useState((working ?? tabs[0])?.id);
-  const chosen = tabs.find((tab) => tab.id === id) ?? (tabs[0] as Tab);
-  return (
-    <>
-      <Tabs tabs={tabs} chosen={chosen} choose={choose} />
-      <Panel tab={chosen} />
-    </>
-  );
-};
 
 const None: FC = () => (
   <div class="no-runs">
