@@ -1,8 +1,9 @@
 import { accessSync, constants, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
-import { applyEdits, type JSONPath, modify, type ParseError, parse } from "jsonc-parser";
+import { applyEdits, type JSONPath, modify } from "jsonc-parser";
 import { FILES, readBytes, readText } from "../base/files.ts";
+import { readJson } from "../base/json.ts";
 import { shipped } from "../base/package.ts";
 import { openCodeConfig } from "../base/paths.ts";
 import { Problem } from "../base/problem.ts";
@@ -66,11 +67,8 @@ const withShortList = (json: string): string =>
   });
 
 function listingsOf(file: string, text: string, key: string): Listing[] {
-  const errors: ParseError[] = [];
-  const config = parse(text.replace(/^\uFEFF/, ""), errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const line = text.slice(0, errors[0]?.offset).split("\n").length;
-  if (errors[0]) throw new Problem(`${file}:${line}: not valid JSON. Fix it, and run this again.`);
-  const entries = config?.[key] ?? [];
+  const { data } = readJson(file, text.replace(/^\uFEFF/, ""));
+  const entries = (data as Record<string, unknown> | undefined)?.[key] ?? [];
   if (!Array.isArray(entries)) throw new Problem(`${file}: "${key}" must be a list. Fix it, and run this again.`);
   return entries.map((entry, index) => {
     if (Array.isArray(entry)) return { spec: String(entry[0]), path: [key, index, 0] };
@@ -106,10 +104,8 @@ export async function init({ dir, global: isGlobal }: { dir: string; global?: bo
   for (const { name, command } of checks) console.log(`Check "${name}": ${command}`);
   if (checks.length === 0)
     console.log(`No checks were found. A plan will bring its own, or set "checks" in ${FILES.config}.`);
-  if (
-    existsSync(join(dir, "node_modules", "prettier")) &&
-    !readText(join(dir, ".prettierignore"))?.includes(".opencode")
-  )
+  const hasPrettier = existsSync(join(dir, "node_modules", "prettier"));
+  if (hasPrettier && !readText(join(dir, ".prettierignore"))?.includes(".opencode"))
     console.log("Add .opencode/loop* to .prettierignore, or your own runs of Prettier will object to a loop's files.");
   console.log('Next: start `opencode` and type /loop_start <goal>, or run `loopcraft run "<goal>"`.');
 }

@@ -11,10 +11,8 @@ import { forTerminal } from "./output.ts";
 /** A plan file as a loop in `dir` would read it. */
 export async function readingOf(file: string, dir: string): Promise<ParsedPlan> {
   const steps = isOwnPlan(file) ? ((await readLoop(dir))?.context.plan.steps ?? []) : [];
-  return readPlan(
-    file,
-    steps.filter(isFinished).map(({ title }) => title),
-  );
+  const finished = steps.filter(isFinished).map(({ title }) => title);
+  return readPlan(file, finished);
 }
 
 export async function warningsOfPlan(plan: ParsedPlan, dir: string): Promise<string[]> {

@@ -4,7 +4,7 @@ import { Problem } from "../base/problem.ts";
 import { WORKS_FOR } from "../base/processes.ts";
 import { findRepository } from "../git/repository.ts";
 import type { Driver } from "../loop/driver.ts";
-import { type Orders, withOperator } from "../opencode/operator.ts";
+import { type OperatorOptions, withOperator } from "../opencode/operator.ts";
 
 /** Refuses the shell of this repository's agent, which could otherwise approve its own work. */
 export async function requireUser(dir: string): Promise<void> {
@@ -28,7 +28,7 @@ export function onInterrupt(): AbortSignal {
 
 /** Runs `work` with an operator, and sets the exit code to the result. After an interrupt, the signal's code wins. */
 export async function drive(
-  orders: Orders,
+  orders: OperatorOptions,
   work: (driver: Driver, signal: AbortSignal) => Promise<number>,
 ): Promise<void> {
   const signal = onInterrupt();

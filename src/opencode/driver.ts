@@ -13,7 +13,7 @@ import type { Wiring } from "./wiring.ts";
 
 const POLL_MS = 250;
 
-/** Runs loops in the OpenCode that has the plugin. Each folder's instance is in this process. */
+/** Sends commands to loops inside the OpenCode that runs this plugin. Each folder's instance is in this process. */
 export class PluginDriver implements Driver {
   constructor(
     private readonly wiring: Wiring,
@@ -46,7 +46,7 @@ export class PluginDriver implements Driver {
     if (instanceIn(dir)) await this.wiring.host.closeFolder(dir);
   }
 
-  /** A worktree lacks the checkout's uncommitted config, and without the plugin its session would run unguarded. */
+  /** Loads the plugin in a worktree. Throws if that fails, because the worktree's session would run unguarded. */
   async open(dir: string): Promise<Instance> {
     if (!instanceIn(dir)) await this.wiring.host.openFolder(dir);
     const instance = instanceIn(dir);

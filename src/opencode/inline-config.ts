@@ -2,13 +2,13 @@ import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
 import { shipped } from "../base/package.ts";
 
-/** A value for `OPENCODE_CONFIG_CONTENT`: the user's own inline config, if they have one, plus this plugin. */
-export function inlineConfig(plugin: string, experimental?: object): string {
+/** A value for `OPENCODE_CONFIG_CONTENT`: the user's own inline config, if they have one, plus `unattendedEntry`. */
+export function inlineConfig(file?: string, experimental?: object): string {
   const own = parse(process.env.OPENCODE_CONFIG_CONTENT ?? "") ?? {};
   return JSON.stringify({
     ...own,
     experimental: { ...experimental, ...own.experimental },
-    plugin: [...(own.plugin ?? []), plugin],
+    plugin: [...(own.plugin ?? []), unattendedEntry(file)],
   });
 }
 

@@ -24,11 +24,8 @@ export function findOpenCode(dir: string): string | undefined {
 
 async function askVersion(command: string): Promise<string> {
   const { execa } = await import("execa");
-  const { failed, stdout, stderr } = await execa(command, ["--version"], {
-    stdin: "ignore",
-    timeout: VERSION_MS,
-    reject: false,
-  });
+  const options = { stdin: "ignore", timeout: VERSION_MS, reject: false } as const;
+  const { failed, stdout, stderr } = await execa(command, ["--version"], options);
   if (failed) throw new Problem(`\`${command} --version\` failed. Try \`opencode\` here.\n${stderr}`.trim());
   return stdout.trim();
 }

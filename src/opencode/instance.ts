@@ -133,26 +133,11 @@ export class Instance {
     this.loop.hear(event);
     if (this.checkout) instanceIn(this.checkout)?.background?.updateSidebar();
     if (event.type === "asked") feed(dir, event);
-    switch (event.type) {
-      case "busy":
-      case "idle":
-      case "deleted":
-      case "error":
-        sessions.hear(session, event);
-        break;
-      case "moved":
-        if (this.loop.loopOf(session)) void this.wiring.host.abort(session);
-        family.remove(session);
-        sessions.hear(session, { type: "deleted" });
-        break;
-      case "usage":
-      case "asked":
-        this.tellLineage(session, event);
-        break;
-      case "answered":
-      case "refused":
-        this.tellLineage(session, { type: "answered", id: event.id });
-    }
+    if (event.type === "moved") this.forgetMoved(session);
+    else if (event.type === "usage" || event.type === "asked") this.tellLineage(session, event);
+    else if (event.type === "answered" || event.type === "refused")
+      this.tellLineage(session, { type: "answered", id: event.id });
+    else if (["busy", "idle", "deleted", "error"].includes(event.type)) sessions.hear(session, event as SessionEvent);
   }
 
   /** Shows an error to the user and carries on, because a throw in a hook would end the user's turn. */
@@ -171,6 +156,14 @@ export class Instance {
     this.unregister();
     for (const part of [this.functions.loaded, this.loop, this.background, this.page]) await part?.close();
     await this.wiring.sessions.flush();
+  }
+
+  /** The hooks no longer see a session that has moved to another folder, so stop its turn if it is a loop's. */
+  private forgetMoved(session: string): void {
+    const { family, host, sessions } = this.wiring;
+    if (this.loop.loopOf(session)) void host.abort(session);
+    family.remove(session);
+    sessions.hear(session, { type: "deleted" });
   }
 
   private isStopping(session: string): boolean {

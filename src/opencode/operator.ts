@@ -31,7 +31,7 @@ export interface User {
   decide?(plan: Message, dir: string): Promise<Decision>;
 }
 
-export interface Orders extends Spending, ServerOptions {
+export interface OperatorOptions extends Spending, ServerOptions {
   /** The folder whose settings apply. */
   checkout: string;
   /** Approves a plan without asking, unless the plan comes with a warning that the user must read. */
@@ -67,18 +67,18 @@ class Operator implements Driver {
   /** Opens one folder at a time. Folders that open together are all ready late, and then all wait to run checks. */
   private readonly opening = pLimit(1);
 
-  constructor(private readonly orders: Orders) {}
+  constructor(private readonly options: OperatorOptions) {}
 
   /** Starts OpenCode, because only OpenCode can find the plugin's options. */
   async readConfig(): Promise<Config> {
-    return readConfig(this.orders.checkout, (await this.start()).options);
+    return readConfig(this.options.checkout, (await this.start()).options);
   }
 
   /** If `signal` fires, the loop is paused. */
   async run(place: Place, command: AgentCommand | undefined, signal: AbortSignal): Promise<Message> {
     setMaxListeners(0, signal);
     const aborted = rejectOn(signal);
-    const visit = await Promise.race([this.join(place, signal), aborted]);
+    const visit = await Promise.race([this.visit(place, signal), aborted]);
     try {
       const rest = await Promise.race([this.sendAndWait(visit, place.snapshot, command), aborted, visit.server.alive]);
       signal.throwIfAborted();
@@ -87,7 +87,7 @@ class Operator implements Driver {
       // The command may still be on its way to the loop.
       if (signal.aborted) await Promise.race([visit.replied, visit.server.alive]).catch(() => {});
       if (signal.aborted && (await visit.follower.isRunning())) {
-        const { message } = await this.giveAndWait(visit, { type: "pause" });
+        const { message } = await this.sendAndFollow(visit, { type: "pause" });
         visit.user.say?.(message);
       }
       throw error;
@@ -98,7 +98,7 @@ class Operator implements Driver {
 
   async ask(place: Place, command: LoopCommand, signal: AbortSignal): Promise<Message> {
     const aborted = rejectOn(signal);
-    const visit = await Promise.race([this.join(place, signal), aborted]);
+    const visit = await Promise.race([this.visit(place, signal), aborted]);
     try {
       return await Promise.race([this.sendNow({ ...visit, user: {} }, command), aborted, visit.server.alive]);
     } finally {
@@ -119,9 +119,9 @@ class Operator implements Driver {
 
   /** Opens the checkout first, because a worktree takes its settings from there. */
   private start(): Promise<{ server: Server; options: Loaded["options"] }> {
-    const { checkout } = this.orders;
+    const { checkout } = this.options;
     this.started ??= installedOpenCode(checkout).then(async (installed) => {
-      const server = await Server.start(installed, checkout, this.orders);
+      const server = await Server.start(installed, checkout, this.options);
       this.server = server;
       if (this.isClosed) await server.stop();
       return { server, options: (await server.open(checkout)).options };
@@ -130,8 +130,8 @@ class Operator implements Driver {
   }
 
   /** Opens the loop's folder and finds the loop's session. If that session is gone, creates a new one. */
-  private async join({ dir, snapshot }: Place, signal: AbortSignal): Promise<Visit> {
-    const { model, userOf } = this.orders;
+  private async visit({ dir, snapshot }: Place, signal: AbortSignal): Promise<Visit> {
+    const { model, userOf } = this.options;
     const { server, options } = await this.start();
     const before = snapshot?.context.task;
     const agentModel = model ? { agent: before?.agentModel.agent, model } : (before?.agentModel ?? {});
@@ -162,17 +162,17 @@ class Operator implements Driver {
     if (entry.type !== "asked") return;
     if (entry.about === "question") return client.dismiss({ ...entry, dir: target.dir });
     const isAllowed = await user.allow?.(`The agent asks for ${entry.text}. Allow it once?`);
-    const message = isAllowed === undefined ? await refusalText(this.orders.checkout, "permission") : undefined;
+    const message = isAllowed === undefined ? await refusalText(this.options.checkout, "permission") : undefined;
     await client.answer({ ...entry, dir: target.dir }, isAllowed ?? false, message);
   }
 
   /** Sends the command and handles the plan's approval. Returns the loop's message when it waits again or ends. */
   private async sendAndWait(visit: Visit, found: Snapshot | undefined, command?: AgentCommand): Promise<Message> {
-    const { limits, queue } = this.orders;
+    const { limits, queue } = this.options;
     let rest: Rest =
       found && !command
         ? { snapshot: found, message: describeRest(found) }
-        : await this.giveAndWait(visit, command && { ...command, limits, queue });
+        : await this.sendAndFollow(visit, command && { ...command, limits, queue });
     while (phaseOf(rest.snapshot.value) === "awaiting_approval") {
       const decision = await this.decide(visit, rest);
       if (!decision) break;
@@ -181,7 +181,7 @@ class Operator implements Driver {
       if (decision.to === "revise") await visit.server.client.say(visit.target, decision.wish);
       const type = decision.to === "reread" ? "resume" : "approve";
       const next = { type, planOnly: decision.to === "approve_plan", limits, queue } as const;
-      rest = await this.giveAndWait(visit, decision.to === "revise" ? undefined : next);
+      rest = await this.sendAndFollow(visit, decision.to === "revise" ? undefined : next);
     }
     return rest.message;
   }
@@ -189,7 +189,7 @@ class Operator implements Driver {
   /** Returns undefined if nobody is there to decide. */
   private async decide({ user, target }: Visit, { snapshot, message: plan }: Rest): Promise<Decision | undefined> {
     const { session, agentModel } = snapshot.context.task;
-    const mayGoUnread = this.orders.yes && takes(snapshot, { type: "approve_plan", session, agentModel });
+    const mayGoUnread = this.options.yes && takes(snapshot, { type: "approve_plan", session, agentModel });
     if (!mayGoUnread) return user.decide?.(plan, target.dir);
     user.say?.({ text: plan.text });
     return { to: "approve_plan" };
@@ -202,7 +202,7 @@ class Operator implements Driver {
     return reply;
   }
 
-  private async giveAndWait(visit: Visit, command: LoopCommand | undefined): Promise<Rest> {
+  private async sendAndFollow(visit: Visit, command: LoopCommand | undefined): Promise<Rest> {
     const { server, user, follower, over } = visit;
     const given = command && this.sendNow(visit, command);
     visit.replied = given?.catch(() => {});
@@ -216,8 +216,8 @@ class Operator implements Driver {
 }
 
 /** Runs `work` with an operator, and then ends the operator's OpenCode. */
-export async function withOperator<T>(orders: Orders, work: (driver: Driver) => Promise<T>): Promise<T> {
-  const operator = new Operator(orders);
+export async function withOperator<T>(options: OperatorOptions, work: (driver: Driver) => Promise<T>): Promise<T> {
+  const operator = new Operator(options);
   try {
     return await work(operator);
   } finally {

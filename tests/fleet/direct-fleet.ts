@@ -5,7 +5,7 @@ import { readConfig } from "../../src/config/config.ts";
 import { advance } from "../../src/fleet/worker/advance.ts";
 import type { Driver } from "../../src/loop/driver.ts";
 import { describeRest } from "../../src/loop/report/messages.ts";
-import { type Orders, withOperator } from "../../src/opencode/operator.ts";
+import { type OperatorOptions, withOperator } from "../../src/opencode/operator.ts";
 import { hostWith } from "../rig/direct-story.ts";
 import { projectAt } from "../rig/world.ts";
 import { fleetOf } from "./rig.ts";
@@ -15,7 +15,7 @@ vi.mock("../../src/opencode/operator.ts", () => ({ withOperator: vi.fn() }));
 
 type Team = Awaited<ReturnType<typeof fleetOf>>;
 
-function driverFor(team: Team, { checkout, yes }: Orders): Driver {
+function driverFor(team: Team, { checkout, yes }: OperatorOptions): Driver {
   async function stay(host: ReturnType<typeof hostWith>, command) {
     await (command ? host.give(command) : host.loops.current());
     if (yes && (await host.rest()).matches("awaiting_approval")) await host.give({ type: "approve" });

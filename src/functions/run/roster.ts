@@ -191,10 +191,8 @@ export class Roster {
     const wasRunning = phase === "gated" || phase === "active";
     if (!file || "error" in file) {
       this.dormant.set(name, stored);
-      if (wasRunning)
-        this.environment.tell(
-          `${name} was ${phase}, and cannot go on: ${file?.error ?? whyUnavailable(this.library, name)}`,
-        );
+      const why = file?.error ?? whyUnavailable(this.library, name);
+      if (wasRunning) this.environment.tell(`${name} was ${phase}, and cannot go on: ${why}`);
       return;
     }
     if (schemaVersion !== file.state_schema_version) this.environment.tell(wasReset(file));

@@ -2,7 +2,7 @@ import { createOpencodeClient, type OpencodeClient } from "@opencode-ai/sdk/v2/c
 import type { Reply } from "../../base/message.ts";
 import { Problem } from "../../base/problem.ts";
 import type { Client, Serving } from "../client.ts";
-import { inlineConfig, unattendedEntry } from "../inline-config.ts";
+import { inlineConfig } from "../inline-config.ts";
 import { NO_PROVIDER } from "../requirements.ts";
 import { marked, promptFields } from "./marks.ts";
 
@@ -48,10 +48,7 @@ export const serving: Serving = {
   args: ["serve", "--hostname=127.0.0.1", "--port=0"],
   variables: (password, isAttended) => ({
     // Refusing one permission also refuses all other open requests. Without this setting, those would end the turn.
-    OPENCODE_CONFIG_CONTENT: inlineConfig(
-      unattendedEntry("index.js"),
-      isAttended ? {} : { continue_loop_on_deny: true },
-    ),
+    OPENCODE_CONFIG_CONTENT: inlineConfig("index.js", isAttended ? {} : { continue_loop_on_deny: true }),
     OPENCODE_SERVER_USERNAME: "opencode",
     OPENCODE_SERVER_PASSWORD: password,
   }),

@@ -1,5 +1,5 @@
 import type { PluginInput } from "@opencode-ai/plugin";
-import type { AssistantMessage, Message, Part, TextPartInput } from "@opencode-ai/sdk";
+import type { ApiError, AssistantMessage, Message, Part, TextPartInput } from "@opencode-ai/sdk";
 import type { PermissionRuleset } from "@opencode-ai/sdk/v2";
 import pLimit from "p-limit";
 import type { Message as Said } from "../../base/message.ts";
@@ -32,24 +32,18 @@ async function answer<Data>(call: Promise<{ data?: Data; error?: unknown }>): Pr
 
 const textsOf = (parts: Part[]): string[] => parts.flatMap((part) => (part.type === "text" ? part.text : []));
 
-interface ErrorData {
-  message?: string;
-  statusCode?: number;
-  responseBody?: string;
-}
+type ErrorData = Partial<ApiError["data"]>;
 
 function endingOf({ id, error, finish }: AssistantMessage, parts: Part[]): Ending {
   const { message, statusCode: status, responseBody: body } = (error?.data ?? {}) as ErrorData;
   // An abort during the wait for a retry leaves a message with no error and no finish.
   if (error?.name === "MessageAbortedError" || (!error && !finish)) return { kind: "aborted", text: "", id };
-  if (error) {
-    const kind = endingKindOf({ message, status, body });
-    return { kind, text: `${status ?? ""} ${message ?? error.name}`.trim(), id };
-  }
+  const text = `${status ?? ""} ${message ?? error?.name}`.trim();
+  if (error) return { kind: endingKindOf({ message, status, body }), text, id };
   // This is how Gemini's MALFORMED_FUNCTION_CALL arrives.
   if (finish === "error")
     return { kind: "garbled", text: "The answer ended with an error, such as a malformed tool call.", id };
-  // A rejection ends the turn as if the tool's result were still to come.
+  // A rejected permission ends the turn with no error. Only the tool's own error shows the rejection.
   const [rejected] = parts.flatMap((part) =>
     part.type === "tool" && part.state.status === "error" && /user (rejected|dismissed)/i.test(part.state.error)
       ? `${part.tool} ${JSON.stringify(part.state.input).slice(0, 300)}`
@@ -120,11 +114,11 @@ export class HostV1 implements OpenCodeHost {
 
   /** OpenCode reads `OPENCODE_CONFIG_CONTENT` when it first serves a folder. The `config` hook copies the settings. */
   async openFolder(directory: string): Promise<void> {
-    const { inlineConfig, unattendedEntry } = await import("../inline-config.ts");
+    const { inlineConfig } = await import("../inline-config.ts");
     const serve = (): Promise<unknown> => answer(this.client.command.list({ query: { directory } }));
     await oneFolderAtATime(async () => {
       const before = process.env.OPENCODE_CONFIG_CONTENT;
-      process.env.OPENCODE_CONFIG_CONTENT = inlineConfig(unattendedEntry("index.js"));
+      process.env.OPENCODE_CONFIG_CONTENT = inlineConfig("index.js");
       try {
         await serve();
         if (!instanceIn(directory)) await this.closeFolder(directory).then(serve);

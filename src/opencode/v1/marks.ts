@@ -15,9 +15,7 @@ type Mark =
 export const marked = (mark: Mark): { metadata: { loopcraft: Mark } } => ({ metadata: { loopcraft: mark } });
 
 export const markOf = (parts: Part[]): Mark | undefined =>
-  parts
-    .map((part) => (part.type === "text" ? (part.metadata?.loopcraft as Mark | undefined) : undefined))
-    .find(Boolean);
+  parts.flatMap((part) => (part.type === "text" && (part.metadata?.loopcraft as Mark | undefined)) || [])[0];
 
 /** Whether the user wrote this part. */
 export const isTyped = (part: Part): part is TextPart => part.type === "text" && !part.synthetic && !part.ignored;

@@ -7,15 +7,10 @@ export function rewrite(parts: Part[], original: string, { text, notes, instead 
   const typed = parts.filter(isTyped);
   const last = parts.at(-1);
   if (!last) return;
+  const { sessionID, messageID } = last;
   // Parts are shown in the order of their ids.
   const add = (suffix: string, fields: Pick<TextPart, "text" | "ignored" | "synthetic" | "time">): number =>
-    parts.push({
-      type: "text",
-      id: `${last.id}${suffix}`,
-      sessionID: last.sessionID,
-      messageID: last.messageID,
-      ...fields,
-    });
+    parts.push({ type: "text", id: `${last.id}${suffix}`, sessionID, messageID, ...fields });
   if (text !== original && typed[0]) {
     typed[0].text = text;
     for (const part of typed.slice(1)) parts.splice(parts.indexOf(part), 1);

@@ -15,16 +15,11 @@ export const KINDS: ToolKinds = {
 };
 
 /** Stand-in tools are left out, because OpenCode 1 has all of them itself. */
-export const definitionsOf = (tools: Tool[]): Record<string, ToolDefinition> =>
-  Object.fromEntries(
-    tools
-      .filter(({ isStandIn }) => !isStandIn)
-      .map(({ name, description, args, run }) => [
-        name,
-        tool({
-          description,
-          args: args(tool.schema as never) as never,
-          execute: (given, { sessionID, agent }) => run(given as never, { session: sessionID, agent }),
-        }),
-      ]),
-  );
+export function definitionsOf(tools: Tool[]): Record<string, ToolDefinition> {
+  const definitionOf = ({ description, args, run }: Tool): ToolDefinition => ({
+    description,
+    args: args(tool.schema as never) as never,
+    execute: (given, { sessionID, agent }) => run(given, { session: sessionID, agent }),
+  });
+  return Object.fromEntries(tools.filter(({ isStandIn }) => !isStandIn).map((each) => [each.name, definitionOf(each)]));
+}

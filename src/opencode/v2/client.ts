@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Reply } from "../../base/message.ts";
 import { orNothing } from "../../base/problem.ts";
 import type { Client, Serving } from "../client.ts";
-import { inlineConfig, unattendedEntry } from "../inline-config.ts";
+import { inlineConfig } from "../inline-config.ts";
 import { RPC } from "./rpc.ts";
 import { bringSettings } from "./worktree-settings.ts";
 
@@ -59,7 +59,7 @@ function connect(address: string, authorization: string): Client {
 
 export const serving: Serving = {
   args: ["serve", "--stdio", "--hostname=127.0.0.1", "--port=0"],
-  variables: (password) => ({ OPENCODE_CONFIG_CONTENT: inlineConfig(unattendedEntry()), OPENCODE_PASSWORD: password }),
+  variables: (password) => ({ OPENCODE_CONFIG_CONTENT: inlineConfig(), OPENCODE_PASSWORD: password }),
   address: /"url":"(http:\/\/[^"]+)"/,
   // A killed turn stays marked as running, and the user's background service would resume it. So shut down cleanly.
   endsWithInput: true,

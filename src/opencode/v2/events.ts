@@ -1,7 +1,9 @@
+import { messageOf } from "../../base/problem.ts";
 import { type HostEvent, usageOf } from "../host.ts";
 import type { Instance } from "../instance.ts";
 import { type Context, EVENT_TYPES, type Event, sessionOf } from "./api.ts";
 import type { HostV2 } from "./host.ts";
+import type { ToolHooks } from "./tool-hooks.ts";
 
 function translate(session: string, { type, data }: Event): HostEvent | undefined {
   switch (type) {
@@ -49,34 +51,39 @@ function isOwn({ wiring: { dir, family } }: Instance, event: Event, session: str
   return family.knows(session) && !(event.type === "session.moved" && event.data.location.directory === dir);
 }
 
-/** The three objects that OpenCode 2's hooks and events are translated between. */
-export interface Listener {
+/** What every hook and event of OpenCode 2 is handled with. */
+export interface Adapter {
   context: Context;
   host: HostV2;
   instance: Instance;
 }
 
-function hear({ host, instance }: Listener, event: Event, also: (event: Event) => void): void {
+function hear({ host, instance }: Adapter, tools: ToolHooks, event: Event): void {
   const session = sessionOf(event);
   host.backgroundShells.hear(event);
   if (!session || !isOwn(instance, event, session)) return;
   const translated = translate(session, event);
   if (event.type === "session.deleted") host.sources.forget(session);
-  also(event);
+  tools.hear(event);
   if (translated) instance.hear(translated);
   host.turns.hear(session, event);
   // Only OpenCode 1 has this event, but functions may observe it on both versions.
   if (translated?.type === "idle") instance.functions.observe("session.idle", { sessionID: session }, session);
 }
 
-/** `also` is called with each untranslated event of this folder's sessions. */
-export async function listen(listener: Listener, signal: AbortSignal, also: (event: Event) => void): Promise<void> {
-  for await (const event of listener.context.event.subscribe({ types: EVENT_TYPES, signal }))
-    await listener.instance.reportingErrors(() => hear(listener, event, also));
+/** Handles OpenCode's events until `signal` fires. Once the functions are loaded, they get their own subscription. */
+export async function listen(adapter: Adapter, tools: ToolHooks, signal: AbortSignal): Promise<void> {
+  const { context, host, instance } = adapter;
+  let _forFunctions: Promise<void> | undefined;
+  for await (const event of context.event.subscribe({ types: EVENT_TYPES, signal })) {
+    if (instance.functions.loaded)
+      _forFunctions ??= listenForFunctions(adapter, signal).catch((error) => host.log("error", messageOf(error)));
+    await instance.reportingErrors(() => hear(adapter, tools, event));
+  }
 }
 
 /** Gives the functions every event of this folder, for the observers that name one. */
-export async function listenForFunctions({ context, instance }: Listener, signal: AbortSignal): Promise<void> {
+async function listenForFunctions({ context, instance }: Adapter, signal: AbortSignal): Promise<void> {
   for await (const { type, data, location } of context.event.subscribe({ signal })) {
     const { sessionID } = data as { sessionID?: string };
     if (sessionID || location?.directory === instance.wiring.dir) instance.functions.observe(type, data, sessionID);

@@ -213,6 +213,6 @@ export class HostV2 implements OpenCodeHost {
     const metadata = marked(mark);
     const resume = mark.kind === "prompt";
     const { id } = await this.context.session.synthetic({ sessionID, text, description, metadata, resume });
-    this.sources.add(sessionID, id, sourceOf("synthetic", metadata));
+    this.sources.known(sessionID).set(id, sourceOf("synthetic", metadata));
   }
 }

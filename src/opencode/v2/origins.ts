@@ -39,10 +39,6 @@ export class Sources {
 
   constructor(private readonly context: Context) {}
 
-  add(session: string, id: string, source: Source): void {
-    this.known(session).set(id, source);
-  }
-
   /** The sources of these messages, by id. The stored history is read only if an id is unknown. */
   async of(sessionID: string, ids: string[]): Promise<Map<string, Source>> {
     const known = this.known(sessionID);
@@ -58,7 +54,8 @@ export class Sources {
     this.bySession.delete(session);
   }
 
-  private known(session: string): Map<string, Source> {
+  /** The sources that are known so far, by the message's id. */
+  known(session: string): Map<string, Source> {
     const known = this.bySession.get(session) ?? new Map<string, Source>();
     this.bySession.set(session, known);
     return known;

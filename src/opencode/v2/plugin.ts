@@ -6,7 +6,7 @@ import { COMMANDS } from "../commands.ts";
 import { Instance } from "../instance.ts";
 import { checkoutOf, served } from "../registry.ts";
 import type { Context } from "./api.ts";
-import { type Listener, listen, listenForFunctions } from "./events.ts";
+import { type Adapter, listen } from "./events.ts";
 import { HostV2 } from "./host.ts";
 import { RPC } from "./rpc.ts";
 import { select } from "./selection.ts";
@@ -17,7 +17,7 @@ import { addTools } from "./tools.ts";
 const Sent = z.object({ sessionID: z.string(), command: z.unknown(), agentModel: AgentModel.partial() });
 
 /** The sender's agent and model become the session's, unless the command is refused. */
-async function receive({ context, host, instance }: Listener, input: unknown): Promise<Reply> {
+async function receive({ context, host, instance }: Adapter, input: unknown): Promise<Reply> {
   const { sessionID: session, command, agentModel: given } = Sent.parse(input);
   const chosen = await host.choiceIn(session);
   const agentModel = given.model ? { ...given, agent: given.agent ?? chosen.agent, model: given.model } : chosen;
@@ -28,7 +28,7 @@ async function receive({ context, host, instance }: Listener, input: unknown): P
   return reply;
 }
 
-async function addCommands({ context, host, instance }: Listener): Promise<void> {
+async function addCommands({ context, host, instance }: Adapter): Promise<void> {
   await context.command.transform((editor) => {
     for (const [name, { description }] of Object.entries(COMMANDS))
       editor.add({
@@ -43,17 +43,11 @@ async function addCommands({ context, host, instance }: Listener): Promise<void>
   });
 }
 
-async function addHooks(listener: Listener, signal: AbortSignal): Promise<void> {
-  const { context, host, instance } = listener;
-  const sessions = new SessionHooks(listener);
-  const tools = new ToolHooks(listener);
-  const logged = (error: unknown): void => host.log("error", messageOf(error));
-  let _forFunctions: Promise<void> | undefined;
-  listen(listener, signal, (event) => {
-    tools.hear(event);
-    if (event.type === "session.deleted") sessions.forget(event.data.sessionID);
-    if (instance.functions.loaded) _forFunctions ??= listenForFunctions(listener, signal).catch(logged);
-  }).catch(logged);
+async function addHooks(adapter: Adapter, signal: AbortSignal): Promise<void> {
+  const { context, host, instance } = adapter;
+  const sessions = new SessionHooks(adapter);
+  const tools = new ToolHooks(adapter);
+  listen(adapter, tools, signal).catch((error) => host.log("error", messageOf(error)));
   await context.tool.transform((editor) => {
     sessions.added = addTools(editor, instance.tools);
   });
@@ -77,14 +71,14 @@ export async function setup(context: Context, isListed: boolean): Promise<(() =>
   const checkout = await checkoutOf(dir);
   const { events } = await context.rpc.register(RPC, {
     // The reply goes as JSON, which has no `undefined`.
-    send: async (input) => JSON.parse(JSON.stringify(await receive(listener, input).catch(replyToError))),
+    send: async (input) => JSON.parse(JSON.stringify(await receive(adapter, input).catch(replyToError))),
   });
   const host = new HostV2(context, (type, data) => events.emit(type, data), checkout ?? dir);
   const instance = new Instance({ dir, options: context.options, checkout, isListed, host });
-  const listener: Listener = { context, host, instance };
+  const adapter: Adapter = { context, host, instance };
   const closing = new AbortController();
-  await addHooks(listener, closing.signal);
-  await addCommands(listener);
+  await addHooks(adapter, closing.signal);
+  await addCommands(adapter);
   return async (): Promise<void> => {
     served.delete(context.location);
     await instance.close().finally(() => closing.abort());

@@ -1,5 +1,5 @@
 import type { Context } from "./api.ts";
-import type { Listener } from "./events.ts";
+import type { Adapter } from "./events.ts";
 import { type HistoryEntry, newMessages } from "./history.ts";
 import { sourceOf } from "./origins.ts";
 
@@ -21,7 +21,7 @@ async function userHasSpoken(context: Context, sessionID: string): Promise<boole
  * session, the messages of /goal have already been removed from it.
  */
 export async function whyCallIsRefused(
-  { context, host, instance }: Listener,
+  { context, host, instance }: Adapter,
   session: string,
   entries: HistoryEntry[],
 ): Promise<string | undefined> {

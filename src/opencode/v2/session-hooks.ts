@@ -2,7 +2,7 @@ import type { SessionContext, SessionPrompt, SessionRequest, SessionRetry } from
 import { isHeadless } from "../feed.ts";
 import { fold } from "../fold.ts";
 import { QUESTION } from "../host.ts";
-import type { Listener } from "./events.ts";
+import type { Adapter } from "./events.ts";
 import { GOAL_PAUSED, pauseGoal } from "./goal.ts";
 import { entriesOf, forTheModel, type HistoryEntry, messagesOf, newestOf, newMessages, turnOf } from "./history.ts";
 import { marked, sourceOf } from "./origins.ts";
@@ -15,13 +15,11 @@ const MAX_RETRIES = 5;
 export class SessionHooks {
   /** The names of the tools that the plugin has added. */
   added: string[] = [];
-  /** The tools stay the same within a turn, or the provider's cache would be lost. */
-  private readonly offered = new Map<string, { turn: string; names: string[] }>();
 
-  constructor(private readonly listener: Listener) {}
+  constructor(private readonly adapter: Adapter) {}
 
   async prompt(message: SessionPrompt): Promise<void> {
-    const { context, host, instance } = this.listener;
+    const { context, host, instance } = this.adapter;
     const { sessions, family } = instance.wiring;
     const session: string = message.sessionID;
     await instance.trackSession(session);
@@ -39,24 +37,23 @@ export class SessionHooks {
       const mark = marked({ kind: "user", joins, chapter, instead: reading?.instead });
       if (joins || reading?.instead) message.metadata = { ...message.metadata, ...mark };
     }
-    host.sources.add(session, message.messageID, sourceOf("user", message.metadata));
+    host.sources.known(session).set(message.messageID, sourceOf("user", message.metadata));
   }
 
   async context(call: SessionContext): Promise<void> {
-    const { host, instance } = this.listener;
+    const { host, instance } = this.adapter;
     const session: string = call.sessionID;
     const entries = fold(await this.admit(call), ({ source }) => source);
     const turn = turnOf(entries);
-    if (this.offered.get(session)?.turn !== turn) {
+    if (host.turns.of(session).offered?.turn !== turn) {
       const agentModel = { agent: call.agent, model: `${call.model.providerID}/${call.model.id}` };
       await instance.reportingErrors(() => instance.functions.stored(session, agentModel));
-      this.offered.set(session, { turn, names: instance.offered(session) });
+      host.turns.of(session).offered = { turn, names: instance.offered(session) };
     }
     this.hideTools(call);
     if (isHeadless) delete call.tools[QUESTION];
-    const added = await instance.reportingErrors(() =>
-      instance.loop.beginCall({ session, turn, newest: newestOf(entries) }),
-    );
+    const newest = newestOf(entries);
+    const added = await instance.reportingErrors(() => instance.loop.beginCall({ session, turn, newest }));
     call.messages = messagesOf(entries, added);
     const text = await instance.system(session);
     if (text) call.system.push({ type: "text", text });
@@ -66,18 +63,18 @@ export class SessionHooks {
   async compaction(call: SessionContext): Promise<void> {
     await this.aside(call);
     this.hideTools(call);
-    const text = this.listener.instance.loop.compactionText(call.sessionID);
+    const text = this.adapter.instance.loop.compactionText(call.sessionID);
     if (text) call.system.push({ type: "text", text });
   }
 
   /** For a call outside any turn, such as the call that makes a title. */
   async aside(call: SessionRequest): Promise<void> {
-    const entries = forTheModel(await entriesOf(call, this.listener.host.sources));
+    const entries = forTheModel(await entriesOf(call, this.adapter.host.sources));
     call.messages = messagesOf(fold(entries, ({ source }) => source));
   }
 
   retry(retry: SessionRetry): void {
-    const { host, instance } = this.listener;
+    const { host, instance } = this.adapter;
     const isOurTurn = instance.wiring.family.lineage(retry.sessionID).some((each) => host.isPrompting(each));
     if (!retry.decision.retry || !isOurTurn) return;
     // The first retry is the second attempt.
@@ -85,18 +82,14 @@ export class SessionHooks {
     retry.decision = retry.attempt > MAX_RETRIES + 1 ? { retry: false } : { retry: true, delay };
   }
 
-  forget(session: string): void {
-    this.offered.delete(session);
-  }
-
   private hideTools({ sessionID, tools }: SessionContext): void {
-    const offered = this.offered.get(sessionID)?.names ?? [];
+    const offered = this.adapter.host.turns.of(sessionID).offered?.names ?? [];
     for (const name of this.added) if (!offered.includes(name)) delete tools[name];
   }
 
   /** Returns the history that the model may get. Throws if the call is refused, which ends the turn. */
   private async admit(call: SessionContext): Promise<HistoryEntry[]> {
-    const { context, host, instance } = this.listener;
+    const { context, host, instance } = this.adapter;
     const session: string = call.sessionID;
     await instance.trackSession(session);
     // The last call's cost may have spent the budget.
@@ -109,7 +102,7 @@ export class SessionHooks {
     const isStopping = await instance.delayIfStopping(session);
     const why = isStopping
       ? "LoopCraft has stopped this turn."
-      : await whyCallIsRefused(this.listener, session, entries);
+      : await whyCallIsRefused(this.adapter, session, entries);
     if (why === undefined) return entries;
     host.turns.of(session).wasCutShort = true;
     throw new Error(why);

@@ -3,7 +3,7 @@ import type { PermissionEvaluation } from "@opencode/plugin/promise/permission";
 import type { ShellCreateBefore } from "@opencode/plugin/promise/shell";
 import { filesOf, type ToolCall, textOfResult } from "../host.ts";
 import type { Event } from "./api.ts";
-import type { Listener } from "./events.ts";
+import type { Adapter } from "./events.ts";
 import { callOf, withObjectsAsText } from "./tools.ts";
 
 const OUTSIDE_PROJECT = "external_directory";
@@ -25,17 +25,16 @@ export class ToolHooks {
   private readonly asked = new Map<string, string[]>();
   private readonly allowed = new Set<string>();
 
-  constructor(private readonly listener: Listener) {}
+  constructor(private readonly adapter: Adapter) {}
 
   async before(hook: Before): Promise<void> {
-    const { instance } = this.listener;
+    const { instance } = this.adapter;
     await instance.trackSession(hook.sessionID);
     const call = callOf(hook.sessionID, hook.tool, hook.input);
     // Any session can move any other session, so judge the call as one of the session that would move.
     const moved = call.kind === "relocate" ? call.args.sessionID : undefined;
-    await instance.beforeTool(
-      typeof moved === "string" && instance.loop.loopOf(moved) ? { ...call, session: moved } : call,
-    );
+    const movesLoop = typeof moved === "string" && instance.loop.loopOf(moved);
+    await instance.beforeTool(movesLoop ? { ...call, session: moved } : call);
     const own = instance.tools.find(({ name }) => name === call.name);
     if (own) hook.input = withObjectsAsText(own, call.args);
     // A subagent in the background would be ended with the turn, before it had answered.
@@ -45,7 +44,7 @@ export class ToolHooks {
   }
 
   async after({ sessionID, tool, id, input, result }: After): Promise<void> {
-    const { instance } = this.listener;
+    const { instance } = this.adapter;
     this.running.delete(id);
     if (!result) return;
     const call = callOf(sessionID, tool, input);
@@ -57,7 +56,7 @@ export class ToolHooks {
 
   /** The shells of a loop's agent and subagents get the same variables as the loop's checks. */
   async shell(shell: ShellCreateBefore): Promise<void> {
-    const { host, instance } = this.listener;
+    const { host, instance } = this.adapter;
     const call = [...this.running.values()].find(
       ({ kind, subject, hasShell }) => kind === "shell" && subject === shell.command && !hasShell,
     );
@@ -76,7 +75,7 @@ export class ToolHooks {
     const { action, effect, resources, sessionID, source } = asked;
     const call = source?.type === "tool" ? this.running.get(source.id) : undefined;
     const isWrite = call !== undefined && filesOf(call).length > 0;
-    if (action !== OUTSIDE_PROJECT || effect !== "allow" || !isWrite || !this.listener.instance.loop.loopOf(sessionID))
+    if (action !== OUTSIDE_PROJECT || effect !== "allow" || !isWrite || !this.adapter.instance.loop.loopOf(sessionID))
       return;
     const isRuled = await this.ruledBy(asked);
     if (!resources.every((folder) => this.allowed.has(folder) || isRuled(folder))) asked.effect = "ask";
@@ -94,7 +93,7 @@ export class ToolHooks {
 
   /** Whether one of the user's rules covers a folder. An agent's first rule is OpenCode's "allow all", so skip it. */
   private async ruledBy({ sessionID, agent }: PermissionEvaluation): Promise<(folder: string) => boolean> {
-    const { context } = this.listener;
+    const { context } = this.adapter;
     const { default: picomatch } = await import("picomatch");
     const [agents, session] = await Promise.all([context.agent.list(), context.session.get({ sessionID })]);
     const [, ...own] = agents.data.find(({ id }) => id === agent)?.permissions ?? [];

@@ -24,6 +24,8 @@ interface Turn {
   /** The user has rejected a permission or dismissed a question of the last message. */
   wasRejected?: boolean;
   ending?: Ending;
+  /** The plugin's tools that the model sees. They stay the same within a turn, or the provider's cache would be lost. */
+  offered?: { turn: string; names: string[] };
 }
 
 const newTurn = (): Turn => ({

@@ -39,7 +39,7 @@ function linkAgents(checkout: string, folder: string): void {
 }
 
 /**
- * Gives a background loop's worktree the plugin and the settings of the user's checkout, committed or not. OpenCode 2
+ * Gives a background loop's worktree the plugin, and the checkout's settings even if they are uncommitted. OpenCode 2
  * also reads config from the folders above a project. So the settings go into the parent folder of the worktrees, where
  * git does not see them. Does nothing if `dir` is not such a worktree.
  */
