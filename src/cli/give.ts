@@ -34,7 +34,7 @@ export async function give(command: Command, options: Options): Promise<void> {
     if (!json) return;
     const { snapshot, background } = await findTarget({ dir, loop });
     if (background && obstacle) console.error(`loopcraft: ${forTerminal(describeTicket(background.ticket), loop)}`);
-    // Accepting flags needs no OpenCode, so no operator has printed the status.
+    // Accepting flags needs no OpenCode, so no driver has printed the status.
     if (snapshot && !lastStatus && command.type === "approve") status(JSON.stringify(statusOf(snapshot)));
   };
   const orders = { checkout: settingsDir(dir), yes, model, limits: limitsOf(options), isAttended: isAttended(json) };

@@ -8,7 +8,7 @@ import type { Repository } from "../git/repository.ts";
 import type { Spending } from "../loop/command.ts";
 import { describeRest } from "../loop/report/messages.ts";
 import { needsNothingMore } from "../loop/report/status.ts";
-import type { User } from "../opencode/operator.ts";
+import type { User } from "../opencode/cli-driver.ts";
 import { NO_LIMIT, type Spent } from "../session/budget.ts";
 import { isOver } from "../tickets/context.ts";
 import { requireCheckout } from "../tickets/create.ts";

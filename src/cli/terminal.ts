@@ -3,7 +3,7 @@ import { styleText } from "node:util";
 import { confirm, isCancel, log, selectKey, text } from "@clack/prompts";
 import { FILES } from "../base/files.ts";
 import type { Message } from "../base/message.ts";
-import type { Decision, User } from "../opencode/operator.ts";
+import type { Decision, User } from "../opencode/cli-driver.ts";
 import { forTerminal } from "./output.ts";
 
 // The user at a terminal: what they are shown while a loop runs, and what they are asked.

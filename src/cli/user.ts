@@ -4,7 +4,7 @@ import { Problem } from "../base/problem.ts";
 import { WORKS_FOR } from "../base/processes.ts";
 import { findRepository } from "../git/repository.ts";
 import type { Driver } from "../loop/driver.ts";
-import { type OperatorOptions, withOperator } from "../opencode/operator.ts";
+import { type CliDriverOptions, withCliDriver } from "../opencode/cli-driver.ts";
 
 /** Refuses the shell of this repository's agent, which could otherwise approve its own work. */
 export async function requireUser(dir: string): Promise<void> {
@@ -26,13 +26,13 @@ export function onInterrupt(): AbortSignal {
   return interruption.signal;
 }
 
-/** Runs `work` with an operator, and sets the exit code to the result. After an interrupt, the signal's code wins. */
+/** Runs `work` with a driver, and sets the exit code to the result. After an interrupt, the signal's code wins. */
 export async function drive(
-  orders: OperatorOptions,
+  options: CliDriverOptions,
   work: (driver: Driver, signal: AbortSignal) => Promise<number>,
 ): Promise<void> {
   const signal = onInterrupt();
-  const code = await withOperator(orders, (driver) => work(driver, signal)).catch((error) => {
+  const code = await withCliDriver(options, (driver) => work(driver, signal)).catch((error) => {
     if (!signal.aborted) throw error;
   });
   process.exitCode = signal.aborted ? signal.reason : code;

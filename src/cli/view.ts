@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Reply } from "../base/message.ts";
 import { send } from "../commands/send.ts";
 import { findTarget, type Where } from "../commands/where.ts";
-import { withOperator } from "../opencode/operator.ts";
+import { withCliDriver } from "../opencode/cli-driver.ts";
 import { homeOf } from "../tickets/store.ts";
 import { servePage } from "../view/server.ts";
 import { settingsDir } from "../workspace/background.ts";
@@ -19,7 +19,7 @@ export async function view(where: Where): Promise<void> {
   const page = await servePage(project, async (target, command) => {
     await requireUser(home);
     const to = { dir: home, ...target };
-    const reply = withOperator({ checkout: home }, (driver) => send(to, command, { driver, signal }));
+    const reply = withCliDriver({ checkout: home }, (driver) => send(to, command, { driver, signal }));
     running.add(reply);
     return reply.finally(() => running.delete(reply));
   });

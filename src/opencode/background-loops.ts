@@ -14,7 +14,7 @@ import { createTicket, requireCheckout } from "../tickets/create.ts";
 import { describeTicket } from "../tickets/messages.ts";
 import { loopOf, readTicket, requireTicket } from "../tickets/store.ts";
 import { backgroundLines } from "../view/lines.ts";
-import { PluginDriver } from "./driver.ts";
+import { PluginDriver } from "./plugin-driver.ts";
 import type { Call, Wiring } from "./wiring.ts";
 
 /** Starts, lists, opens and lands background loops, from the user's own OpenCode. */

@@ -24,6 +24,7 @@ export interface Client {
   open(dir: string, options: Record<string, unknown>): Promise<void>;
   /** The `known` session if it is still in that folder, and otherwise a new one there. */
   sessionIn(dir: string, known: string | undefined): Promise<string>;
+  /** The command arrives at `Instance.receive`, in the plugin. */
   send(target: SessionTarget, command: LoopCommand): Promise<Reply>;
   /** Sends a message as the user. Resolves after the loop has received the message. */
   say(target: SessionTarget, text: string): Promise<void>;

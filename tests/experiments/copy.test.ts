@@ -49,14 +49,15 @@ it("repairs a damaged copy, and leaves a repository around the data home alone",
   expect(existsSync(join(home, "notes"))).toBe(true);
 });
 
-it("does not try a setup again that hung, even after a restart", async () => {
+it("tries a setup that hung again only after a restart", async () => {
   const log = join(project(), "log");
   const setup = `echo $$ >> ${log}; sleep 60`;
   const { lab, base } = await bench({ a: "" }, { setup, setupMs: 300 });
   await expect(listing(lab, base)).rejects.toThrow("did not end in time");
+  await expect(listing(lab, base)).rejects.toThrow("did not end in time");
   const copy = new Copy({ exec: runShell, repository: lab.repository, id: "loop", setup, timeoutMs: 300 });
   await expect(listing({ ...lab, copy }, base)).rejects.toThrow("did not end in time");
-  expect(readFileSync(log, "utf8").trim().split("\n").map(Number).map(isAlive)).toEqual([false]);
+  expect(readFileSync(log, "utf8").trim().split("\n").map(Number).map(isAlive)).toEqual([false, false]);
 });
 
 it("starts an install over that was cut short", async () => {

@@ -5,17 +5,17 @@ import { readConfig } from "../../src/config/config.ts";
 import { advance } from "../../src/fleet/worker/advance.ts";
 import type { Driver } from "../../src/loop/driver.ts";
 import { describeRest } from "../../src/loop/report/messages.ts";
-import { type OperatorOptions, withOperator } from "../../src/opencode/operator.ts";
+import { type CliDriverOptions, withCliDriver } from "../../src/opencode/cli-driver.ts";
 import { hostWith } from "../rig/direct-story.ts";
 import { projectAt } from "../rig/world.ts";
 import { fleetOf } from "./rig.ts";
 import { bundledOptions } from "./stand-in.ts";
 
-vi.mock("../../src/opencode/operator.ts", () => ({ withOperator: vi.fn() }));
+vi.mock("../../src/opencode/cli-driver.ts", () => ({ withCliDriver: vi.fn() }));
 
 type Team = Awaited<ReturnType<typeof fleetOf>>;
 
-function driverFor(team: Team, { checkout, yes }: OperatorOptions): Driver {
+function driverFor(team: Team, { checkout, yes }: CliDriverOptions): Driver {
   async function stay(host: ReturnType<typeof hostWith>, command) {
     await (command ? host.give(command) : host.loops.current());
     if (yes && (await host.rest()).matches("awaiting_approval")) await host.give({ type: "approve" });
@@ -42,7 +42,7 @@ function driverFor(team: Team, { checkout, yes }: OperatorOptions): Driver {
 
 export async function directFleetOf(...given: Parameters<typeof fleetOf>) {
   const team = await fleetOf(...given);
-  vi.mocked(withOperator).mockImplementation((orders, work) => work(driverFor(team, orders)));
+  vi.mocked(withCliDriver).mockImplementation((orders, work) => work(driverFor(team, orders)));
   async function worker(jobs = 1, more: object = {}) {
     for (const [name, value] of Object.entries({ ...team.env, XDG_DATA_HOME: undefined, ...more }))
       vi.stubEnv(name, value);

@@ -22,7 +22,7 @@ export function direct(project: Project, plan: object[], turn: (task: { role: st
       return turn({ role: session === "review" ? "review" : "work", step });
     }
     const scripted = await turn({ role: "plan", step: 0 });
-    project.put({ "ARCHITECTURE.md": "Keep it small.\n" });
+    if (project.read("ARCHITECTURE.md") === undefined) project.put({ "ARCHITECTURE.md": "Keep it small.\n" });
     await submitPlan(loop, { steps: plan, baseline: "fix" }).catch(() => {});
     return scripted;
   });

@@ -265,7 +265,7 @@ async function play(script) {
   return story.trace;
 }
 
-const seed = Number(process.env.SEED ?? 1);
+const seed = Number(process.env.SEED ?? 2);
 
 test("under random commands, commits, moves of the base and kills, only judged work lands or is pushed, and nothing that was turned down", {
   timeout: 0,

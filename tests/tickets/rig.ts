@@ -44,7 +44,7 @@ export async function ticketsIn(project: Project, work: Work = ownFile, flags = 
       const { give, type, rest, loops, seen } = open(dir);
       if (command) await give({ ...command, ...flags });
       else await loops.current();
-      // The operator does the same.
+      // The driver does the same.
       const pause = () => type("pause");
       signal.addEventListener("abort", pause);
       if (signal.aborted) await pause();

@@ -70,6 +70,6 @@ test("the plugin's entry loads none of the page's code", () => {
   };
   const entries = ["index.js", "opencode-1.js", "opencode-2.js"].map((file) => join(dirname(CLI), file));
   const code = entries.flatMap(loadedBy).join("\n");
-  expect(code).toContain("// src/opencode/view.ts");
+  expect(code).toContain("// src/opencode/page.ts");
   expect(code).not.toMatch(/\/\/ src\/view\/|from "(hono|@hono|@statelyai)/);
 });

@@ -11,7 +11,7 @@ import type { Command } from "../../loop/command.ts";
 import type { Step } from "../../loop/plan/steps.ts";
 import type { Snapshot } from "../../loop/report/status.ts";
 import { isResting } from "../../loop/store/store.ts";
-import { type OperatorOptions, withOperator } from "../../opencode/operator.ts";
+import { type CliDriverOptions, withCliDriver } from "../../opencode/cli-driver.ts";
 import { NO_LIMIT, type Override } from "../../session/budget.ts";
 import type { Ticket } from "../../tickets/context.ts";
 import { loopOf } from "../../tickets/store.ts";
@@ -65,10 +65,10 @@ export class Visit {
   }
 
   /** Sends a command, and waits until the loop waits or ends. Pauses the loop if the lease ends or a push fails. */
-  async runTicket(command: Command, orders: Pick<OperatorOptions, "model" | "yes">): Promise<void> {
+  async runTicket(command: Command, options: Pick<CliDriverOptions, "model" | "yes">): Promise<void> {
     const over = new AbortController();
     const ending = AbortSignal.any([over.signal, this.lease.signal]);
-    const answered = this.send(command, ending, orders).then((reply) => {
+    const answered = this.send(command, ending, options).then((reply) => {
       const wasCutShort = ending.aborted;
       over.abort();
       return wasCutShort ? undefined : reply;
@@ -85,9 +85,13 @@ export class Visit {
     if (reply?.outcome === "refused") throw new Problem(reply.text);
   }
 
-  private send(command: Command, signal: AbortSignal, orders?: Pick<OperatorOptions, "model" | "yes">): Promise<Reply> {
+  private send(
+    command: Command,
+    signal: AbortSignal,
+    options?: Pick<CliDriverOptions, "model" | "yes">,
+  ): Promise<Reply> {
     const { dir } = this.checkout;
-    return withOperator({ checkout: dir, isDisposable: true, ...orders }, (driver) =>
+    return withCliDriver({ checkout: dir, isDisposable: true, ...options }, (driver) =>
       send({ dir, loop: this.ticket.name }, command, { driver, signal }),
     );
   }

@@ -19,7 +19,7 @@ import { type Loaded, Server, type ServerOptions } from "./server.ts";
 /** The user's decision on a plan. After `reread`, the plan is read from its file and shown again. */
 export type Decision = { to: "approve" | "approve_plan" | "reread" | "wait" } | { to: "revise"; wish: string };
 
-/** How the operator talks to the user. If a method is missing, the user is not shown or asked that thing. */
+/** How the driver talks to the user. If a method is missing, the user is not shown or asked that thing. */
 export interface User {
   say?(message: Message): void;
   /** Gets a line for each tool call of the agent's. */
@@ -31,7 +31,7 @@ export interface User {
   decide?(plan: Message, dir: string): Promise<Decision>;
 }
 
-export interface OperatorOptions extends Spending, ServerOptions {
+export interface CliDriverOptions extends Spending, ServerOptions {
   /** The folder whose settings apply. */
   checkout: string;
   /** Approves a plan without asking, unless the plan comes with a warning that the user must read. */
@@ -43,7 +43,7 @@ export interface OperatorOptions extends Spending, ServerOptions {
 /** A loop that waits or has ended, and its message to the user. */
 type Rest = { snapshot: Snapshot; message: Message };
 
-/** What the operator needs while it sends one loop a command and waits. */
+/** What the driver needs while it sends one loop a command and waits. */
 interface Visit {
   server: Server;
   target: SessionTarget;
@@ -59,7 +59,7 @@ interface Visit {
 const POLL_MS = { eachChange: 25, rest: 150 };
 
 /** Sends commands to loops in the user's place. It starts one OpenCode for all loops, when that is first needed. */
-class Operator implements Driver {
+class CliDriver implements Driver {
   private started?: Promise<{ server: Server; options: Loaded["options"] }>;
   private server?: Server;
   private isClosed = false;
@@ -67,7 +67,7 @@ class Operator implements Driver {
   /** Opens one folder at a time. Folders that open together are all ready late, and then all wait to run checks. */
   private readonly opening = pLimit(1);
 
-  constructor(private readonly options: OperatorOptions) {}
+  constructor(private readonly options: CliDriverOptions) {}
 
   /** Starts OpenCode, because only OpenCode can find the plugin's options. */
   async readConfig(): Promise<Config> {
@@ -215,12 +215,12 @@ class Operator implements Driver {
   }
 }
 
-/** Runs `work` with an operator, and then ends the operator's OpenCode. */
-export async function withOperator<T>(options: OperatorOptions, work: (driver: Driver) => Promise<T>): Promise<T> {
-  const operator = new Operator(options);
+/** Runs `work` with a driver, and then ends the driver's OpenCode. */
+export async function withCliDriver<T>(options: CliDriverOptions, work: (driver: Driver) => Promise<T>): Promise<T> {
+  const driver = new CliDriver(options);
   try {
-    return await work(operator);
+    return await work(driver);
   } finally {
-    await operator.close();
+    await driver.close();
   }
 }
