@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { requireLock } from "./fence.ts";
 import { Problem } from "./problem.ts";
 
 /** Where LoopCraft's files are, from the project's folder. */
@@ -47,6 +48,7 @@ export function readTyped(path: string, maxBytes?: number): string | undefined {
 
 /** Returns a path in the project's store. Creates the path's folder, and a .gitignore for the store. */
 export function inStore(dir: string, ...path: string[]): string {
+  requireLock();
   const file = join(dir, FILES.store, ...path);
   const ignore = join(dir, FILES.store, ".gitignore");
   mkdirSync(dirname(file), { recursive: true });

@@ -1,22 +1,26 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
+import { requireLock } from "./fence.ts";
 import { readText } from "./files.ts";
+import { startHeartbeat, stopHeartbeat } from "./heartbeat.ts";
+import { orNothing } from "./problem.ts";
 
-// A lock between processes. Its files are `<path>.lock`, `<path>.owner` and `<path>.guard`.
+// A lock between processes. The time of the folder `<path>.lock` is its heartbeat, and `<path>.owner` names its holder.
 
-export type Release = () => void;
+export interface Lock {
+  /** Whether the lock was taken over or removed before its release. A lock that is lost stays lost. */
+  isLost(): boolean;
+  release(): void;
+}
 
 /** A lock is stale once its owner has been silent for this long, or at once if the owner died on this machine. */
 const STALE_MS = 30_000;
 
-const optionsFor = (path: string): lockfile.LockOptions => ({
-  lockfilePath: `${path}.lock`,
-  stale: STALE_MS,
-  realpath: false,
-});
+const lastBeat = (path: string): number | undefined => statSync(`${path}.lock`, { throwIfNoEntry: false })?.mtimeMs;
 
 export const holderOf = (path: string): string | undefined => readText(`${path}.owner`)?.split(" ")[0];
 
@@ -30,50 +34,58 @@ function hasDied(path: string): boolean {
   }
 }
 
-/** Taking over a dead lock takes three steps (check, remove, lock), so a second lock guards those steps. */
-function acquire(path: string, me: string, onCompromised: () => void): Release {
+export const isHeld = (path: string): boolean => (lastBeat(path) ?? 0) > Date.now() - STALE_MS && !hasDied(path);
+
+/** Taking a lock has several steps, so a second lock guards them. Returns false if either lock is taken. */
+function acquire(path: string, me: string): boolean {
   const guard = `${path}.guard`;
-  const leave = lockfile.lockSync(guard, { lockfilePath: guard, realpath: false, stale: 5000 });
+  let leave: (() => void) | undefined;
   try {
-    if (hasDied(path))
-      for (const ending of [".lock", ".owner"]) rmSync(path + ending, { recursive: true, force: true });
-    const release = lockfile.lockSync(path, { ...optionsFor(path), onCompromised });
+    leave = lockfile.lockSync(guard, { lockfilePath: guard, realpath: false, stale: 5000 });
+    if (isHeld(path)) return false;
     writeFileSync(`${path}.owner`, me);
-    return release;
+    rmSync(`${path}.lock`, { recursive: true, force: true });
+    mkdirSync(`${path}.lock`);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
+    return false;
   } finally {
-    leave();
+    leave?.();
   }
 }
 
 /** Returns undefined if the lock is already taken. */
-export function tryLock(path: string, onLost: () => void = (): void => {}): Release | undefined {
-  const me = `${process.pid} ${hostname()}`;
+export function tryLock(path: string): Lock | undefined {
+  const me = `${process.pid} ${hostname()} ${randomUUID()}`;
   mkdirSync(dirname(path), { recursive: true });
-  try {
-    const release = acquire(path, me, onLost);
-    return (): void => {
-      if (!existsSync(`${path}.lock`) || readText(`${path}.owner`) !== me) return;
-      rmSync(`${path}.owner`, { force: true });
-      release();
-    };
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
-    return undefined;
+  if (!acquire(path, me)) return undefined;
+  startHeartbeat(path, me);
+  let state: "held" | "lost" | "released" = "held";
+  function isLost(): boolean {
+    if (state === "held" && (orNothing(() => readText(`${path}.owner`)) !== me || !lastBeat(path))) state = "lost";
+    return state === "lost";
   }
+  function release(): void {
+    if (isLost() || state === "released") return;
+    state = "released";
+    stopHeartbeat(path);
+    for (const ending of [".owner", ".lock"]) rmSync(path + ending, { recursive: true, force: true });
+  }
+  return { isLost, release };
 }
 
-export const isHeld = (path: string): boolean => lockfile.checkSync(path, optionsFor(path)) && !hasDied(path);
-
 /** Waits until one of these locks is free, and takes it. */
-export async function awaitLock(paths: string[], signal?: AbortSignal): Promise<Release> {
+export async function awaitLock(paths: string[], signal?: AbortSignal): Promise<Lock> {
   for (; ; await sleep(50, undefined, { signal }))
     for (const path of paths) {
-      const release = tryLock(path);
-      if (release) return release;
+      requireLock();
+      const lock = tryLock(path);
+      if (lock) return lock;
     }
 }
 
 export async function withLock<T>(paths: string[], work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-  const release = await awaitLock(paths, signal);
+  const { release } = await awaitLock(paths, signal);
   return work().finally(release);
 }

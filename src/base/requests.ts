@@ -1,7 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readText } from "./files.ts";
-import { isHeld, type Release, withLock } from "./lock.ts";
+import { isHeld, type Lock, withLock } from "./lock.ts";
 
 // A process asks something of a lock's holder by leaving a file beside the lock.
 
@@ -9,17 +9,30 @@ const REQUEST_MS = 10_000;
 
 const fileOf = (lock: string): string => `${lock}.request`;
 
-/** For the holder of the lock. A request counts as taken once `onRequest` has returned. */
-export function listen(lock: string, onRequest: (text: string) => void): Release {
-  const file = fileOf(lock);
+export interface Listener {
+  /** A request counts as taken once this has returned. */
+  onRequest(text: string): void;
+  onLost(): void;
+}
+
+/** For the holder of the lock at `path`. Returns the function that stops listening. */
+export function listen(path: string, lock: Lock, { onRequest, onLost }: Listener): () => void {
+  const file = fileOf(path);
   rmSync(file, { force: true });
+  const stop = (): void => clearInterval(timer);
   const timer = setInterval(() => {
+    // Any request is now meant for the new holder.
+    if (lock.isLost()) {
+      stop();
+      onLost();
+      return;
+    }
     const text = readText(file);
     if (!text) return;
     onRequest(text);
     rmSync(file, { force: true });
   }, 100).unref();
-  return () => clearInterval(timer);
+  return stop;
 }
 
 /** Returns whether the holder of the lock has taken the request. */

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { chmodSync, chownSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { open, rm } from "node:fs/promises";
 import { dirname } from "node:path";
+import { requireLock } from "./fence.ts";
 import { orNothing } from "./problem.ts";
 
 // write-file-atomic is not used: on a disk that is nearly full, it puts part of the text in place and reports no error.
@@ -14,6 +15,7 @@ interface Options {
 
 /** Writes atomically: readers see the old text or the new text, never a part. Creates the folder if needed. */
 export function writeText(path: string, text: string | Buffer, { mode, flush = true }: Options = {}): void {
+  requireLock();
   mkdirSync(dirname(path), { recursive: true });
   const old = statSync(path, { throwIfNoEntry: false });
   const file = old ? realpathSync(path) : path;
@@ -23,6 +25,7 @@ export function writeText(path: string, text: string | Buffer, { mode, flush = t
     // Some file systems have no owners or modes.
     if (old) orNothing(() => chownSync(temporary, old.uid, old.gid));
     if (old) orNothing(() => chmodSync(temporary, old.mode));
+    requireLock();
     renameSync(temporary, file);
   } catch (error) {
     rmSync(temporary, { force: true });
@@ -36,4 +39,11 @@ export function writeTextQuickly(path: string, text: string): void {
   open(path)
     .then((file) => file.sync().finally(() => file.close()))
     .catch(() => {});
+}
+
+/** Removes a file, or a folder with all that is in it, if it exists. */
+export async function removeAll(path: string): Promise<void> {
+  requireLock();
+  await rm(path, { recursive: true, force: true, maxRetries: 3 });
+  requireLock();
 }

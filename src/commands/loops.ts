@@ -130,6 +130,7 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
   /** Reloads the loop from its state file, unless this process has the lock and so has the newest state. */
   private async refresh(): Promise<Loop | undefined> {
     if (this.loop?.store.isHeld) return this.loop;
+    if (this.loop?.store.isLost()) this.forget();
     const text = readStateText(this.dir);
     if (text === undefined || text === this.loop?.store.text) return this.loop;
     const { keepAt, ...stored } = parseState(text);
@@ -146,10 +147,14 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
     return loop;
   }
 
-  private open(repository: Repository, from: { value?: Snapshot["value"]; context: LoopContext }, text?: string): Loop {
-    const { dir, sessions } = this;
+  private forget(): void {
     this.loop?.actor.stop();
     this.loop = undefined;
+  }
+
+  private open(repository: Repository, from: { value?: Snapshot["value"]; context: LoopContext }, text?: string): Loop {
+    const { dir, sessions } = this;
+    this.forget();
     // A broken prompt file must not keep a loop from being seen or stopped.
     const prompts = (name: string, values?: object): string => readPrompts(settingsDir(dir))(name, values);
     const workspace = new Workspace(repository, from.context.id);

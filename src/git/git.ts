@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import { requireLock } from "../base/fence.ts";
 import { Problem } from "../base/problem.ts";
 import { variables } from "../base/variables.ts";
 
@@ -27,6 +28,7 @@ type Failure = Error & { stdout: Buffer; stderr?: Buffer; code?: number | string
  * 50 ms after each silent command, which would be most of the gap between two steps.
  */
 export async function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
+  requireLock();
   const running = run("git", ["-c", "core.quotepath=false", "--literal-pathspecs", ...args], {
     cwd,
     encoding: "buffer",
@@ -44,6 +46,9 @@ export async function gitBytes(cwd: string, args: string[], options: GitOptions 
     if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") throw new OutputTooLong(`git ${name} printed too much.`);
     if (code !== undefined && code === options.alsoOk) return stdout;
     throw new GitProblem(`git ${name} failed: ${String(stderr).trim() || message}`);
+  } finally {
+    // A process that is suspended most likely waits for git, and its caller is about to act on git's answer.
+    requireLock();
   }
 }
 
@@ -52,7 +57,10 @@ export const git = async (cwd: string, args: string[], options?: GitOptions): Pr
 
 /** Returns undefined if git fails. Use it for commands that answer "no" with their exit code. */
 export const gitOrNothing = (cwd: string, args: string[], options?: GitOptions): Promise<string | undefined> =>
-  git(cwd, args, options).catch(() => undefined);
+  git(cwd, args, options).catch(() => {
+    requireLock();
+    return undefined;
+  });
 
 /** The records of a command that was given `-z`. */
 export const records = (output: string): string[] => output.split("\0").filter(Boolean);

@@ -1,5 +1,6 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { requireLock } from "../base/fence.ts";
 import { union } from "../base/lists.ts";
 import { GitProblem, git, gitOrNothing, records } from "./git.ts";
 import { type Repository, requireMerging } from "./repository.ts";
@@ -73,6 +74,7 @@ export async function createCommit(
 
 /** While MERGE_HEAD is set, `git commit` makes a merge commit, and the user's hooks see it as one. */
 export function setMergeHead({ gitDir }: Repository, commit: string | undefined): void {
+  requireLock();
   const file = join(gitDir, "MERGE_HEAD");
   if (commit) writeFileSync(file, `${commit}\n`);
   else rmSync(file, { force: true });

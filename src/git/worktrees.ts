@@ -1,5 +1,6 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { requireLock } from "../base/fence.ts";
 import { orNothing } from "../base/problem.ts";
 import { variables } from "../base/variables.ts";
 import { GitProblem, git, gitOrNothing, records } from "./git.ts";
@@ -33,6 +34,7 @@ export async function inTheWay(repository: Repository, from: string, to: string)
 /** git runs detached from this process, so that no kill leaves the files half moved. */
 async function moveFiles({ root }: Repository, args: string[]): Promise<void> {
   const { execa } = await import("execa");
+  requireLock();
   const { failed, stderr } = await execa("git", args, {
     cwd: root,
     env: { ...variables(), GIT_REFLOG_ACTION: "loopcraft land" },
@@ -72,6 +74,7 @@ export async function push(
 ): Promise<void> {
   const args = ["--no-follow-tags", "--recurse-submodules=no", "--", remote, `${commit}:${branchRef(branch)}`];
   const { execa } = await import("execa");
+  requireLock();
   const { failed, all } = await execa("git", ["push", ...args], {
     cwd: root,
     env: variables(),

@@ -80,6 +80,7 @@ function whyNot({ snapshot, environment }: Loop, { files, command = "" }: Action
 /** Counts a tool call, and says why it may not run, if it may not. */
 export async function act(loop: Loop, action: Action): Promise<string | undefined> {
   const { workspace, sessions, prompts } = loop.environment;
+  if (loop.store.isLost()) return prompts("refusal", { why: "halted" });
   const wasRunning = loop.snapshot.hasTag("running");
   loop.send({ type: "action", tool: action.tool });
   if (wasRunning && !loop.snapshot.hasTag("running")) return prompts("refusal", { why: "halted" });

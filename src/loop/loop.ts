@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import pLimit from "p-limit";
 import { type AnyActorRef, type AnyMachineSnapshot, createActor, waitFor } from "xstate";
+import { LockLost, underLock } from "../base/fence.ts";
 import { asMessage, joined, type Message } from "../base/message.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import { runShell } from "../base/shell.ts";
@@ -53,8 +54,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     const holder = {
       loop: context.id,
       onRequest: (type: string, text: string): void => this.afterwards(() => this.heed(type, text)),
-      onLost: (): void =>
-        this.send({ type: "fault", error: new Problem("The loop's lock was removed or taken over.") }),
+      onLost: (): void => this.send({ type: "fault", error: new LockLost() }),
     };
     this.store = new Store(
       environment.workspace.repository,
@@ -151,7 +151,9 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
   }
 
   private forSession<T>(work: () => Promise<T>): Promise<T> {
-    return this.environment.sessions.host.workFor(this.snapshot.context.task.session, work);
+    return this.environment.sessions.host.workFor(this.snapshot.context.task.session, () =>
+      underLock(this.store, work),
+    );
   }
 
   /** An error becomes the reason of a pause, and may quote a hook's output. */
@@ -195,7 +197,8 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
       if (result.outcome !== "passed")
         this.environment.sessions.host.toast(`The notify command failed: ${result.output.slice(-300)}`, "warning");
     };
-    if (command) this.notifications(() => this.forSession(run)).catch((error) => this.log(error));
+    if (command && !this.store.isLost())
+      this.notifications(() => this.forSession(run)).catch((error) => this.log(error));
   }
 
   private async record(snapshot: Loop["snapshot"], event: Event, moves: Move[], before?: Snapshot): Promise<void> {
@@ -215,7 +218,9 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     };
     const saved = snapshot.hasTag("running") ? this.store.saveSoon() : this.store.save();
     const more = { guards: moves.map(([, , guard]) => guard), ...milestonesOf(before?.context, context) };
-    this.afterwards(() => appendJournal(this.environment.workspace.dir, context.id, { ...entry, ...more }));
+    this.afterwards(() => {
+      if (!this.store.isLost()) appendJournal(this.environment.workspace.dir, context.id, { ...entry, ...more });
+    });
     if ((!before || phaseOf(before.value) !== phase) && !PASSING.includes(phase))
       this.environment.sessions.host.log("info", `LoopCraft: ${phase}`, { loop: context.id, ...entry });
     this.emit("changed", snapshot);

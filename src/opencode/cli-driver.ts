@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { rejectOn } from "../base/abort.ts";
+import { requireLock } from "../base/fence.ts";
 import type { Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { Follower } from "../commands/follower.ts";
@@ -196,6 +197,7 @@ class CliDriver implements Driver {
   }
 
   private async sendNow({ server, target, user }: Visit, command: LoopCommand): Promise<Message> {
+    requireLock();
     const { outcome, ...reply } = await server.client.send(target, command);
     if (outcome === "refused") throw new Problem(reply.text, reply.next);
     if (reply.text && !reply.isRest) user.say?.(reply);

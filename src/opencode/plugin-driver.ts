@@ -1,4 +1,5 @@
 import { rejectOn } from "../base/abort.ts";
+import { requireLock } from "../base/fence.ts";
 import type { Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { Follower } from "../commands/follower.ts";
@@ -37,6 +38,7 @@ export class PluginDriver implements Driver {
     const instance = await this.open(dir);
     const { session: known, agentModel = this.agentModel } = snapshot?.context.task ?? {};
     const session = await this.wiring.host.sessionIn(dir, known);
+    requireLock();
     const { outcome, ...said } = await instance.receive(command, { session, agentModel });
     if (outcome === "refused") throw new Problem(said.text, said.next);
     return said;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { union } from "../base/lists.ts";
-import { awaitLock, type Release } from "../base/lock.ts";
+import { awaitLock } from "../base/lock.ts";
 import { asMessage, type Message, type Next } from "../base/message.ts";
 import { orNothing, replyToError } from "../base/problem.ts";
 import type { Actor, Implementations } from "../chart/compile.ts";
@@ -43,7 +43,7 @@ export interface World {
   checkout: Repository;
   driver: Driver;
   /** Releases the landing lock, while this ticket has it. */
-  releaseLock?: Release;
+  releaseLock?: () => void;
 }
 
 export type TicketActor = (world: World, ticket: TicketContext, signal: AbortSignal) => Promise<TicketResult>;
@@ -71,7 +71,7 @@ const ACTORS: Record<string, TicketActor> = {
   judge_later_commits: async ({ checkout, driver }, ticket, signal) =>
     judgeLaterCommits(checkout, ticket, await openGate(checkout, ticket, driver, signal), signal),
   async lock_landing(world, _, signal) {
-    const release = await awaitLock([join(world.checkout.commonDir, "loopcraft", "locks", "landing")], signal);
+    const { release } = await awaitLock([join(world.checkout.commonDir, "loopcraft", "locks", "landing")], signal);
     if (signal.aborted) release();
     else world.releaseLock = release;
     return { outcome: "done" };

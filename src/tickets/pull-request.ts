@@ -1,3 +1,4 @@
+import { requireLock } from "../base/fence.ts";
 import { Problem } from "../base/problem.ts";
 import { lines, oneLine } from "../base/text.ts";
 import { onPath } from "../checks/find.ts";
@@ -55,8 +56,14 @@ export async function createPullRequest(
 ): Promise<{ address: string; remark?: string }> {
   const forge = forgeOf(url);
   const { execa } = await import("execa");
-  const gh = (args: string[], input = ""): Promise<{ failed: boolean; stdout: string; stderr: string }> =>
-    execa("gh", ["pr", ...args, ...(forge ? [`--repo=${forge}`] : [])], { cwd: checkout.root, input, reject: false });
+  const gh = (args: string[], input = ""): Promise<{ failed: boolean; stdout: string; stderr: string }> => {
+    requireLock();
+    return execa("gh", ["pr", ...args, ...(forge ? [`--repo=${forge}`] : [])], {
+      cwd: checkout.root,
+      input,
+      reject: false,
+    });
+  };
   const options = [`--head=${branch}`, `--base=${target}`, `--title=${oneLine(report.goal, 100)}`, "--body-file=-"];
   const { failed, stdout, stderr } = await gh(["create", ...options, ...(isDraft ? ["--draft"] : [])], bodyOf(report));
   const open = /already exists:?\s+(\S+)/.exec(stderr)?.[1];

@@ -1,10 +1,10 @@
 import { existsSync, renameSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FILES } from "../base/files.ts";
 import { union } from "../base/lists.ts";
 import { Problem } from "../base/problem.ts";
 import { some } from "../base/text.ts";
+import { removeAll } from "../base/write.ts";
 import { shelve } from "../git/commits.ts";
 import { git, gitOrNothing } from "../git/git.ts";
 import { commitAt, findRepository, isAncestor, type Repository } from "../git/repository.ts";
@@ -86,10 +86,10 @@ export async function removeWorktreeAndBranch(
 ): Promise<string[]> {
   // The folder is renamed first, so that a half-removed folder is never mistaken for the worktree.
   const leaving = `${root}~`;
-  await rm(leaving, { recursive: true, force: true, maxRetries: 3 });
+  await removeAll(leaving);
   if (start && existsSync(root)) renameSync(root, leaving);
   if (start) await removeWorktree(checkout, root);
-  await rm(leaving, { recursive: true, force: true, maxRetries: 3 });
+  await removeAll(leaving);
   await removeSettings(checkout, root);
   if (!start || !(await commitAt(checkout, branchRef(branch)))) return [];
   const isGone = (await gitOrNothing(checkout.root, ["branch", "--delete", "--force", branch])) !== undefined;

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
-import { readdir, rm } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { cut } from "../base/excerpt.ts";
 import { FILES } from "../base/files.ts";
@@ -7,7 +7,7 @@ import { union, without } from "../base/lists.ts";
 import { withLock } from "../base/lock.ts";
 import { Problem } from "../base/problem.ts";
 import { lines, oneLine, some } from "../base/text.ts";
-import { writeText } from "../base/write.ts";
+import { removeAll, writeText } from "../base/write.ts";
 import { findSetup } from "../checks/setup.ts";
 import type { Config } from "../config/config.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
@@ -38,7 +38,7 @@ const withWorktrees = <T>({ commonDir }: Repository, work: () => Promise<T>): Pr
 
 /** Removes the folder, and git's record of it. git's own `prune` would also forget the user's worktrees. */
 export async function removeWorktree(repository: Repository, root: string): Promise<void> {
-  await rm(root, { recursive: true, force: true, maxRetries: 3 });
+  await removeAll(root);
   await withWorktrees(repository, () =>
     gitOrNothing(repository.root, ["worktree", "remove", "--force", "--force", root]),
   );
@@ -49,8 +49,7 @@ export const removeSettings = (repository: Repository, root: string): Promise<vo
   withWorktrees(repository, async () => {
     const folder = dirname(root);
     const left = await readdir(folder).catch(() => []);
-    if (left.every((name) => name === ".opencode"))
-      await rm(join(folder, ".opencode"), { recursive: true, force: true });
+    if (left.every((name) => name === ".opencode")) await removeAll(join(folder, ".opencode"));
   });
 
 /** The ignored files that `.worktreeinclude` lists. */

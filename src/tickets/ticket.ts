@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { waitFor } from "xstate";
-import { awaitLock, holderOf, isHeld } from "../base/lock.ts";
+import { underLock } from "../base/fence.ts";
+import { awaitLock, holderOf, isHeld, type Lock } from "../base/lock.ts";
 import { orNothing, Problem } from "../base/problem.ts";
 import { leaveRequest, listen } from "../base/requests.ts";
 import { compile } from "../chart/compile.ts";
@@ -30,6 +31,7 @@ export interface Handling {
 async function runChart(
   checkout: Repository,
   stored: Ticket,
+  lock: Lock,
   command: TicketEvent,
   { driver, signal, onChange }: Handling,
 ): Promise<Ticket> {
@@ -43,7 +45,7 @@ async function runChart(
         aborted.throwIfAborted();
         save();
         onChange?.(current());
-        return work(world, context, aborted);
+        return underLock(lock, () => work(world, context, aborted));
       }),
   );
   const machine = restore(
@@ -56,14 +58,17 @@ async function runChart(
     const states = activeNames(value);
     return { ...context, state: states.includes("idle") ? "idle" : states.at(-1) };
   }
-  const save = (): void => writeTicket(checkout, current());
+  const save = (): void => underLock(lock, () => writeTicket(checkout, current()));
   // Whoever interrupts reads the file next, so it is written at once.
   const sendAndSave = (type: "halt" | "interrupt"): void => {
     machine.send({ type });
     orNothing(save);
   };
   const halt = (): void => sendAndSave("halt");
-  const stopListening = listen(lockOf(checkout, stored.name), () => sendAndSave("interrupt"));
+  const stopListening = listen(lockOf(checkout, stored.name), lock, {
+    onRequest: () => sendAndSave("interrupt"),
+    onLost: halt,
+  });
   try {
     machine.start();
     if (!signal?.aborted) machine.send(command);
@@ -88,18 +93,18 @@ export async function runTicket(
 ): Promise<Ticket> {
   requireTicket(checkout, name);
   const lock = lockOf(checkout, name);
-  const release = await awaitLock([lock], AbortSignal.timeout(HANDOVER_MS)).catch((error: Error) => {
+  const held = await awaitLock([lock], AbortSignal.timeout(HANDOVER_MS)).catch((error: Error) => {
     if (error.name !== "AbortError") throw error;
   });
-  if (!release)
+  if (!held)
     throw new Problem(
       `Process ${holderOf(lock)} is running or landing ${name}. Wait for it, or first run \`loopcraft pause --loop ${name}\`.`,
     );
   try {
     const stored = requireTicket(checkout, name);
-    return isOver(stored) ? stored : await runChart(checkout, stored, command, handling);
+    return isOver(stored) ? stored : await runChart(checkout, stored, held, command, handling);
   } finally {
-    release();
+    held.release();
   }
 }
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { holderOf, isHeld, type Release, tryLock, withLock } from "../base/lock.ts";
+import { holderOf, isHeld, type Lock, tryLock, withLock } from "../base/lock.ts";
 import { Problem } from "../base/problem.ts";
 import { leaveRequest, listen } from "../base/requests.ts";
 import type { Repository } from "../git/repository.ts";
@@ -26,17 +26,23 @@ export const alreadyRunning = (repository: WorkTree): Locked =>
   );
 
 /** Takes the work tree's one lock. */
-export function lock(repository: WorkTree, holder: Holder): Release {
+export function lock(repository: WorkTree, holder: Holder): Lock {
   const path = pathOf(repository);
-  const release = tryLock(path, holder.onLost);
-  if (!release) throw alreadyRunning(repository);
-  const stopListening = listen(path, (request) => {
-    const [type = "", loop, ...text] = request.split(" ");
-    if (loop === holder.loop) holder.onRequest(type, text.join(" "));
+  const held = tryLock(path);
+  if (!held) throw alreadyRunning(repository);
+  const stopListening = listen(path, held, {
+    onLost: holder.onLost,
+    onRequest(request): void {
+      const [type = "", loop, ...text] = request.split(" ");
+      if (loop === holder.loop) holder.onRequest(type, text.join(" "));
+    },
   });
-  return (): void => {
-    stopListening();
-    release();
+  return {
+    isLost: held.isLost,
+    release(): void {
+      stopListening();
+      held.release();
+    },
   };
 }
 

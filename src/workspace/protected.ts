@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { requireLock } from "../base/fence.ts";
 import { FILES, inStore, readBytes, textOf } from "../base/files.ts";
 import { union } from "../base/lists.ts";
 import { writeText } from "../base/write.ts";
@@ -38,6 +39,7 @@ export const changedProtected = (dir: string, files: Protected): string[] =>
 
 /** Restores the protected files, and names those that had changed. The user may have made the edit, so it is saved. */
 export function undoProtected(dir: string, id: string, files: Protected): string {
+  requireLock();
   const changed = changedProtected(dir, files);
   for (const path of changed) {
     const file = join(dir, path);

@@ -1,3 +1,4 @@
+import { requireLock } from "../base/fence.ts";
 import { endProcessesWith } from "../base/processes.ts";
 import { oneLine, some } from "../base/text.ts";
 
@@ -18,6 +19,8 @@ export class Shells {
 
   /** Returns a line that names the programs that were ended, or "". */
   async endLeftovers(): Promise<string> {
+    // The agent of the process that has taken the loop over has the same mark.
+    requireLock();
     const ended = this.used ? await endProcessesWith(MARK, this.loop) : [];
     this.used = false;
     // Arguments may hold a secret.

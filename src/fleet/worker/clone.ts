@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { type Release, tryLock } from "../../base/lock.ts";
+import { tryLock } from "../../base/lock.ts";
 import { dataHome } from "../../base/paths.ts";
 import { Problem } from "../../base/problem.ts";
 import { git } from "../../git/git.ts";
@@ -14,7 +14,9 @@ import { Workspace } from "../../workspace/workspace.ts";
 
 const EVERYTHING = { recursive: true, force: true, maxRetries: 3 };
 
-const lockIn = (folder: string): Release | undefined => tryLock(join(folder, "visit"));
+type Release = () => void;
+
+const lockIn = (folder: string): Release | undefined => tryLock(join(folder, "visit"))?.release;
 
 /** Removes the clone, its worktree, and the copies that its loop has made. */
 async function remove(folder: string): Promise<void> {

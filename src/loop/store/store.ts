@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SnapshotStatus } from "xstate";
+import { LockLost, underLock } from "../../base/fence.ts";
 import { FILES } from "../../base/files.ts";
+import type { Lock } from "../../base/lock.ts";
 import { writeText, writeTextQuickly } from "../../base/write.ts";
 import type { Repository } from "../../git/repository.ts";
 import { type Holder, Locked, lock } from "../../workspace/lock.ts";
@@ -15,7 +17,8 @@ export const isResting = ({ value }: Snapshot): boolean => tagsOf(value).some((t
 
 /** Saves a loop to its state file. It holds the lock while the loop runs, or has unsaved changes. */
 export class Store {
-  private release?: () => void;
+  /** A lock that is lost stays here, so this store never writes again. */
+  private lock?: Lock;
   /** The state as this process would write it. A process that only reads a loop thus never writes the file. */
   private stored?: string;
   /** All calls of `save` during one transition share this one write. */
@@ -33,19 +36,18 @@ export class Store {
   }
 
   get isHeld(): boolean {
-    return this.release !== undefined;
+    return this.lock !== undefined && !this.isLost();
+  }
+
+  isLost(): boolean {
+    return this.lock?.isLost() ?? false;
   }
 
   /** Throws `Locked` if another process runs the loop, or has moved it on since this one last looked. */
   hold(): void {
-    if (this.release) return;
-    this.release = lock(this.repository, {
-      ...this.holder,
-      onLost: (): void => {
-        this.letGo();
-        this.holder.onLost();
-      },
-    });
+    if (this.isLost()) throw new LockLost();
+    if (this.lock) return;
+    this.lock = lock(this.repository, this.holder);
     try {
       if (this.text !== undefined && (readStateText(this.repository.dir) ?? this.text) !== this.text)
         throw new Locked("The loop has just moved on in another process. Try again.");
@@ -56,15 +58,15 @@ export class Store {
   }
 
   letGo(): void {
-    this.release?.();
-    this.release = undefined;
+    this.lock?.release();
+    if (!this.isLost()) this.lock = undefined;
   }
 
   /** Resolves once the file has the current state, or a later one. */
   save(): Promise<void> {
     this.nextSave ??= Promise.resolve().then(() => {
       this.nextSave = undefined;
-      this.write();
+      underLock(this, () => this.write());
     });
     return this.nextSave;
   }
