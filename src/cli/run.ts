@@ -1,6 +1,5 @@
 import { basename } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { readTyped, typedText } from "../base/files.ts";
+import { readStandardInput, readTyped } from "../base/files.ts";
 import { Problem } from "../base/problem.ts";
 import { readConfig } from "../config/config.ts";
 import { readPlanFile } from "../loop/plan/read/file.ts";
@@ -52,8 +51,7 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
 export async function goalOf(words: string[], { goalFile, plan }: Options, reading?: ParsedPlan): Promise<string> {
   const typed = words.join(" ");
   if (typed && goalFile) throw new Problem("Give the goal in words or with --goal-file, not both.");
-  if (typed === "-" || goalFile === "-")
-    return fromText("Standard input", typedText("Standard input", await buffer(process.stdin)));
+  if (typed === "-" || goalFile === "-") return fromText("Standard input", await readStandardInput());
   if (goalFile) return fromText(goalFile, readTyped(goalFile));
   if (typed.trim()) return typed;
   if (plan) return reading?.goal ?? `Carry out the plan of ${basename(plan)}`;

@@ -1,5 +1,7 @@
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { write } from "../rig/calculator.ts";
 import { terminal } from "./rig.ts";
@@ -29,6 +31,16 @@ test("a goal comes from standard input, and is known by its heading", async () =
   running.child.stdin.end(input);
   expect((await running).out).toContain("LoopCraft has begun: It cannot subtract\n");
   expect(user.state().goal).toBe("# It cannot subtract\n\nOnly add.");
+});
+
+test.for(["run -", "run --goal-file /dev/stdin"])("%s refuses an input that never ends", async (command) => {
+  const { dir, env } = await terminal();
+  const script = `yes | "$0" "$1" ${command}`;
+  const args = ["-c", script, process.execPath, resolve("dist/cli.js")];
+  expect(spawnSync("sh", args, { cwd: dir, env, encoding: "utf8" })).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/has more than \d+ bytes, which is the limit/),
+  });
 });
 
 test("check knows a plan from a function and a config, and reads each as it was meant", async () => {
