@@ -5,7 +5,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import { Excerpt } from "./excerpt.ts";
+import { cut, Excerpt } from "./excerpt.ts";
 import { endGroup, watchdog } from "./group.ts";
 import { variables } from "./variables.ts";
 import { writeText } from "./write.ts";
@@ -22,6 +22,8 @@ export interface ShellOptions {
   signal?: AbortSignal;
   /** The output is written to this file when the command ends. */
   logFile?: string;
+  /** Hides the secrets in the output. It gets the output before that is shortened or written. */
+  mask?: (output: string) => Promise<string>;
   /** Is called with each line of output, without ANSI codes. */
   onLine?: (line: string) => void;
 }
@@ -56,11 +58,14 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   const child = start(command, options);
   for (const stream of [child.stdout, child.stderr]) if (stream) read(stream, log, options.onLine);
   const late = await supervise(child, options);
-  if (options.logFile) writeText(options.logFile, log.text(), { flush: false });
+  const ms = Date.now() - began;
+  const plain = stripVTControlCharacters(log.text());
+  const text = (await options.mask?.(plain)) ?? plain;
+  if (options.logFile) writeText(options.logFile, text, { flush: false });
   options.signal?.throwIfAborted();
   const exitCode = late ? undefined : (child.exitCode ?? undefined);
-  const output = stripVTControlCharacters(log.text(OUTPUT_LIMIT)).trim();
-  return { outcome: late ? "timeout" : outcomeOf(exitCode, output), exitCode, ms: Date.now() - began, output };
+  const output = cut(text, OUTPUT_LIMIT).trim();
+  return { outcome: late ? "timeout" : outcomeOf(exitCode, output), exitCode, ms, output };
 }
 
 function outcomeOf(exitCode: number | undefined, output: string): Outcome {

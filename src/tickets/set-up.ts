@@ -14,6 +14,7 @@ import { git, gitOrNothing, records } from "../git/git.ts";
 import { commitAt, findRepository, type Repository } from "../git/repository.ts";
 import { snapshot, type WorkTreeFiles, zeroed } from "../git/snapshot.ts";
 import { branchRef } from "../git/worktrees.ts";
+import { maskIn } from "../verify/secrets.ts";
 import { markBackground } from "../workspace/background.ts";
 import { copyEnvironment } from "../workspace/copy-environment.ts";
 import { copyPaths } from "../workspace/copy-files.ts";
@@ -102,6 +103,7 @@ async function runSetup(
     env,
     timeoutMs: config.checkTimeoutSeconds * 1000,
     signal,
+    mask: (text) => maskIn(checkout.dir, text),
   });
   if (outcome === "passed") return;
   const [what, key] = outcome === "timeout" ? ["did not end in time", '"checkTimeoutSeconds" or '] : ["failed", ""];

@@ -9,6 +9,7 @@ import { compile } from "../chart/compile.ts";
 import { activeNames, restore } from "../chart/restore.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Driver } from "../loop/driver.ts";
+import { maskIn } from "../verify/secrets.ts";
 import { isOver, type Ticket, TicketContext } from "./context.ts";
 import { type TicketEvent, ticketImplementations, type World } from "./machine.ts";
 import { isUnderWay, lockOf, tagsOfState, ticketChart } from "./standing.ts";
@@ -28,6 +29,12 @@ export interface Handling {
   onChange?(ticket: Ticket): void;
 }
 
+/** An error is stored with the ticket, and may quote a hook's output. */
+async function rethrowMasked({ dir }: Repository, error: unknown): Promise<never> {
+  if (error instanceof Problem) error.message = await maskIn(dir, error.message);
+  throw error;
+}
+
 async function runChart(
   checkout: Repository,
   stored: Ticket,
@@ -45,7 +52,7 @@ async function runChart(
         aborted.throwIfAborted();
         save();
         onChange?.(current());
-        return underLock(lock, () => work(world, context, aborted));
+        return underLock(lock, () => work(world, context, aborted)).catch((error) => rethrowMasked(checkout, error));
       }),
   );
   const machine = restore(

@@ -14,6 +14,7 @@ import { inCheckTurn } from "../workspace/lock.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Finding, Results } from "./evidence.ts";
 import { matcher } from "./inspector/paths.ts";
+import { maskedJson } from "./secrets.ts";
 import type { Change, Tools } from "./stage.ts";
 
 // Running a loop's checks, with a log of each.
@@ -73,14 +74,19 @@ export async function withLog<T>(
   return { ...result, log: [FILES.store, ...path].join("/") };
 }
 
-export function runLogged(
+export async function runLogged(
   context: RunContext,
   check: Check,
   folder = workTreeOf(context.workspace),
 ): Promise<LoggedRun> {
-  const { exec, signal } = context;
+  const { workspace, exec, signal } = context;
   const timeoutMs = timeLimit(context, check);
-  return withLog(context, check.name, (logFile) => runCheck(check, { ...folder, exec, timeoutMs, signal, logFile }));
+  const run = await withLog(context, check.name, (logFile) =>
+    runCheck(check, { ...folder, exec, timeoutMs, signal, logFile }),
+  );
+  // The names of tests and the linter's errors are stored, and they come from reports, not from the masked output.
+  const { tests, lint, incomplete } = run;
+  return { ...run, ...JSON.parse(await maskedJson({ tests, lint, incomplete }, workspace)) };
 }
 
 export async function runEach(context: RunContext, checks: Check[], folder?: Folder): Promise<LoggedRun[]> {

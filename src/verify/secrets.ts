@@ -1,5 +1,8 @@
 import { extname } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { union } from "../base/lists.ts";
 import { gitOrNothing } from "../git/git.ts";
+import { envValuesIn, secretVariables } from "../workspace/env-values.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Finding } from "./evidence.ts";
 
@@ -42,26 +45,47 @@ export async function notIn(root: string, tree: string, values: string[]): Promi
 const MASK = "[secret]";
 
 /** A token is a long run of such characters, and a login is in a URL. Most texts have neither, and need no scan. */
-const MAY_HOLD_ONE = /[\w+/=-]{20}|:\/\/\S+@|PRIVATE KEY/;
+const MAY_HOLD_ONE = /[\w+/=-]{20}|:\/\/|PRIVATE KEY/;
 
-/** The texts with every secret masked: what secretlint knows, the values of the workspace's `.env`, and `more`. */
+/** A long log is scanned in parts, as secretlint slows down with each find. They overlap by more than a private key. */
+const PART = 40_000;
+const OVERLAP = 7000;
+
+async function secretsIn(text: string): Promise<string[]> {
+  const found: string[] = [];
+  for (let start = 0; start < text.length; start += PART) {
+    const part = text.slice(start, start + PART + OVERLAP);
+    const secrets = MAY_HOLD_ONE.test(part) ? await findSecrets("text.txt", part) : [];
+    found.push(...secrets.map(({ range }) => part.slice(...range)));
+  }
+  return found;
+}
+
+/** The texts with every secret masked: what secretlint knows, the values of `.env` and the environment, and `more`. */
 export async function maskAll(
   texts: string[],
   workspace: Workspace | undefined,
   more: string[] = [],
 ): Promise<string[]> {
   if (texts.every((text) => !text)) return texts;
-  const whole = texts.filter((text) => MAY_HOLD_ONE.test(text)).join("\n");
-  const found = whole ? (await findSecrets("text.txt", whole)).map(({ range }) => whole.slice(...range)) : [];
-  const values = workspace?.secrets().filter((value) => texts.some((text) => text.includes(value))) ?? [];
-  const secrets = [...new Set([...found, ...more, ...(await notIn(workspace?.repository.root ?? "", "HEAD", values))])];
+  const suspect = texts.filter((text) => MAY_HOLD_ONE.test(text)).join("\n");
+  // A colour's code ends in a letter, which would hide the start of a token.
+  const found = await secretsIn(stripVTControlCharacters(suspect));
+  const known = union(workspace?.secrets() ?? [], secretVariables());
+  const present = known.filter((value) => texts.some((text) => text.includes(value)));
+  const values = workspace ? await notIn(workspace.repository.root, "HEAD", present) : present;
+  const secrets = union(found, more, values).filter(Boolean);
   // The longest first, since one may hold another.
   secrets.sort((a, b) => b.length - a.length);
-  return texts.map((text) => secrets.filter(Boolean).reduce((rest, secret) => rest.replaceAll(secret, MASK), text));
+  return texts.map((text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text));
 }
 
 export const mask = async (text: string, workspace: Workspace): Promise<string> =>
   (await maskAll([text], workspace))[0] ?? "";
+
+/** Masks a text where no loop has recorded the `.env` files. The files of the folder `dir` are read instead. */
+export const maskIn = async (dir: string, text: string): Promise<string> =>
+  (await maskAll([text], undefined, envValuesIn(dir)))[0] ?? "";
 
 /** Findings reach reports and notifications, so their secrets are masked. */
 export async function maskFindings(workspace: Workspace, findings: Finding[]): Promise<Finding[]> {

@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { visit } from "jsonc-parser";
 import { readText } from "../../base/files.ts";
 import { openCodeConfig, openCodeData } from "../../base/paths.ts";
-
-const SECRET_NAME = /key|token|secret|passw|credential|authorization|^(access|refresh)$/i;
+import { SECRET_NAME, secretVariables } from "../../workspace/env-values.ts";
 
 /** A shorter value is more likely a word, which would be masked everywhere. */
 const SHORTEST = 8;
@@ -28,9 +27,7 @@ export function secretsOfWorker(): string[] {
   const files = [join(openCodeData(), "auth.json"), ...configs, env.OPENCODE_CONFIG];
   const logins = [...Object.values(env), readText(join(homedir(), ".git-credentials"))].join("\n");
   return [
-    ...Object.entries(env).flatMap(([name, value = ""]) =>
-      SECRET_NAME.test(name) && !value.startsWith("/") ? value : [],
-    ),
+    ...secretVariables(SHORTEST),
     ...[...files.map((file) => file && readText(file)), env.OPENCODE_CONFIG_CONTENT].flatMap(valuesIn),
     ...[...logins.matchAll(/:\/\/[^/\s:@]*:([^/\s@]+)@/g)].map(([, password = ""]) => password),
   ].filter((value) => value.length >= SHORTEST);

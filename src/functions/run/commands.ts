@@ -59,10 +59,12 @@ export async function runCommands(
     const commands: FunctionRun["memory"]["commands"] = {};
     for (const template of commandsOf(run)) {
       const { runShell } = await import("../../base/shell.ts");
+      const { maskIn } = await import("../../verify/secrets.ts");
       const { command, env } = withParams(asTyped(template), run.memory.params);
       const timeoutMs = environment.config().checkTimeoutSeconds * 1000;
       environment.toast(`Running ${template}`);
-      const { outcome, output } = await runShell(command, { cwd: environment.dir, env, timeoutMs, signal });
+      const mask = (text: string): Promise<string> => maskIn(environment.dir, text);
+      const { outcome, output } = await runShell(command, { cwd: environment.dir, env, timeoutMs, signal, mask });
       const said = outcome === "timeout" ? `${output}\nThe command timed out.` : output;
       commands[template] = { succeeded: outcome === "passed", output: cut(said.trim(), OUTPUT_CHARACTERS) };
     }

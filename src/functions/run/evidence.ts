@@ -80,12 +80,15 @@ export async function earnEvidence(
   signal: AbortSignal,
 ): Promise<void> {
   const { runCheck } = await import("../../checks/run.ts");
+  const { maskedJson } = await import("../../verify/secrets.ts");
+  const { envValuesIn } = await import("../../workspace/env-values.ts");
   const kinds = runs.flatMap(unearned).flatMap((tag) => EARNED[tag] ?? []);
   const timeoutMs = environment.config().checkTimeoutSeconds * 1000;
   const results: CheckRun[] = [];
   for (const check of (await checksOf(environment)).filter(({ kind }) => kinds.includes(kind))) {
     environment.toast(`Running ${check.command}`);
-    results.push(await runCheck(check, { dir: environment.dir, timeoutMs, signal }));
+    const result = await runCheck(check, { dir: environment.dir, timeoutMs, signal });
+    results.push(JSON.parse(await maskedJson(result, undefined, envValuesIn(environment.dir))));
   }
   signal.throwIfAborted();
   for (const run of runs) record(run, results);
