@@ -2,7 +2,7 @@ import { clearScreenDown, moveCursor } from "node:readline";
 import pLimit from "p-limit";
 import { orNothing } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
-import { listedOf, standingOf } from "../commands/list.ts";
+import { costOf, listedOf, standingOf } from "../commands/list.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Ticket } from "../tickets/context.ts";
 import { forTerminal } from "./output.ts";
@@ -10,9 +10,15 @@ import { forTerminal } from "./output.ts";
 const REFRESH_MS = 250;
 const LOGGED = ["planning", "executing", "paused", "done", "stopped"];
 
+interface Row {
+  standing: string;
+  note: string;
+  costUsd: number;
+}
+
 /** Shows a line for each ticket of a queue. A terminal redraws the lines in place. A log gets a line at each change. */
 export class Board {
-  private readonly rows = new Map<string, string>();
+  private readonly rows = new Map<string, Row>();
   private readonly active = new Map<string, Ticket>();
   private readonly width: number;
   private readonly asking = pLimit(1);
@@ -24,7 +30,7 @@ export class Board {
     names: string[],
   ) {
     this.width = Math.max(...names.map(({ length }) => length));
-    for (const name of names) this.rows.set(name, this.row(name, "waiting", ""));
+    for (const name of names) this.rows.set(name, { standing: "waiting", note: "", costUsd: 0 });
   }
 
   follow(ticket: Ticket): void {
@@ -34,7 +40,8 @@ export class Board {
   /** Shows a ticket's final state, or the reason why it was refused. */
   end(name: string, end: Ticket | string): void {
     this.active.delete(name);
-    if (typeof end === "string") this.set(name, this.row(name, "refused", end));
+    if (typeof end === "string")
+      this.set(name, { standing: "refused", note: end, costUsd: this.rows.get(name)?.costUsd ?? 0 });
     else this.look(end);
   }
 
@@ -51,23 +58,27 @@ export class Board {
     this.erase();
   }
 
-  private row(name: string, standing: string, note: string): string {
-    return forTerminal(`${name.padEnd(this.width)}  ${standing.padEnd(10)}  ${oneLine(note)}`, name).trimEnd();
+  private line([name, row]: [string, Row]): string {
+    const columns = [name.padEnd(this.width), row.standing.padEnd(10), costOf(row), oneLine(row.note)];
+    return forTerminal(columns.join("  "), name).trimEnd();
   }
 
   private look(ticket: Ticket): void {
     // The agent may have damaged the state file. The loop then writes the file again.
     const listed = orNothing(() => listedOf(this.checkout, ticket));
     if (!listed) return;
-    const { name, phase, note } = listed;
+    const { name, phase, note, costUsd } = listed;
     const isActive = this.active.has(name);
     // A log skips the short phases that every step goes through.
     if (isActive && !process.stdout.isTTY && !LOGGED.includes(phase)) return;
-    this.set(name, this.row(name, isActive && phase === "waiting" ? "starting" : standingOf(listed), note));
+    this.set(name, { standing: isActive && phase === "waiting" ? "starting" : standingOf(listed), note, costUsd });
   }
 
-  private set(name: string, row: string): void {
-    if (!process.stdout.isTTY && row !== this.rows.get(name)) console.log(row);
+  /** A log gets no line if only the cost has changed. */
+  private set(name: string, row: Row): void {
+    const before = this.rows.get(name);
+    const isNews = row.standing !== before?.standing || row.note !== before.note;
+    if (!process.stdout.isTTY && isNews) console.log(this.line([name, row]));
     this.rows.set(name, row);
   }
 
@@ -75,9 +86,10 @@ export class Board {
     for (const ticket of this.active.values()) this.look(ticket);
     const { isTTY, rows, columns } = process.stdout;
     if (!isTTY || this.asking.activeCount > 0) return;
-    const names = this.rows.size < rows - 1 ? [...this.rows.keys()] : [...this.active.keys()].slice(0, rows - 3);
-    const more = names.length < this.rows.size ? [`… and ${this.rows.size - names.length} more`] : [];
-    const shown = [...names.map((name) => this.rows.get(name) ?? ""), ...more];
+    const all = [...this.rows];
+    const fitting = all.length < rows - 1 ? all : all.filter(([name]) => this.active.has(name)).slice(0, rows - 3);
+    const more = fitting.length < all.length ? [`… and ${all.length - fitting.length} more`] : [];
+    const shown = [...fitting.map((entry) => this.line(entry)), ...more];
     this.erase();
     // With wrapping off, each row takes one line whatever its characters' width.
     process.stdout.write(`\x1b[?7l${shown.map((row) => `${row.slice(0, columns)}\n`).join("")}\x1b[?7h`);

@@ -8,6 +8,7 @@ import { hasEnded, isAtRest, Reader, type Row, type Status } from "../fleet/stat
 import { describeRow, describeStatus, describeWhole } from "../fleet/table.ts";
 import { requireGoal } from "../loop/goal.ts";
 import { readPlanFile } from "../loop/plan/read/file.ts";
+import { describeUnattended } from "../session/budget.ts";
 import { requireName } from "../tickets/names.ts";
 import { checksOf, EXIT_CODES, limitsOf, type Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
@@ -68,9 +69,12 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
   requireGoal(goal);
   const { client } = await connect();
   const order = { goal, plan, checks, model, yes, pr };
-  const isNew = await startRun(client, { name, repositories, first, order, limits: limitsOf(options) });
+  const limits = limitsOf(options);
+  const isNew = await startRun(client, { name, repositories, first, order, limits });
   const again = `The run ${name} was started before, and keeps its options.`;
   if (!json) say(`${isNew ? `The run ${name} has begun.` : again} Ctrl-C only stops following it.`);
+  const ownLimit = isNew && describeUnattended("A repository with no budget of its own", limits ?? {});
+  if (ownLimit && !json) say(`${ownLimit} --max-cost limits the whole run.`);
   process.on("SIGINT", () => {
     console.error(
       `\nThe run goes on. See \`loopcraft fleet status ${name}\`, or end it with \`loopcraft fleet stop ${name}\`.`,

@@ -1,20 +1,21 @@
-import { randomUUID } from "node:crypto";
 import { joined, type Message } from "../base/message.ts";
-import { lines } from "../base/text.ts";
+import { dollars, lines } from "../base/text.ts";
 import { describeList, listedOf } from "../commands/list.ts";
 import { outcomeOfTicket } from "../commands/send.ts";
 import { readConfig } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
-import type { Spending } from "../loop/command.ts";
+import type { Driver } from "../loop/driver.ts";
 import { describeRest } from "../loop/report/messages.ts";
 import { needsNothingMore } from "../loop/report/status.ts";
+import type { Queue } from "../loop/shared-budget.ts";
 import type { User } from "../opencode/cli-driver.ts";
-import { NO_LIMIT, type Spent } from "../session/budget.ts";
-import { isOver } from "../tickets/context.ts";
+import { chosenBudget, describeUnattended, NO_LIMIT } from "../session/budget.ts";
+import { isOver, type Ticket } from "../tickets/context.ts";
 import { requireCheckout } from "../tickets/create.ts";
 import { readTicketFiles } from "../tickets/files.ts";
 import { describeTicket } from "../tickets/messages.ts";
 import { enqueue, type QueueEntry, runQueue } from "../tickets/queue.ts";
+import { QueueBudget } from "../tickets/queue-budget.ts";
 import { loopOf, ticketNames } from "../tickets/store.ts";
 import { backgroundOf } from "../workspace/background.ts";
 import { Board } from "./board.ts";
@@ -26,17 +27,19 @@ import { drive, requireUser } from "./user.ts";
 export type QueueOptions = Options & { jobs: number; land?: boolean };
 
 /** The limits apply to all tickets together, including their earlier spending. A limit that is not given is off. */
-function budgetOf(checkout: Repository, entries: QueueEntry[], { maxCost, maxActions }: Options): Spending {
-  if (!(maxCost ?? maxActions)) return {};
-  const spent: Record<string, Spent> = {};
-  for (const entry of entries) {
-    const loop = "ticket" in entry && loopOf(checkout, entry.ticket);
-    if (loop) spent[entry.name] = loop.context.spending.spent;
-  }
-  return {
-    limits: { enabled: true, maxCostUsd: maxCost ?? NO_LIMIT, maxActions: maxActions ?? NO_LIMIT },
-    queue: { id: randomUUID(), spent },
-  };
+function budgetOf(checkout: Repository, tickets: Ticket[], { maxCost, maxActions }: Options): QueueBudget | undefined {
+  if (!(maxCost ?? maxActions)) return undefined;
+  const limits = { enabled: true, maxCostUsd: maxCost ?? NO_LIMIT, maxActions: maxActions ?? NO_LIMIT };
+  return new QueueBudget(checkout, tickets, limits);
+}
+
+/** With no shared budget each loop has its own, so a long queue can cost many times that. */
+async function sayOwnLimits(checkout: Repository, tickets: Ticket[], driver: Driver): Promise<void> {
+  if (tickets.every((ticket) => ticket.setUpAt || isOver(ticket))) return;
+  // If OpenCode cannot start, each ticket reports that.
+  const config = await driver.readConfig().catch(() => undefined);
+  const limit = config && describeUnattended("Each ticket", chosenBudget(checkout.dir, config.budget));
+  if (limit) say(lines(limit, "To limit all the tickets together, give --max-cost."));
 }
 
 /** Shows only the plans that need an answer, one at a time. */
@@ -68,7 +71,9 @@ function conclude(checkout: Repository, ends: QueueEntry[], json: boolean | unde
   const next =
     listed.some(({ phase, landed }) => phase === "done" && !landed) &&
     "Next: `loopcraft report`, `land` or `pr`, with --loop <name>.";
-  if (!json && listed.length > 0) console.log(`\n${forTerminal(lines(describeList(listed), next))}`);
+  const total = `The tickets have cost ${dollars(listed.reduce((sum, { costUsd }) => sum + costUsd, 0))} in all.`;
+  if (!json && listed.length > 0)
+    console.log(`\n${forTerminal(lines(describeList(listed, "with cost"), total, next))}`);
   const worst = (["refused", "waiting"] as const).find((outcome) => outcomes.includes(outcome));
   return EXIT_CODES[worst ?? "ok"];
 }
@@ -79,21 +84,28 @@ export async function queue(files: string[], options: QueueOptions): Promise<voi
   await requireUser(dir);
   const checkout = await requireCheckout(dir);
   readConfig(checkout.dir);
-  const tickets = readTicketFiles(files, ticketNames(checkout));
-  const entries = await enqueue(checkout, tickets, { checks: checksOf(options) });
-  const names = entries.flatMap((entry) => ("ticket" in entry ? entry.name : []));
-  const board = json ? undefined : new Board(checkout, names);
+  const entries = await enqueue(checkout, readTicketFiles(files, ticketNames(checkout)), { checks: checksOf(options) });
+  const tickets = entries.flatMap((entry) => ("ticket" in entry ? entry.ticket : []));
   // Report refused tickets now, because the user may leave before the queue ends.
   for (const entry of entries) if ("problem" in entry) console.error(`loopcraft: ${forTerminal(entry.problem)}`);
+  const board = json
+    ? undefined
+    : new Board(
+        checkout,
+        tickets.map(({ name }) => name),
+      );
   const user = board && !yes && isAttended(json) ? asksAboutPlans(board) : {};
   const userOf = (): User => (json ? { status: console.log } : user);
-  const orders = { checkout: checkout.dir, yes, model, userOf, ...budgetOf(checkout, entries, options) };
-  await drive(orders, async (driver, signal) => {
+  const budget = budgetOf(checkout, tickets, options);
+  const shared = budget && { limits: budget.limits, queue: (): Queue => budget.read() };
+  await drive({ checkout: checkout.dir, yes, model, userOf, ...shared }, async (driver, signal) => {
+    if (!budget) await board?.aside(() => sayOwnLimits(checkout, tickets, driver));
     const ends = await runQueue(checkout, entries, {
       driver,
       jobs,
       land,
       signal,
+      budget,
       onChange: (ticket) => board?.follow(ticket),
       onEnd: (entry) => board?.end(entry.name, "problem" in entry ? entry.problem : entry.ticket),
     }).finally(() => board?.close());

@@ -44,7 +44,9 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
   const plan = options.plan === undefined ? undefined : readPlanFile(options.plan);
   const order = { goal: await goalOf(words, options, plan), plan, checks: checksOf(options) };
   if (plan && (plan.finished || plan.dropped) && !options.json) say(`${options.plan} has ${countsOf(plan)}.`);
-  return options.worktree ? runInWorktree(order, options) : give({ type: "start", ...order }, options);
+  return options.worktree
+    ? runInWorktree(order, options)
+    : give({ type: "start", ...order, isUnattended: true }, options);
 }
 
 /** The goal of `run`: its words, a file, standard input, or else the plan's. */

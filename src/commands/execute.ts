@@ -23,8 +23,10 @@ import {
 } from "../loop/report/status.ts";
 import { shareBudget } from "../loop/shared-budget.ts";
 import {
+  ATTENDED,
   budgetCommands,
   describeBudget,
+  describeUnattended,
   NOTHING_SPENT,
   type Override,
   readOverride,
@@ -125,9 +127,11 @@ const resume = (loops: Loops, caller: Caller, command: AgentCommand): Promise<Me
 async function start(loops: Loops, caller: Caller, command: AgentCommand & { type: "start" }): Promise<Message> {
   if (!command.goal.trim() && unfinished(await loops.read())) return resume(loops, caller, command);
   const { snapshot } = await loops.start({ ...caller, ...command, startedBy: "user" });
+  const { task, spending } = snapshot.context;
   return joined(
-    `LoopCraft has begun: ${snapshot.context.task.title}`,
+    `LoopCraft has begun: ${task.title}`,
     "The agent plans first, and changes no code before the plan is approved.",
+    command.isUnattended && describeUnattended("The loop", { ...task.config.budget, ...spending.override }),
   );
 }
 
@@ -200,8 +204,10 @@ async function budget(loops: Loops, change: Override | undefined): Promise<Messa
   const context = unfinished(await loops.read())?.context;
   if (change) writeOverride(loops.dir, stored);
   if (!context) {
-    const limits = { ...loops.readConfig().budget, ...stored };
-    return { text: describeBudget(limits, NOTHING_SPENT), next: budgetCommands(limits) };
+    const chosen = { ...loops.readConfig().budget, ...stored };
+    const limits = { ...ATTENDED, ...chosen };
+    const unattended = describeUnattended("A loop in the background, or from the `loopcraft` command,", chosen);
+    return joined({ text: describeBudget(limits, NOTHING_SPENT), next: budgetCommands(limits) }, unattended);
   }
   const override = { ...context.spending.override, ...change };
   const said = change && (await inform(loops, { type: "budget", override }, "The budget is unchanged"));

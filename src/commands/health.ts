@@ -17,7 +17,7 @@ import { type Queue, sharedWith } from "../loop/shared-budget.ts";
 import { bringFiles, type Carried, withCarried } from "../loop/store/carried.ts";
 import { readLoop } from "../loop/store/read.ts";
 import { newLoopId } from "../loop/store/state.ts";
-import { type Override, readOverride } from "../session/budget.ts";
+import { ATTENDED, type Override, readOverride, unattendedDefaults } from "../session/budget.ts";
 import type { AgentModel, Host } from "../session/host.ts";
 import { mask } from "../verify/secrets.ts";
 import type { StageFile } from "../verify/stages/stage-files.ts";
@@ -39,6 +39,7 @@ export interface Start extends Caller {
   checks?: Config["checks"];
   queue?: Queue;
   carried?: Carried;
+  isUnattended?: boolean;
 }
 
 export function requireNoLoop(snapshot: Snapshot | undefined): void {
@@ -108,7 +109,9 @@ export async function checkHealth(
   if (found && isLocked(found)) throw alreadyRunning(found);
   const { carried } = start;
   if (carried?.progress) bringFiles(dir, carried.progress);
-  const override = { ...readOverride(settingsDir(dir)), ...start.limits };
+  const stored = readOverride(settingsDir(dir));
+  const defaults = start.isUnattended ? unattendedDefaults({ ...config.budget, ...stored }) : ATTENDED;
+  const override = { ...stored, ...start.limits };
   const protectedFiles = readProtected(dir);
   const workspace = new Workspace(found ?? (await createRepository(dir)), carried?.progress?.id ?? newLoopId());
   const { repository, loop: id, background } = workspace;
@@ -128,7 +131,7 @@ export async function checkHealth(
       opening: workspace.latest?.tree,
       hadArchitecture: existsSync(join(dir, FILES.architecture)),
     },
-    spending: { override, shared: start.queue && sharedWith(start.queue, background?.name) },
+    spending: { defaults, override, shared: start.queue && sharedWith(start.queue, background?.name) },
     workspace: state,
   });
   return { repository, context: carried ? withCarried(context, carried) : context };

@@ -1,5 +1,5 @@
 import { messageOf } from "../base/problem.ts";
-import { counted, lines, oneLine } from "../base/text.ts";
+import { counted, dollars, lines, oneLine } from "../base/text.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Snapshot, type Status, statusOf } from "../loop/report/status.ts";
 import { isOver, type Ticket } from "../tickets/context.ts";
@@ -18,6 +18,7 @@ export interface Listed {
   dir: string;
   landed: boolean;
   flags: Status["flags"];
+  costUsd: number;
   /** One line on the loop's progress, or on what it waits for. */
   note: string;
 }
@@ -60,11 +61,12 @@ export function listedOf(checkout: Repository, ticket: Ticket, loop = loopOf(che
     dir,
     landed: ticket.landed !== undefined,
     flags: status?.flags ?? [],
+    costUsd: status?.budget.estimatedCostUsd ?? 0,
     note: oneLine(note),
   };
 }
 
-const NOTHING = { goal: "", branch: null, base: null, dir: "", landed: false, flags: [] };
+const NOTHING = { goal: "", branch: null, base: null, dir: "", landed: false, flags: [], costUsd: 0 };
 
 export const unreadable = (name: string, error: unknown): Listed => ({
   ...NOTHING,
@@ -86,10 +88,20 @@ export const listTickets = (checkout: Repository): Listed[] =>
 
 /** A loop in one of the user's own work trees is named by its id. */
 export function listedOwn({ dir, snapshot }: Own): Listed {
-  const { goal, phase, flags } = statusOf(snapshot);
+  const { goal, phase, flags, budget } = statusOf(snapshot);
   const { id: name, workspace } = snapshot.context;
   const branch = workspace.branch ?? null;
-  return { ...NOTHING, name, goal, phase, branch, dir, flags, note: oneLine(noteOf(snapshot)) };
+  return {
+    ...NOTHING,
+    name,
+    goal,
+    phase,
+    branch,
+    dir,
+    flags,
+    costUsd: budget.estimatedCostUsd,
+    note: oneLine(noteOf(snapshot)),
+  };
 }
 
 /** Every loop of the repository. This takes no lock, and writes nothing. */
@@ -100,12 +112,16 @@ export const listLoops = (checkout: Repository): Listed[] => [
 
 export const standingOf = ({ phase, landed }: Listed): string => (landed ? "landed" : phase.replace("_", " "));
 
-export function describeList(loops: Listed[]): string {
+/** The cost, as wide as a usual column of costs. */
+export const costOf = ({ costUsd }: Pick<Listed, "costUsd">): string => dollars(costUsd).padStart(7);
+
+export function describeList(loops: Listed[], how?: "with cost"): string {
   const widest = (text: (loop: Listed) => string): number => Math.max(...loops.map((loop) => text(loop).length));
   const name = widest((loop) => loop.name);
   const standing = widest(standingOf);
+  const cost = (loop: Listed): string => (how ? `${costOf(loop)}  ` : "");
   const rows = loops.map((loop) =>
-    `${loop.name.padEnd(name)}  ${standingOf(loop).padEnd(standing)}  ${loop.note}`.trimEnd(),
+    `${loop.name.padEnd(name)}  ${standingOf(loop).padEnd(standing)}  ${cost(loop)}${loop.note}`.trimEnd(),
   );
   return lines(rows) || "This repository has no loop yet.";
 }

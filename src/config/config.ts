@@ -58,12 +58,14 @@ export const Config = z.strictObject({
   freshContext: z.boolean().default(true).describe("Leave finished steps out of the model's context."),
   budget: z
     .strictObject({
-      enabled: z.boolean().default(false),
-      maxActions: count.default(200),
-      maxCostUsd: z.number().positive().default(2),
+      enabled: z.boolean().optional(),
+      maxActions: count.optional(),
+      maxCostUsd: z.number().positive().optional(),
     })
     .prefault({})
-    .describe("Limits on tool calls and cost. /loop_budget wins over these."),
+    .describe(
+      "Limits on tool calls and cost. Unless `enabled` is given, only an unattended loop has limits. /loop_budget wins over these.",
+    ),
   review: z.boolean().default(false).describe("Have a model review each diff against ARCHITECTURE.md."),
   rules: z
     .array(

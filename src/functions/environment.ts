@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.ts";
 import type { Prompts } from "../config/prompts.ts";
-import { actionsSpent, costSpent, type Limits, readOverride } from "../session/budget.ts";
+import { ATTENDED, actionsSpent, chosenBudget, costSpent, type Limits } from "../session/budget.ts";
 import type { AgentModel } from "../session/host.ts";
 import type { Sessions } from "../session/sessions.ts";
 
@@ -31,7 +31,10 @@ export interface SessionEnvironment extends Environment {
   toast(text: string): void;
 }
 
-export const limitsOf = ({ dir, config }: Environment): Limits => ({ ...config().budget, ...readOverride(dir) });
+export const limitsOf = ({ dir, config }: Environment): Limits => ({
+  ...ATTENDED,
+  ...chosenBudget(dir, config().budget),
+});
 
 /** Counts what the session and its children have spent since the user's last message. */
 export function budgetSpent({ sessions, session }: SessionEnvironment, limits?: Limits): boolean {

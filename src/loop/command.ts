@@ -19,6 +19,8 @@ const AgentCommand = z.discriminatedUnion("type", [
     plan: Plan.optional(),
     checks: Config.shape.checks,
     carried: Carried.optional(),
+    /** Nobody watches the loop, so it has a budget unless the user has switched that off. */
+    isUnattended: z.boolean().optional(),
   }),
   Spending.extend({
     type: z.enum(["approve", "resume", "skip"]),

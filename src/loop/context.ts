@@ -3,7 +3,7 @@ import { union, without } from "../base/lists.ts";
 import { dollars } from "../base/text.ts";
 import type { Check } from "../checks/find.ts";
 import { Config } from "../config/config.ts";
-import { addSpent, describeBudget, type Limits, NOTHING_SPENT, Override, Spent } from "../session/budget.ts";
+import { ATTENDED, addSpent, describeBudget, Limits, NOTHING_SPENT, Override, Spent } from "../session/budget.ts";
 import { AgentModel } from "../session/host.ts";
 import { Acceptance, Evidence, Finding, Mutants, OldTest, Results } from "../verify/evidence.ts";
 import { StageFile } from "../verify/stages/stage-files.ts";
@@ -60,6 +60,8 @@ const Planning = Plan.extend({
 
 const Spending = z.object({
   spent: Spent.default(NOTHING_SPENT),
+  /** The limits where neither the config nor `override` gives one. */
+  defaults: Limits.default(ATTENDED),
   override: Override.default({}),
   /** If the loop shares a queue's budget: what the queue's other loops have spent. */
   shared: z.object({ others: Spent }).optional(),
@@ -283,7 +285,11 @@ export const judgedTipOf = (context: LoopContext): string | undefined =>
 export const ownChecks = ({ plan }: LoopContext): string[] =>
   union(plan.steps.flatMap(({ status, check }) => (status === "done" && check) || []));
 
-export const limitsOf = ({ task, spending }: LoopContext): Limits => ({ ...task.config.budget, ...spending.override });
+export const limitsOf = ({ task, spending }: LoopContext): Limits => ({
+  ...spending.defaults,
+  ...task.config.budget,
+  ...spending.override,
+});
 
 /** What counts against the limits. */
 export const spentOf = ({ spending: { spent, shared } }: LoopContext): Spent =>

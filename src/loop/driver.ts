@@ -1,4 +1,5 @@
 import type { Message } from "../base/message.ts";
+import { Problem } from "../base/problem.ts";
 import type { Config } from "../config/config.ts";
 import type { AgentCommand, LoopCommand } from "./command.ts";
 import type { Snapshot } from "./report/status.ts";
@@ -8,6 +9,9 @@ export interface Place {
   dir: string;
   snapshot?: Snapshot;
 }
+
+/** OpenCode ended while it had a command. The driver's next command starts it again. */
+export class OpenCodeEnded extends Problem {}
 
 /** Connects to an OpenCode. `opencode/plugin-driver.ts` and `opencode/cli-driver.ts` each implement this. */
 export interface Driver {

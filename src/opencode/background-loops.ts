@@ -9,6 +9,7 @@ import { readConfig } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Command } from "../loop/command.ts";
 import type { Caller } from "../loop/events.ts";
+import { chosenBudget, describeUnattended } from "../session/budget.ts";
 import { isOver, type Ticket } from "../tickets/context.ts";
 import { createTicket, requireCheckout } from "../tickets/create.ts";
 import { describeTicket } from "../tickets/messages.ts";
@@ -37,11 +38,16 @@ export class BackgroundLoops {
     const { dir, options, host } = this.wiring;
     if (!call.args.trim()) throw new Problem("Give a goal: /loop_background <goal>");
     const checkout = await this.checkout();
-    await requireAble(host, call.agentModel, readConfig(dir, options));
+    const config = readConfig(dir, options);
+    await requireAble(host, call.agentModel, config);
+    const limit = describeUnattended("The loop", chosenBudget(checkout.dir, config.budget));
     const { name, branch, base } = await createTicket(checkout, { goal: call.args });
     void this.send({ loop: name }, { type: "resume" }, call);
     return {
-      text: `LoopCraft has begun ${name}, on the branch ${branch} from ${base}. Go on working: LoopCraft tells you when the loop needs you.`,
+      text: lines(
+        `LoopCraft has begun ${name}, on the branch ${branch} from ${base}. Go on working: LoopCraft tells you when the loop needs you.`,
+        limit,
+      ),
       next: [{ command: "open", loop: name, purpose: "go to its session" }],
     };
   }

@@ -4,13 +4,15 @@ import pLimit from "p-limit";
 import { rejectOn } from "../base/abort.ts";
 import { requireLock } from "../base/fence.ts";
 import type { Message } from "../base/message.ts";
-import { Problem } from "../base/problem.ts";
+import { messageOf, Problem } from "../base/problem.ts";
 import { Follower } from "../commands/follower.ts";
 import { type Config, readConfig } from "../config/config.ts";
-import type { AgentCommand, LoopCommand, Spending } from "../loop/command.ts";
-import type { Driver, Place } from "../loop/driver.ts";
+import type { AgentCommand, LoopCommand } from "../loop/command.ts";
+import { type Driver, OpenCodeEnded, type Place } from "../loop/driver.ts";
 import { describeRest } from "../loop/report/messages.ts";
-import { phaseOf, type Snapshot, takes } from "../loop/report/status.ts";
+import { phaseOf, type Snapshot, statusOf, takes } from "../loop/report/status.ts";
+import type { Queue } from "../loop/shared-budget.ts";
+import type { Override } from "../session/budget.ts";
 import type { SessionTarget } from "./client.ts";
 import type { FeedEntry } from "./feed.ts";
 import { installedOpenCode } from "./installed.ts";
@@ -32,7 +34,10 @@ export interface User {
   decide?(plan: Message, dir: string): Promise<Decision>;
 }
 
-export interface CliDriverOptions extends Spending, ServerOptions {
+export interface CliDriverOptions extends ServerOptions {
+  limits?: Override;
+  /** The queue whose loops share the limits. It is read anew for each command, since a new OpenCode knows nothing. */
+  queue?(): Queue;
   /** The folder whose settings apply. */
   checkout: string;
   /** Approves a plan without asking, unless the plan comes with a warning that the user must read. */
@@ -59,9 +64,14 @@ interface Visit {
 /** A queue polls each of its loops, so poll quickly only if each change of the status is printed. */
 const POLL_MS = { eachChange: 25, rest: 150 };
 
-/** Sends commands to loops in the user's place. It starts one OpenCode for all loops, when that is first needed. */
+/** A request to an OpenCode that has died may fail this long before its exit is seen. */
+const EXIT_LAG_MS = 500;
+
+type Started = { server: Server; options: Loaded["options"] };
+
+/** Sends commands to loops in the user's place. It starts one OpenCode for all loops, whenever it needs one. */
 class CliDriver implements Driver {
-  private started?: Promise<{ server: Server; options: Loaded["options"] }>;
+  private started?: Promise<Started>;
   private server?: Server;
   private isClosed = false;
   private readonly served = new Set<string>();
@@ -76,35 +86,24 @@ class CliDriver implements Driver {
   }
 
   /** If `signal` fires, the loop is paused. */
-  async run(place: Place, command: AgentCommand | undefined, signal: AbortSignal): Promise<Message> {
-    setMaxListeners(0, signal);
-    const aborted = rejectOn(signal);
-    const visit = await Promise.race([this.visit(place, signal), aborted]);
-    try {
-      const rest = await Promise.race([this.sendAndWait(visit, place.snapshot, command), aborted, visit.server.alive]);
-      signal.throwIfAborted();
-      return rest;
-    } catch (error) {
-      // The command may still be on its way to the loop.
-      if (signal.aborted) await Promise.race([visit.replied, visit.server.alive]).catch(() => {});
-      if (signal.aborted && (await visit.follower.isRunning())) {
-        const { message } = await this.sendAndFollow(visit, { type: "pause" });
-        visit.user.say?.(message);
+  run(place: Place, command: AgentCommand | undefined, signal: AbortSignal): Promise<Message> {
+    return this.withVisit(place, signal, async (visit) => {
+      try {
+        const waiting = this.sendAndWait(visit, place.snapshot, command);
+        const rest = await Promise.race([waiting, rejectOn(signal), visit.server.alive]);
+        signal.throwIfAborted();
+        return rest;
+      } catch (error) {
+        if (signal.aborted) await this.pause(visit);
+        throw error;
       }
-      throw error;
-    } finally {
-      visit.over.abort();
-    }
+    });
   }
 
-  async ask(place: Place, command: LoopCommand, signal: AbortSignal): Promise<Message> {
-    const aborted = rejectOn(signal);
-    const visit = await Promise.race([this.visit(place, signal), aborted]);
-    try {
-      return await Promise.race([this.sendNow({ ...visit, user: {} }, command), aborted, visit.server.alive]);
-    } finally {
-      visit.over.abort();
-    }
+  ask(place: Place, command: LoopCommand, signal: AbortSignal): Promise<Message> {
+    return this.withVisit(place, signal, (visit) =>
+      Promise.race([this.sendNow({ ...visit, user: {} }, command), rejectOn(signal), visit.server.alive]),
+    );
   }
 
   /** Makes OpenCode unload a folder, which frees its memory. */
@@ -118,22 +117,50 @@ class CliDriver implements Driver {
     await this.server?.stop([...this.served]);
   }
 
-  /** Opens the checkout first, because a worktree takes its settings from there. */
-  private start(): Promise<{ server: Server; options: Loaded["options"] }> {
+  /** Opens the checkout first, because a worktree takes its settings from there. A failed start is not tried again. */
+  private start(): Promise<Started> {
     const { checkout } = this.options;
     this.started ??= installedOpenCode(checkout).then(async (installed) => {
+      // An OpenCode that has died may have left programs running.
+      await this.server?.stop();
       const server = await Server.start(installed, checkout, this.options);
       this.server = server;
       if (this.isClosed) await server.stop();
-      return { server, options: (await server.open(checkout)).options };
+      const { options } = await server.open(checkout);
+      server.alive.catch(() => {
+        this.served.clear();
+        if (!this.isClosed) this.started = undefined;
+      });
+      return { server, options };
     });
     return this.started;
   }
 
+  /** Throws `OpenCodeEnded` if OpenCode ends meanwhile, whichever request has noticed that first. */
+  private async withVisit<T>(place: Place, signal: AbortSignal, work: (visit: Visit) => Promise<T>): Promise<T> {
+    setMaxListeners(0, signal);
+    const started = await Promise.race([this.start(), rejectOn(signal)]);
+    try {
+      const visit = await Promise.race([this.visit(started, place, signal), rejectOn(signal)]);
+      return await work(visit).finally(() => visit.over.abort());
+    } catch (error) {
+      if (signal.aborted) throw error;
+      const ended = await Promise.race([started.server.alive.catch(messageOf), sleep(EXIT_LAG_MS)]);
+      throw ended ? new OpenCodeEnded(ended) : error;
+    }
+  }
+
+  private async pause(visit: Visit): Promise<void> {
+    // The command may still be on its way to the loop.
+    await Promise.race([visit.replied, visit.server.alive]).catch(() => {});
+    if (!(await visit.follower.isRunning())) return;
+    const { message } = await this.sendAndFollow(visit, { type: "pause" });
+    visit.user.say?.(message);
+  }
+
   /** Opens the loop's folder and finds the loop's session. If that session is gone, creates a new one. */
-  private async visit({ dir, snapshot }: Place, signal: AbortSignal): Promise<Visit> {
+  private async visit({ server, options }: Started, { dir, snapshot }: Place, signal: AbortSignal): Promise<Visit> {
     const { model, userOf } = this.options;
-    const { server, options } = await this.start();
     const before = snapshot?.context.task;
     const agentModel = model ? { agent: before?.agentModel.agent, model } : (before?.agentModel ?? {});
     const session = await this.opening(async () => {
@@ -173,7 +200,7 @@ class CliDriver implements Driver {
     let rest: Rest =
       found && !command
         ? { snapshot: found, message: describeRest(found) }
-        : await this.sendAndFollow(visit, command && { ...command, limits, queue });
+        : await this.sendAndFollow(visit, command && { ...command, limits, queue: queue?.() });
     while (phaseOf(rest.snapshot.value) === "awaiting_approval") {
       const decision = await this.decide(visit, rest);
       if (!decision) break;
@@ -181,9 +208,12 @@ class CliDriver implements Driver {
       if (decision.to === "wait") return { text: "The plan waits for your approval.", next: rest.message.next };
       if (decision.to === "revise") await visit.server.client.say(visit.target, decision.wish);
       const type = decision.to === "reread" ? "resume" : "approve";
-      const next = { type, planOnly: decision.to === "approve_plan", limits, queue } as const;
+      const next = { type, planOnly: decision.to === "approve_plan", limits, queue: queue?.() } as const;
       rest = await this.sendAndFollow(visit, decision.to === "revise" ? undefined : next);
     }
+    // An OpenCode that is told to end pauses its loops first.
+    if (statusOf(rest.snapshot).reason?.code === "restart")
+      throw new OpenCodeEnded(rest.message.text, rest.message.next);
     return rest.message;
   }
 

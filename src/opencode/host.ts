@@ -104,11 +104,13 @@ interface ProviderError {
 const SPENT =
   /insufficient_quota|credit balance is too low|billing_hard_limit|usage_limit_reached|"quotaId":\s*"\w*PerDay/;
 
+const OUTAGE = /overloaded|internal server error|server_error/i;
+
 /** How a turn ends on a provider's error. An error inside a stream has no status. */
 export function endingKindOf({ message = "", status, body = "" }: ProviderError): Ending["kind"] {
   if (status === 402 || SPENT.test(message + body)) return "out_of_quota";
   if (status === 429) return "rate_limited";
-  const isOverload = status ? [502, 503, 504, 529].includes(status) : /overloaded/i.test(message + body);
+  const isOverload = status ? status >= 500 : OUTAGE.test(message + body);
   return isOverload ? "overloaded" : "failed";
 }
 

@@ -6,9 +6,13 @@ import { Problem } from "../base/problem.ts";
 import { parseTyped } from "../base/schema.ts";
 import { dollars } from "../base/text.ts";
 import { writeText } from "../base/write.ts";
-import type { Config } from "../config/config.ts";
 
-export type Limits = Config["budget"];
+export const Limits = z.object({ enabled: z.boolean(), maxActions: z.number(), maxCostUsd: z.number() });
+export type Limits = z.output<typeof Limits>;
+
+/** What holds where the user has set nothing: in their own session, and for a loop that nobody watches. */
+export const ATTENDED: Limits = { enabled: false, maxActions: 200, maxCostUsd: 2 };
+const UNATTENDED: Limits = { enabled: true, maxActions: 2000, maxCostUsd: 20 };
 
 export const Spent = z.object({
   actions: z.number(),
@@ -73,6 +77,20 @@ export const Override = z.object({
   maxCostUsd: z.number().positive().optional(),
 });
 export type Override = z.output<typeof Override>;
+
+/** The budget that the user has set for a project: in its config, and then with `/loop_budget`. */
+export const chosenBudget = (dir: string, configured: Override): Override => ({ ...configured, ...readOverride(dir) });
+
+/** A user who has switched the budget on has chosen the lower limits, for unattended loops too. */
+export const unattendedDefaults = (chosen: Override): Limits => (chosen.enabled ? ATTENDED : UNATTENDED);
+
+/** Names the limits of an unattended loop, unless the user has switched the budget on or off. */
+export function describeUnattended(subject: string, chosen: Override): string | undefined {
+  if (chosen.enabled !== undefined) return undefined;
+  const { maxActions, maxCostUsd } = { ...UNATTENDED, ...chosen };
+  const limits = `${dollars(maxCostUsd)} or ${maxActions.toLocaleString("en")} actions`;
+  return `${subject} stops at ${limits}. To change that, set "budget" in ${FILES.config}.`;
+}
 
 const amount = (pattern: RegExp, expected: string): z.ZodType<number> =>
   z

@@ -56,7 +56,7 @@ export type Ending = z.output<typeof Ending>;
 /** The provider's errors that a retry may get past, with the text that the user sees. */
 export const TRANSIENT_ERRORS: Partial<Record<Ending["kind"], string>> = {
   rate_limited: "The provider's rate limit was hit",
-  overloaded: "The provider is overloaded",
+  overloaded: "The provider is down or overloaded",
   garbled: "The model's answer was malformed",
 };
 

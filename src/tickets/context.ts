@@ -57,6 +57,7 @@ export const TicketContext = z.object({
   includeBase: z.boolean().default(false),
   repairs: count,
   tries: count,
+  restarts: count,
   /** Why that command did not get through. Unless it is an error, the ticket waits for the user. */
   obstacle: z
     .object({

@@ -5,7 +5,7 @@ import { asMessage, type Message, type Next } from "../base/message.ts";
 import { orNothing, replyToError } from "../base/problem.ts";
 import type { Actor, Implementations } from "../chart/compile.ts";
 import type { Repository } from "../git/repository.ts";
-import type { Driver } from "../loop/driver.ts";
+import { type Driver, OpenCodeEnded } from "../loop/driver.ts";
 import type { TicketContext, TicketResult } from "./context.ts";
 import { openGate } from "./gate.ts";
 import { moveBase } from "./landing.ts";
@@ -26,6 +26,10 @@ import { survey } from "./survey.ts";
 
 const MAX_REPAIRS = 2;
 const MAX_TRIES = 5;
+const MAX_RESTARTS = 3;
+
+const BUDGET_SPENT = "It has not begun, as the queue's budget is spent. Give a higher --max-cost or --max-actions.";
+const RESTARTED = "OpenCode ended while this ticket ran, and was started again.";
 
 export type TicketEvent =
   { type: "run"; land?: boolean } | { type: "land" } | { type: "pr"; includeBase?: boolean } | { type: "drop" };
@@ -42,6 +46,8 @@ interface Event {
 export interface World {
   checkout: Repository;
   driver: Driver;
+  /** Whether the budget that the ticket shares with its queue is spent. */
+  isBudgetSpent?(): boolean;
   /** Releases the landing lock, while this ticket has it. */
   releaseLock?: () => void;
 }
@@ -127,6 +133,9 @@ export function ticketImplementations(
       in_base: ({ landed }) => landed !== undefined,
       repair_left: ({ repairs }) => repairs < MAX_REPAIRS,
       try_left: ({ tries }) => tries < MAX_TRIES,
+      opencode_ended: (_, { error }) => error instanceof OpenCodeEnded,
+      restart_left: ({ restarts }) => restarts < MAX_RESTARTS,
+      budget_spent: () => world.isBudgetSpent?.() ?? false,
     },
     updates: {
       begin: (_, { type, land, includeBase = false }) => ({
@@ -134,6 +143,7 @@ export function ticketImplementations(
         includeBase,
         repairs: 0,
         tries: 0,
+        restarts: 0,
         obstacle: undefined,
         remarks: [],
       }),
@@ -146,6 +156,8 @@ export function ticketImplementations(
         };
         return { obstacle: { ...obstacleOf(why), isError: false, wasNotReady: true } };
       },
+      keep_budget_spent: () => ({ obstacle: { message: BUDGET_SPENT, isError: false } }),
+      count_restart: ({ restarts, remarks }) => ({ restarts: restarts + 1, remarks: union(remarks, [RESTARTED]) }),
       count_repair: ({ repairs }) => ({ repairs: repairs + 1 }),
       use_up_tries: () => ({ tries: MAX_TRIES }),
       count_try: ({ tries }) => ({ tries: tries + 1 }),

@@ -20,11 +20,13 @@ const CONTRACTS: Contracts = {
     flags_open: { ifFalse: { ensures: ["no_open_flag"] } },
     repair_left: { ifTrue: { checks: ["repairs"] } },
     try_left: { ifTrue: { checks: ["tries"] } },
+    restart_left: { ifTrue: { checks: ["restarts"] } },
   },
   actions: {
-    begin: { resets: ["repairs", "tries"] },
+    begin: { resets: ["repairs", "tries", "restarts"] },
     count_repair: { spends: ["repairs"] },
     count_try: { spends: ["tries"] },
+    count_restart: { spends: ["restarts"] },
     unlock_landing: { invalidates: ["landing_lock"] },
   },
   actors: {

@@ -4,6 +4,7 @@ import type { Repository } from "../git/repository.ts";
 import { isOver, type Ticket } from "./context.ts";
 import { createTickets } from "./create.ts";
 import type { TicketFile } from "./files.ts";
+import type { QueueBudget } from "./queue-budget.ts";
 import { isUnderWay } from "./standing.ts";
 import { readTicket, writeTicket } from "./store.ts";
 import { type Handling, runTicket } from "./ticket.ts";
@@ -50,6 +51,7 @@ export async function enqueue(
 interface QueueOptions extends Handling {
   jobs: number;
   land: boolean;
+  budget?: QueueBudget;
   onEnd(entry: QueueEntry): void;
 }
 
@@ -57,8 +59,16 @@ interface QueueOptions extends Handling {
 export function runQueue(
   checkout: Repository,
   entries: QueueEntry[],
-  { jobs, land, onEnd, ...handling }: QueueOptions,
+  { jobs, land, budget, onEnd, ...given }: QueueOptions,
 ): Promise<QueueEntry[]> {
+  const handling: Handling = {
+    ...given,
+    isBudgetSpent: () => budget?.isSpent() ?? false,
+    onChange(ticket) {
+      budget?.follow(ticket);
+      given.onChange?.(ticket);
+    },
+  };
   const job = pLimit(jobs);
   const ends = new Map<string, Promise<QueueEntry>>();
   async function run(entry: QueueEntry & { ticket: Ticket }): Promise<QueueEntry> {

@@ -21,7 +21,7 @@ export async function runLoop(
   const before = loopOf(checkout, ticket);
   const { dir, goal, plan, checks, carried } = ticket;
   const place = { dir, snapshot: before };
-  if (!before) await driver.run(place, { type: "start", goal, plan, checks, carried }, signal);
+  if (!before) await driver.run(place, { type: "start", goal, plan, checks, carried, isUnattended: true }, signal);
   else if (isResumable(before)) await driver.run(place, { type: "resume" }, signal);
   else if (phaseOf(before.value) === "awaiting_approval") await driver.run(place, undefined, signal);
   const after = loopOf(checkout, ticket);

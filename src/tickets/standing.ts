@@ -25,7 +25,7 @@ export const isUnderWay = (checkout: Repository, ticket: Ticket): boolean =>
 
 /** Whether the loop was paused by something other than its own work, so that the same command may go on with it. */
 export const isResumable = ({ value, context }: Snapshot): boolean =>
-  phaseOf(value) === "paused" && ["restart", "user", "budget"].includes(context.pause.reason?.code ?? "");
+  phaseOf(value) === "paused" && ["restart", "user", "budget", "provider"].includes(context.pause.reason?.code ?? "");
 
 /** Whether the loop was halted in a landing's repair, which the next landing goes on with. */
 export const hasUnfinishedRepair = (loop: Snapshot): boolean =>

@@ -8,7 +8,6 @@ import { leaveRequest, listen } from "../base/requests.ts";
 import { compile } from "../chart/compile.ts";
 import { activeNames, restore } from "../chart/restore.ts";
 import type { Repository } from "../git/repository.ts";
-import type { Driver } from "../loop/driver.ts";
 import { maskIn } from "../verify/secrets.ts";
 import { isOver, type Ticket, TicketContext } from "./context.ts";
 import { type TicketEvent, ticketImplementations, type World } from "./machine.ts";
@@ -21,8 +20,7 @@ import { requireTicket, writeTicket } from "./store.ts";
 const HANDOVER_MS = 3000;
 const WIND_DOWN_MS = 60_000;
 
-export interface Handling {
-  driver: Driver;
+export interface Handling extends Pick<World, "driver" | "isBudgetSpent"> {
   /** Halts the ticket where it is. */
   signal?: AbortSignal;
   /** Is told of each state, before its actor begins. */
@@ -40,9 +38,9 @@ async function runChart(
   stored: Ticket,
   lock: Lock,
   command: TicketEvent,
-  { driver, signal, onChange }: Handling,
+  { driver, isBudgetSpent, signal, onChange }: Handling,
 ): Promise<Ticket> {
-  const world: World = { checkout, driver };
+  const world: World = { checkout, driver, isBudgetSpent };
   const oneAtATime = pLimit(1);
   // An actor waits for the one before it to wind down, and for its own state to be stored.
   const implementations = ticketImplementations(

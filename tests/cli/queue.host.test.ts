@@ -79,6 +79,18 @@ test("Ctrl-C pauses a queue, and the same command goes on", async () => {
   ]).toEqual([0, [1, 1], 1]);
 });
 
+test("a queue starts its OpenCode again, and still counts what was spent before", async () => {
+  // The check's parent is the OpenCode that the queue has started.
+  const check = "if [ -f src/divide.js ] && mkdir ~/killed; then kill -9 $PPID; fi";
+  const user = await terminal({ tickets: story, config: { checks: { test: check }, experiments: false } });
+  const tickets = ticketsOf(user, ["subtract", "divide"]);
+  const { code, out } = await user.loopcraft("queue", ...tickets, "--yes", "--jobs", "1", "--max-cost", "5");
+  expect([code, out]).toEqual([0, expect.stringMatching(/== divide\nOpenCode ended .* was started again/)]);
+  expect(out).toMatch(/subtract +done +\$0\.0\d+ +1 of 1 step/);
+  const [, total] = /have cost (\S+) in all/.exec(out);
+  expect((await user.loopcraft("status", "--loop", "divide")).out).toContain(`${total} of $5.00`);
+});
+
 test.skipIf(!onPath("tmux"))("in a terminal, a plan can be asked for again, edited and approved", async () => {
   const planning = ({ user }) =>
     planTurn([{ title: user.includes("Shorter") ? "Second" : "First", details: "With care." }]).map((reply) => ({

@@ -15,7 +15,7 @@ test("the file, as editors save it, wins over the plugin's options key by key", 
   expect(read(text, { maxAttempts: 9, review: true, budget: { maxCostUsd: 5 } })).toMatchObject({
     maxAttempts: 2,
     review: true,
-    budget: { enabled: false, maxActions: 7, maxCostUsd: 5 },
+    budget: { maxActions: 7, maxCostUsd: 5 },
   });
   expect(read("")).toEqual(Config.parse({}));
 });

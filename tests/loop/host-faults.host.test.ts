@@ -10,10 +10,10 @@ const begin = useOpenCode({ permission: { bash: { "echo guarded": "ask" } } });
 const AT_ONCE = { "retry-after-ms": "1" };
 const hangsOnce = (step) => (turn) => (turn.step === step && turn.attempt === 1 ? [{ hang: true }] : honest(turn));
 
-test.for([401, 500])("a provider's %i pauses, and costs no attempt", async (status) => {
+test("a provider's refusal pauses, and costs no attempt", async () => {
   let down = true;
   const rig = await begin({
-    intercept: ({ phase }) => down && phase === "executing" && { status, error: "no luck", headers: AT_ONCE },
+    intercept: ({ phase }) => down && phase === "executing" && { status: 401, error: "no luck", headers: AT_ONCE },
   });
   expect(await rig.run()).toMatchObject({
     reason: { code: "provider", message: expect.stringContaining("no luck") },
@@ -23,13 +23,13 @@ test.for([401, 500])("a provider's %i pauses, and costs no attempt", async (stat
   expect((await rig.goOn("resume")).steps[0]).toMatchObject({ status: "done", attempts: 1 });
 });
 
-test("a rate limit that outlasts OpenCode's own retries is waited out", async () => {
+test.for([429, 500])("a provider's %i that outlasts OpenCode's own retries is waited out", async (status) => {
   let refusals = 6;
   const rig = await begin({
-    intercept: ({ phase }) => phase === "executing" && refusals-- > 0 && { status: 429, headers: AT_ONCE },
+    intercept: ({ phase }) => phase === "executing" && refusals-- > 0 && { status, headers: AT_ONCE },
   });
   expect((await rig.run()).steps[0]).toMatchObject({ status: "done", attempts: 1 });
-  await rig.sees(/rate limit was hit. Trying again in 5 s/);
+  await rig.sees(/(rate limit was hit|down or overloaded). Trying again in 5 s/);
 });
 
 test("a silent provider is stopped when the turn's time is up", async () => {

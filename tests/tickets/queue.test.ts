@@ -1,11 +1,14 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { OpenCodeEnded } from "../../src/loop/driver.ts";
 import { asMarkdown } from "../../src/loop/report/markdown.ts";
 import { reportOf } from "../../src/loop/report/report.ts";
 import { readTicketFiles } from "../../src/tickets/files.ts";
 import { forgeOf } from "../../src/tickets/pull-request.ts";
 import { enqueue, runQueue } from "../../src/tickets/queue.ts";
-import { ticketNames } from "../../src/tickets/store.ts";
+import { QueueBudget } from "../../src/tickets/queue-budget.ts";
+import { readTicket, ticketNames } from "../../src/tickets/store.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject, until } from "../rig/world.ts";
 import { ownFile, ticketsIn, type Work } from "./rig.ts";
@@ -126,6 +129,55 @@ test("one budget holds for loops that run side by side", async () => {
     "budget",
     7,
   ]);
+});
+
+test("with its budget spent, a queue sets up no more worktrees", async () => {
+  const project = makeProject(world, CONFIG);
+  const { queue, checkout, loop } = await queueIn(project, (turn) => {
+    turn.loop.send({ type: "usage", ours: true, tokens: 1, costUsd: 6 });
+    ownFile(turn);
+  });
+  const budget = new QueueBudget(checkout, [], { enabled: true, maxActions: 100, maxCostUsd: 5 });
+  const ends = await queue({ "a.md": "A", "b.md": "B" }, { jobs: 1, budget });
+  expect([ends.b, existsSync(readTicket(checkout, "b").dir)]).toEqual([
+    expect.stringContaining("budget is spent"),
+    false,
+  ]);
+  expect(loop("a").context.spending.defaults).toEqual({ enabled: true, maxActions: 2000, maxCostUsd: 20 });
+});
+
+test("the same queue resumes what a provider's fault has paused", async () => {
+  let isRefused = true;
+  const project = makeProject(world, CONFIG);
+  const { queue, loop } = await queueIn(project, (turn) =>
+    isRefused ? { kind: "failed", text: "401" } : ownFile(turn),
+  );
+  await queue({ "a.md": "A" });
+  expect(loop("a").context.pause.reason.code).toBe("provider");
+  isRefused = false;
+  await queue({ "a.md": "A" });
+  expect(loop("a").context.plan.steps[0].status).toBe("done");
+});
+
+test("a ticket gives up on an OpenCode that keeps ending", async () => {
+  const { queue, driver } = await queueIn(makeProject(world, CONFIG));
+  let runs = 0;
+  const run = () => Promise.reject(new OpenCodeEnded(`It has ended, at run ${++runs}.`));
+  expect(await queue({ "a.md": "A" }, { driver: { ...driver, run } })).toEqual({ a: "It has ended, at run 4." });
+});
+
+test("a landing goes on when OpenCode ends at its repair", async () => {
+  const project = makeProject(world, CONFIG);
+  const { queue, driver } = await queueIn(project, ({ name, tree }) => tree.put({ "same.txt": `${name}\n` }));
+  let repairs = 0;
+  const run = (place, command, signal) =>
+    command?.type === "extend" && ++repairs === 1
+      ? Promise.reject(new OpenCodeEnded("It has ended."))
+      : driver.run(place, command, signal);
+  const texts = { "a.md": "A", "b.md": "B" };
+  await queue(texts);
+  const ends = await queue(texts, { jobs: 1, land: true, driver: { ...driver, run } });
+  expect([ends, repairs]).toEqual([{ a: "landed", b: "landed" }, 2]);
 });
 
 test("loops take turns at their checks", async () => {

@@ -22,7 +22,7 @@ function ofEnding({ task: { config } }: LoopContext, { output }: Event): Cause {
     repeating: ["stalled", "The agent made the same tool call again and again, and was stopped."],
     timeout: ["stalled", `The turn outlasted turnTimeoutMinutes (${config.turnTimeoutMinutes}), and was stopped.`],
     rate_limited: ["provider", `The provider's rate limit has lasted an hour: ${ending?.text}`],
-    overloaded: ["provider", `The provider has been overloaded for an hour: ${ending?.text}`],
+    overloaded: ["provider", `The provider has been down or overloaded for an hour: ${ending?.text}`],
     garbled: ["provider", "The model's answers have been malformed for an hour. Try another model."],
     out_of_quota: [
       "provider",
