@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { processWide } from "../base/process-wide.ts";
 
 const BATCH = 250;
 
@@ -8,6 +9,17 @@ const BATCH = 250;
  */
 export function collectGarbage(full = false): void {
   if (process.versions.bun) createRequire(import.meta.url)("bun:jsc")[full ? "fullGC" : "edenGC"]();
+}
+
+const FULL_AFTER_CHARACTERS = 500_000;
+const parsed = processWide("parsed", { characters: 0 });
+
+/** A syntax tree outlives the quick collections, so only a full collection frees the trees of earlier files. */
+export function collectBeforeParsing(source: string): void {
+  parsed.characters += source.length;
+  if (parsed.characters < FULL_AFTER_CHARACTERS) return;
+  parsed.characters = 0;
+  collectGarbage(true);
 }
 
 /** For long loops: collects garbage once in each batch of items. */

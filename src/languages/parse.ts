@@ -1,7 +1,8 @@
 import { createRequire } from "node:module";
+import { setImmediate } from "node:timers/promises";
 import type * as TreeSitter from "@vscode/tree-sitter-wasm";
 import { processWide } from "../base/process-wide.ts";
-import { collectEvery } from "./garbage.ts";
+import { collectBeforeParsing, collectEvery } from "./garbage.ts";
 import { grammarOf, languageOf } from "./index.ts";
 import type { Language } from "./language.ts";
 import { type Kind, NONE, type Syntax } from "./syntax.ts";
@@ -116,6 +117,9 @@ export async function parse(path: string, source: string): Promise<Syntax | unde
   const language = languageOf(path);
   const grammar = language && grammarOf(path, language);
   if (!language || !grammar) return undefined;
+  // Between two files, the process answers its other sessions and takes a pause or a stop.
+  await setImmediate();
+  collectBeforeParsing(source);
   const tree = (await parserFor(grammar)).parse(source) as TreeSitter.Tree;
   const cursor = tree.walk();
   try {
