@@ -1,6 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { chmodSync, chownSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { open, rm } from "node:fs/promises";
+import {
+  chmodSync,
+  chownSync,
+  lstatSync,
+  mkdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { cp, open, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { requireLock } from "./fence.ts";
 import { orNothing } from "./problem.ts";
@@ -46,4 +56,16 @@ export async function removeAll(path: string): Promise<void> {
   requireLock();
   await rm(path, { recursive: true, force: true, maxRetries: 3 });
   requireLock();
+}
+
+/** A named pipe, a socket or a device has no contents that could be copied. */
+export function hasContents(file: string): boolean {
+  const stats = lstatSync(file);
+  return stats.isFile() || stats.isDirectory() || stats.isSymbolicLink();
+}
+
+/** Copies a file, or a folder with all that has contents in it. Modes are kept, and links stay links. */
+export async function copyAll(from: string, to: string): Promise<void> {
+  requireLock();
+  await cp(from, to, { recursive: true, verbatimSymlinks: true, filter: hasContents });
 }

@@ -7,6 +7,7 @@ import { oneLine } from "../base/text.ts";
 import { gatherChecks, missingRuntime } from "../checks/find.ts";
 import type { Config } from "../config/config.ts";
 import { git } from "../git/git.ts";
+import { keepTrees } from "../git/kept-trees.ts";
 import { createRepository, hideOwnFiles, type Repository, requireGit } from "../git/repository.ts";
 import { LoopContext } from "../loop/context.ts";
 import type { Caller } from "../loop/events.ts";
@@ -134,5 +135,6 @@ export async function checkHealth(
     spending: { defaults, override, shared: start.queue && sharedWith(start.queue, background?.name) },
     workspace: state,
   });
+  await keepTrees(repository, context);
   return { repository, context: carried ? withCarried(context, carried) : context };
 }

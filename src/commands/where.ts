@@ -4,7 +4,8 @@ import { findRepository } from "../git/repository.ts";
 import { requireShown } from "../loop/report/stamp.ts";
 import { readLoop } from "../loop/store/read.ts";
 import { isOver } from "../tickets/context.ts";
-import { requireWorktree } from "../tickets/require.ts";
+import { requireOwnFolder, requireWorktree } from "../tickets/require.ts";
+import { repairLinks } from "../tickets/set-up.ts";
 import { backgroundOf, settingsDir } from "../workspace/background.ts";
 import { listTickets } from "./list.ts";
 import { type Target, targetNamed } from "./target.ts";
@@ -31,13 +32,17 @@ export async function findOpen(where: Where): Promise<Target> {
   requireShown(target.snapshot, where.shown);
   if (target.isPast) throw new Problem(`A later loop has taken the place of ${where.loop}, so it cannot be changed.`);
   if (ticket && isOver(ticket)) throw new Problem(`${ticket.name} has been ${ticket.state}, so it cannot be changed.`);
-  if (checkout && ticket?.setUpAt) await requireWorktree(checkout, ticket);
+  if (checkout && ticket?.setUpAt) {
+    await requireWorktree(checkout, ticket);
+    repairLinks(checkout, ticket);
+  }
   return target;
 }
 
 export async function findBackground(where: Where): Promise<NonNullable<Target["background"]>> {
   const { background, snapshot } = await findTarget(where);
   requireShown(snapshot, where.shown);
+  if (background && !isOver(background.ticket)) requireOwnFolder(background.checkout, background.ticket.root);
   if (background) return background;
   const checkout = await findRepository(where.dir);
   const open = (checkout ? listTickets(checkout) : []).filter(({ landed, phase }) => !landed && phase !== "dropped");

@@ -114,13 +114,6 @@ export async function headBeforeAgent({ root }: Repository, head: string): Promi
   return (await count()) === (await count("--not", "--remotes")) ? before : undefined;
 }
 
-/** Protects these trees from git's garbage collection. The trees of the previous call lose that protection. */
-export async function keepTrees({ root }: Repository, trees: string[]): Promise<void> {
-  const ref = "refs/worktree/loopcraft-paused";
-  const input = trees.map((tree, index) => `040000 tree ${tree}\t${index}\n`).join("");
-  await git(root, ["update-ref", ref, await git(root, ["mktree"], { input })]);
-}
-
 /** The commits after `head` that carry all of these trailers, newest first. */
 export async function commitsWith(
   { root }: Repository,

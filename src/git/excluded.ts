@@ -30,6 +30,16 @@ export const isLitter: (path: string) => boolean = picomatch(
   { dot: true },
 );
 
+/** Build output, logs and the like, by their usual names. */
+export const isGenerated: (path: string) => boolean = picomatch(
+  [
+    "**/{dist,build,out,coverage,htmlcov,target,tmp,logs,.idea,.svelte-kit,.output,_build,DerivedData}/**",
+    "**/{*.{log,pyc,o,so,class,jar,whl,dll,dylib,exe,tsbuildinfo,swp,pid},.coverage}",
+    "**/.opencode/{package.json,package-lock.json,bun.lock,.gitignore}",
+  ],
+  { dot: true },
+);
+
 /** Untracked paths whose owner is known. An entry that ends with a slash means the whole folder. */
 export interface UntrackedOwners {
   checkOutput: ReadonlySet<string>;

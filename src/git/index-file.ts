@@ -32,7 +32,7 @@ async function updateIndex({ root }: Repository, flag: string, paths: string[]):
 type Marked = Record<"assume-unchanged" | "skip-worktree", string[]>;
 
 /** A sparse checkout marks the files that it leaves out. Those do not exist, and are not listed. */
-export async function markedFiles({ root }: Repository): Promise<Marked> {
+export async function markedFiles({ root }: Pick<Repository, "root">): Promise<Marked> {
   const listing = `\0${await git(root, ["ls-files", "-v", "-z"])}`;
   const tagged = (tag: RegExp): string[] =>
     [...listing.matchAll(tag)].map(([, path = ""]) => path).filter((path) => existsSync(join(root, path)));

@@ -1,20 +1,17 @@
-import { existsSync, renameSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FILES } from "../base/files.ts";
-import { union } from "../base/lists.ts";
 import { Problem } from "../base/problem.ts";
-import { some } from "../base/text.ts";
-import { removeAll } from "../base/write.ts";
-import { shelve } from "../git/commits.ts";
 import { git, gitOrNothing } from "../git/git.ts";
 import { commitAt, findRepository, isAncestor, type Repository } from "../git/repository.ts";
 import { branchRef } from "../git/worktrees.ts";
 import { copyPaths } from "../workspace/copy-files.ts";
-import { isLocked, request } from "../workspace/lock.ts";
-import { isNewer } from "../workspace/times.ts";
+import { isLocked, lock, request } from "../workspace/lock.ts";
+import { usersSince } from "../workspace/state.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import type { TicketContext } from "./context.ts";
-import { inDataHome } from "./create.ts";
+import { keepFiles } from "./keep-files.ts";
+import { requireOwnFolder } from "./require.ts";
 import { removeSettings, removeWorktree } from "./set-up.ts";
 import { folderOf, loopOf } from "./store.ts";
 
@@ -26,50 +23,35 @@ async function stopLoop(worktree: Repository, id: string, signal: AbortSignal): 
     if (Date.now() > end) throw new Problem("The process that runs the loop has not stopped it. End that process.");
 }
 
-/** Saves uncommitted work in a ref, and copies the files that cannot be committed. Returns lines that say where. */
-async function keepFiles(checkout: Repository, ticket: TicketContext, workspace: Workspace): Promise<string[]> {
-  const { name, root, branch, setUpAt = 0, createdAt } = ticket;
-  const { tree, head, changed, withheld, ignored, unreachable } = await workspace.snapshot();
-  if (unreachable.length > 0)
+/** Stops the loop, and saves its record and the worktree's files. */
+async function keepWorktree(checkout: Repository, ticket: TicketContext, signal: AbortSignal): Promise<string[]> {
+  const { name, dir, root } = ticket;
+  const worktree = await findRepository(existsSync(dir) ? dir : root);
+  if (worktree?.commonDir !== checkout.commonDir)
     throw new Problem(
-      `${some(unreachable)} in ${root} has changes that no commit here can keep. Commit and push them, or undo them.`,
+      `${root} is no longer a worktree of this repository. Run \`git worktree repair\`, or move it away.`,
     );
-  const isAstray = head !== undefined && !(await isAncestor(checkout, head, branchRef(branch)));
-  const ref = (changed.length > 0 || isAstray) && (await shelve(checkout, `${name}/uncommitted`, tree, head));
-  const { checkOutput, private: own } = workspace.record.facts;
-  const untracked = union(
-    withheld,
-    ignored,
-    checkOutput,
-    own.filter((path) => !path.includes(".opencode/")),
-  );
-  const architecture = checkout.prefix + FILES.architecture;
-  const aside = untracked.filter((path) => path !== architecture && isNewer(root, path, setUpAt));
-  const folder = inDataHome(checkout, "kept", `${name}-${createdAt}`);
-  await copyPaths(root, folder, aside);
-  return [
-    ...(ref ? [`What was uncommitted is kept in ${ref}.`] : []),
-    ...(aside.length > 0 ? [`Moved to ${folder}: ${some(aside)}`] : []),
-  ];
+  const id = loopOf(checkout, ticket)?.context.id ?? name;
+  await stopLoop(worktree, id, signal);
+  const loop = loopOf(checkout, ticket)?.context;
+  // A suspended process cannot be asked to stop. Taking its lock keeps it from writing when it wakes.
+  const { release } = lock(worktree, { loop: id, onRequest(): void {}, onLost(): void {} });
+  try {
+    const workspace = new Workspace(worktree, id);
+    const notes = await keepFiles(checkout, ticket, workspace, (loop && usersSince(loop.workspace)) ?? 0);
+    await copyPaths(dir, folderOf(checkout, name), [FILES.state, FILES.plan, FILES.store, FILES.architecture]);
+    if (loop) await workspace.copyFor(loop.task.config).remove();
+    return notes;
+  } finally {
+    release();
+  }
 }
 
 /** Saves the worktree's files, the branch's commits and the loop's record, before they are removed. */
 export async function keepWork(checkout: Repository, ticket: TicketContext, signal: AbortSignal): Promise<string[]> {
-  const { name, dir, root, branch, start, landed, setUpAt } = ticket;
-  const notes: string[] = [];
-  if (setUpAt && existsSync(root)) {
-    const worktree = await findRepository(existsSync(dir) ? dir : root);
-    if (worktree?.commonDir !== checkout.commonDir)
-      throw new Problem(
-        `${root} is no longer a worktree of this repository. Run \`git worktree repair\`, or move it away.`,
-      );
-    const loop = loopOf(checkout, ticket)?.context;
-    await stopLoop(worktree, loop?.id ?? "", signal);
-    const workspace = new Workspace(worktree, loop?.id ?? name);
-    notes.push(...(await keepFiles(checkout, ticket, workspace)));
-    await copyPaths(dir, folderOf(checkout, name), [FILES.state, FILES.plan, FILES.store, FILES.architecture]);
-    if (loop) await workspace.copyFor(loop.task.config).remove();
-  }
+  const { name, root, branch, start, landed, setUpAt } = ticket;
+  if (start) requireOwnFolder(checkout, root);
+  const notes = setUpAt && existsSync(root) ? await keepWorktree(checkout, ticket, signal) : [];
   const tip = start && (await commitAt(checkout, branchRef(branch)));
   if (tip && !(await isAncestor(checkout, tip, landed ?? start.base))) {
     const ref = `refs/loopcraft/${name}/branch-${tip.slice(0, 7)}`;
@@ -84,12 +66,7 @@ export async function removeWorktreeAndBranch(
   checkout: Repository,
   { root, branch, start }: TicketContext,
 ): Promise<string[]> {
-  // The folder is renamed first, so that a half-removed folder is never mistaken for the worktree.
-  const leaving = `${root}~`;
-  await removeAll(leaving);
-  if (start && existsSync(root)) renameSync(root, leaving);
   if (start) await removeWorktree(checkout, root);
-  await removeAll(leaving);
   await removeSettings(checkout, root);
   if (!start || !(await commitAt(checkout, branchRef(branch)))) return [];
   const isGone = (await gitOrNothing(checkout.root, ["branch", "--delete", "--force", branch])) !== undefined;

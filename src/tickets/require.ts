@@ -1,5 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
 import { Problem } from "../base/problem.ts";
+import { commonDirOf } from "../git/linked.ts";
 import { commitAt, findRepository, type Repository } from "../git/repository.ts";
 import { branchRef } from "../git/worktrees.ts";
 import type { Snapshot } from "../loop/report/status.ts";
@@ -17,6 +19,18 @@ export async function requireBranch(checkout: Repository, branch: string, fix: s
 export const requireBase = (checkout: Repository, { base }: TicketContext): Promise<string> =>
   requireBranch(checkout, base, "Bring it back, or drop this loop.");
 
+/** A copy of a repository has the original's tickets, which name the original's worktrees. */
+export function requireOwnFolder(checkout: Repository, root: string): void {
+  if (!existsSync(join(root, ".git"))) return;
+  const owner = commonDirOf(root);
+  if (owner === realpathSync(checkout.commonDir)) return;
+  throw new Problem(
+    owner
+      ? `${root} is a worktree of another repository, ${owner}, so it was left alone. Run the command there.`
+      : `The worktree ${root} cannot find its repository. If that was moved, run \`git worktree repair\` in ${checkout.root}.`,
+  );
+}
+
 /** The worktree's repository, and the branch's tip. */
 export async function requireWorktree(
   checkout: Repository,
@@ -24,6 +38,7 @@ export async function requireWorktree(
 ): Promise<{ worktree: Repository; tip: string }> {
   const { name, dir, branch } = ticket;
   const drop = `\`loopcraft drop --loop ${name}\``;
+  requireOwnFolder(checkout, ticket.root);
   const worktree = existsSync(dir) && (await findRepository(dir));
   if (!worktree)
     throw new Problem(

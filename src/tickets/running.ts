@@ -5,6 +5,7 @@ import type { Driver } from "../loop/driver.ts";
 import { needsNothingMore, phaseOf } from "../loop/report/status.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { requireLoop, requireWorktree } from "./require.ts";
+import { repairLinks } from "./set-up.ts";
 import { isResumable, whyNotReady } from "./standing.ts";
 import { loopOf } from "./store.ts";
 
@@ -18,6 +19,7 @@ export async function runLoop(
   signal: AbortSignal,
 ): Promise<TicketResult<"finished" | "waits">> {
   await requireWorktree(checkout, ticket);
+  repairLinks(checkout, ticket);
   const before = loopOf(checkout, ticket);
   const { dir, goal, plan, checks, carried } = ticket;
   const place = { dir, snapshot: before };

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { cut } from "../base/excerpt.ts";
@@ -11,6 +11,7 @@ import { removeAll, writeText } from "../base/write.ts";
 import { findSetup } from "../checks/setup.ts";
 import type { Config } from "../config/config.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
+import { forgetTreesOfRemoved } from "../git/kept-trees.ts";
 import { commitAt, findRepository, type Repository } from "../git/repository.ts";
 import { snapshot, type WorkTreeFiles, zeroed } from "../git/snapshot.ts";
 import { branchRef } from "../git/worktrees.ts";
@@ -21,6 +22,7 @@ import { copyPaths } from "../workspace/copy-files.ts";
 import { isEnvFile } from "../workspace/env-values.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import type { TicketContext } from "./context.ts";
+import { requireOwnFolder } from "./require.ts";
 
 const INCLUDE = ".worktreeinclude";
 const NONE: ReadonlySet<string> = new Set();
@@ -39,10 +41,16 @@ const withWorktrees = <T>({ commonDir }: Repository, work: () => Promise<T>): Pr
 
 /** Removes the folder, and git's record of it. git's own `prune` would also forget the user's worktrees. */
 export async function removeWorktree(repository: Repository, root: string): Promise<void> {
-  await removeAll(root);
+  requireOwnFolder(repository, root);
+  // The folder is renamed first, so that a half-removed folder is never mistaken for the worktree.
+  const leaving = `${root}~`;
+  await removeAll(leaving);
+  if (existsSync(root)) renameSync(root, leaving);
   await withWorktrees(repository, () =>
     gitOrNothing(repository.root, ["worktree", "remove", "--force", "--force", root]),
   );
+  await removeAll(leaving);
+  await forgetTreesOfRemoved(repository);
 }
 
 /** Removes OpenCode 2's copy of the user's settings once no worktree is left. The copy may hold a provider's key. */
@@ -131,6 +139,16 @@ async function bringRest(checkout: Repository, { root, dir }: TicketContext): Pr
   if (links.length > 0 && isLacking(checkout.prefix + IGNORE))
     writeText(join(dir, IGNORE), [...links, IGNORE].map((path) => `/${basename(path)}\n`).join(""));
   return [...links, IGNORE].map((path) => checkout.prefix + path);
+}
+
+/** If the checkout has moved, the links to its installed files are made again. */
+export function repairLinks(checkout: Repository, { dir }: TicketContext): void {
+  for (const path of INSTALLED) {
+    const link = join(dir, path);
+    if (existsSync(link) || !lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) continue;
+    rmSync(link);
+    if (existsSync(join(checkout.dir, path))) symlinkSync(join(checkout.dir, path), link);
+  }
 }
 
 async function fill(checkout: Repository, ticket: TicketContext, config: Config, signal: AbortSignal): Promise<void> {

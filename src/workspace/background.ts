@@ -1,8 +1,8 @@
-import { join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { z } from "zod";
 import { readText } from "../base/files.ts";
 import { writeText } from "../base/write.ts";
-import { linkedGitDir } from "../git/linked.ts";
+import { commonDirOf, linkedGitDir } from "../git/linked.ts";
 
 /** The facts about a background loop's worktree. They are stored in the worktree's own git folder. */
 const Background = z.object({
@@ -25,10 +25,18 @@ const fileIn = (gitDir: string): string => join(gitDir, "loopcraft", "background
 export const markBackground = (gitDir: string, background: Background): void =>
   writeText(fileIn(gitDir), JSON.stringify(background));
 
+/** If the repository was moved, the checkout is where git now finds the repository's main work tree. */
+function followMove(stored: Background, dir: string): Background {
+  const commonDir = commonDirOf(dir);
+  if (!commonDir || basename(commonDir) !== ".git" || commonDirOf(stored.checkoutRoot) === commonDir) return stored;
+  const checkoutRoot = dirname(commonDir);
+  return { ...stored, checkoutRoot, checkout: join(checkoutRoot, relative(stored.checkoutRoot, stored.checkout)) };
+}
+
 export function backgroundOf(dir: string): Background | undefined {
   const gitDir = linkedGitDir(dir);
   const text = gitDir && readText(fileIn(gitDir), Number.POSITIVE_INFINITY);
-  return text ? Background.parse(JSON.parse(text)) : undefined;
+  return text ? followMove(Background.parse(JSON.parse(text)), dir) : undefined;
 }
 
 /** The folder to read settings from. A background loop uses the checkout's settings, committed or not. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { cp } from "node:fs/promises";
 import { join } from "node:path";
+import { copyAll } from "../base/write.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
 import { patternFor } from "../git/repository.ts";
 import { detachHead, gitInCopy, isSparse, prepareRepository } from "./copy-repository.ts";
@@ -80,5 +80,5 @@ export async function untracked(root: string): Promise<string[]> {
 /** Copies the paths that exist. Modes are kept, and links stay links. */
 export async function copyPaths(from: string, to: string, paths: string[]): Promise<void> {
   for (const path of paths.filter((each) => existsSync(join(from, each))))
-    await cp(join(from, path), join(to, path), { recursive: true, verbatimSymlinks: true });
+    await copyAll(join(from, path), join(to, path));
 }

@@ -2,16 +2,17 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { common, union, without } from "../base/lists.ts";
 import { some } from "../base/text.ts";
-import { keepTrees, shelve } from "../git/commits.ts";
+import { shelve } from "../git/commits.ts";
 import { markedFiles } from "../git/index-file.ts";
 import { treeOf, type WorkTreeFiles } from "../git/snapshot.ts";
 import { changedPaths, treeWith } from "../git/trees.ts";
+import { noteUsersEdits } from "./build-output.ts";
 import { departure, uncommitAgentWork } from "./history.ts";
 import { describePushes, remoteBranches } from "./pushes.ts";
-import type { Trees, WorkspaceState } from "./state.ts";
+import { type Trees, usersSince, type WorkspaceState } from "./state.ts";
 import { isNewer } from "./times.ts";
 import { adoptUserEdits, firstTrees, type UserEdits } from "./user-edits.ts";
-import { allFiles, describeLoss, watch } from "./watch.ts";
+import { allFiles, type Candidates, describeLoss, dropCopies, MAX_COPY_BYTES, uncopiedOf, watch } from "./watch.ts";
 import { unreachableIn, type Workspace } from "./workspace.ts";
 
 // Either the loop or the user owns the files. They are recorded at each handover, so every change has one owner.
@@ -45,6 +46,9 @@ function openRecord({ record, loop, repository }: Workspace, { checkOutput }: Wo
     loop,
     checking: undefined,
     checkOutput: present,
+    // What the user did between the two loops is not known.
+    ignoredOutput: [],
+    editedByHand: present,
     restored: {},
     buildOutput: {},
     written: [],
@@ -69,18 +73,14 @@ async function keepOverwritten(
 }
 
 /** Hands the files to the user, and records them. Any later difference from that record is the user's work. */
-export async function giveToUser(
-  workspace: Workspace,
-  state: WorkspaceState,
-  keep: string[] = [],
-): Promise<WorkspaceState> {
+export async function giveToUser(workspace: Workspace, state: WorkspaceState): Promise<WorkspaceState> {
   const { repository, record, loop } = workspace;
   const { owner } = state;
   if (owner.is === "user" || !state.trees) return state;
   openRecord(workspace, state);
   if (owner.is !== "unknown") await workspace.revealHiddenChanges();
   const now = await uncommitAgentWork(workspace, state);
-  const trees = await resolved(workspace, state.trees);
+  const trees = await resolved(workspace, state.trees, state.head);
   const agents = await changedPaths(repository, trees.base, now.tree);
   const unsure = owner.is === "unknown" ? agents.filter((path) => isNewer(repository.root, path, owner.at)) : [];
   const notes = [
@@ -97,7 +97,6 @@ export async function giveToUser(
   // A commit made while the loop ran is judged with the step. After a crash, such a commit counts as the user's.
   const head = owner.is === "unknown" || (await departure(workspace, state, now)) ? state.head : now.head;
   const noted = withNotes(workspace, state, now, notes);
-  await keepTrees(repository, [now.tree, ...Object.values(trees), ...keep]);
   const unreachable = unreachableIn(now, repository.root);
   const { tree, ignored, withheld } = now;
   record.update({
@@ -107,19 +106,28 @@ export async function giveToUser(
   return { ...noted, head, trees, mixed, uncommitted: agents, owner: { is: "user", tree, at: Date.now() } };
 }
 
-/** A loop that was migrated or rebuilt names a commit where a tree belongs. */
-async function resolved({ repository }: Workspace, { base, committed, origin }: Trees): Promise<Trees> {
-  return {
-    base: await treeOf(repository, base),
-    committed: await treeOf(repository, committed),
-    origin: await treeOf(repository, origin),
-  };
+/**
+ * A loop that was migrated or rebuilt names a commit where a tree belongs. If `git gc` has removed a tree of a loop
+ * that was running, the loop's last commit stands in for it.
+ */
+async function resolved({ repository }: Workspace, { base, committed, origin }: Trees, head?: string): Promise<Trees> {
+  const resolve = (name: string): Promise<string> =>
+    treeOf(repository, name).catch(() => treeOf(repository, head ?? "HEAD"));
+  return { base: await resolve(base), committed: await resolve(committed), origin: await resolve(origin) };
+}
+
+/** Makes the safety copies, and removes those of versions that the user has since replaced. */
+function keepCopies({ repository: { root }, record, loop, background }: Workspace, files: Candidates): void {
+  const maxBytes = background ? MAX_COPY_BYTES.elsewhere : MAX_COPY_BYTES.inCheckout;
+  const watched = watch(root, loop, files, record.facts.watched, maxBytes);
+  record.update({ watched, uncopied: uncopiedOf(root, files, watched) });
+  dropCopies(loop, [...Object.values(watched), ...record.facts.lost]);
 }
 
 /** Takes a snapshot of the user's files, and starts to watch the ones that are not in git. */
 async function noteUsersFiles(workspace: Workspace, since: number | undefined): Promise<WorkTreeFiles> {
-  const { repository, record, loop } = workspace;
-  const { atLastHandover, userOwnedPaths, unreachable, watched } = record.facts;
+  const { repository, record } = workspace;
+  const { atLastHandover, userOwnedPaths, unreachable } = record.facts;
   // If the user has stopped ignoring a file, they mean it to be committed.
   record.update({ userOwnedPaths: without(userOwnedPaths, atLastHandover?.ignored ?? []) });
   const now = await workspace.snapshot();
@@ -137,9 +145,9 @@ async function noteUsersFiles(workspace: Workspace, since: number | undefined): 
       since === undefined ? [] : without(atLastHandover?.unreachable ?? [], unreachable),
     ),
     assumeUnchanged,
-    watched: watch(repository.root, loop, await allFiles(repository.root, theirs, assumeUnchanged), watched),
     remotes: await remoteBranches(repository),
   });
+  keepCopies(workspace, await allFiles(repository.root, theirs, assumeUnchanged));
   return now;
 }
 
@@ -156,12 +164,19 @@ export async function takeFromUser(
     return { state: { ...state, owner: { is } }, changes: [], paths: [], shared: false };
   openRecord(workspace, state);
   const now = await noteUsersFiles(workspace, trees && owner.is === "user" ? owner.at : undefined);
+  const since = usersSince(stored);
+  if (workspace.background && trees && since !== undefined) noteUsersEdits(workspace, now.ignored, since);
   // A file that was staged and then edited has two versions. The backup has only one, so the other is saved here.
   if (now.staged.length > 0)
     await shelve(repository, `${loop}/staged`, await treeWith(repository, now.tree, now.staged), now.head);
   const edits =
     trees && owner.is === "user"
-      ? await adoptUserEdits(workspace, { ...state, trees: await resolved(workspace, trees) }, owner.tree, now)
+      ? await adoptUserEdits(
+          workspace,
+          { ...state, trees: await resolved(workspace, trees, state.head) },
+          owner.tree,
+          now,
+        )
       : await firstTrees(workspace, state, now);
   return {
     ...edits,

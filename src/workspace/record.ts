@@ -41,6 +41,10 @@ const Facts = z.object({
   restored: z.record(z.string(), z.string()).default({}),
   /** The same, from the baseline's checks alone. No step has caused these changes. */
   buildOutput: z.record(z.string(), z.string()).default({}),
+  /** In a background loop: the ignored files and folders that checks have made or rebuilt. */
+  ignoredOutput: strings,
+  /** In a background loop: the paths that the user or an editing tool wrote, and that could pass for build output. */
+  editedByHand: strings,
   /** New files of LoopCraft's that stay out of git. */
   private: strings,
   /** What the agent's editing tools wrote in this step. */
@@ -52,6 +56,8 @@ const Facts = z.object({
   /** Files that the user has marked as assume-unchanged or skip-worktree. */
   assumeUnchanged: strings,
   watched: z.record(z.string(), Watched).default({}),
+  /** The files that got no safety copy when the loop last took the files over: the first few, and how many. */
+  uncopied: z.object({ paths: strings, count: z.number().default(0) }).prefault({}),
   /** Watched files that the loop's turns removed or overwrote. The first `lostEarlier` were lost before this step. */
   lost: z.array(Loss).default([]),
   lostEarlier: z.number().default(0),

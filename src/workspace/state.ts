@@ -55,6 +55,9 @@ export function treesOf({ trees }: WorkspaceState): Trees {
   return trees;
 }
 
+/** The time from which a change may be the user's. There is none while the loop or a chat owns the files. */
+export const usersSince = ({ owner }: WorkspaceState): number | undefined => ("at" in owner ? owner.at : undefined);
+
 /** Use this when the files could not be recorded. Changes after `at` may be the user's or the agent's. */
 export function markOwnerUnknown(state: WorkspaceState, at: number): WorkspaceState {
   const { owner } = state;

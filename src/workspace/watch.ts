@@ -1,43 +1,63 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import picomatch from "picomatch";
+import { requireLock } from "../base/fence.ts";
 import { union } from "../base/lists.ts";
 import { dataHome } from "../base/paths.ts";
-import { holdsSecrets, isLitter } from "../git/excluded.ts";
+import { orNothing } from "../base/problem.ts";
+import { holdsSecrets, isGenerated, isLitter } from "../git/excluded.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
 import type { WorkTreeFiles } from "../git/snapshot.ts";
-import type { Facts, Loss, Watched } from "./record.ts";
+import type { Facts, Loss } from "./record.ts";
 
 // The user's files that git cannot restore are copied before the agent works, and compared afterwards.
 
-const MAX_COPY_BYTES = 1_000_000;
-/** The limits for watching and copying ignored files that are not sensitive. */
-const MAX_ORDINARY = { files: 1000, bytes: 50_000_000 };
+/** The largest file that is copied. Only the user's checkout has files of theirs that exist nowhere else. */
+export const MAX_COPY_BYTES = { inCheckout: 100 * 1024 * 1024, elsewhere: 1_000_000 };
+const MAX_TOTAL_BYTES = 1024 * 1024 * 1024;
+/** The most files that are watched, besides the sensitive ones. */
+const MAX_ORDINARY_FILES = 1000;
+/** A larger file is not compared with its copy line by line. */
+const MAX_COMPARED_BYTES = 2_000_000;
 
-const isGenerated = picomatch(
-  [
-    "**/{dist,build,out,coverage,htmlcov,target,tmp,logs,.idea,.svelte-kit,.output}/**",
-    "**/{*.{log,pyc,o,so,class,tsbuildinfo,swp,pid},.coverage}",
-    "**/.opencode/{package.json,package-lock.json,bun.lock,.gitignore}",
-  ],
+/** Installed packages, beyond those that count as litter. A tracked folder of such a name may hold the user's work. */
+const isInstalled = picomatch(
+  "**/{vendor,site-packages,bower_components,Pods,deps,.bundle,.terraform,.dart_tool,.direnv,.pixi,.yarn}/**",
   { dot: true },
 );
+
+/** A check that resets a database may destroy the user's data, so that is never taken for a rebuild. */
+export const isDatabase: (path: string) => boolean = picomatch("**/*.{db,sqlite,sqlite3,duckdb}", { dot: true });
 
 const statOf = (file: string): Stats | undefined => (existsSync(file) ? statSync(file) : undefined);
 const stampOf = (stats: Stats | undefined): string => (stats?.isFile() ? `${stats.size} ${stats.mtimeMs}` : "");
 
 const copiesOf = (loop: string): string => dataHome("kept", loop);
 
-function keepCopy(loop: string, file: string): string | undefined {
+/** Makes a reflink where the disk has those. The file is never read into memory. */
+function keepCopy(loop: string, file: string, stamp: string): string | undefined {
+  const folder = join(copiesOf(loop), createHash("sha256").update(`${file} ${stamp}`).digest("hex").slice(0, 12));
+  const copy = join(folder, basename(file));
   try {
-    const bytes = readFileSync(file);
-    const copy = join(copiesOf(loop), createHash("sha256").update(bytes).digest("hex").slice(0, 12), basename(file));
-    mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
-    writeFileSync(copy, bytes, { mode: 0o600 });
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    copyFileSync(file, copy, constants.COPYFILE_FICLONE);
+    chmodSync(copy, 0o600);
     return copy;
   } catch {
-    // An unreadable file or a read-only home must not stop the loop. If the file is lost, the report says so.
+    // An unreadable file or a full disk must not stop the loop. Approval names the files that have no copy.
+    orNothing(() => rmSync(folder, { recursive: true }));
     return undefined;
   }
 }
@@ -61,10 +81,10 @@ async function uncommittedIn(root: string, folder: string): Promise<string[]> {
 /** The listed files, and the files inside the snapshot's folders, submodules and nested repositories. */
 export async function allFiles(root: string, now: WorkTreeFiles, assumeUnchanged: string[]): Promise<Candidates> {
   const folders = [...now.ignored, ...now.withheld]
-    .filter((path) => path.endsWith("/") && !isGenerated(`${path}file`))
-    .slice(0, MAX_ORDINARY.files);
+    .filter((path) => path.endsWith("/") && !isGenerated(`${path}file`) && !isInstalled(`${path}file`))
+    .slice(0, MAX_ORDINARY_FILES);
   const listing = folders.length > 0 ? await git(root, ["ls-files", "--others", "-z", "--", ...folders]) : "";
-  const inside = records(listing).filter((path) => !isLitter(path));
+  const inside = records(listing).filter((path) => !isLitter(path) && !isInstalled(path));
   const repositories = [...now.unreachable, ...inside.filter((path) => path.endsWith("/"))];
   const nested = (await Promise.all(repositories.map((folder) => uncommittedIn(root, folder)))).flat();
   const { sensitive, ordinary } = listedFiles(now);
@@ -74,29 +94,60 @@ export async function allFiles(root: string, now: WorkTreeFiles, assumeUnchanged
   };
 }
 
-/** Copies the files as they are now, unless `before` has that copy. */
-export function watch(root: string, loop: string, files: Candidates, before: Facts["watched"]): Facts["watched"] {
+/** The files that are worth a copy: the sensitive ones first. */
+export const worthCopying = ({ sensitive, ordinary }: Candidates): string[] =>
+  union(
+    sensitive,
+    ordinary.filter((path) => !isGenerated(path) || isDatabase(path)),
+  );
+
+/** Copies the files as they are now, unless `before` has that copy. Small files get their room first. */
+export function watch(
+  root: string,
+  loop: string,
+  files: Candidates,
+  before: Facts["watched"],
+  maxBytes: number,
+): Facts["watched"] {
   const sensitive = new Set(files.sensitive);
-  const ordinary = files.ordinary.filter((path) => !isGenerated(path)).slice(0, MAX_ORDINARY.files);
-  let room = MAX_ORDINARY.bytes;
-  const entries = union(files.sensitive, ordinary).flatMap((path): [string, Watched][] => {
-    const stats = statOf(join(root, path));
-    const stamp = stampOf(stats);
+  const found = worthCopying(files)
+    .slice(0, sensitive.size + MAX_ORDINARY_FILES)
+    .flatMap((path) => {
+      const stats = statOf(join(root, path));
+      return stats?.isFile() ? { path, size: stats.size, stamp: stampOf(stats) } : [];
+    });
+  let room = MAX_TOTAL_BYTES;
+  const watched: Facts["watched"] = {};
+  for (const { path, size, stamp } of found.sort((a, b) => a.size - b.size)) {
+    const fits = size <= Math.min(maxBytes, room);
+    if (fits) room -= size;
     const known = before[path];
-    if (!stats || !stamp) return [];
-    const fits = stats.size < MAX_COPY_BYTES && (sensitive.has(path) || stats.size <= room);
-    if (fits) room -= stats.size;
-    if (known?.stamp === stamp && known.copy && existsSync(known.copy)) return [[path, known]];
-    return [
-      [path, { stamp, isSensitive: sensitive.has(path), copy: fits ? keepCopy(loop, join(root, path)) : undefined }],
-    ];
-  });
-  return Object.fromEntries(entries);
+    if (known?.stamp === stamp && known.copy && existsSync(known.copy)) watched[path] = known;
+    else
+      watched[path] = {
+        stamp,
+        isSensitive: sensitive.has(path),
+        copy: fits ? keepCopy(loop, join(root, path), stamp) : undefined,
+      };
+  }
+  return watched;
+}
+
+/** The files that have no copy. Those that are too large come first, and then those that are too many. */
+export function uncopiedOf(root: string, files: Candidates, watched: Facts["watched"]): Facts["uncopied"] {
+  const unwatched = worthCopying(files).filter((path) => !watched[path] && statOf(join(root, path))?.isFile());
+  const paths = [
+    ...Object.keys(watched)
+      .filter((path) => !watched[path]?.copy)
+      .reverse(),
+    ...unwatched,
+  ];
+  return { paths: paths.slice(0, 20), count: paths.length };
 }
 
 /** Whether each line of the copy is still in the file, as when a variable was added to a `.env`. */
 function holdsAll(file: string, copy: string | undefined): boolean {
-  if (!copy || !existsSync(copy) || statSync(file).size > 10 * MAX_COPY_BYTES) return false;
+  if (!copy || !existsSync(copy) || [file, copy].some((each) => statSync(each).size > MAX_COMPARED_BYTES)) return false;
   const linesOf = (path: string): string[] => readFileSync(path, "latin1").split(/\r?\n/);
   const present = new Set(linesOf(file));
   return linesOf(copy).every((line) => !line || present.has(line));
@@ -112,11 +163,12 @@ export const lossesOf = (root: string, watched: Facts["watched"]): Loss[] =>
 export const describeLoss = ({ path, removed, copy }: Loss): string =>
   `${path} was yours, and was ${removed ? "removed" : "overwritten"} while the loop ran. ${copy ? `A copy is in ${copy}` : "There is no copy."}`;
 
-/** Secrets must not pile up, so a loop that ends keeps only the copies of what was lost. */
-export function dropCopies({ loop, lost }: Facts): void {
-  const needed = lost.flatMap(({ copy }) => (copy ? dirname(copy) : []));
+/** Secrets and large files must not pile up, so this removes every copy but those of `needed`. */
+export function dropCopies(loop: string, needed: { copy?: string }[]): void {
+  const kept = new Set(needed.flatMap(({ copy }) => (copy ? dirname(copy) : [])));
   const folder = copiesOf(loop);
   if (!loop || !existsSync(folder)) return;
-  const all = needed.length === 0 ? [folder] : readdirSync(folder).map((name) => join(folder, name));
-  for (const each of all) if (!needed.includes(each)) rmSync(each, { recursive: true, force: true });
+  requireLock();
+  const all = kept.size === 0 ? [folder] : readdirSync(folder).map((name) => join(folder, name));
+  for (const each of all) if (!kept.has(each)) rmSync(each, { recursive: true, force: true });
 }

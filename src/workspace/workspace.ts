@@ -7,16 +7,17 @@ import type { Config } from "../config/config.ts";
 import { condense, entryFor } from "../git/excluded.ts";
 import { git, records } from "../git/git.ts";
 import { markedFiles, setMarks } from "../git/index-file.ts";
+import { existingTrees } from "../git/kept-trees.ts";
 import type { Repository } from "../git/repository.ts";
 import { snapshot, type WorkTreeFiles } from "../git/snapshot.ts";
 import { type Background, backgroundOf } from "./background.ts";
-import { restoreTrackedFiles } from "./build-output.ts";
+import { noteAgentsEdits, noteIgnoredOutput, restoreTrackedFiles } from "./build-output.ts";
 import { Copy } from "./copy.ts";
 import { envValues, isEnvFile } from "./env-values.ts";
 import { type Facts, FileRecord, type Loss } from "./record.ts";
 import { Shells } from "./shells.ts";
 import { isNewer } from "./times.ts";
-import { dropCopies, listedFiles, lossesOf, watch } from "./watch.ts";
+import { dropCopies, isDatabase, listedFiles, lossesOf, MAX_COPY_BYTES, watch } from "./watch.ts";
 
 const PULSE_MS = 2000;
 
@@ -46,6 +47,7 @@ export class Workspace {
   /** When the index was last written, by LoopCraft. */
   private indexTime?: number;
   private pulse?: NodeJS.Timeout;
+  private checksBegan = 0;
 
   private copy?: { settings: string; it: Copy };
 
@@ -73,13 +75,21 @@ export class Workspace {
     const now = await this.read(beforeChecks);
     this.latest = now;
     if (!checking) return now;
+    // After a crash, `git gc` may have removed the tree that the checks ran on.
+    if (!beforeChecks && (await existingTrees(this.repository, [checking.tree])).length === 0) {
+      this.endChecks();
+      return now;
+    }
     const made = without(now.added, checking.added).filter(isByChecks);
     const trees = { before: checking.tree, now: now.tree };
     const restored =
       now.head && checking.restoresAt === now.head ? await restoreTrackedFiles(this, trees, isByChecks) : {};
     // Ignored files written by checks are build output. Do not report them as lost, or as written by the step.
-    const rebuilt = lossesOf(this.repository.root, this.record.facts.watched).filter(({ isSensitive }) => !isSensitive);
+    const rebuilt = lossesOf(this.repository.root, this.record.facts.watched).filter(
+      ({ isSensitive, path }) => !isSensitive && !isDatabase(path),
+    );
     const ignoredByChecks = beforeChecks ? without(now.ignored, beforeChecks.ignored) : [];
+    if (beforeChecks && this.background) noteIgnoredOutput(this, beforeChecks.ignored, now.ignored, this.checksBegan);
     const { facts } = this.record;
     this.record.update({
       checking: undefined,
@@ -110,6 +120,7 @@ export class Workspace {
     this.stopPulse();
     // A file that is lost by now was not lost to the checks.
     this.noteLosses();
+    this.checksBegan = Date.now();
     note();
     // If the disk is full, the next save reports that.
     this.pulse = setInterval(() => orNothing(note), PULSE_MS).unref();
@@ -142,12 +153,13 @@ export class Workspace {
 
   /** Removes the copy and the safety copies, which a loop that has ended no longer needs. */
   async close(config: Config): Promise<void> {
-    dropCopies(this.record.facts);
+    dropCopies(this.record.facts.loop, this.record.facts.lost);
     await this.copyFor(config).remove();
   }
 
   /** A file that the agent's tool writes is its work, even if a check made it first or its folder is the user's. */
   claim(paths: string[]): void {
+    if (this.background) noteAgentsEdits(this, paths);
     const { userOwnedPaths, checkOutput, written } = this.record.facts;
     const isClaimed = (path: string): boolean =>
       entryFor(path, new Set(userOwnedPaths))
@@ -170,7 +182,10 @@ export class Workspace {
       userOwnedPaths: union(now.ignored, now.withheld),
       unreachable: unreachableIn(now, this.repository.root),
       written: [],
-      watched: { ...watch(this.repository.root, this.loop, this.newlyIgnored(now), watched), ...watched },
+      watched: {
+        ...watch(this.repository.root, this.loop, this.newlyIgnored(now), watched, MAX_COPY_BYTES.elsewhere),
+        ...watched,
+      },
       lostEarlier: lost.length,
     });
   }

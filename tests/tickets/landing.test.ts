@@ -228,7 +228,7 @@ test.for([
   ],
   ["lands work that was turned down", "target: rebasing", "target: judging_commits", /needs only_own_work/],
   ["pushes the base's commits unasked", "initial: checking_push", "initial: publishing", /publish needs push_checked/],
-  ["lands out of turn", "initial: in_line", "initial: judging_merge", /move_base needs turn/],
+  ["lands out of turn", "initial: in_line", "initial: judging_merge", /move_base needs landing_lock/],
   [
     "moves a base that has moved",
     'try_left] }, target: "#checking_branch"',

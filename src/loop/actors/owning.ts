@@ -2,6 +2,7 @@ import { without } from "../../base/lists.ts";
 import { lines, some } from "../../base/text.ts";
 import { gatherChecks } from "../../checks/find.ts";
 import { hookStamp } from "../../git/hooks.ts";
+import { existingTrees, keepTrees } from "../../git/kept-trees.ts";
 import { requireNothingUnderWay, underWay } from "../../git/repository.ts";
 import { isAccepted } from "../../verify/evidence.ts";
 import { findLeaks } from "../../verify/leaks.ts";
@@ -33,13 +34,11 @@ export const guardProtected = ({ workspace }: Environment, { id, plan, workspace
 /** Hands the files to the user. The trees that the step is judged against are kept from git's garbage collection. */
 export async function handBack(
   { workspace }: Environment,
-  { step, workspace: before }: LoopContext,
+  context: LoopContext,
 ): Promise<Handover & { patch: { baseline?: never } }> {
-  const state = await giveToUser(
-    workspace,
-    before,
-    step.failed.map(({ tree }) => tree),
-  );
+  const { step, workspace: before } = context;
+  const state = await giveToUser(workspace, before);
+  await keepTrees(workspace.repository, { ...context, workspace: state });
   const hook =
     step.hook && before.owner.is !== "user"
       ? { ...step.hook, atPause: await hookStamp(workspace.repository) }
@@ -59,9 +58,17 @@ export async function takeBack(
   // Only the user can drop a check, by removing the script or file that it was found in.
   const found = paths.length > 0 ? await gatherChecks(dir, task.config) : baseline.checks;
   const dropped = baseline.checks.filter(({ name }) => !found.some((check) => check.name === name));
-  const failed = await Promise.all(
-    step.failed.map(async (each) => ({ ...each, tree: await carryAll(repository, changes, each.tree) })),
+  // Only a pause protects the trees of failed attempts, so after a crash `git gc` may have removed them.
+  const left = await existingTrees(
+    repository,
+    step.failed.map(({ tree }) => tree),
   );
+  const failed = await Promise.all(
+    step.failed
+      .filter(({ tree }) => left.includes(tree))
+      .map(async (each) => ({ ...each, tree: await carryAll(repository, changes, each.tree) })),
+  );
+  await keepTrees(repository, { ...context, workspace: state, step: { ...step, failed } });
   const isUsersHook =
     step.hook && context.workspace.owner.is === "user" && step.hook.atPause !== (await hookStamp(repository));
   return {

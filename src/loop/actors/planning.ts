@@ -149,7 +149,13 @@ export const propose = actor({
         : describeProposal(
             context,
             proposed,
-            { ...now, ...whose, ...workspace.repository, background: workspace.background },
+            {
+              ...now,
+              ...whose,
+              ...workspace.repository,
+              background: workspace.background,
+              uncopied: workspace.record.facts.uncopied,
+            },
             [...changes, ...missing, ...(await warningsOf(environment, proposed, signal)), ...patch.workspace.notes],
           );
     const needsReading = proposed instanceof Problem || changes.length > 0;

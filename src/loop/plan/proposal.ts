@@ -7,6 +7,7 @@ import type { Config } from "../../config/config.ts";
 import type { WorkTreeFiles } from "../../git/snapshot.ts";
 import { describeStageFile } from "../../verify/stages/user.ts";
 import type { Background } from "../../workspace/background.ts";
+import type { Facts } from "../../workspace/record.ts";
 import { describeSpending, type LoopContext, patched } from "../context.ts";
 import { describeStep } from "../report/status.ts";
 import { isFinished, type Plan, type Step } from "./steps.ts";
@@ -22,7 +23,12 @@ export interface Proposed {
 
 /** The work tree, with the uncommitted paths of the agent and of the user. */
 type Files = WorkTreeFiles &
-  Record<"agents" | "users", string[]> & { prefix: string; background?: Background; dir: string };
+  Record<"agents" | "users", string[]> & {
+    prefix: string;
+    background?: Background;
+    dir: string;
+    uncopied: Facts["uncopied"];
+  };
 
 /** Shows a command in full. Each further line gets a prefix, so that it cannot imitate a line of the plan. */
 const whole = (command: string): string => command.replace(/\r?\n/g, "\n      | ").replace(/[^\P{Cc}\n]/gu, " ");
@@ -38,9 +44,14 @@ export const describePlanned = (step: Step, index: number): string =>
         step.changes_tests && `   may change the tests in: ${oneLine(step.changes_tests.join(", "), 20_000)}`,
       );
 
+function describeUncopied({ paths, count }: Facts["uncopied"]): string {
+  const more = count > paths.length ? ` and ${count - paths.length} more` : "";
+  return `Not in git and with no safety copy, so lost if the agent overwrites them: ${oneLine(paths.join(", "), 2000)}${more}`;
+}
+
 function describeFiles(
   { step, workspace }: LoopContext,
-  { prefix, branch, withheld, background, ...changed }: Files,
+  { prefix, branch, withheld, background, uncopied, ...changed }: Files,
 ): string {
   // Approving the plan makes these protected files the user's.
   const approved = changed.agents.filter((path) => path.slice(prefix.length) in workspace.protectedFiles);
@@ -54,6 +65,7 @@ function describeFiles(
       agents.length > 0 &&
       `Changed by an agent, so judged with the next step unless you commit them first: ${some(agents, 20)}`,
     left.length > 0 && `Never committed: ${some(left)}`,
+    !background && uncopied.count > 0 && describeUncopied(uncopied),
     background?.lacks ?? "Edits that you make while the loop runs count as the agent's, so pause it first.",
   );
 }

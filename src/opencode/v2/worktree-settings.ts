@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
@@ -33,8 +33,10 @@ function linkAgents(checkout: string, folder: string): void {
   for (const name of ["agent", "agents"]) {
     const link = join(folder, name);
     const agents = join(checkout, ".opencode", name);
-    if (!existsSync(agents)) rmSync(link, { force: true });
-    else if (!lstatSync(link, { throwIfNoEntry: false })) symlinkSync(agents, link);
+    // A link leads nowhere if the agents were removed, or the checkout was moved.
+    if (existsSync(link)) continue;
+    rmSync(link, { force: true });
+    if (existsSync(agents)) symlinkSync(agents, link);
   }
 }
 
