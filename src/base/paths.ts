@@ -1,5 +1,7 @@
+import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { orNothing } from "./problem.ts";
 
 const dataOf = (program: string): string =>
   join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), program);
@@ -9,3 +11,7 @@ export const dataHome = (...path: string[]): string => join(dataOf("loopcraft"),
 export const openCodeData = (): string => dataOf("opencode");
 
 export const openCodeConfig = (): string => join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
+
+/** Is false if `other` no longer exists, as after a rename. */
+export const isSameFolder = (dir: string, other: string): boolean =>
+  orNothing(() => realpathSync(other)) === realpathSync(dir);

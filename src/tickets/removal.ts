@@ -21,6 +21,8 @@ async function stopLoop(worktree: Repository, id: string, signal: AbortSignal): 
   if (isLocked(worktree)) await request(worktree, id, "stop");
   for (const end = Date.now() + STOP_MS; isLocked(worktree); await sleep(100, undefined, { signal }))
     if (Date.now() > end) throw new Problem("The process that runs the loop has not stopped it. End that process.");
+  // A suspended process cannot be asked to stop. Taking its lock keeps it from writing when it wakes.
+  lock(worktree, { loop: id, onRequest(): void {}, onLost(): void {} }).release();
 }
 
 /** Stops the loop, and saves its record and the worktree's files. */
@@ -34,17 +36,11 @@ async function keepWorktree(checkout: Repository, ticket: TicketContext, signal:
   const id = loopOf(checkout, ticket)?.context.id ?? name;
   await stopLoop(worktree, id, signal);
   const loop = loopOf(checkout, ticket)?.context;
-  // A suspended process cannot be asked to stop. Taking its lock keeps it from writing when it wakes.
-  const { release } = lock(worktree, { loop: id, onRequest(): void {}, onLost(): void {} });
-  try {
-    const workspace = new Workspace(worktree, id);
-    const notes = await keepFiles(checkout, ticket, workspace, (loop && usersSince(loop.workspace)) ?? 0);
-    await copyPaths(dir, folderOf(checkout, name), [FILES.state, FILES.plan, FILES.store, FILES.architecture]);
-    if (loop) await workspace.copyFor(loop.task.config).remove();
-    return notes;
-  } finally {
-    release();
-  }
+  const workspace = new Workspace(worktree, id);
+  const notes = await keepFiles(checkout, ticket, workspace, (loop && usersSince(loop.workspace)) ?? 0);
+  await copyPaths(dir, folderOf(checkout, name), [FILES.state, FILES.plan, FILES.store, FILES.architecture]);
+  if (loop) await workspace.copyFor(loop.task.config).remove();
+  return notes;
 }
 
 /** Saves the worktree's files, the branch's commits and the loop's record, before they are removed. */

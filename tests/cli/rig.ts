@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { rmSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { delimiter, dirname, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { ON_BUN } from "../rig/calculator.ts";
@@ -9,7 +9,7 @@ import { hostConfig } from "../rig/opencode.ts";
 import { makeQuickWorld } from "../rig/quick-world.ts";
 import { agentFor, agentsFor, type Story, stateIn, stepCommits } from "../rig/story.ts";
 import { binaryOf, VERSION, type Version } from "../rig/version.ts";
-import { makeProject, writeAll } from "../rig/world.ts";
+import { makeProject, projectAt, writeAll } from "../rig/world.ts";
 
 /** A user with OpenCode on their PATH and the scripted model in their own config. */
 export async function terminal(
@@ -58,6 +58,11 @@ export async function terminal(
     env,
     install,
     loopcraft,
+    /** Renames the project's folder. Later commands run in the new one. */
+    rename() {
+      renameSync(project.dir, `${project.dir} 2`);
+      Object.assign(project, projectAt(`${project.dir} 2`, project.env));
+    },
     state: () => stateIn(project),
     stepCommits: () => stepCommits(project),
   };

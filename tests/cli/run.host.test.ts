@@ -39,6 +39,8 @@ test("a given plan waits for approval, and runs with the user's own listing of t
     out: expect.stringMatching(/1\. Add .*subtract[\s\S]*loopcraft approve: /),
   });
   expect(planned.out).not.toContain("\u001b");
+  // The loop's session stays in the old folder, so the loop needs a new one.
+  user.rename();
   const { code, out } = await user.loopcraft("approve", "--json");
   const lines = out
     .trim()

@@ -1,5 +1,6 @@
 import { createOpencodeClient, type OpencodeClient } from "@opencode-ai/sdk/v2/client";
 import type { Reply } from "../../base/message.ts";
+import { isSameFolder } from "../../base/paths.ts";
 import { Problem } from "../../base/problem.ts";
 import type { Client, Serving } from "../client.ts";
 import { inlineConfig } from "../inline-config.ts";
@@ -20,7 +21,9 @@ function connect(baseUrl: string, authorization: string): Client {
       // With no model, a command would fail before it reached the plugin.
       if ((await config.providers({}, STRICT)).data.providers.length === 0) throw new Problem(NO_PROVIDER);
       const found = known ? (await session.get({ sessionID: known })).data : undefined;
-      return (found ?? (await session.create({}, STRICT)).data).id;
+      // A session stays in the folder that it began in, even after that folder is renamed.
+      if (found && isSameFolder(dir, found.directory)) return found.id;
+      return (await session.create({}, STRICT)).data.id;
     },
     // The plugin intercepts a prompt that has this mark, and its reply becomes the HTTP response.
     async send({ dir, session, agentModel }, command): Promise<Reply> {

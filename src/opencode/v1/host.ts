@@ -3,6 +3,7 @@ import type { ApiError, AssistantMessage, Message, Part, TextPartInput } from "@
 import type { PermissionRuleset } from "@opencode-ai/sdk/v2";
 import pLimit from "p-limit";
 import type { Message as Said } from "../../base/message.ts";
+import { isSameFolder } from "../../base/paths.ts";
 import { type Ending, type Note, type Prompt, type Severity, shownWith } from "../../session/host.ts";
 import { Family } from "../family.ts";
 import { endingKindOf, type Metadata, type OpenCodeHost, reportToast } from "../host.ts";
@@ -135,7 +136,8 @@ export class HostV1 implements OpenCodeHost {
 
   async sessionIn(directory: string, known: string | undefined): Promise<string> {
     const found = known ? (await this.client.session.get({ path: { id: known } })).data : undefined;
-    return (found ?? (await answer(this.client.session.create({ query: { directory } })))).id;
+    if (found && isSameFolder(directory, found.directory)) return found.id;
+    return (await answer(this.client.session.create({ query: { directory } }))).id;
   }
 
   /** This version has one environment for all of its sessions. */
