@@ -14,7 +14,6 @@ const Watched = z.object({
   /** The file may hold a secret or work that is not in git, so the agent is told if it changes. */
   isSensitive: z.boolean(),
 });
-export type Watched = z.output<typeof Watched>;
 
 const Loss = Watched.omit({ stamp: true }).extend({ path: z.string(), removed: z.boolean() });
 export type Loss = z.output<typeof Loss>;

@@ -95,7 +95,7 @@ export async function allFiles(root: string, now: WorkTreeFiles, assumeUnchanged
 }
 
 /** The files that are worth a copy: the sensitive ones first. */
-export const worthCopying = ({ sensitive, ordinary }: Candidates): string[] =>
+const worthCopying = ({ sensitive, ordinary }: Candidates): string[] =>
   union(
     sensitive,
     ordinary.filter((path) => !isGenerated(path) || isDatabase(path)),

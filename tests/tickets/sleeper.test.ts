@@ -1,7 +1,7 @@
 // A process is suspended, another takes its locks over, and the first one wakes.
 import { execSync, spawn } from "node:child_process";
 import { existsSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { isHeld, tryLock } from "../../src/base/lock.ts";
@@ -11,6 +11,7 @@ import { makeProject, until } from "../rig/world.ts";
 import { ticketsIn } from "./rig.ts";
 
 const world = useWorld();
+const SLEEPER = resolve("tests/tickets/sleeper.ts");
 const SUSPEND = 'sh -c "$SUSPEND"';
 
 async function asleep(config: object, state = "") {
@@ -20,7 +21,7 @@ async function asleep(config: object, state = "") {
   });
   const rig = await ticketsIn(project);
   await createTicket(rig.checkout, { name: "a", goal: "Build a" });
-  const child = spawn("bun", ["tests/tickets/sleeper.ts", project.dir, state], { env: world.env });
+  const child = spawn("bun", [SLEEPER, project.dir, state], { env: world.env });
   onTestFinished(() => void child.kill("SIGKILL"));
   const said = text(child.stdout);
   await until("it sleeps", () => project.read("../asleep") !== undefined);
