@@ -19,6 +19,7 @@ describe.skipIf(!hasTemporal)("the user of a fleet", () => {
     await team.worker(1, { PATH: `${team.dir}/bin:${team.env.PATH}` });
     const { code, out } = await team.fleet(...RUN, "--first=1", "--pr");
     expect([code, out]).toEqual([2, expect.stringMatching(/a\.git +awaiting approval/)]);
+    expect(out).toContain("stops at $20.00 or 2,000 actions");
     expect((await team.fleet("status", "calc", "--repo=a")).out).toContain("Add subtract");
     expect((await team.fleet("approve", "calc")).out).toContain("The other repositories are still on hold.");
     await team.reach("done", "held");

@@ -12,6 +12,17 @@ test("a function goes on until the user's command succeeds, and a param is one w
   expect(chat.project.read("b")).toBeUndefined();
 });
 
+test("a secret that a function's command prints is masked", async () => {
+  const files = {
+    ...file("loud", "continue_until: command_succeeds(cat .env done)"),
+    ".env": "KEY=made-up-password\n",
+  };
+  const chat = await begin(files, [["Soon."], [bash("touch done")]], project());
+  await chat.say("|loud| go");
+  await chat.reaches("loud", "complete");
+  expect(chat.prompts()[1].user).toContain("KEY=[secret]");
+});
+
 test("a gate's command runs before the turn, and one that has not run has not failed", async () => {
   const files = {
     ...file("open", "gate: command_succeeds(true)"),

@@ -54,7 +54,7 @@ describe("the terminal's environment", () => {
       files: { ...ON_BUN, "ARCHITECTURE.md": "Keep it small.\n" },
     });
     await attachTerminal(rig);
-    await rig.command("background", "Note the terminal");
+    expect((await rig.command("background", "Note the terminal")).text).toContain("stops at $20.00");
     await rig.sees(/Background loop \S+ is done/);
     const branch = rig.git("branch", "--list", "loopcraft/*", "--format=%(refname:short)");
     expect(rig.git("show", `${branch}:terminal.txt`)).toBe("second");
