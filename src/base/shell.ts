@@ -36,15 +36,16 @@ export interface ShellResult {
   output: string;
 }
 
-export type Exec = (command: string, options: ShellOptions) => Promise<ShellResult>;
-
 export const OUTPUT_LIMIT = 32_000;
 const LOG_LIMIT = 4_000_000;
 const LINE_LIMIT = 64_000;
 const GRACE_MS = 1000;
 
+/** Text as one word of a shell command. */
+export const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+
 /** The agent tries a check in bash, and /bin/sh may be a shell with no `[[` or `source`. */
-const findBash = (): string | undefined =>
+export const findBash = (): string | undefined =>
   [...(variables().PATH ?? "").split(delimiter), "/bin"]
     .filter(isAbsolute)
     .map((folder) => join(folder, "bash"))

@@ -2,7 +2,8 @@ import { mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { cut } from "../base/excerpt.ts";
-import { type Exec, OUTPUT_LIMIT, type Outcome, runShell } from "../base/shell.ts";
+import { OUTPUT_LIMIT, type Outcome, runShell } from "../base/shell.ts";
+import type { Exec } from "../sandbox/sandbox.ts";
 import type { Check } from "./find.ts";
 import { type Environment, probeEnvironment } from "./probes.ts";
 import { readTests, type Traces } from "./readers/all.ts";
@@ -70,7 +71,13 @@ async function runWithReporters(
     const transcript = new Transcript();
     const env = probeEnvironment({ ...options, dir, reports, nodeReporter });
     const onLine = (line: string): void => transcript.add(line);
-    const { outcome, ms, output } = await exec(check.command, { ...options, cwd: dir, env, onLine });
+    const { outcome, ms, output } = await exec(check.command, {
+      ...options,
+      cwd: dir,
+      env,
+      onLine,
+      writable: [reports],
+    });
     const { lines } = transcript;
     const traces = { dir, reports, began, command: check.command, passed: outcome === "passed", lines, output };
     const isLinter = check.kind === "lint" || check.kind === "types";

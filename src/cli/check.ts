@@ -19,6 +19,7 @@ import { proveLoop } from "../loop/proofs.ts";
 import { readLoop } from "../loop/store/read.ts";
 import { installedOpenCode } from "../opencode/installed.ts";
 import { Server } from "../opencode/server.ts";
+import { requireSandbox } from "../sandbox/probe.ts";
 import { proveTicket } from "../tickets/proofs.ts";
 import { parseStageFile, readStageFiles, type StageFile } from "../verify/stages/stage-files.ts";
 import { describeStageFile } from "../verify/stages/user.ts";
@@ -105,6 +106,7 @@ function ofProject(dir: string): Record<string, Check> {
       await requireRuntimes(dir, config);
       return (await gatherChecks(dir, config)).map(({ command }) => command).join("; ") || "none yet";
     },
+    sandbox: async (): Promise<Remark[]> => [{ level: "ok", message: await requireSandbox(config.sandbox) }],
     OpenCode: () => loadsPlugin(dir),
   };
 }

@@ -5,6 +5,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { readText } from "../base/files.ts";
 import { shipped } from "../base/package.ts";
 import { Problem, replyToError } from "../base/problem.ts";
+import { NO_SANDBOX } from "../sandbox/switch.ts";
 import type { RunOptions } from "./fleet.ts";
 import type { Options } from "./options.ts";
 import { forTerminal } from "./output.ts";
@@ -43,10 +44,14 @@ const withLimits = (which: Command): Command =>
     .option("--max-cost <dollars>", "switch the budget on, with this cost", dollars)
     .option("--max-actions <count>", "switch the budget on, with this many tool calls", largeCount);
 
+const runsCode = (which: Command): Command =>
+  which.option("--no-sandbox", "run the agent's commands and the checks with all of your rights");
+
 /** A command after which the agent works. */
 const driving = (usage: string, description: string, parent = program): Command =>
   withLimits(
-    command(usage, description, parent)
+    // A fleet's code runs on its workers, so only they can switch the sandbox off.
+    (parent === program ? runsCode(command(usage, description)) : command(usage, description, parent))
       .option("--yes", "approve the plan, and nothing else")
       .option("--model <provider/model>", "the agent's model", matching(/^[^/\s]+\/\S+$/, "provider/model", String)),
   ).option("--json", "print the status as a line of JSON at each change, and nothing else");
@@ -88,7 +93,7 @@ about(command("status", "where the loop is, and what it waits for"))
 about(command("report", "what the loop did, in markdown"))
   .option("--json", "as a line of JSON")
   .action(async (options: Options) => (await import("./read.ts")).report(options));
-about(command("pr", "push a background loop's branch, and open a pull request with gh"))
+about(runsCode(command("pr", "push a background loop's branch, and open a pull request with gh")))
   .option("--include-base", "push it even if it holds commits of the base that the remote lacks")
   .action(async (options: Options) => (await import("./give.ts")).pr(options));
 for (const each of [
@@ -104,7 +109,7 @@ for (const each of [
   command("budget [setting...]", "show the budget, or set it: on, off, maxActions=500 maxCostUsd=5.00"),
 ])
   about(each).action(async () => (await import("./give.ts")).giveTyped(each.name(), each.args.join(" "), each.opts()));
-about(command("view", "serve the page on which you review the loops, and act on them")).action(
+about(runsCode(command("view", "serve the page on which you review the loops, and act on them"))).action(
   async (options: Options) => (await import("./view.ts")).view(options),
 );
 command("graph [name]", "print a chart or a function as Mermaid; function:<name> names a function")
@@ -123,7 +128,7 @@ const ofFleet = (): Promise<typeof import("./fleet.ts")> =>
 const aboutRun = (usage: string, description: string): Command =>
   command(usage, description, fleet).option("--repo <url>", "one repository of the run, in place of all");
 
-command("worker", "take repositories from Temporal, which TEMPORAL_ADDRESS names, until Ctrl-C", fleet)
+runsCode(command("worker", "take repositories from Temporal, which TEMPORAL_ADDRESS names, until Ctrl-C", fleet))
   .option("--jobs <count>", "how many at a time", count, 3)
   .action(async (options: { jobs: number }) => (await ofFleet()).worker(options));
 withChecks(driving("run [goal...]", "start a run, and follow it until it waits or ends", fleet))
@@ -153,6 +158,7 @@ process.stdout.on("error", () => {});
 let loop: string | undefined;
 program.hook("preAction", (_, chosen) => {
   loop = chosen.opts().loop;
+  if (chosen.opts().sandbox === false) process.env[NO_SANDBOX] = "1";
 });
 await program.parseAsync().catch((error: unknown) => {
   console.error(`loopcraft: ${forTerminal(replyToError(error), loop)}`);

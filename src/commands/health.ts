@@ -18,6 +18,7 @@ import { type Queue, sharedWith } from "../loop/shared-budget.ts";
 import { bringFiles, type Carried, withCarried } from "../loop/store/carried.ts";
 import { readLoop } from "../loop/store/read.ts";
 import { newLoopId } from "../loop/store/state.ts";
+import { requireSandbox } from "../sandbox/probe.ts";
 import { ATTENDED, type Override, readOverride, unattendedDefaults } from "../session/budget.ts";
 import type { AgentModel, Host } from "../session/host.ts";
 import { mask } from "../verify/secrets.ts";
@@ -75,13 +76,16 @@ export async function requireRuntimes(dir: string, config: Config): Promise<void
   }
 }
 
-export const requireAble = (
+/** Checks that the agent can work: OpenCode has its models, and the system can confine it. */
+export async function requireAble(
   host: Host,
   { agent, model }: AgentModel,
-  { models }: Config,
+  { models, sandbox }: Config,
   stages: StageFile[] = [],
-): Promise<void> =>
-  host.requireAble(agent, [model, ...Object.values(models).flat(), ...stages.flatMap((stage) => stage.model ?? [])]);
+): Promise<void> {
+  const all = [model, ...Object.values(models).flat(), ...stages.flatMap((stage) => stage.model ?? [])];
+  await Promise.all([host.requireAble(agent, all), requireSandbox(sandbox)]);
+}
 
 /** Makes git ignore LoopCraft's files. This includes an untracked ARCHITECTURE.md that is set to be private. */
 async function keepPrivate({ repository, record, background }: Workspace, config: Config): Promise<void> {

@@ -8,6 +8,7 @@ export {
   systemText,
   toolsOffered,
 } from "../loop/agent.ts";
+export { noteOnCommand, restoreFiles, shellPrefix, stopServers } from "../loop/agent-sandbox.ts";
 export { LoopCommand, parseCommand } from "../loop/command.ts";
 export { hasEnded, phaseOf } from "../loop/report/status.ts";
 export { describeLoop, execute } from "./execute.ts";

@@ -16,6 +16,12 @@ const pattern = z
   .overwrite((source) => source.replaceAll("\b", "\\b"))
   .refine((source) => orNothing(() => new RegExp(source)), "expected a regular expression");
 
+const names = z.array(z.string().trim().min(1, "expected a name")).optional();
+
+/** What the sandbox allows besides its defaults. */
+const Allowed = z.strictObject({ write: names, read: names, sockets: names, env: names });
+export type Allowed = z.output<typeof Allowed>;
+
 // The upper bounds keep each time within what a timer can hold.
 export const Config = z.strictObject({
   $schema: z.string().optional(),
@@ -49,6 +55,10 @@ export const Config = z.strictObject({
     .describe(
       "Installs the packages in a worktree or copy. By default, the lockfile decides. An empty command skips this.",
     ),
+  sandbox: z
+    .union([z.boolean(), Allowed], "expected true, false, or an object with write, read, sockets or env")
+    .default(true)
+    .describe("Confine the agent's commands, the checks and git's hooks. An object lists what else they may use."),
   concurrentChecks: count.max(100).default(1).describe("How many of a repository's loops may run a check at once."),
   architecture: z
     .enum(["commit", "private"])

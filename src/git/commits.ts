@@ -1,9 +1,10 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { simpleGit } from "simple-git";
+import { without } from "../base/lists.ts";
 import { type Variables, variables } from "../base/variables.ts";
-import { GitProblem, git, gitOrNothing } from "./git.ts";
-import { errorOfHook } from "./hooks.ts";
+import { confining, GitProblem, git, gitOrNothing } from "./git.ts";
+import { errorOfHook, type Hooks, readHooks, withConfinedHooks } from "./hooks.ts";
 import { stage } from "./index-file.ts";
 import { scratchCommit, setMergeHead } from "./merge.ts";
 import { type Repository, requireNothingUnderWay } from "./repository.ts";
@@ -16,13 +17,13 @@ const isHandedOn = (name: string): boolean =>
   !name.startsWith("GIT_") || /^GIT_(AUTHOR_|COMMITTER_|CONFIG_(?!PARAMETERS))/.test(name);
 
 /** The user's variables, and simple-git's permission to use them: it refuses each one that could run a program. */
-function environmentOfCommit(): { env: Variables; allowEnvironment: string[]; allowConfig: string[] } {
+function environmentOfCommit(config: string[]): { env: Variables; allowEnvironment: string[]; allowConfig: string[] } {
   const handed = Object.entries(variables()).filter(([name]) => isHandedOn(name));
   const handedKeys = handed.flatMap(([name, key = ""]) => (name.startsWith("GIT_CONFIG_KEY_") ? key : []));
   return {
     env: Object.fromEntries(handed),
     allowEnvironment: handed.map(([name]) => name),
-    allowConfig: ["maintenance.auto", ...handedKeys],
+    allowConfig: [...config.map((setting) => setting.split("=")[0] ?? ""), ...handedKeys],
   };
 }
 
@@ -40,21 +41,36 @@ interface Commit {
 /** Commits `tree`. If the pre-commit hook refuses, returns its output. Any other failure is thrown. */
 export async function commit(
   repository: Repository,
-  { tree, message, merges, hooks }: Commit,
+  wanted: Commit,
+  userHooks: Promise<Hooks> = readHooks(repository),
 ): Promise<string | undefined> {
-  await requireNothingUnderWay(repository);
-  await stage(repository, tree);
+  const staged = requireNothingUnderWay(repository).then(() => stage(repository, wanted.tree));
+  const [found] = await Promise.all([userHooks, staged]);
+  return withConfinedHooks(found, (settings) => commitIndex(repository, wanted, confining(repository.root, settings)));
+}
+
+async function commitIndex(
+  repository: Repository,
+  { message, merges, hooks }: Commit,
+  settings: string[],
+): Promise<string | undefined> {
   // git writes this file after the pre-commit hook, and before the hooks that judge the message.
   const draft = join(repository.gitDir, "COMMIT_EDITMSG");
   rmSync(draft, { force: true });
   let exit = { code: 0, said: "" };
-  const { env, ...allowed } = environmentOfCommit();
+  // git would start its housekeeping after each step. The user's next commit or fetch does that.
+  const config = ["maintenance.auto=false", ...without(settings, ["-c"])];
+  const { env, ...allowed } = environmentOfCommit(config);
   const committer = simpleGit({
     baseDir: repository.root,
     ...allowed,
-    // git would start its housekeeping after each step. The user's next commit or fetch does that.
-    config: ["maintenance.auto=false"],
-    unsafe: { allowUnsafeConfigEnvCount: true },
+    config,
+    unsafe: {
+      allowUnsafeConfigEnvCount: true,
+      allowUnsafeHooksPath: true,
+      allowUnsafeFilter: true,
+      allowUnsafeExec: true,
+    },
     input: () => message,
     ...(hooks && { abort: hooks.signal, timeout: { block: hooks.timeoutMs } }),
     errors(error, { exitCode, stdOut, stdErr }): Buffer | Error | undefined {

@@ -1,8 +1,10 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { requireLock } from "../base/fence.ts";
+import { isInside } from "../base/paths.ts";
 import { Problem } from "../base/problem.ts";
 import { variables } from "../base/variables.ts";
+import { confined } from "../sandbox/current.ts";
 
 const run = promisify(execFile);
 
@@ -17,11 +19,21 @@ export interface GitOptions {
   signal?: AbortSignal;
   /** An exit code, besides 0, that is not an error. */
   alsoOk?: number;
+  /** The arguments that say how git runs hooks. With none, git finds the hooks as the user has set them up. */
+  hooks?: string[];
   /** If git prints more, it is ended and `OutputTooLong` is thrown. */
   maxBytes?: number;
 }
 
 type Failure = Error & { stdout: Buffer; stderr?: Buffer; code?: number | string };
+
+export const NO_HOOKS: string[] = ["-c", "core.hooksPath=/dev/null"];
+
+/** The arguments with which git runs none of the agent's code outside the sandbox. */
+export function confining(cwd: string, hooks?: string[]): string[] {
+  const { sandbox, filters = [] } = confined() ?? {};
+  return [...filters, ...(hooks ?? (sandbox && isInside(sandbox.place.root, cwd) ? NO_HOOKS : []))];
+}
 
 /**
  * Runs git's plumbing in `cwd`; paths are literal, never patterns. simple-git makes the commits, but it waits
@@ -29,7 +41,8 @@ type Failure = Error & { stdout: Buffer; stderr?: Buffer; code?: number | string
  */
 export async function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
   requireLock();
-  const running = run("git", ["-c", "core.quotepath=false", "--literal-pathspecs", ...args], {
+  const settings = ["-c", "core.quotepath=false", ...confining(cwd, options.hooks)];
+  const running = run("git", [...settings, "--literal-pathspecs", ...args], {
     cwd,
     encoding: "buffer",
     maxBuffer: options.maxBytes ?? 512 * 1024 * 1024,

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { requireLock } from "../base/fence.ts";
 import { orNothing } from "../base/problem.ts";
 import { variables } from "../base/variables.ts";
-import { GitProblem, git, gitOrNothing, records } from "./git.ts";
-import { errorOfHook } from "./hooks.ts";
+import { confining, GitProblem, git, gitOrNothing, NO_HOOKS, records } from "./git.ts";
+import { errorOfHook, readHooks, withConfinedHooks } from "./hooks.ts";
 import type { Repository } from "./repository.ts";
 import { differences, isAbsent } from "./trees.ts";
 
@@ -32,10 +32,10 @@ export async function inTheWay(repository: Repository, from: string, to: string)
 }
 
 /** git runs detached from this process, so that no kill leaves the files half moved. */
-async function moveFiles({ root }: Repository, args: string[]): Promise<void> {
+async function moveFiles({ root }: Repository, args: string[], hooks?: string[]): Promise<void> {
   const { execa } = await import("execa");
   requireLock();
-  const { failed, stderr } = await execa("git", args, {
+  const { failed, stderr } = await execa("git", [...confining(root, hooks), ...args], {
     cwd: root,
     env: { ...variables(), GIT_REFLOG_ACTION: "loopcraft land" },
     extendEnv: false,
@@ -46,17 +46,11 @@ async function moveFiles({ root }: Repository, args: string[]): Promise<void> {
   if (failed) throw new GitProblem(`git ${args[0]} failed: ${stderr.trim()}`);
 }
 
+const FAST_FORWARD = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash"];
+
 /** Moves the work tree's branch and files forward to this commit. */
-export const fastForward = (repository: Repository, commit: string): Promise<void> =>
-  moveFiles(repository, [
-    "merge",
-    "--quiet",
-    "--ff-only",
-    "--no-autostash",
-    "--no-overwrite-ignore",
-    "--no-squash",
-    commit,
-  ]);
+export const fastForward = (repository: Repository, commit: string, { runsHooks = true } = {}): Promise<void> =>
+  moveFiles(repository, [...FAST_FORWARD, commit], runsHooks ? undefined : NO_HOOKS);
 
 /** Moves the work tree's branch and files to any commit. Uncommitted changes stay. */
 export async function resetTo(repository: Repository, commit: string): Promise<void> {
@@ -65,9 +59,9 @@ export async function resetTo(repository: Repository, commit: string): Promise<v
   await moveFiles(repository, ["reset", "--quiet", "--keep", "--no-recurse-submodules", commit]);
 }
 
-/** Pushes one branch, without force. A pre-push hook gets the user's own environment, and may explain itself on stdout. */
+/** Pushes one branch, without force. A pre-push hook may explain itself on stdout. */
 export async function push(
-  { root }: Repository,
+  repository: Repository,
   remote: string,
   branch: string,
   commit = branchRef(branch),
@@ -75,13 +69,16 @@ export async function push(
   const args = ["--no-follow-tags", "--recurse-submodules=no", "--", remote, `${commit}:${branchRef(branch)}`];
   const { execa } = await import("execa");
   requireLock();
-  const { failed, all } = await execa("git", ["push", ...args], {
-    cwd: root,
+  const options = {
+    cwd: repository.root,
     env: variables(),
     extendEnv: false,
     stdin: "ignore",
     all: true,
     reject: false,
-  });
+  } as const;
+  const { failed, all } = await withConfinedHooks(await readHooks(repository), (settings) =>
+    execa("git", [...settings, "push", ...args], options),
+  );
   if (failed) throw new GitProblem(`git push failed: ${errorOfHook(all).slice(-2000)}`);
 }

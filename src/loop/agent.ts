@@ -4,9 +4,12 @@ import { FILES, readText } from "../base/files.ts";
 import { without } from "../base/lists.ts";
 import { WORKS_FOR } from "../base/processes.ts";
 import { AGENT_MARK } from "../git/commits.ts";
+import { isSandboxOn } from "../sandbox/switch.ts";
 import { mask } from "../verify/secrets.ts";
+import { copyGitFiles } from "../workspace/git-files.ts";
 import { protectedText } from "../workspace/protected.ts";
 import { isPush } from "../workspace/pushes.ts";
+import { refusalOfFiles, sandboxOf } from "./agent-sandbox.ts";
 import type { AgentReport } from "./context.ts";
 import type { Loop } from "./loop.ts";
 import { flawOfDraft } from "./plan/flaws.ts";
@@ -28,6 +31,7 @@ export function systemText({ snapshot, environment }: Loop): string {
       (plan.approved ? protectedText(workspace.protectedFiles, FILES.architecture) : readText(file))?.trim() ||
       undefined,
     hints: task.hints,
+    confined: isSandboxOn(task.config.sandbox),
   });
 }
 
@@ -64,6 +68,9 @@ export interface Action {
   /** The files that an editing tool would write, and the command that the shell tool would run. */
   files: string[];
   command?: string;
+  /** The file that a reading tool would read, or the folder that it would search. */
+  reads?: string[];
+  searches?: string[];
 }
 
 /** Why a call that may write cannot run in this state of the loop, if it cannot. */
@@ -84,7 +91,7 @@ export async function act(loop: Loop, action: Action): Promise<string | undefine
   const wasRunning = loop.snapshot.hasTag("running");
   loop.send({ type: "action", tool: action.tool });
   if (wasRunning && !loop.snapshot.hasTag("running")) return prompts("refusal", { why: "halted" });
-  if (action.readsOnly) return undefined;
+  if (action.readsOnly) return refusalOfFiles(loop, action);
   // If the user started this turn, the files must be recorded or committed before the agent changes one.
   if (!wasRunning || !sessions.is(loop.snapshot.context.task.session, "ours")) {
     await loop.untilStable("committing");
@@ -93,6 +100,9 @@ export async function act(loop: Loop, action: Action): Promise<string | undefine
   const why = whyNot(loop, action);
   // The project's own version of the prompt may lack this reason. The call is refused all the same.
   if (why) return prompts("refusal", { why }) || `Refused: ${why}.`;
+  const outside = refusalOfFiles(loop, { writes: action.files });
+  if (outside) return outside;
+  if (loop.snapshot.hasTag("running") && !workspace.background && sandboxOf(loop)) copyGitFiles(workspace);
   const { root, dir } = workspace.repository;
   const fromRoot = (file: string): string =>
     relative(root, resolve(realpathSync(dir), relative(dir, resolve(dir, file))));

@@ -14,7 +14,7 @@ import { chartWith } from "./chart.ts";
 import type { LoopContext } from "./context.ts";
 import type { LoopActor } from "./contracts.ts";
 import type { Environment } from "./environment.ts";
-import { type Event, type LoopEvent, Request } from "./events.ts";
+import { type Event, type LoopEvent, Request, type Result } from "./events.ts";
 import { loopImplementations } from "./machine.ts";
 import { MESSAGES, noticeOf } from "./report/messages.ts";
 import { attemptOf, phaseOf, type Snapshot, statusOf } from "./report/status.ts";
@@ -145,7 +145,9 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
       this.oneActorAtATime(async () => {
         if (!actor.needsNoSave?.(context, arg)) await this.store.save();
         signal.throwIfAborted();
-        this.running = { done: this.forSession(() => actor.run(this.environment, context, signal, arg)), signal };
+        const run = (): Promise<Result> => actor.run(this.environment, context, signal, arg);
+        const done = this.forSession(() => this.environment.workspace.whileConfined(context.task.config, run));
+        this.running = { done, signal };
         return this.running.done.catch((error) => this.rethrow(error));
       });
   }

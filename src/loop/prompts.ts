@@ -94,13 +94,14 @@ export async function planPrompt({ workspace: { dir }, prompts }: Environment, c
   return promptOf(context, "planner", `LoopCraft ${complaint ? `sends the plan back: ${complaint}` : doing}`, text);
 }
 
-export function stepPrompt({ prompts }: Environment, context: LoopContext): Prompt {
+export function stepPrompt({ prompts, workspace }: Environment, context: LoopContext): Prompt {
   const { failures, question } = context.step;
   const { title = "", attempts = 0 } = currentStep(context) ?? {};
   const where = `step ${stepNumber(context)} of ${context.plan.steps.length}, ${question ? "a question" : `attempt ${attempts + 1}`}`;
   // A resume clears `failures`. The agent then gets the whole step and not a correction, as its session may be new.
   const name = question ? "question" : failures.length > 0 ? "correction" : "step";
-  const text = prompts(name, { ...promptValues(context), findings: placed(question ?? []) });
+  const { blocked } = workspace.record.facts;
+  const text = prompts(name, { ...promptValues(context), findings: placed(question ?? []), blocked });
   return promptOf(context, "agent", `LoopCraft, ${where}: ${oneLine(title)}`, text);
 }
 

@@ -13,7 +13,12 @@ export interface Role {
 
 export const ROLES = {
   planner: { model: "plan", ownSession: false, tag: "planning", tools: ["loop_plan", "loop_report"] },
-  agent: { model: "execute", ownSession: false, tag: "executing", tools: ["loop_report"] },
+  agent: {
+    model: "execute",
+    ownSession: false,
+    tag: "executing",
+    tools: ["loop_report", "loop_stop_servers", "loop_restore"],
+  },
   reviewer: { model: "review", ownSession: true, tag: "running", tools: [] },
 } satisfies Record<string, Role>;
 

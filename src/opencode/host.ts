@@ -56,22 +56,22 @@ export interface ToolCall {
   name: string;
   args: Record<string, unknown>;
   /** With `relocate`, the call would move the session to another folder, or remove its folder. */
-  kind: "shell" | "edit" | "patch" | "subagent" | "read" | "relocate" | "other";
-  /** The call's main argument: the file that is read or edited, the command, the patch, or the subagent. */
+  kind: "shell" | "edit" | "patch" | "subagent" | "read" | "search" | "relocate" | "other";
+  /** The call's main argument: the file that is read or edited, the folder that is searched, the command, the patch, or the subagent. */
   subject?: string;
 }
 
 /** For each tool, its kind and the name of its main argument. */
 export type ToolKinds = Record<string, [kind: ToolCall["kind"], subject?: string]>;
 
-const WRITES_NOTHING = /^(grep|glob|webfetch|websearch|todo\w+|question|skill)$/;
+const WRITES_NOTHING = /^(glob|webfetch|websearch|todo\w+|question|skill)$/;
 
 /** The tool with which the agent asks the user. */
 export const QUESTION = "question";
 
 export function toolCallOf(kinds: ToolKinds, session: string, name: string, args: ToolCall["args"] = {}): ToolCall {
   const [kind, subject] = (Object.hasOwn(kinds, name) && kinds[name]) || [WRITES_NOTHING.test(name) ? "read" : "other"];
-  return { session, name, args, kind, subject: subject && String(args[subject]) };
+  return { session, name, args, kind, subject: subject && args[subject]?.toString() };
 }
 
 /** A tool's result as text. */

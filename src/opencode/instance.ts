@@ -106,10 +106,12 @@ export class Instance {
     if (refusal) throw new Error(refusal);
   }
 
-  async afterTool(call: ToolCall, output: string): Promise<void> {
+  /** Returns a note for the agent, to add to the tool's output. */
+  async afterTool(call: ToolCall, output: string, exitCode: unknown): Promise<string | undefined> {
     const subject = call.kind === "patch" ? "" : (call.subject ?? "");
     feed(this.wiring.dir, { type: "tool", text: oneLine(`${call.name} ${subject}`, 70) });
     await this.functions.afterTool(call, output);
+    return this.reportingErrors(() => this.loop.noteOnCommand(call, output, exitCode));
   }
 
   /** Delays a model call if its turn is being stopped, so that the interrupt comes first. Returns true if it waited. */

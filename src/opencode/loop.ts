@@ -4,6 +4,7 @@ import { FILES } from "../base/files.ts";
 import type { Message } from "../base/message.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
+import type { Variables } from "../base/variables.ts";
 import type * as Engine from "../commands/index.ts";
 import type { LoopCommand } from "../loop/command.ts";
 import type { Caller } from "../loop/events.ts";
@@ -179,14 +180,35 @@ export class LoopFeature {
     return (loop && this.loaded?.agentEnvironment(loop)) ?? {};
   }
 
+  /** The shell words that confine a command of this session's agent, if it works for a loop that has a sandbox. */
+  shellPrefix(session: string, env: Variables): string | undefined {
+    const loop = this.loopOf(session);
+    return loop && this.loaded?.shellPrefix(loop, env);
+  }
+
+  /** What to add to the output of the agent's command, if the sandbox may have been in its way. */
+  async noteOnCommand({ session, kind }: ToolCall, output: string, exitCode: unknown): Promise<string | undefined> {
+    const loop = kind === "shell" && this.loopOf(session);
+    if (!loop) return undefined;
+    const { host, family } = this.wiring;
+    return host.workFor(family.rootOf(session), async () => this.loaded?.noteOnCommand(loop, output, exitCode !== 0));
+  }
+
   /** Returns the reason if the tool call is refused. */
   async refusalOfTool(call: ToolCall): Promise<string | undefined> {
     const { dir } = this.wiring;
     const loop = this.lastLoopOf(call.session);
     if (!loop) return undefined;
     const files = filesOf(call);
-    const command = call.kind === "shell" ? call.subject : undefined;
-    const refusal = await this.loaded?.act(loop, { tool: call.name, readsOnly: call.kind === "read", files, command });
+    const subjectOf = (kind: ToolCall["kind"]): string[] => (call.kind === kind && call.subject ? [call.subject] : []);
+    const refusal = await this.loaded?.act(loop, {
+      tool: call.name,
+      readsOnly: call.kind === "read" || call.kind === "search",
+      files,
+      command: subjectOf("shell")[0],
+      reads: subjectOf("read"),
+      searches: subjectOf("search"),
+    });
     if (refusal || !this.loopOf(call.session)) return refusal;
     // After a move or an edit of OpenCode's config, the turn would go on where LoopCraft cannot see it.
     if (call.kind === "relocate") return refusalText(dir, "relocate");

@@ -102,6 +102,20 @@ function loopTools({ loop: feature, wiring: { dir, family, sessions, host } }: I
         return host.workFor(session, () => submitPlan(loop, { steps, baseline }));
       },
     }),
+    loop_stop_servers: tool({
+      args: () => ({}),
+      async run(_, { session }): Promise<string> {
+        const { loop, stopServers } = await requireLoop(session);
+        return stopServers(loop);
+      },
+    }),
+    loop_restore: tool({
+      args: (z) => ({ paths: z.array(z.string()) }),
+      async run({ paths }, { session }): Promise<string> {
+        const { loop, restoreFiles } = await requireLoop(session);
+        return host.workFor(session, () => restoreFiles(loop, paths));
+      },
+    }),
     loop_report: tool({
       args: (z) => ({ status: z.enum(["done", "blocked"]), summary: z.string() }),
       async run(report, { session }): Promise<string> {

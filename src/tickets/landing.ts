@@ -1,8 +1,10 @@
 import { messageOf } from "../base/problem.ts";
 import { some } from "../base/text.ts";
 import { git } from "../git/git.ts";
+import { readHooks, touchesHooks } from "../git/hooks.ts";
 import { commitAt, findRepository, isAncestor, type Repository, underWay } from "../git/repository.ts";
 import { treeOf } from "../git/snapshot.ts";
+import { changedPaths } from "../git/trees.ts";
 import { branchRef, checkoutOf, fastForward, inTheWay } from "../git/worktrees.ts";
 import { judgedTipOf } from "../loop/context.ts";
 import { isLocked } from "../workspace/lock.ts";
@@ -11,6 +13,9 @@ import { requireLoop } from "./require.ts";
 import { whyNotReady } from "./standing.ts";
 
 // Moving the base to a merge that has passed the gate.
+
+const HOOKS_SKIPPED =
+  "The work changes what your git hooks run, so no hook was run in your checkout. Read that change.";
 
 async function whyNotMovable(holder: Repository, onto: string, commit: string): Promise<string | undefined> {
   const what = await underWay(holder);
@@ -56,14 +61,20 @@ export async function moveBase(
   const root = await checkoutOf(checkout, base);
   const holder = root && (await findRepository(root));
   const why = holder && (await whyNotMovable(holder, onto, commit));
+  // A hook in the user's checkout runs with all of their rights, so it must not be one that the agent has written.
+  const changesHooks =
+    holder && touchesHooks(holder, await readHooks(holder), await changedPaths(holder, onto, commit));
   if (!(await isAsJudged(checkout, ticket, tip)) || (await hasBaseMoved())) return stale;
   if (why) return { outcome: "held", why };
   try {
-    await (holder ? fastForward(holder, commit) : moveUncheckedOut(checkout, base, commit));
+    await (holder
+      ? fastForward(holder, commit, { runsHooks: !changesHooks })
+      : moveUncheckedOut(checkout, base, commit));
   } catch (error) {
     return (await hasBaseMoved()) ? stale : { outcome: "held", why: messageOf(error) };
   }
+  const remarks = [...ticket.remarks, ...(changesHooks ? [HOOKS_SKIPPED] : [])];
   return (await isAncestor(checkout, commit, branchRef(base)))
-    ? { outcome: "landed", patch: { landed: commit } }
+    ? { outcome: "landed", patch: { landed: commit, remarks } }
     : stale;
 }

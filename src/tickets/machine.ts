@@ -17,6 +17,7 @@ import { rebase } from "./rebase.ts";
 import { checkPush, fetchBranches, pullCommits } from "./remote.ts";
 import { keepWork, removeWorktreeAndBranch } from "./removal.ts";
 import { finishRepair, repair, runLoop } from "./running.ts";
+import { whileRunningCode, whileRunningGit } from "./sandbox.ts";
 import { setUpWorktree } from "./set-up.ts";
 import { IDLE_GUARDS, type Situation, whyNotReady } from "./standing.ts";
 import { loopOf } from "./store.ts";
@@ -96,6 +97,17 @@ const ACTORS: Record<string, TicketActor> = {
   remove_worktree: async ({ checkout }, ticket) => noted(ticket, await removeWorktreeAndBranch(checkout, ticket)),
 };
 
+const RUN_CODE = ["set_up", "judge_later_commits", "judge_merge"];
+const RUN_GIT_IN_WORKTREE = ["pull", "survey", "rebase", "check_push", "publish", "keep_work"];
+
+function inSandbox(name: string, work: TicketActor): TicketActor {
+  return (world, ticket, signal) => {
+    const run = (): Promise<TicketResult> => work(world, ticket, signal);
+    if (RUN_CODE.includes(name)) return whileRunningCode(world.checkout, ticket, world.driver, run);
+    return RUN_GIT_IN_WORKTREE.includes(name) ? whileRunningGit(world.checkout, ticket, run) : run();
+  };
+}
+
 const obstacleOf = ({ text, next }: Message): { message: string; next?: Next[] } => ({ message: text, next });
 
 function interrupted({ name, wants }: TicketContext): TicketContext["obstacle"] {
@@ -168,7 +180,7 @@ export function ticketImplementations(
         world.releaseLock = undefined;
       },
     },
-    actors: Object.fromEntries(Object.entries(ACTORS).map(([name, work]) => [name, perform(work)])),
+    actors: Object.fromEntries(Object.entries(ACTORS).map(([name, work]) => [name, perform(inSandbox(name, work))])),
     keep: (_, { output }) => ({
       ...output?.patch,
       obstacle: output?.why

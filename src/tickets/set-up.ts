@@ -12,15 +12,17 @@ import { findSetup } from "../checks/setup.ts";
 import type { Config } from "../config/config.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
 import { forgetTreesOfRemoved } from "../git/kept-trees.ts";
+import { readHooks, withConfinedHooks } from "../git/hooks.ts";
 import { commitAt, findRepository, type Repository } from "../git/repository.ts";
 import { snapshot, type WorkTreeFiles, zeroed } from "../git/snapshot.ts";
 import { branchRef } from "../git/worktrees.ts";
 import { maskIn } from "../verify/secrets.ts";
+import { exec } from "../sandbox/current.ts";
+import { removeTemporaryFolder } from "../sandbox/policy.ts";
 import { markBackground } from "../workspace/background.ts";
 import { copyEnvironment } from "../workspace/copy-environment.ts";
 import { copyPaths } from "../workspace/copy-files.ts";
 import { isEnvFile } from "../workspace/env-values.ts";
-import { Workspace } from "../workspace/workspace.ts";
 import type { TicketContext } from "./context.ts";
 import { requireOwnFolder } from "./require.ts";
 
@@ -42,6 +44,7 @@ const withWorktrees = <T>({ commonDir }: Repository, work: () => Promise<T>): Pr
 /** Removes the folder, and git's record of it. git's own `prune` would also forget the user's worktrees. */
 export async function removeWorktree(repository: Repository, root: string): Promise<void> {
   requireOwnFolder(repository, root);
+  await removeTemporaryFolder(root);
   // The folder is renamed first, so that a half-removed folder is never mistaken for the worktree.
   const leaving = `${root}~`;
   await removeAll(leaving);
@@ -99,14 +102,15 @@ async function worktreeAt(dir: string): Promise<Repository> {
 
 async function runSetup(
   checkout: Repository,
-  { name, root, dir }: TicketContext,
+  { root, dir }: TicketContext,
   config: Config,
   signal: AbortSignal,
 ): Promise<void> {
   const command = config.setup ?? findSetup(dir);
   if (!command) return;
   const env = { ...copyEnvironment(checkout.root, root, dir), CI: "true" };
-  const { outcome, output } = await new Workspace(await worktreeAt(dir), name).exec(command, {
+  const { outcome, output } = await exec(command, {
+    purpose: "setup",
     cwd: dir,
     env,
     timeoutMs: config.checkTimeoutSeconds * 1000,
@@ -183,7 +187,9 @@ export async function setUpWorktree(
   const { root, branch, start } = ticket;
   await git(checkout.root, ["update-ref", "-m", "LoopCraft", branchRef(branch), start?.commit ?? "", ""]);
   try {
-    await withWorktrees(checkout, () => git(checkout.root, ["worktree", "add", "--quiet", root, branch]));
+    await withConfinedHooks(await readHooks(checkout), (hooks) =>
+      withWorktrees(checkout, () => git(checkout.root, ["worktree", "add", "--quiet", root, branch], { hooks })),
+    );
     await fill(checkout, ticket, config, signal);
   } catch (error) {
     // A half-made worktree is removed at once. The next try would remove any edits that the user made in it.

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { relative } from "node:path/posix";
-import type { Exec } from "../base/shell.ts";
 import { oneLine } from "../base/text.ts";
 import { writeText } from "../base/write.ts";
+import { exec } from "../sandbox/current.ts";
+import type { Exec } from "../sandbox/sandbox.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { mask } from "./secrets.ts";
 import type { Scope } from "./stage.ts";
@@ -12,7 +13,7 @@ const asLine = (path: string): string => `${/\p{Cc}/u.test(path) ? JSON.stringif
 
 /** Runs commands with the variables that tell them about the change, and masks the secrets in their output. */
 export function execFor(workspace: Workspace, title: string, { since, paths }: Scope): Exec {
-  const { repository, exec } = workspace;
+  const { repository } = workspace;
   const file = join(repository.gitDir, "loopcraft", "changed-files");
   const variables = { LOOPCRAFT_BASE: since, LOOPCRAFT_STEP: oneLine(title, 1000), LOOPCRAFT_FILES: file };
   return (command, options) => {

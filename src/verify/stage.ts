@@ -1,7 +1,7 @@
-import type { Exec } from "../base/shell.ts";
 import type { Check } from "../checks/find.ts";
 import type { Config } from "../config/config.ts";
 import type { WorkTreeFiles } from "../git/snapshot.ts";
+import type { Exec } from "../sandbox/sandbox.ts";
 import type { Ending } from "../session/host.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Acceptance, Evidence, OldTest, Results } from "./evidence.ts";

@@ -1,12 +1,8 @@
 import { existsSync } from "node:fs";
-import { delimiter, isAbsolute, join, relative, sep } from "node:path";
+import { delimiter, join, relative } from "node:path";
+import { isInside } from "../base/paths.ts";
 import { variables } from "../base/variables.ts";
 import type { Environment } from "../checks/probes.ts";
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return isAbsolute(path) && !isAbsolute(way) && way.split(sep)[0] !== "..";
-}
 
 /** These would lead git or an installer back to the user's own repository or environment. */
 const UNSET = [

@@ -1,15 +1,15 @@
 import { createHash } from "node:crypto";
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import pLimit from "p-limit";
-import { dataHome } from "../base/paths.ts";
+import { dataHome, isInside, realPath } from "../base/paths.ts";
 import { Problem } from "../base/problem.ts";
-import type { Exec } from "../base/shell.ts";
 import type { Environment } from "../checks/probes.ts";
 import { findSetup, isManifest } from "../checks/setup.ts";
 import type { Repository } from "../git/repository.ts";
-import { copyEnvironment, isInside } from "./copy-environment.ts";
+import type { Exec } from "../sandbox/sandbox.ts";
+import { copyEnvironment } from "./copy-environment.ts";
 import { checkOut, copyPaths, entriesOf, type FileEntry, untracked } from "./copy-files.ts";
 import { readInstall, SetupFailed, writeInstall } from "./copy-state.ts";
 
@@ -40,10 +40,6 @@ export interface Contents {
 
 const hash = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
 
-/** The real path of something that may not exist yet. */
-const real = (path: string): string =>
-  existsSync(path) || dirname(path) === path ? realpathSync(path) : join(real(dirname(path)), basename(path));
-
 /** A folder outside the checkout, which can be made to hold any tree of the repository. */
 export class Copy {
   /** The top of its work tree. */
@@ -62,7 +58,7 @@ export class Copy {
   constructor(options: CopyOptions) {
     const { repository, id } = options;
     this.options = options;
-    this.home = real(resolve(dataHome("copies", hash([repository.root, id]))));
+    this.home = realPath(resolve(dataHome("copies", hash([repository.root, id]))));
     this.stateFile = join(this.home, "setup.json");
     this.root = join(this.home, "tree", basename(repository.root));
     this.dir = resolve(this.root, repository.prefix);
@@ -153,7 +149,7 @@ export class Copy {
     const env = { ...this.environment(), CI: "true" };
     const { exec, timeoutMs } = this.options;
     await this.include(true);
-    const { outcome, output, ms } = await exec(command, { cwd: this.dir, env, timeoutMs, signal });
+    const { outcome, output, ms } = await exec(command, { purpose: "setup", cwd: this.dir, env, timeoutMs, signal });
     await this.include(false);
     if (outcome !== "passed") throw new SetupFailed({ command, tree, outcome, output, ms });
     const paths = await untracked(this.root);

@@ -7,6 +7,7 @@ import { markedFiles } from "../git/index-file.ts";
 import { treeOf, type WorkTreeFiles } from "../git/snapshot.ts";
 import { changedPaths, treeWith } from "../git/trees.ts";
 import { noteUsersEdits } from "./build-output.ts";
+import { describeGitFiles } from "./git-files.ts";
 import { departure, uncommitAgentWork } from "./history.ts";
 import { describePushes, remoteBranches } from "./pushes.ts";
 import { type Trees, usersSince, type WorkspaceState } from "./state.ts";
@@ -25,14 +26,14 @@ export function withNotes(
   more: string[] = [],
 ): WorkspaceState {
   workspace.noteLosses();
-  const { checkOutput, restored, lost } = workspace.record.facts;
+  const { checkOutput, restored, lost, blocked } = workspace.record.facts;
   const present = checkOutput.filter((path) => existsSync(join(workspace.repository.root, path)));
   return {
     ...state,
     withheld: now.withheld,
     checkOutput: present,
     restored: Object.keys(restored),
-    notes: union(state.notes, lost.map(describeLoss), more),
+    notes: union(state.notes, lost.map(describeLoss), blocked, describeGitFiles(workspace), more),
   };
 }
 
@@ -55,6 +56,9 @@ function openRecord({ record, loop, repository }: Workspace, { checkOutput }: Wo
     watched: {},
     lost: [],
     lostEarlier: 0,
+    blocked: [],
+    hasCopiedGitFiles: false,
+    changedGitFiles: [],
     remotes: undefined,
   });
 }

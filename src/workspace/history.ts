@@ -1,8 +1,7 @@
-import { resolve } from "node:path";
 import { some } from "../base/text.ts";
 import { commit, commitsWith, headBeforeAgent, moveHead } from "../git/commits.ts";
 import { GitProblem, git } from "../git/git.ts";
-import { configuredHooks, hasHook } from "../git/hooks.ts";
+import { hasHook, readHooks } from "../git/hooks.ts";
 import { unstage } from "../git/index-file.ts";
 import { isAncestor, requireNothingUnderWay } from "../git/repository.ts";
 import { treeOf, type WorkTreeFiles } from "../git/snapshot.ts";
@@ -110,26 +109,25 @@ export async function commitWithHooks(
 ): Promise<Committed> {
   const { repository } = workspace;
   workspace.beginChecks(step);
-  const committing = commit(repository, step).catch(async (error: unknown) => {
+  const reading = readHooks(repository);
+  const committing = commit(repository, step, reading).catch(async (error: unknown) => {
     await workspace.snapshot();
     throw error;
   });
-  const [refusal, configured] = await Promise.all([committing, configuredHooks(repository)]);
+  const [refusal, userHooks] = await Promise.all([committing, reading]);
   if (refusal !== undefined) {
     await unstage(repository, step.tree);
     // Some hooks fix the files and then fail, and expect the commit to be tried again.
     const what = await whatMoved(workspace, { ...state, ...step }, await workspace.snapshot());
     return what ? { outcome: "moved", what } : { outcome: "refused", said: refusal };
   }
-  const answer = await git(repository.root, ["rev-parse", "HEAD", "HEAD^{tree}", "HEAD^", "--git-path", "hooks"]);
-  const [head = "", committed, parent = "", folder = ""] = answer.split("\n");
+  const answer = await git(repository.root, ["rev-parse", "HEAD", "HEAD^{tree}", "HEAD^"]);
+  const [head = "", committed, parent = ""] = answer.split("\n");
   // Someone else has committed at the same time, so HEAD may be their commit.
   const found = parent !== state.head && (await findUnrecordedCommit(workspace, state, { ...step, keep: step.tree }));
   if (found) return { outcome: "committed", state: found };
   if (parent !== state.head) return { outcome: "moved", what: "HEAD" };
-  const hooks = ["pre-commit", "post-commit"].filter((name) =>
-    hasHook(name, resolve(repository.root, folder), configured),
-  );
+  const hooks = ["pre-commit", "post-commit"].filter((name) => hasHook(name, userHooks));
   // Without a hook no file can have changed, so the slow snapshot is skipped.
   const now = hooks.length === 0 && workspace.latest ? workspace.latest : await workspace.snapshot();
   workspace.endChecks();

@@ -60,6 +60,11 @@ const Facts = z.object({
   /** Watched files that the loop's turns removed or overwrote. The first `lostEarlier` were lost before this step. */
   lost: z.array(Loss).default([]),
   lostEarlier: z.number().default(0),
+  /** What the sandbox has refused, as lines for the report. */
+  blocked: strings,
+  /** Whether a turn is under way, before which git's hooks and config were copied. Then those that turns have changed. */
+  hasCopiedGitFiles: z.boolean().default(false),
+  changedGitFiles: strings,
   /** The remote branches when the loop took the files over. */
   remotes: z.record(z.string(), z.string()).optional(),
   /** The files when a loop last handed them to the user. */

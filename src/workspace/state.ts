@@ -45,6 +45,8 @@ export const WorkspaceState = z.object({
   /** The agent's uncommitted changes at the last handover to the user. */
   uncommitted: strings,
   notes: strings,
+  /** What was confined while the loop worked. There are several lines if that was different after a resume. */
+  sandbox: strings,
 });
 export type WorkspaceState = z.output<typeof WorkspaceState>;
 

@@ -2,14 +2,19 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { union, without } from "../base/lists.ts";
 import { orNothing } from "../base/problem.ts";
-import { type Exec, runShell } from "../base/shell.ts";
 import type { Config } from "../config/config.ts";
 import { condense, entryFor } from "../git/excluded.ts";
+import { withFilters } from "../git/filters.ts";
 import { git, records } from "../git/git.ts";
 import { markedFiles, setMarks } from "../git/index-file.ts";
 import { existingTrees } from "../git/kept-trees.ts";
 import type { Repository } from "../git/repository.ts";
 import { snapshot, type WorkTreeFiles } from "../git/snapshot.ts";
+import { type Blocked, describeBlocked } from "../sandbox/blocked.ts";
+import { type Confined, exec, whileConfined } from "../sandbox/current.ts";
+import { removeTemporaryFolder } from "../sandbox/policy.ts";
+import { Sandbox } from "../sandbox/sandbox.ts";
+import { isSandboxOn } from "../sandbox/switch.ts";
 import { type Background, backgroundOf } from "./background.ts";
 import { noteAgentsEdits, noteIgnoredOutput, restoreTrackedFiles } from "./build-output.ts";
 import { Copy } from "./copy.ts";
@@ -20,6 +25,7 @@ import { isNewer } from "./times.ts";
 import { dropCopies, isDatabase, listedFiles, lossesOf, MAX_COPY_BYTES, watch } from "./watch.ts";
 
 const PULSE_MS = 2000;
+const MOST_BLOCKED = 10;
 
 interface Checked extends Pick<WorkTreeFiles, "tree" | "added"> {
   /** The commands run in the work tree. In a background loop, the tracked files that they rewrite are put back. */
@@ -40,8 +46,6 @@ export class Workspace {
   readonly shells: Shells;
   /** Absent in the user's checkout. */
   readonly background?: Background;
-  /** Runs each command that may run the agent's code: checks, setup, stages and experiments. */
-  readonly exec: Exec = runShell;
   /** The snapshot that was taken last. */
   latest?: WorkTreeFiles;
   /** When the index was last written, by LoopCraft. */
@@ -49,6 +53,7 @@ export class Workspace {
   private pulse?: NodeJS.Timeout;
   private checksBegan = 0;
 
+  private readonly confinements = new WeakMap<Config, Confined>();
   private copy?: { settings: string; it: Copy };
 
   constructor(
@@ -62,6 +67,26 @@ export class Workspace {
 
   get dir(): string {
     return this.repository.dir;
+  }
+
+  /** Returns undefined if the user has switched the sandbox off. */
+  sandboxFor({ sandbox }: Config): Sandbox | undefined {
+    const { root, commonDir, dir } = this.repository;
+    const place = { root, commonDir, settingsDir: this.background?.checkout ?? dir };
+    return isSandboxOn(sandbox) ? new Sandbox(place, sandbox, (blocked) => this.noteBlocked(blocked)) : undefined;
+  }
+
+  /** Runs `work` so that the project's commands, git's hooks and git's filters run in the sandbox. */
+  async whileConfined<T>(config: Config, work: () => Promise<T>): Promise<T> {
+    const confinement = this.confinements.get(config) ?? (await withFilters(this.sandboxFor(config)));
+    this.confinements.set(config, confinement);
+    return whileConfined(confinement, work);
+  }
+
+  /** Keeps what the sandbox has refused for the report, with the setting that would allow it. */
+  noteBlocked(blocked: Blocked[]): void {
+    const allowable = blocked.filter(({ key }) => key !== "git").map(describeBlocked);
+    this.record.update({ blocked: union(this.record.facts.blocked, allowable).slice(0, MOST_BLOCKED) });
   }
 
   /** The files as they are. If checks ran since the last snapshot, each new file is their output. */
@@ -147,13 +172,14 @@ export class Workspace {
     const included = background && { root: background.checkoutRoot, paths: background.included };
     const options = { repository, id, setup, included, timeoutMs: checkTimeoutSeconds * 1000 };
     const settings = JSON.stringify(options);
-    if (this.copy?.settings !== settings) this.copy = { settings, it: new Copy({ ...options, exec: this.exec }) };
+    if (this.copy?.settings !== settings) this.copy = { settings, it: new Copy({ ...options, exec }) };
     return this.copy.it;
   }
 
   /** Removes the copy and the safety copies, which a loop that has ended no longer needs. */
   async close(config: Config): Promise<void> {
     dropCopies(this.record.facts.loop, this.record.facts.lost);
+    await removeTemporaryFolder(this.repository.root);
     await this.copyFor(config).remove();
   }
 
@@ -182,6 +208,7 @@ export class Workspace {
       userOwnedPaths: union(now.ignored, now.withheld),
       unreachable: unreachableIn(now, this.repository.root),
       written: [],
+      changedGitFiles: [],
       watched: {
         ...watch(this.repository.root, this.loop, this.newlyIgnored(now), watched, MAX_COPY_BYTES.elsewhere),
         ...watched,

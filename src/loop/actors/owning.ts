@@ -1,9 +1,10 @@
-import { without } from "../../base/lists.ts";
+import { union, without } from "../../base/lists.ts";
 import { lines, some } from "../../base/text.ts";
 import { gatherChecks } from "../../checks/find.ts";
 import { hookStamp } from "../../git/hooks.ts";
 import { existingTrees, keepTrees } from "../../git/kept-trees.ts";
 import { requireNothingUnderWay, underWay } from "../../git/repository.ts";
+import { requireSandbox } from "../../sandbox/probe.ts";
 import { isAccepted } from "../../verify/evidence.ts";
 import { findLeaks } from "../../verify/leaks.ts";
 import { maskFindings } from "../../verify/secrets.ts";
@@ -94,7 +95,9 @@ export const takeOver = actor({
   outcomes: { taken: { writes: ["workspace", "baseline", "step"], ensures: ["loop_has_files"] } },
   async run(environment, context) {
     await requireNothingUnderWay(environment.workspace.repository);
-    return { outcome: "taken", ...(await takeBack(environment, context, "loop")) };
+    const sandbox = union(context.workspace.sandbox, [await requireSandbox(context.task.config.sandbox)]);
+    const { news, patch } = await takeBack(environment, context, "loop");
+    return { outcome: "taken", news, patch: { ...patch, workspace: { ...patch.workspace, sandbox } } };
   },
 });
 

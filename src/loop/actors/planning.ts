@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { FILES, readTyped } from "../../base/files.ts";
 import { union, without } from "../../base/lists.ts";
 import { orProblem, Problem } from "../../base/problem.ts";
@@ -9,6 +10,7 @@ import { type Check, gatherChecks } from "../../checks/find.ts";
 import { findSetup } from "../../checks/setup.ts";
 import { requireGit } from "../../git/repository.ts";
 import { changedPaths } from "../../git/trees.ts";
+import { requireSandbox } from "../../sandbox/probe.ts";
 import { mask } from "../../verify/secrets.ts";
 import { departure } from "../../workspace/history.ts";
 import { changedProtected, readProtected } from "../../workspace/protected.ts";
@@ -88,6 +90,7 @@ async function readProposed({ workspace: { dir }, readConfig }: Environment, con
     config,
     checks,
     setup: config.setup ?? findSetup(dir),
+    sandbox: await requireSandbox(config.sandbox),
     steps: mergeSteps(steps, plan),
     baseline: plan.baseline,
     context: plan.context,
@@ -170,7 +173,7 @@ export const readApproved = actor({
   outcomes: { read: { writes: ["task", "plan", "baseline", "workspace", "step"] } },
   async run(environment, context) {
     const { workspace } = environment;
-    const { config, checks, setup: _, ...plan } = await readProposed(environment, context);
+    const { config, checks, setup: _setup, sandbox: _sandbox, ...plan } = await readProposed(environment, context);
     const commandOf = (among: Check[], name: string): string | undefined =>
       among.find((check) => check.name === name)?.command;
     const { results: before, checks: earlier } = context.baseline;
@@ -204,7 +207,13 @@ export const findEdits = actor({
     await requireGit(workspace.dir);
     const edited = plan.approved ? changedProtected(workspace.dir, state.protectedFiles) : [];
     const left = plan.approved && (await departure(workspace, { ...state, head }, await workspace.snapshot()));
+    // In the user's checkout, the agent can write both the config and the plugin's options.
+    const hasOtherSandbox =
+      !workspace.background &&
+      edited.length === 0 &&
+      !isDeepStrictEqual(readConfig().sandbox, context.task.config.sandbox);
     const changes = [
+      ...(hasOtherSandbox ? ['The setting "sandbox" has changed.'] : []),
       ...(left ? [left] : []),
       ...(edited.length > 0 ? [`Changed during the pause: ${edited.join(", ")}.`] : []),
     ];

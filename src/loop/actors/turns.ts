@@ -3,6 +3,7 @@ import type { ActorContract } from "../../chart/contract.ts";
 import { type Ending, isTransientError, type Prompt } from "../../session/host.ts";
 import { mask } from "../../verify/secrets.ts";
 import type { Question } from "../../verify/stage.ts";
+import { compareGitFiles } from "../../workspace/git-files.ts";
 import type { LoopContext } from "../context.ts";
 import { ABOUT_THE_FILES, actor, MODEL_CALL, READY } from "../contracts.ts";
 import type { Environment } from "../environment.ts";
@@ -106,5 +107,6 @@ export async function endTurn(
 export async function endLeftovers({ sessions, workspace }: Environment, { task }: LoopContext): Promise<string> {
   const ended = await workspace.shells.endLeftovers();
   await sessions.host.endBackground(task.session);
+  compareGitFiles(workspace);
   return ended;
 }

@@ -115,6 +115,7 @@ function resultsOf({ value, context }: Snapshot): string[] {
     checkOutput.length > 0 && `Appeared while the checks ran, and not committed: ${some(checkOutput)}`,
     restored.length > 0 &&
       `Rewritten while the checks ran, and put back: ${some(restored)}. Copies are in ${FILES.store}/loops/${context.id}/undone/.`,
+    ...workspace.sandbox,
     start && `Began at ${short(start)}${branch ? `, on ${branch}` : ""}.`,
     backups.length > 0 && `Your uncommitted work is backed up in ${some(backups.map(short))}.`,
   ].filter((line): line is string => Boolean(line));

@@ -12,6 +12,7 @@ import { translate } from "./events.ts";
 import { modelCallOf, originOf, withAdded } from "./history.ts";
 import { isTyped, marked, markOf } from "./marks.ts";
 import { rewrite } from "./reading.ts";
+import type { Shell } from "./shell.ts";
 import { definitionsOf, KINDS } from "./tools.ts";
 
 function agentModelOf({ agent, model }: UserMessage): AgentModel {
@@ -87,28 +88,33 @@ function modelHooks(instance: Instance): Hooks {
 }
 
 /** The user can run a shell in a session too. Only the call's id shows whether a shell is the agent's. */
-function toolHooks(instance: Instance): Hooks {
+function toolHooks(instance: Instance, shell: Shell): Hooks {
   const agentsCalls = new Set<string>();
   return {
     "tool.execute.before"({ sessionID, tool, callID }, { args }): Promise<void> {
       agentsCalls.add(callID);
       return instance.beforeTool(toolCallOf(KINDS, sessionID, tool, args));
     },
-    "tool.execute.after"({ sessionID, tool, args, callID }, result): Promise<void> {
+    async "tool.execute.after"({ sessionID, tool, args, callID }, result): Promise<void> {
       agentsCalls.delete(callID);
       // An MCP tool's result has `content` in place of `output`.
       const output = textOfResult(result?.output ?? (result as { content?: { text?: string }[] })?.content);
-      return instance.afterTool(toolCallOf(KINDS, sessionID, tool, args), output);
+      const note = await instance.afterTool(toolCallOf(KINDS, sessionID, tool, args), output, result?.metadata?.exit);
+      if (note) result.output += `\n\n${note}`;
     },
     async "shell.env"({ sessionID, callID = "" }, { env }): Promise<void> {
-      if (sessionID) Object.assign(env, instance.loop.shellVariables(sessionID, agentsCalls.has(callID)));
+      if (!sessionID) return;
+      const isAgents = agentsCalls.has(callID);
+      Object.assign(env, instance.loop.shellVariables(sessionID, isAgents));
+      const prefix = isAgents && instance.loop.shellPrefix(sessionID, { ...process.env, ...env });
+      if (prefix) Object.assign(env, shell.variablesFor(prefix));
     },
   };
 }
 
 /** Each hook only translates its arguments and calls the instance. */
-export const hooksOf = (instance: Instance): Hooks => ({
-  ...toolHooks(instance),
+export const hooksOf = (instance: Instance, shell: Shell): Hooks => ({
+  ...toolHooks(instance, shell),
   ...messageHooks(instance),
   ...modelHooks(instance),
   async event({ event }): Promise<void> {

@@ -6,6 +6,7 @@ import { checkoutOf, instanceIn, served } from "../registry.ts";
 import { addCommands } from "./commands.ts";
 import { hooksOf } from "./hooks.ts";
 import { HostV1 } from "./host.ts";
+import { Shell } from "./shell.ts";
 
 const configs = processWide("configs", new WeakMap<Instance, Config>());
 
@@ -20,8 +21,9 @@ export async function server(
   keepLoopbackOffProxy();
   const checkout = await checkoutOf(dir);
   const instance = new Instance({ dir, options, checkout, isListed, host: new HostV1(client, dir) });
+  const shell = new Shell();
   return {
-    ...hooksOf(instance),
+    ...hooksOf(instance, shell),
     async config(config): Promise<void> {
       configs.set(instance, config);
       // A background loop's worktree takes the settings of the checkout. The plugins have been loaded by now.
@@ -29,6 +31,7 @@ export async function server(
       for (const [name, value] of Object.entries((main && configs.get(main)) ?? {}))
         if (!name.startsWith("plugin")) Object.assign(config, { [name]: value });
       addCommands(config);
+      shell.install(config as { shell?: string });
     },
   };
 }

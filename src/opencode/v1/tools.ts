@@ -10,6 +10,7 @@ export const KINDS: ToolKinds = {
   apply_patch: ["patch", "patchText"],
   task: ["subagent", "subagent_type"],
   read: ["read", "filePath"],
+  grep: ["search", "path"],
   list: ["read"],
   invalid: ["read"],
 };

@@ -12,9 +12,13 @@ const inherited = processWide("session variables", new Map<string, Variables>())
 
 export const inheritVariables = (session: string, variables: Variables): void => void inherited.set(session, variables);
 
+const PROBE = `: ${randomUUID()}`;
+
+export const isProbe = (command: string): boolean => command.startsWith(PROBE);
+
 /** Starts a shell as the agent would, reads its environment in the hook, and cancels the shell before it runs. */
 async function probe(context: Context, sessionID: string): Promise<Variables | undefined> {
-  const command = `: ${randomUUID()}`;
+  const command = `${PROBE} ${randomUUID()}`;
   let found: Variables | undefined;
   const hook = await context.shell.hook("create.before", (shell) => {
     if (shell.command !== command) return;

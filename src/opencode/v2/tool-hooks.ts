@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
 import type { PermissionEvaluation } from "@opencode/plugin/promise/permission";
 import type { ShellCreateBefore } from "@opencode/plugin/promise/shell";
+import { CONFINE, wrapperOf } from "../../sandbox/shell-wrapper.ts";
 import { filesOf, type ToolCall, textOfResult } from "../host.ts";
 import type { Event } from "./api.ts";
 import type { Adapter } from "./events.ts";
+import { isProbe } from "./shells.ts";
 import { callOf, withObjectsAsText } from "./tools.ts";
 
 const OUTSIDE_PROJECT = "external_directory";
@@ -15,7 +17,7 @@ interface Before {
   input: unknown;
 }
 
-type After = Readonly<Before> & { result?: { content?: Parameters<typeof textOfResult>[0] } };
+type After = Readonly<Before> & { result?: { content?: Parameters<typeof textOfResult>[0]; output?: unknown } };
 
 /** The hooks around a tool's call. */
 export class ToolHooks {
@@ -43,30 +45,39 @@ export class ToolHooks {
     this.running.set(hook.id, call);
   }
 
-  async after({ sessionID, tool, id, input, result }: After): Promise<void> {
+  async after(hook: After): Promise<void> {
+    const { sessionID, tool, id, input, result } = hook;
     const { instance } = this.adapter;
     this.running.delete(id);
     if (!result) return;
     const call = callOf(sessionID, tool, input);
-    await instance.afterTool(call, textOfResult(result.content));
+    const output = textOfResult(result.content);
+    const note = await instance.afterTool(call, output, (result.output as { exit?: number } | undefined)?.exit);
+    if (note) hook.result = { ...result, content: `${output}\n\n${note}` };
     // Only OpenCode 1 has this event, but functions may observe it on both versions.
     for (const file of filesOf(call))
       instance.functions.observe("file.edited", { file: resolve(instance.wiring.dir, file) }, sessionID);
   }
 
-  /** The shells of a loop's agent and subagents get the same variables as the loop's checks. */
+  /** The shells of a loop's agent and subagents get the same variables and sandbox as the loop's checks. */
   async shell(shell: ShellCreateBefore): Promise<void> {
     const { host, instance } = this.adapter;
-    const call = [...this.running.values()].find(
-      ({ kind, subject, hasShell }) => kind === "shell" && subject === shell.command && !hasShell,
-    );
-    if (!call) return;
-    call.hasShell = true;
+    const waiting = [...this.running.values()].filter(({ kind, hasShell }) => kind === "shell" && !hasShell);
+    const same = waiting.find(({ subject }) => subject === shell.command);
+    // Another plugin may have rewritten the command. It must not escape the sandbox by that.
+    const call = same ?? waiting.find(({ session }) => instance.loop.loopOf(session));
+    if (!call || isProbe(shell.command)) return;
+    call.hasShell = call === same;
     const root = instance.wiring.family.rootOf(call.session);
     if (root === call.session) host.shells.see(root, shell.env);
     const isInLoop = instance.loop.loopOf(root) !== undefined;
     const usual = isInLoop ? await host.shells.variablesOf(root) : shell.env;
     shell.env = { ...usual, ...instance.loop.shellVariables(root, true) };
+    const prefix = instance.loop.shellPrefix(root, shell.env);
+    if (prefix) {
+      shell.env[CONFINE] = prefix;
+      shell.shell = wrapperOf(shell.shell);
+    }
     if (isInLoop && call.args.background) host.backgroundShells.record(root, shell);
   }
 

@@ -12,6 +12,7 @@ const KINDS: ToolKinds = {
   patch: ["patch", "patchText"],
   subagent: ["subagent", "agent"],
   read: ["read", "path"],
+  grep: ["search", "path"],
   opencode_session_move: ["relocate", "directory"],
   opencode_worktree_remove: ["relocate", "directory"],
 };

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { isInside } from "../../base/paths.ts";
 import { variables } from "../../base/variables.ts";
 import type { Environment } from "../../checks/probes.ts";
-import { isInside } from "../../workspace/copy-environment.ts";
 import type { Lab } from "./lab.ts";
 
 // With no setup, the copy has no packages. Search paths let it read the checkout's packages, without a symlink.

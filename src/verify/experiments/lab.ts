@@ -1,8 +1,8 @@
 import { messageOf, Problem } from "../../base/problem.ts";
-import type { Exec } from "../../base/shell.ts";
 import { oneLine } from "../../base/text.ts";
 import type { Check } from "../../checks/find.ts";
 import type { Repository } from "../../git/repository.ts";
+import type { Exec } from "../../sandbox/sandbox.ts";
 import type { Copy } from "../../workspace/copy.ts";
 
 /** What every experiment works with. */

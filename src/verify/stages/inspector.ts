@@ -1,6 +1,7 @@
 import { without } from "../../base/lists.ts";
 import { failingTests } from "../../checks/failures.ts";
 import { hookStamp } from "../../git/hooks.ts";
+import { changedGitFiles } from "../../workspace/git-files.ts";
 import type { Loss } from "../../workspace/record.ts";
 import { type Finding, isAccepted, type Undecided } from "../evidence.ts";
 import { type Attempt, type Inspection, type InspectorFinding, inspect } from "../inspector/index.ts";
@@ -29,6 +30,13 @@ const HOOK_CHANGED = refusal("git-hook", "git-hook", {
   message: "The pre-commit hook that refused this step has since been changed or switched off.",
   fix: "Put it back as it was, and fix what it named.",
 });
+
+const gitFileChanged = ({ file, copies }: { file: string; copies: string }): Finding =>
+  refusal("git-hook", `git-hook:${file}`, {
+    file,
+    message: "This file of git's has changed during the step. git's hooks and config are the user's.",
+    fix: `Put it back as it is in ${copies}/, or remove it if it is new. If the step needs the change, report that you are blocked.`,
+  });
 
 const outOfReach = (file: string): Finding =>
   refusal("nested-repository", `nested-repository:${file}`, {
@@ -123,6 +131,7 @@ export const inspectorStage: Stage = {
       ...without(history.unreachable, workspace.record.facts.unreachable).map(outOfReach),
       ...(await unpushedSubmodules(repository.root, tree, inspection.files)).map(unpushed),
       ...(history.refusingHook && history.refusingHook !== (await hookStamp(repository)) ? [HOOK_CHANGED] : []),
+      ...(workTree ? changedGitFiles(workspace).map(gitFileChanged) : []),
       ...inspection.findings.map(asFinding),
       ...(await lostInMerge(attempt, change.otherSide, inspection.findings)),
     ];
