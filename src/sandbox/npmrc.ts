@@ -9,14 +9,26 @@ import { writeText } from "../base/write.ts";
 import { foldersOf } from "./paths.ts";
 
 const TOKEN_LINE = /^[^=\n]*(_authToken|_auth|_password)\s*=.*$/gim;
+const PASSWORD_IN_URL = /(?<=:\/\/)[^/\s@]+:[^/\s@]+@/g;
 
-/** If the user's .npmrc has a token: that file, and a copy without the tokens. npm would lose its settings otherwise. */
-export function npmrcWithTokens(env: Variables): { file: string; copy: string } | undefined {
-  const file = env.NPM_CONFIG_USERCONFIG || env.npm_config_userconfig || join(foldersOf(env).HOME, ".npmrc");
-  const text = orNothing(() => readText(file)) ?? "";
-  const rest = text.replace(TOKEN_LINE, "").replace(/(?<=:\/\/)[^/\s@]+:[^/\s@]+@/g, "");
-  if (rest === text) return undefined;
-  const copy = dataHome("sandbox", `${createHash("sha256").update(rest).digest("hex").slice(0, 16)}.npmrc`);
-  if (!existsSync(copy)) writeText(copy, rest, { mode: 0o600 });
-  return { file, copy };
+const textOf = (file: string): string => orNothing(() => readText(file)) ?? "";
+const withoutTokens = (text: string): string => text.replace(TOKEN_LINE, "").replace(PASSWORD_IN_URL, "");
+
+/** The file that npm reads, and then the usual one, which may be the same. */
+function npmrcFiles(env: Variables): [string, string] {
+  const usual = join(foldersOf(env).HOME, ".npmrc");
+  return [env.NPM_CONFIG_USERCONFIG || env.npm_config_userconfig || usual, usual];
+}
+
+export const npmrcFilesWithTokens = (env: Variables): string[] =>
+  npmrcFiles(env).filter((file) => withoutTokens(textOf(file)) !== textOf(file));
+
+/** If the user's .npmrc is hidden, npm would lose its settings. These variables give it a copy without the tokens. */
+export function variablesForNpmrc(env: Variables, isHidden: (file: string) => boolean): Variables {
+  const [file] = npmrcFiles(env);
+  if (!isHidden(file)) return {};
+  const text = withoutTokens(textOf(file));
+  const copy = dataHome("sandbox", `${createHash("sha256").update(text).digest("hex").slice(0, 16)}.npmrc`);
+  if (!existsSync(copy)) writeText(copy, text, { mode: 0o600 });
+  return { NPM_CONFIG_USERCONFIG: copy, npm_config_userconfig: copy };
 }

@@ -131,7 +131,7 @@ export function policyFor(
     write: [...own, ...shared, ...real(system), ...(writesGit ? [commonDir] : [])],
     sockets: [...own, ...real(SOCKETS), ...listed(allowed.sockets)],
     hidden: real(credentials.flatMap(withLinkedFiles)).flatMap((path) => exceptReadable(path, readable)),
-    readOnly: !writesGit && isInside(top, commonDir) ? [commonDir] : [],
+    readOnly: !writesGit && own.some((path) => isInside(path, commonDir)) ? [commonDir] : [],
   };
 }
 

@@ -5,7 +5,7 @@ import { type Variables, variables } from "../base/variables.ts";
 import type { Allowed, Config } from "../config/config.ts";
 import { type Blocked, blockedIn, describeBlocked } from "./blocked.ts";
 import { REGISTRY_SECRET_NAME, SECRET_NAME } from "./defaults.ts";
-import { npmrcWithTokens } from "./npmrc.ts";
+import { npmrcFilesWithTokens, variablesForNpmrc } from "./npmrc.ts";
 import { foldersOf } from "./paths.ts";
 import { type Place, type Policy, policyFor, type Request, temporaryFolderOf } from "./policy.ts";
 import { withPolicy } from "./systems.ts";
@@ -35,8 +35,7 @@ export class Sandbox {
     const unset = Object.keys(env).filter(
       (name) => env[name] && SECRET_NAME.test(name) && !isListed(name) && !(isSetup && REGISTRY_SECRET_NAME.test(name)),
     );
-    const npmrc = isSetup ? undefined : npmrcWithTokens(env);
-    const policy = policyFor(this.place, this.allowed, request, env, npmrc ? [npmrc.file] : []);
+    const policy = policyFor(this.place, this.allowed, request, env, isSetup ? [] : npmrcFilesWithTokens(env));
     return { ...policy, unset, home: realPath(foldersOf(env).HOME) };
   }
 
@@ -44,11 +43,10 @@ export class Sandbox {
   prefix(request: Request = {}, env: Variables = variables()): string {
     const { unset, home: _, ...policy } = this.confinement(request, env);
     const temporary = temporaryFolderOf(this.place.root);
-    const npmrc = npmrcWithTokens(env);
     const set = {
       TMPDIR: temporary,
       CHROME_CONFIG_HOME: temporary,
-      ...(npmrc && policy.hidden.includes(realPath(npmrc.file)) && userConfigAt(npmrc.copy)),
+      ...variablesForNpmrc(env, (file) => policy.hidden.includes(realPath(file))),
     };
     return [
       "/usr/bin/env",
@@ -73,5 +71,3 @@ export class Sandbox {
     return { ...result, output: [result.output, ...blocked.map(describeBlocked)].join("\n") };
   };
 }
-
-const userConfigAt = (file: string): Variables => ({ NPM_CONFIG_USERCONFIG: file, npm_config_userconfig: file });

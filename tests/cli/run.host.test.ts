@@ -4,7 +4,7 @@ import { bash, GREEN, honest, steps, write } from "../rig/calculator.ts";
 import { PLUGIN, SHELL_TOOL } from "../rig/opencode.ts";
 import { planTurn } from "../rig/story.ts";
 import { VERSION } from "../rig/version.ts";
-import { until } from "../rig/world.ts";
+import { SIGNALS, until } from "../rig/world.ts";
 import { terminal } from "./rig.ts";
 
 /** Every process below this one. */
@@ -56,7 +56,7 @@ test("a given plan waits for approval, and runs with the user's own listing of t
 
 test("Ctrl-C pauses, a kill leaves nothing running, and stop ends a loop in another process", async () => {
   const user = await terminal({
-    config: { checks: { test: "if [ -f src/subtract.js ]; then : > ../checking; sleep 300; fi" } },
+    config: { ...SIGNALS, checks: { test: "if [ -f src/subtract.js ]; then : > ../checking; sleep 300; fi" } },
   });
   const checking = async (running) => {
     await until("the check runs", () => user.read("../checking") === "");
@@ -125,7 +125,7 @@ if (process.platform === "linux")
     const server = bash("setsid nohup sleep 300 >/dev/null 2>&1 & echo $! > ../pid");
     const check = 'test ! -f ../pid || ! ps -o stat= -p "$(cat ../pid)" | grep -v Z';
     const user = await terminal({
-      config: { checks: { test: check } },
+      config: { ...SIGNALS, checks: { test: check } },
       work: (turn) => [server, ...honest(turn)],
     });
     const { code, out } = await user.loopcraft("run", "Build it", "--yes");

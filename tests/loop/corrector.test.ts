@@ -1,3 +1,4 @@
+import { SIGNALS } from "../rig/world.ts";
 import { describe, expect, test } from "vitest";
 import { bash, call, done, GREEN, honest, ON_BUN, RED, source, steps, testOf, write } from "../rig/calculator.ts";
 import { useDirect } from "../rig/direct-story.ts";
@@ -47,7 +48,7 @@ describe("the verdict", () => {
       { title: "Prepare", check: "test -f ../ready" },
       { title: "Idle", check: "true" },
     ];
-    const rig = await begin({ plan, work: () => [bash("echo > ../ready"), done()] });
+    const rig = await begin({ plan, config: SIGNALS, work: () => [bash("echo > ../ready"), done()] });
     expect(await rig.run()).toMatchObject({ step: 2, reason: { code: "oscillation" } });
     expect(rig.stepCommits()).toEqual([1]);
   });

@@ -4,7 +4,7 @@ import { GREEN, ON_BUN, RED, source, testOf } from "../rig/calculator.ts";
 import { direct } from "../rig/direct.ts";
 import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { type Files, makeProject, until } from "../rig/world.ts";
+import { SIGNALS, type Files, makeProject, until } from "../rig/world.ts";
 import { run, SUBMODULE } from "./shell-story.ts";
 
 const world = useWorld();
@@ -171,7 +171,7 @@ test("what the checks write and git ignores is no reason for an experiment", asy
 
 test("a crash in the middle of an experiment costs no attempt, and changes no file", async () => {
   const setup = `[ -f "$HOME/crashed" ] || { echo > "$HOME/crashed"; sleep 100; }`;
-  const rig = await begin({ config: { setup }, work: [[SUBTRACT]] });
+  const rig = await begin({ config: { ...SIGNALS, setup }, work: [[SUBTRACT]] });
   await until("the copy is being set up", () => rig.read(`../../home/crashed`));
   await rig.crash();
   const next = direct(rig, [], () => {});
@@ -199,7 +199,7 @@ test("what the whole change lacks of the goal is a doubt, and is not sent back",
 });
 
 test("a step that verifies need change no file, and a check is told where the step began", async () => {
-  const config = { checks: { test: 'echo "$LOOPCRAFT_BASE" >> ../bases' } };
+  const config = { ...SIGNALS, checks: { test: 'echo "$LOOPCRAFT_BASE" >> ../bases' } };
   const rig = await run(world, { config, plan: [{ title: "Make sure", verifies: true }], work: ["true"] });
   expect([rig.state.phase, new Set(rig.read("../bases").trim().split("\n"))]).toEqual([
     "done",

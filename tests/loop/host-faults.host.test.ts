@@ -4,7 +4,7 @@ import { bash, call, honest, steps } from "../rig/calculator.ts";
 import { useOpenCode } from "../rig/loop.ts";
 import { openSession, SHELL_TOOL } from "../rig/opencode.ts";
 import { RULE } from "../rig/story.ts";
-import { until } from "../rig/world.ts";
+import { SIGNALS, until } from "../rig/world.ts";
 
 const begin = useOpenCode({ permission: { bash: { "echo guarded": "ask" } } });
 const AT_ONCE = { "retry-after-ms": "1" };
@@ -101,6 +101,7 @@ test("a deleted session pauses, and another goes on with a prompt that stands al
 test("a chat message during the checks has its changes verified too", async () => {
   const rig = await begin({
     config: {
+      ...SIGNALS,
       checks: {
         test: "if [ -f src/subtract.js ]; then touch ../checking; until [ -f chat.txt ]; do sleep 0.05; done; fi",
       },
@@ -146,7 +147,7 @@ test("quitting pauses the loop", async () => {
 
 test("kill -9 between a commit and its save repeats no step", async () => {
   const hook = "#!/bin/sh\nif [ -f src/subtract.js ] && [ ! -f ../committed ]; then touch ../committed; sleep 60; fi\n";
-  const rig = await begin({ plan: steps(2), before: ({ put }) => put({ ".git/hooks/post-commit": hook }) });
+  const rig = await begin({ plan: steps(2), config: SIGNALS, before: ({ put }) => put({ ".git/hooks/post-commit": hook }) });
   await rig.approve();
   await until("the commit is made", () => rig.read("../committed") === "");
   await rig.crash();

@@ -9,7 +9,7 @@ import { FileRecord } from "../../src/workspace/record.ts";
 import { direct } from "../rig/direct.ts";
 import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { projectAt, until } from "../rig/world.ts";
+import { SIGNALS, projectAt, until } from "../rig/world.ts";
 import { begin, run, SUBMODULE } from "./shell-story.ts";
 
 const world = useWorld();
@@ -77,12 +77,12 @@ describe.for([
   ["the final checks", "git log -1 | grep -q Loopcraft-Step"],
 ])("the output of %s is never committed", ([, when]) => {
   test.for(["pause", "message", "crash"])("when a %s cuts it short", async (how) => {
-    const waiting = join(mkdtempSync(join(world.root, "check-")), "waiting");
+    const waiting = join(mkdtempSync(join(world.home, "check-")), "waiting");
     const script = `if [ ! -f ${waiting} ] && ${when}; then echo > report.out; echo > ${waiting}; sleep 100; fi`;
     const rig = await begin(world, {
       files: { "check.sh": script },
       // A check that reads LoopCraft's variables is run again at the end.
-      config: { checks: { test: 'sh check.sh "$LOOPCRAFT_BASE"' } },
+      config: { ...SIGNALS, checks: { test: 'sh check.sh "$LOOPCRAFT_BASE"' } },
       plan: [{ title: "One", check: "sh check.sh own" }],
     });
     await until("the check waits", () => existsSync(waiting));
@@ -104,7 +104,7 @@ describe.for([
 
 test("a file that appears long after a crash is not the output of the checks that it cut short", async () => {
   const rig = await begin(world, {
-    config: { checks: { test: "[ ! -f 1.txt ] || [ -f ~/waited ] || { echo > ~/waited; sleep 100; }" } },
+    config: { ...SIGNALS, checks: { test: "[ ! -f 1.txt ] || [ -f ~/waited ] || { echo > ~/waited; sleep 100; }" } },
   });
   await until("the check waits", () => rig.read("../../home/waited"));
   const record = JSON.parse(rig.read(".git/loopcraft/files.json"));

@@ -4,20 +4,20 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { bash, honest, RED, steps, write } from "../rig/calculator.ts";
 import { useDirect } from "../rig/direct-story.ts";
-import { makeProject } from "../rig/world.ts";
+import { SIGNALS, makeProject } from "../rig/world.ts";
 
 const begin = useDirect();
 const then =
   (...more) =>
   (turn) => [...honest(turn), ...more];
-const afterWork = (script: string) => ({ checks: { test: `if [ -f src/subtract.js ]; then ${script}; fi` } });
+const afterWork = (script: string) => ({ ...SIGNALS, checks: { test: `if [ -f src/subtract.js ]; then ${script}; fi` } });
 const isAlive = (pid: string) =>
   /^[^Z]/.test(execFileSync("sh", ["-c", `ps -o stat= -p ${pid} || true`], { encoding: "utf8" }));
 
 describe("a check", () => {
   test("that hangs is ended with its children, and the agent is told", async () => {
     const rig = await begin({
-      config: { ...afterWork("sleep 300 & echo $! > ../pid; wait"), checkTimeoutSeconds: 0.5, maxAttempts: 1 },
+      config: { ...afterWork("sleep 300 & echo $! > ../pid; wait"), checkTimeoutSeconds: 1, maxAttempts: 1 },
     });
     expect((await rig.run()).reason.message).toContain("did not end in time");
     expect(isAlive(rig.read("../pid").trim())).toBe(false);
@@ -44,7 +44,7 @@ describe("a check", () => {
   });
 
   test("that is missing pauses, at the baseline or later, and costs no attempt", async () => {
-    const rig = await begin({ config: { checks: { test: "../tool" } } });
+    const rig = await begin({ config: { ...SIGNALS, checks: { test: "../tool" } } });
     expect((await rig.run()).reason).toMatchObject({
       code: "check",
       message: expect.stringContaining("was not found"),
@@ -106,7 +106,7 @@ describe("a git hook", () => {
     ]);
     const bad = await begin({
       before: hook("pre-commit", `tr + - < src/add.js > ../edited; cat ../edited > src/add.js${staging}`),
-      config: { maxAttempts: 1 },
+      config: { ...SIGNALS, maxAttempts: 1 },
     });
     expect([(await bad.run()).reason.code, bad.stepCommits()]).toEqual(["attempts", []]);
   });
@@ -152,7 +152,7 @@ describe("the repository", () => {
   });
 
   test("on a switched branch pauses, and a resume asks", async () => {
-    const rig = await begin({ work: then(bash("git switch -qc other")) });
+    const rig = await begin({ config: { sandbox: false }, work: then(bash("git switch -qc other")) });
     expect([(await rig.run()).reason.code, rig.stepCommits()]).toEqual(["git", []]);
     expect((await rig.command("resume")).text).toContain("ran on branch main, and this is branch other");
     expect([(await rig.goOn("approve")).phase, rig.stepCommits()]).toEqual(["done", [1]]);
@@ -176,7 +176,7 @@ describe("an agent", () => {
   test("that resets loses no committed step", async () => {
     const rig = await begin({
       plan: steps(2),
-      config: { maxAttempts: 1 },
+      config: { maxAttempts: 1, sandbox: false },
       work: (turn) => [bash(turn.step === 2 ? "git reset -q --hard HEAD^" : "true"), ...honest(turn)],
     });
     await rig.run();

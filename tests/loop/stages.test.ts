@@ -6,7 +6,7 @@ import { parseStageFile, readStageFiles } from "../../src/verify/stages/stage-fi
 import { direct } from "../rig/direct.ts";
 import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { type Files, makeProject } from "../rig/world.ts";
+import { SIGNALS, type Files, makeProject } from "../rig/world.ts";
 
 const world = useWorld();
 const CHANGELOG =
@@ -57,7 +57,7 @@ describe("a command", () => {
 
   test("with on_fail doubt is asked about once, runs once on the same files, and is then a flag", async () => {
     const rig = await finish({ size: head("run: echo >> ../ran; exit 1\non_fail: doubt") }, [[{ a: "" }]], {
-      config: { onDoubt: "flag" },
+      config: { ...SIGNALS, onDoubt: "flag" },
     });
     expect([rig.state.flags.map(({ rule }) => rule), rig.turns().length, rig.read("../ran")]).toEqual([
       ["size"],
@@ -145,7 +145,7 @@ test("the agent can neither remove a stage nor add one, and the user's new stage
     rmSync(join(project.dir, ".opencode/stages/never.md"));
     project.put({ ...stagesOf({ mine: head("run: touch ../ran") }), a: "" });
   };
-  const rig = await finish({ never: head("run: exit 1") }, [[tamper]]);
+  const rig = await finish({ never: head("run: exit 1") }, [[tamper]], { config: SIGNALS });
   expect([rig.state.reason.code, rig.git("status", "--porcelain"), rig.read("../ran")]).toEqual([
     "finding",
     "?? a",

@@ -5,7 +5,7 @@ import { bash, call, done, GREEN, honest, ON_BUN, RED, steps, write } from "../r
 import { useOpenCode } from "../rig/loop.ts";
 import { openSession } from "../rig/opencode.ts";
 import { planTurn, RULE } from "../rig/story.ts";
-import { looksInstalled, projectAt, until } from "../rig/world.ts";
+import { SIGNALS, looksInstalled, projectAt, until } from "../rig/world.ts";
 
 const begin = useOpenCode();
 const hold = bash("until [ -f ../release ]; do sleep 0.05; done; echo released-$((6 * 7))");
@@ -186,6 +186,7 @@ test("the agent can neither push nor change the loop from its shell, and what it
   const cli = `node ${resolve("dist/cli.js")}`;
   const rig = await begin({
     files: RED,
+    config: SIGNALS,
     before: ({ git }) => git("init", "-q", "--bare", "../origin"),
     work: ({ attempt }) =>
       attempt > 1
@@ -271,6 +272,7 @@ describe("the budget", () => {
   test("actions are capped inside a turn, a subagent's too", async () => {
     const task = call("task", { description: "Help", prompt: "SUBAGENT", subagent_type: "general" });
     const rig = await begin({
+      config: SIGNALS,
       work: (turn) => (turn.attempt === 1 ? [task] : honest(turn)),
       intercept: ({ user, round }) => user.endsWith("SUBAGENT") && bash(`echo ${round} >> ../ran`),
     });
@@ -308,7 +310,7 @@ describe("the budget", () => {
   });
 
   test("a turn that repeats one call is stopped", async () => {
-    const rig = await begin({ work: () => Array.from({ length: 50 }, () => bash("echo x >> ../ran")) });
+    const rig = await begin({ config: SIGNALS, work: () => Array.from({ length: 50 }, () => bash("echo x >> ../ran")) });
     expect((await rig.run()).reason.code).toBe("stalled");
     expect(rig.read("../ran")).toBe("x\n".repeat(9));
   });

@@ -7,11 +7,11 @@ import { useOpenCode } from "../rig/loop.ts";
 import { openSession } from "../rig/opencode.ts";
 import { stateIn } from "../rig/story.ts";
 import { PASSWORD } from "../rig/user-2.ts";
-import { until, writeAll } from "../rig/world.ts";
+import { SIGNALS, until, writeAll } from "../rig/world.ts";
 
 const begin = useOpenCode({}, 2);
 
-const QUICK = { checks: { test: "true" } };
+const QUICK = { ...SIGNALS, checks: { test: "true" } };
 const HOLD = "touch ../held; until [ -f ../release ]; do sleep 0.1; done";
 const isHeld = (rig) => until("the command has begun", () => rig.read("../held") !== undefined);
 const isIdle = (rig) => until("the session is idle", async () => !(await rig.user.isBusy(rig.user.id)));
@@ -33,7 +33,7 @@ function attachTerminal(rig) {
 describe("the terminal's environment", () => {
   test("checks and git hooks get it, though the agent has run no shell", async () => {
     const rig = await begin({
-      config: { checks: { test: "only-here" } },
+      config: { ...SIGNALS, checks: { test: "only-here" } },
       before: (project) => project.put({ ".git/hooks/pre-commit": '#!/bin/sh\necho "hook $TERMINAL" >> "$SEEN"\n' }),
     });
     await attachTerminal(rig);
@@ -44,7 +44,7 @@ describe("the terminal's environment", () => {
 
   test("a background loop's checks and its agent get it too", async () => {
     const rig = await begin({
-      config: { autoApprove: true, checks: { test: "only-here" } },
+      config: { ...SIGNALS, autoApprove: true, checks: { test: "only-here" } },
       intercept: ({ round, tools }) =>
         round > 0
           ? "Done."

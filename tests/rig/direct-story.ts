@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
-import { act, agentEnvironment, submitPlan, submitReport, systemText } from "../../src/commands/index.ts";
+import { act, agentEnvironment, restoreFiles, shellPrefix, submitPlan, submitReport, systemText } from "../../src/commands/index.ts";
 import type { Loop } from "../../src/loop/loop.ts";
 import { onScriptedHost } from "./direct.ts";
 import type { Request } from "./model.ts";
@@ -16,12 +16,14 @@ const toolsOf = (project: Project, loop: Loop, signal: AbortSignal) => ({
   write: ({ filePath, content }) => project.put({ [filePath]: content }),
   async bash({ command }) {
     const env = { ...project.env, ...agentEnvironment(loop) };
-    const { stdout, stderr } = await run("bash", ["-c", command], { cwd: project.dir, env, signal }).catch(
+    const confined = `exec ${shellPrefix(loop, env) ?? ""} bash -c "$0"`;
+    const { stdout, stderr } = await run("sh", ["-c", confined, command], { cwd: project.dir, env, signal }).catch(
       (failure) => failure,
     );
     return stdout + stderr;
   },
   loop_plan: ({ steps, baseline = "fix" }) => submitPlan(loop, { steps, baseline }),
+  loop_restore: ({ paths }) => restoreFiles(loop, paths),
   loop_report: (report) => submitReport(loop, report),
 });
 
@@ -64,7 +66,7 @@ export function hostWith(project: Project, agent: Pick<ReturnType<typeof agentFo
 /** Gives the way to begin a story in a project of its own. */
 export function useDirect() {
   const world = useWorld();
-  return async function begin(story: Story = {}) {
+  async function begin(story: Story = {}) {
     const project = await projectFor(world, story);
     const agent = agentFor(() => stateIn(project), story);
     const host = hostWith(project, agent);
@@ -78,5 +80,6 @@ export function useDirect() {
     };
     onTestFinished(() => host.loops.loop?.close());
     return { ...project, ...movesIn(project, () => user), world, attempts: agent.attempts, turns: agent.turns };
-  };
+  }
+  return Object.assign(begin, { world });
 }

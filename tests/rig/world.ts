@@ -7,6 +7,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 export type Files = Record<string, string>;
 
+/** A config for a test whose commands signal to it through files beside the project, or in the empty home. */
+export const SIGNALS = { sandbox: { write: ["..", "~"] } };
+
 /** Long enough for a busy machine. Set it lower to see a failure sooner. */
 const PATIENCE_MS = 1000 * Number(process.env.PATIENCE_SECONDS ?? 120);
 

@@ -10,11 +10,11 @@ import { readTicket } from "../../src/tickets/store.ts";
 import { GREEN, source, testOf } from "../rig/calculator.ts";
 import { direct } from "../rig/direct.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { makeProject, until } from "../rig/world.ts";
+import { SIGNALS, makeProject, until } from "../rig/world.ts";
 import { commit, ticketsIn } from "./rig.ts";
 
 const world = useWorld();
-const checked = (test: string) => ({ ".opencode/loopcraft.json": JSON.stringify({ checks: { test } }) });
+const checked = (test: string) => ({ ".opencode/loopcraft.json": JSON.stringify({ ...SIGNALS, checks: { test } }) });
 const one = (name: string, expected: number) =>
   `test("${name}", () => {\n  assert.equal(add(${expected}, 0), ${expected});\n});\n`;
 const TESTS = GREEN["test/add.test.js"];
@@ -118,7 +118,7 @@ test.for([
 });
 
 test("two landings at once, and a commit of the user's during one, lose nothing", async () => {
-  const gate = join(world.root, "gate");
+  const gate = join(world.home, "gate");
   const project = makeProject(
     world,
     checked(
@@ -127,7 +127,7 @@ test("two landings at once, and a commit of the user's during one, lose nothing"
   );
   const { run, land } = await ticketsIn(project);
   for (const name of ["a", "b"]) await run(name);
-  project.put({ "../../gate": "", staged: "mine\n" });
+  project.put({ "../../home/gate": "", staged: "mine\n" });
   const both = Promise.all(["a", "b"].map((name) => land(name)));
   await until("a merge is being checked", () => existsSync(`${gate}.reached`));
   await expect(land("a")).rejects.toThrow(/is running or landing a/);

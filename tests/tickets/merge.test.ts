@@ -5,11 +5,11 @@ import { describe, expect, test } from "vitest";
 import { phaseOf } from "../../src/loop/report/status.ts";
 import { ON_BUN, source, testOf } from "../rig/calculator.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { makeProject, onPath, projectAt, until } from "../rig/world.ts";
+import { SIGNALS, makeProject, onPath, projectAt, until } from "../rig/world.ts";
 import { commit, ownFile, ticketsIn } from "./rig.ts";
 
 const world = useWorld();
-const configured = (config: object) => ({ ".opencode/loopcraft.json": JSON.stringify(config) });
+const configured = (config: object) => ({ ".opencode/loopcraft.json": JSON.stringify({ ...SIGNALS, ...config }) });
 const checked = (test: string, more = {}) => configured({ checks: { test }, ...more });
 const lists = ({ step, tree }) => tree.put({ list: step === 1 ? "ours\n" : "ours\ntheirs\n" });
 
