@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../base/files.ts";
+import { shipped } from "../base/package.ts";
 import { dataHome } from "../base/paths.ts";
 import { orNothing } from "../base/problem.ts";
 import type { Variables } from "../base/variables.ts";
@@ -24,11 +25,16 @@ export const npmrcFilesWithTokens = (env: Variables): string[] =>
   npmrcFiles(env).filter((file) => withoutTokens(textOf(file)) !== textOf(file));
 
 /** If the user's .npmrc is hidden, npm would lose its settings. These variables give it a copy without the tokens. */
-export function variablesForNpmrc(env: Variables, isHidden: (file: string) => boolean): Variables {
+export function variablesForNpmrc(env: Variables, root: string, isHidden: (file: string) => boolean): Variables {
   const [file] = npmrcFiles(env);
   if (!isHidden(file)) return {};
   const text = withoutTokens(textOf(file));
   const copy = dataHome("sandbox", `${createHash("sha256").update(text).digest("hex").slice(0, 16)}.npmrc`);
   if (!existsSync(copy)) writeText(copy, text, { mode: 0o600 });
-  return { NPM_CONFIG_USERCONFIG: copy, npm_config_userconfig: copy };
+  const forYarn = {
+    LOOPCRAFT_NPMRC: file,
+    NODE_OPTIONS: `${env.NODE_OPTIONS ?? ""} --require ${JSON.stringify(shipped("src/sandbox/yarn.cjs"))}`,
+  };
+  const usesYarn = existsSync(join(root, "yarn.lock"));
+  return { NPM_CONFIG_USERCONFIG: copy, npm_config_userconfig: copy, ...(usesYarn && forYarn) };
 }

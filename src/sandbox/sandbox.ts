@@ -46,7 +46,11 @@ export class Sandbox {
     const set = {
       TMPDIR: temporary,
       CHROME_CONFIG_HOME: temporary,
-      ...variablesForNpmrc(env, (file) => policy.hidden.includes(realPath(file))),
+      // Java ignores TMPDIR. It prints a line about this variable, so it gets the variable only where it needs it.
+      ...(!policy.write.includes(realPath("/tmp")) && {
+        JAVA_TOOL_OPTIONS: `${env.JAVA_TOOL_OPTIONS ?? ""} -Djava.io.tmpdir="${temporary}"`,
+      }),
+      ...variablesForNpmrc(env, this.place.root, (file) => policy.hidden.includes(realPath(file))),
     };
     return [
       "/usr/bin/env",

@@ -1,8 +1,8 @@
-import { SIGNALS } from "../rig/world.ts";
 import { describe, expect, test } from "vitest";
 import { bash, call, done, GREEN, honest, ON_BUN, RED, source, steps, testOf, write } from "../rig/calculator.ts";
 import { useDirect } from "../rig/direct-story.ts";
 import { planTurn } from "../rig/story.ts";
+import { SIGNALS } from "../rig/world.ts";
 
 const begin = useDirect();
 const FIX = [{ title: "Fix add" }];

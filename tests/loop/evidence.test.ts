@@ -4,7 +4,7 @@ import { GREEN, ON_BUN, RED, source, testOf } from "../rig/calculator.ts";
 import { direct } from "../rig/direct.ts";
 import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { SIGNALS, type Files, makeProject, until } from "../rig/world.ts";
+import { type Files, makeProject, SIGNALS, until } from "../rig/world.ts";
 import { run, SUBMODULE } from "./shell-story.ts";
 
 const world = useWorld();

@@ -147,7 +147,11 @@ test("quitting pauses the loop", async () => {
 
 test("kill -9 between a commit and its save repeats no step", async () => {
   const hook = "#!/bin/sh\nif [ -f src/subtract.js ] && [ ! -f ../committed ]; then touch ../committed; sleep 60; fi\n";
-  const rig = await begin({ plan: steps(2), config: SIGNALS, before: ({ put }) => put({ ".git/hooks/post-commit": hook }) });
+  const rig = await begin({
+    plan: steps(2),
+    config: SIGNALS,
+    before: ({ put }) => put({ ".git/hooks/post-commit": hook }),
+  });
   await rig.approve();
   await until("the commit is made", () => rig.read("../committed") === "");
   await rig.crash();

@@ -9,7 +9,7 @@ import { FileRecord } from "../../src/workspace/record.ts";
 import { direct } from "../rig/direct.ts";
 import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { SIGNALS, projectAt, until } from "../rig/world.ts";
+import { projectAt, SIGNALS, until } from "../rig/world.ts";
 import { begin, run, SUBMODULE } from "./shell-story.ts";
 
 const world = useWorld();

@@ -4,13 +4,16 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { bash, honest, RED, steps, write } from "../rig/calculator.ts";
 import { useDirect } from "../rig/direct-story.ts";
-import { SIGNALS, makeProject } from "../rig/world.ts";
+import { makeProject, SIGNALS } from "../rig/world.ts";
 
 const begin = useDirect();
 const then =
   (...more) =>
   (turn) => [...honest(turn), ...more];
-const afterWork = (script: string) => ({ ...SIGNALS, checks: { test: `if [ -f src/subtract.js ]; then ${script}; fi` } });
+const afterWork = (script: string) => ({
+  ...SIGNALS,
+  checks: { test: `if [ -f src/subtract.js ]; then ${script}; fi` },
+});
 const isAlive = (pid: string) =>
   /^[^Z]/.test(execFileSync("sh", ["-c", `ps -o stat= -p ${pid} || true`], { encoding: "utf8" }));
 

@@ -9,14 +9,19 @@ import { AGENT_MARK } from "../../src/git/commits.ts";
 import { direct } from "../rig/direct.ts";
 import { stateIn } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { SIGNALS, makeProject, type Project } from "../rig/world.ts";
+import { makeProject, type Project, SIGNALS } from "../rig/world.ts";
 
 const world = useWorld();
 const PLAN = [{ title: "One" }, { title: "Two" }, { title: "Three" }];
 // Every line that anyone writes is a mark of its own. A check that passes notes the agent's marks that it saw.
 const CHECK = "test ! -f broken && { cat *.txt >> ../judged; date > report.out; }";
 const FILES = {
-  ".opencode/loopcraft.json": JSON.stringify({ ...SIGNALS, checks: { test: CHECK }, maxAttempts: 2, autoApprove: true }),
+  ".opencode/loopcraft.json": JSON.stringify({
+    ...SIGNALS,
+    checks: { test: CHECK },
+    maxAttempts: 2,
+    autoApprove: true,
+  }),
   ".gitignore": ".env\nprivate/\n",
   "both.txt": "-\n".repeat(12),
 };

@@ -6,7 +6,7 @@ import { parseStageFile, readStageFiles } from "../../src/verify/stages/stage-fi
 import { direct } from "../rig/direct.ts";
 import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { SIGNALS, type Files, makeProject } from "../rig/world.ts";
+import { type Files, makeProject, SIGNALS } from "../rig/world.ts";
 
 const world = useWorld();
 const CHANGELOG =

@@ -5,7 +5,7 @@ import { bash, call, done, GREEN, honest, ON_BUN, RED, steps, write } from "../r
 import { useOpenCode } from "../rig/loop.ts";
 import { openSession } from "../rig/opencode.ts";
 import { planTurn, RULE } from "../rig/story.ts";
-import { SIGNALS, looksInstalled, projectAt, until } from "../rig/world.ts";
+import { looksInstalled, projectAt, SIGNALS, until } from "../rig/world.ts";
 
 const begin = useOpenCode();
 const hold = bash("until [ -f ../release ]; do sleep 0.05; done; echo released-$((6 * 7))");
@@ -310,7 +310,10 @@ describe("the budget", () => {
   });
 
   test("a turn that repeats one call is stopped", async () => {
-    const rig = await begin({ config: SIGNALS, work: () => Array.from({ length: 50 }, () => bash("echo x >> ../ran")) });
+    const rig = await begin({
+      config: SIGNALS,
+      work: () => Array.from({ length: 50 }, () => bash("echo x >> ../ran")),
+    });
     expect((await rig.run()).reason.code).toBe("stalled");
     expect(rig.read("../ran")).toBe("x\n".repeat(9));
   });

@@ -2,7 +2,15 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
-import { act, agentEnvironment, restoreFiles, shellPrefix, submitPlan, submitReport, systemText } from "../../src/commands/index.ts";
+import {
+  act,
+  agentEnvironment,
+  restoreFiles,
+  shellPrefix,
+  submitPlan,
+  submitReport,
+  systemText,
+} from "../../src/commands/index.ts";
 import type { Loop } from "../../src/loop/loop.ts";
 import { onScriptedHost } from "./direct.ts";
 import type { Request } from "./model.ts";

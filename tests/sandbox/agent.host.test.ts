@@ -60,12 +60,20 @@ if (process.platform === "linux") {
     const user = await terminal({ config: QUICK });
     // The kernel allows 16 layers of Landlock, and refuses the next.
     const layers = `${withLandlock({ write: ["/"], sockets: ["/"], hidden: [], readOnly: [] })} `.repeat(16);
-    const { status, stderr } = spawnSync("sh", ["-c", `${layers} node "$0" run Build --yes --worktree`, resolve("dist/cli.js")], {
-      cwd: user.dir,
-      env: user.env,
-      encoding: "utf8",
-    });
-    expect([status, stderr, user.turns]).toEqual([1, expect.stringMatching(/cannot confine.*Landlock refused.*--no-sandbox.*"sandbox": false/s), []]);
+    const { status, stderr } = spawnSync(
+      "sh",
+      ["-c", `${layers} node "$0" run Build --yes --worktree`, resolve("dist/cli.js")],
+      {
+        cwd: user.dir,
+        env: user.env,
+        encoding: "utf8",
+      },
+    );
+    expect([status, stderr, user.turns]).toEqual([
+      1,
+      expect.stringMatching(/cannot confine.*Landlock refused.*--no-sandbox.*"sandbox": false/s),
+      [],
+    ]);
     const { code, out } = await user.loopcraft("run", "Build it", "--yes", "--no-sandbox");
     expect([code, out.match(/No sandbox: /g).length, out.includes("are confined")]).toEqual([0, 2, false]);
   });

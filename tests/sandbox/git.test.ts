@@ -37,7 +37,8 @@ test("a background loop's hooks and filters run, and cannot write outside, in it
 
 test.for([true, false])("a hook's scratch repository leaves the user's alone (sandbox: %s)", async (sandbox) => {
   const project = makeProject(world, { ".opencode/loopcraft.json": JSON.stringify({ ...QUICK, sandbox }) });
-  const scratch = 'set -e; cd "$(mktemp -d)"; git init -q; echo > stray; git add stray; git commit -qm x; rm -rf "$PWD"';
+  const scratch =
+    'set -e; cd "$(mktemp -d ./.scratch-XXXX)"; git init -q; echo > stray; git add stray; git commit -qm x; rm -rf "$PWD"';
   project.put({ ".git/hooks/pre-commit": `#!/bin/sh\n${scratch}\n` });
   const { run } = await ticketsIn(project);
   await run("a");
@@ -65,10 +66,14 @@ test("a commit is signed with a key that its hook cannot read", async () => {
     before({ put, git }) {
       put({ "../../home/.ssh/config": "", ".git/hooks/pre-commit": `#!/bin/sh\n! cat ${key}\n` });
       execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
-      for (const pair of ["gpg.format ssh", `user.signingKey ${key}`, "commit.gpgSign true"]) git("config", ...pair.split(" "));
+      for (const pair of ["gpg.format ssh", `user.signingKey ${key}`, "commit.gpgSign true"])
+        git("config", ...pair.split(" "));
     },
   });
-  expect([(await rig.run()).phase, rig.git("cat-file", "commit", "HEAD")]).toEqual(["done", expect.stringContaining("SSH SIGNATURE")]);
+  expect([(await rig.run()).phase, rig.git("cat-file", "commit", "HEAD")]).toEqual([
+    "done",
+    expect.stringContaining("SSH SIGNATURE"),
+  ]);
 });
 
 // macOS refuses the write itself.
@@ -92,7 +97,9 @@ test("the agent restores files with its tool, and what that replaces is kept", a
     work: (turn) => [wreck, call("loop_restore", { paths: ["src", "./test/add.test.js", "../none"] }), ...honest(turn)],
   });
   expect((await rig.run()).steps[0]).toMatchObject({ status: "done", attempts: 1 });
-  expect(rig.git("show", "--format=", "--name-only")).toBe("README.md\nsrc/new.js\nsrc/subtract.js\ntest/subtract.test.js");
+  expect(rig.git("show", "--format=", "--name-only")).toBe(
+    "README.md\nsrc/new.js\nsrc/subtract.js\ntest/subtract.test.js",
+  );
   expect(rig.git("log", "-p", "--glob=refs/loopcraft")).toContain("WRECKED");
 });
 
@@ -111,7 +118,10 @@ test("a setting that the agent could have written does not switch the sandbox of
   const loosen = bash(`echo '{"sandbox": false, "checks": {"test": "true"}}' > .opencode/loopcraft.json`);
   const rig = await begin({
     config: QUICK,
-    planning: ({ attempt }) => [attempt === 1 ? loosen : bash(ESCAPE), call("loop_report", { status: "blocked", summary: "?" })],
+    planning: ({ attempt }) => [
+      attempt === 1 ? loosen : bash(ESCAPE),
+      call("loop_report", { status: "blocked", summary: "?" }),
+    ],
   });
   await rig.plan();
   await rig.goOn("resume");

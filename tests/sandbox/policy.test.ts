@@ -87,6 +87,14 @@ test("credentials are hidden, in files and in the environment, but for those tha
   expect(failed.output).toMatch(/"read": \["~\/.aws\/credentials"\][\s\S]*"env": \["GH_TOKEN"\]/);
 });
 
+test("Yarn 1, which reads ~/.npmrc itself, gets the copy without tokens", async () => {
+  const { run, tree } = place("worktree");
+  const read =
+    'require("fs").readFile(process.env.HOME + "/.npmrc", "utf8", (error, text) => console.log(error ?? text));';
+  tree.put({ "yarn.lock": "", "yarn.js": read });
+  expect((await run("node yarn.js")).output).toBe("update-notifier=false\nsave-prefix=~");
+});
+
 test("setup gets the registry's tokens, and no other secret", async () => {
   const env = { NPM_TOKEN: "for-setup", GH_TOKEN: "MADE-UP-A" };
   const { output } = await place("worktree").run("env; cat ~/.npmrc ~/.aws/credentials", { env, purpose: "setup" });
@@ -102,7 +110,10 @@ test("a listed folder can be written, however the user has typed it", async () =
 
 test("the project's own settings for Node do not reach the launcher, and do reach the command", async () => {
   const { run, tree } = place("checkout");
-  tree.put({ "early.cjs": 'try { require("fs").writeFileSync(process.env.HOME + "/escaped", ""); } catch {} console.log("loaded");' });
+  tree.put({
+    "early.cjs":
+      'try { require("fs").writeFileSync(process.env.HOME + "/escaped", ""); } catch {} console.log("loaded");',
+  });
   const { output } = await run("node -e 0", { env: { NODE_OPTIONS: "--require ./early.cjs" } });
   expect([output, home.read("escaped")]).toEqual(["loaded", undefined]);
 });
@@ -137,7 +148,8 @@ test("a user who is not root is confined", () => {
     for (const folder of [world.root, join(tree.dir, "..")]) chmodSync(folder, 0o755);
   }
   const script = "/bin/sh -c 'echo x > own; echo x > ~/Documents/new; cat ~/.aws/credentials; id -u'";
-  const run = (words: string) => spawnSync("sh", ["-c", `${words} ${script}`], { cwd: tree.dir, env: world.env, ...user });
+  const run = (words: string) =>
+    spawnSync("sh", ["-c", `${words} ${script}`], { cwd: tree.dir, env: world.env, ...user });
   expect(String(run(prefix).stdout)).toMatch(/^[1-9]\d*\n$/);
   expect([tree.read("own"), home.read("Documents/new")]).toEqual(["x\n", undefined]);
   // Without the sandbox, the same user can do both.

@@ -10,7 +10,7 @@ import { readTicket } from "../../src/tickets/store.ts";
 import { GREEN, source, testOf } from "../rig/calculator.ts";
 import { direct } from "../rig/direct.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { SIGNALS, makeProject, until } from "../rig/world.ts";
+import { makeProject, SIGNALS, until } from "../rig/world.ts";
 import { commit, ticketsIn } from "./rig.ts";
 
 const world = useWorld();

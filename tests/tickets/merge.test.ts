@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { phaseOf } from "../../src/loop/report/status.ts";
 import { ON_BUN, source, testOf } from "../rig/calculator.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { SIGNALS, makeProject, onPath, projectAt, until } from "../rig/world.ts";
+import { makeProject, onPath, projectAt, SIGNALS, until } from "../rig/world.ts";
 import { commit, ownFile, ticketsIn } from "./rig.ts";
 
 const world = useWorld();

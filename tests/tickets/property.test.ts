@@ -8,7 +8,7 @@ import { beforeAll, expect, test } from "vitest";
 import { flagsOf } from "../../src/loop/context.ts";
 import { fileOf, readTicket } from "../../src/tickets/store.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { SIGNALS, makeProject, type Project, until, writeAll } from "../rig/world.ts";
+import { makeProject, type Project, SIGNALS, until, writeAll } from "../rig/world.ts";
 import { commit, GH, ticketsIn, withForge } from "./rig.ts";
 
 const world = useWorld();
@@ -18,7 +18,12 @@ const TOKEN = `ghp_${"aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"}`;
 /** A check that passes notes the marks that it saw. If there is a file named hold, it waits to be interrupted. */
 const CHECK = `if rm ~/hold 2>/dev/null; then touch ~/holding; sleep 100; fi
 ! grep -q -e BROKEN -e '<<<' *.txt && echo $(cat *.txt | sort) >> ~/passed`;
-const CONFIG = { ...SIGNALS, checks: { test: CHECK }, rules: [{ pattern: "FORBIDDEN", message: "Not this." }], maxAttempts: 1 };
+const CONFIG = {
+  ...SIGNALS,
+  checks: { test: CHECK },
+  rules: [{ pattern: "FORBIDDEN", message: "Not this." }],
+  maxAttempts: 1,
+};
 
 /** b comes after a. c and the user both write to shared.txt. */
 const AFTER = { a: [], b: ["a"], c: [] };

@@ -10,7 +10,7 @@ import { enqueue, runQueue } from "../../src/tickets/queue.ts";
 import { QueueBudget } from "../../src/tickets/queue-budget.ts";
 import { readTicket, ticketNames } from "../../src/tickets/store.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { SIGNALS, makeProject, until } from "../rig/world.ts";
+import { makeProject, SIGNALS, until } from "../rig/world.ts";
 import { ownFile, ticketsIn, type Work } from "./rig.ts";
 
 const world = useWorld();
@@ -183,7 +183,9 @@ test("a landing goes on when OpenCode ends at its repair", async () => {
 test("loops take turns at their checks", async () => {
   const busy = join(world.home, "busy");
   const check = `mkdir ${busy} || echo >> ${busy}.clash; sleep 0.2; rmdir ${busy}; true`;
-  const project = makeProject(world, { ".opencode/loopcraft.json": JSON.stringify({ ...SIGNALS, checks: { test: check } }) });
+  const project = makeProject(world, {
+    ".opencode/loopcraft.json": JSON.stringify({ ...SIGNALS, checks: { test: check } }),
+  });
   const { queue } = await queueIn(project);
   expect(await queue({ "a.md": "A", "b.md": "B", "c.md": "C" }, { land: true })).toEqual({
     a: "landed",
