@@ -122,7 +122,8 @@ test("signals and Unix sockets are confined exactly where LoopCraft says so", as
   const socket = join(world.root, "outside.sock");
   const server = createServer((client) => client.end()).listen(socket);
   const outside = spawn("sleep", ["100"], { env: { ...world.env, HIDDEN: "MADE-UP-PARENT" } });
-  onTestFinished(() => void (server.close(), outside.kill()));
+  onTestFinished(() => void server.close());
+  onTestFinished(() => void outside.kill());
   await once(server, "listening");
   const connect = `node -e 'require("net").connect(process.argv[1])' ${socket}`;
   const { run } = place("worktree");
