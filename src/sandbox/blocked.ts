@@ -5,7 +5,7 @@ import { isInside, realPath } from "../base/paths.ts";
 import { orNothing } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
 import { asTyped } from "./paths.ts";
-import type { Place, Policy } from "./policy.ts";
+import type { Confinement, Place } from "./policy.ts";
 
 // A sandbox gives a program only the system's usual errors. This file works out which of those were the sandbox's.
 
@@ -14,8 +14,6 @@ export interface Blocked {
   key: "write" | "read" | "sockets" | "env" | "git";
   subject: string;
 }
-
-type Rules = Policy & { unset: string[]; home: string };
 
 export const DENIAL: RegExp = /\bE(ACCES|PERM)\b|permission denied|operation not permitted|AccessDenied/i;
 const PATH = /(?<![\w.~/:-])(?:\/|\.\.\/|\.git\/)[^\s'"`‘’:,;()[\]]+|(?<=unix:\/\/)\/[^\s'"`:]+/g;
@@ -26,7 +24,7 @@ const isUnder = (folders: string[], path: string): boolean => folders.some((fold
 
 /** Why the sandbox does not let this real path be read or written, if it does not. */
 export function whyBlocked(
-  rules: Rules,
+  rules: Confinement,
   { commonDir }: Place,
   path: string,
   to: "read" | "write",
@@ -43,7 +41,7 @@ export function whyBlocked(
 const pathsIn = (line: string): string[] => line.replace(/^\/\S+: (?=.*: .)/, "").match(PATH) ?? [];
 
 /** `rulesOf` is called only if the output has something to look up. */
-export function blockedIn(output: string, rulesOf: () => Rules, place: Place, cwd = place.root): Blocked[] {
+export function blockedIn(output: string, rulesOf: () => Confinement, place: Place, cwd = place.root): Blocked[] {
   const denials = output.split("\n").filter((line) => DENIAL.test(line));
   if (denials.length === 0 && !MAY_NAME_SECRET.test(output)) return [];
   const rules = rulesOf();

@@ -1,25 +1,37 @@
 // What the sandbox allows and hides, unless the config adds to it. A path that names an unset variable is left out.
 
 /** Where tools keep their packages and builds. The folders are made if one of the programs is on the PATH. */
-export const CACHES: [programs: string, paths: string[]][] = [
-  ["npm", ["~/.npm", "$npm_config_cache", "$NPM_CONFIG_CACHE", "$CACHE/node-gyp"]],
-  ["npm", ["$CACHE/node", "$COREPACK_HOME", "$CACHE/ms-playwright", "$PLAYWRIGHT_BROWSERS_PATH"]],
+export const CACHES: [programs: string[], paths: string[]][] = [
+  [["npm"], ["~/.npm", "$npm_config_cache", "$NPM_CONFIG_CACHE", "$CACHE/node-gyp"]],
+  [["npm"], ["$CACHE/node", "$COREPACK_HOME", "$CACHE/ms-playwright", "$PLAYWRIGHT_BROWSERS_PATH"]],
   // Without all of its folder, pnpm silently puts its store in the project.
-  ["pnpm corepack", ["$DATA/pnpm", "$STATE/pnpm", "$CACHE/pnpm", "$PNPM_HOME"]],
-  ["yarn corepack", ["$CACHE/yarn", "~/.yarn/berry", "$YARN_CACHE_FOLDER", "$YARN_GLOBAL_FOLDER"]],
-  ["bun", ["~/.bun/install/cache", "$BUN_INSTALL/install/cache", "$BUN_INSTALL_CACHE_DIR"]],
-  ["deno", ["$CACHE/deno", "$DENO_DIR"]],
-  ["pip pip3", ["$CACHE/pip", "$PIP_CACHE_DIR"]],
-  ["uv", ["$CACHE/uv", "$UV_CACHE_DIR", "$DATA/uv/python"]],
-  ["poetry", ["$CACHE/pypoetry"]],
-  ["pre-commit", ["$CACHE/pre-commit", "$PRE_COMMIT_HOME"]],
-  ["go", ["$CACHE/go-build", "$GOCACHE", "~/go/pkg", "$GOPATH/pkg", "$GOMODCACHE"]],
-  ["golangci-lint", ["$CACHE/golangci-lint"]],
-  ["cargo", ["$CARGO_HOME/registry", "$CARGO_HOME/git", "$CARGO_TARGET_DIR"]],
-  ["mvn java", ["~/.m2/repository", "~/.m2/wrapper"]],
-  ["gradle", ["caches", "daemon", "native", "wrapper", "workers", ".tmp"].map((name) => `~/.gradle/${name}`)],
+  [
+    ["pnpm", "corepack"],
+    ["$DATA/pnpm", "$STATE/pnpm", "$CACHE/pnpm", "$PNPM_HOME"],
+  ],
+  [
+    ["yarn", "corepack"],
+    ["$CACHE/yarn", "~/.yarn/berry", "$YARN_CACHE_FOLDER", "$YARN_GLOBAL_FOLDER"],
+  ],
+  [["bun"], ["~/.bun/install/cache", "$BUN_INSTALL/install/cache", "$BUN_INSTALL_CACHE_DIR"]],
+  [["deno"], ["$CACHE/deno", "$DENO_DIR"]],
+  [
+    ["pip", "pip3"],
+    ["$CACHE/pip", "$PIP_CACHE_DIR"],
+  ],
+  [["uv"], ["$CACHE/uv", "$UV_CACHE_DIR", "$DATA/uv/python"]],
+  [["poetry"], ["$CACHE/pypoetry"]],
+  [["pre-commit"], ["$CACHE/pre-commit", "$PRE_COMMIT_HOME"]],
+  [["go"], ["$CACHE/go-build", "$GOCACHE", "~/go/pkg", "$GOPATH/pkg", "$GOMODCACHE"]],
+  [["golangci-lint"], ["$CACHE/golangci-lint"]],
+  [["cargo"], ["$CARGO_HOME/registry", "$CARGO_HOME/git", "$CARGO_TARGET_DIR"]],
+  [
+    ["mvn", "java"],
+    ["~/.m2/repository", "~/.m2/wrapper"],
+  ],
+  [["gradle"], ["caches", "daemon", "native", "wrapper", "workers", ".tmp"].map((name) => `~/.gradle/${name}`)],
   // These are allowed only if they exist.
-  ["", ["fontconfig", "Cypress", "puppeteer", "prisma", "staticcheck", "matplotlib"].map((name) => `$CACHE/${name}`)],
+  [[], ["fontconfig", "Cypress", "puppeteer", "prisma", "staticcheck", "matplotlib"].map((name) => `$CACHE/${name}`)],
 ];
 
 /** Cargo locks these files before it changes its caches. */

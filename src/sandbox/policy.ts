@@ -1,14 +1,15 @@
 import { createHash } from "node:crypto";
-import { existsSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, extname, isAbsolute, join, resolve } from "node:path";
+import { dirname, extname, isAbsolute, join, resolve } from "node:path";
 import { union } from "../base/lists.ts";
 import { dataHome, isInside, realPath } from "../base/paths.ts";
 import { orNothing, Problem } from "../base/problem.ts";
 import type { Variables } from "../base/variables.ts";
 import type { Allowed } from "../config/config.ts";
-import { CACHES, CARGO_LOCKS, CREDENTIALS, DEVICES, SOCKETS } from "./defaults.ts";
+import { makeCaches } from "./caches.ts";
+import { CREDENTIALS, DEVICES, SOCKETS } from "./defaults.ts";
 import { expand, foldersOf } from "./paths.ts";
 
 /** What one command may do. The paths are real and absolute, and each covers all that is beneath it. */
@@ -21,6 +22,9 @@ export interface Policy {
   /** These cannot be written, though they are beneath one of `write`. */
   readOnly: string[];
 }
+
+/** A policy, with the secret variables that the command does not get, and the user's home. */
+export type Confinement = Policy & { unset: string[]; home: string };
 
 /** The work tree that a sandbox is for. */
 export interface Place {
@@ -56,30 +60,6 @@ function makeTemporaryFolder(root: string): string {
   throw new Problem(`${folder} belongs to another user. Remove it, or set TMPDIR to a folder of your own.`);
 }
 
-/** Landlock can allow only what exists, and a confined tool could not make its own cache. */
-function makeCaches(folders: Variables): string[] {
-  const path = folders.PATH?.split(delimiter) ?? [];
-  const isInstalled = (programs: string): boolean =>
-    programs.split(" ").some((program) => program && path.some((folder) => existsSync(join(folder, program))));
-  // macOS has a folder of its own for caches, but many tools use Linux's there too.
-  const systems = [folders, ...(process.platform === "darwin" ? [onMacOs(folders)] : [])];
-  const caches = CACHES.flatMap(([programs, paths]) => {
-    const all = systems.flatMap((each) => expand(paths, each)).filter(isAbsolute);
-    const missing = all.filter((each) => !existsSync(each));
-    if (missing.length > 0 && isInstalled(programs))
-      for (const each of missing) orNothing(() => mkdirSync(each, { recursive: true }));
-    return all;
-  });
-  const locks = CARGO_LOCKS.map((name) => join(folders.CARGO_HOME ?? "", name));
-  for (const lock of locks) orNothing(() => writeFileSync(lock, "", { flag: "wx" }));
-  return [...caches, ...locks].filter((each) => existsSync(each));
-}
-
-function onMacOs(folders: Variables): Variables {
-  const library = join(folders.HOME ?? "", "Library");
-  return { ...folders, CACHE: join(library, "Caches"), DATA: library };
-}
-
 /** People link their dotfiles, so the targets of the links in a hidden folder are hidden too. */
 function withLinkedFiles(path: string): string[] {
   const entries = orNothing(() => readdirSync(path, { withFileTypes: true })) ?? [];
@@ -95,6 +75,26 @@ function topOf(cwd: string, root: string): string {
   return join(copies, cwd.slice(copies.length + 1).split("/")[0] ?? "", "tree");
 }
 
+const real = (paths: string[]): string[] => union(paths.map(realPath));
+
+/** The credentials that exist, less those that the user allows. */
+function hiddenPaths(
+  place: Place,
+  folders: Variables,
+  secretFiles: string[],
+  listed: Record<"read" | "write", string[]>,
+): string[] {
+  // On OpenCode 2, a copy of the user's settings lies beside the worktrees.
+  const isWorktree = !isInside(realPath(place.root), realPath(place.settingsDir));
+  const settings = isWorktree ? [join(dirname(place.root), ".opencode", "opencode.json")] : [];
+  const credentials = [...expand(CREDENTIALS, folders).filter(isAbsolute), ...settings, ...secretFiles];
+  return real(credentials.flatMap(withLinkedFiles)).flatMap((path) => {
+    // Writing to `~/.config` is no reason to read the tokens beneath it.
+    const written = listed.write.filter((each) => isInside(path, each));
+    return exceptReadable(path, [realPath(place.root), ...listed.read, ...written]);
+  });
+}
+
 /** `secretFiles` are hidden besides the usual credentials. */
 export function policyFor(
   place: Place,
@@ -104,33 +104,27 @@ export function policyFor(
   secretFiles: string[],
 ): Policy {
   const folders = foldersOf(env);
-  const real = (paths: string[]): string[] => union(paths.map(realPath));
   const listed = (paths: string[] = []): string[] =>
     real(expand(paths, folders).map((path) => resolve(place.settingsDir, path)));
-  const root = realPath(place.root);
   const commonDir = realPath(place.commonDir);
-  const top = topOf(realPath(cwd), root);
-  const writesGit = purpose !== undefined && top === root;
+  const top = topOf(realPath(cwd), realPath(place.root));
+  const writesGit = purpose !== undefined && top === realPath(place.root);
 
-  const ofUser = listed(allowed.write);
-  for (const path of ofUser.filter((each) => !extname(each))) orNothing(() => mkdirSync(path, { recursive: true }));
-  const own = real([top, makeTemporaryFolder(place.root), ...writable, ...makeCaches(folders), ...ofUser]);
-  // A right cannot be taken back beneath a folder, so /tmp stays closed if the user's files are in it.
+  const write = listed(allowed.write);
+  for (const path of write.filter((each) => !extname(each))) orNothing(() => mkdirSync(path, { recursive: true }));
+  // A right cannot be taken back beneath a folder. So /tmp, or a cache, stays closed if the user's files are in it.
   const guarded = real([folders.HOME, place.settingsDir, commonDir, dataHome()]);
-  const shared = real(["/tmp", "/var/tmp", tmpdir()]).filter((path) => !guarded.some((each) => isInside(path, each)));
+  const isHarmless = (folder: string): boolean => !guarded.some((each) => isInside(folder, each));
+  const caches = real(makeCaches(folders, top)).filter(isHarmless);
+  const shared = real(["/tmp", "/var/tmp", tmpdir()]).filter(isHarmless);
+  const own = [top, ...real([makeTemporaryFolder(place.root), ...writable]), ...caches, ...write];
   // Chromium writes to /proc to make its own sandbox. Root could change the kernel's settings there.
   const system = process.getuid?.() === 0 ? DEVICES : [...DEVICES, "/proc"];
 
-  // On OpenCode 2, a copy of the user's settings lies beside the worktrees.
-  const settings = isInside(root, realPath(place.settingsDir))
-    ? []
-    : [join(dirname(root), ".opencode", "opencode.json")];
-  const credentials = [...expand(CREDENTIALS, folders).filter(isAbsolute), ...settings, ...secretFiles];
-  const readable = [top, ...listed(allowed.read), ...ofUser];
   return {
     write: [...own, ...shared, ...real(system), ...(writesGit ? [commonDir] : [])],
     sockets: [...own, ...real(SOCKETS), ...listed(allowed.sockets)],
-    hidden: real(credentials.flatMap(withLinkedFiles)).flatMap((path) => exceptReadable(path, readable)),
+    hidden: hiddenPaths(place, folders, secretFiles, { read: listed(allowed.read), write }),
     readOnly: !writesGit && own.some((path) => isInside(path, commonDir)) ? [commonDir] : [],
   };
 }

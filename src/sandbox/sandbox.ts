@@ -7,14 +7,11 @@ import { type Blocked, blockedIn, describeBlocked } from "./blocked.ts";
 import { REGISTRY_SECRET_NAME, SECRET_NAME } from "./defaults.ts";
 import { npmrcFilesWithTokens, variablesForNpmrc } from "./npmrc.ts";
 import { foldersOf } from "./paths.ts";
-import { type Place, type Policy, policyFor, type Request, temporaryFolderOf } from "./policy.ts";
+import { type Confinement, type Place, policyFor, type Request, temporaryFolderOf } from "./policy.ts";
 import { withPolicy } from "./systems.ts";
 
 /** Runs a command that may run the agent's code. */
 export type Exec = (command: string, options: ShellOptions & Request) => Promise<ShellResult>;
-
-/** A policy, and the secret variables that the command does not get. */
-export type Confinement = Policy & { unset: string[]; home: string };
 
 /** Confines the commands of one work tree and its copies. */
 export class Sandbox {

@@ -77,7 +77,7 @@ describe.for(["checkout", "worktree"] as const)("in a %s", (kind) => {
 
 test("credentials are hidden, in files and in the environment, but for those that the user lists", async () => {
   const env = { GH_TOKEN: "MADE-UP-A", db_password: "MADE-UP-B", SHOP_API_KEY: "listed", TOKENIZERS_PARALLELISM: "no" };
-  const { run } = place("worktree", { read: ["~/.ssh/known_hosts"], env: ["SHOP_*"] });
+  const { run } = place("worktree", { read: ["~/.ssh/known_hosts"], write: ["~/.local"], env: ["SHOP_*"] });
   const files = "~/.aws/credentials ~/.ssh/* ~/.pgpass ~/dotfiles/* ~/.npmrc ~/.local/share/opencode/auth.json";
   const { output } = await run(`env; cat ${files} "$NPM_CONFIG_USERCONFIG"; ls ~/Documents`, { env });
   expect(output).not.toContain("MADE-UP");
