@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { union, without } from "../base/lists.ts";
@@ -19,22 +20,28 @@ function filesIn(folder: string): string[] {
   return ["config", ...hooks.filter((name) => !name.endsWith(".sample")).map((name) => `hooks/${name}`)];
 }
 
-function contentOf(folder: string, file: string): string | undefined {
+function stampOf(folder: string, file: string): string {
   const text = orNothing(() => readFileSync(join(folder, file), "latin1"));
-  if (text === undefined || file === "config") return text?.replace(HARMLESS_SECTION, "");
-  return `${statSync(join(folder, file)).mode & 0o100}${text}`;
+  if (text === undefined) return "absent";
+  const isExecutable = statSync(join(folder, file)).mode & 0o100;
+  const content = file === "config" ? text.replace(HARMLESS_SECTION, "") : `${isExecutable} ${text}`;
+  return createHash("sha256").update(content).digest("hex").slice(0, 16);
 }
-
-const differs = (repository: Repository, file: string): boolean =>
-  contentOf(repository.commonDir, file) !== contentOf(copiesIn(repository), file);
 
 const allFiles = (repository: Repository): string[] =>
   union(filesIn(repository.commonDir), filesIn(copiesIn(repository)));
 
+/** The files that this step's turns have changed. One that the user has changed since then is theirs again. */
+const stillChanged = ({ repository, record }: Workspace): string[] =>
+  Object.entries(record.facts.changedGitFiles)
+    .filter(([file, stamp]) => stampOf(repository.commonDir, file) === stamp)
+    .map(([file]) => file);
+
 /** Call before the agent can write. The copy of a file that an earlier turn has changed is kept. */
-export function copyGitFiles({ repository, record }: Workspace): void {
+export function copyGitFiles(workspace: Workspace): void {
+  const { repository, record } = workspace;
   if (record.facts.hasCopiedGitFiles) return;
-  for (const file of without(allFiles(repository), record.facts.changedGitFiles)) {
+  for (const file of without(allFiles(repository), stillChanged(workspace))) {
     const original = join(repository.commonDir, file);
     const copy = join(copiesIn(repository), file);
     const stats = statSync(original, { throwIfNoEntry: false });
@@ -47,18 +54,18 @@ export function copyGitFiles({ repository, record }: Workspace): void {
 /** Call when a turn has ended. */
 export function compareGitFiles({ repository, record }: Workspace): void {
   if (!record.facts.hasCopiedGitFiles) return;
-  const changed = allFiles(repository).filter((file) => differs(repository, file));
-  record.update({ hasCopiedGitFiles: false, changedGitFiles: changed });
+  const changed = allFiles(repository)
+    .map((file): [string, string] => [file, stampOf(repository.commonDir, file)])
+    .filter(([file, stamp]) => stamp !== stampOf(copiesIn(repository), file));
+  record.update({ hasCopiedGitFiles: false, changedGitFiles: Object.fromEntries(changed) });
 }
 
-/** The files that this step's turns have changed, and that are still changed. Paths are from the git root. */
-export const changedGitFiles = ({ repository, record }: Workspace): { file: string; copies: string }[] =>
-  record.facts.changedGitFiles
-    .filter((file) => differs(repository, file))
-    .map((file) => ({
-      file: relative(repository.root, join(repository.commonDir, file)),
-      copies: relative(repository.root, copiesIn(repository)),
-    }));
+/** The changed files, and the folder with their earlier versions. Paths are from the git root. */
+export function changedGitFiles(workspace: Workspace): { file: string; copies: string }[] {
+  const { root, commonDir } = workspace.repository;
+  const copies = relative(root, copiesIn(workspace.repository));
+  return stillChanged(workspace).map((file) => ({ file: relative(root, join(commonDir, file)), copies }));
+}
 
 export const describeGitFiles = (workspace: Workspace): string[] =>
   changedGitFiles(workspace).map(

@@ -58,7 +58,7 @@ function openRecord({ record, loop, repository }: Workspace, { checkOutput }: Wo
     lostEarlier: 0,
     blocked: [],
     hasCopiedGitFiles: false,
-    changedGitFiles: [],
+    changedGitFiles: {},
     remotes: undefined,
   });
 }

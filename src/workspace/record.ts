@@ -62,9 +62,10 @@ const Facts = z.object({
   lostEarlier: z.number().default(0),
   /** What the sandbox has refused, as lines for the report. */
   blocked: strings,
-  /** Whether a turn is under way, before which git's hooks and config were copied. Then those that turns have changed. */
+  /** A turn is under way, before which git's hooks and config were copied. */
   hasCopiedGitFiles: z.boolean().default(false),
-  changedGitFiles: strings,
+  /** The hooks and config that this step's turns have changed, each with a hash of how they left it. */
+  changedGitFiles: z.record(z.string(), z.string()).default({}),
   /** The remote branches when the loop took the files over. */
   remotes: z.record(z.string(), z.string()).optional(),
   /** The files when a loop last handed them to the user. */

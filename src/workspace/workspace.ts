@@ -208,7 +208,7 @@ export class Workspace {
       userOwnedPaths: union(now.ignored, now.withheld),
       unreachable: unreachableIn(now, this.repository.root),
       written: [],
-      changedGitFiles: [],
+      changedGitFiles: {},
       watched: {
         ...watch(this.repository.root, this.loop, this.newlyIgnored(now), watched, MAX_COPY_BYTES.elsewhere),
         ...watched,
