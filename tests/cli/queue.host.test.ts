@@ -80,9 +80,12 @@ test("Ctrl-C pauses a queue, and the same command goes on", async () => {
 });
 
 test("a queue starts its OpenCode again, and still counts what was spent before", async () => {
-  // The check's parent is the OpenCode that the queue has started.
+  // The check's parent is the OpenCode that the queue has started. A confined check could not signal it.
   const check = "if [ -f src/divide.js ] && mkdir ~/killed; then kill -9 $PPID; fi";
-  const user = await terminal({ tickets: story, config: { checks: { test: check }, experiments: false } });
+  const user = await terminal({
+    tickets: story,
+    config: { checks: { test: check }, experiments: false, sandbox: false },
+  });
   const tickets = ticketsOf(user, ["subtract", "divide"]);
   const { code, out } = await user.loopcraft("queue", ...tickets, "--yes", "--jobs", "1", "--max-cost", "5");
   expect([code, out]).toEqual([0, expect.stringMatching(/== divide\nOpenCode ended .* was started again/)]);

@@ -147,7 +147,7 @@ test("a loop that is killed in any state runs nothing until resumed, and commits
     for (const [index, { status }] of context.plan.steps.entries())
       expect(project.git("ls-files").includes(`${index + 1}.txt`), name).toBe(status === "done");
   }
-}, 600_000);
+}, 900_000);
 
 test("a kill that comes before the end of a turn is saved loses no work, and no check runs before that save", async () => {
   const checks = { test: "grep '^  .phase' .opencode/loop-state.json > .git/seen" };

@@ -1,7 +1,7 @@
 // What a check, a stage or a hook prints is masked before it is written.
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { knownFailures } from "../../src/checks/failures.ts";
 import { maskAll } from "../../src/verify/secrets.ts";
 import { direct } from "../rig/direct.ts";
@@ -15,16 +15,15 @@ const FROM_FILE = "made-up-password-1";
 const FROM_VARIABLE = "made-up-password-2";
 const ANY_SECRET = /ghp_|made-up-password/;
 const PRINT = 'printf "token \\033[32m%s\\033[0m\\n" "$(cat ../token)"; cat .env; echo "$DEPLOY_TOKEN"';
+vi.stubEnv("DEPLOY_TOKEN", FROM_VARIABLE);
 
 function projectWith(config: object, files = {}): Project {
   const project = makeProject(world, {
     ".gitignore": ".env\n",
-    ".opencode/loopcraft.json": JSON.stringify({ autoApprove: true, ...config }),
+    ".opencode/loopcraft.json": JSON.stringify({ autoApprove: true, sandbox: { env: ["DEPLOY_TOKEN"] }, ...config }),
     ...files,
   });
   project.put({ "../token": TOKEN, ".env": `PASSWORD=${FROM_FILE}\n` });
-  vi.stubEnv("DEPLOY_TOKEN", FROM_VARIABLE);
-  onTestFinished(() => void vi.unstubAllEnvs());
   return project;
 }
 

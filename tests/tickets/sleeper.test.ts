@@ -16,7 +16,8 @@ const SUSPEND = 'sh -c "$SUSPEND"';
 
 async function asleep(config: object, state = "") {
   const project = makeProject(world, {
-    ".opencode/loopcraft.json": JSON.stringify({ checks: { test: "true" }, ...config }),
+    // A confined command could not suspend the process that runs it.
+    ".opencode/loopcraft.json": JSON.stringify({ checks: { test: "true" }, sandbox: false, ...config }),
     mine: "old\n",
   });
   const rig = await ticketsIn(project);
