@@ -10,7 +10,7 @@ import type { LoopCommand } from "../loop/command.ts";
 import type { Caller } from "../loop/events.ts";
 import type { Loop } from "../loop/loop.ts";
 import type { Snapshot } from "../loop/report/status.ts";
-import type { Line } from "../view/panel.ts";
+import type { Line } from "../session/panel.ts";
 import { isOpenCodeConfig } from "./config-files.ts";
 import { filesOf, type HostEvent, type ModelCall, type ToolCall } from "./host.ts";
 import { refusalText } from "./refusal.ts";

@@ -1,5 +1,5 @@
 import { createElement, type Element, insert, setProp } from "@opentui/solid";
-import { type Line, PANEL_KEY, Panel } from "../view/panel.ts";
+import { type Line, PANEL_KEY, Panel } from "../session/panel.ts";
 
 /** The colour of each tone, in the user's theme. */
 export type Colours = Record<Line[number][0], unknown>;

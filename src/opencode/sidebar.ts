@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { messageOf } from "../base/problem.ts";
-import { type Line, PANEL_KEY, Panel } from "../view/panel.ts";
+import { type Line, PANEL_KEY, Panel } from "../session/panel.ts";
 import type { OpenCodeHost } from "./host.ts";
 
 /** Changes within this time are sent as one update. */

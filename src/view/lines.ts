@@ -15,7 +15,7 @@ import {
   tagsOf,
   waitsForUser,
 } from "../loop/report/status.ts";
-import type { Line } from "./panel.ts";
+import type { Line } from "../session/panel.ts";
 
 const BAR = 20;
 const WIDTH = 36;

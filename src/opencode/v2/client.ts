@@ -58,7 +58,7 @@ function connect(address: string, authorization: string): Client {
 }
 
 export const serving: Serving = {
-  args: ["serve", "--stdio", "--hostname=127.0.0.1", "--port=0"],
+  args: ["serve", "--hostname=127.0.0.1", "--port=0", "--stdio"],
   variables: (password) => ({ OPENCODE_CONFIG_CONTENT: inlineConfig(), OPENCODE_PASSWORD: password }),
   address: /"url":"(http:\/\/[^"]+)"/,
   // A killed turn stays marked as running, and the user's background service would resume it. So shut down cleanly.
