@@ -45,7 +45,9 @@ test("a goal becomes one commit for each step, after approval and a backup", asy
   expect(first[0].tools.filter((name) => name.startsWith("loop_")).sort()).toEqual([
     "loop_pause",
     "loop_report",
+    "loop_restore",
     "loop_status",
+    "loop_stop_servers",
   ]);
   expect(JSON.stringify(second[0].body)).not.toContain("test/subtract.test.js");
   expect(second[0].user).toContain("subtract is in src/subtract.js.");
