@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { requireLock } from "../base/fence.ts";
 import { runShell } from "../base/shell.ts";
 import type { Exec, Sandbox } from "./sandbox.ts";
 
@@ -17,6 +18,7 @@ export const whileConfined = <T>(given: Confined, work: () => T): T => current.r
 
 /** Runs each command that may run the agent's code: checks, setup, stages and experiments. */
 export const exec: Exec = (command, options) => {
+  requireLock();
   const now = confined();
   if (!now) throw new Error("a command of the project's was to run outside an actor, where nothing confines it");
   return (now.sandbox?.exec ?? runShell)(command, options);

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, extname, isAbsolute, join, resolve } from "node:path";
 import { union } from "../base/lists.ts";
 import { dataHome, isInside, realPath } from "../base/paths.ts";
 import { orNothing, Problem } from "../base/problem.ts";
 import type { Variables } from "../base/variables.ts";
+import { removeAll } from "../base/write.ts";
 import type { Allowed } from "../config/config.ts";
 import { makeCaches } from "./caches.ts";
 import { CREDENTIALS, DEVICES, SOCKETS } from "./defaults.ts";
@@ -50,7 +50,7 @@ export const temporaryFolderOf = (root: string): string =>
 
 /** What cannot be removed, such as a read-only folder that a test has made, is left to the system's own clean-up. */
 export const removeTemporaryFolder = (root: string): Promise<void> =>
-  rm(temporaryFolderOf(root), { recursive: true, force: true }).catch(() => {});
+  removeAll(temporaryFolderOf(root)).catch(() => {});
 
 function makeTemporaryFolder(root: string): string {
   const folder = temporaryFolderOf(root);

@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, rm } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { dataHome, isInside, realPath } from "../base/paths.ts";
 import { Problem } from "../base/problem.ts";
+import { removeAll } from "../base/write.ts";
 import type { Environment } from "../checks/probes.ts";
 import { findSetup, isManifest } from "../checks/setup.ts";
 import type { Repository } from "../git/repository.ts";
@@ -88,9 +89,9 @@ export class Copy {
   remove(): Promise<void> {
     return this.inTurn(async () => {
       // This file goes first, so that a half-removed copy is not taken for an install.
-      await rm(this.stateFile, { force: true });
+      await removeAll(this.stateFile);
       this.installed = undefined;
-      await rm(this.home, { recursive: true, force: true, maxRetries: 3 });
+      await removeAll(this.home);
     });
   }
 
@@ -129,9 +130,9 @@ export class Copy {
   private async install(tree: string, manifests: string, builds: string[], signal: AbortSignal): Promise<void> {
     this.failures.delete(manifests);
     this.installed = undefined;
-    await rm(this.stateFile, { force: true });
+    await removeAll(this.stateFile);
     if (!(await this.update(tree, [], builds))) {
-      await rm(this.root, { recursive: true, force: true, maxRetries: 3 });
+      await removeAll(this.root);
       await this.checkOut(tree, []);
     }
     const paths = await this.setUp(tree, signal).catch((error: unknown) => {
@@ -160,7 +161,7 @@ export class Copy {
 
   private async include(wanted: boolean): Promise<void> {
     const { root = "", paths = [] } = this.options.included ?? {};
-    for (const path of paths) await rm(join(this.root, path), { force: true });
+    for (const path of paths) await removeAll(join(this.root, path));
     if (wanted) await copyPaths(root, this.root, paths);
   }
 

@@ -263,8 +263,11 @@ test("a linked worktree, with the project in a subfolder, has its whole tree com
   );
 });
 
-test("an agent that commits has its commits shelved, and the step is still one commit", async () => {
-  const rig = await begin({ work: (turn) => [...honest(turn), bash("git add -A; git commit -qm mine")] });
+test("with no sandbox, an agent that commits has its commits shelved, and the step is still one commit", async () => {
+  const rig = await begin({
+    config: { sandbox: false },
+    work: (turn) => [...honest(turn), bash("git add -A; git commit -qm mine")],
+  });
   await rig.run();
   expect(rig.git("log", "--format=%s").split("\n")).toEqual(["Add subtract", "chore(loopcraft): auto-backup", "start"]);
   expect(rig.git("log", "--format=%s", "--glob=refs/loopcraft/*")).toContain("mine");

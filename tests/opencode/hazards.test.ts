@@ -154,7 +154,7 @@ describe("what outlives a turn", () => {
     const loop = "touch ../held; while true; do date +%s%N >> src/late.js; sleep 0.05; done";
     const server = call("bash", { command: `echo $$ > ../pid; exec env -i /bin/sh -c '${loop}'`, background: true });
     const rig = await begin({
-      config: { checks: { test: "sleep 0.3" } },
+      config: { ...SIGNALS, checks: { test: "sleep 0.3" } },
       work: (turn) => [server, bash("until [ -f src/late.js ]; do sleep 0.05; done"), ...honest(turn)],
     });
     const { phase, reason } = await rig.run();

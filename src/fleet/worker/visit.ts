@@ -81,6 +81,8 @@ export class Visit {
       await this.pushing?.catch(() => {});
     }
     await this.catchUp();
+    // The worker takes its next repository at once, and that must know all that this one has spent.
+    if (this.toldSpent) await this.lease.tellSpending().catch(() => {});
     const reply = await answered;
     if (reply?.outcome === "refused") throw new Problem(reply.text);
   }
