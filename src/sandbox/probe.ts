@@ -13,7 +13,7 @@ import { withPolicy } from "./systems.ts";
 const PROBE_MS = 60_000;
 const TRY_WRITING = `/bin/sh -c 'echo > ../outside; echo > inside && echo "version $LOOPCRAFT_LANDLOCK"'`;
 
-export const UNCONFINED = "No sandbox: the agent's commands and the checks have all of your rights.";
+const UNCONFINED = "No sandbox: the agent's commands and the checks have all of your rights.";
 
 /** What each version of Landlock confines. */
 export function describeLandlock(version: number): string {
