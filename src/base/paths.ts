@@ -1,6 +1,6 @@
-import { realpathSync } from "node:fs";
+import { readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { orNothing } from "./problem.ts";
 
 const dataOf = (program: string): string =>
@@ -22,6 +22,16 @@ export function isInside(folder: string, path: string): boolean {
   return isAbsolute(path) && !isAbsolute(way) && way.split(sep)[0] !== "..";
 }
 
-/** The real path of something that may not exist yet. */
-export const realPath = (path: string): string =>
-  orNothing(() => realpathSync.native(path)) ?? join(realPath(dirname(path)), basename(path));
+/** How many links in a row are followed. A link may lead to itself. */
+const MOST_LINKS = 8;
+
+function follow(path: string, linksLeft: number): string {
+  const real = orNothing(() => realpathSync.native(path));
+  if (real) return real;
+  const folder = follow(dirname(path), linksLeft);
+  const target = linksLeft > 0 && orNothing(() => readlinkSync(path));
+  return target ? follow(resolve(folder, target), linksLeft - 1) : join(folder, basename(path));
+}
+
+/** The real path of something that may not exist yet. A link to such a thing is followed too. */
+export const realPath = (path: string): string => follow(path, MOST_LINKS);

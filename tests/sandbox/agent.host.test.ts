@@ -21,6 +21,9 @@ test("the agent, its subagent and its file tools are confined, the user's rules 
       script("agents"),
       task,
       write(`${rig.world.home}/written`, ""),
+      bash("ln -s ~/linked link"),
+      write("link", ""),
+      bash("rm link"),
       write(".git/hooks/pre-push", ""),
       call("read", { filePath: `${rig.world.home}/.aws/credentials` }),
       call("grep", { pattern: "MADE", path: rig.world.home }),
@@ -35,7 +38,7 @@ test("the agent, its subagent and its file tools are confined, the user's rules 
   await (await openSession(rig.host(), rig.dir)).say("MINE");
   expect((await rig.goOn("approve")).phase).toBe("done");
   const exists = (name: string) => rig.read(`../../home/${name}`) !== undefined;
-  expect(["mine", "agents", "subagents", "written"].filter(exists)).toEqual(["mine"]);
+  expect(["mine", "agents", "subagents", "written", "linked"].filter(exists)).toEqual(["mine"]);
   expect([rig.read("denied"), rig.read(".git/hooks/pre-push")]).toEqual([undefined, undefined]);
   const told = rig.turns.at(-1).results;
   expect(told[0]).toContain('"sandbox": { "write": ["~/agents"] }');
