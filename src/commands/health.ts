@@ -121,12 +121,10 @@ export async function checkHealth(
   const workspace = new Workspace(found ?? (await createRepository(dir)), carried?.progress?.id ?? newLoopId());
   const { repository, loop: id, background } = workspace;
   await keepPrivate(workspace, config);
-  if (last) await rememberLeft(workspace, last.workspace);
-  const { state } = await takeFromUser(
-    workspace,
-    WorkspaceState.parse({ owner: { is: "loop" }, protectedFiles }),
-    "loop",
-  );
+  const { state } = await workspace.whileConfined(config, async () => {
+    if (last) await rememberLeft(workspace, last.workspace);
+    return takeFromUser(workspace, WorkspaceState.parse({ owner: { is: "loop" }, protectedFiles }), "loop");
+  });
   const context = LoopContext.parse({
     id,
     task: { ...start, title: titleOf(await mask(start.goal, workspace)), config, stages, background },

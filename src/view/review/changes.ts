@@ -34,6 +34,7 @@ async function survivorsIn(
     const blame = await gitOrNothing(root, [
       "blame",
       "--porcelain",
+      "--no-textconv",
       "--ignore-revs-file=",
       `-L${line},${line}`,
       last,
