@@ -1,7 +1,6 @@
 // Usage: landlock.cjs POLICY PROGRAM [ARGUMENT...]
 // Confines this process with Linux's Landlock, and then becomes PROGRAM. It runs under Node, and under OpenCode's Bun.
-const { closeSync, constants, fstatSync, openSync, readdirSync } = require("node:fs");
-const { join } = require("node:path");
+const { closeSync, constants, openSync, readdirSync } = require("node:fs");
 
 const CREATE_RULESET = 444;
 const ADD_RULE = 445;
@@ -22,21 +21,22 @@ const PR_SET_NO_NEW_PRIVS = 38;
 /** CAP_SYS_ADMIN and CAP_PERFMON. With either, root could read the environment of a process outside. */
 const CAPABILITIES = [21, 38];
 
+/** If this user cannot list the folder, only the names on the way to `beneath` are known. */
+function namesIn(folder, beneath) {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [...new Set(beneath.map((path) => path.slice(folder.length).split("/")[0]))];
+  }
+}
+
 /** Landlock can only allow. So to leave a path out, this allows all that is beside it and beside its parents. */
 function pathsExcept(path, excluded) {
   if (excluded.includes(path)) return [];
-  if (!excluded.some((each) => each.startsWith(join(path, "/")))) return [path];
-  try {
-    return readdirSync(path).flatMap((name) => pathsExcept(join(path, name), excluded));
-  } catch {
-    // This user cannot list the folder, so only the way to the excluded paths is known.
-    const next = excluded.flatMap((each) =>
-      each.startsWith(join(path, "/")) ? each.slice(join(path, "/").length) : [],
-    );
-    return [...new Set(next.map((rest) => rest.split("/")[0]))].flatMap((name) =>
-      pathsExcept(join(path, name), excluded),
-    );
-  }
+  const folder = path === "/" ? path : `${path}/`;
+  const beneath = excluded.filter((each) => each.startsWith(folder));
+  if (beneath.length === 0) return [path];
+  return namesIn(folder, beneath).flatMap((name) => pathsExcept(folder + name, beneath));
 }
 
 function restrict({ write, sockets, hidden, readOnly }, libc, fail) {
@@ -54,10 +54,10 @@ function restrict({ write, sockets, hidden, readOnly }, libc, fail) {
   const ruleset = Number(syscall(CREATE_RULESET, attributes, attributes.byteLength, 0));
   if (ruleset < 0) fail("Landlock made no ruleset");
 
-  // A rule that the kernel refuses, such as one for a pipe, allows nothing. That is safe.
+  // The kernel refuses a folder's rights for a file, and any rule for a pipe. A refused rule allows nothing.
   function allowDescriptor(descriptor, rights) {
-    const possible = fstatSync(descriptor).isDirectory() ? handled : handled & ~CHANGE_FOLDER;
-    onRuleset(ADD_RULE, ruleset, 1, new Int32Array([rights & possible, 0, descriptor]), 0);
+    const add = (some) => onRuleset(ADD_RULE, ruleset, 1, new Int32Array([some & handled, 0, descriptor]), 0);
+    if (add(rights) < 0) add(rights & ~CHANGE_FOLDER);
   }
   function allow(path, rights) {
     try {
