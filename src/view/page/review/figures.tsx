@@ -10,7 +10,9 @@ const Figure: FC<{ label: string; value: string; of?: string; share?: number; ch
     <dt>{props.label}</dt>
     <dd>
       <b>{props.value}</b> {props.of && `of ${props.of}`}
-      {props.share !== undefined && <progress aria-label={props.label} value={String(Math.min(1, props.share))} />}
+      {props.share !== undefined && (
+        <progress aria-label={`${props.label} so far`} value={String(Math.min(1, props.share))} />
+      )}
       <small>{props.children}</small>
     </dd>
   </div>
