@@ -98,6 +98,8 @@ class Story {
   readonly rolledBack = new Set<string>();
   readonly accepted = new Set<string>();
   readonly byHand = new Set<string>();
+  /** By ticket, what has landed in a landing that was killed before it could close the ticket. */
+  readonly landedButOpen = new Map<string, string[]>();
 
   constructor() {
     for (const folder of folders()) shell(`rm -rf ${folder} && cp -a ${folder}.start ${folder}`);
@@ -218,6 +220,8 @@ class Story {
     const { name, does, includeBase, meanwhile } = move;
     const tips = () => origin.git("for-each-ref", "--format=%(objectname)").split("\n");
     const pushedBefore = tips();
+    // A user who has taken a ticket off the base, and then names that very ticket again, wants it back.
+    if (this.isOpen(name)) for (const each of this.landedButOpen.get(name) ?? []) this.gone.delete(each);
     const goneBefore = new Set(this.gone);
     const landedBefore = project.git("reflog", "--format=%H %gs", "main").split("\n").length;
     const wasInterrupted = await this.deliver(move);
@@ -239,6 +243,7 @@ class Story {
       ? this.expectSound(project, landing, [earlierBase])
       : this.expectSound(origin, pushed, pushedBefore);
     for (const each of goneSince) this.gone.add(each);
+    if (landing && this.isOpen(name)) this.landedButOpen.set(name, added);
     const isDraftOfPause = pushed && !rig.loop(name).value.ended;
     if (!isDraftOfPause)
       expect(readFileSync(join(world.home, "passed"), "utf8").split("\n"), "checked").toContain(tree.join(" "));
