@@ -38,7 +38,7 @@ const CONTRACTS: Contracts = {
       ...STALE,
       outcomes: { ok: { ensures: ["set_up", "only_own_work"] }, needs_rebase: {}, merged: IN_BASE, held: {} },
     },
-    rebase: { ...STALE, outcomes: { rebased: {}, held: {} } },
+    rebase: { ...STALE, outcomes: { rebased: {}, stale: {}, held: {} } },
     judge_later_commits: {
       needs: ["only_own_work"],
       invalidates: ["no_open_flag"],

@@ -1,9 +1,9 @@
 import { lines, some } from "../base/text.ts";
 import { git } from "../git/git.ts";
 import { createCommit, replay } from "../git/merge.ts";
-import type { Repository } from "../git/repository.ts";
+import { commitAt, type Repository } from "../git/repository.ts";
 import { treeOf } from "../git/snapshot.ts";
-import { inTheWay, resetTo } from "../git/worktrees.ts";
+import { branchRef, inTheWay, resetTo } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
 import { hasEnded, phaseOf } from "../loop/report/status.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
@@ -63,7 +63,10 @@ async function keepAs(checkout: Repository, { name }: TicketContext, what: strin
 
 const CAUSE = "Its branch is built on commits that have since been dropped, rolled back or rewritten.";
 
-export async function rebase(checkout: Repository, ticket: TicketContext): Promise<TicketResult<"rebased" | "held">> {
+export async function rebase(
+  checkout: Repository,
+  ticket: TicketContext,
+): Promise<TicketResult<"rebased" | "stale" | "held">> {
   const { root, branch, base, pushed, wants } = ticket;
   const { tip, onto, foundation } = stored(ticket, "surveyed");
   const { value, context } = requireLoop(checkout, ticket);
@@ -97,6 +100,8 @@ export async function rebase(checkout: Repository, ticket: TicketContext): Promi
     const command = `git -C ${root} reset --keep ${await keepAs(checkout, ticket, "moved", moved.tip)}`;
     return held(`${whyNot} To move it, run \`${command}\`.`, again);
   }
+  // A commit that the user has made since the survey would be left behind.
+  if ((await commitAt(checkout, branchRef(branch))) !== tip) return { outcome: "stale" };
   await resetTo(worktree, moved.tip);
   const remark = `${CAUSE} So ${branch} was moved onto ${base} as it is now. The old commits are kept in ${before}.`;
   return { outcome: "rebased", patch: { remarks: [...ticket.remarks, remark] } };

@@ -43,28 +43,30 @@ async function keepWorktree(checkout: Repository, ticket: TicketContext, signal:
   return notes;
 }
 
-/** Saves the worktree's files, the branch's commits and the loop's record, before they are removed. */
-export async function keepWork(checkout: Repository, ticket: TicketContext, signal: AbortSignal): Promise<string[]> {
-  const { name, root, branch, start, landed, setUpAt } = ticket;
-  if (start) requireOwnFolder(checkout, root);
-  const notes = setUpAt && existsSync(root) ? await keepWorktree(checkout, ticket, signal) : [];
+async function keepCommits(checkout: Repository, { name, branch, start, landed }: TicketContext): Promise<string[]> {
   const tip = start && (await commitAt(checkout, branchRef(branch)));
-  if (tip && !(await isAncestor(checkout, tip, landed ?? start.base))) {
-    const ref = `refs/loopcraft/${name}/branch-${tip.slice(0, 7)}`;
-    await git(checkout.root, ["update-ref", ref, tip]);
-    notes.unshift(`Its commits are kept in ${ref}.`);
-  }
-  return notes;
+  if (!tip || (await isAncestor(checkout, tip, landed ?? start.base))) return [];
+  const ref = `refs/loopcraft/${name}/branch-${tip.slice(0, 7)}`;
+  await git(checkout.root, ["update-ref", ref, tip]);
+  return [`Its commits are kept in ${ref}.`];
 }
 
-/** Removes the worktree and the branch. Returns a note if the branch could not be removed. */
-export async function removeWorktreeAndBranch(
-  checkout: Repository,
-  { root, branch, start }: TicketContext,
-): Promise<string[]> {
+/** Saves the worktree's files, the branch's commits and the loop's record, before they are removed. */
+export async function keepWork(checkout: Repository, ticket: TicketContext, signal: AbortSignal): Promise<string[]> {
+  const { root, start, setUpAt } = ticket;
+  if (start) requireOwnFolder(checkout, root);
+  const notes = setUpAt && existsSync(root) ? await keepWorktree(checkout, ticket, signal) : [];
+  return [...(await keepCommits(checkout, ticket)), ...notes];
+}
+
+/** Removes the worktree and the branch. Returns notes on what was kept or left. */
+export async function removeWorktreeAndBranch(checkout: Repository, ticket: TicketContext): Promise<string[]> {
+  const { root, branch, start } = ticket;
   if (start) await removeWorktree(checkout, root);
   await removeSettings(checkout, root);
   if (!start || !(await commitAt(checkout, branchRef(branch)))) return [];
+  // The user may have made a commit since the work was saved.
+  const notes = await keepCommits(checkout, ticket);
   const isGone = (await gitOrNothing(checkout.root, ["branch", "--delete", "--force", branch])) !== undefined;
-  return isGone ? [] : [`The branch ${branch} is left, since a work tree is on it.`];
+  return isGone ? notes : [...notes, `The branch ${branch} is left, since a work tree is on it.`];
 }

@@ -27,6 +27,23 @@ async function chain(work = ownFile) {
   return { ...rig, project, history: () => project.git("log", "-p", "main") };
 }
 
+test("a commit that the user makes just as a child is moved stays on its branch", async () => {
+  const { give, run, land, project, tree } = await chain();
+  await give("a", "drop");
+  await run("a");
+  await land("a");
+  const onChange = ({ state }) => state === "rebasing" && !tree("b").read("mine") && commit(tree("b"), { mine: "1" });
+  expect((await land("b", { onChange })).obstacle.message).toContain("It has commits of yours");
+  expect(project.git("show", "loopcraft/b:mine")).toBe("1");
+});
+
+test("a commit that the user makes just as a landed ticket is removed is kept", async () => {
+  const { land, project, tree } = await chain();
+  const onChange = ({ state }) => state === "removing" && commit(tree("a"), { mine: "1" });
+  const [ref] = /refs\/\S+(?=\.)/.exec((await land("a", { onChange })).notes.join("\n"));
+  expect(project.git("show", `${ref}:mine`)).toBe("1");
+});
+
 test("a child waits while its parent is dropped, and is moved onto the one that replaces it", async () => {
   const { give, run, land, history, project, prompts } = await chain();
   await give("a", "drop");
