@@ -4,7 +4,7 @@ import { FILES } from "../base/files.ts";
 import { isInside, realPath } from "../base/paths.ts";
 import { orNothing } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
-import { asTyped } from "./paths.ts";
+import { withTilde } from "./paths.ts";
 import type { Confinement, Place } from "./policy.ts";
 
 // A sandbox gives a program only the system's usual errors. This file works out which of those were the sandbox's.
@@ -29,7 +29,7 @@ export function whyBlocked(
   path: string,
   to: "read" | "write",
 ): Blocked | undefined {
-  const subject = asTyped(path, rules.home);
+  const subject = withTilde(path, rules.home);
   if (isUnder(rules.hidden, path)) return { key: "read", subject };
   if (orNothing(() => lstatSync(path).isSocket()))
     return isUnder(rules.sockets, path) ? undefined : { key: "sockets", subject };

@@ -70,8 +70,8 @@ export const SOCKETS: string[] = [
   "/tmp/mysql.sock",
 ];
 
-export const SECRET_NAME: RegExp =
+export const SECRET_VARIABLE: RegExp =
   /TOKEN(?!IZER)|SECRET|PASSW|CREDENTIAL|(_|API)KEY$|ASKPASS$|^SSH_AUTH_SOCK$|^DBUS_SESSION_|^OPENCODE_CONFIG_CONTENT$/i;
 
 /** Setup keeps these secrets, so that it can install private packages. */
-export const REGISTRY_SECRET_NAME: RegExp = /^(NPM|NODE_AUTH|YARN|BUN|PIP|UV|POETRY_HTTP|CARGO_REGISTRIES)_/i;
+export const REGISTRY_VARIABLE: RegExp = /^(NPM|NODE_AUTH|YARN|BUN|PIP|UV|POETRY_HTTP|CARGO_REGISTRIES)_/i;

@@ -28,5 +28,5 @@ export function expand(paths: string[], folders: Variables): string[] {
 }
 
 /** A path as the user would type it in the config. */
-export const asTyped = (path: string, home: string): string =>
+export const withTilde = (path: string, home: string): string =>
   path.startsWith(`${resolve(home)}/`) ? `~${path.slice(resolve(home).length)}` : path;

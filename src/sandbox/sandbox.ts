@@ -4,7 +4,7 @@ import { findBash, quoted, runShell, type ShellOptions, type ShellResult } from 
 import { type Variables, variables } from "../base/variables.ts";
 import type { Allowed, Config } from "../config/config.ts";
 import { type Blocked, blockedIn, describeBlocked } from "./blocked.ts";
-import { REGISTRY_SECRET_NAME, SECRET_NAME } from "./defaults.ts";
+import { REGISTRY_VARIABLE, SECRET_VARIABLE } from "./defaults.ts";
 import { npmrcFilesWithTokens, variablesForNpmrc } from "./npmrc.ts";
 import { foldersOf } from "./paths.ts";
 import { type Confinement, type Place, policyFor, type Request, temporaryFolderOf } from "./policy.ts";
@@ -30,7 +30,8 @@ export class Sandbox {
     const isSetup = request.purpose === "setup";
     const isListed = picomatch(this.allowed.env ?? []);
     const unset = Object.keys(env).filter(
-      (name) => env[name] && SECRET_NAME.test(name) && !isListed(name) && !(isSetup && REGISTRY_SECRET_NAME.test(name)),
+      (name) =>
+        env[name] && SECRET_VARIABLE.test(name) && !isListed(name) && !(isSetup && REGISTRY_VARIABLE.test(name)),
     );
     const policy = policyFor(this.place, this.allowed, request, env, isSetup ? [] : npmrcFilesWithTokens(env));
     return { ...policy, unset, home: realPath(foldersOf(env).HOME) };
