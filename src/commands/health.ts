@@ -121,7 +121,7 @@ export async function checkHealth(
   const workspace = new Workspace(found ?? (await createRepository(dir)), carried?.progress?.id ?? newLoopId());
   const { repository, loop: id, background } = workspace;
   await keepPrivate(workspace, config);
-  const { state } = await workspace.whileConfined(config, async () => {
+  const { state } = await workspace.sandboxes.whileConfined(config, async () => {
     if (last) await rememberLeft(workspace, last.workspace);
     return takeFromUser(workspace, WorkspaceState.parse({ owner: { is: "loop" }, protectedFiles }), "loop");
   });

@@ -14,7 +14,7 @@ import type { Loop } from "./loop.ts";
 
 /** After the loop's end, the session is the user's again. */
 export const sandboxOf = ({ snapshot, environment }: Loop): Sandbox | undefined =>
-  snapshot.hasTag("ended") ? undefined : environment.workspace.sandboxFor(snapshot.context.task.config);
+  snapshot.hasTag("ended") ? undefined : environment.workspace.sandboxes.sandboxFor(snapshot.context.task.config);
 
 /** The shell words that confine a command of the agent's. `env` is the environment that its shell starts with. */
 export const shellPrefix = (loop: Loop, env: Variables): string | undefined => sandboxOf(loop)?.prefix({}, env);
@@ -37,7 +37,7 @@ export function refusalOfFiles(loop: Loop, { writes = [], reads = [], searches =
     ),
   ];
   if (blocked.length === 0) return undefined;
-  if (loop.store.isHeld) workspace.noteBlocked(blocked);
+  if (loop.store.isHeld) workspace.sandboxes.noteBlocked(blocked);
   return prompts("sandbox", { blocked: blocked.map(describeBlocked) }) || "The sandbox refused the call.";
 }
 
@@ -50,7 +50,7 @@ export function noteOnCommand(loop: Loop, output: string, hasFailed: boolean): s
   // A command that passes may only be printing code that names a variable.
   const blocked = found.filter(({ key }: Blocked) => hasFailed || key !== "env");
   if (blocked.length === 0 && !(hasFailed && DENIAL.test(output))) return undefined;
-  if (hasFailed && loop.store.isHeld) workspace.noteBlocked(blocked);
+  if (hasFailed && loop.store.isHeld) workspace.sandboxes.noteBlocked(blocked);
   return prompts("sandbox", { blocked: blocked.map(describeBlocked) });
 }
 
@@ -76,7 +76,7 @@ export async function restoreFiles(loop: Loop, paths: string[]): Promise<string>
   const wanted = paths.map((path) =>
     resolve(realPath(repository.dir), relative(repository.dir, resolve(repository.dir, path))),
   );
-  return workspace.whileConfined(task.config, async () => {
+  return workspace.sandboxes.whileConfined(task.config, async () => {
     const now = await workspace.snapshot();
     const change = { from: now.tree, to: treesOf(state).base };
     const restored = [...(await differences(repository, change.from, change.to))]

@@ -146,7 +146,9 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
         if (!actor.needsNoSave?.(context, arg)) await this.store.save();
         signal.throwIfAborted();
         const run = (): Promise<Result> => actor.run(this.environment, context, signal, arg);
-        const done = this.forSession(() => this.environment.workspace.whileConfined(context.task.config, run));
+        const done = this.forSession(() =>
+          this.environment.workspace.sandboxes.whileConfined(context.task.config, run),
+        );
         this.running = { done, signal };
         return this.running.done.catch((error) => this.rethrow(error));
       });

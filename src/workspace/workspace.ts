@@ -4,28 +4,24 @@ import { union, without } from "../base/lists.ts";
 import { orNothing } from "../base/problem.ts";
 import type { Config } from "../config/config.ts";
 import { condense, entryFor } from "../git/excluded.ts";
-import { withFilters } from "../git/filters.ts";
 import { git, records } from "../git/git.ts";
 import { markedFiles, setMarks } from "../git/index-file.ts";
 import { existingTrees } from "../git/kept-trees.ts";
 import type { Repository } from "../git/repository.ts";
 import { snapshot, type WorkTreeFiles } from "../git/snapshot.ts";
-import { type Blocked, describeBlocked } from "../sandbox/blocked.ts";
-import { type Confined, exec, whileConfined } from "../sandbox/current.ts";
+import { exec } from "../sandbox/current.ts";
 import { removeTemporaryFolder } from "../sandbox/policy.ts";
-import { Sandbox } from "../sandbox/sandbox.ts";
-import { isSandboxOn } from "../sandbox/switch.ts";
 import { type Background, backgroundOf } from "./background.ts";
 import { noteAgentsEdits, noteIgnoredOutput, restoreTrackedFiles } from "./build-output.ts";
 import { Copy } from "./copy.ts";
 import { envValues, isEnvFile } from "./env-values.ts";
 import { type Facts, FileRecord, type Loss } from "./record.ts";
+import { Sandboxes } from "./sandboxes.ts";
 import { Shells } from "./shells.ts";
 import { isNewer } from "./times.ts";
 import { dropCopies, isDatabase, listedFiles, lossesOf, MAX_COPY_BYTES, watch } from "./watch.ts";
 
 const PULSE_MS = 2000;
-const MOST_BLOCKED = 10;
 
 interface Checked extends Pick<WorkTreeFiles, "tree" | "added"> {
   /** The commands run in the work tree. In a background loop, the tracked files that they rewrite are put back. */
@@ -44,6 +40,7 @@ export const unreachableIn = ({ unreachable, withheld }: WorkTreeFiles, root: st
 export class Workspace {
   readonly record: FileRecord;
   readonly shells: Shells;
+  readonly sandboxes: Sandboxes;
   /** Absent in the user's checkout. */
   readonly background?: Background;
   /** The snapshot that was taken last. */
@@ -53,7 +50,6 @@ export class Workspace {
   private pulse?: NodeJS.Timeout;
   private checksBegan = 0;
 
-  private readonly confinements = new WeakMap<Config, Confined>();
   private copy?: { settings: string; it: Copy };
 
   constructor(
@@ -63,30 +59,11 @@ export class Workspace {
     this.record = new FileRecord(repository);
     this.shells = new Shells(loop);
     this.background = backgroundOf(repository.dir);
+    this.sandboxes = new Sandboxes(repository, this.background?.checkout ?? repository.dir, this.record);
   }
 
   get dir(): string {
     return this.repository.dir;
-  }
-
-  /** Returns undefined if the user has switched the sandbox off. */
-  sandboxFor({ sandbox }: Config): Sandbox | undefined {
-    const { root, commonDir, dir } = this.repository;
-    const place = { root, commonDir, settingsDir: this.background?.checkout ?? dir };
-    return isSandboxOn(sandbox) ? new Sandbox(place, sandbox, (blocked) => this.noteBlocked(blocked)) : undefined;
-  }
-
-  /** Runs `work` so that the project's commands, git's hooks and git's filters run in the sandbox. */
-  async whileConfined<T>(config: Config, work: () => Promise<T>): Promise<T> {
-    const confinement = this.confinements.get(config) ?? (await withFilters(this.sandboxFor(config)));
-    this.confinements.set(config, confinement);
-    return whileConfined(confinement, work);
-  }
-
-  /** Keeps what the sandbox has refused for the report, with the setting that would allow it. */
-  noteBlocked(blocked: Blocked[]): void {
-    const allowable = blocked.filter(({ key }) => key !== "git").map(describeBlocked);
-    this.record.update({ blocked: union(this.record.facts.blocked, allowable).slice(0, MOST_BLOCKED) });
   }
 
   /** The files as they are. If checks ran since the last snapshot, each new file is their output. */
