@@ -4,5 +4,6 @@ import { go } from "./go.ts";
 import { node } from "./node.ts";
 import { pytest } from "./pytest.ts";
 import type { Runner } from "./runner.ts";
+import { unittest } from "./unittest.ts";
 
-export const RUNNERS: Runner[] = [node, go, cargo, bun, pytest];
+export const RUNNERS: Runner[] = [node, go, cargo, bun, pytest, unittest];
