@@ -99,9 +99,11 @@ async function loop(host: OpenCode, project: Project, count: number): Promise<Re
     ".opencode/loopcraft.json": '{"autoApprove": true, "experiments": false, "checks": {"test": "true"}}',
   });
   const steps = Array.from({ length: count }, (_, n) => ({ title: `Add the function f${n + 1}, with its test` }));
-  script = ({ round, user }) => {
+  const requirements = steps.map(({ title }) => ({ text: title, quote: "Add many functions", tests: [] }));
+  script = ({ round, user, tools }) => {
     const name = `f${/Step (\d+) of/.exec(user)?.[1]}`;
     if (round > 0) return "Done.";
+    if (tools.includes("loop_spec")) return call("loop_spec", { requirements, files: [], command: "" });
     if (user.startsWith("Plan")) return together(write("ARCHITECTURE.md", ARCHITECTURE), call("loop_plan", { steps }));
     const summary = `Added ${name} in src/${name}.js, with a test beside the others. It takes two numbers and gives their sum.`;
     return together(...addFunction(name), done(summary));

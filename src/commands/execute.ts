@@ -6,7 +6,7 @@ import { findRepository } from "../git/repository.ts";
 import type { AgentCommand, LoopCommand, Spending } from "../loop/command.ts";
 import { describeSpending, flagsOf, isRepairing, limitsOf, patched } from "../loop/context.ts";
 import type { Caller, LoopEvent, Request } from "../loop/events.ts";
-import { START } from "../loop/goal.ts";
+import { START, titleOf } from "../loop/goal.ts";
 import type { Loop } from "../loop/loop.ts";
 import { describeRest, HOW_TO_PAUSE } from "../loop/report/messages.ts";
 import { requireShown } from "../loop/report/stamp.ts";
@@ -32,6 +32,7 @@ import {
   readOverride,
   writeOverride,
 } from "../session/budget.ts";
+import { maskIn } from "../verify/secrets.ts";
 import { settingsDir } from "../workspace/background.ts";
 import { isLocked, Locked, request } from "../workspace/lock.ts";
 import { requireAble } from "./health.ts";
@@ -155,6 +156,12 @@ async function approve(
   );
 }
 
+async function extend(loops: Loops, caller: Caller, command: AgentCommand & { type: "extend" }): Promise<Message> {
+  const title = command.goal && titleOf(await maskIn(loops.dir, command.goal));
+  const replies = { otherwise: "No step can be added", reply: "LoopCraft goes on." };
+  return goOn(loops, { ...command, ...caller, title }, command, replies);
+}
+
 const skip = (loops: Loops, caller: Caller, command: AgentCommand): Promise<Message> =>
   wherever(loops, { type: "skip" }, async () => {
     const loop = await existing(loops);
@@ -240,10 +247,7 @@ async function dispatch(loops: Loops, caller: Caller, command: LoopCommand): Pro
     case "stop":
       return halt(loops, command.type);
     case "extend":
-      return goOn(loops, { ...command, ...caller }, command, {
-        otherwise: "No step can be added",
-        reply: "LoopCraft goes on.",
-      });
+      return extend(loops, caller, command);
     case "review":
       return review(await existing(loops), caller, command.question);
     case "rollback":

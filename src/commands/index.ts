@@ -11,5 +11,7 @@ export {
 export { noteOnCommand, restoreFiles, shellPrefix, stopServers } from "../loop/agent-sandbox.ts";
 export { LoopCommand, parseCommand } from "../loop/command.ts";
 export { hasEnded, phaseOf } from "../loop/report/status.ts";
+export { submitSpec } from "../loop/requirements/tool.ts";
+export { ROLES } from "../loop/roles.ts";
 export { describeLoop, execute } from "./execute.ts";
 export { Loops } from "./loops.ts";

@@ -2,6 +2,7 @@ import { messageOf } from "../base/problem.ts";
 import { counted, dollars, lines, oneLine } from "../base/text.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Snapshot, type Status, statusOf } from "../loop/report/status.ts";
+import { describeCount } from "../loop/requirements/requirements.ts";
 import { isOver, type Ticket } from "../tickets/context.ts";
 import { standingOfTicket, upToDate } from "../tickets/standing.ts";
 import { loopOf, readTicket, ticketNames } from "../tickets/store.ts";
@@ -25,14 +26,16 @@ export interface Listed {
 
 function noteOf(loop: Snapshot | undefined): string {
   if (!loop) return "";
-  const { phase, reason, questions, step, steps, flags } = statusOf(loop);
+  const { phase, reason, questions, step, steps, flags, requirements } = statusOf(loop);
   const done = steps.filter(({ status }) => status === "done").length;
   const isAtStep = loop.context.plan.approved && phase !== "done" && phase !== "stopped";
   const where = isAtStep ? `step ${step} of ${steps.length}` : `${done} of ${counted(steps.length, "step")}`;
   const what =
     reason?.message ?? (questions && `asks for ${questions.join(", ")}`) ?? (isAtStep ? steps[step - 1]?.title : "");
   return [
-    [steps.length > 0 && where, flags.length > 0 && counted(flags.length, "flag")].filter(Boolean).join(", "),
+    [steps.length > 0 && where, describeCount(requirements), flags.length > 0 && counted(flags.length, "flag")]
+      .filter(Boolean)
+      .join(", "),
     what,
   ]
     .filter(Boolean)
@@ -46,11 +49,10 @@ export function listedOf(checkout: Repository, ticket: Ticket, loop = loopOf(che
   const isIdle = tags.includes("resting") && !isOver(ticket);
   const isBusy = !tags.includes("resting") && !tags.includes("in_loop");
   const isStuck = isIdle && (!tags.includes("in_loop") || obstacle?.isError);
-  const note =
-    (isBusy && description) ||
-    (isStuck && obstacle?.message) ||
-    (tags.includes("noteworthy") && description) ||
-    noteOf(loop);
+  const news =
+    (isBusy && description) || (isStuck && obstacle?.message) || (tags.includes("noteworthy") && description);
+  const count = describeCount(status?.requirements ?? []);
+  const note = news ? [count, news].filter(Boolean).join(": ") : noteOf(loop);
   const phase = state === "dropped" ? state : (status?.phase ?? "waiting");
   return {
     name,

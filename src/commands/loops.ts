@@ -162,7 +162,7 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
       {
         workspace,
         sessions,
-        ownSessions: new Set(),
+        ownSessions: new Map(),
         prompts,
         readConfig: () => this.readConfig(from.context.task.checks),
       },

@@ -46,6 +46,10 @@ export const Config = z.strictObject({
     .enum(["ask", "flag"])
     .optional()
     .describe("Whether an unresolved doubt pauses the loop, or is committed with a flag as in a background loop."),
+  acceptance: z
+    .boolean()
+    .default(true)
+    .describe("Have a tester write tests from the goal before the work, and run them after the last step."),
   experiments: z.boolean().default(true).describe("Run old and new tests, a clean copy and mutants, in a copy."),
   mutants: z.int().nonnegative().max(1000).default(8).describe("The most deliberate faults to try at the end."),
   setup: z
@@ -85,6 +89,7 @@ export const Config = z.strictObject({
     .describe("Patterns that no changed line may match."),
   models: z
     .strictObject({
+      test: ModelName.optional(),
       plan: ModelName.optional(),
       execute: ModelName.optional(),
       review: ModelName.optional(),
@@ -92,7 +97,7 @@ export const Config = z.strictObject({
     })
     .default({})
     .describe(
-      "Models for the loop's own prompts. The default is your selected model. The `fallback` models take over while a model is rate limited or overloaded.",
+      "Models for the loop's own prompts. The default is your selected model, and for `test` the planner's. The `fallback` models take over while a model is rate limited or overloaded.",
     ),
   notify: command.optional().describe("Gets the status as JSON on its input when the loop waits or ends."),
   roles: z.record(z.string(), z.string()).default({}).describe("The folder of each agent's functions."),

@@ -5,7 +5,7 @@ import { without } from "../base/lists.ts";
 import { WORKS_FOR } from "../base/processes.ts";
 import { AGENT_MARK } from "../git/commits.ts";
 import { isSandboxOn } from "../sandbox/switch.ts";
-import { mask } from "../verify/secrets.ts";
+import { mask, maskAll } from "../verify/secrets.ts";
 import { copyGitFiles } from "../workspace/git-files.ts";
 import { protectedText } from "../workspace/protected.ts";
 import { isPush } from "../workspace/pushes.ts";
@@ -16,6 +16,8 @@ import { flawOfDraft } from "./plan/flaws.ts";
 import { type Plan, tidy } from "./plan/steps.ts";
 import { promptValues } from "./prompts.ts";
 import { phaseOf } from "./report/status.ts";
+import { requirementsOf } from "./requirements/requirements.ts";
+import { tidyAssumptions } from "./requirements/submission.ts";
 import { ROLES } from "./roles.ts";
 
 // What the agent in a loop's session is told, offered and refused.
@@ -24,7 +26,8 @@ import { ROLES } from "./roles.ts";
 export function systemText({ snapshot, environment }: Loop): string {
   const { plan, task, workspace } = snapshot.context;
   const file = join(environment.workspace.dir, FILES.architecture);
-  return environment.prompts("system", {
+  const requirements = requirementsOf(snapshot.context);
+  const general = environment.prompts("system", {
     working: plan.approved && snapshot.hasTag("running"),
     proposed: !plan.approved && plan.steps.length > 0,
     architecture:
@@ -33,6 +36,9 @@ export function systemText({ snapshot, environment }: Loop): string {
     hints: task.hints,
     confined: isSandboxOn(task.config.sandbox),
   });
+  if (requirements.length === 0) return general;
+  const { assumptions } = snapshot.context.tester.spec;
+  return `${general}\n\n${environment.prompts("requirements", { requirements, assumptions })}`;
 }
 
 export const compactionText = ({ snapshot: { context, value }, environment }: Loop): string =>
@@ -42,8 +48,10 @@ export const compactionText = ({ snapshot: { context, value }, environment }: Lo
     approved: context.plan.approved,
   });
 
+/** The tools of the loop's own session. */
 export function toolsOffered({ snapshot }: Loop): string[] {
-  const ofRoles = Object.values(ROLES).flatMap(({ tag, tools }) => (snapshot.hasTag(tag) ? tools : []));
+  const roles = Object.values(ROLES).filter(({ ownSession, tag }) => !ownSession && snapshot.hasTag(tag));
+  const ofRoles = roles.flatMap(({ tools }) => tools);
   const all = ["loop_status", ...(snapshot.hasTag("running") ? ["loop_pause"] : []), ...ofRoles];
   return snapshot.context.plan.given ? without(all, ["loop_plan"]) : all;
 }
@@ -111,20 +119,25 @@ export async function act(loop: Loop, action: Action): Promise<string | undefine
 }
 
 /** The loop's two tools return the text for the agent, or throw the reason for a refusal. */
-export async function submitPlan(loop: Loop, draft: Plan): Promise<string> {
+export async function submitPlan(loop: Loop, draft: Plan & { assumptions?: string[] }): Promise<string> {
   const { prompts, workspace } = loop.environment;
-  const event = { type: "plan", plan: tidy(draft) } as const;
+  const assumptions = await maskAll(tidyAssumptions(draft.assumptions), workspace);
+  const event = { type: "plan", plan: tidy(draft), assumptions } as const;
   if (!loop.can(event)) throw new Error(prompts("refusal", { why: "not_planning" }));
   loop.send(event);
   const flaw = await flawOfDraft(event.plan, workspace.dir, loop.snapshot.context.task.config);
   return prompts("receipt", { what: "plan", flaw });
 }
 
-export async function submitReport(loop: Loop, { status, summary }: AgentReport): Promise<string> {
+export async function submitReport(loop: Loop, { status, summary, assumptions }: AgentReport): Promise<string> {
   const { prompts, workspace } = loop.environment;
   const event = {
     type: "report",
-    report: { status, summary: (await mask(summary.slice(0, 20_000), workspace)).slice(0, 4000) },
+    report: {
+      status,
+      summary: (await mask(summary.slice(0, 20_000), workspace)).slice(0, 4000),
+      assumptions: await maskAll(tidyAssumptions(assumptions), workspace),
+    },
   } as const;
   if (!loop.can(event)) throw new Error(prompts("refusal", { why: "not_working" }));
   loop.send(event);

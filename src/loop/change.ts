@@ -82,6 +82,8 @@ function changeOfStep(context: LoopContext): Change {
     objections: step.objections,
     accepted: step.accepted,
     signedOff: plan.signedOff,
+    goal: task.goal,
+    spec: context.tester.spec,
     evidence: step.evidence,
   };
 }

@@ -6,6 +6,7 @@ import { Config } from "../config/config.ts";
 import { ATTENDED, addSpent, describeBudget, Limits, NOTHING_SPENT, Override, Spent } from "../session/budget.ts";
 import { AgentModel } from "../session/host.ts";
 import { Acceptance, Evidence, Finding, Mutants, OldTest, Results } from "../verify/evidence.ts";
+import { Outcome, Spec, UNMET } from "../verify/requirements/spec.ts";
 import { StageFile } from "../verify/stages/stage-files.ts";
 import { stageName } from "../verify/stages/user.ts";
 import { Verdict } from "../verify/verdict.ts";
@@ -52,10 +53,29 @@ const Planning = Plan.extend({
   rollbacks: z.number().default(0),
   /** What changed during the pause and needs approval. */
   changes: strings,
-  /** The keys of the sign-offs that the user has given. */
+  /** The keys of the sign-offs and waivers that the user has given. */
   signedOff: strings,
+  /** What the planner has guessed. */
+  assumptions: strings,
   /** What the user is asked to approve. If that is more than a plan, only a person may. */
   proposal: z.object({ text: z.string(), needsReading: z.boolean() }).optional(),
+});
+
+export const Tester = z.object({
+  spec: Spec.prefault({}),
+  /** The tester has called its tool with success, and its first turn is over. */
+  hasSubmitted: z.boolean().default(false),
+  isWritten: z.boolean().default(false),
+  /** What went wrong in its last turn. */
+  why: z.string().optional(),
+  /** The user's answers at approval and revisions, and how many of them the tester has read. */
+  requests: strings,
+  answered: z.number().default(0),
+  /** Its part of what the loop has spent. */
+  spent: Spent.default(NOTHING_SPENT),
+  /** The steps that were added for unmet requirements, and the agent's side of the last of them. */
+  repairs: z.number().default(0),
+  objection: z.string().optional(),
 });
 
 const Spending = z.object({
@@ -145,7 +165,11 @@ export const NO_WORK: Work = {
   ...Work.parse({}),
 };
 
-export const AgentReport = z.object({ status: z.enum(["done", "blocked"]), summary: z.string() });
+export const AgentReport = z.object({
+  status: z.enum(["done", "blocked"]),
+  summary: z.string(),
+  assumptions: z.array(z.string()).optional(),
+});
 export type AgentReport = z.output<typeof AgentReport>;
 
 const Turn = z.object({
@@ -203,6 +227,7 @@ const Final = z.object({
   caveats: strings,
   evidence: strings,
   mutants: Mutants.optional(),
+  requirements: z.array(Outcome).default([]),
   /** Tests that a step rewrote, whose old versions passed on that step's tree. */
   oldTests: z.array(OldTest.extend({ step: z.number(), tree: z.string() })).default([]),
   /** Steps added since the last resume, for work that came after the plan's last. */
@@ -214,6 +239,7 @@ const Final = z.object({
 export const LoopContext = z.object({
   id: z.string().regex(/^[\w-]+$/),
   task: Task,
+  tester: Tester.prefault({}),
   plan: Planning.prefault({}),
   spending: Spending.prefault({}),
   workspace: WorkspaceState,
@@ -256,15 +282,24 @@ export const NOT_FINISHED = {
   caveats: [],
   evidence: [],
   mutants: undefined,
+  requirements: [],
 } satisfies Patch["final"];
 
 /** The open flags, with their steps' numbers. A flag on a commit from after the loop's end counts as the last step's. */
-export const flagsOf = ({ plan: { steps }, later }: LoopContext): (Flag & { step: number; isLater?: true })[] => [
-  ...steps.flatMap(({ flags = [] }, index) => flags.map((flag) => ({ step: index + 1, ...flag }))),
-  ...later.verdicts.flatMap(({ flags }) =>
-    flags.map((flag) => ({ step: steps.length, ...flag, isLater: true as const })),
-  ),
-];
+export function flagsOf(context: LoopContext): (Flag & { step: number; isLater?: true })[] {
+  const { steps } = context.plan;
+  // Those commits were tried against the requirements again, and have flags of their own for what is still unmet.
+  const isOutdated = ({ rule }: Flag): boolean =>
+    rule === UNMET && laterVerdictsOf(context).at(-1)?.requirements !== undefined;
+  return [
+    ...steps.flatMap(({ flags = [] }, index) =>
+      flags.filter((flag) => !isOutdated(flag)).map((flag) => ({ step: index + 1, ...flag })),
+    ),
+    ...context.later.verdicts.flatMap(({ flags }) =>
+      flags.map((flag) => ({ step: steps.length, ...flag, isLater: true as const })),
+    ),
+  ];
+}
 
 /** Whether the loop had ended, and is now at a landing's merge that is not committed yet. */
 export const isRepairing = (context: LoopContext): boolean =>
@@ -297,8 +332,13 @@ export const spentOf = ({ spending: { spent, shared } }: LoopContext): Spent =>
 
 export function describeSpending(context: LoopContext): string {
   const { spent, shared } = context.spending;
-  if (!shared) return describeBudget(limitsOf(context), spent);
-  return `${describeBudget(limitsOf(context), spentOf(context))} That is for its whole queue, and ${dollars(spent.costUsd)} of it is this loop's.`;
+  const { tokens, costUsd } = context.tester.spent;
+  const parts = [
+    describeBudget(limitsOf(context), spentOf(context)),
+    shared && `That is for its whole queue, and ${dollars(spent.costUsd)} of it is this loop's.`,
+    tokens > 0 && `The tester's part is ${tokens.toLocaleString("en")} tokens and ${dollars(costUsd)}.`,
+  ];
+  return parts.filter(Boolean).join(" ");
 }
 
 /** The user's stage of this name, if `asker` is one. */
@@ -308,7 +348,8 @@ export const stageFileOf = ({ task }: LoopContext, asker: string): StageFile | u
 /** The model that a role or a stage asks, and then its fallbacks, less those that have just hit a rate limit. */
 export function modelsFor(context: LoopContext, asker: string): string[] {
   const { agentModel, config } = context.task;
-  const first = stageFileOf(context, asker)?.model ?? config.models[roleOf(asker).model] ?? agentModel.model;
+  const ofRole = roleOf(asker).models.map((key) => config.models[key]);
+  const first = stageFileOf(context, asker)?.model ?? ofRole.find(Boolean) ?? agentModel.model;
   return without(union([first], [config.models.fallback ?? []].flat()), context.spending.limited);
 }
 

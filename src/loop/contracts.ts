@@ -11,6 +11,8 @@ type Fact =
   | "consent"
   /** The user has read the proposal, or it is nothing but a plan. */
   | "nothing_unread"
+  /** The tester has had its turn, or is not due. */
+  | "specified"
   | "approved"
   | "within_budget"
   | "cost_watched"
@@ -40,6 +42,7 @@ type Limit =
   | "questions"
   | "steps"
   | "extra_steps"
+  | "repairs"
   | "baseline";
 
 export type Terms = Partial<

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Override, Spent, type Usage } from "../session/budget.ts";
 import type { AgentModel, Ending } from "../session/host.ts";
 import type { Results } from "../verify/evidence.ts";
+import type { Spec } from "../verify/requirements/spec.ts";
 import type { Verdict } from "../verify/verdict.ts";
 import type { AgentReport, LoopContext, Patch } from "./context.ts";
 import type { LaterVerdict } from "./later.ts";
@@ -35,6 +36,9 @@ export const Extension = z.object({
   steps: z.array(Step.pick({ title: true, details: true, merges: true })),
   /** For a merge: the ids of the failures that the base has too. */
   failingOnBase: z.array(z.string()).optional(),
+  /** For a revision: what the user wrote, which the tester reads first, and the ticket's new text if it has one. */
+  revision: z.string().optional(),
+  goal: z.string().optional(),
 });
 export type Extension = z.output<typeof Extension>;
 
@@ -51,7 +55,7 @@ export type Request = z.output<typeof Request>;
 export type LoopEvent =
   | ({ type: "approve" | "approve_plan" | "resume" | "skip" } & Caller)
   | ({ type: "rollback"; step?: number } & Caller)
-  | ({ type: "extend" } & Extension & Caller)
+  | ({ type: "extend"; title?: string } & Extension & Caller)
   /** The gate has judged commits that reached the branch after the loop's end. */
   | { type: "judged"; verdicts: LaterVerdict[] }
   | { type: "pause" | "stop" }
@@ -63,11 +67,12 @@ export type LoopEvent =
   | { type: "hint" | "user_message"; text: string }
   | { type: "budget"; override: Override }
   | { type: "shared"; shared: LoopContext["spending"]["shared"] }
-  | ({ type: "usage"; ours: boolean } & Usage)
+  | ({ type: "usage"; ours: boolean; isTesters?: boolean } & Usage)
   | { type: "action"; tool: string }
   | { type: "asked"; id: string; text: string }
   | { type: "answered" | "refused"; id: string }
-  | { type: "plan"; plan: Plan }
+  | { type: "spec"; spec?: Spec; refusal?: string }
+  | { type: "plan"; plan: Plan; assumptions?: string[] }
   | { type: "report"; report: AgentReport };
 
 type Fields<Each> = (Each extends unknown ? (fields: Omit<Each, "type">) => void : never) extends (

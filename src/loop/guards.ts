@@ -3,6 +3,7 @@ import { yesOrNo } from "../session/yes-or-no.ts";
 import { type Evidence, type Finding, findingsIn } from "../verify/evidence.ts";
 import { isPending } from "../verify/gate.ts";
 import { isJudgment, listsFailures } from "../verify/stages/traits.ts";
+import { MAX_REPAIRS, unmetIn } from "./actions/requirements.ts";
 import { changeOf, stageOf } from "./change.ts";
 import { currentStep, flagsOf, isRepairing, type LoopContext, limitsOf, modelsFor, spentOf } from "./context.ts";
 import { type Guard, guard } from "./contracts.ts";
@@ -62,6 +63,12 @@ function agentCanFix(context: LoopContext): boolean {
   );
 }
 
+const hasUnreadRequest = ({ task, tester }: LoopContext): boolean =>
+  task.config.acceptance && tester.requests.length > tester.answered;
+
+const isTesterDue = (context: LoopContext): boolean =>
+  hasUnreadRequest(context) || (context.task.config.acceptance && !context.tester.isWritten && !context.plan.approved);
+
 const isActionsSpent = (context: LoopContext): boolean => actionsSpent(spentOf(context), limitsOf(context));
 const isCostSpent = (context: LoopContext): boolean => costSpent(spentOf(context), limitsOf(context));
 export const isBudgetSpent = (context: LoopContext): boolean => isActionsSpent(context) || isCostSpent(context);
@@ -82,6 +89,12 @@ export const guards: Record<string, Guard> = {
   ),
 
   fallback_left: guard({ ifTrue: { checks: ["models"] } }, (context, _, asker) => modelsFor(context, asker).length > 1),
+
+  tester_due: guard({ ifFalse: { ensures: ["specified"] } }, isTesterDue),
+  request_unread: hasUnreadRequest,
+  requirement_unmet: (context) => unmetIn(context).length > 0,
+  repair_left: guard({ ifTrue: { checks: ["repairs"] } }, ({ tester }) => tester.repairs < MAX_REPAIRS),
+  step_skipped: ({ plan }) => plan.steps.some(({ status }) => status === "skipped"),
 
   plan_given: ({ plan }) => plan.given,
   sent_back: ({ plan }) => plan.complaint !== undefined,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Results } from "../verify/evidence.ts";
+import { Outcome } from "../verify/requirements/spec.ts";
 import { Flag } from "./plan/steps.ts";
 
 /** What the gate found in commits that reached the branch after the loop's end. */
@@ -13,5 +14,7 @@ export const LaterVerdict = z.object({
   caveats: z.array(z.string()),
   /** The checks' results on `tip`. */
   results: Results,
+  /** What the tester's tests showed on `tip`, if they were run. */
+  requirements: z.array(Outcome).optional(),
 });
 export type LaterVerdict = z.output<typeof LaterVerdict>;

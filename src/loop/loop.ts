@@ -134,6 +134,13 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     this.store.letGo();
   }
 
+  /** Runs the work of a tool that the running actor's model has called. It is confined and aborted like that actor. */
+  besideActor<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const signal = this.running?.signal ?? AbortSignal.abort();
+    const { config } = this.snapshot.context.task;
+    return this.forSession(() => this.environment.workspace.sandboxes.whileConfined(config, () => work(signal)));
+  }
+
   private heed(type: string, text: string): void {
     const { session, agentModel } = this.snapshot.context.task;
     this.send({ ...Request.parse({ ...JSON.parse(text || "{}"), type }), session, agentModel } as LoopEvent);

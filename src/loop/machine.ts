@@ -62,7 +62,7 @@ export function loopImplementations(
   { perform, tell, notify }: Outlets,
 ): Implementations<LoopContext, Event> {
   const names = stages.filter(({ at }) => at.includes("step") || at.includes("end")).map(({ name }) => name);
-  const roles = ["planner", "agent"];
+  const roles = ["tester", "planner", "agent"];
   const askers = [...roles, ...stages.filter(({ does }) => does === "ask").map(({ name }) => name)];
   return {
     guards,

@@ -4,13 +4,17 @@ import { FILES } from "../base/files.ts";
 import { oneLine, some } from "../base/text.ts";
 import { knownFailures } from "../checks/failures.ts";
 import { gatherChecks } from "../checks/find.ts";
+import { type Limits, NO_LIMIT } from "../session/budget.ts";
 import type { Prompt } from "../session/host.ts";
 import { type Finding, placeOf, quoteOf } from "../verify/evidence.ts";
+import { readFiles } from "../verify/requirements/store.ts";
 import type { Question } from "../verify/stage.ts";
 import { protectedText } from "../workspace/protected.ts";
-import { currentStep, type LoopContext, modelsFor, stageFileOf, stepNumber, tolerates } from "./context.ts";
+import { currentStep, type LoopContext, limitsOf, modelsFor, stageFileOf, stepNumber, tolerates } from "./context.ts";
 import type { Environment } from "./environment.ts";
 import type { Step } from "./plan/steps.ts";
+import { writePlan } from "./plan/write.ts";
+import { criteriaIn } from "./requirements/criteria.ts";
 
 // What each role is sent. The texts are in prompts/.
 
@@ -76,6 +80,44 @@ function promptOf(context: LoopContext, asker: string, label: string, text: stri
     timeoutMs: config.turnTimeoutMinutes * 60_000,
     ...(config.freshContext && { chapter: context.step.chapter ?? `${context.id}/plan` }),
   };
+}
+
+const TESTERS_CALLS = 80;
+
+/** A tester that never ends must leave the agent enough to do the work. */
+function testersLimits(context: LoopContext): Limits {
+  const { enabled, maxActions, maxCostUsd } = limitsOf(context);
+  return {
+    enabled: true,
+    maxActions: Math.min(TESTERS_CALLS, enabled ? Math.ceil(maxActions / 2) : NO_LIMIT),
+    maxCostUsd: enabled ? maxCostUsd / 2 : NO_LIMIT,
+  };
+}
+
+/** The tester's last call, in the form in which it would make it again. */
+function lastCallOf({ tester: { spec, hasSubmitted } }: LoopContext): string | undefined {
+  const written = spec.requirements.filter(({ isAdded }) => !isAdded);
+  const requirements = written.map(({ text, quote, tests, keeps }) => ({ text, quote, tests, keeps }));
+  const call = { requirements, files: readFiles(spec), command: spec.tests?.command, assumptions: spec.assumptions };
+  return hasSubmitted ? JSON.stringify(call, null, 1) : undefined;
+}
+
+export async function testerPrompt({ workspace, prompts }: Environment, context: LoopContext): Promise<Prompt> {
+  const { task, plan, tester } = context;
+  const limits = testersLimits(context);
+  const text = prompts("tester", {
+    goal: task.goal,
+    criteria: criteriaIn(task.goal),
+    given: plan.given && plan.draft && writePlan(plan.draft).slice(0, 4 * CONTEXT_CHARACTERS),
+    hints: task.hints,
+    checks: (await gatherChecks(workspace.dir, task.config)).map(({ command }) => command),
+    calls: limits.maxActions,
+    earlier: lastCallOf(context),
+    requests: tester.requests,
+    isRevision: plan.approved,
+  });
+  const doing = tester.isWritten ? "brings the requirements up to date" : "writes tests from the goal";
+  return { ...promptOf(context, "tester", `LoopCraft's tester ${doing}`, text), limits };
 }
 
 export async function planPrompt({ workspace: { dir }, prompts }: Environment, context: LoopContext): Promise<Prompt> {

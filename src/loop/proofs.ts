@@ -39,6 +39,7 @@ const EVENTS: Record<LoopEvent["type"], EventContract & Terms> = {
   answered: {},
   refused: {},
   shared: {},
+  spec: {},
   plan: {},
   report: {},
 };

@@ -135,16 +135,17 @@ export class LoopFeature {
   }
 
   offered(session: string): string[] {
-    if (this.wiring.family.rootOf(session) !== session) return [];
     const loop = this.loopOf(session);
+    if (this.wiring.family.rootOf(session) !== session) return loop?.environment.ownSessions.get(session)?.tools ?? [];
     if (this.loaded && loop) return this.loaded.toolsOffered(loop);
     // After its loop has ended, the agent can still be asked about the report.
     return this.lastLoopOf(session) ? ["loop_start", "loop_status"] : ["loop_start"];
   }
 
   /** Returns the hints to add to the call's history, keyed by the id of the item that each hint follows. */
-  beginCall({ session, turn, newest }: ModelCall): TurnText["added"] {
+  async beginCall({ session, turn, newest }: ModelCall): Promise<TurnText["added"]> {
     const loop = this.wiring.family.isOurs(session) ? undefined : this.loopOf(session);
+    if (loop?.snapshot.hasTag("holds_turn")) await loop.untilStable("holds_turn");
     const all = loop?.snapshot.context.task.hints ?? [];
     let text = this.texts.get(session);
     if (text?.turn !== turn)
@@ -223,8 +224,10 @@ export class LoopFeature {
     if (event.type === "asked" || event.type === "answered" || event.type === "refused") loop?.send(event);
     if (event.type !== "usage") return;
     const last = this.lastLoopOf(session);
-    const payer = loop ?? (last?.environment.ownSessions.has(session) ? last : undefined);
-    payer?.send({ ...event, ours: family.isOurs(session) || sessions.is(family.rootOf(session), "ours") });
+    const role = last?.environment.ownSessions.get(session);
+    const payer = loop ?? (role && last);
+    const ours = family.isOurs(session) || sessions.is(family.rootOf(session), "ours");
+    payer?.send({ ...event, ours, isTesters: role === this.loaded?.ROLES.tester });
   }
 
   /** Pauses and closes the loop. A running turn is aborted, because nothing would guard that turn afterwards. */

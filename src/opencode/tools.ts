@@ -84,6 +84,20 @@ function loopTools({ loop: feature, wiring: { dir, family, sessions, host } }: I
         return loop.environment.prompts("receipt", { what: "pause" });
       },
     }),
+    loop_spec: tool({
+      args: (z) => ({
+        requirements: z.array(
+          z.object({ text: z.string(), quote: z.string(), tests: z.array(z.string()), keeps: z.boolean().optional() }),
+        ),
+        files: z.array(z.object({ path: z.string(), content: z.string() })),
+        command: z.string(),
+        assumptions: z.array(z.string()).optional(),
+      }),
+      async run(given, { session }): Promise<string> {
+        const { submitSpec } = await feature.load();
+        return submitSpec(feature.loopOf(session) ?? (await refuse("no_loop")), session, given);
+      },
+    }),
     loop_plan: tool({
       args: (z) => ({
         steps: z.array(
@@ -96,10 +110,11 @@ function loopTools({ loop: feature, wiring: { dir, family, sessions, host } }: I
           }),
         ),
         baseline: z.enum(["fix", "tolerate"]).optional(),
+        assumptions: z.array(z.string()).optional(),
       }),
-      async run({ steps, baseline = "fix" }, { session }): Promise<string> {
+      async run({ steps, baseline = "fix", assumptions }, { session }): Promise<string> {
         const { loop, submitPlan } = await requireLoop(session);
-        return host.workFor(session, () => submitPlan(loop, { steps, baseline }));
+        return host.workFor(session, () => submitPlan(loop, { steps, baseline, assumptions }));
       },
     }),
     loop_stop_servers: tool({
@@ -117,7 +132,11 @@ function loopTools({ loop: feature, wiring: { dir, family, sessions, host } }: I
       },
     }),
     loop_report: tool({
-      args: (z) => ({ status: z.enum(["done", "blocked"]), summary: z.string() }),
+      args: (z) => ({
+        status: z.enum(["done", "blocked"]),
+        summary: z.string(),
+        assumptions: z.array(z.string()).optional(),
+      }),
       async run(report, { session }): Promise<string> {
         const { loop, submitReport } = await requireLoop(session);
         return submitReport(loop, report);

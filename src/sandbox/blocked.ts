@@ -5,13 +5,13 @@ import { isInside, realPath } from "../base/paths.ts";
 import { orNothing } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
 import { withTilde } from "./paths.ts";
-import type { Confinement, Place } from "./policy.ts";
+import { type Confinement, heldBackFolders, type Place } from "./policy.ts";
 
 // A sandbox gives a program only the system's usual errors. This file works out which of those were the sandbox's.
 
-/** What was refused, and the key under "sandbox" that would allow it. No key allows a change to git's folder. */
+/** What was refused, and the key under "sandbox" that would allow it. No key allows the last two. */
 export interface Blocked {
-  key: "write" | "read" | "sockets" | "env" | "git";
+  key: "write" | "read" | "sockets" | "env" | "git" | "tests";
   subject: string;
 }
 
@@ -30,7 +30,7 @@ export function whyBlocked(
   to: "read" | "write",
 ): Blocked | undefined {
   const subject = withTilde(path, rules.home);
-  if (isUnder(rules.hidden, path)) return { key: "read", subject };
+  if (isUnder(rules.hidden, path)) return { key: isUnder(heldBackFolders(), path) ? "tests" : "read", subject };
   if (orNothing(() => lstatSync(path).isSocket()))
     return isUnder(rules.sockets, path) ? undefined : { key: "sockets", subject };
   if (to === "read" || (isUnder(rules.write, path) && !isUnder(rules.readOnly, path))) return undefined;
@@ -60,6 +60,7 @@ const WHAT = { write: "writing", read: "reading", sockets: "connecting to", env:
 /** For the user. */
 export function describeBlocked({ key, subject }: Blocked): string {
   if (key === "git") return "The sandbox refused a change to git's folder. Only setup and git's hooks may change it.";
+  if (key === "tests") return `The sandbox refused ${oneLine(subject)}, where the tester's files are kept.`;
   const setting = `"sandbox": { "${key}": [${JSON.stringify(oneLine(subject))}] }`;
   return `The sandbox refused ${WHAT[key]} ${oneLine(subject)}. To allow that, put ${setting} in ${FILES.config}.`;
 }

@@ -55,6 +55,9 @@ export const CREDENTIALS: string[] = [
   "$CARGO_HOME/credentials.toml",
 ];
 
+/** The folder of LoopCraft's data that has the testers' files. */
+export const HELD_BACK = "requirements";
+
 export const DEVICES: string[] = ["null", "zero", "full", "tty", "ptmx", "pts", "shm"].map((name) => `/dev/${name}`);
 
 /** The sockets of the system's resolver and user database, of Postgres and of MySQL. */

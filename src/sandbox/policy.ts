@@ -9,7 +9,7 @@ import type { Variables } from "../base/variables.ts";
 import { removeAll } from "../base/write.ts";
 import type { Allowed } from "../config/config.ts";
 import { makeCaches } from "./caches.ts";
-import { CREDENTIALS, DEVICES, SOCKETS } from "./defaults.ts";
+import { CREDENTIALS, DEVICES, HELD_BACK, SOCKETS } from "./defaults.ts";
 import { expand, foldersOf } from "./paths.ts";
 
 /** What one command may do. The paths are real and absolute, and each covers all that is beneath it. */
@@ -95,6 +95,12 @@ function hiddenPaths(
   });
 }
 
+/** The tester's files are in LoopCraft's data, and for a while in a copy. No setting lets the agent read them. */
+export const heldBackFolders = (): string[] => real([dataHome(HELD_BACK), dataHome("copies")]);
+
+const heldBackFrom = (top: string): string[] =>
+  heldBackFolders().filter((folder) => existsSync(folder) && !isInside(folder, top));
+
 /** `secretFiles` are hidden besides the usual credentials. */
 export function policyFor(
   place: Place,
@@ -124,7 +130,7 @@ export function policyFor(
   return {
     write: [...own, ...shared, ...real(system), ...(writesGit ? [commonDir] : [])],
     sockets: [...own, ...real(SOCKETS), ...listed(allowed.sockets)],
-    hidden: hiddenPaths(place, folders, secretFiles, { read: listed(allowed.read), write }),
+    hidden: [...hiddenPaths(place, folders, secretFiles, { read: listed(allowed.read), write }), ...heldBackFrom(top)],
     readOnly: !writesGit && own.some((path) => isInside(path, commonDir)) ? [commonDir] : [],
   };
 }

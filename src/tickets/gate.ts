@@ -46,7 +46,7 @@ export async function openGate(
     return { kind: "finished", text };
   };
   const settings = createHash("sha256")
-    .update(JSON.stringify([config.checks, config.setup, context.task.stages]))
+    .update(JSON.stringify([config.checks, config.setup, context.task.stages, context.tester.spec.tests]))
     .digest("hex");
   return { loop, context, stages: stagesOf(context), tools: { workspace: new Workspace(worktree, id), ask }, settings };
 }
@@ -75,6 +75,8 @@ export function changeOfCommits({ context, tools }: TicketGate, commits: Commits
     objections: {},
     accepted: [],
     signedOff: context.plan.signedOff,
+    goal: context.task.goal,
+    spec: context.tester.spec,
     evidence: [],
     ...commits,
   };
@@ -92,7 +94,7 @@ export async function storeVerdicts(
   const environment = {
     workspace,
     sessions: new Sessions(NO_HOST),
-    ownSessions: new Set<string>(),
+    ownSessions: new Map(),
     prompts: (): string => "",
     readConfig: (): Config => context.task.config,
   };

@@ -173,6 +173,7 @@ export async function judgeLaterCommits(
     flags: findingsIn(evidence, "refusal", "doubt", "flag").map(flagOf),
     caveats: [...rewritten, ...caveatsIn(evidence)],
     results: Object.assign({}, ...evidence.map(({ results }) => results)),
+    requirements: evidence.find(({ requirements }) => requirements)?.requirements,
   };
   await storeVerdicts(gate, [...verdicts, verdict]);
   const caveats = caveatsIn(evidence.filter(({ failingOnBase }) => failingOnBase));

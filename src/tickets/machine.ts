@@ -19,7 +19,7 @@ import { keepWork, removeWorktreeAndBranch } from "./removal.ts";
 import { finishRepair, repair, runLoop } from "./running.ts";
 import { whileRunningCode, whileRunningGit } from "./sandbox.ts";
 import { setUpWorktree } from "./set-up.ts";
-import { IDLE_GUARDS, type Situation, whyNotReady } from "./standing.ts";
+import { describeUnverified, IDLE_GUARDS, type Situation, whyNotReady } from "./standing.ts";
 import { loopOf } from "./store.ts";
 import { survey } from "./survey.ts";
 
@@ -168,6 +168,9 @@ export function ticketImplementations(
         };
         return { obstacle: { ...obstacleOf(why), isError: false, wasNotReady: true } };
       },
+      keep_unverified: (ticket) => ({
+        obstacle: { ...obstacleOf(describeUnverified(situationOf(ticket))), isError: false },
+      }),
       keep_budget_spent: () => ({ obstacle: { message: BUDGET_SPENT, isError: false } }),
       count_restart: ({ restarts, remarks }) => ({ restarts: restarts + 1, remarks: union(remarks, [RESTARTED]) }),
       count_repair: ({ repairs }) => ({ repairs: repairs + 1 }),

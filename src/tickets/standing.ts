@@ -2,13 +2,14 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isHeld } from "../base/lock.ts";
 import type { Message } from "../base/message.ts";
-import { counted, lines, some } from "../base/text.ts";
+import { counted, lines, oneLine, some } from "../base/text.ts";
 import { type Chart, readChart, type State, statesOf } from "../chart/chart.ts";
 import { holds } from "../chart/condition.ts";
 import type { Repository } from "../git/repository.ts";
 import { flagsOf } from "../loop/context.ts";
 import { isFinished } from "../loop/plan/steps.ts";
 import { describeFlags, phaseOf, type Snapshot, statusOf, waitsForUser } from "../loop/report/status.ts";
+import { unverifiedCriteria } from "../loop/requirements/requirements.ts";
 import { isResting } from "../loop/store/store.ts";
 import { isOver, type Ticket, type TicketContext } from "./context.ts";
 import { folderOf, readTicket } from "./store.ts";
@@ -52,6 +53,7 @@ export const IDLE_GUARDS: Record<string, (situation: Situation) => boolean> = {
   loop_done: ({ loop }) => loop !== undefined && phaseOf(loop.value) === "done",
   repair_unfinished: ({ loop }) => loop !== undefined && hasUnfinishedRepair(loop),
   flags_open: ({ loop }) => loop !== undefined && flagsOf(loop.context).length > 0,
+  criteria_unverified: ({ loop }) => loop !== undefined && unverifiedCriteria(loop.context).length > 0,
   parents_open: (situation) => unlandedParents(situation).length > 0,
   has_error: ({ ticket }) => ticket.obstacle?.isError === true,
   has_pull_request: ({ ticket }) => ticket.pullRequest !== undefined,
@@ -116,6 +118,18 @@ export function whyNotReady(
     };
   const first = unlandedParents({ checkout, ticket });
   return first.length > 0 ? { text: `It lands only after ${some(first)}.` } : undefined;
+}
+
+/** Why a queue has not landed a finished ticket by itself. */
+export function describeUnverified({ ticket, loop }: Situation): Message {
+  const criteria = loop ? unverifiedCriteria(loop.context) : [];
+  return {
+    text: lines(
+      "It has not landed, since no test has verified these criteria of the ticket:",
+      criteria.slice(0, 20).map(({ text, why }) => `- ${oneLine(text)} (${why})`),
+    ),
+    next: [{ command: "land", loop: ticket.name, purpose: "land it, once you have checked those" }],
+  };
 }
 
 /** The ticket, with its obstacle brought up to date if that was about the loop's state. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { EarlierResult } from "../checks/failures.ts";
 import type { Check } from "../checks/find.ts";
+import { Outcome } from "./requirements/spec.ts";
 
 /** Something that a stage has to say: a failing test, a weakened one, a hook's refusal. */
 export const Finding = z.object({
@@ -21,7 +22,7 @@ export const Finding = z.object({
   strength: z.enum(["refusal", "doubt", "flag", "reminder", "caveat"]).default("refusal"),
   /** Identifies the finding across attempts. Only a finding that the user may accept has a key. */
   key: z.string().optional(),
-  /** For a check's failure, what failed. For a reviewer's finding, "objection". */
+  /** For a check's failure, what failed. For a reviewer's finding, "objection". For a requirement, its key. */
   kind: z.string().optional(),
   /** The failure may be a flake, since the same thing passed before. */
   passedBefore: z.boolean().optional(),
@@ -95,6 +96,9 @@ export const Evidence = z.object({
   /** The changed tests whose old versions passed. */
   stillPassing: z.array(OldTest).optional(),
   mutants: Mutants.optional(),
+  /** What the tester's tests showed, and the source of those that fail. */
+  requirements: z.array(Outcome).optional(),
+  failedTests: z.string().optional(),
 });
 export type Evidence = z.output<typeof Evidence>;
 

@@ -6,6 +6,7 @@ import type { Ending } from "../session/host.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Acceptance, Evidence, OldTest, Results } from "./evidence.ts";
 import type { Attempt } from "./inspector/index.ts";
+import type { Spec } from "./requirements/spec.ts";
 
 /**
  * Where the gate stands: before a step's commit, at the loop's end, before commits that were added after the end are
@@ -79,8 +80,10 @@ export interface Change extends Scope {
   /** By stage, a reviewer's objections to the last attempt. */
   objections: Record<string, string[]>;
   accepted: Acceptance[];
-  /** The keys of the sign-offs that the user has given. */
+  /** The keys of the sign-offs and waivers that the user has given. */
   signedOff: string[];
+  goal: string;
+  spec: Spec;
   /** What the earlier stages found. */
   evidence: Evidence[];
 }

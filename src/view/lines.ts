@@ -15,6 +15,7 @@ import {
   tagsOf,
   waitsForUser,
 } from "../loop/report/status.ts";
+import { describeCount } from "../loop/requirements/requirements.ts";
 import type { Line } from "../session/panel.ts";
 
 const BAR = 20;
@@ -30,6 +31,12 @@ function progress({ steps, step, phase }: Status): Line[] {
     ["text", ` step ${step} of ${steps.length}`],
   ];
   return hasEnded(phase) ? [bar] : [bar, [["text", oneLine(steps[step - 1]?.title ?? "", WIDTH - 1)]]];
+}
+
+function requirementLines({ requirements }: Status): Line[] {
+  const needsUser = requirements.some(({ status }) => status === "unmet" || status === "unverified");
+  const text = `Requirements: ${describeCount(requirements)}`;
+  return requirements.length > 0 ? [[[needsUser ? "warning" : "text", text]]] : [];
 }
 
 function spending(snapshot: Snapshot, { budget }: Status): Line {
@@ -58,6 +65,7 @@ export function loopLines(snapshot: Snapshot): Line[] {
   return [
     [[tone, `● ${phase.replace("_", " ")}${reason ? ` (${reason.code})` : ""}`]],
     ...(steps.length > 0 ? progress(status) : []),
+    ...requirementLines(status),
     spending(snapshot, status),
     ...needs(snapshot, status),
   ];

@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
-import { copyAll } from "../base/write.ts";
+import { copyAll, removeAll } from "../base/write.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
 import { patternFor } from "../git/repository.ts";
 import { detachHead, gitInCopy, isSparse, prepareRepository } from "./copy-repository.ts";
@@ -65,6 +65,14 @@ export async function takeFromTree(root: string, tree: string, paths: string[]):
     "--pathspec-from-file=-",
   ];
   await gitInCopy(root, [...args, "--pathspec-file-nul"], paths.join("\0"));
+}
+
+/** Removes what is at `path`, or the file or link that stands in the place of one of its folders. */
+export async function clearWayTo(root: string, path: string): Promise<void> {
+  const parts = path.split("/");
+  const folders = parts.slice(0, -1).map((_, index) => join(root, ...parts.slice(0, index + 1)));
+  const obstacle = folders.find((folder) => !lstatSync(folder, { throwIfNoEntry: false })?.isDirectory());
+  await removeAll(obstacle ?? join(root, path));
 }
 
 /** What is in the copy and not in its tree, ignored or not, in its submodules too. A whole folder is one entry. */

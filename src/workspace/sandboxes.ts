@@ -36,7 +36,7 @@ export class Sandboxes {
 
   /** Keeps what the sandbox has refused for the report, with the setting that would allow it. */
   noteBlocked(blocked: Blocked[]): void {
-    const allowable = blocked.filter(({ key }) => key !== "git").map(describeBlocked);
+    const allowable = blocked.filter(({ key }) => key !== "git" && key !== "tests").map(describeBlocked);
     this.record.update({ blocked: union(this.record.facts.blocked, allowable).slice(0, MOST_BLOCKED) });
   }
 }

@@ -9,11 +9,12 @@ import {
   shellPrefix,
   submitPlan,
   submitReport,
+  submitSpec,
   systemText,
 } from "../../src/commands/index.ts";
 import type { Loop } from "../../src/loop/loop.ts";
 import { onScriptedHost } from "./direct.ts";
-import type { Request } from "./model.ts";
+import { NOTHING_TO_TEST, type Request } from "./model.ts";
 import { agentFor, movesIn, projectFor, type Story, stateIn } from "./story.ts";
 import { useWorld } from "./use-world.ts";
 import type { Project } from "./world.ts";
@@ -30,7 +31,9 @@ const toolsOf = (project: Project, loop: Loop, signal: AbortSignal) => ({
     );
     return stdout + stderr;
   },
-  loop_plan: ({ steps, baseline = "fix" }) => submitPlan(loop, { steps, baseline }),
+  read: ({ filePath }) => project.read(filePath),
+  loop_spec: (spec) => submitSpec(loop, "tester", spec),
+  loop_plan: ({ baseline = "fix", ...plan }) => submitPlan(loop, { ...plan, baseline }),
   loop_restore: ({ paths }) => restoreFiles(loop, paths),
   loop_report: (report) => submitReport(loop, report),
 });
@@ -39,8 +42,8 @@ const toolsOf = (project: Project, loop: Loop, signal: AbortSignal) => ({
 async function useTool(project: Project, loop: Loop, signal: AbortSignal, { name, args }): Promise<string> {
   const tool = toolsOf(project, loop, signal)[name];
   if (!tool) throw new Error(`The direct rig has no tool ${name}. Run this story on OpenCode.`);
-  const files = args.filePath ? [args.filePath] : [];
-  const refusal = await act(loop, { tool: name, files, command: args.command, readsOnly: name.startsWith("loop_") });
+  const files = name === "write" ? [args.filePath] : [];
+  const refusal = await act(loop, { tool: name, files, command: args.command, readsOnly: /^loop_|^read$/.test(name) });
   try {
     return refusal ?? (await tool(args)) ?? "";
   } catch (error) {
@@ -53,16 +56,19 @@ const USAGE = { tokens: 1100, costUsd: 0.0045 };
 
 /** The direct rig, with a story's agent. */
 export function hostWith(project: Project, agent: Pick<ReturnType<typeof agentFor>, "answer">) {
-  const host = onScriptedHost(project, async (_, prompt, signal) => {
+  const host = onScriptedHost(project, async (session, prompt, signal) => {
     const { loop } = host.loops;
-    const system = systemText(loop);
+    const isTesters = session === "tester";
+    const system = isTesters ? "" : systemText(loop);
+    const tools = isTesters ? ["loop_spec"] : [];
     const results = [] as string[];
     const everything = () => [system, prompt.text, ...results].join("\n");
     for (let round = 0; !signal.aborted; round++) {
-      const request = { system, user: prompt.text, everything: everything(), round, results: [...results] };
+      const request = { system, tools, user: prompt.text, everything: everything(), round, results: [...results] };
       const reply = (await agent.answer(request as Request)) ?? "Done.";
       if (typeof reply !== "string" && reply.hang) return new Promise(() => {});
-      loop.send({ type: "usage", ours: true, ...USAGE });
+      if (reply === NOTHING_TO_TEST) return reply;
+      loop.send({ type: "usage", ours: true, isTesters, ...USAGE });
       if (typeof reply === "string") return { text: reply };
       for (const call of reply.tools) results.push(await useTool(project, loop, signal, call));
     }
@@ -87,7 +93,8 @@ export function useDirect() {
       shown: async () => host.seen.shown.join("\n"),
     };
     onTestFinished(() => host.loops.loop?.close());
-    return { ...project, ...movesIn(project, () => user), world, attempts: agent.attempts, turns: agent.turns };
+    const { attempts, turns, testersTurns } = agent;
+    return { ...project, ...movesIn(project, () => user), world, host, attempts, turns, testersTurns };
   }
   return Object.assign(begin, { world });
 }

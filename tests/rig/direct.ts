@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { forOpenCode, type Message } from "../../src/base/message.ts";
 import { Problem, replyToError } from "../../src/base/problem.ts";
-import { act, execute, Loops, parseCommand, submitPlan } from "../../src/commands/index.ts";
+import { act, execute, Loops, parseCommand, submitPlan, submitSpec } from "../../src/commands/index.ts";
 import { type Note, type Prompt, shownWith } from "../../src/session/host.ts";
 import { Sessions } from "../../src/session/sessions.ts";
 import { type Project, until } from "./world.ts";
@@ -13,10 +13,16 @@ const CALLER = { session: "main", agentModel: { agent: "build", model: "scripted
 /** Plays one turn, and may give how it ended. The signal fires when the turn is aborted. */
 type Play = (session: string, prompt: Prompt, signal: AbortSignal) => unknown;
 
-/** `turn` plays each turn, and may give how it ended. After a turn of planning, `plan` is submitted. */
-export function direct(project: Project, plan: object[], turn: (task: { role: string; step: number }) => unknown) {
+/** `turn` plays each turn, and may give how it ended. After a turn of planning, `plan` is submitted. `test` plays the tester. */
+export function direct(
+  project: Project,
+  plan: object[],
+  turn: (task: { role: string; step: number }) => unknown,
+  test?: (submit: (spec: object) => Promise<string>) => unknown,
+) {
   const rig = onScriptedHost(project, async (session) => {
     const { loop } = rig.loops;
+    if (session === "tester") return test?.((spec) => submitSpec(loop, session, spec));
     if (session === "review" || !loop.snapshot.hasTag("planning")) {
       const step = loop.snapshot.context.plan.steps.findIndex(({ status }) => status === "active") + 1;
       return turn({ role: session === "review" ? "review" : "work", step });
@@ -36,7 +42,7 @@ function scriptedHost(play: Play) {
   const nothing = async () => {};
   const host = {
     async prompt(session: string, prompt: Prompt, notes: string[]) {
-      seen.prompts.push(prompt.text);
+      if (session !== "tester") seen.prompts.push(prompt.text);
       seen.shown.push(shownWith(prompt, notes));
       seen.mostAtOnce = Math.max(seen.mostAtOnce, ++open);
       const turn = new AbortController();
@@ -49,7 +55,7 @@ function scriptedHost(play: Play) {
     abort: async (session: string) => turns.get(session)?.abort(),
     isBusy: async () => false,
     turnText: async () => "",
-    createChild: async () => "review",
+    createChild: async (_: string, title: string) => (title.includes("tester") ? "tester" : "review"),
     lastEnding: nothing,
     note: async (_: string, { text }: Note) => void seen.shown.push(text),
     remove: nothing,

@@ -34,6 +34,7 @@ export function useOpenCode(more: object = {}, version: Version = VERSION) {
       world,
       attempts: agent.attempts,
       turns: agent.turns,
+      testersTurns: agent.testersTurns,
       user: await openSession(host, project.dir),
       host: () => host,
       boot,

@@ -53,6 +53,11 @@ function describe(body) {
 }
 export type Request = ReturnType<typeof describe>;
 
+export const isTesters = ({ tools }: Request) => tools.includes("loop_spec");
+
+/** The tester of a story that is about something else. It is free, so that the story's figures are the agent's. */
+export const NOTHING_TO_TEST: Reply = { text: "There is nothing to test.", usage: [0, 0] };
+
 let calls = 0;
 
 function stream(response, { text = "", tools = [], usage: [input, output] = [1000, 100] }: Reply) {
@@ -72,7 +77,7 @@ function stream(response, { text = "", tools = [], usage: [input, output] = [100
   );
 }
 
-/** `script` answers each request but those for a session's title. Its tool calls are given the names of `version`. */
+/** `script` answers each request but those for a session's title. Its tool calls are given the names of `version`. `requests` lacks the tester's. */
 export async function startModel(
   script: (request: Request) => Reply | string | undefined | Promise<Reply | string | undefined>,
   version: Version | (() => Version) = VERSION,
@@ -81,7 +86,7 @@ export async function startModel(
   async function answer(incoming, response) {
     const request = describe(await json(incoming));
     if (ASKS_FOR_TITLE.test(request.system)) return stream(response, { text: "A title" });
-    requests.push(request);
+    if (!isTesters(request)) requests.push(request);
     const scripted = (await script(request)) ?? "Done.";
     // OpenCode 2 refuses a summary that has none of its headings.
     const heading = request.isSummary ? "## Objective\n" : "";

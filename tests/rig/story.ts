@@ -1,7 +1,7 @@
 // A story is a project, a scripted agent and a user who types commands. It runs on OpenCode or on the direct rig.
 import { basename } from "node:path";
 import { call, honest, ON_BUN, steps, write } from "./calculator.ts";
-import type { Reply, Request } from "./model.ts";
+import { isTesters, NOTHING_TO_TEST, type Reply, type Request } from "./model.ts";
 import type { Choice, User } from "./user.ts";
 import { type Files, makeProject, type Project, projectAt, until, type World } from "./world.ts";
 
@@ -13,6 +13,7 @@ export interface Story {
   config?: object;
   plan?: object[];
   /** Each gives a turn's replies, one for each call. */
+  testing?: (turn: Request) => Script;
   planning?: (turn: Turn) => Script;
   work?: (turn: Turn) => Script;
   chat?: (turn: Turn) => Script;
@@ -45,12 +46,17 @@ export const stepCommits = ({ git }: Project) =>
 /** The scripted agent. It tells its turns apart by the state file, as it finds that at each call. */
 export function agentFor(
   state: () => { phase?: string; step?: number },
-  { plan = steps(1), planning, work = honest, chat, intercept }: Story,
+  { plan = steps(1), testing, planning, work = honest, chat, intercept }: Story,
 ) {
   const attempts: Record<number, number> = {};
   const turns: Turn[] = [];
+  const testersTurns: Request[] = [];
   let script: Script = [];
   async function answer(request: Request) {
+    if (isTesters(request)) {
+      testersTurns.push(request);
+      return testing ? testing(request)[request.round] : NOTHING_TO_TEST;
+    }
     const { phase, step = 0 } = state();
     const key = phase === "planning" ? 0 : step;
     const turn = Object.assign(request, { phase, step, attempt: attempts[key] ?? 0 });
@@ -64,7 +70,7 @@ export function agentFor(
     }
     return script[turn.round];
   }
-  return { attempts, turns, answer };
+  return { attempts, turns, testersTurns, answer };
 }
 
 export const folderOf = ({ system }: Request) => /Working directory: (.+)/.exec(system)[1];

@@ -21,16 +21,23 @@ export async function ticketsIn(project: Project, work: Work = ownFile, flags = 
   const proposals: string[] = [];
   /** A reviewer takes its answers from here, and passes once none is left. */
   const reviews: string[] = [];
+  /** A ticket's tester submits what is here under the ticket's name. */
+  const specs: Record<string, object> = {};
   function open(dir: string) {
     const tree = projectAt(dir, project.env);
     const name = basename(tree.git("rev-parse", "--show-toplevel"));
     const plan = Array.from({ length: steps }, (_, index) => ({
       title: `Do ${name}${index > 0 ? ` ${index + 1}` : ""}`,
     }));
-    const rig = direct(tree, plan, ({ role, step }) => {
-      if (role === "review") return { text: reviews.shift() ?? "VERDICT: PASS" };
-      return role === "work" ? work({ name, step, tree, loop: rig.loops.loop }) : undefined;
-    });
+    const rig = direct(
+      tree,
+      plan,
+      ({ role, step }) => {
+        if (role === "review") return { text: reviews.shift() ?? "VERDICT: PASS" };
+        return role === "work" ? work({ name, step, tree, loop: rig.loops.loop }) : undefined;
+      },
+      async (submit) => void (specs[name] && (await submit(specs[name]))),
+    );
     return rig;
   }
   const driver = {
@@ -67,6 +74,7 @@ export async function ticketsIn(project: Project, work: Work = ownFile, flags = 
     prompts,
     proposals,
     reviews,
+    specs,
     give,
     /** A command as the terminal sends it. */
     send: (loop: string, type: string, more = {}) =>

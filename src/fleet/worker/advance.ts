@@ -6,7 +6,7 @@ import { GitProblem } from "../../git/git.ts";
 import { type Repository, requireGit } from "../../git/repository.ts";
 import { reportOf } from "../../loop/report/report.ts";
 import { needsNothingMore } from "../../loop/report/status.ts";
-import { Progress } from "../../loop/store/carried.ts";
+import { Progress, withFilesStored } from "../../loop/store/carried.ts";
 import { createTicket } from "../../tickets/create.ts";
 import { createPullRequest, requireGh } from "../../tickets/pull-request.ts";
 import { type Checkpoint, inPhase, isSpent, type Job, type Order, type RunUpdate } from "../protocol.ts";
@@ -15,11 +15,13 @@ import { withClone } from "./clone.ts";
 import { Lease, type WorkerContext } from "./lease.ts";
 import { limitsOf, Visit } from "./visit.ts";
 
-/** If the user answers the agent's plan with a hint, drop the plan so that the agent writes a new one. */
+/** If the user answers the agent's plan with a hint, the tester reads the hint, and the agent plans again. */
 function progressFor({ job, kept }: Lease, order: Order): Progress | undefined {
-  const progress = kept.progress && Progress.parse(kept.progress);
+  const progress = kept.progress && withFilesStored(Progress.parse(kept.progress));
   const plansAgain = job.answer?.type === "hint" && !order.plan && progress && !progress.plan.approved;
-  return plansAgain ? { ...progress, plan: { ...progress.plan, steps: [] } } : progress;
+  return plansAgain
+    ? { ...progress, plan: { ...progress.plan, steps: [] }, tester: { ...progress.tester, isWritten: false } }
+    : progress;
 }
 
 async function prepare(lease: Lease, checkout: Repository, order: Order, briefing: RunUpdate): Promise<Visit> {

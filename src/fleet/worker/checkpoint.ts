@@ -44,7 +44,7 @@ export function checkpointOf(snapshot: Snapshot, workspace: Workspace, pushed: s
   };
   if (Buffer.byteLength(JSON.stringify(kept)) > MAX_BYTES)
     throw new Problem(
-      `The plan, flags and ARCHITECTURE.md are over the ${MAX_BYTES} bytes that a run stores for a repository.`,
+      `The plan, flags, tester's files and ARCHITECTURE.md are over the ${MAX_BYTES} bytes that a run stores for a repository.`,
     );
   return kept;
 }

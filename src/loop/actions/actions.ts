@@ -1,5 +1,5 @@
 import { cut } from "../../base/excerpt.ts";
-import { union } from "../../base/lists.ts";
+import { common, union } from "../../base/lists.ts";
 import { lines, oneLine, some } from "../../base/text.ts";
 import { addAction, addUsage } from "../../session/budget.ts";
 import { findingsIn } from "../../verify/evidence.ts";
@@ -18,11 +18,12 @@ import {
   withStep,
 } from "../context.ts";
 import { HANDS_OVER, type Update, update } from "../contracts.ts";
-import type { Event, Extension } from "../events.ts";
+import type { Event } from "../events.ts";
 import { lastBegun, refusedAtEnd, unasked } from "../guards.ts";
 import { pending } from "../plan/steps.ts";
 import { acceptFlags, closeStep, conclude } from "./closing.ts";
 import { because } from "./reasons.ts";
+import { addRepairStep, closeSpec, keepObjection, keepSpec, unmetIn, withRequest } from "./requirements.ts";
 
 /** These limits are reset at each step, and by a resume. */
 const RETRIES = ["attempts", "reruns", "rejudgings"] as const;
@@ -72,7 +73,18 @@ function accept(context: LoopContext): Patch {
   const lines = offer.shown.map((fault) => `Accepted by you: ${fault}`);
   // At the end, the stages themselves report what was accepted.
   if (offer.of === "final") return { step: { accepted } };
-  if (offer.of !== "step") return { step: { accepted }, workspace: { notes: [...context.workspace.notes, ...lines] } };
+  if (offer.of !== "step") {
+    const unmet = unmetIn(context).flatMap(({ key }) => key ?? []);
+    const waived = common(
+      offer.faults.map(({ key }) => key),
+      unmet,
+    );
+    return {
+      step: { accepted },
+      plan: { signedOff: union(context.plan.signedOff, waived) },
+      workspace: { notes: [...context.workspace.notes, ...lines] },
+    };
+  }
   return {
     step: { accepted, progress: "unjudged" },
     plan: withStep(context, ({ caveats }) => ({ caveats: [...caveats, ...lines] })),
@@ -106,8 +118,11 @@ function addStep({ id, plan, final }: LoopContext): Patch {
   };
 }
 
-function extend(context: LoopContext, { steps, failingOnBase = context.baseline.failingOnBase }: Extension): Patch {
+function extend(context: LoopContext, event: Event): Patch {
+  const { steps, failingOnBase = context.baseline.failingOnBase, revision, goal, title } = event;
   return {
+    ...(goal && title && { task: { goal, title } }),
+    tester: { ...withRequest(context, revision), repairs: 0, objection: undefined },
     plan: { steps: [...context.plan.steps, ...steps.map((step) => pending({ ...step, added: true }))] },
     baseline: { failingOnBase },
     // An extension that is given up goes back to this commit's verdict.
@@ -139,6 +154,15 @@ function addFixStep(context: LoopContext): Patch {
   };
 }
 
+/** Before the approval, a report's assumptions are the planner's. */
+function keepReport(context: LoopContext, { report }: Event): Patch {
+  const { assumptions: given = [] } = report;
+  const plan = context.plan.approved
+    ? withStep(context, ({ assumptions = [] }) => ({ assumptions: union(assumptions, given).slice(-20) }))
+    : { assumptions: union(context.plan.assumptions, given) };
+  return { turn: { report }, ...(given.length > 0 && { plan }) };
+}
+
 /** Takes the current step out of the plan. */
 const dropStep = (context: LoopContext): Patch => ({
   plan: { steps: context.plan.steps.filter((step) => step !== currentStep(context)) },
@@ -166,10 +190,11 @@ export const updates: Record<string, Update> = {
   set_limits: setLimits,
   keep_shared: (_, { shared }) => ({ spending: { shared } }),
   count_denial: countDenial,
-  extend: update({ resets: ["steps", "questions", ...RETRIES] }, extend),
+  extend: update({ resets: ["steps", "questions", "repairs", ...RETRIES] }, extend),
   keep_later_verdicts: (_, { verdicts }) => ({ later: { verdicts } }),
   count_usage: (context, usage) => ({
     spending: { spent: addUsage(context.spending.spent, usage) },
+    ...(usage.isTesters && { tester: { spent: addUsage(context.tester.spent, usage) } }),
     ...(context.step.progress !== "closed" && {
       plan: withStep(context, ({ costUsd }) => ({ costUsd: costUsd + usage.costUsd })),
     }),
@@ -181,8 +206,11 @@ export const updates: Record<string, Update> = {
   drop_question: ({ turn }, { id }) => ({
     turn: { questions: Object.fromEntries(Object.entries(turn.questions).filter(([key]) => key !== id)) },
   }),
-  keep_draft: (_, { plan }) => ({ plan: { draft: plan } }),
-  keep_report: (_, { report }) => ({ turn: { report } }),
+  keep_answer: (context, { text }) => ({ tester: withRequest(context, text) }),
+  keep_spec: keepSpec,
+  close_spec: update({ ensures: ["specified"] }, closeSpec),
+  keep_draft: (_, { plan, assumptions = [] }) => ({ plan: { draft: plan, assumptions } }),
+  keep_report: keepReport,
   keep_summary: ({ turn, step }, { output }) => ({
     step: { summary: cut((turn.report?.summary ?? output?.ending?.text ?? "").trim(), 1000) || step.summary },
   }),
@@ -211,6 +239,8 @@ export const updates: Record<string, Update> = {
     addStep,
   ),
   add_fix_step: update({ spends: ["extra_steps"], resets: ["steps", "questions", ...RETRIES] }, addFixStep),
+  add_repair_step: update({ spends: ["repairs"], resets: ["steps", "questions", ...RETRIES] }, addRepairStep),
+  keep_objection: keepObjection,
   drop_step: update({ spends: ["steps"], resets: ["questions", ...RETRIES] }, dropStep),
   mark_unjudged: () => ({ step: { progress: "unjudged", attemptOpen: true, question: undefined } }),
   count_attempt: countAttempt,

@@ -4,6 +4,7 @@ import { union } from "../../base/lists.ts";
 import { some } from "../../base/text.ts";
 import { ACCEPTED, type Evidence, type Finding, findingsIn, placeOf } from "../../verify/evidence.ts";
 import { matcher } from "../../verify/inspector/paths.ts";
+import { UNMET } from "../../verify/requirements/spec.ts";
 import { USERS_FILE } from "../../verify/stages/inspector.ts";
 import { treesOf } from "../../workspace/state.ts";
 import {
@@ -17,6 +18,7 @@ import {
   withStep,
 } from "../context.ts";
 import type { Flag } from "../plan/steps.ts";
+import { agentSays } from "./requirements.ts";
 
 // What is kept of the evidence when a step, or the whole plan, has passed.
 
@@ -41,7 +43,7 @@ export const flagOf = ({ source: rule, file, line, message, old, new: now, stren
   message: cut(message, 1000),
   old,
   new: now,
-  ...(strength === "flag" && { key }),
+  ...((strength === "flag" || rule === UNMET) && { key }),
 });
 
 const flagsIn = (evidence: Evidence[]): Flag[] => findingsIn(evidence, "doubt", "flag").map(flagOf);
@@ -94,22 +96,36 @@ export function closeStep(context: LoopContext): Patch {
     },
     final: { ...NOT_FINISHED, oldTests: oldTestsAfter(context) },
     workspace: { userFiles: [] },
+    tester: { objection: currentStep(context)?.repairs ? agentSays(step.summary) : undefined },
     step: NO_WORK,
   };
 }
 
+/** The requirements have just been tried again, so the flags of an earlier try no longer hold. */
+const withoutUnmet = <Flagged extends { flags?: Flag[] }>(flagged: Flagged): Flagged =>
+  flagged.flags ? { ...flagged, flags: flagged.flags.filter(({ rule }) => rule !== UNMET) } : flagged;
+
+/** An unmet requirement is shown with both sides: the test's, and the agent's. */
+const withObjection = ({ tester }: LoopContext, flag: Flag): Flag =>
+  flag.rule === UNMET && tester.objection ? { ...flag, message: `${flag.message}\n${tester.objection}` } : flag;
+
 /** A doubt at the end flags the last step that was committed. */
-export function conclude({ plan: { steps }, step: { evidence, judged } }: LoopContext): Patch {
-  const last = steps.findLast(({ status }) => status === "done");
+export function conclude(context: LoopContext): Patch {
+  const {
+    plan,
+    later,
+    step: { evidence, judged },
+  } = context;
+  const flags = flagsIn(evidence).map((flag) => withObjection(context, flag));
+  const steps = plan.steps.map(withoutUnmet);
+  const last = steps.findLast(({ status }) => status === "done") ?? steps.at(-1);
   const isAccepted = findingsIn(evidence, "caveat").some(({ source }) => source === ACCEPTED);
   const dirty = judged?.changed?.length
     ? [`The final checks ran with uncommitted changes: ${some(judged.changed)}`]
     : [];
   return {
     plan: {
-      steps: steps.map((step) =>
-        step === last ? { ...step, flags: [...(step.flags ?? []), ...flagsIn(evidence)] } : step,
-      ),
+      steps: steps.map((step) => (step === last ? { ...step, flags: [...(step.flags ?? []), ...flags] } : step)),
     },
     final: {
       outcome: isAccepted ? "accepted" : "pass",
@@ -117,13 +133,16 @@ export function conclude({ plan: { steps }, step: { evidence, judged } }: LoopCo
       evidence: linesIn(evidence),
       mutants: evidence.find(({ mutants }) => mutants)?.mutants,
     },
+    later: { verdicts: later.verdicts.map(withoutUnmet) },
     step: { evidence: [], judged: undefined },
   };
 }
 
 /** The flags become caveats, so that the report still says what was accepted. */
 function withFlagsAccepted<Flagged extends { flags?: Flag[]; caveats: string[] }>(flagged: Flagged): Flagged {
-  const lines = (flagged.flags ?? []).map((flag) => `Accepted by you: ${placeOf(flag)}${cut(flag.message, 200)}`);
+  // A waived requirement has its own line in the report.
+  const flags = withoutUnmet(flagged).flags ?? [];
+  const lines = flags.map((flag) => `Accepted by you: ${placeOf(flag)}${flag.message}`);
   return { ...flagged, flags: [], caveats: [...flagged.caveats, ...lines] };
 }
 

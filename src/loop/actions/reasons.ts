@@ -107,8 +107,11 @@ export const CAUSES: Record<string, (context: LoopContext, event: Event) => Caus
     );
     return [code, lines(message, step.summary && `The agent says: ${step.summary}`), offer];
   },
-  last_doubt: ({ step }) =>
-    withVerdict("finding", "Every step has run, and this is for you to judge.", "end", doubtsIn(step.evidence)),
+  last_doubt({ step, tester }) {
+    const lead = "Every step has run, and this is for you to judge.";
+    const [code, message, offer] = withVerdict("finding", lead, "end", doubtsIn(step.evidence));
+    return [code, lines(message, tester.objection), offer];
+  },
   finding: ({ step }) =>
     withVerdict("finding", "A finding is still there after the agent was asked to fix it.", "step", step.verdict),
   oscillation: ({ step, task }) =>

@@ -16,8 +16,8 @@ import { askReviewer, tidyEnding } from "./turns.ts";
 // The chart's `run_stage(name)`: it runs one stage of the gate, and keeps what the stage found.
 
 const OUTCOMES = {
-  pass: { writes: ["step", "spending", "workspace"] },
-  fail: { writes: ["step", "spending", "workspace"] },
+  pass: { writes: ["step", "spending", "workspace", "final"] },
+  fail: { writes: ["step", "spending", "workspace", "final"] },
   /** The checks fail, but all that fails has passed before, so it may be a flake. */
   maybe_flaky: { writes: ["step", "spending"] },
   /** The files changed while the stage ran. */
@@ -109,6 +109,7 @@ async function atEnd(
     outcome: evidence.outcome === "fail" ? "fail" : "pass",
     patch: {
       spending,
+      ...(evidence.requirements && { final: { requirements: evidence.requirements } }),
       step: { ...step, judged: { ...before, tree, added }, evidence: withEvidence(context, evidence) },
       workspace: await adoptOthersChanges(workspace, context.workspace, [before, { tree }]),
     },

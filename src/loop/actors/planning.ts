@@ -45,6 +45,7 @@ async function draftOf(
 }
 
 export const readDraft = actor({
+  needs: ["specified"],
   outcomes: {
     usable: { writes: ["plan"] },
     /** A commit hook refuses a title. It may refuse all titles, so the plan stands if the agent cannot fix that. */

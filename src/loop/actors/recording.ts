@@ -13,7 +13,7 @@ import { afterRollback, rollbackTrailer } from "./rollback.ts";
 import { endLeftovers, endTurn } from "./turns.ts";
 
 const OUTCOMES = {
-  recorded: { writes: ["workspace", "step", "plan", "baseline", "final"], ...HANDS_OVER },
+  recorded: { writes: ["workspace", "step", "plan", "baseline", "final", "tester"], ...HANDS_OVER },
   /** The step's commit was made just before the loop was interrupted. */
   committed: { writes: ["workspace", "step"], ...HANDS_OVER },
 } satisfies Parameters<typeof actor>[0]["outcomes"];

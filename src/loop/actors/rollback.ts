@@ -10,7 +10,7 @@ import { trailersOf } from "./committing.ts";
 import { guardProtected, handBack, newNotes, takeBack } from "./owning.ts";
 import { endTurn } from "./turns.ts";
 
-type Rolled = Pick<Patch, "workspace" | "step" | "plan" | "baseline" | "final">;
+type Rolled = Pick<Patch, "workspace" | "step" | "plan" | "baseline" | "final" | "tester">;
 
 /** Removes the agent's unjudged work, after shelving it. The files are then the loop's, whoever had them. */
 async function discardWork(
@@ -24,7 +24,7 @@ async function discardWork(
     await findUnrecordedCommit(workspace, stored.workspace, { trailers: trailersOf(stored) });
   const context = patched(stored, (await takeBack(environment, stored, "loop")).patch);
   const { state, refs } = await discard(workspace, context.workspace, `step-${stepNumber(context)}`);
-  const { progress, chapter, mayBeEmpty, verdict, failures, hook } = context.step;
+  const { progress, chapter, mayBeEmpty, verdict, failures, hook, summary } = context.step;
   // The merge was rolled back too. It must be made again, or the commit would drop the base's changes.
   const again = currentStep(context)?.merges ? "unmerged" : "working";
   const step = {
@@ -34,6 +34,7 @@ async function discardWork(
     failures,
     hook,
     mayBeEmpty,
+    summary: currentStep(context)?.repairs ? summary : "",
     progress: progress === "closed" || progress === "unprobed" ? progress : again,
   } as const;
   const news = lines(
@@ -101,6 +102,7 @@ export function afterRollback({ plan, final, pause: { rollbackTo = 1 } }: LoopCo
     evidence,
     size,
     changedTests,
+    assumptions,
     added,
     ...planned
   }: Step): Step[] => (added ? [] : [pending(planned)]);
@@ -110,6 +112,7 @@ export function afterRollback({ plan, final, pause: { rollbackTo = 1 } }: LoopCo
       rollbacks: plan.rollbacks + 1,
     },
     step: NO_WORK,
+    tester: { repairs: 0, objection: undefined },
     final: { ...NOT_FINISHED, sentBack: [], oldTests: final.oldTests.filter(({ step }) => step < rollbackTo) },
     ...(reverted && { baseline: { results: undefined, checks: [] } }),
   };
@@ -119,7 +122,12 @@ export function afterRollback({ plan, final, pause: { rollbackTo = 1 } }: LoopCo
 export const goBack = actor({
   needs: ["approved"],
   invalidates: [...ABOUT_THE_FILES, "baseline_taken"],
-  outcomes: { back: { writes: ["workspace", "step", "plan", "baseline", "final"], resets: ["steps", "baseline"] } },
+  outcomes: {
+    back: {
+      writes: ["workspace", "step", "plan", "baseline", "final", "tester"],
+      resets: ["steps", "baseline", "repairs"],
+    },
+  },
   async run(environment, stored) {
     const { rollbackTo = 1 } = stored.pause;
     const { context, news } = await discardWork(environment, stored);

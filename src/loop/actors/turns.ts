@@ -7,7 +7,7 @@ import { compareGitFiles } from "../../workspace/git-files.ts";
 import type { LoopContext } from "../context.ts";
 import { ABOUT_THE_FILES, actor, MODEL_CALL, READY } from "../contracts.ts";
 import type { Environment } from "../environment.ts";
-import { planPrompt, reviewPrompt, stepPrompt } from "../prompts.ts";
+import { planPrompt, reviewPrompt, stepPrompt, testerPrompt } from "../prompts.ts";
 import { ROLES, type Role, roleOf } from "../roles.ts";
 
 /** How long a turn that was aborted gets to end. */
@@ -23,7 +23,7 @@ async function takeTurn(
 ): Promise<Ending> {
   if (!role.ownSession) return sessions.ask(task.session, prompt, signal);
   const child = await sessions.host.createChild(task.session, prompt.label, "read");
-  ownSessions.add(child);
+  ownSessions.set(child, role);
   try {
     return await sessions.ask(child, prompt, signal);
   } finally {
@@ -45,35 +45,47 @@ export const askReviewer = (
 ): Promise<Ending> =>
   takeTurn(environment, context, ROLES.reviewer, reviewPrompt(environment, context, question), signal);
 
-/** The chart's `ask(planner)` and `ask(agent)`. */
+const PROMPTS = { tester: testerPrompt, planner: planPrompt, agent: stepPrompt };
+
+/** After these endings, the model has had its chance. Any other needs the user. */
+const GIVES_UP: Ending["kind"][] = ["timeout", "budget", "failed", "rejected"];
+
+/** The chart's `ask(role)`. */
 export const ask = actor({
   invalidates: [...MODEL_CALL, ...ABOUT_THE_FILES],
   outcomes: {
     finished: { writes: ["spending", "turn"], resets: ["retry_time"] },
     rate_limited: { writes: ["turn"] },
     repeating: { writes: ["turn"] },
+    gave_up: { writes: ["turn"] },
     interrupted: { writes: ["turn"] },
   },
   async run(environment, context, signal, name) {
     const role = roleOf(name);
-    const prompt = role === ROLES.planner ? await planPrompt(environment, context) : stepPrompt(environment, context);
+    const prompt = await PROMPTS[name as keyof typeof PROMPTS](environment, context);
     const ending = await tidyEnding(environment, await takeTurn(environment, context, role, prompt, signal));
     const { kind } = ending;
     const turn = { questions: {} };
     if (kind === "finished") return { outcome: kind, ending, patch: { turn, spending: { waits: 0 } } };
     if (isTransientError(ending)) return { outcome: "rate_limited", ending, patch: { turn } };
+    if (GIVES_UP.includes(kind)) return { outcome: "gave_up", ending, patch: { turn } };
     return { outcome: kind === "repeating" ? kind : "interrupted", ending, patch: { turn } };
   },
 });
 
 export const ASK_CONTRACTS: Record<string, ActorContract> = {
-  "ask(planner)": { ...ask.contract, needs: [...MODEL_CALL, "loop_has_files"], tags: ["running", ROLES.planner.tag] },
+  "ask(tester)": { ...ask.contract, needs: [...MODEL_CALL, "loop_has_files"], tags: ["running", ROLES.tester.tag] },
+  "ask(planner)": {
+    ...ask.contract,
+    needs: [...MODEL_CALL, "loop_has_files", "specified"],
+    tags: ["running", ROLES.planner.tag],
+  },
   "ask(agent)": { ...ask.contract, needs: [...MODEL_CALL, ...READY], tags: ["running", ROLES.agent.tag] },
 };
 
 /** The user's turn about the plan is part of the loop, so leaving the state stops it. */
 export const awaitTurn = actor({
-  needs: ["cost_watched", "loop_has_files"],
+  needs: ["cost_watched", "loop_has_files", "specified"],
   invalidates: ["cost_watched", ...ABOUT_THE_FILES],
   outcomes: { over: { writes: [] } },
   async run({ sessions }, { task: { session } }, signal) {

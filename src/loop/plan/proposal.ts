@@ -9,6 +9,7 @@ import { describeStageFile } from "../../verify/stages/user.ts";
 import type { Background } from "../../workspace/background.ts";
 import type { Facts } from "../../workspace/record.ts";
 import { describeSpending, type LoopContext, patched } from "../context.ts";
+import { describeProposedRequirements, describeTesterCommand } from "../report/requirements.ts";
 import { describeStep } from "../report/status.ts";
 import { isFinished, type Plan, type Step } from "./steps.ts";
 
@@ -76,13 +77,17 @@ function describeFiles(
 export function describeProposal(context: LoopContext, proposed: Proposed, files: Files, changes: string[]): string {
   const { steps, checks, baseline, config, setup } = proposed;
   const commands = checks.map(({ command }) => whole(command)).join("; ");
+  const approved = patched(context, { task: { config } });
+  const requirements = describeProposedRequirements(approved);
   return lines(
     `LoopCraft has a plan of ${counted(steps.length, "step")}. It is in ${files.background ? join(files.dir, FILES.plan) : FILES.plan}, which you may edit.`,
     changes.map((change) => `! ${change}`),
     " ",
+    requirements && [requirements, " "],
     steps.map(describePlanned),
     " ",
     commands ? `Checks after every step: ${commands}` : "The project has no checks yet. Any that appear will be run.",
+    whole(describeTesterCommand(approved) ?? ""),
     config.review && `A model reviews each step against ${FILES.architecture}.`,
     context.task.stages.map((file) => whole(describeStageFile(file))),
     config.notify && `To notify you: ${whole(config.notify)}`,
@@ -94,6 +99,6 @@ export function describeProposal(context: LoopContext, proposed: Proposed, files
     proposed.sandbox,
     typeof config.sandbox === "object" && `The sandbox also allows: ${oneLine(JSON.stringify(config.sandbox), 20_000)}`,
     describeFiles(context, files),
-    describeSpending(patched(context, { task: { config } })),
+    describeSpending(approved),
   );
 }

@@ -27,7 +27,7 @@ export type ParsedPlan = Plan & { goal?: string; finished: number; dropped?: num
 /** A doubt that was committed, and waits for the user to accept it. */
 export const Flag = Finding.pick({ file: true, line: true, message: true, old: true, new: true }).extend({
   rule: z.string(),
-  /** A sign-off has a key, by which it is known to have been given. */
+  /** A sign-off or an unmet requirement has a key, by which it is known to have been accepted. */
   key: z.string().optional(),
 });
 export type Flag = z.output<typeof Flag>;
@@ -53,6 +53,10 @@ export const Step = PlannedStep.extend({
   merges: z.string().optional(),
   /** If the agent changes nothing in it, or gives up, the step is taken out of the plan. */
   optional: z.boolean().optional(),
+  /** The step is for requirements whose tests fail. */
+  repairs: z.boolean().optional(),
+  /** What the agent has guessed. */
+  assumptions: z.array(z.string()).optional(),
   size: Size.optional(),
   /** The files in which the step changed existing tests. */
   changedTests: z.array(z.string()).optional(),
@@ -96,12 +100,13 @@ export function mergeSteps(steps: Step[], plan: Plan): Step[] {
   const unseen = finished.map(({ title }) => title);
   const rest = plan.steps.filter(({ title }) => !(unseen.includes(title) && unseen.splice(unseen.indexOf(title), 1)));
   const active = steps.find(({ status }) => status === "active");
-  if (active?.added) return [...finished, active, ...rest.map(pending)];
+  const added = steps.filter((step) => step.added && !isFinished(step));
+  if (active?.added) return [...finished, ...added, ...rest.map(pending)];
   if (active && rest.length === 0)
     throw new Problem(`${FILES.plan} has lost the current step. Put it back, and skip the step if you do not want it.`);
   const fresh = rest.map((step, index): Step => {
     const { title: _, details, check, changes_tests, verifies, ...progress } = (index === 0 && active) || pending(step);
     return { ...progress, ...step };
   });
-  return [...finished, ...fresh];
+  return [...finished, ...fresh, ...added];
 }

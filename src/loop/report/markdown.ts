@@ -1,5 +1,7 @@
 import { lines, oneLine } from "../../base/text.ts";
+import { describeCount, type Standing } from "../requirements/requirements.ts";
 import { type Report, resultLines, toReadFirst } from "./report.ts";
+import { describeAssumption, notesOn } from "./requirements.ts";
 import { stepFacts } from "./status.ts";
 
 /** Text on one line that renders as it was written, and neither mentions anyone nor closes an issue. */
@@ -23,16 +25,29 @@ function item(text: string): string {
 
 const section = (title: string, body: string[]): string[] => (body.length > 0 ? [`## ${title}`, body.join("\n")] : []);
 
+const ofRequirement = (each: Standing): string =>
+  lines(
+    `- **${each.status}:** ${plain(each.text)}`,
+    notesOn(each).map((note) => `  - ${plain(note)}`),
+  );
+
 /** The report as a pull request's body. */
 export function asMarkdown(report: Report): string {
-  const { headline, goal, steps, cost } = report;
+  const { headline, requirements, assumptions, goal, steps, cost } = report;
   const ofStep = ({ step, facts }: Report["steps"][number], index: number): string =>
     lines(
       `${index + 1}. [${step.status === "done" ? "x" : " "}] **${plain(step.title)}**${stepFacts(step)}`,
-      [step.summary ?? "", ...facts].map((line) => line && `${" ".repeat(`${index + 1}. `.length)}- ${plain(line)}`),
+      [step.summary ? `The agent says: ${step.summary}` : "", ...facts].map(
+        (line) => line && `${" ".repeat(`${index + 1}. `.length)}- ${plain(line)}`,
+      ),
     );
+  const lead = [
+    ...section(`Requirements: ${describeCount(requirements)}`, requirements.map(ofRequirement)),
+    ...section("Assumptions, in the models' own words", assumptions.map(describeAssumption).map(item)),
+  ];
   return [
-    ...section("Read this first", toReadFirst(report).map(item)),
+    ...lead,
+    ...section(lead.length > 0 ? "Flags and caveats" : "Read this first", toReadFirst(report).map(item)),
     ...section("Goal", [plain(goal)]),
     ...section("Steps", steps.map(ofStep)),
     ...section("Result", [headline, ...resultLines(report), cost].map(item)),

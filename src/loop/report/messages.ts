@@ -8,6 +8,7 @@ import { describeFindings, headline, verdictFromFindings } from "../../verify/ve
 import { stepNumber } from "../context.ts";
 import type { Event } from "../events.ts";
 import { backoff } from "../guards.ts";
+import { requirementsOf } from "../requirements/requirements.ts";
 import { asText, reportOf } from "./report.ts";
 import { activityOf, movesOf, phaseOf, type Snapshot, statusOf } from "./status.ts";
 
@@ -101,6 +102,11 @@ export const MESSAGES: Record<string, (snapshot: Snapshot, event: Event) => Mess
     lines(
       `Step ${stepNumber(context)} passes its checks, and the agent is asked about this:`,
       describeFindings(verdictFromFindings("question", context.step.question ?? []), 300),
+    ),
+  unmet: ({ context }) =>
+    lines(
+      `The tester's tests fail, so step ${stepNumber(context)} is added for these requirements:`,
+      requirementsOf(context).flatMap(({ status, text }) => (status === "unmet" ? `- ${oneLine(text)}` : [])),
     ),
   skip: ({ context }) => lines(`Step ${stepNumber(context)} is skipped.`, context.pause.reason?.message),
   commit: describeCommit,

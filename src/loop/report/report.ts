@@ -9,12 +9,16 @@ import { maskedJson } from "../../verify/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { describeSpending, flagsOf, judgedTipOf, type LoopContext, stepNumber } from "../context.ts";
 import { isFinished, type Step } from "../plan/steps.ts";
+import { type Assumption, assumptionsOf, requirementsOf, type Standing } from "../requirements/requirements.ts";
+import { describeRequirements, describeTester } from "./requirements.ts";
 import { describeFlags, describeStep, hasEnded, phaseOf, type Snapshot } from "./status.ts";
 
 /** A loop's report, as data. The terminal, the chat, a pull request and the page each format it. */
 export interface Report {
   headline: string;
-  /** The open flags and the caveats. The user should read these first. */
+  requirements: Standing[];
+  assumptions: Assumption[];
+  /** The open flags and the caveats. The user should read these before the steps. */
   flags: ReturnType<typeof flagsOf>;
   caveats: string[];
   goal: string;
@@ -110,6 +114,7 @@ function resultsOf({ value, context }: Snapshot): string[] {
   const done = plan.steps.filter(({ status }) => status === "done").length;
   return [
     `${done} of ${counted(plan.steps.length, "step")} committed.`,
+    describeTester(context),
     ...later.map(({ id, title }) => `After the loop's end: ${short(id)} ${oneLine(title)}`),
     phaseOf(value) === "stopped" && describeLeft(context),
     checkOutput.length > 0 && `Appeared while the checks ran, and not committed: ${some(checkOutput)}`,
@@ -123,6 +128,8 @@ function resultsOf({ value, context }: Snapshot): string[] {
 
 export const reportOf = (snapshot: Snapshot): Report => ({
   headline: headlineOf(snapshot),
+  requirements: requirementsOf(snapshot.context),
+  assumptions: assumptionsOf(snapshot.context),
   flags: flagsOf(snapshot.context),
   caveats: caveatsOf(snapshot),
   goal: snapshot.context.task.title,
@@ -149,7 +156,13 @@ async function reportOfBranch(snapshot: Snapshot, { repository, background }: Wo
   ]);
   const commits = log ? some(log.split("\n").map((line) => oneLine(line, 80))) : short(tip);
   const caveat = `The branch has moved since the loop's end, and this has not passed the gate: ${commits}`;
-  return { ...report, caveats: [caveat, ...report.caveats], final: { outcome: "outdated", lines: [FINAL.outdated] } };
+  const requirements = report.requirements.map((each): Standing => ({ ...each, status: "pending", results: [] }));
+  return {
+    ...report,
+    requirements,
+    caveats: [caveat, ...report.caveats],
+    final: { outcome: "outdated", lines: [FINAL.outdated] },
+  };
 }
 
 /** The report with secrets masked, for when it may leave the machine. */
@@ -176,13 +189,17 @@ export const resultLines = ({
 export function asText(report: Report): string {
   const { headline, goal, steps, cost } = report;
   const first = toReadFirst(report);
+  const lead = describeRequirements(report.requirements, report.assumptions);
   return lines(
-    `${headline}${first.length > 0 ? " Read this first:" : ""}`,
+    `${headline}${first.length > 0 && !lead ? " Read this first:" : ""}`,
+    lead,
     first.map((caveat) => `! ${caveat}`),
     `Goal: ${goal}`,
     steps.flatMap(({ step, facts }, index) => [
       describeStep(step, index),
-      ...[oneLine(step.summary ?? "", 400), ...facts].map((line) => line && `    ${line}`),
+      ...[step.summary && `The agent says: ${oneLine(step.summary, 400)}`, ...facts].map((line) =>
+        line ? `    ${line}` : "",
+      ),
     ]),
     resultLines(report),
     cost,

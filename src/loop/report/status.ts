@@ -6,6 +6,7 @@ import { testWith } from "../../chart/compile.ts";
 import { type Exit, explain } from "../../chart/explain.ts";
 import { activeStates } from "../../chart/restore.ts";
 import { type Mutants, placeOf, quoteOf } from "../../verify/evidence.ts";
+import { UNMET } from "../../verify/requirements/spec.ts";
 import { plainChart } from "../chart.ts";
 import {
   currentStep,
@@ -19,7 +20,9 @@ import {
 import type { Event, LoopEvent } from "../events.ts";
 import { guards } from "../guards.ts";
 import type { Step } from "../plan/steps.ts";
+import { assumptionsOf, requirementsOf, type Standing } from "../requirements/requirements.ts";
 import { helpfulFirst } from "./remedy.ts";
+import { describeRequirements } from "./requirements.ts";
 
 /** The version of the state file's format. */
 export const VERSION = 2;
@@ -54,6 +57,8 @@ export interface Status {
   reason?: Reason;
   /** Open permissions and questions. */
   questions?: string[];
+  requirements: Pick<Standing, "text" | "status" | "tests">[];
+  assumptions: string[];
   step: number;
   steps: Step[];
   /** The flags that the user has not accepted yet. */
@@ -95,6 +100,8 @@ export function statusOf({ value, context }: Snapshot): Status {
     phase,
     ...(phase === "paused" && { reason }),
     ...(questions.length > 0 && !hasEnded(phase) && { questions }),
+    requirements: requirementsOf(context).map(({ text, status, tests }) => ({ text, status, tests })),
+    assumptions: assumptionsOf(context).map(({ text }) => text),
     step: Math.max(1, stepNumber(context)),
     steps,
     flags: flagsOf(context),
@@ -195,7 +202,9 @@ const MAX_FLAGS = 20;
 export function describeFlags(all: Status["flags"], steps: Step[]): string[] {
   const groups = grouped(all, ({ step, isLater }) => (isLater ? "a commit after the end" : `step ${step}`));
   return [...groups].flatMap(([where, flags]) => {
-    const summary = flags[0] && !flags[0].isLater && steps[flags[0].step - 1]?.summary;
+    // The flag of an unmet requirement has the agent's words in its own message.
+    const first = flags.find(({ rule, isLater }) => rule !== UNMET && !isLater);
+    const summary = first && steps[first.step - 1]?.summary;
     const shown = flags
       .slice(0, MAX_FLAGS)
       .map((flag) => lines(`${placeOf(flag)}[${flag.rule}] ${flag.message}`, quoteOf(flag)));
@@ -220,6 +229,7 @@ export function describeStatus(snapshot: Snapshot): Message {
     [...describeFlags(flags, steps), ...context.workspace.notes].map((note) => `! ${note}`),
     describeSpending(context),
     `Goal: ${context.task.title}`,
+    describeRequirements(requirementsOf(context), assumptionsOf(context)),
     steps.map(describeStep),
     context.task.hints.map((hint) => `Hint: ${oneLine(hint)}`),
     barsOf(snapshot),

@@ -5,18 +5,25 @@ import { FILES, readText } from "../../base/files.ts";
 import { writeText } from "../../base/write.ts";
 import { Override, Spent } from "../../session/budget.ts";
 import { OldTest } from "../../verify/evidence.ts";
+import { SpecFile } from "../../verify/requirements/spec.ts";
+import { readFiles, storeFiles } from "../../verify/requirements/store.ts";
 import { protectedText } from "../../workspace/protected.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type LoopContext, patched } from "../context.ts";
+import { type LoopContext, patched, Tester } from "../context.ts";
 import { Plan, Step } from "../plan/steps.ts";
 import { writePlan } from "../plan/write.ts";
 
 // A fleet's loop can continue on another machine. Its commits travel by git, and the rest of its state travels in this
 // form. The form is stored: give a new field a default, and change no old one.
 
+const strings = z.array(z.string()).default([]);
+
 export const Progress = z.object({
   id: z.string().regex(/^[\w-]+$/),
-  plan: Plan.extend({ steps: z.array(Step), approved: z.boolean(), signedOff: z.array(z.string()).default([]) }),
+  plan: Plan.extend({ steps: z.array(Step), approved: z.boolean(), signedOff: strings, assumptions: strings }),
+  tester: Tester.prefault({}),
+  /** The tester's files, while they travel. */
+  heldBack: z.array(SpecFile).optional(),
   /** The text of ARCHITECTURE.md, if that file is not committed. */
   architecture: z.string().optional(),
   spent: Spent,
@@ -38,7 +45,7 @@ export const Carried = z.object({
 export type Carried = z.output<typeof Carried>;
 
 export function progressOf(context: LoopContext, { dir, repository, record }: Workspace): Progress {
-  const { id, plan, spending, final, refusals, workspace } = context;
+  const { id, tester, plan, spending, final, refusals, workspace } = context;
   const isPrivate = record.facts.private.includes(repository.prefix + FILES.architecture);
   // Once the plan is approved, the file may hold an edit that is about to be undone.
   const text = plan.approved
@@ -48,12 +55,22 @@ export function progressOf(context: LoopContext, { dir, repository, record }: Wo
   return Progress.parse({
     id,
     plan,
+    tester,
+    heldBack: readFiles(tester.spec),
     architecture,
     ...spending,
     ...final,
     refusals: refusals.all,
     notes: workspace.notes,
   });
+}
+
+/** Stores the tester's files on this machine. They must not reach the ticket's file, which the agent can read. */
+export function withFilesStored({ heldBack, ...progress }: Progress): Progress {
+  const { spec } = progress.tester;
+  if (!heldBack || !spec.tests) return progress;
+  const tests = { ...spec.tests, files: storeFiles(heldBack) };
+  return { ...progress, tester: { ...progress.tester, spec: { ...spec, tests } } };
 }
 
 /** Writes the plan and ARCHITECTURE.md. This must happen before the loop opens and protects these files. */
@@ -71,10 +88,11 @@ export function withCarried(context: LoopContext, { hints, limits, others, progr
     spending: limits ? { override: limits, shared: { others } } : {},
   });
   if (!progress) return joined;
-  const { plan, spent, oldTests, refusals, notes } = progress;
+  const { tester, plan, spent, oldTests, refusals, notes } = progress;
   const { trees } = context.workspace;
   return patched(joined, {
     plan: plan.steps.length > 0 ? { ...plan, given: false, draft: undefined } : {},
+    tester,
     spending: { spent },
     final: { oldTests },
     refusals: { all: refusals },

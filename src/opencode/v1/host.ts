@@ -18,7 +18,11 @@ const oneFolderAtATime = pLimit(1);
 
 const READ_ONLY: PermissionRuleset = [
   { permission: "*", pattern: "*", action: "deny" },
-  ...["read", "grep", "glob", "list"].map((permission) => ({ permission, pattern: "*", action: "allow" as const })),
+  ...["read", "grep", "glob", "list", "loop_spec"].map((permission) => ({
+    permission,
+    pattern: "*",
+    action: "allow" as const,
+  })),
   { permission: "read", pattern: "*.env*", action: "deny" },
 ];
 

@@ -24,7 +24,7 @@ const OPEN_MS = 60_000;
 
 const READ_ONLY = [
   { action: "*", resource: "*", effect: "deny" },
-  ...["read", "grep", "glob"].map((action) => ({ action, resource: "*", effect: "allow" as const })),
+  ...["read", "grep", "glob", "loop_spec"].map((action) => ({ action, resource: "*", effect: "allow" as const })),
   { action: "read", resource: "*.env*", effect: "deny" },
 ] as const;
 

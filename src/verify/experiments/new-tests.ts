@@ -16,7 +16,7 @@ import {
   type Trial,
   whyNoResult,
 } from "./results.ts";
-import { type Undone, withoutChange } from "./without-change.ts";
+import { MISSING_NAME, type Undone, withoutChange } from "./without-change.ts";
 
 /** Of the tests that were asked for, how many ran without the change, and how many of those failed. */
 export type NewTests = { outcome: "measured"; ran: number; failed: number } | NotMeasured;
@@ -28,10 +28,6 @@ interface NewTestsRequest {
   /** The files whose change is taken out, from the git root. */
   source: string[];
 }
-
-/** The errors of a test that uses a name that does not exist. */
-const MISSING_NAME =
-  /is not a (function|constructor)|is not defined|NameError|ImportError|ModuleNotFoundError|module '.*' has no attribute|Cannot find module/;
 
 /** Runs the tests that `tree` adds, with the change to `source` taken out. */
 export function runNewTests(lab: Lab, request: NewTestsRequest): Promise<NewTests> {

@@ -32,7 +32,7 @@ function byExitCode({ check, outcome, output, incomplete }: CheckRun): TestResul
 const placeOf = (path: string): string => (reportedAs(path) === "folder" ? posix.dirname(path) : path);
 
 /** Whether a result may come from this file. Go names its folder, and Cargo the first file of its target. */
-function isFrom({ repository }: Lab, path: string, { file }: TestResult): boolean {
+export function isFrom({ repository }: Lab, path: string, { file }: TestResult): boolean {
   if (file === undefined) return true;
   if (reportedAs(path) === "target") return reportedAs(file) === "target";
   // Tests in TypeScript may be run from the folder that they were compiled into.

@@ -1,10 +1,11 @@
 import { realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Problem } from "../../base/problem.ts";
+import { writeText } from "../../base/write.ts";
 import type { Check } from "../../checks/find.ts";
 import { type CheckRun, runCheck } from "../../checks/run.ts";
 import type { Contents, Copy } from "../../workspace/copy.ts";
-import { takeFromTree } from "../../workspace/copy-files.ts";
+import { clearWayTo, takeFromTree } from "../../workspace/copy-files.ts";
 import { inCheckTurn } from "../../workspace/lock.ts";
 import { withCheckoutPackages, withOwnPythonPackage, withoutVenv } from "./borrow.ts";
 import type { Lab } from "./lab.ts";
@@ -16,6 +17,8 @@ export interface Variant {
   from?: { tree: string; paths: string[] };
   /** The new text of some files. It is written last. */
   texts?: Map<string, string>;
+  /** Files that replace whatever is at their paths, and are removed again after the run. */
+  heldBack?: Map<string, string>;
 }
 
 export interface RunOptions {
@@ -34,7 +37,7 @@ export interface CopyRun {
   hasSetup: boolean;
 }
 
-const isBuild = ({ kind, name, command }: Check): boolean =>
+export const isBuild = ({ kind, name, command }: Check): boolean =>
   kind !== "test" && kind !== "lint" && /\b(build|compile|generate|codegen|bundle)\b/i.test(`${name} ${command}`);
 
 /** The checks that run tests. If no check is known to, every check but linters, type checks and builds counts. */
@@ -54,10 +57,14 @@ export function runChecksInCopy(lab: Lab, checks: Check[], variant: Variant, opt
   const { copy, signal } = lab;
   for (const check of checks) refuseCheckoutPath(lab, check);
   const work = async (dir: string, contents: Contents): Promise<CopyRun> => {
-    await alter(copy.root, variant);
-    return inCheckTurn(lab.repository, lab.concurrent ?? 1, signal, () =>
-      runIn(lab, checks, variant, dir, contents, options),
-    );
+    try {
+      await alter(copy.root, variant);
+      return await inCheckTurn(lab.repository, lab.concurrent ?? 1, signal, () =>
+        runIn(lab, checks, variant, dir, contents, options),
+      );
+    } finally {
+      for (const path of variant.heldBack?.keys() ?? []) await clearWayTo(copy.root, path);
+    }
   };
   return copy.use(variant.tree, work, signal, { ...options, bare: lab.bare });
 }
@@ -89,7 +96,7 @@ async function runIn(
   const borrowed = setup || options.clean ? undefined : withCheckoutPackages(lab, own);
   const only = options.only?.map((file) => join(lab.copy.root, file));
   const shared = { dir, exec: lab.exec, env: borrowed ?? own, only, signal: lab.signal };
-  const isPlain = !variant.from && !variant.texts && !only;
+  const isPlain = !variant.from && !variant.texts && !variant.heldBack && !only;
   const key = JSON.stringify([variant.tree, manifests, Boolean(borrowed), contents.hasIgnored]);
   const runs = isPlain && !options.clean ? earlierRuns(lab, key, checks) : [];
   for (const check of checks.slice(runs.length)) {
@@ -108,11 +115,15 @@ function refuseCheckoutPath({ repository }: Lab, { name, command }: Check): void
     throw new Problem(`the check "${name}" names the checkout by its full path`);
 }
 
-async function alter(root: string, { from, texts }: Variant): Promise<void> {
+async function alter(root: string, { from, texts, heldBack }: Variant): Promise<void> {
   if (from) await takeFromTree(root, from.tree, from.paths);
   for (const [path, text] of texts ?? []) {
     const file = join(root, path);
     // The variant may lack the file, and a link may lead out of the copy.
     if ((await realpath(file).catch(() => undefined)) === file) await writeFile(file, text);
+  }
+  for (const [path, text] of heldBack ?? []) {
+    await clearWayTo(root, path);
+    writeText(join(root, path), text, { flush: false });
   }
 }

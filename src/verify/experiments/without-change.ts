@@ -6,9 +6,15 @@ import { type Hollow, hollowed } from "./hollow.ts";
 import type { Lab } from "./lab.ts";
 import type { Variant } from "./run.ts";
 
+/** The errors of a test that uses a name that does not exist. */
+export const MISSING_NAME: RegExp =
+  /is not a (function|constructor)|is not defined|NameError|ImportError|ModuleNotFoundError|module '.*' has no attribute|Cannot find module/;
+
 /** One way to take a change out of a tree. */
 export interface Undone {
   variant: Variant;
+  /** What the functions that existed before do in it. With "restored", they are old beside emptied new ones. */
+  code: "old" | "restored" | "emptied" | "new";
   /** Some new names are missing in this variant. A test that fails only for that reason proves nothing. */
   lacksNames: boolean;
   /** So much of the change is gone that a test which still passes does not test the change. */
@@ -52,11 +58,11 @@ function inOrder(files: File[], { old, restored, mixed, emptied }: Variants): Un
   const isEmptied = files.every((file) => file.restored === file.emptied);
   const isMixed = files.some((file) => file.hasSameNames && file.old !== file.restored);
   const ways: (Undone | false)[] = [
-    hasNew && { variant: restored, lacksNames: !isEmptied, isComplete: true, isLastResort: false },
-    hasNew && isMixed && { variant: mixed, lacksNames: true, isComplete: true, isLastResort: false },
-    { variant: old, lacksNames: hasNew, isComplete: true, isLastResort: hasNew },
-    !hasNew && { variant: restored, lacksNames: !isEmptied, isComplete: false, isLastResort: true },
-    !isEmptied && { variant: emptied, lacksNames: false, isComplete: hasNew, isLastResort: true },
+    hasNew && { variant: restored, code: "restored", lacksNames: !isEmptied, isComplete: true, isLastResort: false },
+    hasNew && isMixed && { variant: mixed, code: "restored", lacksNames: true, isComplete: true, isLastResort: false },
+    { variant: old, code: "old", lacksNames: hasNew, isComplete: true, isLastResort: hasNew },
+    !hasNew && { variant: restored, code: "restored", lacksNames: !isEmptied, isComplete: false, isLastResort: true },
+    !isEmptied && { variant: emptied, code: "emptied", lacksNames: false, isComplete: hasNew, isLastResort: true },
   ];
   return ways.filter((way) => way !== false);
 }

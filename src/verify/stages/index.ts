@@ -4,6 +4,7 @@ import { checksInCopyStage } from "./checks-in-copy.ts";
 import { experimentsStage } from "./experiments.ts";
 import { cleanCopyStage, mutantsStage } from "./final-experiments.ts";
 import { inspectorStage } from "./inspector.ts";
+import { requirementsStage } from "./requirements.ts";
 import { goalReviewStage, reviewStage } from "./review.ts";
 import type { StageFile } from "./stage-files.ts";
 import { userStage } from "./user.ts";
@@ -14,6 +15,7 @@ export const stagesWith = (files: StageFile[]): Stage[] => [
   checksStage,
   finalChecksStage,
   checksInCopyStage,
+  requirementsStage,
   experimentsStage,
   cleanCopyStage,
   ...files.map(userStage),

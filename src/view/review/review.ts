@@ -1,6 +1,7 @@
 import { activeNames } from "../../chart/restore.ts";
 import type { Target } from "../../commands/target.ts";
 import { type Report, reportOf } from "../../loop/report/report.ts";
+import { describeAssumption } from "../../loop/report/requirements.ts";
 import { stampOf } from "../../loop/report/stamp.ts";
 import {
   activityOf,
@@ -10,6 +11,7 @@ import {
   type Status,
   statusOf,
 } from "../../loop/report/status.ts";
+import { describeCount } from "../../loop/requirements/requirements.ts";
 import { isOver } from "../../tickets/context.ts";
 import { describeTicket } from "../../tickets/messages.ts";
 import { standingOfTicket, whyNotReady } from "../../tickets/standing.ts";
@@ -26,6 +28,9 @@ export interface LoopDetails extends Pick<Status, "goal" | "phase" | "reason" | 
   proposal?: string;
   /** The same report that the terminal and the chat show. */
   report: Report;
+  /** Such as "3 of 4 met". */
+  requirementCount: string;
+  assumptions: string[];
   hints: string[];
   unpriced: boolean;
   journalBytes: number;
@@ -48,12 +53,15 @@ function detailsOf(target: Target, snapshot: Snapshot): LoopDetails {
   const { value, context } = snapshot;
   const { goal, phase, reason, questions, step, budget } = statusOf(snapshot);
   const { owner, uncommitted } = context.workspace;
+  const report = reportOf(snapshot);
   return {
     ...{ id: context.id, goal, phase, reason, questions, step, budget },
     attempt: attemptOf(snapshot),
     states: activeNames(value),
     proposal: phase === "awaiting_approval" ? context.plan.proposal?.text : undefined,
-    report: reportOf(snapshot),
+    report,
+    requirementCount: describeCount(report.requirements),
+    assumptions: report.assumptions.map(describeAssumption),
     hints: context.task.hints,
     unpriced: context.spending.spent.unpriced,
     journalBytes: journalOf(target).size,

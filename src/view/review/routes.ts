@@ -9,6 +9,7 @@ import { type Target, targetNamed } from "../../commands/target.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import type { Snapshot } from "../../loop/report/status.ts";
 import { readLoopIn } from "../../loop/store/read.ts";
+import { sourceOfRequirement } from "../../verify/requirements/source.ts";
 import { Actions, ButtonPress, type Send } from "./actions.ts";
 import { changesOfStep } from "./changes.ts";
 import { reviewOf } from "./review.ts";
@@ -86,6 +87,9 @@ export function loopRoutes(dir: string, send: Send): Hono {
     })
     .get("/:name/changes/:id{[0-9a-f]+}", async (c) =>
       c.json(await changesOfStep(checkout(), begun(c.req.param("name")).snapshot.context, c.req.param("id"))),
+    )
+    .get("/:name/requirements/:key", async (c) =>
+      c.json(await sourceOfRequirement(begun(c.req.param("name")).snapshot.context.tester.spec, c.req.param("key"))),
     )
     .post("/:name/:action", limited, async (c) => {
       const { data: order } = ButtonPress.safeParse({ ...(await c.req.json().catch(() => ({}))), ...c.req.param() });

@@ -6,6 +6,7 @@ import { Actions } from "./actions.tsx";
 import { Place } from "./faults.tsx";
 import { Figures } from "./figures.tsx";
 import { OldAndNew } from "./old-and-new.tsx";
+import { Requirements } from "./requirements.tsx";
 import { Steps } from "./steps.tsx";
 
 /** The page shows at most this many flags. `loopcraft status --json` lists all of them. */
@@ -101,8 +102,12 @@ export const ReviewTab: FC<{ review: Review; entries: Entry[]; isLost: boolean }
     <div class="review">
       <div class="stack lead">
         <Message title="Why it has paused" text={loop?.reason?.message} />
-        <Message title="The plan" text={loop?.proposal} />
         <Message title="Waiting for your answer in OpenCode" text={loop?.questions?.join("\n")} />
+        {loop?.requirementCount && (
+          <Requirements name={name} all={loop.report.requirements} count={loop.requirementCount} />
+        )}
+        <Lines title="Assumptions, in the models' own words" lines={loop?.assumptions ?? []} />
+        <Message title="The plan" text={loop?.proposal} />
         <Message title="Its branch" text={ticket} tone={standing === "landed" ? "done" : "paused"} />
         {loop && <Findings loop={loop} />}
       </div>

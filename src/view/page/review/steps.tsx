@@ -84,7 +84,12 @@ const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, 
           {figures.filter(Boolean).join(" · ")} {commit && <code title={commit}>{commit.slice(0, 7)}</code>}
         </small>
       </header>
-      {(commit ? summary : details) && <p class="prose">{commit ? summary : details}</p>}
+      {!commit && details && <p class="prose">{details}</p>}
+      {commit && summary && (
+        <p class="prose">
+          <span class="muted">The agent says:</span> <bdi>{summary}</bdi>
+        </p>
+      )}
       <ul class="facts">
         {facts.map((fact) => (
           <li>{fact}</li>

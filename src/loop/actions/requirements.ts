@@ -1,0 +1,83 @@
+import { lines, oneLine } from "../../base/text.ts";
+import type { Ending } from "../../session/host.ts";
+import { type Finding, findingsIn } from "../../verify/evidence.ts";
+import { UNMET } from "../../verify/requirements/spec.ts";
+import { currentStep, type LoopContext, NO_WORK, type Patch } from "../context.ts";
+import type { Event } from "../events.ts";
+import { pending } from "../plan/steps.ts";
+import { requirementsFrom } from "../requirements/submission.ts";
+
+// The actions for the tester's turns, and for the steps that repair unmet requirements.
+
+export const MAX_REPAIRS = 2;
+
+/** The tester is to bring the requirements up to date with what the user has written. */
+export function withRequest({ task, tester }: LoopContext, request: string | undefined): Patch["tester"] {
+  return task.config.acceptance && request ? { requests: [...tester.requests, request] } : {};
+}
+
+/** A refused call leaves the last good one standing. */
+export const keepSpec = (_: LoopContext, { spec, refusal }: Event): Patch => ({
+  tester: spec ? { spec, why: undefined, hasSubmitted: true } : { why: `The tester's call was refused. ${refusal}` },
+});
+
+const WHY_NOTHING: Partial<Record<Ending["kind"], string>> = {
+  finished: "The tester submitted no tests.",
+  timeout: "The tester did not end in time.",
+  repeating: "The tester went in circles, and was stopped.",
+  budget: "The tester reached its limit of tool calls or cost, and was stopped.",
+};
+
+/** The ticket's criteria count even if the tester gave nothing. After a provider's error, a resume asks it again. */
+export function closeSpec(context: LoopContext, { output }: Event): Patch {
+  const { spec, why, requests, hasSubmitted } = context.tester;
+  const { kind = "failed", text = "" } = output?.ending ?? {};
+  const written = spec.requirements.filter(({ isAdded }) => !isAdded);
+  const cause = why ?? WHY_NOTHING[kind] ?? `The tester gave no answer: ${oneLine(text, 300)}`;
+  return {
+    tester: {
+      spec: { ...spec, requirements: requirementsFrom(context, written) },
+      isWritten: hasSubmitted || kind !== "failed",
+      answered: requests.length,
+      why: hasSubmitted && kind === "finished" ? undefined : cause,
+    },
+  };
+}
+
+export const unmetIn = ({ step }: LoopContext): Finding[] =>
+  findingsIn(step.evidence, "doubt").filter(({ source }) => source === UNMET);
+
+/** A hook may demand a type or a ticket's number before the subject. The plan's own titles show which. */
+const PREFIX = /^([a-z]+(\([^)]*\))?(?=!?: )|\[?[A-Z][A-Z\d]+-\d+\]?(?=:? ))/;
+
+function titleOf({ plan, tester }: LoopContext, unmet: Finding[]): string {
+  const [prefix] = PREFIX.exec(plan.steps.findLast(({ added }) => !added)?.title ?? "") ?? [];
+  const { text = "" } = tester.spec.requirements.find(({ key }) => key === unmet[0]?.key) ?? {};
+  const what = unmet.length > 1 ? `${unmet.length} more requirements` : `a requirement: ${text}`;
+  return oneLine(prefix ? `${prefix}: meet ${what}` : `Meet ${what}`, 71);
+}
+
+/** The agent gets the goal's words, the failures, and the tests that failed. */
+export function addRepairStep(context: LoopContext): Patch {
+  const { plan, step, tester } = context;
+  const unmet = unmetIn(context);
+  const details = lines(
+    unmet.slice(0, 20).map(({ message }) => `${message}\n`),
+    step.evidence.flatMap(({ failedTests }) => failedTests ?? []),
+  );
+  const repair = pending({ title: titleOf(context, unmet), details, added: true, optional: true, repairs: true });
+  return { plan: { steps: [...plan.steps, repair] }, tester: { repairs: tester.repairs + 1 }, step: NO_WORK };
+}
+
+export const agentSays = (summary: string): string => summary && `The agent says: ${oneLine(summary, 1000)}`;
+
+/** An agent that has declined or failed a repair is not asked again. Its words go to the user, beside the test's. */
+export function keepObjection(context: LoopContext): Patch {
+  const { step, pause, turn } = context;
+  if (!currentStep(context)?.repairs) return {};
+  const isOwnChoice = turn.report?.status === "blocked" || !pause.reason;
+  const objection = isOwnChoice
+    ? agentSays(step.summary)
+    : `The agent's repair failed: ${oneLine(pause.reason?.message ?? "", 600)}`;
+  return { tester: { repairs: MAX_REPAIRS, objection } };
+}
