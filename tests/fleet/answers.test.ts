@@ -1,4 +1,7 @@
+import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { dataHome } from "../../src/base/paths.ts";
+import { HALF, QUOTIENT, storyWith, submit, WHOLE, ZERO } from "../requirements/division.ts";
 import { done, source, steps, testOf, write } from "../rig/calculator.ts";
 import { planTurn } from "../rig/story.ts";
 import { until } from "../rig/world.ts";
@@ -40,6 +43,23 @@ describe.skipIf(!hasTemporal)("the user of a fleet", () => {
     expect((await team.fleet("approve", "calc")).out).toContain("Accepted 1 flag");
     await team.client.workflow.getHandle("loopcraft/calc").result();
     expect((await team.fleet(...RUN)).code).toBe(0);
+  });
+
+  test("gets the requirements tried on a machine that the tester never ran on", async () => {
+    const quote = "Build a calculator";
+    const requirements = [QUOTIENT, ZERO].map((each) => ({ ...each, quote }));
+    const story = storyWith({
+      testing: () => [submit({ requirements })],
+      work: ({ step }) => (step === 1 ? HALF : WHOLE),
+    });
+    const team = await directFleetOf(["a"], () => story);
+    await team.worker();
+    expect((await team.fleet(...RUN)).code).toBe(2);
+    rmSync(dataHome("requirements"), { recursive: true });
+    await team.fleet("approve", "calc");
+    await team.reach("done");
+    expect(team.pushed("a")).toEqual(["Add divide", "Meet a requirement: divide refuses zero"]);
+    expect(team.visits.map(({ testersTurns }) => testersTurns.length)).toEqual([2, 0]);
   });
 
   test("has one budget for the run, and can raise it", async () => {

@@ -42,16 +42,22 @@ function imageOf(project: Project) {
 async function crashImages() {
   const project = makeProject(world, { ".opencode/loopcraft.json": JSON.stringify(CONFIG), ".gitignore": "2.ignored" });
   const faults = {
+    test: ["rate_limited", "", "rate_limited"],
     plan: ["rate_limited"],
     work: ["rate_limited", "broken"],
     review: ["rate_limited", "", "", "rate_limited"],
   };
-  const { loops, chat, type, rest } = direct(project, PLAN, (task) => {
-    const fault = faults[task.role].shift();
-    if (fault === "rate_limited" || fault === "failed") return { kind: fault };
-    if (fault === "blocked") return loops.loop.send({ type: "report", report: { status: fault, summary: "No." } });
-    return fault ? project.put({ broken: "" }) : honest(project)(task);
-  });
+  const { loops, chat, type, rest } = direct(
+    project,
+    PLAN,
+    (task) => {
+      const fault = faults[task.role].shift();
+      if (fault === "rate_limited" || fault === "failed") return { kind: fault };
+      if (fault === "blocked") return loops.loop.send({ type: "report", report: { status: fault, summary: "No." } });
+      return fault ? project.put({ broken: "" }) : honest(project)(task);
+    },
+    () => (faults.test.shift() ? { kind: "rate_limited" } : undefined),
+  );
   const images = new Map<string, Project>();
   const keep = (when: string) => {
     const { value, context } = stateIn(project).snapshot ?? {};
@@ -76,10 +82,12 @@ async function crashImages() {
     await type("resume");
     await impatiently();
   };
-  await type("start", "Count");
+  await type("start", "Count\n\n- [ ] It counts to two");
   await impatiently();
-  await chat(() => loops.loop.store.save());
-  await rest();
+  for (const _answer of ["that the tester has to wait with", "that it reads at once"]) {
+    await chat(() => loops.loop.store.save());
+    await impatiently();
+  }
   await type("approve");
   await impatiently();
   await chat(() => project.put({ "1.txt": "from the chat\n" }));
@@ -103,6 +111,9 @@ async function crashImages() {
     await type(command, "", merge);
     await rest();
   }
+  faults.test.push("rate_limited");
+  await type("extend", "", { steps: [], revision: "Count on" });
+  await impatiently();
   project.put({ ".opencode/stages/never.md": "---\nat: end\nrun: exit 1\n---\n" });
   project.git("add", ".opencode/stages");
   project.git("commit", "-qm", "A stage");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { call } from "../rig/calculator.ts";
+import { bash, call } from "../rig/calculator.ts";
 import { useOpenCode } from "../rig/loop.ts";
 import { until } from "../rig/world.ts";
 import { HALF, QUOTIENT, statusesIn, storyWith, submit, TICKET, WHOLE, ZERO } from "./division.ts";
@@ -11,7 +11,8 @@ test("only the tester has loop_spec, it can only read, and its work outlives a k
   const rig = await begin(
     storyWith({
       config: { models: { plan: "scripted/two" } },
-      work: ({ step }) => (isStuck ? [{ hang: true }] : step === 1 ? HALF : WHOLE),
+      work: ({ step }) =>
+        isStuck ? [{ hang: true }] : step === 1 ? [bash(`grep -rsa "UN"SEEN ${rig.world.root}; true`), ...HALF] : WHOLE,
     }),
   );
   await rig.plan(TICKET);

@@ -169,6 +169,7 @@ assert.ok(seen)`;
       UNVERIFIED,
       /does not load/,
     ],
+    ["a package that a test loads late", withZero('await import("chai")'), HALF_VERIFIED, /does not load: .*chai/],
     [
       "a title that matches no test",
       () => [submit({ requirements: [QUOTIENT, { ...ZERO, tests: ["zero"] }] })],

@@ -2,6 +2,7 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { fileWith, HALF_FILES, QUOTIENT, specWith, TICKET, ZERO } from "../requirements/division.ts";
 import { GREEN, ON_BUN, source, steps, testOf } from "../rig/calculator.ts";
 import { direct } from "../rig/direct.ts";
 import { useWorld } from "../rig/use-world.ts";
@@ -16,9 +17,17 @@ const SUBTRACT = { "src/subtract.js": source("subtract", "a - b"), "test/subtrac
 const wrong = (body: string) => ({ ...SUBTRACT, "src/subtract.js": source("subtract", body) });
 
 /** A project whose agent writes these files, one set in each turn. */
-function projectWith(turns: Files[], { plan = steps(1) as object[], config = {}, files = ON_BUN } = {}) {
+function projectWith(
+  turns: Files[],
+  { plan = steps(1) as object[], config = {}, files = ON_BUN, spec = undefined } = {},
+) {
   const project = makeProject(world, { ...files, ".opencode/loopcraft.json": JSON.stringify(config) });
-  const host = direct(project, plan, ({ role }) => void (role === "work" && project.put(turns.shift() ?? {})));
+  const host = direct(
+    project,
+    plan,
+    ({ role }) => void (role === "work" && project.put(turns.shift() ?? {})),
+    async (submit) => void (spec && (await submit(spec))),
+  );
   async function type(name: string, args = "") {
     const said = await host.type(name, args);
     await host.rest();
@@ -63,6 +72,27 @@ describe.skipIf(!hasBrowser)("the review", () => {
       each.replace(/^(! |Goal: |\[x\] \d\. | +)| \(\w{7}, .*\)$/g, "").split(/(?<=committed\.) /),
     ))
       expect(shown).toContain(line);
+    expect(await page.locator("main img, main script").count()).toBe(0);
+    await isAccessible();
+  });
+
+  test("leads with the requirements, each of which opens its test and its results", async () => {
+    const spec = specWith({
+      requirements: [QUOTIENT, { ...ZERO, text: `It refuses zero ${MARKUP}` }],
+      files: [fileWith(undefined, `// ${MARKUP}`)],
+      assumptions: ["Zero by zero is open."],
+    });
+    const project = projectWith([HALF_FILES], { spec, files: GREEN, config: { onDoubt: "flag", experiments: false } });
+    await project.run(TICKET);
+    const { page, region, sees, isAccessible } = await view(project);
+    await sees("Requirements", "Requirements: 1 of 2 met");
+    await sees("Assumptions, in the models' own words", "Zero by zero is open. (tester)");
+    await region("Requirements").getByText("It refuses zero").click();
+    await sees(
+      "Requirements",
+      /before the change it fails, and after it fails.*Missing expected exception.*divide\(1, 0\)/s,
+    );
+    expect(await region("Requirements").textContent()).not.toContain("UNSEEN");
     expect(await page.locator("main img, main script").count()).toBe(0);
     await isAccessible();
   });

@@ -18,7 +18,8 @@ export const unverified = ({ key }: Requirement, why: string): Outcome => ({
 
 /** How compilers and runtimes say that a name does not exist. The group is that name. */
 const LACKS = [
-  /(?:Cannot find module|Failed to (?:resolve import|load url)|[Ee]xport named|has no exported member) ['"]?([\w./@-]+)/g,
+  /(?:Cannot find module|Failed to (?:resolve import|load url)) ['"]?([\w-]*[./][\w./-]+)/g,
+  /(?:[Ee]xport named|has no exported member) '(\w+)/g,
   /(?:cannot import name|No module named|has no attribute) '([\w.]+)/g,
   /undefined: ([\w.]+)|([\w.]+) undefined \(type/g,
   /(?:unresolved import|cannot find \w+|no \w[\w ]* named) `([\w:]+)/g,
@@ -31,6 +32,10 @@ function lacksAskedName(message: string, asked: string): boolean {
   return missing.some((name = "") => words.has(/[\w-]*$/.exec(name.replace(/\.[cm]?[jt]sx?$/, ""))?.[0] ?? ""));
 }
 
+/** The copy may lack a package that the checkout has, and the tester may have used one that the project lacks. */
+const LACKS_PACKAGE =
+  /Cannot find package|(Cannot find module|Failed to resolve import) ['"](@\w|[\w-]+['"])|No module named/;
+
 /** One test: without the change, with it, and with it a second time. */
 interface Tried {
   title: string;
@@ -39,11 +44,12 @@ interface Tried {
   again: TitleResult;
 }
 
-/** A file that does not load may be the tester's own mistake. It counts only where the work is plainly the cause. */
-function failsTwice({ before, after, again }: Tried, asked: string): boolean {
-  if (after.state !== again.state) return false;
-  if (after.state !== "not loaded") return after.state === "failed";
-  return before === "passed" || before === "failed" || lacksAskedName(after.message, asked);
+/** A test that does not load may be the tester's own mistake. It counts only where the work is plainly the cause. */
+function failsTwice({ before, after: { state, message }, again }: Tried, asked: string): boolean {
+  if (state !== again.state || state === "passed" || state === "not run") return false;
+  if (lacksAskedName(message, asked)) return true;
+  if (LACKS_PACKAGE.test(message)) return false;
+  return state === "failed" || before === "passed" || before === "failed";
 }
 
 function whyNotKept(all: Tried[]): string | undefined {
@@ -56,9 +62,10 @@ function whyUnverified({ keeps }: Requirement, all: Tried[]): string | undefined
   const flaky = all.find(({ after, again }) => after.state !== again.state);
   if (flaky) return `The test "${flaky.title}" is flaky: two runs gave different results.`;
   const { state, message } = all.find(({ after }) => after.state !== "passed")?.after ?? {};
-  if (state === "not loaded") return `Its test does not load: ${mainErrorLine(message)}`;
   if (state === "not run") return message;
-  if (keeps) return whyNotKept(all);
+  if (keeps && state !== "not loaded" && whyNotKept(all)) return whyNotKept(all);
+  if (state) return `Its test does not load: ${mainErrorLine(message)}`;
+  if (keeps) return undefined;
   if (all.some(({ before }) => before === "failed")) return undefined;
   return all.every(({ before }) => before === "passed")
     ? "Its tests pass without the change too, so they show nothing."

@@ -16,7 +16,7 @@ async function withOnly({ path, content }: SpecFile, titles: string[]): Promise<
   const others = tests.filter((test) => !found.flat().includes(test));
   const rest = spliced(
     content,
-    others.map(({ statement: { at, end } }) => ({ at, end, text: "" })),
+    others.map(({ statement: { at, end } }) => ({ at, end: content[end] === ";" ? end + 1 : end, text: "" })),
   );
   return { path, content: rest.replace(/\n\s*\n/g, "\n\n").trim() };
 }

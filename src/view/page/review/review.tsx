@@ -21,6 +21,9 @@ const FINAL: Record<Report["final"]["outcome"], [tone: string, mark: string]> = 
   "not run": ["stopped", "–"],
 };
 
+/** The flag of an unmet requirement has the agent's words in its message. */
+const hasOwnAnswer = ({ rule }: Report["flags"][number]): boolean => rule === "requirement-unmet";
+
 const Flags: FC<{ report: Report }> = ({ report: { flags, steps } }) => (
   <section aria-label="Flags">
     <h2 class="heading">
@@ -29,7 +32,7 @@ const Flags: FC<{ report: Report }> = ({ report: { flags, steps } }) => (
     <ul class="stack">
       {flags.slice(0, MAX_FLAGS).map((flag, index) => {
         const isLastOfStep = flags[index + 1]?.step !== flag.step || flags[index + 1]?.isLater;
-        const answer = isLastOfStep && !flag.isLater && steps[flag.step - 1]?.step.summary;
+        const answer = isLastOfStep && !flag.isLater && !hasOwnAnswer(flag) && steps[flag.step - 1]?.step.summary;
         return (
           <li class="card flag" data-phase="paused">
             <header>
