@@ -33,7 +33,9 @@ export function tidy(tests: Reading["tests"], dir: string): TestResult[] {
 }
 
 function trim(message: string, dir: string): string {
-  const own = FOREIGN_FRAMES.reduce((text, frames) => text.replace(frames, ""), stripVTControlCharacters(message));
+  // pytest spells out the escape character of a colour in its report.
+  const plain = stripVTControlCharacters(message.replaceAll("#x1B", "\u001b"));
+  const own = FOREIGN_FRAMES.reduce((text, frames) => text.replace(frames, ""), plain);
   return cut(
     withoutDir(own, dir)
       .replace(/\n\s*\n/g, "\n")

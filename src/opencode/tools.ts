@@ -89,7 +89,7 @@ function loopTools({ loop: feature, wiring: { dir, family, sessions, host } }: I
         requirements: z.array(
           z.object({ text: z.string(), quote: z.string(), tests: z.array(z.string()), keeps: z.boolean().optional() }),
         ),
-        files: z.array(z.object({ path: z.string(), content: z.string() })),
+        files: z.array(z.object({ path: z.string(), content: z.string().optional() })),
         command: z.string(),
         assumptions: z.array(z.string()).optional(),
       }),

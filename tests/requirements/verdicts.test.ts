@@ -248,6 +248,21 @@ describe("the tester's turn", () => {
     expect(requirements.map(({ text }) => text)).toEqual([QUOTIENT.text, ZERO.text]);
   });
 
+  test("the tool names a requirement whose tests pass already, and a file may be given again by its path", async () => {
+    const file = { path: "test/sums.test.js", content: 'import { test } from "node:test";\ntest("sums", () => {});\n' };
+    const sums = { text: "It sums", quote: "Add divide", tests: ["sums"] };
+    const command = `node --test ${file.path}`;
+    const calls = [
+      submit({ requirements: [sums], files: [file], command }),
+      submit({ requirements: [{ ...sums, keeps: true }], files: [{ path: file.path }], command }),
+    ];
+    const rig = await begin(storyWith({ testing: () => calls }));
+    await rig.plan("Add divide");
+    const [first, second] = rig.testersTurns.at(-1).results;
+    expect(first).toMatch(/pass already.*\n- It sums/);
+    expect([second.includes("[passed] sums"), second.includes("pass already")]).toEqual([true, false]);
+  });
+
   test("the assumptions of all three roles lead the approval and the report", async () => {
     const rig = await begin(
       storyWith({

@@ -7,7 +7,7 @@ import { orNothing, Problem } from "../../base/problem.ts";
 import { parseTyped } from "../../base/schema.ts";
 import { oneLine } from "../../base/text.ts";
 import { isTestSide } from "../../verify/inspector/paths.ts";
-import { type Requirement, SpecFile } from "../../verify/requirements/spec.ts";
+import type { Requirement, SpecFile } from "../../verify/requirements/spec.ts";
 import type { LoopContext } from "../context.ts";
 import { bare, criteriaIn, quotesOf } from "./criteria.ts";
 import { keyOf } from "./requirements.ts";
@@ -27,11 +27,14 @@ const Submission = z.object({
       }),
     )
     .max(200),
-  files: z.array(SpecFile).max(50).default([]),
+  files: z
+    .array(z.object({ path: z.string(), content: z.string().nullish() }))
+    .max(50)
+    .default([]),
   command: z.string().trim().max(2000).default(""),
   assumptions: z.array(z.string()).nullish(),
 });
-export type Submission = z.output<typeof Submission>;
+export type Submission = Omit<z.output<typeof Submission>, "files"> & { files: SpecFile[] };
 
 /** Returns the path from the project's folder. */
 function allowedPath(given: string, dir: string): string {
@@ -47,13 +50,19 @@ function allowedPath(given: string, dir: string): string {
   return path;
 }
 
-/** Throws a Problem that says what to correct. */
-export function parseSubmission(given: unknown, dir: string): Submission {
+/** Throws a Problem that says what to correct. A file with no content is as it was among the `earlier` files. */
+export function parseSubmission(given: unknown, dir: string, earlier: SpecFile[]): Submission {
   if (Buffer.byteLength(JSON.stringify(given)) > MAX_BYTES) throw new Problem(`The call is over ${MAX_BYTES} bytes.`);
   const submission = parseTyped(Submission, given, () => "The call is malformed");
   const { files, command } = submission;
   if (files.length > 0 && !command) throw new Problem("There is no command that runs the files.");
-  return { ...submission, files: files.map(({ path, content }) => ({ path: allowedPath(path, dir), content })) };
+  const whole = files.map((file) => {
+    const path = allowedPath(file.path, dir);
+    const content = file.content ?? earlier.find((each) => each.path === path)?.content;
+    if (content === undefined) throw new Problem(`The file "${oneLine(path)}" has no content.`);
+    return { path, content };
+  });
+  return { ...submission, files: whole };
 }
 
 /** All that the user has written about the work. A requirement may quote any of it. */

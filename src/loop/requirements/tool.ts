@@ -5,9 +5,10 @@ import { gatherChecks } from "../../checks/find.ts";
 import { isSandboxOn } from "../../sandbox/switch.ts";
 import { execFor } from "../../verify/exec.ts";
 import { type Lab, measure } from "../../verify/experiments/lab.ts";
+import { mainErrorLine } from "../../verify/experiments/results.ts";
 import { runSpec, type SpecRun } from "../../verify/requirements/run.ts";
 import type { Requirement, Spec } from "../../verify/requirements/spec.ts";
-import { storeFiles } from "../../verify/requirements/store.ts";
+import { readFiles, storeFiles } from "../../verify/requirements/store.ts";
 import { mask, maskedJson } from "../../verify/secrets.ts";
 import { treesOf } from "../../workspace/state.ts";
 import type { Loop } from "../loop.ts";
@@ -33,20 +34,31 @@ async function labOf({ environment: { workspace }, snapshot }: Loop, signal: Abo
   };
 }
 
-/** The values of `prompts/spec-result.md` about a run. A failure that several tests share is given once. */
+/** The values of `prompts/spec-result.md` about a run. An error that several tests share is given in full once. */
 function valuesOf({ run, results, resultOf }: SpecRun, requirements: Requirement[]): object {
   const seen = new Set<string>();
   const tests = requirements.flatMap(({ tests: titles, keeps }) =>
     titles.map((title) => {
       const { state, message } = resultOf(title);
-      const isNew = !seen.has(message);
-      seen.add(message);
-      return { title, keeps, state, message: isNew ? cut(message, 800) : "" };
+      const error = message && mainErrorLine(message);
+      const isNew = !seen.has(error);
+      seen.add(error);
+      return { title, keeps, state, message: isNew ? cut(message, 800) : error };
     }),
   );
   const isAnyMissing = tests.some(({ state }) => state === "not run");
   const names = results.map(({ name }) => name);
-  return { tests, ran: isAnyMissing ? some(names, 60) : "", output: isAnyMissing ? cut(run.output, 2500) : "" };
+  const holding = requirements.filter(
+    ({ keeps, tests: titles }) =>
+      !keeps && titles.length > 0 && titles.every((title) => resultOf(title).state === "passed"),
+  );
+  return {
+    tests,
+    holding: holding.map(({ text }) => text),
+    isAnyUnloaded: tests.some(({ state }) => state === "not loaded"),
+    ran: isAnyMissing ? some(names, 60) : "",
+    output: isAnyMissing ? cut(run.output, 2500) : "",
+  };
 }
 
 /** Runs the tests on the files as the loop found them. */
@@ -72,10 +84,10 @@ async function specOf(loop: Loop, { requirements, files, command, assumptions }:
 /** Returns the text for the tester, or throws the reason for a refusal. */
 export async function submitSpec(loop: Loop, session: string, given: unknown): Promise<string> {
   const { prompts, workspace, ownSessions } = loop.environment;
-  const { task, plan } = loop.snapshot.context;
+  const { task, plan, tester } = loop.snapshot.context;
   if (ownSessions.get(session) !== ROLES.tester || !loop.can({ type: "spec" }))
     throw new Error(prompts("refusal", { why: "not_tester" }) || "Refused: not_tester.");
-  const submission = await orProblem(async () => parseSubmission(given, workspace.dir));
+  const submission = await orProblem(async () => parseSubmission(given, workspace.dir, readFiles(tester.spec) ?? []));
   if (submission instanceof Problem) {
     loop.send({ type: "spec", refusal: messageOf(submission) });
     throw new Error(prompts("spec-result", { refusal: messageOf(submission) }));
