@@ -1,7 +1,7 @@
 // One real OpenCode for a file's tests. Each test is a new session, in a project that they share unless it asks for one.
 import { rmSync } from "node:fs";
 import { afterAll, beforeAll } from "vitest";
-import { type Reply, type Request, startModel } from "../rig/model.ts";
+import { isTesters, NOTHING_TO_TEST, type Reply, type Request, startModel } from "../rig/model.ts";
 import { hostConfig, openSession, PLUGIN, startOpenCode } from "../rig/opencode.ts";
 import { makeQuickWorld } from "../rig/quick-world.ts";
 import { type Files, makeProject, type Project, until } from "../rig/world.ts";
@@ -31,7 +31,7 @@ export function stage() {
   let common: Project;
   const project = (files: Files = {}) => makeProject(world, { ...config(), ...files });
   beforeAll(async () => {
-    model = await startModel((request) => answer(request));
+    model = await startModel((request) => (isTesters(request) ? NOTHING_TO_TEST : answer(request)));
     host = await startOpenCode(world, hostConfig(model.url, { plugin: [PLUGIN], snapshot: false }));
     common = project();
   });

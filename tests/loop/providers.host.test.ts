@@ -42,6 +42,7 @@ async function begin(model: string, { files, config = {}, count = 1, early }: St
   onTestFinished(() => user.close());
   const left: Record<string, Answer[]> = {};
   script = async (request) => {
+    if (JSON.stringify(request).includes("loop_spec")) return { text: "There is nothing to test." };
     const { phase, step } = state();
     requests.push(Object.assign(request, { phase, step }));
     left[phase + step] ??=
