@@ -68,7 +68,7 @@ function whyUnverified({ keeps }: Requirement, all: Tried[]): string | undefined
   if (keeps) return undefined;
   if (all.some(({ before }) => before === "failed")) return undefined;
   return all.every(({ before }) => before === "passed")
-    ? "Its tests pass without the change too, so they show nothing."
+    ? "Its tests pass without the change too, with any new functions kept and emptied. So they show no behaviour."
     : "Its tests pass, but they do not run without the change, so they may show nothing.";
 }
 
