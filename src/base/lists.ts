@@ -7,3 +7,6 @@ export function without<T>(items: T[], others: Iterable<T>): T[] {
 }
 
 export const common = <T>(items: T[], others: Iterable<T>): T[] => without(items, without(items, others));
+
+export const inBatches = <T>(items: T[], size: number): T[][] =>
+  Array.from({ length: Math.ceil(items.length / size) }, (_, index) => items.slice(index * size, (index + 1) * size));

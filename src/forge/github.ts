@@ -1,0 +1,21 @@
+import type { Address } from "./address.ts";
+import type { Forge } from "./forge.ts";
+import { Gh } from "./gh.ts";
+import { readFailures } from "./github-checks.ts";
+import { readIssues } from "./github-issues.ts";
+import { publish, readStatuses, update } from "./github-pull-requests.ts";
+import { readThreads } from "./github-reviews.ts";
+
+/** The repository at this address, through the user's `gh`. */
+export function gitHub(cwd: string, address: Address | undefined): Forge {
+  const gh = new Gh(cwd, address);
+  return {
+    requireLogin: () => gh.requireLogin(),
+    issues: (which) => readIssues(gh, which),
+    publish: (proposal, earlier) => publish(gh, proposal, earlier),
+    update: (proposal, earlier) => update(gh, proposal, earlier),
+    statuses: (urls) => readStatuses(gh, urls),
+    threads: (url) => readThreads(gh, url),
+    failures: (url) => readFailures(gh, url),
+  };
+}
