@@ -43,8 +43,8 @@ export function joined(...parts: Part[]): Message {
 
 const words = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(" ");
 
-/** Commands that have no slash command. */
-const TERMINAL_ONLY = ["pr"];
+/** Commands that have no slash command. Nor does a slash command take flags. */
+const TERMINAL_ONLY = ["pr", "sync", "watch", "retry"];
 
 /** Slash commands that take a loop's name. The others apply to the loop of the session that they are typed in. */
 const NAMES_A_LOOP = ["land", "open"];
@@ -55,7 +55,7 @@ export function shellCommand({ command, args, loop }: Next): string {
 
 function slashCommand(next: Next): string {
   const { command, args, loop } = next;
-  if (TERMINAL_ONLY.includes(command)) return shellCommand(next);
+  if (TERMINAL_ONLY.includes(command) || args?.startsWith("--")) return shellCommand(next);
   if (NAMES_A_LOOP.includes(command)) return words(`/loop_${command}`, loop);
   return words(loop && `/loop_open ${loop}, then`, `/loop_${command}`, args);
 }

@@ -39,6 +39,10 @@ const count = matching(/^[1-9]\d{0,3}$/, "a whole number above 0", Number);
 const dollars = matching(/^(?=.*[1-9])\d*\.?\d+$/, "dollars above 0", Number);
 const largeCount = matching(/^[1-9]\d{0,14}$/, "a whole number above 0", Number);
 
+const issueNumber = matching(/^#?[1-9]\d{0,8}$/, "an issue's number", (text) => Number(text.replace("#", "")));
+
+const withJobs = (which: Command): Command => which.option("--jobs <count>", "how many at a time", count, 3);
+
 const withLimits = (which: Command): Command =>
   which
     .option("--max-cost <dollars>", "switch the budget on, with this cost", dollars)
@@ -77,8 +81,15 @@ withChecks(driving("run [goal...]", "start a loop, and stay until it waits or en
   .addOption(new Option("--branch <branch>", "to work on; loopcraft/<name> by default").implies({ worktree: true }))
   .addOption(new Option("--base <branch>", "to start from and land on; yours by default").implies({ worktree: true }))
   .action(async (words: string[], options: Options) => (await import("./run.ts")).run(words, options));
-withChecks(driving("queue <file...>", "run a background loop for each ticket; again, go on with what was cut off"))
-  .option("--jobs <count>", "how many at a time", count, 3)
+withJobs(
+  withChecks(driving("queue [file...]", "run a background loop for each ticket; again, go on with what was cut off")),
+)
+  .option(
+    "--issue <number...>",
+    "these issues on GitHub, in place of files",
+    (text: string, earlier: number[] = []) => [...earlier, issueNumber(text)],
+  )
+  .option("--label <label>", "the open issues with this label, in place of files")
   .option("--land", "land each that is done and has no flag")
   .action(async (files: string[], options: QueueOptions) => (await import("./queue.ts")).queue(files, options));
 command("plan <file>", "show how a plan file is read, with no model")
@@ -93,11 +104,35 @@ about(command("status", "where the loop is, and what it waits for"))
 about(command("report", "what the loop did, in markdown"))
   .option("--json", "as a line of JSON")
   .action(async (options: Options) => (await import("./read.ts")).report(options));
-about(runsCode(command("pr", "push a background loop's branch, and open a pull request with gh")))
+about(command("diff", "the loop's whole change, as git prints it")).action(async (options: Options) =>
+  (await import("./read.ts")).diff(options),
+);
+about(driving("revise [text...]", "add a step to a loop that has ended; the text's first line is its title"))
+  .option("--file <file>", "the text, or the rest of it")
+  .option("--from-pr", "from the pull request's unresolved comments and failed checks")
+  .action(async (words: string[], options: Options) => (await import("./give.ts")).revise(words, options));
+about(driving("retry", "start a dropped or stopped ticket anew, from its text")).action(async (options: Options) =>
+  (await import("./give.ts")).retryTicket(options),
+);
+about(driving("land", "check a background loop's merge with its base, and move the base to it"))
+  .addOption(new Option("--merge", "by a merge commit, or a fast-forward").conflicts(["rebase", "squash"]))
+  .addOption(new Option("--rebase", "with each step as a commit on the base").conflicts("squash"))
+  .option("--squash", "as one commit")
+  .action(async (options: Options) => (await import("./give.ts")).land(options));
+about(
+  withJobs(
+    driving("sync", "close the loops whose work is in the base, and bring the base into the other finished ones"),
+  ),
+).action(async (options: QueueOptions) => (await import("./sync.ts")).sync(options));
+about(withJobs(driving("watch", "sync, revise and push each open pull request, until it is merged or closed"))).action(
+  async (options: QueueOptions) => (await import("./sync.ts")).watch(options),
+);
+about(
+  runsCode(command("pr", "push each finished background loop, or the one named, and open its pull request with gh")),
+)
   .option("--include-base", "push it even if it holds commits of the base that the remote lacks")
-  .action(async (options: Options) => (await import("./give.ts")).pr(options));
+  .action(async (options: Options) => (await import("./sync.ts")).pr(options));
 for (const each of [
-  driving("land", "check a background loop's merge with its base, and move the base to it"),
   command("drop", "remove a background loop's worktree and branch, and keep its work in a ref"),
   driving("approve", "approve the plan, or accept what the loop paused on or flagged"),
   driving("resume", "go on with a paused loop"),
@@ -128,9 +163,9 @@ const ofFleet = (): Promise<typeof import("./fleet.ts")> =>
 const aboutRun = (usage: string, description: string): Command =>
   command(usage, description, fleet).option("--repo <url>", "one repository of the run, in place of all");
 
-runsCode(command("worker", "take repositories from Temporal, which TEMPORAL_ADDRESS names, until Ctrl-C", fleet))
-  .option("--jobs <count>", "how many at a time", count, 3)
-  .action(async (options: { jobs: number }) => (await ofFleet()).worker(options));
+withJobs(
+  runsCode(command("worker", "take repositories from Temporal, which TEMPORAL_ADDRESS names, until Ctrl-C", fleet)),
+).action(async (options: { jobs: number }) => (await ofFleet()).worker(options));
 withChecks(driving("run [goal...]", "start a run, and follow it until it waits or ends", fleet))
   .requiredOption("--name <name>", "of the run; its branch in each repository is loopcraft/<name>")
   .requiredOption("--repos <file>", "one git URL a line")

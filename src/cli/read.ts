@@ -3,6 +3,7 @@ import { joined } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { describeLoop, noLoop } from "../commands/execute.ts";
 import { describeList, listLoops } from "../commands/list.ts";
+import { rangeOf } from "../commands/range.ts";
 import { findTarget, type Where } from "../commands/where.ts";
 import { findRepository } from "../git/repository.ts";
 import { asMarkdown } from "../loop/report/markdown.ts";
@@ -39,4 +40,17 @@ export async function list({ dir, json }: Options): Promise<void> {
   const checkout = await findRepository(settingsDir(dir));
   const loops = checkout ? listLoops(checkout) : [];
   console.log(json ? JSON.stringify(loops) : forTerminal(describeList(loops)));
+}
+
+/** git prints it, with the user's own colours and pager. */
+export async function diff(options: Options): Promise<void> {
+  const { dir, snapshot, background } = await findTarget(options);
+  const repository = background?.checkout ?? (await findRepository(dir));
+  if (!snapshot || !repository) throw background ? new Problem(`${background.ticket.name} has not begun.`) : noLoop();
+  const range = await rangeOf(repository, snapshot.context, background?.ticket);
+  if (!range) return;
+  const { execa } = await import("execa");
+  const args = ["diff", range.from, range.to, "--"];
+  const { exitCode = 0 } = await execa("git", args, { cwd: repository.root, stdio: "inherit", reject: false });
+  process.exitCode = Math.min(exitCode, 1);
 }

@@ -8,6 +8,7 @@ import { describeSpending, flagsOf, isRepairing, limitsOf, patched } from "../lo
 import type { Caller, LoopEvent, Request } from "../loop/events.ts";
 import { START, titleOf } from "../loop/goal.ts";
 import type { Loop } from "../loop/loop.ts";
+import { badTitle } from "../loop/plan/flaws.ts";
 import { describeRest, HOW_TO_PAUSE } from "../loop/report/messages.ts";
 import { requireShown } from "../loop/report/stamp.ts";
 import {
@@ -21,6 +22,7 @@ import {
   type Snapshot,
   takes,
 } from "../loop/report/status.ts";
+import { REVISE } from "../loop/revision.ts";
 import { shareBudget } from "../loop/shared-budget.ts";
 import {
   ATTENDED,
@@ -32,10 +34,10 @@ import {
   readOverride,
   writeOverride,
 } from "../session/budget.ts";
-import { maskIn } from "../verify/secrets.ts";
+import { mask, maskIn } from "../verify/secrets.ts";
 import { settingsDir } from "../workspace/background.ts";
 import { isLocked, Locked, request } from "../workspace/lock.ts";
-import { requireAble } from "./health.ts";
+import { requireAble, requireWorkTreeFree } from "./health.ts";
 import { afterInterrupting } from "./interrupt.ts";
 import type { Loops } from "./loops.ts";
 import { review } from "./review.ts";
@@ -57,8 +59,12 @@ async function existing(loops: Loops): Promise<Loop> {
 function refusal(snapshot: Snapshot, what: string): Problem {
   const phase = phaseOf(snapshot.value);
   const state = hasEnded(phase) ? "has ended" : `is ${phase.replace("_", " ")}`;
-  const next = [...movesOf(snapshot), ...(hasEnded(phase) ? [{ ...START, purpose: "start a new one" }] : [])];
-  return new Problem(`${what}: the loop ${state}.`, next);
+  const { plan, task } = snapshot.context;
+  const afterTheEnd = [
+    ...(plan.approved ? [REVISE] : []),
+    ...(task.background ? [] : [{ ...START, purpose: "start a new one" }]),
+  ];
+  return new Problem(`${what}: the loop ${state}.`, [...movesOf(snapshot), ...(hasEnded(phase) ? afterTheEnd : [])]);
 }
 
 async function deliver(loops: Loops, loop: Loop, event: LoopEvent, otherwise: string): Promise<Message> {
@@ -158,6 +164,14 @@ async function approve(
 
 async function extend(loops: Loops, caller: Caller, command: AgentCommand & { type: "extend" }): Promise<Message> {
   const title = command.goal && titleOf(await maskIn(loops.dir, command.goal));
+  const loop = await existing(loops);
+  const { workspace } = loop.environment;
+  await requireWorkTreeFree(workspace.repository);
+  const typed = command.steps.filter(({ revises, optional }) => revises && !optional).map((step) => step.title);
+  const refused = await workspace.sandboxes.whileConfined(loop.snapshot.context.task.config, () =>
+    badTitle(typed, workspace.repository),
+  );
+  if (refused) throw new Problem(await mask(`A revision's first line is its commit's title. ${refused}`, workspace));
   const replies = { otherwise: "No step can be added", reply: "LoopCraft goes on." };
   return goOn(loops, { ...command, ...caller, title }, command, replies);
 }

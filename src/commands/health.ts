@@ -42,6 +42,7 @@ export interface Start extends Caller {
   queue?: Queue;
   carried?: Carried;
   isUnattended?: boolean;
+  warning?: string;
 }
 
 export function requireNoLoop(snapshot: Snapshot | undefined): void {

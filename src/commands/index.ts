@@ -12,6 +12,7 @@ export { noteOnCommand, restoreFiles, shellPrefix, stopServers } from "../loop/a
 export { LoopCommand, parseCommand } from "../loop/command.ts";
 export { hasEnded, phaseOf } from "../loop/report/status.ts";
 export { submitSpec } from "../loop/requirements/tool.ts";
+export { requireRevisable, typedRevision } from "../loop/revision.ts";
 export { ROLES } from "../loop/roles.ts";
 export { describeLoop, execute } from "./execute.ts";
 export { Loops } from "./loops.ts";

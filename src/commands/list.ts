@@ -18,6 +18,9 @@ export interface Listed {
   base: string | null;
   dir: string;
   landed: boolean;
+  pullRequest: Pick<NonNullable<Ticket["pullRequest"]>, "url" | "state"> | null;
+  /** For an earlier try of a ticket, the name of the ticket that has taken its place. */
+  tryOf?: string;
   flags: Status["flags"];
   costUsd: number;
   /** One line on the loop's progress, or on what it waits for. */
@@ -43,7 +46,7 @@ function noteOf(loop: Snapshot | undefined): string {
 }
 
 export function listedOf(checkout: Repository, ticket: Ticket, loop = loopOf(checkout, ticket)): Listed {
-  const { name, goal, branch, base, dir, state, obstacle } = upToDate(checkout, ticket, loop);
+  const { name, goal, branch, base, dir, state, obstacle, pullRequest, tryOf } = upToDate(checkout, ticket, loop);
   const status = loop && statusOf(loop);
   const { tags, description } = standingOfTicket(checkout, ticket, loop);
   const isIdle = tags.includes("resting") && !isOver(ticket);
@@ -62,13 +65,24 @@ export function listedOf(checkout: Repository, ticket: Ticket, loop = loopOf(che
     base,
     dir,
     landed: ticket.landed !== undefined,
+    pullRequest: pullRequest ? { url: pullRequest.url, state: pullRequest.state } : null,
+    tryOf,
     flags: status?.flags ?? [],
     costUsd: status?.budget.estimatedCostUsd ?? 0,
     note: oneLine(note),
   };
 }
 
-const NOTHING = { goal: "", branch: null, base: null, dir: "", landed: false, flags: [], costUsd: 0 };
+const NOTHING = {
+  goal: "",
+  branch: null,
+  base: null,
+  dir: "",
+  landed: false,
+  pullRequest: null,
+  flags: [],
+  costUsd: 0,
+};
 
 export const unreadable = (name: string, error: unknown): Listed => ({
   ...NOTHING,
@@ -117,13 +131,22 @@ export const standingOf = ({ phase, landed }: Listed): string => (landed ? "land
 /** The cost, as wide as a usual column of costs. */
 export const costOf = ({ costUsd }: Pick<Listed, "costUsd">): string => dollars(costUsd).padStart(7);
 
-export function describeList(loops: Listed[], how?: "with cost"): string {
+const linkOf = ({ pullRequest }: Listed): string =>
+  pullRequest ? `${pullRequest.url} (${pullRequest.state})` : "";
+
+/** The earlier tries of a ticket are only counted, in that ticket's line. */
+export function describeList(all: Listed[], how?: "with cost"): string {
+  const loops = all.filter(({ tryOf }) => !all.some(({ name }) => name === tryOf));
+  const triesOf = (loop: Listed): string => {
+    const tries = all.filter(({ tryOf }) => tryOf === loop.name).length;
+    return tries > 0 ? `(try ${tries + 1})` : "";
+  };
   const widest = (text: (loop: Listed) => string): number => Math.max(...loops.map((loop) => text(loop).length));
   const name = widest((loop) => loop.name);
   const standing = widest(standingOf);
   const cost = (loop: Listed): string => (how ? `${costOf(loop)}  ` : "");
   const rows = loops.map((loop) =>
-    `${loop.name.padEnd(name)}  ${standingOf(loop).padEnd(standing)}  ${cost(loop)}${loop.note}`.trimEnd(),
+    `${loop.name.padEnd(name)}  ${standingOf(loop).padEnd(standing)}  ${cost(loop)}${[loop.note, linkOf(loop), triesOf(loop)].filter(Boolean).join("  ")}`.trimEnd(),
   );
   return lines(rows) || "This repository has no loop yet.";
 }

@@ -2,17 +2,19 @@ import { joined, type Message, type Reply } from "../base/message.ts";
 import { Problem, replyToError } from "../base/problem.ts";
 import { readConfig } from "../config/config.ts";
 import { type Repository, requireGit } from "../git/repository.ts";
-import type { AgentCommand, Command, LoopCommand } from "../loop/command.ts";
+import type { AgentCommand, BranchCommand, Command, LoopCommand } from "../loop/command.ts";
 import { isRepairing } from "../loop/context.ts";
 import type { Driver } from "../loop/driver.ts";
 import { requireGoal } from "../loop/goal.ts";
 import { acceptsFlags, needsNothingMore } from "../loop/report/status.ts";
+import { isHaltedIn, requireRevisable, typedRevision } from "../loop/revision.ts";
 import { readLoop } from "../loop/store/read.ts";
 import { isResting } from "../loop/store/store.ts";
 import { isOver, type Ticket } from "../tickets/context.ts";
 import type { TicketEvent } from "../tickets/machine.ts";
 import { describeTicket } from "../tickets/messages.ts";
-import { loopOf } from "../tickets/store.ts";
+import { hasUnfinishedRevision } from "../tickets/standing.ts";
+import { loopOf, requireTicket } from "../tickets/store.ts";
 import { type Handling, runTicket } from "../tickets/ticket.ts";
 import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { settingsDir } from "../workspace/background.ts";
@@ -56,7 +58,7 @@ async function toTicket(background: NonNullable<Target["background"]>, event: Ti
   return { outcome, ...joined(!isOver(ticket) && rest, describeTicket(ticket), again) };
 }
 
-async function toBranch(where: Where, command: Exclude<TicketEvent, { type: "run" }>, via: Via): Promise<Reply> {
+async function toBranch(where: Where, command: BranchCommand, via: Via): Promise<Reply> {
   const background = await findBackground(where);
   const { checkout, ticket } = background;
   if (command.type === "pr" && isOver(ticket))
@@ -100,8 +102,35 @@ async function withAgent(target: Target, command: AgentCommand, via: Via): Promi
   return { outcome: after && needsNothingMore(after) ? "ok" : "waiting", ...said };
 }
 
+const hasLanded = ({ name }: Ticket): Problem =>
+  new Problem(`${name} has landed, so it cannot be revised.`, [
+    { command: "start", args: "--worktree <goal>", purpose: "start a new loop" },
+  ]);
+
+async function revise(where: Where, { text, fromPr }: Command & { type: "revise" }, via: Via): Promise<Reply> {
+  const typed = fromPr && !text ? undefined : typedRevision(text ?? "");
+  const { ticket: found } = (await findTarget(where)).background ?? {};
+  if (found?.landed) throw hasLanded(found);
+  const target = await findOpen(where);
+  const { background, snapshot } = target;
+  if (!snapshot) throw background ? notBegun(background.ticket) : noLoop();
+  if (fromPr && !background) throw new Problem("Only a background loop has a pull request. Name one with --loop.");
+  const goesOn = hasUnfinishedRevision(snapshot) && (!typed || isHaltedIn(snapshot, typed));
+  if (!goesOn) requireRevisable(snapshot);
+  const revision = goesOn ? undefined : typed;
+  if (!background) return withAgent(target, revision ? { type: "extend", ...revision } : { type: "resume" }, via);
+  const reply = await toTicket(background, { type: "revise", revision, fromPr }, via);
+  const ticket = requireTicket(background.checkout, background.ticket.name);
+  if (ticket.landed) throw hasLanded(ticket);
+  return reply;
+}
+
+const notBegun = ({ name }: Ticket): Problem =>
+  new Problem(`${name} has not begun.`, [{ command: "resume", purpose: "start it" }]);
+
 async function route(where: Where, command: Command, via: Via): Promise<Reply> {
   if (command.type === "land" || command.type === "pr" || command.type === "drop") return toBranch(where, command, via);
+  if (command.type === "revise") return revise(where, command, via);
   const { dir } = await findOpen(where);
   const said = await afterInterrupting(dir, command.type, async () =>
     toLoop(await findTarget(where), command, where.shown, via),
@@ -112,8 +141,7 @@ async function route(where: Where, command: Command, via: Via): Promise<Reply> {
 async function toLoop(target: Target, command: LoopCommand, shown: string | undefined, via: Via): Promise<Reply> {
   const { background, snapshot } = target;
   if (background && !snapshot && command.type === "resume") return toTicket(background, { type: "run" }, via);
-  if (background && !snapshot)
-    throw new Problem(`${background.ticket.name} has not begun.`, [{ command: "resume", purpose: "start it" }]);
+  if (background && !snapshot) throw notBegun(background.ticket);
   switch (command.type) {
     case "approve":
     case "resume":

@@ -31,7 +31,9 @@ export async function findOpen(where: Where): Promise<Target> {
   const { checkout, ticket } = target.background ?? {};
   requireShown(target.snapshot, where.shown);
   if (target.isPast) throw new Problem(`A later loop has taken the place of ${where.loop}, so it cannot be changed.`);
-  if (ticket && isOver(ticket)) throw new Problem(`${ticket.name} has been ${ticket.state}, so it cannot be changed.`);
+  const again = ticket?.state === "dropped" ? [{ command: "retry", purpose: "start it anew, from its text" }] : [];
+  if (ticket && isOver(ticket))
+    throw new Problem(`${ticket.name} has been ${ticket.state}, so it cannot be changed.`, again);
   if (checkout && ticket?.setUpAt) {
     await requireWorktree(checkout, ticket);
     repairLinks(checkout, ticket);

@@ -22,6 +22,9 @@ const names = z.array(z.string().trim().min(1, "expected a name")).optional();
 const Allowed = z.strictObject({ write: names, read: names, sockets: names, env: names });
 export type Allowed = z.output<typeof Allowed>;
 
+export const LANDING_METHODS = ["merge", "rebase", "squash"] as const;
+export type LandingMethod = (typeof LANDING_METHODS)[number];
+
 // The upper bounds keep each time within what a timer can hold.
 export const Config = z.strictObject({
   $schema: z.string().optional(),
@@ -68,6 +71,10 @@ export const Config = z.strictObject({
     .enum(["commit", "private"])
     .default("commit")
     .describe("Whether a new ARCHITECTURE.md is committed. A background loop never commits it."),
+  land: z
+    .enum(LANDING_METHODS)
+    .optional()
+    .describe("How a background loop lands. The default is merge, or rebase where git's merge.ff is only."),
   autoApprove: z.boolean().default(false).describe("Start on the plan without /loop_approve."),
   freshContext: z.boolean().default(true).describe("Leave finished steps out of the model's context."),
   budget: z

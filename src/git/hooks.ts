@@ -7,7 +7,7 @@ import { cut } from "../base/excerpt.ts";
 import { readBytes, readText } from "../base/files.ts";
 import { isInside, realPath } from "../base/paths.ts";
 import { orNothing } from "../base/problem.ts";
-import { quoted, runShell } from "../base/shell.ts";
+import { type Outcome, quoted, runShell } from "../base/shell.ts";
 import { writeText } from "../base/write.ts";
 import { describeBlocked } from "../sandbox/blocked.ts";
 import { confined } from "../sandbox/current.ts";
@@ -110,6 +110,29 @@ export function errorOfHook(said: string): string {
   return [rest.join("\n").trim() || said, ...blocked.map(describeBlocked)].join("\n");
 }
 
+/** Runs the user's hooks on a commit's message, with no commit. Returns the message as they leave it. */
+export async function runMessageHooks(
+  repository: Repository,
+  message: string,
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<{ outcome: Outcome; message: string; said: string }> {
+  const { root: cwd, gitDir } = repository;
+  const hooks = await readHooks(repository);
+  // Before 2.36, git cannot run a hook by itself.
+  const canRun =
+    hasHook("commit-msg", hooks) && (await gitOrNothing(cwd, ["--list-cmds=builtins"]))?.split("\n").includes("hook");
+  if (!canRun) return { outcome: "passed", message, said: "" };
+  const file = join(gitDir, `LOOPCRAFT_EDITMSG_${process.pid}`);
+  return withConfinedHooks(hooks, async (settings) => {
+    const run = ["git", ...settings, "hook", "run", "--ignore-missing"].map(quoted).join(" ");
+    const command = `${run} prepare-commit-msg -- ${quoted(file)} message && ${run} commit-msg -- ${quoted(file)}`;
+    await writeFile(file, `${message}\n`);
+    const { outcome, output } = await runShell(command, { cwd, signal, timeoutMs });
+    return { outcome, message: textOf(file) || message, said: cut(errorOfHook(output), 1000) || "(nothing)" };
+  }).finally(() => rm(file, { force: true }));
+}
+
 /** Tries the commit messages on the user's hooks for up to `timeMs`, and returns the first one that is refused. */
 export async function refusalOfMessage(
   repository: Repository,
@@ -117,22 +140,12 @@ export async function refusalOfMessage(
   timeMs: number,
   signal?: AbortSignal,
 ): Promise<{ message: string; said: string } | undefined> {
-  const { root: cwd, gitDir } = repository;
-  const hooks = await readHooks(repository);
-  if (!hasHook("commit-msg", hooks)) return undefined;
-  // Before 2.36, git cannot run a hook by itself.
-  if ((await gitOrNothing(cwd, ["--list-cmds=builtins"]))?.split("\n").includes("hook") !== true) return undefined;
-  const file = join(gitDir, `LOOPCRAFT_EDITMSG_${process.pid}`);
+  if (!hasHook("commit-msg", await readHooks(repository))) return undefined;
   const end = Date.now() + timeMs;
-  return withConfinedHooks(hooks, async (settings) => {
-    const run = ["git", ...settings, "hook", "run", "--ignore-missing"].map(quoted).join(" ");
-    const command = `${run} prepare-commit-msg -- ${quoted(file)} message && ${run} commit-msg -- ${quoted(file)}`;
-    for (const message of messages) {
-      await writeFile(file, `${message}\n`);
-      const { outcome, output } = await runShell(command, { cwd, signal, timeoutMs: end - Date.now() });
-      if (outcome === "failed") return { message, said: cut(errorOfHook(output), 1000) || "(nothing)" };
-      if (outcome !== "passed" || Date.now() >= end) return undefined;
-    }
-    return undefined;
-  }).finally(() => rm(file, { force: true }));
+  for (const message of messages) {
+    const { outcome, said } = await runMessageHooks(repository, message, end - Date.now(), signal);
+    if (outcome === "failed") return { message, said };
+    if (outcome !== "passed" || Date.now() >= end) return undefined;
+  }
+  return undefined;
 }

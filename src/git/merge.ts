@@ -46,6 +46,13 @@ export function scratchCommit({ root }: Repository, tree: string, parents: strin
   return git(root, ["commit-tree", "--no-gpg-sign", ...asParents(parents), "-m", title, `${tree}^{tree}`]);
 }
 
+/** Stands in for `commit` in a merge, as if `mergeBases` were in its history. git cannot see that a squash has them. */
+export const withMergeBases = async (
+  repository: Repository,
+  commit: string,
+  mergeBases: string[] = [],
+): Promise<string> => (mergeBases.length > 0 ? scratchCommit(repository, commit, [commit, ...mergeBases]) : commit);
+
 /** Applies the change between two commits to `onto`, like a cherry-pick, whatever their histories are. */
 export async function replay(
   repository: Repository,
@@ -70,6 +77,14 @@ export async function createCommit(
   const signs = (await gitOrNothing(root, ["config", "--bool", "commit.gpgSign"])) === "true";
   const input = `${message.trimEnd()}\n`;
   return git(root, ["commit-tree", ...(signs ? ["-S"] : []), ...asParents(parents), tree], { input, env });
+}
+
+/** A commit with this tree and parent, and the message and author of `like`. */
+export async function commitLike(repository: Repository, like: string, tree: string, parent: string): Promise<string> {
+  const format = "--format=%an%x00%ae%x00%aI%x00%B";
+  const shown = await git(repository.root, ["show", "--no-patch", "--no-show-signature", format, like]);
+  const [GIT_AUTHOR_NAME = "", GIT_AUTHOR_EMAIL = "", GIT_AUTHOR_DATE = "", message = ""] = shown.split("\0");
+  return createCommit(repository, tree, [parent], message, { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE });
 }
 
 /** While MERGE_HEAD is set, `git commit` makes a merge commit, and the user's hooks see it as one. */

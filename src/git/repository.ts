@@ -24,7 +24,7 @@ const GIT_FLOOR = "2.30";
 
 /** Merging without a work tree needs `git merge-tree --write-tree`. */
 export async function requireMerging(dir: string): Promise<void> {
-  requireVersion("git", await git(dir, ["--version"]), "2.38", "To land a background loop, LoopCraft");
+  requireVersion("git", await git(dir, ["--version"]), "2.38", "To land or push a background loop, LoopCraft");
 }
 
 const OPENCODE_OWN = /^(\.opencode|(opencode|tui)\.jsonc?|\.DS_Store)$/;

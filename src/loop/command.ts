@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Problem } from "../base/problem.ts";
-import { Config } from "../config/config.ts";
+import { Config, type LandingMethod } from "../config/config.ts";
 import { Override, parseOverride, Spent } from "../session/budget.ts";
 import { Extension } from "./events.ts";
 import { Plan } from "./plan/steps.ts";
@@ -21,6 +21,7 @@ const AgentCommand = z.discriminatedUnion("type", [
     carried: Carried.optional(),
     /** Nobody watches the loop, so it has a budget unless the user has switched that off. */
     isUnattended: z.boolean().optional(),
+    warning: z.string().optional(),
   }),
   Spending.extend({
     type: z.enum(["approve", "resume", "skip"]),
@@ -29,7 +30,7 @@ const AgentCommand = z.discriminatedUnion("type", [
     /** For `--yes`: approve a plan that has nothing else to read, and nothing but that. */
     planOnly: z.boolean().optional(),
   }),
-  /** A landing sends this. No user types it. */
+  /** A landing or a revision sends this. No user types it. */
   Spending.extend({ type: z.literal("extend"), ...Extension.shape }),
 ]);
 export type AgentCommand = z.output<typeof AgentCommand>;
@@ -50,8 +51,14 @@ export const LoopCommand = z.discriminatedUnion("type", [
 ]);
 export type LoopCommand = z.output<typeof LoopCommand>;
 
-/** All that `send` takes. The last three are for a background loop's branch. */
-export type Command = LoopCommand | { type: "land" } | { type: "drop" } | { type: "pr"; includeBase?: boolean };
+/** The commands for a background loop's branch. */
+export type BranchCommand =
+  | { type: "land"; method?: LandingMethod }
+  | { type: "pr"; includeBase?: boolean; keepsClosed?: boolean }
+  | { type: "drop" };
+
+/** All that `send` takes. */
+export type Command = LoopCommand | BranchCommand | { type: "revise"; text?: string; fromPr?: boolean };
 
 /** The commands that a user types. */
 export type CommandName = Exclude<LoopCommand["type"], "extend" | "review" | "share">;

@@ -31,6 +31,10 @@ const Task = z.object({
   config: Config.catch(() => Config.parse({})),
   stages: z.array(StageFile).default([]),
   hints: strings,
+  /** The ids of all that revisions were about. They are stored with the step, so that none is taken twice. */
+  handled: strings,
+  /** Why a person must read the plan, whatever `--yes` and `autoApprove` say. */
+  warning: z.string().optional(),
   /** Checks that were given for this loop, instead of the project's. */
   checks: z.record(z.string(), z.string()).optional(),
   /** A background loop's name, and the branch that it is to land on. */

@@ -33,12 +33,16 @@ export interface Caller {
 
 /** More steps for a loop that has ended. With none, only the final checks are run. */
 export const Extension = z.object({
-  steps: z.array(Step.pick({ title: true, details: true, merges: true })),
+  steps: z.array(
+    Step.pick({ title: true, details: true, merges: true, mergeBases: true, revises: true, optional: true }),
+  ),
   /** For a merge: the ids of the failures that the base has too. */
   failingOnBase: z.array(z.string()).optional(),
   /** For a revision: what the user wrote, which the tester reads first, and the ticket's new text if it has one. */
   revision: z.string().optional(),
   goal: z.string().optional(),
+  /** The ids of the comments and failures that a revision is about. */
+  handles: z.array(z.string()).optional(),
 });
 export type Extension = z.output<typeof Extension>;
 
@@ -56,8 +60,8 @@ export type LoopEvent =
   | ({ type: "approve" | "approve_plan" | "resume" | "skip" } & Caller)
   | ({ type: "rollback"; step?: number } & Caller)
   | ({ type: "extend"; title?: string } & Extension & Caller)
-  /** The gate has judged commits that reached the branch after the loop's end. */
-  | { type: "judged"; verdicts: LaterVerdict[] }
+  /** The gate has judged commits that reached the branch after the loop's end. The base's may have changed protected files. */
+  | { type: "judged"; verdicts: LaterVerdict[]; protectedFiles?: LoopContext["workspace"]["protectedFiles"] }
   | { type: "pause" | "stop" }
   /** A turn that the user began is about to use a tool that can write. */
   | { type: "chat" }

@@ -14,6 +14,8 @@ export const LaterVerdict = z.object({
   caveats: z.array(z.string()),
   /** The checks' results on `tip`. */
   results: Results,
+  /** The tip is a merge of the base that `sync` has made. The next such verdict replaces this one. */
+  isUpdate: z.boolean().optional(),
   /** What the tester's tests showed on `tip`, if they were run. */
   requirements: z.array(Outcome).optional(),
 });

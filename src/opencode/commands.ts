@@ -27,6 +27,20 @@ const stop: Run = async (instance, call) =>
     ? "The rounds of |loop| are ended."
     : forLoop("stop")(instance, call);
 
+/** A background loop's revision goes through its ticket, which first takes in the remote's commits. */
+const revise: Run = async (instance, call) => {
+  const { args, ...caller } = call;
+  const { typedRevision, requireRevisable, loops } = await instance.loop.load();
+  const revision = typedRevision(args);
+  const snapshot = await loops.read();
+  if (snapshot) requireRevisable(snapshot);
+  await instance.loop.requireAgentAtRest(snapshot, "revise");
+  const name = snapshot?.context.task.background?.name;
+  if (!name) return instance.loop.execute({ type: "extend", ...revision }, caller);
+  void (await instance.backgroundLoops()).send({ loop: name }, { type: "revise", text: args }, call);
+  return `LoopCraft looks at the branch of ${name}, and then begins the revision.`;
+};
+
 const listFunctions: Run = async ({ functions, wiring }, { session, agentModel }) =>
   (await functions.load()).list(wiring.family.rootOf(session), agentModel);
 
@@ -40,6 +54,7 @@ export const COMMANDS: Record<string, { description: string; run: Run }> = {
   loop_pause: { description: "Pause the loop at once", run: forLoop("pause") },
   loop_resume: { description: "Go on with a paused loop, in this session", run: forLoop("resume") },
   loop_hint: { description: "<text>: tell the agent something, without interrupting it", run: forLoop("hint") },
+  loop_revise: { description: "<text>: ask a loop that has ended for a change, as one more step", run: revise },
   loop_budget: { description: "action=on|off|set maxActions=500 maxCostUsd=5.00", run: forLoop("budget") },
   loop_skip: { description: "Roll this step back, and go on with the next", run: forLoop("skip") },
   loop_rollback: { description: "[step]: go back to before the current or the given step", run: forLoop("rollback") },

@@ -109,7 +109,7 @@ export class LoopFeature {
     const { execute, loops } = await this.load();
     await this.restored;
     const session = this.wiring.family.rootOf(caller.session);
-    if (command.type === "approve") await this.requireAgentAtRest(await loops.read());
+    if (command.type === "approve") await this.requireAgentAtRest(await loops.read(), "approve");
     // Set the title first, or OpenCode would call the model to make a title.
     const title = command.type === "start" && oneLine(command.goal.replace(/^\s*#+ (.*)[\s\S]*/, "$1"), 60);
     if (title) await this.wiring.host.setDefaultTitle(session, `Loop: ${title}`);
@@ -117,14 +117,14 @@ export class LoopFeature {
   }
 
   /**
-   * Refuses an approval during the agent's turn, because the agent may have sent it. Other phases need no such check:
-   * the agent can run no command while a plan waits, and a running loop accepts no approval.
+   * Refuses an approval or a revision during the agent's turn, because the agent may have sent it. Other phases need no such check:
+   * the agent can run no command while a plan waits, and a running loop accepts neither.
    */
-  private async requireAgentAtRest(snapshot: Snapshot | undefined): Promise<void> {
+  async requireAgentAtRest(snapshot: Snapshot | undefined, command: "approve" | "revise"): Promise<void> {
     if (!snapshot || !["paused", "done", "stopped"].includes(this.loaded?.phaseOf(snapshot.value) ?? "")) return;
     if (await this.wiring.host.isBusy(snapshot.context.task.session))
-      throw new Problem("Nothing was approved, since the agent is still at work in the loop's session.", [
-        { command: "approve", purpose: "try again, once its turn has ended or you have interrupted it" },
+      throw new Problem(`Nothing was ${command}d, since the agent is still at work in the loop's session.`, [
+        { command, purpose: "try again, once its turn has ended or you have interrupted it" },
       ]);
   }
 

@@ -13,10 +13,11 @@ import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { backgroundOf } from "../workspace/background.ts";
 import { isOver, type Ticket, TicketContext } from "./context.ts";
 import { nameOfGoal, requireName } from "./names.ts";
+import { remoteTips } from "./remote.ts";
 import { folderOf, readTicket, ticketNames, writeTicket } from "./store.ts";
 
 export type NewTicket = Pick<Ticket, "goal"> &
-  Partial<Pick<Ticket, "name" | "branch" | "base" | "plan" | "checks" | "after" | "carried">>;
+  Partial<Pick<Ticket, "name" | "branch" | "base" | "plan" | "checks" | "after" | "carried" | "issue">>;
 
 /** A folder for this project in the user's data home. Inside the checkout, test runners would find its files. */
 export function inDataHome({ commonDir, prefix }: Repository, kind: "worktrees" | "kept", name: string): string {
@@ -76,6 +77,8 @@ export async function createTickets(repository: Repository, orders: NewTicket[])
   });
 }
 
+const stampOf = (time: number): string => new Date(time).toISOString().replace(/\D/g, "").slice(0, 14);
+
 async function create(repository: Repository, order: NewTicket, known: Ticket[], branches: string[]): Promise<Ticket> {
   requireGoal(order.goal);
   // Some file systems cannot tell letter case apart.
@@ -96,10 +99,9 @@ async function create(repository: Repository, order: NewTicket, known: Ticket[],
     throw new Problem("The data home is inside the repository. Set XDG_DATA_HOME to a folder outside it.");
   if (existsSync(root)) throw new Problem(`${root} is in the way. Move it, or take another name.`);
   if (earlier) {
-    const stamp = new Date(earlier.createdAt).toISOString().replace(/\D/g, "").slice(0, 14);
     renameSync(
       folderOf(repository, earlier.name),
-      folderOf(repository, `${[...earlier.name].slice(0, 45).join("")}-${stamp}`),
+      folderOf(repository, `${[...earlier.name].slice(0, 45).join("")}-${stampOf(earlier.createdAt)}`),
     );
     known.splice(known.indexOf(earlier), 1);
   }
@@ -116,4 +118,12 @@ export async function createTicket(repository: Repository, order: NewTicket): Pr
   const [ticket] = await createTickets(repository, [order]);
   if (!ticket || ticket instanceof Problem) throw ticket;
   return ticket;
+}
+
+/** A new ticket from the text of one that was dropped. If the remote still has that one's branch, it gets another. */
+export async function createAgain(repository: Repository, dropped: Ticket): Promise<Ticket> {
+  const { name, tryOf = name, goal, plan, checks, after, base, issue, createdAt } = dropped;
+  const isOnRemote = (await remoteTips(repository, dropped)).branch !== undefined;
+  const branch = isOnRemote ? `${dropped.branch.replace(/-\d{14}$/, "")}-${stampOf(createdAt)}` : dropped.branch;
+  return createTicket(repository, { name: tryOf, goal, plan, checks, after, base, issue, branch });
 }

@@ -18,7 +18,7 @@ const Head = z.object({
   plan: z.string().nullish(),
 });
 
-/** A ticket's file, with either its order or its problem. */
+/** A ticket's file or issue, with either its order or its problem. */
 export type TicketFile = { name: string; file: string; after: string[] } & ({ order: NewTicket } | { problem: string });
 
 function readOrder(file: string, name: string): NewTicket {
@@ -78,11 +78,20 @@ function cyclesOf(tickets: Map<string, TicketFile>): Map<string, string[]> {
   return cycles;
 }
 
+function requireFew({ length }: unknown[]): void {
+  if (length > MAX_TICKETS)
+    throw new Problem(`There are ${length} tickets, and a queue takes ${MAX_TICKETS}. Split it.`);
+}
+
 /** Reads the files of a queue. A file with a mistake gets a `problem`, and the other tickets still run. */
 export function readTicketFiles(files: string[], known: string[]): TicketFile[] {
-  if (files.length > MAX_TICKETS)
-    throw new Problem(`There are ${files.length} tickets, and a queue takes ${MAX_TICKETS}. Split it.`);
-  const all = [...new Map(files.map((file) => [resolve(file), file])).values()].map(readTicketFile);
+  requireFew(files);
+  return checkedTogether([...new Map(files.map((file) => [resolve(file), file])).values()].map(readTicketFile), known);
+}
+
+/** Gives a `problem` to each ticket whose name is taken, or whose `after` cannot be met. */
+export function checkedTogether(all: TicketFile[], known: string[]): TicketFile[] {
+  requireFew(all);
   const byName = new Map(all.toReversed().map((ticket) => [ticket.name, ticket]));
   const cycles = cyclesOf(byName);
   const names = new Set([...byName.keys(), ...known]);

@@ -51,6 +51,8 @@ export async function openGate(
   return { loop, context, stages: stagesOf(context), tools: { workspace: new Workspace(worktree, id), ask }, settings };
 }
 
+export const loopTrailer = ({ context }: TicketGate): string => `Loopcraft-Loop: ${context.id}`;
+
 type Commits = Pick<Change, "at" | "base" | "tree" | "commit" | "since" | "paths" | "title"> & Partial<Change>;
 
 /** A change that is in commits. `changedByOthers` are the paths that the base has changed meanwhile. */
@@ -86,6 +88,7 @@ export function changeOfCommits({ context, tools }: TicketGate, commits: Commits
 export async function storeVerdicts(
   { loop: seen, context, tools: { workspace } }: TicketGate,
   verdicts: LaterVerdict[],
+  protectedFiles?: LoopContext["workspace"]["protectedFiles"],
 ): Promise<void> {
   const text = readStateText(workspace.dir) ?? "";
   const now = parseState(text);
@@ -101,7 +104,7 @@ export async function storeVerdicts(
   const loop = new Loop(environment, now, text);
   loop.start();
   try {
-    await loop.interrupt({ type: "judged", verdicts });
+    await loop.interrupt({ type: "judged", verdicts, protectedFiles });
   } finally {
     await loop.close();
   }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { without } from "../base/lists.ts";
+import type { Message } from "../base/message.ts";
 import { lines, oneLine } from "../base/text.ts";
 import { git } from "../git/git.ts";
 import { merge, replay, scratchCommit, sidesOf } from "../git/merge.ts";
@@ -100,10 +101,11 @@ function standingVerdicts(context: LoopContext, tip: string): LaterVerdict[] {
   const older = without(context.later.verdicts, current);
   const known = current.findIndex((verdict) => verdict.tip === tip);
   if (known >= 0 || tip === endOf(context)) return [...older, ...current.slice(0, known + 1)];
-  return [...older, ...current.filter(({ flags }) => flags.length === 0)];
+  const flagged = current.findIndex(({ flags }) => flags.length > 0);
+  return [...older, ...(flagged >= 0 ? current.slice(0, flagged) : current)];
 }
 
-function describeBlock(evidence: Evidence, commits: string[], dir: string): string {
+function describeBlock(evidence: Evidence, commits: string[], { name, dir }: TicketContext): Message {
   const what =
     evidence.why ??
     lines(
@@ -111,11 +113,13 @@ function describeBlock(evidence: Evidence, commits: string[], dir: string): stri
       describeFindings(verdictOf(evidence)),
       `Fix that with a commit in ${dir}, or reset the branch.`,
     );
-  return lines(
+  const text = lines(
     "These commits reached the branch after the loop's end:",
     commits.slice(-20).map((each) => `- ${each}`),
     what,
   );
+  const next = [{ command: "revise", args: "<text>", loop: name, purpose: "have the agent fix it" }];
+  return { text, next: evidence.why ? [] : next };
 }
 
 export async function judgeLaterCommits(
@@ -123,7 +127,7 @@ export async function judgeLaterCommits(
   ticket: TicketContext,
   opened: TicketGate,
   signal: AbortSignal,
-): Promise<TicketResult<"judged" | "held">> {
+): Promise<TicketResult<"judged" | "failing" | "held">> {
   const { tip, foundation } = stored(ticket, "surveyed");
   const { workspace } = opened.tools;
   const verdicts = standingVerdicts(opened.context, tip);
@@ -160,22 +164,33 @@ export async function judgeLaterCommits(
   );
   const commits = fresh.map((commit, index) => ({ ...commit, title: titles[index] ?? "" }));
   const change = await changeSince(gate, before, now, titles.join("; ") || "Commits were removed");
-  const evidence = await runGate(gate.stages, change, gate.tools, signal);
+  let evidence = await runGate(gate.stages, change, gate.tools, signal);
   const blocking = evidence.find(isBlocking);
-  if (blocking) return { outcome: "held", why: describeBlock(blocking, commits.map(describeCommit), workspace.dir) };
+  const why = blocking && describeBlock(blocking, commits.map(describeCommit), ticket);
+  if (blocking && (blocking.why || !(ticket.wants === "revise" || ticket.revision))) return { outcome: "held", why };
+  // A revision may be meant to fix what these commits break. So the other stages run too, and their flags are kept.
+  for (let count = 0; blocking && count < evidence.length; ) {
+    count = evidence.length;
+    evidence = await runGate(gate.stages, { ...change, evidence }, gate.tools, signal);
+  }
+  if (evidence.some((each) => each.why)) return { outcome: "held", why };
   const rewritten = (await isAncestor(checkout, judged, tip))
     ? []
     : [`The branch was rewritten, and no longer has ${judged.slice(0, 7)}.`];
   const verdict: LaterVerdict = {
     end,
-    tip,
+    // The tip of commits that break a check does not count as judged.
+    tip: blocking ? judged : tip,
     commits: commits.map(({ id, title }) => ({ id, title })),
-    flags: findingsIn(evidence, "refusal", "doubt", "flag").map(flagOf),
+    flags: findingsIn(evidence, "refusal", "doubt", "flag")
+      .filter(({ strength, key }) => key || strength !== "refusal")
+      .map(flagOf),
     caveats: [...rewritten, ...caveatsIn(evidence)],
     results: Object.assign({}, ...evidence.map(({ results }) => results)),
     requirements: evidence.find(({ requirements }) => requirements)?.requirements,
   };
   await storeVerdicts(gate, [...verdicts, verdict]);
+  if (blocking) return { outcome: "failing", why };
   const caveats = caveatsIn(evidence.filter(({ failingOnBase }) => failingOnBase));
   return { outcome: "judged", patch: { passed: { tree: change.tree, settings: gate.settings, caveats } } };
 }

@@ -1,11 +1,11 @@
 import { union, without } from "../base/lists.ts";
 import { git, gitOrNothing } from "../git/git.ts";
 import { merge, scratchCommit } from "../git/merge.ts";
-import type { Repository } from "../git/repository.ts";
+import { isAncestor, type Repository } from "../git/repository.ts";
 import { branchRef } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
 import type { TicketContext } from "./context.ts";
-import { readTicket } from "./store.ts";
+import { parentsOf, readTicket } from "./store.ts";
 
 // Which commits of a branch are the ticket's own, and which are others' work that it is built on.
 
@@ -37,10 +37,39 @@ export async function walk({ root }: Repository, command: string[], revisions: s
 export const excluding = (commits: string[]): string[] => commits.map((commit) => `^${commit}`);
 
 /** The commits of the base that the ticket is known to have taken in. */
-export const basesTakenIn = ({ start }: TicketContext, { plan }: LoopContext): string[] => [
+export const basesTakenIn = ({ start, takenIn }: TicketContext, { plan }: LoopContext): string[] => [
   ...(start ? [start.base] : []),
+  ...takenIn,
   ...plan.steps.flatMap(({ merges }) => merges ?? []),
 ];
+
+/** The commits up to `tip` that the ticket's loop has made. */
+export const stepsIn = (
+  checkout: Repository,
+  { start }: TicketContext,
+  { id }: LoopContext,
+  tip: string,
+): Promise<string[]> => walk(checkout, ["rev-list", `--grep=^Loopcraft-Loop: ${id}$`], [tip, `^${start?.commit}`]);
+
+/** Where a branch has been. */
+export async function earlierTips({ root }: Repository, branch: string): Promise<string[]> {
+  const walking = ["rev-list", "--walk-reflogs", `--max-count=${MAX_EARLIER_TIPS}`, branchRef(branch), "--"];
+  return (await gitOrNothing(root, walking))?.split("\n") ?? [];
+}
+
+/** The last tips of the parents whose work `commit` has, but only as a squash or a rebase. */
+export async function replacedTips(checkout: Repository, ticket: TicketContext, commit: string): Promise<string[]> {
+  const tips: string[] = [];
+  for (const { landed, surveyed } of parentsOf(checkout, ticket))
+    if (
+      landed &&
+      surveyed &&
+      (await isAncestor(checkout, landed, commit)) &&
+      !(await isAncestor(checkout, surveyed.tip, landed))
+    )
+      tips.push(surveyed.tip);
+  return tips;
+}
 
 /** Where the base and the parents are or have been. The user may have merged any of these into the branch. */
 async function othersTips(checkout: Repository, { name, base, after }: TicketContext): Promise<string[]> {
@@ -56,14 +85,7 @@ async function othersTips(checkout: Repository, { name, base, after }: TicketCon
     movedOnto,
     ...ofParents,
   ]);
-  const earlier = await gitOrNothing(checkout.root, [
-    "rev-list",
-    "--walk-reflogs",
-    `--max-count=${MAX_EARLIER_TIPS}`,
-    branchRef(base),
-    "--",
-  ]);
-  return union(`${refs}\n${earlier ?? ""}`.split("\n").filter(Boolean));
+  return union(refs.split("\n"), await earlierTips(checkout, base)).filter(Boolean);
 }
 
 async function foundationOf(checkout: Repository, [first = "", ...rest]: string[]): Promise<string> {
@@ -71,6 +93,17 @@ async function foundationOf(checkout: Repository, [first = "", ...rest]: string[
   for (const other of rest)
     commit = await scratchCommit(checkout, (await merge(checkout, commit, other)).tree, [commit, other]);
   return commit;
+}
+
+/** Once a branch has taken in a parent's squash, the parent's old commits in its history no longer count. */
+async function withoutReplaced(checkout: Repository, borders: string[], replaced: string[]): Promise<string[]> {
+  let rest = borders;
+  for (const border of replaced.length > 0 ? borders : []) {
+    const others = without(rest, [border]);
+    const ownWork = await walk(checkout, ["rev-list", "--no-merges"], [border, ...excluding([...others, ...replaced])]);
+    if (ownWork.length === 0 && others.length > 0) rest = others;
+  }
+  return rest;
 }
 
 const LOG = ["log", "--no-show-signature", "--topo-order", "--reverse"];
@@ -100,10 +133,11 @@ export async function lineageOf(
       trailers.includes(context.id) || trailers.includes("Rollback") || context.workspace.backups.includes(id);
     return { id, parents: parents.split(" ").filter(Boolean), title, isLoops };
   });
-  const borders = without(
+  const allBorders = without(
     union(...own.map(({ parents }) => parents)),
     own.map(({ id }) => id),
   );
+  const borders = await withoutReplaced(checkout, allBorders, await replacedTips(checkout, ticket, tip));
   const builtOn =
     borders.length > 1
       ? (await git(checkout.root, ["merge-base", "--independent", ...borders])).split("\n")

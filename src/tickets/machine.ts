@@ -1,31 +1,21 @@
-import { join } from "node:path";
 import { union } from "../base/lists.ts";
-import { awaitLock } from "../base/lock.ts";
 import { asMessage, type Message, type Next } from "../base/message.ts";
 import { orNothing, replyToError } from "../base/problem.ts";
 import type { Actor, Implementations } from "../chart/compile.ts";
-import type { Repository } from "../git/repository.ts";
-import { type Driver, OpenCodeEnded } from "../loop/driver.ts";
-import type { TicketContext, TicketResult } from "./context.ts";
-import { openGate } from "./gate.ts";
-import { moveBase } from "./landing.ts";
-import { judgeLaterCommits } from "./later-commits.ts";
-import { judgeMerge } from "./merge.ts";
-import { findStart } from "./parents.ts";
-import { publish, requireGh } from "./pull-request.ts";
-import { rebase } from "./rebase.ts";
-import { checkPush, fetchBranches, pullCommits } from "./remote.ts";
-import { keepWork, removeWorktreeAndBranch } from "./removal.ts";
-import { finishRepair, repair, runLoop } from "./running.ts";
-import { whileRunningCode, whileRunningGit } from "./sandbox.ts";
-import { setUpWorktree } from "./set-up.ts";
+import type { PullRequestStatus } from "../forge/forge.ts";
+import type { BranchCommand } from "../loop/command.ts";
+import { OpenCodeEnded } from "../loop/driver.ts";
+import type { Extension } from "../loop/events.ts";
+import { ACTORS, inSandbox, type TicketActor, type World } from "./actors.ts";
+import { type TicketContext, type TicketResult, withStatus } from "./context.ts";
+import { describeNotOpen } from "./messages.ts";
 import { describeUnverified, IDLE_GUARDS, type Situation, whyNotReady } from "./standing.ts";
 import { loopOf } from "./store.ts";
-import { survey } from "./survey.ts";
 
-// The guards, actions and actors that machines/ticket.md names.
+// The guards and actions that machines/ticket.md names. Its actors are in actors.ts.
 
 const MAX_REPAIRS = 2;
+const MAX_REVISIONS = 5;
 const MAX_TRIES = 5;
 const MAX_RESTARTS = 3;
 
@@ -33,93 +23,49 @@ const BUDGET_SPENT = "It has not begun, as the queue's budget is spent. Give a h
 const RESTARTED = "OpenCode ended while this ticket ran, and was started again.";
 
 export type TicketEvent =
-  { type: "run"; land?: boolean } | { type: "land" } | { type: "pr"; includeBase?: boolean } | { type: "drop" };
+  | BranchCommand
+  | { type: "run"; land?: boolean }
+  | { type: "revise"; revision?: Extension; fromPr?: boolean }
+  /** The remote has just been looked at. `watch` is the first round of that command, and `poll` each later one. */
+  | { type: "sync" | "watch" | "poll"; status?: PullRequestStatus };
 
-interface Event {
+interface Event
+  extends Partial<Pick<TicketContext, "includeBase" | "keepsClosed" | "method" | "fromPr" | "revision" | "status">> {
   type: string;
   land?: boolean;
-  includeBase?: boolean;
   output?: TicketResult;
   error?: unknown;
 }
 
-/** What a ticket's actors work with. */
-export interface World {
-  checkout: Repository;
-  driver: Driver;
-  /** Whether the budget that the ticket shares with its queue is spent. */
-  isBudgetSpent?(): boolean;
-  /** Releases the landing lock, while this ticket has it. */
-  releaseLock?: () => void;
-}
-
-export type TicketActor = (world: World, ticket: TicketContext, signal: AbortSignal) => Promise<TicketResult>;
-
-const noted = ({ notes }: TicketContext, more: string[]): TicketResult => ({
-  outcome: "done",
-  patch: { notes: union(notes, more) },
-});
-
-const ACTORS: Record<string, TicketActor> = {
-  find_start: ({ checkout }, ticket) => findStart(checkout, ticket),
-  async set_up({ checkout, driver }, ticket, signal) {
-    await setUpWorktree(checkout, ticket, await driver.readConfig(), signal);
-    return { outcome: "done", patch: { setUpAt: Date.now() } };
-  },
-  run_loop: ({ checkout, driver }, ticket, signal) => runLoop(checkout, ticket, driver, signal),
-  async fetch({ checkout }, ticket, signal) {
-    requireGh(checkout.dir);
-    await fetchBranches(checkout, ticket, signal);
-    return { outcome: "done" };
-  },
-  pull: ({ checkout }, ticket) => pullCommits(checkout, ticket),
-  survey: ({ checkout }, ticket) => survey(checkout, ticket),
-  rebase: ({ checkout }, ticket) => rebase(checkout, ticket),
-  judge_later_commits: async ({ checkout, driver }, ticket, signal) =>
-    judgeLaterCommits(checkout, ticket, await openGate(checkout, ticket, driver, signal), signal),
-  async lock_landing(world, _, signal) {
-    const { release } = await awaitLock([join(world.checkout.commonDir, "loopcraft", "locks", "landing")], signal);
-    if (signal.aborted) release();
-    else world.releaseLock = release;
-    return { outcome: "done" };
-  },
-  judge_merge: async ({ checkout, driver }, ticket, signal) =>
-    judgeMerge(checkout, ticket, await openGate(checkout, ticket, driver, signal), signal),
-  move_base: ({ checkout }, ticket) => moveBase(checkout, ticket),
-  repair: ({ checkout, driver }, ticket, signal) => repair(checkout, ticket, driver, signal),
-  finish_repair: ({ checkout, driver }, ticket, signal) => finishRepair(checkout, ticket, driver, signal),
-  check_push: ({ checkout }, ticket) => checkPush(checkout, ticket),
-  publish: ({ checkout }, ticket) => publish(checkout, ticket),
-  async keep_work({ checkout, driver }, ticket, signal) {
-    await driver.release(ticket.dir);
-    return noted(ticket, await keepWork(checkout, ticket, signal));
-  },
-  remove_worktree: async ({ checkout }, ticket) => noted(ticket, await removeWorktreeAndBranch(checkout, ticket)),
-};
-
-const RUN_CODE = ["set_up", "judge_later_commits", "judge_merge"];
-const RUN_GIT_IN_WORKTREE = ["pull", "survey", "rebase", "check_push", "publish", "keep_work"];
-
-function inSandbox(name: string, work: TicketActor): TicketActor {
-  return (world, ticket, signal) => {
-    const run = (): Promise<TicketResult> => work(world, ticket, signal);
-    if (RUN_CODE.includes(name)) return whileRunningCode(world.checkout, ticket, world.driver, run);
-    return RUN_GIT_IN_WORKTREE.includes(name) ? whileRunningGit(world.checkout, ticket, run) : run();
-  };
-}
-
 const obstacleOf = ({ text, next }: Message): { message: string; next?: Next[] } => ({ message: text, next });
 
+const INTERRUPTED: Partial<Record<TicketContext["wants"], string>> = {
+  land: "The landing was interrupted, and nothing has landed.",
+  pr: "The push was interrupted, and nothing was pushed.",
+  sync: "The sync was interrupted.",
+};
+
 function interrupted({ name, wants }: TicketContext): TicketContext["obstacle"] {
-  const message =
-    wants === "pr"
-      ? "The push was interrupted, and nothing was pushed."
-      : "The landing was interrupted, and nothing has landed.";
+  const message = INTERRUPTED[wants];
+  const next = message ? [{ command: wants, loop: name, purpose: "try again" }] : [];
+  return { message: message ?? "It was interrupted.", next, isError: false, wasInterrupted: true };
+}
+
+const WATCH = { wants: "watch", fromPr: true, keepsClosed: true } as const;
+
+function beginRound(ticket: TicketContext, event: Event): Partial<TicketContext> {
+  const { type, land, includeBase = false, keepsClosed = false, method, fromPr = false, revision, status } = event;
   return {
-    message,
-    next: [{ command: wants, loop: name, purpose: "try again" }],
-    isError: false,
-    wasInterrupted: true,
+    wants: land ? "land" : (type as TicketContext["wants"]),
+    ...{ includeBase, keepsClosed, method, fromPr, revision },
+    ...((type === "watch" || type === "poll") && WATCH),
+    ...withStatus(ticket, status),
+    sources: undefined,
+    revisions: 0,
+    tries: 0,
+    restarts: 0,
+    obstacle: undefined,
+    remarks: [],
   };
 }
 
@@ -144,21 +90,21 @@ export function ticketImplementations(
       wants: ({ wants }, _, what) => wants === what,
       in_base: ({ landed }) => landed !== undefined,
       repair_left: ({ repairs }) => repairs < MAX_REPAIRS,
+      revision_left: ({ revisions }) => revisions < MAX_REVISIONS,
+      behind: ({ surveyed }) => surveyed?.behind !== undefined,
+      keeps_closed: ({ keepsClosed }) => keepsClosed,
+      from_pr: ({ fromPr }) => fromPr,
+      feedback_unread: ({ status, pullRequest }) =>
+        status?.activity !== undefined && status.activity !== pullRequest?.read,
       try_left: ({ tries }) => tries < MAX_TRIES,
       opencode_ended: (_, { error }) => error instanceof OpenCodeEnded,
       restart_left: ({ restarts }) => restarts < MAX_RESTARTS,
       budget_spent: () => world.isBudgetSpent?.() ?? false,
     },
     updates: {
-      begin: (_, { type, land, includeBase = false }) => ({
-        wants: land ? "land" : (type as TicketEvent["type"]),
-        includeBase,
-        repairs: 0,
-        tries: 0,
-        restarts: 0,
-        obstacle: undefined,
-        remarks: [],
-      }),
+      begin: (ticket, event) => ({ ...beginRound(ticket, event), repairs: 0 }),
+      begin_round: beginRound,
+      reset_repairs: () => ({ repairs: 0 }),
       give_up_landing: () => ({ wants: "run" }),
       keep_interruption: (ticket) => ({ obstacle: interrupted(ticket) }),
       keep_error: (_, { error }) => ({ obstacle: { ...obstacleOf(replyToError(error)), isError: true } }),
@@ -171,9 +117,17 @@ export function ticketImplementations(
       keep_unverified: (ticket) => ({
         obstacle: { ...obstacleOf(describeUnverified(situationOf(ticket))), isError: false },
       }),
+      keep_not_open: (ticket) => ({ obstacle: { ...obstacleOf(describeNotOpen(ticket)), isError: false } }),
       keep_budget_spent: () => ({ obstacle: { message: BUDGET_SPENT, isError: false } }),
       count_restart: ({ restarts, remarks }) => ({ restarts: restarts + 1, remarks: union(remarks, [RESTARTED]) }),
       count_repair: ({ repairs }) => ({ repairs: repairs + 1 }),
+      count_revision: ({ revisions }) => ({ revisions: revisions + 1 }),
+      count_ci_round: ({ pullRequest, revision }) => ({
+        pullRequest: pullRequest && {
+          ...pullRequest,
+          ciRounds: union(pullRequest.ciRounds, revision?.handles?.slice(-1) ?? []),
+        },
+      }),
       use_up_tries: () => ({ tries: MAX_TRIES }),
       count_try: ({ tries }) => ({ tries: tries + 1 }),
     },
@@ -190,6 +144,6 @@ export function ticketImplementations(
         ? { ...obstacleOf(asMessage(output.why)), isError: false, wasNotReady: output.wasNotReady }
         : undefined,
     }),
-    takes: { wants: ["land", "pr"] },
+    takes: { wants: ["land", "pr", "sync", "revise", "watch"] },
   };
 }

@@ -1,7 +1,7 @@
 import { union } from "../base/lists.ts";
 import { lines, some } from "../base/text.ts";
 import { git } from "../git/git.ts";
-import { createCommit, merge } from "../git/merge.ts";
+import { createCommit, merge, withMergeBases } from "../git/merge.ts";
 import { isAncestor, type Repository } from "../git/repository.ts";
 import { treeOf } from "../git/snapshot.ts";
 import { changedPaths } from "../git/trees.ts";
@@ -13,11 +13,14 @@ import { runContextFor } from "../verify/run-checks.ts";
 import type { Change } from "../verify/stage.ts";
 import { failingOnBase } from "../verify/stages/checks-in-copy.ts";
 import { describeFindings, verdictFromFindings } from "../verify/verdict.ts";
-import { stored, type TicketContext, type TicketResult } from "./context.ts";
-import { changeOfCommits, type TicketGate } from "./gate.ts";
+import { type Source, stored, type TicketContext, type TicketResult } from "./context.ts";
+import { changeOfCommits, loopTrailer, type TicketGate } from "./gate.ts";
 import { requireBase } from "./require.ts";
 
 // Judging the merge of a ticket's branch with its base. The agent repairs only what the merge itself broke.
+
+/** A later commit of the base has the earlier ones in its history, so only the last few are kept. */
+const MAX_TAKEN_IN = 20;
 
 /** How `commit` differs from `since`, a commit of the base. */
 async function changeFrom(gate: TicketGate, since: string, commit: string, changedByOthers: string[]): Promise<Change> {
@@ -54,7 +57,7 @@ type Blame = TicketResult<"red" | "held"> | { outcome: "excused"; caveats: strin
 /** Finds out whether the merge, the branch or the base is the cause of what a stage has found. */
 async function blame(
   gate: TicketGate,
-  { base }: TicketContext,
+  base: string,
   evidence: Evidence,
   sides: Record<"tip" | "base", Change>,
   signal: AbortSignal,
@@ -64,7 +67,7 @@ async function blame(
   const failing = onTip.filter(({ key }) => !key);
   if (failing.length > 0) {
     const lead = "The branch fails its checks in a clean copy, also without the merge. Nothing was sent to the agent.";
-    const fix = "If a test is flaky, land again. If it needs an ignored file, list that in .worktreeinclude.";
+    const fix = "If a test is flaky, try again. If it needs an ignored file, list that in .worktreeinclude.";
     return { outcome: "held", why: lines(lead, describe(failing, evidence), fix) };
   }
   const rest = { ...evidence, findings: problemsIn([evidence]).filter((each) => !onTip.includes(each)) };
@@ -77,53 +80,92 @@ async function blame(
   return { outcome: "excused", caveats: [`Failing without the merge too, so not counted: ${some(names)}`] };
 }
 
+type Judged = TicketResult<"green" | "red" | "held">;
+
+/** `commitOf` makes the merge's commit from its tree. */
+async function judge(
+  checkout: Repository,
+  ticket: TicketContext,
+  gate: TicketGate,
+  { name, commit: onto, commitOf }: Source & { commitOf(tree: string): Promise<string> },
+  signal: AbortSignal,
+): Promise<Judged> {
+  const { passed } = ticket;
+  const { tip, mergeBases } = stored(ticket, "surveyed");
+  const other = await withMergeBases(checkout, onto, name === ticket.base ? mergeBases : []);
+  const { tree, conflicts } = await merge(checkout, other, tip);
+  const byOthers = await changedPaths(checkout, tip, tree);
+  const sides = { onto, name, tip };
+  if (conflicts.length > 0) {
+    const change = await changeFrom(gate, onto, onto, byOthers);
+    const exec = execFor(gate.tools.workspace, change.title, change);
+    const failing = await failingOnBase(change, runContextFor(change, { ...gate.tools, exec }, signal));
+    const why = `The merge with ${name} has conflicts in ${some(conflicts)}.`;
+    return { outcome: "red", why, patch: { merge: { ...sides, failingOnBase: failing } } };
+  }
+
+  const commit = await commitOf(tree);
+  const green = (found: NonNullable<TicketContext["passed"]>, failing?: string[]): Judged => ({
+    outcome: "green",
+    patch: {
+      merge: { ...sides, commit, failingOnBase: failing },
+      passed: found,
+      remarks: union(ticket.remarks, found.caveats),
+    },
+  });
+  if (passed?.tree === tree && passed.settings === gate.settings) return green(passed, ticket.merge?.failingOnBase);
+
+  const change = await changeFrom(gate, onto, commit, byOthers);
+  const fork = await git(checkout.root, ["merge-base", other, tip]);
+  const alone = { tip: await changeFrom(gate, fork, tip, []), base: { ...change, tree: change.base, commit: onto } };
+  const evidence = await runGate(gate.stages, change, gate.tools, signal);
+  const caveats = caveatsIn(evidence);
+  const failing = evidence.flatMap((each) => each.failingOnBase ?? []);
+  const settled: Evidence[] = [];
+  for (const each of evidence) {
+    if (each.why) return { outcome: "held", why: each.why };
+    const blamed = problemsIn([each]).length > 0 ? await blame(gate, name, each, alone, signal) : undefined;
+    if (blamed && blamed.outcome !== "excused")
+      return { ...blamed, patch: { merge: { ...sides, failingOnBase: failing } } };
+    caveats.push(...(blamed?.caveats ?? []));
+    settled.push({ ...each, outcome: "pass" });
+  }
+  requireEvidence(gate.stages, { ...change, evidence: settled });
+  const results = Object.assign({}, ...evidence.map((each) => each.results));
+  return green({ tree, settings: gate.settings, caveats, results }, failing);
+}
+
+/** Judges the merge that a landing would move the base to. */
 export async function judgeMerge(
   checkout: Repository,
   ticket: TicketContext,
   gate: TicketGate,
   signal: AbortSignal,
-): Promise<TicketResult<"green" | "red" | "held" | "stale">> {
-  const { base, branch, passed } = ticket;
+): Promise<Judged | TicketResult<"stale">> {
+  const { base, branch } = ticket;
   const { tip, onto: surveyedBase } = stored(ticket, "surveyed");
   const onto = await requireBase(checkout, ticket);
   if (!(await isAncestor(checkout, surveyedBase, onto)))
     return { outcome: "stale", why: `${base} keeps being rewritten. Land again.` };
-  const { tree, conflicts } = await merge(checkout, onto, tip);
-  const fork = await git(checkout.root, ["merge-base", onto, tip]);
-  const byOthers = await changedPaths(checkout, tip, tree);
-  if (conflicts.length > 0) {
-    const change = await changeFrom(gate, onto, onto, byOthers);
-    const exec = execFor(gate.tools.workspace, change.title, change);
-    const failing = await failingOnBase(change, runContextFor(change, { ...gate.tools, exec }, signal));
-    const why = `The merge with ${base} has conflicts in ${some(conflicts)}.`;
-    return { outcome: "red", why, patch: { merge: { onto, tip, failingOnBase: failing } } };
-  }
+  const commitOf = async (tree: string): Promise<string> =>
+    (await isAncestor(checkout, onto, tip))
+      ? tip
+      : createCommit(checkout, tree, [onto, tip], `Merge branch '${branch}' into ${base}`);
+  return judge(checkout, ticket, gate, { name: base, commit: onto, commitOf }, signal);
+}
 
-  const commit =
-    fork === onto ? tip : await createCommit(checkout, tree, [onto, tip], `Merge branch '${branch}' into ${base}`);
-  const green = (caveats: string[]): TicketResult<"green"> => ({
-    outcome: "green",
-    patch: {
-      merge: { onto, tip, commit },
-      passed: { tree, settings: gate.settings, caveats },
-      remarks: union(ticket.remarks, caveats),
-    },
-  });
-  if (passed?.tree === tree && passed.settings === gate.settings) return green(passed.caveats);
-
-  const change = await changeFrom(gate, onto, commit, byOthers);
-  const sides = { tip: await changeFrom(gate, fork, tip, []), base: { ...change, tree: change.base, commit: onto } };
-  const evidence = await runGate(gate.stages, change, gate.tools, signal);
-  const caveats = caveatsIn(evidence);
-  const patch = { merge: { onto, tip, failingOnBase: evidence.flatMap((each) => each.failingOnBase ?? []) } };
-  const settled: Evidence[] = [];
-  for (const each of evidence) {
-    if (each.why) return { outcome: "held", why: each.why };
-    const blamed = problemsIn([each]).length > 0 ? await blame(gate, ticket, each, sides, signal) : undefined;
-    if (blamed && blamed.outcome !== "excused") return { ...blamed, patch };
-    caveats.push(...(blamed?.caveats ?? []));
-    settled.push({ ...each, outcome: "pass" });
-  }
-  requireEvidence(gate.stages, { ...change, evidence: settled });
-  return green(caveats);
+/** Judges the merge that would bring the branch up to date. */
+export async function judgeUpdate(
+  checkout: Repository,
+  ticket: TicketContext,
+  gate: TicketGate,
+  signal: AbortSignal,
+): Promise<Judged> {
+  const { tip, behind } = stored(ticket, "surveyed");
+  if (!behind) throw new Error("the branch is up to date");
+  const message = `Merge branch '${behind.name}' into ${ticket.branch}\n\n${loopTrailer(gate)}`;
+  const commitOf = (tree: string): Promise<string> => createCommit(checkout, tree, [tip, behind.commit], message);
+  const judged = await judge(checkout, ticket, gate, { ...behind, commitOf }, signal);
+  const takenIn = union(ticket.takenIn, [behind.commit]).slice(-MAX_TAKEN_IN);
+  return judged.outcome === "green" ? { ...judged, patch: { ...judged.patch, takenIn } } : judged;
 }

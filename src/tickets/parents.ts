@@ -1,18 +1,17 @@
+import type { Message } from "../base/message.ts";
 import { some } from "../base/text.ts";
 import { gitOrNothing } from "../git/git.ts";
 import { createCommit, merge, replay } from "../git/merge.ts";
 import { isAncestor, type Repository } from "../git/repository.ts";
 import { changedPaths } from "../git/trees.ts";
 import { phaseOf } from "../loop/report/status.ts";
+import { baseTipFor, whyNotPulled } from "./base-tip.ts";
 import type { Ticket, TicketContext, TicketResult } from "./context.ts";
-import { requireBase, requireBranch } from "./require.ts";
+import { requireBranch } from "./require.ts";
 import { undoSetUp } from "./set-up.ts";
-import { loopOf, readTicket } from "./store.ts";
+import { loopOf, parentsOf, readTicket } from "./store.ts";
 
 // A ticket's parents are the tickets that it comes after.
-
-export const parentsOf = (checkout: Repository, { after }: TicketContext): Ticket[] =>
-  after.flatMap((name) => readTicket(checkout, name) ?? []);
 
 /** Whether the base has lost all of a landed ticket's work. If it was only amended or rebased, some of that is left. */
 async function isTakenOff(
@@ -37,17 +36,26 @@ export async function whyOrphaned(
   checkout: Repository,
   ticket: TicketContext,
   onto: string,
-): Promise<string | undefined> {
+): Promise<Message | string | undefined> {
   for (const parent of parentsOf(checkout, ticket)) {
     const isDropped = parent.state === "dropped";
     if (!isDropped && !(await isTakenOff(checkout, parent, onto))) continue;
     const what = isDropped ? "which was dropped" : `whose work is no longer on ${ticket.base}`;
-    return `It comes after ${parent.name}, ${what}. Reword that ticket, or take it out of this ticket's "after", and run \`loopcraft queue\` again.`;
+    const text = `It comes after ${parent.name}, ${what}. Reword that ticket, or take it out of this ticket's "after", and run \`loopcraft queue\` again.`;
+    const next = [
+      {
+        command: "retry",
+        loop: parent.name,
+        purpose: "do that ticket again as it is, so that this one moves onto the result",
+      },
+      { command: "drop", loop: ticket.name, purpose: "give this ticket up too" },
+    ];
+    return { text, next: isDropped ? next : [] };
   }
   return undefined;
 }
 
-function isDone(checkout: Repository, name: string): boolean {
+export function isDone(checkout: Repository, name: string): boolean {
   const ticket = readTicket(checkout, name);
   const loop = ticket && ticket.state !== "dropped" ? loopOf(checkout, ticket) : undefined;
   // An open flag blocks only the parent's landing, and not the start of the tickets after it.
@@ -87,8 +95,9 @@ export async function findStart(
   if (ticket.landed) return { outcome: "merged" };
   if (ticket.setUpAt) return { outcome: "set_up" };
   await undoSetUp(checkout, ticket);
-  const base = await requireBase(checkout, ticket);
-  const why = await whyOrphaned(checkout, ticket, base);
-  const start = why ? { why } : await withParents(checkout, ticket, ticket.carried?.pushed?.tip ?? base);
+  const base = await baseTipFor(checkout, ticket);
+  const why = (await whyNotPulled(checkout, ticket, base)) ?? (await whyOrphaned(checkout, ticket, base));
+  if (why) return { outcome: "held", why };
+  const start = await withParents(checkout, ticket, ticket.carried?.pushed?.tip ?? base);
   return "why" in start ? { outcome: "held", ...start } : { outcome: "found", patch: { start: { base, ...start } } };
 }

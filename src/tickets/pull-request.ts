@@ -1,112 +1,97 @@
-import { requireLock } from "../base/fence.ts";
-import { Problem } from "../base/problem.ts";
-import { lines, oneLine } from "../base/text.ts";
-import { onPath } from "../checks/find.ts";
-import { gitOrNothing } from "../git/git.ts";
-import type { Repository } from "../git/repository.ts";
-import { push } from "../git/worktrees.ts";
+import { createHash } from "node:crypto";
+import { oneLine } from "../base/text.ts";
+import { addressOfRemote } from "../forge/address.ts";
+import { closingNothing } from "../forge/closing.ts";
+import type { Proposal } from "../forge/forge.ts";
+import { commitAt, type Repository } from "../git/repository.ts";
+import { branchRef, push } from "../git/worktrees.ts";
 import { judgedTipOf } from "../loop/context.ts";
 import { asMarkdown } from "../loop/report/markdown.ts";
 import { maskedReport, type Report } from "../loop/report/report.ts";
-import { hasEnded, needsNothingMore, phaseOf } from "../loop/report/status.ts";
+import { hasEnded, needsNothingMore, phaseOf, type Snapshot } from "../loop/report/status.ts";
 import { isResting } from "../loop/store/store.ts";
 import { noteOwnPush } from "../workspace/pushes.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
-import { requireRemote, targetOf } from "./remote.ts";
+import { targetOf } from "./push.ts";
+import { type Forges, requireRemotes, trackingRef } from "./remote.ts";
 import { requireLoop, requireWorktree } from "./require.ts";
+import { bodyWith, readTemplate } from "./template.ts";
 
-/** GitHub takes a body of 65,536 characters. */
-const MAX_BODY = 65_000;
-
-/** `host/owner/name`, if the URL is a forge's. Left to itself, gh would aim at the parent of a fork. */
-export function forgeOf(url: string): string | undefined {
-  const [, host, path] =
-    /^(?:(?:https?|ssh|git):\/\/)?(?:[^@/]+@)?([^/:]+)(?::\d+(?=\/))?[:/]\/?([^/]+\/[^/]+?)(?:\.git)?\/?$/.exec(url) ??
-    [];
-  return host && !/^(file:|[./~])/.test(url) && /:/.test(url) ? `${host}/${path}` : undefined;
-}
-
-export function requireGh(dir: string): void {
-  if (!onPath("gh", dir))
-    throw new Problem("gh is not on the PATH. Install it (https://cli.github.com), and run `gh auth login`.");
-}
-
-interface PullRequest {
-  /** The remote's URL. */
-  url: string;
-  branch: string;
-  target: string;
-  /** With its secrets masked. */
-  report: Report;
-  isDraft: boolean;
-}
-
-function bodyOf(report: Report): string {
-  const body = asMarkdown(report);
-  return body.length > MAX_BODY
-    ? `${body.slice(0, body.lastIndexOf("\n", MAX_BODY))}\n\n… \`loopcraft report\` has the rest.`
-    : body;
-}
-
-/** Opens a pull request for a branch that is pushed. If it has one, that gets the present report and draft state. */
-export async function createPullRequest(
+/** What the ticket's pull request should say. The report has its secrets masked. */
+export async function proposalFor(
   checkout: Repository,
-  { url, branch, target, report, isDraft }: PullRequest,
-): Promise<{ address: string; remark?: string }> {
-  const forge = forgeOf(url);
-  const { execa } = await import("execa");
-  const gh = (args: string[], input = ""): Promise<{ failed: boolean; stdout: string; stderr: string }> => {
-    requireLock();
-    return execa("gh", ["pr", ...args, ...(forge ? [`--repo=${forge}`] : [])], {
-      cwd: checkout.root,
-      input,
-      reject: false,
-    });
+  ticket: TicketContext,
+  loop: Snapshot,
+  report: Report,
+): Promise<Proposal> {
+  const { base, branch, issue } = ticket;
+  const remotes = await requireRemotes(checkout, ticket);
+  const fork = remotes.push === remotes.upstream ? undefined : await addressOfRemote(checkout, remotes.push);
+  const upstream = fork && (await addressOfRemote(checkout, remotes.upstream));
+  const template = await readTemplate(
+    checkout,
+    (await commitAt(checkout, trackingRef(remotes.upstream, base))) ?? branchRef(base),
+  );
+  const text = `${issue ? `Closes #${issue.number}\n\n` : ""}${closingNothing(asMarkdown(report))}`;
+  return {
+    branch,
+    fork: fork?.path === upstream?.path ? undefined : fork?.path.split("/")[0],
+    target: (await targetOf(checkout, ticket, remotes))?.branch ?? base,
+    // A squash on the forge makes the title a commit's.
+    title: closingNothing(oneLine(report.goal, 100)),
+    isDraft: !needsNothingMore(loop),
+    bodyFrom: (present) => bodyWith(text, template, present),
   };
-  const options = [`--head=${branch}`, `--base=${target}`, `--title=${oneLine(report.goal, 100)}`, "--body-file=-"];
-  const { failed, stdout, stderr } = await gh(["create", ...options, ...(isDraft ? ["--draft"] : [])], bodyOf(report));
-  const open = /already exists:?\s+(\S+)/.exec(stderr)?.[1];
-  if (!open && failed)
-    throw new Problem(
-      lines(`${branch} is pushed, but gh could not open a pull request. Fix that, and run this again.`, stderr),
-    );
-  if (!open) return { address: stdout.trim() };
-  const updates = [
-    await gh(["edit", open, "--body-file=-"], bodyOf(report)),
-    await gh(["ready", open, ...(isDraft ? ["--undo"] : [])]),
-  ];
-  const failure = updates.find((each) => each.failed);
-  const how = failure
-    ? `gh could not bring it up to date: ${oneLine(failure.stderr)}`
-    : "It now has the present report.";
-  return { address: open, remark: `${branch} is pushed, and has a pull request already. ${how}` };
 }
 
-/** Pushes the commit that was judged and nothing else, never with force, and opens a pull request. */
+const hashOf = (tip: string, { target, isDraft, bodyFrom }: Proposal): string =>
+  createHash("sha256")
+    .update(JSON.stringify([tip, target, isDraft, bodyFrom(undefined)]))
+    .digest("hex");
+
+/**
+ * Pushes the commit that was judged and nothing else, never with force, and makes its pull request say what is true.
+ * To `update` is to open no pull request, and to do nothing if nothing has changed.
+ */
 export async function publish(
   checkout: Repository,
   ticket: TicketContext,
+  forges: Forges,
+  how: "publish" | "update",
 ): Promise<TicketResult<"published" | "stale">> {
-  const { branch, base } = ticket;
+  const { branch, pullRequest: earlier } = ticket;
   const { tip } = stored(ticket, "surveyed");
   const { worktree } = await requireWorktree(checkout, ticket);
   const loop = requireLoop(checkout, ticket);
   const isAsJudged = hasEnded(phaseOf(loop.value)) ? judgedTipOf(loop.context) === tip : isResting(loop);
   if (!isAsJudged) return { outcome: "stale", why: "The loop has moved on, so nothing was pushed. Try again." };
-  const remote = await requireRemote(checkout, base);
   const report = await maskedReport(loop, new Workspace(worktree, loop.context.id));
-  const url = (await gitOrNothing(checkout.root, ["config", `remote.${remote}.url`])) ?? "";
-  const target = (await targetOf(checkout, ticket, remote))?.branch ?? base;
+  const proposal = await proposalFor(checkout, ticket, loop, report);
+  const shows = hashOf(tip, proposal);
+  if (how === "update" && shows === earlier?.shows) return { outcome: "published" };
+
+  const { push: remote } = await requireRemotes(checkout, ticket);
   noteOwnPush(checkout, tip);
   await push(worktree, remote, branch, tip);
-  const { address, remark } = await createPullRequest(checkout, {
+  const forge = await forges.of(ticket);
+  const { url, isNew, failure } = await (how === "update" && earlier
+    ? forge.update(proposal, earlier)
+    : forge.publish(proposal, earlier));
+  const isSame = url === earlier?.url;
+  const updated = failure
+    ? `but gh could not bring its pull request up to date: ${failure}`
+    : "and its pull request is up to date.";
+  const remark = isNew
+    ? earlier && `${earlier.url} is no longer open, so this is a new pull request.`
+    : `${branch} is pushed, ${updated}`;
+  const pullRequest = {
+    ...(isSame ? earlier : { state: "open" as const, ciRounds: [] }),
     url,
-    branch,
-    target,
-    report,
-    isDraft: !needsNothingMore(loop),
-  });
+    failedChecks: tip === ticket.pushed?.commit && isSame ? earlier.failedChecks : 0,
+    ...(!failure && { target: proposal.target }),
+    shows: failure ? undefined : shows,
+  };
   const remarks = [...ticket.remarks, ...(remark ? [remark] : [])];
-  return { outcome: "published", patch: { pushed: { remote, commit: tip }, pullRequest: { url: address }, remarks } };
+  return { outcome: "published", patch: { pushed: { remote, commit: tip }, pullRequest, remarks } };
 }

@@ -35,6 +35,11 @@ export class QueueBudget {
     return { id: this.id, spent: this.spent };
   }
 
+  /** What a driver needs to make its loops share this budget. */
+  shared(): { limits: Limits; queue(): Queue } {
+    return { limits: this.limits, queue: () => this.read() };
+  }
+
   isSpent(): boolean {
     const total = Object.values(this.read().spent).reduce(addSpent, NOTHING_SPENT);
     return actionsSpent(total, this.limits) || costSpent(total, this.limits);

@@ -4,6 +4,7 @@ import type { Repository } from "../git/repository.ts";
 import { isOver, type Ticket } from "./context.ts";
 import { createTickets } from "./create.ts";
 import type { TicketFile } from "./files.ts";
+import type { TicketEvent } from "./machine.ts";
 import type { QueueBudget } from "./queue-budget.ts";
 import { isUnderWay } from "./standing.ts";
 import { readTicket, writeTicket } from "./store.ts";
@@ -12,17 +13,22 @@ import { type Handling, runTicket } from "./ticket.ts";
 /** A ticket of a queue, or the problem with its file. */
 export type QueueEntry = { name: string; after: string[] } & ({ ticket: Ticket } | { problem: string });
 
-/** The ticket that an earlier `queue` made from this file. Once it has a worktree, only its `after` is updated. */
-async function earlier(checkout: Repository, file: TicketFile): Promise<Ticket | undefined> {
+export const entryOf = (ticket: Ticket): QueueEntry => ({ name: ticket.name, after: ticket.after, ticket });
+
+/** The ticket that an earlier `queue` made from this file. It gets the file's present text, which its chart acts on. */
+function earlier(checkout: Repository, file: TicketFile): Ticket | Problem | undefined {
   const ticket = "order" in file ? readTicket(checkout, file.name) : undefined;
   if (!ticket || !("order" in file)) return undefined;
-  if ((ticket.setUpAt || isOver(ticket)) && ticket.goal !== file.order.goal) return undefined;
+  const { goal, plan, issue } = file.order;
+  const hasChanged = ticket.goal !== goal;
+  if (hasChanged && (isOver(ticket) || ticket.issue?.url !== issue?.url)) return undefined;
   if (isOver(ticket) || isUnderWay(checkout, ticket)) return ticket;
-  const edited = {
-    ...ticket,
-    ...(!ticket.setUpAt && { goal: file.order.goal, plan: file.order.plan }),
-    after: file.after,
-  };
+  // A revision needs no approval.
+  if (hasChanged && ticket.setUpAt && issue?.isByWriter === false)
+    return new Problem(
+      `Its text has changed, and its author is not known to have write access. Ask for the change yourself with \`loopcraft revise --loop ${ticket.name}\`, or drop that loop and queue the issue again.`,
+    );
+  const edited = { ...ticket, goal, ...(!ticket.setUpAt && { plan, issue }), after: file.after };
   writeTicket(checkout, edited);
   return edited;
 }
@@ -33,7 +39,7 @@ export async function enqueue(
   shared: Pick<Ticket, "checks">,
 ): Promise<QueueEntry[]> {
   const tickets = new Map<TicketFile, Ticket | Problem | undefined>();
-  for (const file of files) tickets.set(file, await earlier(checkout, file));
+  for (const file of files) tickets.set(file, earlier(checkout, file));
   const fresh = files.flatMap((file) => ("order" in file && !tickets.get(file) ? file : []));
   const made = await createTickets(
     checkout,
@@ -48,9 +54,9 @@ export async function enqueue(
   });
 }
 
-interface QueueOptions extends Handling {
+export interface QueueHandling extends Handling {
   jobs: number;
-  land: boolean;
+  land?: boolean;
   budget?: QueueBudget;
   onEnd(entry: QueueEntry): void;
 }
@@ -59,7 +65,8 @@ interface QueueOptions extends Handling {
 export function runQueue(
   checkout: Repository,
   entries: QueueEntry[],
-  { jobs, land, budget, onEnd, ...given }: QueueOptions,
+  { jobs, land, budget, onEnd, ...given }: QueueHandling,
+  eventFor: (ticket: Ticket) => TicketEvent = (): TicketEvent => ({ type: "run", land }),
 ): Promise<QueueEntry[]> {
   const handling: Handling = {
     ...given,
@@ -78,7 +85,7 @@ export function runQueue(
     await Promise.all(after.map((each) => ends.get(each)));
     return job(async () => {
       try {
-        return { name, after, ticket: await runTicket(checkout, name, { type: "run", land }, handling) };
+        return { name, after, ticket: await runTicket(checkout, name, eventFor(entry.ticket), handling) };
       } catch (error) {
         return { name, after, problem: explained(error) };
       } finally {

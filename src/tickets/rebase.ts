@@ -1,30 +1,17 @@
 import { lines, some } from "../base/text.ts";
 import { git } from "../git/git.ts";
-import { createCommit, replay } from "../git/merge.ts";
+import { commitLike, createCommit, replay } from "../git/merge.ts";
 import { commitAt, type Repository } from "../git/repository.ts";
 import { treeOf } from "../git/snapshot.ts";
 import { branchRef, inTheWay, resetTo } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
 import { hasEnded, phaseOf } from "../loop/report/status.ts";
-import { stored, type TicketContext, type TicketResult } from "./context.ts";
+import { isLanding, stored, type TicketContext, type TicketResult } from "./context.ts";
 import { type Lineage, lineageOf, type OwnCommit } from "./lineage.ts";
 import { withParents } from "./parents.ts";
 import { requireLoop, requireWorktree } from "./require.ts";
 
 // Moving a ticket's own work off commits that the user has turned down. `git rebase` would lose what a merge repaired.
-
-/** A commit with this tree and parent, and the message and author of `like`. */
-async function commitLike(checkout: Repository, like: string, tree: string, parent: string): Promise<string> {
-  const shown = await git(checkout.root, [
-    "show",
-    "--no-patch",
-    "--no-show-signature",
-    "--format=%an%x00%ae%x00%aI%x00%B",
-    like,
-  ]);
-  const [GIT_AUTHOR_NAME = "", GIT_AUTHOR_EMAIL = "", GIT_AUTHOR_DATE = "", message = ""] = shown.split("\0");
-  return createCommit(checkout, tree, [parent], message, { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE });
-}
 
 function firstParentChain({ own }: Lineage, tip: string | undefined): OwnCommit[] {
   const byId = new Map(own.map((commit) => [commit.id, commit]));
@@ -61,7 +48,7 @@ async function keepAs(checkout: Repository, { name }: TicketContext, what: strin
   return ref;
 }
 
-const CAUSE = "Its branch is built on commits that have since been dropped, rolled back or rewritten.";
+const CAUSE = "Its branch is built on commits that have since been squashed, rewritten, rolled back or dropped.";
 
 export async function rebase(
   checkout: Repository,
@@ -81,7 +68,7 @@ export async function rebase(
   // From this ref it is known later that the commit is others' work.
   const target = await keepAs(checkout, ticket, "onto", start.commit);
   const before = await keepAs(checkout, ticket, "before-move", tip);
-  const again = `Then run \`loopcraft ${wants} --loop ${ticket.name}\` again. The old commits are kept in ${before}.`;
+  const again = `Then run \`loopcraft ${wants === "run" ? "sync" : wants} --loop ${ticket.name}\` again. The old commits are kept in ${before}.`;
   if (moved.conflicts.length > 0) {
     const work = await createCommit(checkout, await treeOf(checkout, tip), [foundation], context.task.title);
     const command = `git -C ${root} reset --keep ${target} && git -C ${root} cherry-pick ${await keepAs(checkout, ticket, "work", work)}`;
@@ -94,7 +81,7 @@ export async function rebase(
   const blocked = await inTheWay(worktree, tip, moved.tip);
   const whyNot =
     (lineage.own.some(({ isLoops }) => !isLoops) && "It has commits of yours, so it was not moved.") ||
-    (wants === "pr" && pushed && "It has been pushed, so it was not moved. LoopCraft never pushes with force.") ||
+    (!isLanding(ticket) && pushed && "It has been pushed, so it was not moved. LoopCraft never pushes with force.") ||
     (blocked.length > 0 && `Uncommitted files in its worktree are in the way: ${some(blocked)}.`);
   if (whyNot) {
     const command = `git -C ${root} reset --keep ${await keepAs(checkout, ticket, "moved", moved.tip)}`;

@@ -1,122 +1,133 @@
+import { join } from "node:path";
+import { grouped } from "../base/grouped.ts";
+import { union } from "../base/lists.ts";
+import { withLock } from "../base/lock.ts";
 import { Problem } from "../base/problem.ts";
-import { lines, oneLine, some } from "../base/text.ts";
-import { git, gitOrNothing } from "../git/git.ts";
-import { commitAt, isAncestor, type Repository } from "../git/repository.ts";
-import { branchRef, currentBranch, fastForward, inTheWay } from "../git/worktrees.ts";
-import { isResting } from "../loop/store/store.ts";
-import { isOver, stored, type TicketContext, type TicketResult } from "./context.ts";
-import { excluding, walk } from "./lineage.ts";
-import { parentsOf } from "./parents.ts";
-import { requireWorktree } from "./require.ts";
-import { loopOf } from "./store.ts";
+import { addressOfRemote } from "../forge/address.ts";
+import type { Forge } from "../forge/forge.ts";
+import { gitHub } from "../forge/github.ts";
+import { git, gitOrNothing, records } from "../git/git.ts";
+import { commitAt, type Repository } from "../git/repository.ts";
+import { branchRef } from "../git/worktrees.ts";
+import type { TicketContext } from "./context.ts";
+import { parentsOf } from "./store.ts";
 
-// What a ticket's remote has, and what a push would add to it.
+// A ticket's remotes, and what they have.
 
-const trackingRef = (remote: string, branch: string): string => `refs/remotes/${remote}/${branch}`;
+export interface Remotes {
+  /** It has the base, and gets the pull request. */
+  upstream: string;
+  /** It gets the branch. If it is not the upstream, it is a fork. */
+  push: string;
+}
 
-export async function requireRemote({ root }: Repository, base: string): Promise<string> {
-  const remotes = (await git(root, ["remote"])).split("\n").filter(Boolean);
-  const own = await gitOrNothing(root, ["config", `branch.${base}.remote`]);
-  const remote = [own, "origin", remotes.length === 1 && remotes[0]].find((each) => each && remotes.includes(each));
-  if (remote) return remote;
+type Branches = Partial<Pick<TicketContext, "base" | "branch" | "pushed">>;
+
+export const trackingRef = (remote: string, branch: string): string => `refs/remotes/${remote}/${branch}`;
+
+async function readSettings({ root }: Repository): Promise<Map<string, string>> {
+  const listed = await gitOrNothing(root, ["config", "-z", "--get-regexp", "^(remote|branch)\\."]);
+  return new Map(records(listed ?? "").map((record) => record.split("\n", 2) as [string, string]));
+}
+
+function remotesIn(settings: Map<string, string>, { base, branch, pushed }: Branches): Remotes | undefined {
+  const names = [...settings.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+  const firstOf = (...choices: (string | undefined)[]): string | undefined =>
+    choices.find((each) => each && names.includes(each));
+  const upstream = firstOf(settings.get(`branch.${base}.remote`), "origin", names.length === 1 ? names[0] : undefined);
+  const pushKeys = [`branch.${branch}.pushremote`, `branch.${base}.pushremote`, "remote.pushdefault"];
+  const push = firstOf(pushed?.remote, ...pushKeys.map((key) => settings.get(key)), upstream);
+  return upstream && push ? { upstream, push } : undefined;
+}
+
+const findRemotes = async (checkout: Repository, ticket: Branches): Promise<Remotes | undefined> =>
+  remotesIn(await readSettings(checkout), ticket);
+
+export async function requireRemotes(checkout: Repository, ticket: Branches): Promise<Remotes> {
+  const { base } = ticket;
+  const remotes = await findRemotes(checkout, ticket);
+  if (remotes) return remotes;
   throw new Problem(
-    remotes.length === 0
-      ? "The repository has no remote. Add one with `git remote add origin <url>`."
-      : `${base} follows none of the remotes. Choose one with \`git branch --set-upstream-to <remote>/${base} ${base}\`.`,
+    (await git(checkout.root, ["remote"]))
+      ? `${base} follows none of the remotes. Choose one with \`git branch --set-upstream-to <remote>/${base} ${base}\`.`
+      : "The repository has no remote. Add one with `git remote add origin <url>`.",
   );
 }
 
-/** Brings the tracking refs of the base, the branch and the parents' branches up to date, and no others. */
-export async function fetchBranches(checkout: Repository, ticket: TicketContext, signal: AbortSignal): Promise<void> {
-  const { root } = checkout;
-  const remote = await requireRemote(checkout, ticket.base);
-  const branches = [ticket.base, ticket.branch, ...parentsOf(checkout, ticket).map(({ branch }) => branch)];
-  const listed = await git(root, ["ls-remote", "--", remote, ...branches.map(branchRef)], { signal });
-  const present = branches.filter((branch) =>
-    listed.split("\n").some((line) => line.endsWith(`\t${branchRef(branch)}`)),
-  );
-  for (const gone of branches.filter((branch) => !present.includes(branch)))
-    await git(root, ["update-ref", "-d", trackingRef(remote, gone)]);
-  if (present.length === 0) return;
-  const refspecs = present.map((branch) => `+${branchRef(branch)}:${trackingRef(remote, branch)}`);
-  await git(
-    root,
-    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", remote, ...refspecs],
-    { signal },
-  );
-}
-
-/** Takes in the commits that a reviewer has added to the pushed branch, as far as they have been fetched. */
-export async function pullCommits(
+/** The base and the ticket's branch on their remotes, as they were last fetched. */
+export async function remoteTips(
   checkout: Repository,
   ticket: TicketContext,
-): Promise<TicketResult<"current" | "held">> {
-  const { base, branch, root, start, pushed, wants } = ticket;
-  const remote = pushed?.remote ?? (wants === "pr" ? await requireRemote(checkout, base) : undefined);
-  const theirs = remote && !ticket.landed && (await commitAt(checkout, trackingRef(remote, branch)));
-  const loop = theirs && theirs !== pushed?.commit ? loopOf(checkout, ticket) : undefined;
-  if (!remote || !theirs || !loop || !isResting(loop)) return { outcome: "current" };
-  const { worktree, tip } = await requireWorktree(checkout, ticket);
-  const patch = { pushed: { remote, commit: theirs } };
-  if (tip === start?.commit) return { outcome: "current" };
-  if (await isAncestor(checkout, theirs, tip)) return { outcome: "current", patch };
-  const isBehind =
-    (await isAncestor(checkout, tip, theirs)) && (await isAncestor(checkout, pushed?.commit ?? tip, tip));
-  if (isBehind && (await currentBranch(root)) === branch && (await inTheWay(worktree, tip, theirs)).length === 0) {
-    await fastForward(worktree, theirs);
-    return { outcome: "current", patch };
-  }
-  // A branch of this name that this ticket never pushed is refused before the push.
-  if (!pushed) return { outcome: "current" };
-  return {
-    outcome: "held",
-    why: `${remote} has new commits on ${branch}. Take them in with \`git -C ${root} merge ${remote}/${branch}\`, and try again.`,
-  };
+): Promise<Partial<Remotes> & { base?: string; branch?: string }> {
+  const remotes = await findRemotes(checkout, ticket);
+  if (!remotes) return {};
+  const base = await commitAt(checkout, trackingRef(remotes.upstream, ticket.base));
+  return { ...remotes, base, branch: await commitAt(checkout, trackingRef(remotes.push, ticket.branch)) };
 }
 
-/** The branch of the last parent, until that parent has landed or its pull request is merged. */
-export async function targetOf(
+/** Reads the lines of `ls-remote` and the like. */
+const commitsByRef = (listing: string): Map<string, string> =>
+  new Map(listing.split("\n").map((line) => line.split("\t").reverse() as [string, string]));
+
+/** The commit of each branch and each tracking ref. */
+export const readRefs = async ({ root }: Repository): Promise<Map<string, string>> =>
+  commitsByRef(await git(root, ["for-each-ref", "--format=%(objectname)%09%(refname)", "refs/heads", "refs/remotes"]));
+
+async function fetchFrom(
   checkout: Repository,
-  ticket: TicketContext,
   remote: string,
-): Promise<{ name: string; branch: string } | undefined> {
-  for (const parent of parentsOf(checkout, ticket).toReversed())
-    if (!isOver(parent) && !(await isAncestor(checkout, branchRef(parent.branch), trackingRef(remote, ticket.base))))
-      return parent;
-  return undefined;
+  branches: string[],
+  signal?: AbortSignal,
+): Promise<void> {
+  const { root } = checkout;
+  const theirs = commitsByRef(await git(root, ["ls-remote", "--", remote, ...branches.map(branchRef)], { signal }));
+  const ours = await readRefs(checkout);
+  const moved = branches.filter((branch) => theirs.get(branchRef(branch)) !== ours.get(trackingRef(remote, branch)));
+  for (const gone of moved.filter((branch) => !theirs.has(branchRef(branch))))
+    await git(root, ["update-ref", "-d", trackingRef(remote, gone)]);
+  const refspecs = moved
+    .filter((branch) => theirs.has(branchRef(branch)))
+    .map((branch) => `+${branchRef(branch)}:${trackingRef(remote, branch)}`);
+  const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+  if (refspecs.length > 0) await git(root, ["fetch", ...options, "--", remote, ...refspecs], { signal });
 }
 
-/** A push must publish the loop's work and nothing else, and must not need force. */
-export async function checkPush(checkout: Repository, ticket: TicketContext): Promise<TicketResult<"clear" | "held">> {
-  const { name: loop, base, branch, root, includeBase } = ticket;
-  const { tip, foundation } = stored(ticket, "surveyed");
-  const remote = await requireRemote(checkout, base);
-  const theirs = await commitAt(checkout, trackingRef(remote, branch));
-  if (theirs && !(await isAncestor(checkout, theirs, tip)))
-    return {
-      outcome: "held",
-      why: `${branch} on ${remote} has commits that this branch lacks, and LoopCraft never pushes with force. Merge them in ${root}, or delete that branch.`,
-    };
-  const log = ["log", "--no-show-signature", "--no-merges", "--format=%h %s", "--not", `--remotes=${remote}`, "--not"];
-  const unpublished = await walk(checkout, log, [foundation]);
-  const ofParents = await walk(checkout, log, [foundation, ...excluding([branchRef(base)])]);
-  const parent = await targetOf(checkout, ticket, remote);
-  if (ofParents.length > 0 || (parent && !(await commitAt(checkout, trackingRef(remote, parent.branch))))) {
-    const open = parentsOf(checkout, ticket).filter((each) => !isOver(each));
-    const next = open.map(({ name }) => ({ command: "pr", loop: name, purpose: "push that first" }));
-    return {
-      outcome: "held",
-      why: { text: `It comes after ${some(open.map(({ name }) => name))}, whose work is not on ${remote}.`, next },
-    };
-  }
-  if (unpublished.length === 0 || includeBase) return { outcome: "clear" };
-  const text = lines(
-    `Nothing was pushed, since the branch holds commits of ${base} that ${remote} lacks. Push ${base} first.`,
-    unpublished.slice(0, 20).map((line) => `- ${oneLine(line, 100)}`),
-    unpublished.length > 20 && `… and ${unpublished.length - 20} more.`,
+/** Brings the tracking refs of the tickets' bases, branches and parents' branches up to date, and no others. */
+export async function fetchBranches(
+  checkout: Repository,
+  tickets: TicketContext[],
+  signal?: AbortSignal,
+): Promise<void> {
+  const settings = await readSettings(checkout);
+  const wanted = tickets.flatMap((ticket) => {
+    const remotes = remotesIn(settings, ticket);
+    if (!remotes) return [];
+    const pushed = [ticket, ...parentsOf(checkout, ticket)].map(({ branch }) => ({ remote: remotes.push, branch }));
+    return [{ remote: remotes.upstream, branch: ticket.base }, ...pushed];
+  });
+  // Two fetches of one ref would race for git's lock on it.
+  await withLock(
+    [join(checkout.commonDir, "loopcraft", "locks", "fetch")],
+    async () => {
+      for (const [remote, all] of grouped(wanted, (each) => each.remote))
+        await fetchFrom(checkout, remote, union(all.map(({ branch }) => branch)), signal);
+    },
+    signal,
   );
-  return {
-    outcome: "held",
-    why: { text, next: [{ command: "pr", args: "--include-base", loop, purpose: "publish them with the branch" }] },
-  };
+}
+
+/** The forge of each remote. Tickets that share this also share what it knows of a rate limit. */
+export class Forges {
+  private readonly known = new Map<string, Promise<Forge>>();
+
+  constructor(private readonly checkout: Repository) {}
+
+  async of(ticket: Branches): Promise<Forge> {
+    const { checkout, known } = this;
+    const { upstream } = await requireRemotes(checkout, ticket);
+    const forge =
+      known.get(upstream) ?? addressOfRemote(checkout, upstream).then((address) => gitHub(checkout.root, address));
+    known.set(upstream, forge);
+    return forge;
+  }
 }

@@ -1,8 +1,13 @@
+import { randomUUID } from "node:crypto";
+import { without } from "../base/lists.ts";
 import { lines, some } from "../base/text.ts";
+import { readPrompts } from "../config/prompts.ts";
 import type { Repository } from "../git/repository.ts";
 import type { AgentCommand } from "../loop/command.ts";
 import type { Driver } from "../loop/driver.ts";
+import { titleLike } from "../loop/plan/steps.ts";
 import { needsNothingMore, phaseOf } from "../loop/report/status.ts";
+import { requireRevisable } from "../loop/revision.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { requireLoop, requireWorktree } from "./require.ts";
 import { repairLinks } from "./set-up.ts";
@@ -10,6 +15,9 @@ import { isResumable, whyNotReady } from "./standing.ts";
 import { loopOf } from "./store.ts";
 
 // The states of a ticket in which its loop runs.
+
+const STRANGERS_ISSUE =
+  "The goal is an issue whose author is not known to have write access. Read the issue and the plan before you approve.";
 
 /** Starts the loop, or goes on with one that was cut off or has a plan to approve. Any other pause is the user's to end. */
 export async function runLoop(
@@ -21,9 +29,11 @@ export async function runLoop(
   await requireWorktree(checkout, ticket);
   repairLinks(checkout, ticket);
   const before = loopOf(checkout, ticket);
-  const { dir, goal, plan, checks, carried } = ticket;
+  const { dir, goal, plan, checks, carried, issue } = ticket;
+  const warning = issue && !issue.isByWriter ? STRANGERS_ISSUE : undefined;
   const place = { dir, snapshot: before };
-  if (!before) await driver.run(place, { type: "start", goal, plan, checks, carried, isUnattended: true }, signal);
+  if (!before)
+    await driver.run(place, { type: "start", goal, plan, checks, carried, isUnattended: true, warning }, signal);
   else if (isResumable(before)) await driver.run(place, { type: "resume" }, signal);
   else if (phaseOf(before.value) === "awaiting_approval") await driver.run(place, undefined, signal);
   const after = loopOf(checkout, ticket);
@@ -46,10 +56,11 @@ async function runRepair(
   if (phaseOf(loop.value) !== "done")
     return { outcome: "waits", why: whyNotReady(checkout, ticket, loop), wasNotReady: true };
   if (loop.context.plan.steps[number - 1]?.commit) return { outcome: "repaired" };
-  const next = [{ command: "land", loop: ticket.name, purpose: "try again" }];
+  const { name, base, wants } = ticket;
+  const next = [{ command: wants === "land" ? "land" : "sync", loop: name, purpose: "try again" }];
   return {
     outcome: "waits",
-    why: { text: `The merge with ${ticket.base} was given up, so nothing has landed.`, next },
+    why: { text: `The merge with ${base} was given up${wants === "land" ? ", so nothing has landed" : ""}.`, next },
   };
 }
 
@@ -61,15 +72,16 @@ export function repair(
   signal: AbortSignal,
 ): Promise<Repaired> {
   const { base, branch, obstacle } = ticket;
-  const { onto, failingOnBase = [] } = stored(ticket, "merge");
+  const { onto, name = base, failingOnBase = [] } = stored(ticket, "merge");
   const step = {
     // These are git's own words, which linters of commit messages accept.
-    title: `Merge branch '${base}' into ${branch}`,
+    title: `Merge branch '${name}' into ${branch}`,
     details: lines(
       obstacle?.message,
-      failingOnBase.length > 0 && `Failing on ${base} too, and not yours to fix: ${some(failingOnBase)}`,
+      failingOnBase.length > 0 && `Failing on ${name} too, and not yours to fix: ${some(failingOnBase)}`,
     ),
     merges: onto,
+    mergeBases: name === base ? stored(ticket, "surveyed").mergeBases : [],
   };
   const number = requireLoop(checkout, ticket).context.plan.steps.length + 1;
   return runRepair(checkout, ticket, { type: "extend", steps: [step], failingOnBase }, number, driver, signal);
@@ -86,4 +98,38 @@ export function finishRepair(
   const command: AgentCommand = isResumable(loop) ? { type: "resume" } : { type: "extend", steps: [] };
   const number = loop.context.plan.steps.findLastIndex(({ merges }) => merges) + 1;
   return runRepair(checkout, ticket, command, number, driver, signal);
+}
+
+/** The difference between the ticket's text and its loop's goal, as a revision. */
+export function readNewGoal(checkout: Repository, ticket: TicketContext): TicketResult {
+  const { goal } = ticket;
+  const loop = requireLoop(checkout, ticket);
+  requireRevisable(loop);
+  const linesOf = (text: string): string[] =>
+    text
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
+  const before = linesOf(loop.context.task.goal);
+  const difference = { removed: without(before, linesOf(goal)), added: without(linesOf(goal), before) };
+  const details = readPrompts(checkout.dir)("new-goal", difference);
+  const title = titleLike(loop.context.plan.steps, "follow the ticket's new text");
+  const steps = [{ title, details, revises: true, optional: true }];
+  return { outcome: "done", patch: { revision: { steps, revision: details, goal, handles: [randomUUID()] } } };
+}
+
+/** Adds the ticket's revision to its loop, or goes on with the one that was halted. */
+export async function revise(
+  checkout: Repository,
+  ticket: TicketContext,
+  driver: Driver,
+  how: "add" | "finish",
+  signal: AbortSignal,
+): Promise<TicketResult<"revised" | "waits">> {
+  const { dir, revision = { steps: [] }, merge } = ticket;
+  const command: AgentCommand =
+    how === "add" ? { type: "extend", ...revision, failingOnBase: merge?.failingOnBase } : { type: "resume" };
+  await driver.run({ dir, snapshot: requireLoop(checkout, ticket) }, command, signal);
+  const isDone = phaseOf(requireLoop(checkout, ticket).value) === "done";
+  return { outcome: isDone ? "revised" : "waits", patch: { revision: undefined } };
 }

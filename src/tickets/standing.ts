@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { common, without } from "../base/lists.ts";
 import { isHeld } from "../base/lock.ts";
 import type { Message } from "../base/message.ts";
 import { counted, lines, oneLine, some } from "../base/text.ts";
 import { type Chart, readChart, type State, statesOf } from "../chart/chart.ts";
 import { holds } from "../chart/condition.ts";
 import type { Repository } from "../git/repository.ts";
-import { flagsOf } from "../loop/context.ts";
-import { isFinished } from "../loop/plan/steps.ts";
-import { describeFlags, phaseOf, type Snapshot, statusOf, waitsForUser } from "../loop/report/status.ts";
+import { flagsOf, judgedTipOf } from "../loop/context.ts";
+import { isFinished, type Step } from "../loop/plan/steps.ts";
+import { describeFlags, hasEnded, phaseOf, type Snapshot, statusOf, waitsForUser } from "../loop/report/status.ts";
 import { unverifiedCriteria } from "../loop/requirements/requirements.ts";
 import { isResting } from "../loop/store/store.ts";
 import { isOver, type Ticket, type TicketContext } from "./context.ts";
@@ -28,11 +29,20 @@ export const isUnderWay = (checkout: Repository, ticket: Ticket): boolean =>
 export const isResumable = ({ value, context }: Snapshot): boolean =>
   phaseOf(value) === "paused" && ["restart", "user", "budget", "provider"].includes(context.pause.reason?.code ?? "");
 
-/** Whether the loop was halted in a landing's repair, which the next landing goes on with. */
+const lastAskedFor = ({ context }: Snapshot): Step | undefined =>
+  context.plan.steps.findLast(({ merges, revises }) => merges || revises);
+
+/** Whether the loop was halted in the repair of a merge, which the next landing or sync goes on with. */
 export const hasUnfinishedRepair = (loop: Snapshot): boolean =>
   (isResumable(loop) || phaseOf(loop.value) === "stopped") &&
-  loop.context.plan.steps.some(({ merges }) => merges) &&
+  lastAskedFor(loop)?.merges !== undefined &&
   loop.context.plan.steps.every(({ status, added }) => added || isFinished({ status }));
+
+/** Whether the loop was halted in a revision, which the same command goes on with. */
+export const hasUnfinishedRevision = (loop: Snapshot): boolean =>
+  isResumable(loop) && lastAskedFor(loop)?.revises === true;
+
+const MAX_CI_ROUNDS = 3;
 
 export interface Situation {
   checkout: Repository;
@@ -43,7 +53,7 @@ export interface Situation {
 const unlandedParents = ({ checkout, ticket }: Situation): string[] =>
   ticket.after.filter((name) => !readTicket(checkout, name)?.landed);
 
-/** The guards that choose among the states of `idle`. */
+/** The guards that need no event. Among them are those that choose a state of `idle`. */
 export const IDLE_GUARDS: Record<string, (situation: Situation) => boolean> = {
   worktree_gone: ({ ticket }) => ticket.setUpAt !== undefined && !existsSync(ticket.dir),
   loop_begun: ({ loop }) => loop !== undefined,
@@ -51,12 +61,22 @@ export const IDLE_GUARDS: Record<string, (situation: Situation) => boolean> = {
     loop !== undefined && !isResting(loop) && !waitsForUser(phaseOf(loop.value)) && !statusOf(loop).questions,
   loop_rests: ({ loop }) => loop !== undefined && isResting(loop),
   loop_done: ({ loop }) => loop !== undefined && phaseOf(loop.value) === "done",
+  loop_ended: ({ loop }) => loop !== undefined && hasEnded(phaseOf(loop.value)),
+  goal_changed: ({ ticket, loop }) => loop !== undefined && loop.context.task.goal !== ticket.goal,
+  revision_due: ({ ticket, loop }) =>
+    without(ticket.revision?.handles ?? [], loop?.context.task.handled ?? []).length > 0,
+  revision_unfinished: ({ loop }) => loop !== undefined && hasUnfinishedRevision(loop),
   repair_unfinished: ({ loop }) => loop !== undefined && hasUnfinishedRepair(loop),
   flags_open: ({ loop }) => loop !== undefined && flagsOf(loop.context).length > 0,
   criteria_unverified: ({ loop }) => loop !== undefined && unverifiedCriteria(loop.context).length > 0,
   parents_open: (situation) => unlandedParents(situation).length > 0,
   has_error: ({ ticket }) => ticket.obstacle?.isError === true,
   has_pull_request: ({ ticket }) => ticket.pullRequest !== undefined,
+  pull_request_open: ({ ticket }) => ticket.pullRequest?.state === "open",
+  unpushed_work: ({ ticket, loop }) => loop !== undefined && judgedTipOf(loop.context) !== ticket.pushed?.commit,
+  checks_fail: ({ ticket }) => Boolean(ticket.pullRequest?.failedChecks),
+  ci_round_left: ({ ticket, loop }) =>
+    common(ticket.pullRequest?.ciRounds ?? [], loop?.context.task.handled ?? []).length < MAX_CI_ROUNDS,
 };
 
 /** The state of this name and the states around it, innermost first. */
@@ -102,9 +122,10 @@ export function whyNotReady(
   loop: Snapshot | undefined,
 ): Message | undefined {
   const phase = loop && phaseOf(loop.value);
+  const what = ticket.wants === "land" ? "land" : ticket.wants === "revise" ? "be revised" : "be brought up to date";
   if (!loop || phase !== "done")
     return {
-      text: `Only a loop that is done can land, and this one ${phase ? `is ${phase.replace("_", " ")}` : "has not begun"}.`,
+      text: `Only a loop that is done can ${what}, and this one ${phase ? `is ${phase.replace("_", " ")}` : "has not begun"}.`,
       next: [{ command: "status", purpose: "see what it waits for" }],
     };
   const flags = flagsOf(loop.context);
@@ -135,6 +156,7 @@ export function describeUnverified({ ticket, loop }: Situation): Message {
 /** The ticket, with its obstacle brought up to date if that was about the loop's state. */
 export function upToDate(checkout: Repository, ticket: Ticket, loop: Snapshot | undefined): Ticket {
   if (!ticket.obstacle?.wasNotReady) return ticket;
-  const why = whyNotReady(checkout, ticket, loop);
+  const isSettled = ticket.wants !== "land" && loop && phaseOf(loop.value) === "done";
+  const why = isSettled ? undefined : whyNotReady(checkout, ticket, loop);
   return { ...ticket, obstacle: why && { ...ticket.obstacle, message: why.text, next: why.next } };
 }

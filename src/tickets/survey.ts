@@ -1,23 +1,26 @@
 import { Problem } from "../base/problem.ts";
 import { headBeforeAgent } from "../git/commits.ts";
-import { git } from "../git/git.ts";
+import { git, gitOrNothing } from "../git/git.ts";
+import { replay } from "../git/merge.ts";
 import { isAncestor, type Repository } from "../git/repository.ts";
 import { branchRef } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
 import { hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
 import { isResting } from "../loop/store/store.ts";
-import type { TicketContext, TicketResult } from "./context.ts";
-import { basesTakenIn, excluding, type Lineage, lineageOf, walk } from "./lineage.ts";
-import { parentsOf, whyOrphaned } from "./parents.ts";
+import { baseTipFor, whyNotPulled } from "./base-tip.ts";
+import { isLanding, type Source, type TicketContext, type TicketResult } from "./context.ts";
+import { basesTakenIn, excluding, type Lineage, lineageOf, replacedTips, walk } from "./lineage.ts";
+import { whyOrphaned } from "./parents.ts";
 import { requireBase, requireWorktree } from "./require.ts";
-import { hasUnfinishedRepair, whyNotReady } from "./standing.ts";
-import { loopOf } from "./store.ts";
+import { hasUnfinishedRepair, hasUnfinishedRevision, whyNotReady } from "./standing.ts";
+import { loopOf, parentsOf } from "./store.ts";
+import { firstLacking, sourcesFor } from "./update.ts";
 
-// The first look at a branch that is to be landed or pushed.
+// The first look at a branch that is to be landed, pushed, revised or brought up to date.
 
 /** The tips whose commits may go along with the ticket's own. To land, those must all be in the base already. */
 async function acceptedTips(checkout: Repository, ticket: TicketContext): Promise<string[]> {
-  if (ticket.wants === "land") return [branchRef(ticket.base)];
+  if (isLanding(ticket)) return [branchRef(ticket.base)];
   const remoteBases = await git(checkout.root, [
     "for-each-ref",
     "--format=%(refname)",
@@ -37,12 +40,10 @@ async function hasTurnedDownWork(
   ticket: TicketContext,
   context: LoopContext,
   { builtOn }: Lineage,
+  replaced: string[],
 ): Promise<boolean> {
-  const strays = await walk(
-    checkout,
-    ["rev-list", "--parents"],
-    [...builtOn, ...excluding(await acceptedTips(checkout, ticket))],
-  );
+  const accepted = [...(await acceptedTips(checkout, ticket)), ...replaced];
+  const strays = await walk(checkout, ["rev-list", "--parents"], [...builtOn, ...excluding(accepted)]);
   // A merge that joined the ticket's parents for its start holds no work of its own.
   const isJoin = ([id = "", ...parents]: string[]): boolean =>
     parents.length > 1 && !basesTakenIn(ticket, context).includes(id);
@@ -67,16 +68,61 @@ const notReady = (checkout: Repository, ticket: TicketContext, loop: Snapshot | 
   wasNotReady: true,
 });
 
-/** A draft may be pushed before the loop is done, but not while the agent works. */
-const mayGoOn = ({ wants }: TicketContext, loop: Snapshot): boolean =>
-  wants === "pr" ? isResting(loop) : phaseOf(loop.value) === "done" || hasUnfinishedRepair(loop);
+function mayGoOn({ wants, revision }: TicketContext, loop: Snapshot): boolean {
+  const phase = phaseOf(loop.value);
+  // A draft may be pushed before the loop is done, but not while the agent works.
+  if (wants === "pr") return isResting(loop);
+  const revises = wants === "revise" || revision !== undefined;
+  if (revises && phase === "stopped") return true;
+  return (
+    phase === "done" || hasUnfinishedRepair(loop) || ((revises || wants === "watch") && hasUnfinishedRevision(loop))
+  );
+}
+
+/** The commits of squashed or rebased parents that the branch is built on, until it has taken in what replaced them. */
+async function mergeBasesOf(
+  checkout: Repository,
+  { builtOn }: Lineage,
+  replaced: string[],
+  onto: string,
+): Promise<string[]> {
+  const bases: string[] = [];
+  for (const tip of replaced) {
+    const shared = await gitOrNothing(checkout.root, ["merge-base", tip, ...builtOn]);
+    if (shared && !(await isAncestor(checkout, shared, onto))) bases.push(shared);
+  }
+  return bases;
+}
+
+/** A branch that is all the loop's own, and on no remote, is moved onto a parent's squash. Any other gets a merge. */
+async function canBeMoved(
+  checkout: Repository,
+  ticket: TicketContext,
+  lineage: Lineage,
+  tip: string,
+  onto: string,
+): Promise<boolean> {
+  if (ticket.pushed || lineage.own.some(({ isLoops }) => !isLoops)) return false;
+  return (await replay(checkout, { from: lineage.foundation, to: tip }, onto)).conflicts.length === 0;
+}
+
+/** What this command is to merge into the branch. A pull request must not show the work of a parent that is merged. */
+async function sourcesOf(
+  checkout: Repository,
+  ticket: TicketContext,
+  tip: string,
+  onto: string,
+  mergeBases: string[],
+): Promise<Source[]> {
+  if (ticket.wants === "sync" || ticket.wants === "watch") return sourcesFor(checkout, ticket, tip, onto);
+  return ticket.wants === "pr" && mergeBases.length > 0 ? [{ name: ticket.base, commit: onto }] : [];
+}
 
 export async function survey(
   checkout: Repository,
   ticket: TicketContext,
-): Promise<TicketResult<"ok" | "needs_rebase" | "merged" | "held">> {
+): Promise<TicketResult<"ok" | "needs_rebase" | "held">> {
   const { branch, start, wants } = ticket;
-  if (ticket.landed) return { outcome: "merged" };
   const { worktree, tip: head } = ticket.setUpAt ? await requireWorktree(checkout, ticket) : {};
   const loop = loopOf(checkout, ticket);
   if (wants === "pr" && (!loop || head === start?.commit)) throw new Problem(`${branch} has no commit of its own yet.`);
@@ -93,20 +139,26 @@ export async function survey(
 
   // A loop that was killed in a turn may still have commits that the agent made by itself.
   const tip = (!hasEnded(phaseOf(loop.value)) && (await headBeforeAgent(worktree, head))) || head;
-  const onto = await requireBase(checkout, ticket);
-  const isInBase = phaseOf(loop.value) === "done" && (await isAncestor(checkout, tip, onto));
-  if (wants === "land" && isInBase) return { outcome: "merged", patch: { landed: onto } };
-  const why = await whyOrphaned(checkout, ticket, onto);
+  const lands = isLanding(ticket);
+  const onto = await (lands ? requireBase : baseTipFor)(checkout, ticket);
+  const why =
+    (await whyNotPulled(checkout, ticket, onto, lands ? tip : undefined)) ??
+    (await whyOrphaned(checkout, ticket, onto));
   if (why) return { outcome: "held", why };
-  if (wants === "land" && parentsOf(checkout, ticket).filter(({ landed }) => landed).length < ticket.after.length)
+  if (lands && parentsOf(checkout, ticket).filter(({ landed }) => landed).length < ticket.after.length)
     return notReady(checkout, ticket, loop);
 
   const lineage = await lineageOf(checkout, ticket, loop.context, tip);
+  const replaced = await replacedTips(checkout, ticket, onto);
+  const mergeBases = await mergeBasesOf(checkout, lineage, replaced, onto);
+  const surveyed = { tip, onto, foundation: lineage.foundation, mergeBases };
+  const isDone = phaseOf(loop.value) === "done";
   const isMisplaced =
-    (await hasTurnedDownWork(checkout, ticket, loop.context, lineage)) ||
-    (await lacksParentsRollback(checkout, ticket, tip));
-  return {
-    outcome: isMisplaced ? "needs_rebase" : "ok",
-    patch: { surveyed: { tip, onto, foundation: lineage.foundation } },
-  };
+    (await hasTurnedDownWork(checkout, ticket, loop.context, lineage, replaced)) ||
+    (await lacksParentsRollback(checkout, ticket, tip)) ||
+    (isDone && mergeBases.length > 0 && (await canBeMoved(checkout, ticket, lineage, tip, onto)));
+  if (isMisplaced) return { outcome: "needs_rebase", patch: { surveyed, sources: undefined } };
+  const sources = ticket.sources ?? (await sourcesOf(checkout, ticket, tip, onto, mergeBases));
+  const behind = isDone ? await firstLacking(checkout, sources, tip) : undefined;
+  return { outcome: "ok", patch: { surveyed: { ...surveyed, behind }, sources } };
 }

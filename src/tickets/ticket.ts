@@ -9,8 +9,10 @@ import { compile } from "../chart/compile.ts";
 import { activeNames, restore } from "../chart/restore.ts";
 import type { Repository } from "../git/repository.ts";
 import { maskIn } from "../verify/secrets.ts";
+import type { World } from "./actors.ts";
 import { isOver, type Ticket, TicketContext } from "./context.ts";
-import { type TicketEvent, ticketImplementations, type World } from "./machine.ts";
+import { type TicketEvent, ticketImplementations } from "./machine.ts";
+import { Forges } from "./remote.ts";
 import { isUnderWay, lockOf, tagsOfState, ticketChart } from "./standing.ts";
 import { requireTicket, writeTicket } from "./store.ts";
 
@@ -21,6 +23,7 @@ const HANDOVER_MS = 3000;
 const WIND_DOWN_MS = 60_000;
 
 export interface Handling extends Pick<World, "driver" | "isBudgetSpent"> {
+  forges?: Forges;
   /** Halts the ticket where it is. */
   signal?: AbortSignal;
   /** Is told of each state, before its actor begins. */
@@ -38,9 +41,9 @@ async function runChart(
   stored: Ticket,
   lock: Lock,
   command: TicketEvent,
-  { driver, isBudgetSpent, signal, onChange }: Handling,
+  { driver, forges = new Forges(checkout), isBudgetSpent, signal, onChange }: Handling,
 ): Promise<Ticket> {
-  const world: World = { checkout, driver, isBudgetSpent };
+  const world: World = { checkout, driver, forges, isBudgetSpent };
   const oneAtATime = pLimit(1);
   // An actor waits for the one before it to wind down, and for its own state to be stored.
   const implementations = ticketImplementations(
@@ -103,7 +106,7 @@ export async function runTicket(
   });
   if (!held)
     throw new Problem(
-      `Process ${holderOf(lock)} is running or landing ${name}. Wait for it, or first run \`loopcraft pause --loop ${name}\`.`,
+      `Process ${holderOf(lock)} is at work on ${name}. Wait for it, or first run \`loopcraft pause --loop ${name}\`.`,
     );
   try {
     const stored = requireTicket(checkout, name);
@@ -114,12 +117,12 @@ export async function runTicket(
 }
 
 /**
- * Keeps a ticket from landing or pushing, if a process is about to do that. If that had begun, this waits until the
+ * Keeps a ticket from landing, pushing or starting more work, if a process is about to do that. If that had begun, this waits until the
  * process has let go, and returns the ticket. The ticket may then have landed after all.
  */
 export async function interruptTicket(checkout: Repository, name: string): Promise<Ticket | undefined> {
   const ticket = requireTicket(checkout, name);
-  if (!isUnderWay(checkout, ticket) || !["land", "pr"].includes(ticket.wants)) return undefined;
+  if (!isUnderWay(checkout, ticket) || ["run", "drop"].includes(ticket.wants)) return undefined;
   const lock = lockOf(checkout, name);
   const isTaken = await leaveRequest(lock, "interrupt");
   if (isTaken && tagsOfState(requireTicket(checkout, name).state).includes("before_landing")) return undefined;

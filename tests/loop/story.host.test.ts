@@ -323,3 +323,12 @@ describe("the budget", () => {
     expect(rig.read("../ran")).toBe("x\n".repeat(9));
   });
 });
+
+test("a hint after the end names /loop_revise, which adds a step with no approval", async () => {
+  const rig = await begin();
+  await rig.run();
+  expect((await rig.command("hint", "Multiply too")).text).toContain("/loop_revise <text>");
+  await rig.command("revise", "Multiply too");
+  await until("the revision is done", () => rig.state().phase === "done" && rig.state().steps.length === 2);
+  expect([rig.stepCommits(), rig.git("log", "-1", "--format=%s")]).toEqual([[1, 2], "Multiply too"]);
+});

@@ -101,16 +101,21 @@ describe("the agent stays where LoopCraft sees it", () => {
   });
 });
 
-test("after the end, the agent's shell can neither accept its own flags nor push", async () => {
+test("after the end, the agent's shell cannot accept its own flags, revise, sync, watch or push", async () => {
   const rig = await begin({
     config: QUICK,
     before: (project) => project.put({ ".opencode/stages/owner.md": "---\nsign_off: true\n---\n" }),
-    chat: () => [bash(`${process.execPath} ${resolve("dist/cli.js")} approve`), bash("git push origin HEAD")],
+    chat: () => [
+      bash(
+        `for name in approve "revise more" sync watch retry pr; do ${process.execPath} ${resolve("dist/cli.js")} $name; done`,
+      ),
+      bash("git push origin HEAD"),
+    ],
   });
   const { phase, flags } = await rig.run();
   expect([phase, flags.length > 0]).toEqual(["done", true]);
   await rig.user.say("Tidy up.");
-  await until("both are refused", () => /Only the user can change a loop[\s\S]*push/.test(resultsOf(rig)));
+  await until("all are refused", () => /(Only the user can change a loop\.\n.*){6}[\s\S]*push/.test(resultsOf(rig)));
   expect([rig.state().flags, resultsOf(rig)]).toEqual([flags, expect.not.stringContaining("origin")]);
 });
 

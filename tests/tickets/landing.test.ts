@@ -146,8 +146,23 @@ test("two landings at once, and a commit of the user's during one, lose nothing"
 const hook = (when: string, ref: string) => ({
   ".git/hooks/reference-transaction": `#!/bin/sh\n[ "$1" = ${when} ] && [ -n "$VICTIM" ] && grep -q ' ${ref}' && kill -s KILL -- "-$VICTIM"\nexit 0\n`,
 });
-/** This ticket never gets to these states. The property test cuts tickets off in them. */
-const ELSEWHERE = ["fetching", "rebasing", "finishing_repair", "checking_push", "publishing"];
+/** This ticket never gets to these states. Other tests cut tickets off in them. */
+const ELSEWHERE = [
+  "fetching",
+  "rebasing",
+  "finishing_repair",
+  "checking_push",
+  "publishing",
+  "updating_pull_request",
+  "reading_new_goal",
+  "judging_update",
+  "moving_branch",
+  "reading_feedback",
+  "reading_comments",
+  "reading_for_user",
+  "revising",
+  "finishing_revision",
+];
 const KILLS = [
   ...statesOf(readChart("ticket").root).flatMap(({ name, invoke }) =>
     invoke && !ELSEWHERE.includes(name) ? [[`in ${name}`, name, {}]] : [],
@@ -209,11 +224,16 @@ test.for([
   ["lands unchecked", "onDone: judging_merge", "onDone: moving_base", /move_base needs merge_judged/],
   [
     "lands a red merge",
-    'repair_left] }, target: "#repairing"',
-    "repair_left] }, target: moving_base",
-    /move_base needs merge_judged/,
+    "outcome(green), target: writing_history",
+    "outcome(red), target: writing_history",
+    /write_history needs merge_judged/,
   ],
-  ["lands with an open flag", "any: [flags_open, ", "any: [", /needs no_open_flag/],
+  [
+    "lands with an open flag",
+    'guard: flags_open, target: "#idle"',
+    'guard: has_error, target: "#idle"',
+    /needs no_open_flag/,
+  ],
   [
     "lands later commits unjudged",
     "outcome(ok), target: judging_commits",
@@ -231,8 +251,8 @@ test.for([
   ["lands out of turn", "initial: in_line", "initial: judging_merge", /move_base needs landing_lock/],
   [
     "moves a base that has moved",
-    'try_left] }, target: "#checking_branch"',
-    "try_left] }, target: moving_base",
+    'outcome(stale), try_left] }, target: "#checking_branch"',
+    "outcome(stale), try_left] }, target: moving_base",
     /move_base needs/,
   ],
   [
@@ -243,9 +263,31 @@ test.for([
   ],
   [
     "removes one that has not landed",
-    'target: "#delivering" }, "#idle"]',
-    'target: "#delivering" }, "#saving_work"]',
+    'wants(land)] }, target: "#delivering" }',
+    'wants(land)] }, target: "#saving_work" }',
     /needs may_remove/,
   ],
+  [
+    "pushes a revision unjudged",
+    'from_pr, revision_left] }, target: "#checking_branch"',
+    'from_pr, revision_left] }, target: "#pushing"',
+    /needs commits_judged/,
+  ],
+  [
+    "pushes a merge of the base unjudged",
+    "initial: judging_update",
+    "initial: moving_branch",
+    /move_branch needs update_judged/,
+  ],
+  ["pushes in a sync", /wants\(watch\)/g, "wants(sync)", /update_pull_request needs may_push/],
+  ["opens a pull request in a watch", "target: updating_pull_request", "target: publishing", /publish needs may_open/],
+  [
+    "fixes CI with no limit",
+    "guard: ci_round_left, target: reading_feedback",
+    "guard: checks_fail, target: reading_feedback",
+    /read_feedback needs may_fix_ci/,
+  ],
+  ["does not count a round for CI", ", actions: count_ci_round", "", /revise needs ci_rounds_counted/],
+  ["revises for ever", '"#checking_branch", actions: count_revision', '"#checking_branch"', /for ever/],
   ["repairs for ever", '"#repairing", actions: count_repair', '"#repairing"', /for ever/],
 ])("a chart that %s fails", ([, from, to, flaw]) => expect(flawsOf(SHIPPED.replace(from, to))).toMatch(flaw));

@@ -5,7 +5,6 @@ import { OpenCodeEnded } from "../../src/loop/driver.ts";
 import { asMarkdown } from "../../src/loop/report/markdown.ts";
 import { reportOf } from "../../src/loop/report/report.ts";
 import { readTicketFiles } from "../../src/tickets/files.ts";
-import { forgeOf } from "../../src/tickets/pull-request.ts";
 import { enqueue, runQueue } from "../../src/tickets/queue.ts";
 import { QueueBudget } from "../../src/tickets/queue-budget.ts";
 import { readTicket, ticketNames } from "../../src/tickets/store.ts";
@@ -79,9 +78,22 @@ test("a ticket that is wrong gets one message, and the others go on", async () =
     lost: expect.stringContaining("no plan file at none.md"),
     good: "idle",
   });
-  expect(await queue({ "good.md": "Something else" })).toEqual({
-    good: expect.stringContaining("a loop named good already"),
-  });
+});
+
+test("a ticket whose text has changed is revised once, and then lands", async () => {
+  const project = makeProject(world, CONFIG);
+  const { queue, loop, prompts } = await queueIn(project, ({ step, tree }) => tree.put({ [`${step}.txt`]: "" }));
+  await queue({ "a.md": "# Export\n\n- As CSV\n- With a header" });
+  const changed = { "a.md": "# Export\n\n- As TSV\n- With a header" };
+  await queue(changed);
+  expect(prompts.at(-1)).toMatch(/taken out:\n- - As CSV\n\nThese lines are new:\n\+ - As TSV\n/);
+  expect([loop("a").context.task.goal, loop("a").context.plan.steps.length]).toEqual([changed["a.md"], 2]);
+  const turns = prompts.length;
+  expect([await queue(changed), prompts.length]).toEqual([{ a: "idle" }, turns]);
+  expect(await queue({ "a.md": "# Export\n\n- As JSON" }, { land: true })).toEqual({ a: "landed" });
+  expect(project.git("log", "--format=%s")).toBe(
+    "Follow the ticket's new text\nFollow the ticket's new text\nDo a\nstart",
+  );
 });
 
 test("a ticket's file reads the same however it was typed", () => {
@@ -194,16 +206,6 @@ test("loops take turns at their checks", async () => {
   });
   expect(project.read("../../home/busy.clash")).toBeUndefined();
 });
-
-test.for([
-  ["https://github.com/me/fork.git", "github.com/me/fork"],
-  ["git@github.com:me/fork.git", "github.com/me/fork"],
-  ["ssh://git@git.example:2222/me/my.site/", "git.example/me/my.site"],
-  ["https://user:token@git.example/me/fork", "git.example/me/fork"],
-  ["/srv/me/fork.git", undefined],
-  ["srv/me/fork.git", undefined],
-  ["file:///me/fork.git", undefined],
-])("the repository of %s", ([url, forge]) => expect(forgeOf(url)).toBe(forge));
 
 test("a title stays text in the report", async () => {
   const project = makeProject(world, CONFIG);

@@ -6,11 +6,20 @@ import { describeRest } from "../../src/loop/report/messages.ts";
 import { phaseOf } from "../../src/loop/report/status.ts";
 import { createTicket, requireCheckout } from "../../src/tickets/create.ts";
 import { loopOf, readTicket } from "../../src/tickets/store.ts";
+import { finishedTickets, syncTickets } from "../../src/tickets/sync.ts";
 import { runTicket } from "../../src/tickets/ticket.ts";
 import { direct } from "../rig/direct.ts";
 import { type Project, projectAt } from "../rig/world.ts";
 
 export type Work = (turn: { name: string; step: number; tree: Project; loop: unknown }) => unknown;
+
+/** A config for tests of what happens after a loop's end. Its check fails on a file that says BROKEN. */
+export const QUICK = {
+  ".opencode/loopcraft.json": JSON.stringify({
+    checks: { test: "! grep -qs -e BROKEN -e '<<<' *.txt" },
+    experiments: false,
+  }),
+};
 
 export const ownFile: Work = ({ name, tree }) => tree.put({ [`${name}.txt`]: `${name}\n` });
 
@@ -79,6 +88,12 @@ export async function ticketsIn(project: Project, work: Work = ownFile, flags = 
     /** A command as the terminal sends it. */
     send: (loop: string, type: string, more = {}) =>
       send({ dir: project.dir, loop }, { type, ...more }, { driver, signal: new AbortController().signal, ...more }),
+    async sync() {
+      const ends = await syncTickets(checkout, finishedTickets(checkout), { driver, jobs: 3, onEnd() {} });
+      return Object.fromEntries(
+        ends.map(({ name, problem, ticket }) => [name, problem ?? ticket.obstacle?.message ?? ticket.state]),
+      );
+    },
     land: (name: string, more = {}) => give(name, "land", more),
     loop: (name: string) => loopOf(checkout, readTicket(checkout, name)),
     tree: (name: string) => projectAt(readTicket(checkout, name).dir, project.env),
@@ -97,8 +112,10 @@ export function withForge(project: Project) {
   return projectAt(join(project.dir, "../origin.git"), project.env);
 }
 
-/** A `gh` that notes its calls in ../asked, and opens one pull request for each branch. */
+/** A `gh` that notes its calls in ../asked, opens one pull request for each branch, and answers no query. */
 export const GH = `#!/bin/sh
+[ "$1" = auth ] && exit 0
+[ "$1" = pr ] || exit 1
 { echo "$@"; cat; echo; } >> ../asked
 [ "$2" = create ] || exit 0
 if grep -qsxF -e "$3" ../opened; then echo "a pull request already exists: https://forge.example/pull/1" >&2; exit 1; fi

@@ -6,7 +6,7 @@ import { terminal } from "../cli/rig.ts";
 import { call, done, honest, source, steps, testOf, write } from "../rig/calculator.ts";
 import { until } from "../rig/world.ts";
 import { hasBrowser } from "./browser.ts";
-import { useBrowser } from "./page.ts";
+import { MARKUP, useBrowser } from "./page.ts";
 
 const { view } = useBrowser();
 
@@ -48,13 +48,41 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
     await is("done");
     expect([user.stepCommits(), user.git("status", "--porcelain")]).toEqual([[1, 3], ""]);
     await sees("Caveats", "Step 2: Skipped.");
-    await until("the empty card of actions is not shown", () =>
-      page.getByLabel("Actions", { exact: true }).evaluate((card) => getComputedStyle(card).opacity === "0"),
-    );
+    expect(await offers()).toEqual(["Revise"]);
     await go("History");
     await sees(
       "Events",
       /You approved.*attempt 1 failed.*You gave a hint.*You resumed.*Step 1 was committed.*You skipped the step.*The loop is done/,
+    );
+  });
+
+  test("comments on lines of a diff outlast a reload, and are sent as one revision", async () => {
+    const user = await terminal();
+    await user.loopcraft("run", "Build a calculator", "--yes");
+    const { page, step, button, is, isAccessible } = await view(user);
+    for (const [code, text] of [
+      ["+export const subtract", MARKUP],
+      ["+import assert", "Multiply too."],
+    ]) {
+      await step(1)
+        .locator(".line", { hasText: code })
+        .click({ position: { x: 40, y: 8 } });
+      await page.keyboard.type(text);
+    }
+    await page.reload();
+    expect(await page.getByLabel("Comment on src/subtract.js:1").inputValue()).toBe(MARKUP);
+    await button("Revise, with 2 comments").click();
+    await isAccessible();
+    await button("Send the revision").click();
+    await step(2).getByText("+export const multiply").waitFor();
+    await is("done");
+    await button("Revise").waitFor();
+    expect([user.git("log", "-1", "--format=%s"), await page.locator(".comment").count()]).toEqual([
+      "Address 2 comments",
+      0,
+    ]);
+    expect(user.state().steps[1].details).toMatch(
+      /^src\/subtract.js:1 in \w{7}\n> \+export const subtract.*\n<img[\s\S]*Multiply too/,
     );
   });
 
@@ -96,7 +124,11 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
     await sees("Result", "Left as they are, uncommitted: half.js");
     await sees("Final checks", "The final checks have not run.");
     expect(await step(1).locator("header").textContent()).toContain("not finished");
-    expect([await offers(), user.stepCommits(), user.git("status", "--porcelain")]).toEqual([[], [], "?? half.js"]);
+    expect([await offers(), user.stepCommits(), user.git("status", "--porcelain")]).toEqual([
+      ["Revise"],
+      [],
+      "?? half.js",
+    ]);
   });
 
   test("in the morning, one loop's flag is accepted and it lands, and another is dropped", async () => {
@@ -115,7 +147,7 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
     expect(await region("Flags").locator("del, ins").allTextContents()).toEqual(["10", "20"]);
     const [old, now] = await Promise.all([".old", ".new"].map((side) => page.locator(side).boundingBox()));
     expect([now.y, now.x > old.x + old.width]).toEqual([old.y, true]);
-    expect(await offers()).toEqual(["Accept the flags", "Drop"]);
+    expect(await offers()).toEqual(["Accept the flags", "Revise", "Drop"]);
     await isAccessible();
 
     await user.loopcraft("land", "--loop", "double");
@@ -139,6 +171,9 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
     await go("Subtract");
     await confirm("Drop");
     await is("dropped");
+    await until("the empty card of actions is not shown", () =>
+      page.getByLabel("Actions", { exact: true }).evaluate((card) => getComputedStyle(card).opacity === "0"),
+    );
     await page.getByText("+export const subtract").waitFor();
     expect(user.git("branch", "--format=%(refname:short)")).toBe("main");
     expect(user.git("for-each-ref", "--format=%(subject)", "refs/loopcraft/minus")).toBe("Add subtract");

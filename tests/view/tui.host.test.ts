@@ -71,11 +71,19 @@ test.skipIf(!onPath("tmux"))("a background loop is begun, opened, approved and l
   await until("its session is open", () => sidebar().includes("Type /loop_approve"));
   await type("/loop_approve");
   await until("it is done", () => /● done/.test(sidebar()));
+  await type("/loop_revise Multiply too");
+  await until(
+    "it is revised",
+    () => /● done/.test(sidebar()) && project.git("log", "-1", "--format=%s", "loopcraft/subtract") === "Multiply too",
+  );
+  await until("its ticket rests", () =>
+    project.read(".git/loopcraft/tickets/subtract/ticket.json").includes('"state": "idle"'),
+  );
   expect(stepCommits(project)).toEqual([]);
   await type("/loop_land subtract");
   await until("it has landed", () => screen().includes("subtract has landed"));
   await until("the first session is back", () => screen().includes("Go on working"));
-  expect([stepCommits(project), project.git("status", "--porcelain")]).toEqual([[1], "?? opencode.json"]);
+  expect([stepCommits(project), project.git("status", "--porcelain")]).toEqual([[1, 2], "?? opencode.json"]);
 });
 
 test.skipIf(!onPath("tmux") || !hasBrowser)("the TUI's page approves, lands and drops background loops", async () => {

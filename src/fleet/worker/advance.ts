@@ -5,10 +5,10 @@ import { oneLine } from "../../base/text.ts";
 import { GitProblem } from "../../git/git.ts";
 import { type Repository, requireGit } from "../../git/repository.ts";
 import { reportOf } from "../../loop/report/report.ts";
-import { needsNothingMore } from "../../loop/report/status.ts";
 import { Progress, withFilesStored } from "../../loop/store/carried.ts";
 import { createTicket } from "../../tickets/create.ts";
-import { createPullRequest, requireGh } from "../../tickets/pull-request.ts";
+import { proposalFor } from "../../tickets/pull-request.ts";
+import { Forges } from "../../tickets/remote.ts";
 import { type Checkpoint, inPhase, isSpent, type Job, type Order, type RunUpdate } from "../protocol.ts";
 import { reconcile, requirePushable } from "./branch.ts";
 import { withClone } from "./clone.ts";
@@ -32,7 +32,7 @@ async function prepare(lease: Lease, checkout: Repository, order: Order, briefin
   await requireGit(checkout.dir).catch((error: Error) => {
     throw new Problem(error.message);
   });
-  if (order.pr) requireGh(checkout.dir);
+  if (order.pr) await (await new Forges(checkout).of({})).requireLogin();
   const found = await reconcile(checkout, branch, progressFor(lease, order));
   await requirePushable(checkout, branch, found.pushed?.tip ?? "HEAD", lease.signal);
   const carried = { hints, others, limits: limitsOf(briefing), ...found };
@@ -60,15 +60,10 @@ async function runLoop(lease: Lease, visit: Visit, order: Order): Promise<Checkp
   if (!snapshot || code === "restart") throw new Error("The worker's OpenCode ended while the loop ran.");
   if (phase !== "done" || !order.pr || !visit.pushed) return rest;
   const report = await lease.masked(reportOf(snapshot), workspace);
-  const request = {
-    url: job.url,
-    branch: ticket.branch,
-    target: ticket.base,
-    report,
-    isDraft: !needsNothingMore(snapshot),
-  };
+  const proposal = await proposalFor(checkout, ticket, snapshot, report);
+  const forge = await new Forges(checkout).of(ticket);
   await lease.confirm();
-  return inPhase(rest, "done", { pullRequest: (await createPullRequest(checkout, request)).address });
+  return inPhase(rest, "done", { pullRequest: (await forge.publish(proposal)).url });
 }
 
 async function visitRepository(lease: Lease): Promise<Checkpoint> {

@@ -119,9 +119,9 @@ function addStep({ id, plan, final }: LoopContext): Patch {
 }
 
 function extend(context: LoopContext, event: Event): Patch {
-  const { steps, failingOnBase = context.baseline.failingOnBase, revision, goal, title } = event;
+  const { steps, failingOnBase = context.baseline.failingOnBase, revision, goal, title, handles = [] } = event;
   return {
-    ...(goal && title && { task: { goal, title } }),
+    task: { ...(goal && title && { goal, title }), handled: union(context.task.handled, handles) },
     tester: { ...withRequest(context, revision), repairs: 0, objection: undefined },
     plan: { steps: [...context.plan.steps, ...steps.map((step) => pending({ ...step, added: true }))] },
     baseline: { failingOnBase },
@@ -191,7 +191,10 @@ export const updates: Record<string, Update> = {
   keep_shared: (_, { shared }) => ({ spending: { shared } }),
   count_denial: countDenial,
   extend: update({ resets: ["steps", "questions", "repairs", ...RETRIES] }, extend),
-  keep_later_verdicts: (_, { verdicts }) => ({ later: { verdicts } }),
+  keep_later_verdicts: ({ workspace }, { verdicts, protectedFiles = workspace.protectedFiles }) => ({
+    later: { verdicts },
+    workspace: { protectedFiles },
+  }),
   count_usage: (context, usage) => ({
     spending: { spent: addUsage(context.spending.spent, usage) },
     ...(usage.isTesters && { tester: { spent: addUsage(context.tester.spent, usage) } }),

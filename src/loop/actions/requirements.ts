@@ -4,7 +4,7 @@ import { type Finding, findingsIn } from "../../verify/evidence.ts";
 import { UNMET } from "../../verify/requirements/spec.ts";
 import { currentStep, type LoopContext, NO_WORK, type Patch } from "../context.ts";
 import type { Event } from "../events.ts";
-import { pending } from "../plan/steps.ts";
+import { pending, titleLike } from "../plan/steps.ts";
 import { requirementsFrom } from "../requirements/submission.ts";
 
 // The actions for the tester's turns, and for the steps that repair unmet requirements.
@@ -47,14 +47,10 @@ export function closeSpec(context: LoopContext, { output }: Event): Patch {
 export const unmetIn = ({ step }: LoopContext): Finding[] =>
   findingsIn(step.evidence, "doubt").filter(({ source }) => source === UNMET);
 
-/** A hook may demand a type or a ticket's number before the subject. The plan's own titles show which. */
-const PREFIX = /^([a-z]+(\([^)]*\))?(?=!?: )|\[?[A-Z][A-Z\d]+-\d+\]?(?=:? ))/;
-
 function titleOf({ plan, tester }: LoopContext, unmet: Finding[]): string {
-  const [prefix] = PREFIX.exec(plan.steps.findLast(({ added }) => !added)?.title ?? "") ?? [];
   const { text = "" } = tester.spec.requirements.find(({ key }) => key === unmet[0]?.key) ?? {};
   const what = unmet.length > 1 ? `${unmet.length} more requirements` : `a requirement: ${text}`;
-  return oneLine(prefix ? `${prefix}: meet ${what}` : `Meet ${what}`, 71);
+  return titleLike(plan.steps, `meet ${what}`);
 }
 
 /** The agent gets the goal's words, the failures, and the tests that failed. */
@@ -73,11 +69,14 @@ export const agentSays = (summary: string): string => summary && `The agent says
 
 /** An agent that has declined or failed a repair is not asked again. Its words go to the user, beside the test's. */
 export function keepObjection(context: LoopContext): Patch {
-  const { step, pause, turn } = context;
-  if (!currentStep(context)?.repairs) return {};
+  const { step, pause, turn, workspace } = context;
+  const { title, repairs, revises } = currentStep(context) ?? {};
   const isOwnChoice = turn.report?.status === "blocked" || !pause.reason;
   const objection = isOwnChoice
-    ? agentSays(step.summary)
+    ? agentSays(turn.report?.summary ?? step.summary)
     : `The agent's repair failed: ${oneLine(pause.reason?.message ?? "", 600)}`;
-  return { tester: { repairs: MAX_REPAIRS, objection } };
+  // LoopCraft posts no reply to a review, so the report is where a reviewer reads this.
+  const note = `Nothing was changed for "${title}". ${objection}`.trim();
+  if (revises) return { workspace: { notes: [...workspace.notes, note] } };
+  return repairs ? { tester: { repairs: MAX_REPAIRS, objection } } : {};
 }

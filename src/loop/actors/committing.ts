@@ -1,6 +1,8 @@
 import { wrapped } from "../../base/text.ts";
+import { closingNothing } from "../../forge/closing.ts";
 import { MessageRefused } from "../../git/commits.ts";
 import { hookStamp } from "../../git/hooks.ts";
+import { withMergeBases } from "../../git/merge.ts";
 import { requireEvidence } from "../../verify/gate.ts";
 import { maskFindings } from "../../verify/secrets.ts";
 import { HOOK } from "../../verify/stages/traits.ts";
@@ -19,9 +21,9 @@ export const trailersOf = (context: LoopContext): string[] => [
 /** git's own advice, and within what commitlint allows. */
 const BODY_WIDTH = 72;
 
-/** The title and the summary are kept as written. A line that looks like one of LoopCraft's trailers is quoted. */
+/** The title and the summary are kept as written, but close no issue. A line that looks like one of LoopCraft's trailers is quoted. */
 function messageOf(context: LoopContext, summary: string): string {
-  const text = `${currentStep(context)?.title ?? ""}\n\n${wrapped(summary, BODY_WIDTH)}`;
+  const text = `${closingNothing(currentStep(context)?.title ?? "")}\n\n${wrapped(closingNothing(summary), BODY_WIDTH)}`;
   const quoted = text.replaceAll("\0", "").replace(/^(?=[^\S\n]*Loopcraft-)/gim, "> ");
   return `${quoted.trimEnd()}\n\n${trailersOf(context).join("\n")}\n`;
 }
@@ -63,7 +65,9 @@ export const beginMerge = actor({
   invalidates: ABOUT_THE_FILES,
   outcomes: { begun: { writes: ["workspace", "step"] } },
   async run({ workspace }, context) {
-    const { state, ...merge } = await mergeInto(workspace, context.workspace, currentStep(context)?.merges ?? "");
+    const { merges = "", mergeBases } = currentStep(context) ?? {};
+    const other = await withMergeBases(workspace.repository, merges, mergeBases);
+    const { state, ...merge } = await mergeInto(workspace, context.workspace, other);
     return { outcome: "begun", patch: { workspace: state, step: { merge, progress: "working", mayBeEmpty: true } } };
   },
 });

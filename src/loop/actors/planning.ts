@@ -143,6 +143,7 @@ export const propose = actor({
     const whose = await whoseChanges(workspace, patch.workspace, now);
     const stray = await strayChanges(environment, context, whose.agents, now.tree);
     const changes = [
+      ...(context.task.warning && !context.plan.approved ? [context.task.warning] : []),
       ...context.plan.changes,
       ...(stray.length > 0 ? [`Changed during planning: ${some(stray, 20)}.`] : []),
     ];

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { FILES } from "../../base/files.ts";
 import { Problem } from "../../base/problem.ts";
+import { oneLine } from "../../base/text.ts";
 import { Finding } from "../../verify/evidence.ts";
 
 export const PlannedStep = z.object({
@@ -51,6 +52,10 @@ export const Step = PlannedStep.extend({
   added: z.boolean().optional(),
   /** The commit that the step merges. */
   merges: z.string().optional(),
+  /** Commits of the branch that `merges` has only as a squash or a rebase. */
+  mergeBases: z.array(z.string()).optional(),
+  /** The step was asked for after the loop's end, by the user or on its pull request. */
+  revises: z.boolean().optional(),
   /** If the agent changes nothing in it, or gives up, the step is taken out of the plan. */
   optional: z.boolean().optional(),
   /** The step is for requirements whose tests fail. */
@@ -67,6 +72,15 @@ export const isFinished = ({ status }: Pick<Step, "status">): boolean => status 
 
 export const pending = (step: PlannedStep & Partial<Step>): Step =>
   Step.parse({ ...step, status: "pending", attempts: 0 });
+
+/** A hook may demand a type or a ticket's number before the subject. The plan's own titles show which. */
+const PREFIX = /^([a-z]+(\([^)]*\))?(?=!?: )|\[?[A-Z][A-Z\d]+-\d+\]?(?=:? ))/;
+
+/** The title of a step that LoopCraft adds. `subject` begins in lower case. */
+export function titleLike(steps: Step[], subject: string): string {
+  const [prefix] = PREFIX.exec(steps.findLast(({ added }) => !added)?.title ?? "") ?? [];
+  return oneLine(prefix ? `${prefix}: ${subject}` : subject.charAt(0).toUpperCase() + subject.slice(1), 71);
+}
 
 const tidyText = (text = ""): string =>
   text

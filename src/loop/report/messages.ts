@@ -9,6 +9,7 @@ import { stepNumber } from "../context.ts";
 import type { Event } from "../events.ts";
 import { backoff } from "../guards.ts";
 import { requirementsOf } from "../requirements/requirements.ts";
+import { REVISE } from "../revision.ts";
 import { asText, reportOf } from "./report.ts";
 import { activityOf, movesOf, phaseOf, type Snapshot, statusOf } from "./status.ts";
 
@@ -20,7 +21,8 @@ function endingsOf({ value, context }: Snapshot): Next[] {
   if (!loop || phaseOf(value) !== "done") return [];
   return [
     { command: "land", loop, purpose: `check its merge with ${base}, and land it` },
-    { command: "pr", loop, purpose: "push it, and open a pull request" },
+    { command: "pr", loop, purpose: "push it, and open or update its pull request" },
+    REVISE,
   ];
 }
 

@@ -7,7 +7,18 @@ import { usePolled } from "./poll.ts";
 import { linkTo, useTitle } from "./route.ts";
 import { Branches, Standing } from "./standing.tsx";
 
-const Line: FC<{ row: Row; isLost: boolean }> = ({ row, isLost }) => (
+const Tries: FC<{ tries: Row[] }> = ({ tries }) => (
+  <details class="tries">
+    <summary>{tries.length === 1 ? "1 earlier try" : `${tries.length} earlier tries`}</summary>
+    {tries.map(({ name, standing, at, costUsd }) => (
+      <p key={name}>
+        <a href={linkTo(name)}>{when(at)}</a>, {standing}, {dollars(costUsd)}
+      </p>
+    ))}
+  </details>
+);
+
+const Line: FC<{ row: Row; tries: Row[]; isLost: boolean }> = ({ row, tries, isLost }) => (
   <li class="row">
     <Standing row={row} isLost={isLost} />
     <div>
@@ -22,6 +33,7 @@ const Line: FC<{ row: Row; isLost: boolean }> = ({ row, isLost }) => (
           <Branches row={row} />
         </small>
       )}
+      {tries.length > 0 && <Tries tries={tries} />}
     </div>
     <small>
       {row.at > 0 && <time>{when(row.at)}</time>}
@@ -30,14 +42,14 @@ const Line: FC<{ row: Row; isLost: boolean }> = ({ row, isLost }) => (
   </li>
 );
 
-const Group: FC<{ title: string; rows: Row[]; isLost: boolean }> = ({ title, rows, isLost }) => (
+const Group: FC<{ title: string; rows: Row[]; all: Row[]; isLost: boolean }> = ({ title, rows, all, isLost }) => (
   <section aria-label={capital(title)}>
     <h2>
       {capital(title)} <span class="count">{rows.length}</span>
     </h2>
     <ul class="card rows">
       {rows.map((row) => (
-        <Line key={row.name} row={row} isLost={isLost} />
+        <Line key={row.name} row={row} tries={all.filter(({ tryOf }) => tryOf === row.name)} isLost={isLost} />
       ))}
     </ul>
   </section>
@@ -46,7 +58,8 @@ const Group: FC<{ title: string; rows: Row[]; isLost: boolean }> = ({ title, row
 /** Every loop of the repository. */
 export const LoopList: FC<{ isLost: boolean }> = ({ isLost }) => {
   const list = usePolled<List>("loops");
-  const loops = list?.loops ?? [];
+  const all = list?.loops ?? [];
+  const loops = all.filter(({ tryOf }) => !all.some(({ name }) => name === tryOf));
   const waiting = loops.filter(({ group }) => group === "needs you").length;
   useTitle(`${waiting > 0 ? `(${waiting}) ` : ""}${list?.project ?? "Loops"}`);
   // If there is only one loop, the address with no hash opens that loop.
@@ -63,7 +76,13 @@ export const LoopList: FC<{ isLost: boolean }> = ({ isLost }) => {
         </p>
       )}
       {[...new Set(loops.map(({ group }) => group))].map((title) => (
-        <Group key={title} title={title} rows={loops.filter(({ group }) => group === title)} isLost={isLost} />
+        <Group
+          key={title}
+          title={title}
+          rows={loops.filter(({ group }) => group === title)}
+          all={all}
+          isLost={isLost}
+        />
       ))}
     </main>
   );

@@ -15,11 +15,22 @@ export const Standing: FC<{ row: Row; isLost: boolean }> = ({ row: { standing, f
   );
 };
 
+const PullRequest: FC<NonNullable<Row["pullRequest"]>> = ({ url, state }) => (
+  <span>
+    {" · "}
+    <a href={/^https?:\/\//.test(url) ? url : undefined} target="_blank" rel="noreferrer">
+      pull request #{url.split("/").at(-1)}
+    </a>
+    , {state}
+  </span>
+);
+
 /** A background loop's name and branches, or the branch that a loop in the checkout ran on. */
-export const Branches: FC<{ row: Row }> = ({ row: { branch, base, isBackground } }) =>
+export const Branches: FC<{ row: Row }> = ({ row: { branch, base, isBackground, pullRequest } }) =>
   isBackground ? (
     <span>
       <code>{branch}</code> into <code>{base}</code>
+      {pullRequest && <PullRequest {...pullRequest} />}
     </span>
   ) : (
     <span>

@@ -12,7 +12,7 @@ export const ButtonPress = z.object({
   action: z.enum(ACTIONS),
   /** The state that the user saw. */
   shown: z.string(),
-  /** A hint, or the budget's limits. */
+  /** A hint, a revision, or the budget's limits. */
   text: z.string().default(""),
 });
 type ButtonPress = z.output<typeof ButtonPress>;
@@ -39,6 +39,11 @@ interface Job {
   outcome?: Outcome;
 }
 
+function commandOf({ action: type, text }: ButtonPress): Command {
+  if (type === "land" || type === "drop") return { type };
+  return type === "revise" ? { type, text } : parseCommand(type, text);
+}
+
 const placeOf = ({ snapshot, background }: Target): string => `${stampOf(snapshot)} ${background?.ticket.state}`;
 
 /** Runs the commands that the page's buttons send. */
@@ -60,7 +65,7 @@ export class Actions {
     if (!offer) throw new MovedOn(`The loop does not take "${action}" now. Look again.`);
     if (Boolean(offer.takes) !== Boolean(order.text.trim()))
       throw new Problem(`"${action}" ${offer.takes ? "needs a text" : "takes no text"}.`);
-    const command = action === "land" || action === "drop" ? { type: action } : parseCommand(action, order.text);
+    const command = commandOf(order);
     const job: Job = { order, place: placeOf(target) };
     this.jobs.set(name, job);
     void this.send({ loop: name, shown }, command)

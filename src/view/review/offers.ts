@@ -1,9 +1,21 @@
 import type { Target } from "../../commands/target.ts";
-import { acceptsFlags, exitsOf, phaseOf, type Snapshot } from "../../loop/report/status.ts";
+import { acceptsFlags, exitsOf, hasEnded, phaseOf, type Snapshot } from "../../loop/report/status.ts";
+import { REVISE } from "../../loop/revision.ts";
 import { isOver } from "../../tickets/context.ts";
 import { standingOfTicket } from "../../tickets/standing.ts";
 
-export const ACTIONS = ["approve", "resume", "pause", "hint", "budget", "skip", "stop", "land", "drop"] as const;
+export const ACTIONS = [
+  "approve",
+  "resume",
+  "pause",
+  "hint",
+  "budget",
+  "skip",
+  "stop",
+  "land",
+  "revise",
+  "drop",
+] as const;
 type Action = (typeof ACTIONS)[number];
 
 /** A button of the page. */
@@ -12,7 +24,7 @@ export interface Button {
   label: string;
   description: string;
   /** The text that the user must enter for this action. */
-  takes?: "hint" | "limits";
+  takes?: "hint" | "revision" | "limits";
   /** The action takes work away or ends the loop, so the page asks first. */
   needsConsent?: boolean;
 }
@@ -26,6 +38,7 @@ const LOOKS: Record<Action, Omit<Button, "action">> = {
   skip: { label: "Skip the step", description: "roll this step back, and go on with the next", needsConsent: true },
   stop: { label: "Stop", description: "", needsConsent: true },
   land: { label: "Land", description: "" },
+  revise: { label: "Revise", description: REVISE.purpose, takes: "revision" },
   drop: { label: "Drop", description: "", needsConsent: true },
 };
 
@@ -50,8 +63,9 @@ export function offersOf({ snapshot, background, isPast }: Target): Button[] {
   const { checkout, ticket } = background ?? {};
   if (isPast || (ticket && isOver(ticket))) return [];
   const own = snapshot ? ofLoop(snapshot) : [];
-  if (!checkout || !ticket) return own;
-  const { state, commands } = standingOfTicket(checkout, ticket, snapshot);
+  const revise = snapshot?.context.plan.approved && hasEnded(phaseOf(snapshot.value)) ? [offer("revise")] : [];
+  if (!checkout || !ticket) return [...own, ...revise];
+  const { state, tags, commands } = standingOfTicket(checkout, ticket, snapshot);
   const ofTicket = [...commands].flatMap(([event, description]) => {
     const action = ACTIONS.find((each) => each === event);
     if (event === "run") return offer("resume", { label: "Start", description });
@@ -59,5 +73,7 @@ export function offersOf({ snapshot, background, isPast }: Target): Button[] {
       return own.some((each) => each.action === "pause") ? [] : offer("pause", { description });
     return action ? offer(action, { description }) : [];
   });
-  return [...(state === "no_worktree" ? [] : own), ...ofTicket];
+  if (state === "no_worktree") return ofTicket;
+  const all = [...own, ...ofTicket, ...(tags.includes("resting") ? revise : [])];
+  return [...all.filter(({ action }) => action !== "drop"), ...all.filter(({ action }) => action === "drop")];
 }

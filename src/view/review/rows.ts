@@ -14,7 +14,7 @@ import { fileOf, homeOf, ticketNames } from "../../tickets/store.ts";
 const GROUPS = ["needs you", "under way", "past"] as const;
 
 /** One row of the page's list of loops. */
-export interface Row extends Pick<Listed, "name" | "branch" | "base" | "note"> {
+export interface Row extends Pick<Listed, "name" | "branch" | "base" | "note" | "pullRequest" | "tryOf"> {
   title: string;
   /** Its phase, or else what its ticket is doing. */
   standing: string;
@@ -29,7 +29,7 @@ export interface Row extends Pick<Listed, "name" | "branch" | "base" | "note"> {
 }
 
 /** The tags of a ticket's states that say more than its loop's phase. */
-const BUSY_TAGS = ["setting_up", "checking", "landing", "pushing", "closing"];
+const BUSY_TAGS = ["setting_up", "checking", "syncing", "landing", "pushing", "closing"];
 
 /** The folder that has the loop's journal and logs. */
 export const recordFolderOf = ({ dir, background }: Target): string =>
@@ -58,6 +58,8 @@ const bare = (listed: Listed): Row => ({
   branch: listed.branch,
   base: listed.base,
   note: listed.note,
+  pullRequest: listed.pullRequest,
+  tryOf: listed.tryOf,
   title: oneLine(listed.goal.replace(/^\s*#+ (.*)[\s\S]*/, "$1")) || listed.name,
   standing: standingOf(listed),
   group: "needs you",

@@ -1,10 +1,12 @@
 import { type FC, useRef, useState } from "hono/jsx/dom";
+import { counted } from "../../../base/text.ts";
 import type { Button } from "../../review/offers.ts";
 import type { Review } from "../../review/review.ts";
 import { capital } from "../format.ts";
 import { refresh } from "../poll.ts";
 import { addressOf } from "../route.ts";
 import { Ask } from "./ask.tsx";
+import type { LineComment } from "./comments.ts";
 
 /** An action, and the loop's state that the user saw when they chose it. */
 interface Choice {
@@ -38,7 +40,11 @@ const Outcome: FC<{ review: Review; refusal: string }> = ({ review: { given, tic
 };
 
 /** The buttons for the commands that the loop accepts now. The most useful command comes first. */
-export const Actions: FC<{ review: Review; isLost: boolean }> = ({ review, isLost }) => {
+export const Actions: FC<{ review: Review; comments: LineComment[]; isLost: boolean }> = ({
+  review,
+  comments,
+  isLost,
+}) => {
   const { name, offers, shown, given, group } = review;
   const [asking, setAsking] = useState<Choice | undefined>(undefined);
   const [refusal, setRefusal] = useState("");
@@ -75,6 +81,7 @@ export const Actions: FC<{ review: Review; isLost: boolean }> = ({ review, isLos
               onClick={() => choose(offer)}
             >
               {offer.label}
+              {offer.takes === "revision" && comments.length > 0 && `, with ${counted(comments.length, "comment")}`}
             </button>
             {capital(offer.description) !== offer.label && <small>{capital(offer.description)}</small>}
           </li>
@@ -84,6 +91,7 @@ export const Actions: FC<{ review: Review; isLost: boolean }> = ({ review, isLos
         <Ask
           key={asking.offer.action}
           offer={asking.offer}
+          comments={comments}
           budget={review.loop?.budget}
           // Typed text applies to the loop's state at the time of sending, not at the time that the form was opened.
           give={(text) => give(asking.offer.takes ? { ...asking, shown } : asking, text)}

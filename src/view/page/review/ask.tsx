@@ -2,10 +2,12 @@ import { type FC, useEffect, useRef } from "hono/jsx/dom";
 import type { Button } from "../../review/offers.ts";
 import type { LoopDetails } from "../../review/review.ts";
 import { capital } from "../format.ts";
+import { type LineComment, revisionOf } from "./comments.ts";
 
 interface Props {
   offer: Button;
   budget?: LoopDetails["budget"];
+  comments: LineComment[];
   give(text?: string): void;
   cancel(): void;
 }
@@ -35,16 +37,19 @@ const Limits: FC<{ budget: LoopDetails["budget"] }> = ({ budget }) => (
 
 function textOf(form: HTMLFormElement): string {
   const fields = [...new FormData(form)].filter(([, value]) => value);
-  return fields.map(([name, value]) => (name === "hint" ? value : `${name}=${value}`)).join(" ");
+  return fields.map(([name, value]) => (name === "text" ? value : `${name}=${value}`)).join(" ");
 }
 
-/** A form that asks for an action's hint or limits, or for confirmation. */
-export const Ask: FC<Props> = ({ offer, budget, give, cancel }) => {
+const SUBMIT = { hint: "Send the hint", revision: "Send the revision", limits: "Set the limits" };
+
+/** A form that asks for an action's text or limits, or for confirmation. */
+export const Ask: FC<Props> = ({ offer, budget, comments, give, cancel }) => {
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => form.current?.querySelector<HTMLElement>("textarea, input, [type=button]")?.focus(), []);
   const submit = (event: Event): void => {
     event.preventDefault();
-    give(textOf(event.target as HTMLFormElement));
+    const text = textOf(event.target as HTMLFormElement);
+    give(offer.takes === "revision" ? revisionOf(text, comments) : text);
   };
   return (
     <form
@@ -57,18 +62,25 @@ export const Ask: FC<Props> = ({ offer, budget, give, cancel }) => {
       {offer.takes === "hint" && (
         <label>
           What the agent should know
-          <textarea name="hint" rows={3} dir="auto" required />
+          <textarea name="text" rows={3} dir="auto" required />
+        </label>
+      )}
+      {offer.takes === "revision" && (
+        <label>
+          What should change. The first line is the step's title
+          <textarea name="text" rows={3} dir="auto" required={comments.length === 0} />
+          {comments.map(({ place, text }) => (
+            <small class="prose">
+              <code>{place}</code> <bdi>{text}</bdi>
+            </small>
+          ))}
         </label>
       )}
       {offer.takes === "limits" && budget && <Limits budget={budget} />}
       {offer.needsConsent && <p>{capital(offer.description)}?</p>}
       <div class="buttons">
         <button type="submit" class={offer.needsConsent ? "danger" : "primary"}>
-          {offer.needsConsent
-            ? `Yes, ${offer.label.toLowerCase()}`
-            : offer.takes === "hint"
-              ? "Send the hint"
-              : "Set the limits"}
+          {offer.takes ? SUBMIT[offer.takes] : `Yes, ${offer.label.toLowerCase()}`}
         </button>
         <button type="button" onClick={cancel}>
           Cancel

@@ -22,7 +22,7 @@ function row(kind: string, numbers: (number | undefined)[], text: string): HTMLE
   return made;
 }
 
-function* rowsOf({ hunks }: StructuredPatch, survived: Changes["survived"]): Generator<HTMLElement> {
+function* rowsOf({ hunks }: StructuredPatch, path: string, survived: Changes["survived"]): Generator<HTMLElement> {
   for (const { oldStart, newStart, lines } of hunks) {
     let old = oldStart;
     let now = newStart;
@@ -33,7 +33,9 @@ function* rowsOf({ hunks }: StructuredPatch, survived: Changes["survived"]): Gen
         kind === "same" || kind === "removed" ? old++ : undefined,
         kind === "same" || kind === "added" ? now++ : undefined,
       ];
-      yield row(kind, numbers, text.replace(/\r$/, ""));
+      const line = row(kind, numbers, text.replace(/\r$/, ""));
+      if (kind !== "gap") line.dataset.place = `${path}:${numbers[1] ?? `${numbers[0]} (removed)`}`;
+      yield line;
       for (const { change } of survived.filter(({ line }) => line === numbers[1]))
         yield element(
           "p",
@@ -55,7 +57,7 @@ function whatBecameOf({ isCreate, isDelete, isRename, oldFileName, oldMode, newM
 function fileOf(patch: StructuredPatch, all: Changes["survived"]): HTMLElement {
   const path = pathOf(patch.newFileName) || pathOf(patch.oldFileName);
   const survived = all.filter(({ file }) => file === path);
-  const rows = [...rowsOf(patch, survived)];
+  const rows = [...rowsOf(patch, path, survived)];
   const blocks = Array.from({ length: Math.ceil(rows.length / BLOCK_ROWS) }, (_, at) =>
     element("div", rows.length > BLOCK_ROWS ? "block" : "", ...rows.slice(at * BLOCK_ROWS, (at + 1) * BLOCK_ROWS)),
   );

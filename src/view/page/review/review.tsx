@@ -3,6 +3,7 @@ import type { Report } from "../../../loop/report/report.ts";
 import type { Entry } from "../../../loop/store/journal.ts";
 import type { LoopDetails, Review } from "../../review/review.ts";
 import { Actions } from "./actions.tsx";
+import { useComments } from "./comments.ts";
 import { Place } from "./faults.tsx";
 import { Figures } from "./figures.tsx";
 import { OldAndNew } from "./old-and-new.tsx";
@@ -101,6 +102,8 @@ const Findings: FC<{ loop: LoopDetails }> = ({ loop: { report, phase } }) => {
 /** What needs the user, then the report in the order that it should be read. */
 export const ReviewTab: FC<{ review: Review; entries: Entry[]; isLost: boolean }> = ({ review, entries, isLost }) => {
   const { name, loop, ticket, standing, offers, given } = review;
+  const comments = useComments(loop);
+  const canRevise = offers.some(({ action }) => action === "revise");
   return (
     <div class="review">
       <div class="stack lead">
@@ -116,13 +119,15 @@ export const ReviewTab: FC<{ review: Review; entries: Entry[]; isLost: boolean }
       </div>
       <div class="stack side">
         <section class="card" aria-label="Actions" hidden={offers.length === 0 && !given}>
-          <Actions review={review} isLost={isLost} />
+          <Actions review={review} comments={comments.unsent} isLost={isLost} />
         </section>
         {loop && <Figures review={review} loop={loop} entries={entries} />}
       </div>
       {loop && (
         <div class="stack rest">
-          {loop.report.steps.length > 0 && <Steps name={name} loop={loop} entries={entries} />}
+          {loop.report.steps.length > 0 && (
+            <Steps name={name} loop={loop} entries={entries} comments={canRevise ? comments : undefined} />
+          )}
           <Lines title="Hints" lines={loop.hints} />
           <Lines title="Result" lines={[...loop.report.results, loop.report.cost]} />
           {loop.goal.trim().replace(/^#+ /, "") !== review.title && (

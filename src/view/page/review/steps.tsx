@@ -5,6 +5,7 @@ import type { Entry } from "../../../loop/store/journal.ts";
 import type { LoopDetails } from "../../review/review.ts";
 import { when } from "../format.ts";
 import { failureLine } from "../history/events.ts";
+import type { Comments } from "./comments.ts";
 import { Diff } from "./diff.tsx";
 import { Faults } from "./faults.tsx";
 
@@ -15,6 +16,7 @@ interface Props {
   name: string;
   loop: LoopDetails;
   entries: Entry[];
+  comments?: Comments;
 }
 
 function standingOf({ status }: Step, { phase }: LoopDetails): string {
@@ -56,7 +58,7 @@ const Attempts: FC<{ name: string; step: Step; failed: Entry[]; undoneAt: number
   </div>
 );
 
-const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, entries, index, isOpen }) => {
+const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, entries, comments, index, isOpen }) => {
   const { step, facts } = loop.report.steps[index] as LoopDetails["report"]["steps"][number];
   const { title, details, check, commit, attempts, costUsd, summary, status, flags = [] } = step;
   const mine = entries.filter((entry) => entry.step === index + 1 && entry.failure);
@@ -67,6 +69,8 @@ const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, 
     attempts > 0 && counted(attempts, "attempt"),
     costUsd > 0 && dollars(costUsd),
   ];
+  // After a squash, all steps have one commit.
+  const isLastOfCommit = loop.report.steps[index + 1]?.step.commit !== commit;
   const survivors = loop.report.final.lines.length;
   return (
     <li class="card step" data-status={status} aria-label={`Step ${index + 1}`}>
@@ -101,7 +105,17 @@ const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, 
         )}
       </ul>
       <Attempts name={name} step={step} failed={mine} undoneAt={undoneAt} />
-      {commit && <Diff key={commit} name={name} id={commit} survivors={survivors} label="Changes" isOpen={isOpen} />}
+      {commit && isLastOfCommit && (
+        <Diff
+          key={commit}
+          name={name}
+          id={commit}
+          survivors={survivors}
+          comments={comments}
+          label="Changes"
+          isOpen={isOpen}
+        />
+      )}
       {status === "active" && loop.uncommitted && (
         <Diff
           key={loop.uncommitted}
@@ -116,7 +130,7 @@ const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, 
   );
 };
 
-export const Steps: FC<Props> = ({ name, loop, entries }) => {
+export const Steps: FC<Props> = ({ name, loop, entries, comments }) => {
   const failedOrUndone = useMemo(
     () =>
       entries.filter(
@@ -127,14 +141,22 @@ export const Steps: FC<Props> = ({ name, loop, entries }) => {
   let lines = 0;
   return (
     <section aria-label="Steps">
-      <h2 class="heading">Steps</h2>
+      <h2 class="heading">Steps {comments && <small>Click a line's number to comment on it</small>}</h2>
       <ol class="stack">
         {loop.report.steps.map(({ step: { size } }, index) => {
           const own = (size?.added ?? 0) + (size?.removed ?? 0);
           const isOpen = index < OPEN.steps && (own > OPEN.lines || lines + own <= OPEN.lines);
           lines += isOpen && own <= OPEN.lines ? own : 0;
           return (
-            <StepCard key={index} name={name} loop={loop} entries={failedOrUndone} index={index} isOpen={isOpen} />
+            <StepCard
+              key={index}
+              name={name}
+              loop={loop}
+              entries={failedOrUndone}
+              comments={comments}
+              index={index}
+              isOpen={isOpen}
+            />
           );
         })}
       </ol>
