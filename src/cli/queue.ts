@@ -13,7 +13,7 @@ import { chosenBudget, describeUnattended, NO_LIMIT } from "../session/budget.ts
 import { isOver, type Ticket } from "../tickets/context.ts";
 import { requireCheckout } from "../tickets/create.ts";
 import { readTicketFiles, type TicketFile } from "../tickets/files.ts";
-import { readIssues } from "../tickets/issues.ts";
+import { ticketsFromIssues } from "../tickets/issues.ts";
 import { describeTicket } from "../tickets/messages.ts";
 import { enqueue, type QueueEntry, type QueueHandling, runQueue } from "../tickets/queue.ts";
 import { QueueBudget } from "../tickets/queue-budget.ts";
@@ -118,8 +118,8 @@ async function readTickets(
 ): Promise<TicketFile[]> {
   const given = [files.length > 0, issue, label].filter(Boolean).length;
   if (given !== 1) throw new Problem("Give the tickets in one way: as files, with --issue, or with --label.");
-  if (issue) return readIssues(checkout, { numbers: issue });
-  return label ? readIssues(checkout, { label }) : readTicketFiles(files, ticketNames(checkout));
+  if (issue) return ticketsFromIssues(checkout, { numbers: issue });
+  return label ? ticketsFromIssues(checkout, { label }) : readTicketFiles(files, ticketNames(checkout));
 }
 
 /** Runs a background loop for each ticket. */

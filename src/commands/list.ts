@@ -131,8 +131,7 @@ export const standingOf = ({ phase, landed }: Listed): string => (landed ? "land
 /** The cost, as wide as a usual column of costs. */
 export const costOf = ({ costUsd }: Pick<Listed, "costUsd">): string => dollars(costUsd).padStart(7);
 
-const linkOf = ({ pullRequest }: Listed): string =>
-  pullRequest ? `${pullRequest.url} (${pullRequest.state})` : "";
+const linkOf = ({ pullRequest }: Listed): string => (pullRequest ? `${pullRequest.url} (${pullRequest.state})` : "");
 
 /** The earlier tries of a ticket are only counted, in that ticket's line. */
 export function describeList(all: Listed[], how?: "with cost"): string {

@@ -51,7 +51,7 @@ export interface Issue {
 }
 
 /** What a pull request should say. */
-export interface Proposal {
+export interface PullRequestContent {
   branch: string;
   /** The owner of the fork that has the branch, if it is in one. */
   fork?: string;
@@ -81,9 +81,9 @@ export interface Forge {
   /** Only open issues. */
   issues(which: { numbers: number[] } | { label: string }): Promise<Issue[]>;
   /** Brings the open pull request of a pushed branch up to date. If there is none, opens one. */
-  publish(proposal: Proposal, earlier?: Earlier): Promise<Published>;
+  publish(content: PullRequestContent, earlier?: Earlier): Promise<Published>;
   /** Like `publish`, but it opens none. */
-  update(proposal: Proposal, earlier: Earlier): Promise<Published>;
+  update(content: PullRequestContent, earlier: Earlier): Promise<Published>;
   /** By address. */
   statuses(urls: string[]): Promise<Map<string, PullRequestStatus>>;
   /** The unresolved threads, and the commit that is the head now. */

@@ -2,7 +2,13 @@ import { z } from "zod";
 import { inBatches } from "../base/lists.ts";
 import { Problem } from "../base/problem.ts";
 import { lines, oneLine } from "../base/text.ts";
-import { type Earlier, type Proposal, type Published, type PullRequestStatus, withoutAnswer } from "./forge.ts";
+import {
+  type Earlier,
+  type Published,
+  type PullRequestContent,
+  type PullRequestStatus,
+  withoutAnswer,
+} from "./forge.ts";
 import { type Gh, literal, nodesOf } from "./gh.ts";
 
 /** GitHub gives a query ten seconds, so a query asks about no more pull requests than this. */
@@ -84,7 +90,11 @@ const Open = z.object({
 type Existing = Partial<z.output<typeof Open>> & { url: string };
 
 /** gh itself finds a branch's pull request only if that has the same base, and would open a second one. */
-async function findOpen(gh: Gh, { branch, fork }: Proposal, earlier?: Earlier): Promise<Existing | undefined> {
+async function findOpen(
+  gh: Gh,
+  { branch, fork }: PullRequestContent,
+  earlier?: Earlier,
+): Promise<Existing | undefined> {
   const fields = `pullRequests(headRefName: ${literal(branch)}, states: [OPEN], first: 100) {
     nodes { url body isDraft baseRefName isCrossRepository headRepositoryOwner { login } }
   }`;
@@ -96,39 +106,39 @@ async function findOpen(gh: Gh, { branch, fork }: Proposal, earlier?: Earlier): 
   );
 }
 
-async function edit(gh: Gh, existing: Existing, proposal: Proposal, earlier?: Earlier): Promise<Published> {
+async function edit(gh: Gh, existing: Existing, content: PullRequestContent, earlier?: Earlier): Promise<Published> {
   const { url } = existing;
-  const { target, isDraft } = proposal;
+  const { target, isDraft } = content;
   // A base that a person has chosen stays, until the ticket's own target changes.
   const base = target === earlier?.target || target === existing.baseRefName ? [] : [`--base=${target}`];
-  const results = [await gh.pr(["edit", url, ...base, "--body-file=-"], proposal.bodyFrom(existing.body))];
+  const results = [await gh.pr(["edit", url, ...base, "--body-file=-"], content.bodyFrom(existing.body))];
   if (existing.isDraft !== isDraft) results.push(await gh.pr(["ready", url, ...(isDraft ? ["--undo"] : [])]));
   const failure = results.find(({ failed }) => failed);
   return { url, isNew: false, failure: failure && (oneLine(failure.stderr) || "gh gave no reason.") };
 }
 
-export async function publish(gh: Gh, proposal: Proposal, earlier?: Earlier): Promise<Published> {
-  const existing = await findOpen(gh, proposal, earlier);
-  if (existing) return edit(gh, existing, proposal, earlier);
-  const { branch, fork, target, title, isDraft } = proposal;
+export async function publish(gh: Gh, content: PullRequestContent, earlier?: Earlier): Promise<Published> {
+  const existing = await findOpen(gh, content, earlier);
+  if (existing) return edit(gh, existing, content, earlier);
+  const { branch, fork, target, title, isDraft } = content;
   const options = [
     `--head=${fork ? `${fork}:` : ""}${branch}`,
     `--base=${target}`,
     `--title=${title}`,
     "--body-file=-",
   ];
-  const created = await gh.pr(["create", ...options, ...(isDraft ? ["--draft"] : [])], proposal.bodyFrom(undefined));
+  const created = await gh.pr(["create", ...options, ...(isDraft ? ["--draft"] : [])], content.bodyFrom(undefined));
   if (!created.failed) return { url: created.stdout.trim(), isNew: true };
   const url = /already exists:?\s+(\S+)/.exec(created.stderr)?.[1];
-  if (url) return edit(gh, { url, baseRefName: target }, proposal);
+  if (url) return edit(gh, { url, baseRefName: target }, content);
   throw new Problem(
     lines(`${branch} is pushed, but gh could not open a pull request. Fix that, and run this again.`, created.stderr),
   );
 }
 
-export async function update(gh: Gh, proposal: Proposal, earlier: Earlier): Promise<Published> {
-  const existing = await findOpen(gh, proposal, earlier);
+export async function update(gh: Gh, content: PullRequestContent, earlier: Earlier): Promise<Published> {
+  const existing = await findOpen(gh, content, earlier);
   return existing
-    ? edit(gh, existing, proposal, earlier)
+    ? edit(gh, existing, content, earlier)
     : { ...earlier, isNew: false, failure: "It is no longer open." };
 }

@@ -12,8 +12,8 @@ export function gitHub(cwd: string, address: Address | undefined): Forge {
   return {
     requireLogin: () => gh.requireLogin(),
     issues: (which) => readIssues(gh, which),
-    publish: (proposal, earlier) => publish(gh, proposal, earlier),
-    update: (proposal, earlier) => update(gh, proposal, earlier),
+    publish: (content, earlier) => publish(gh, content, earlier),
+    update: (content, earlier) => update(gh, content, earlier),
     statuses: (urls) => readStatuses(gh, urls),
     threads: (url) => readThreads(gh, url),
     failures: (url) => readFailures(gh, url),

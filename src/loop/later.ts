@@ -14,7 +14,7 @@ export const LaterVerdict = z.object({
   caveats: z.array(z.string()),
   /** The checks' results on `tip`. */
   results: Results,
-  /** The tip is a merge of the base that `sync` has made. The next such verdict replaces this one. */
+  /** The tip is a merge of the base that `sync` has made. Only the last two such verdicts are kept. */
   isUpdate: z.boolean().optional(),
   /** What the tester's tests showed on `tip`, if they were run. */
   requirements: z.array(Outcome).optional(),

@@ -77,7 +77,7 @@ export async function createTickets(repository: Repository, orders: NewTicket[])
   });
 }
 
-const stampOf = (time: number): string => new Date(time).toISOString().replace(/\D/g, "").slice(0, 14);
+const timestampOf = (time: number): string => new Date(time).toISOString().replace(/\D/g, "").slice(0, 14);
 
 async function create(repository: Repository, order: NewTicket, known: Ticket[], branches: string[]): Promise<Ticket> {
   requireGoal(order.goal);
@@ -101,7 +101,7 @@ async function create(repository: Repository, order: NewTicket, known: Ticket[],
   if (earlier) {
     renameSync(
       folderOf(repository, earlier.name),
-      folderOf(repository, `${[...earlier.name].slice(0, 45).join("")}-${stampOf(earlier.createdAt)}`),
+      folderOf(repository, `${[...earlier.name].slice(0, 45).join("")}-${timestampOf(earlier.createdAt)}`),
     );
     known.splice(known.indexOf(earlier), 1);
   }
@@ -124,6 +124,6 @@ export async function createTicket(repository: Repository, order: NewTicket): Pr
 export async function createAgain(repository: Repository, dropped: Ticket): Promise<Ticket> {
   const { name, tryOf = name, goal, plan, checks, after, base, issue, createdAt } = dropped;
   const isOnRemote = (await remoteTips(repository, dropped)).branch !== undefined;
-  const branch = isOnRemote ? `${dropped.branch.replace(/-\d{14}$/, "")}-${stampOf(createdAt)}` : dropped.branch;
+  const branch = isOnRemote ? `${dropped.branch.replace(/-\d{14}$/, "")}-${timestampOf(createdAt)}` : dropped.branch;
   return createTicket(repository, { name: tryOf, goal, plan, checks, after, base, issue, branch });
 }

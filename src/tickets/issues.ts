@@ -26,7 +26,10 @@ function ticketOf({ number, url, title, body, isByWriter, blockedBy }: Issue, kn
   return { name, file: url, after, order: { name, goal, after, issue: { number, url, isByWriter } } };
 }
 
-export async function readIssues(checkout: Repository, which: Parameters<Forge["issues"]>[0]): Promise<TicketFile[]> {
+export async function ticketsFromIssues(
+  checkout: Repository,
+  which: Parameters<Forge["issues"]>[0],
+): Promise<TicketFile[]> {
   const forge = await new Forges(checkout).of({ base: await currentBranch(checkout.dir) });
   await forge.requireLogin();
   const issues = await forge.issues(which);

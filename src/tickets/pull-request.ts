@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { oneLine } from "../base/text.ts";
 import { addressOfRemote } from "../forge/address.ts";
 import { closingNothing } from "../forge/closing.ts";
-import type { Proposal } from "../forge/forge.ts";
+import type { PullRequestContent } from "../forge/forge.ts";
 import { commitAt, type Repository } from "../git/repository.ts";
 import { branchRef, push } from "../git/worktrees.ts";
 import { judgedTipOf } from "../loop/context.ts";
@@ -19,12 +19,12 @@ import { requireLoop, requireWorktree } from "./require.ts";
 import { bodyWith, readTemplate } from "./template.ts";
 
 /** What the ticket's pull request should say. The report has its secrets masked. */
-export async function proposalFor(
+export async function contentFor(
   checkout: Repository,
   ticket: TicketContext,
   loop: Snapshot,
   report: Report,
-): Promise<Proposal> {
+): Promise<PullRequestContent> {
   const { base, branch, issue } = ticket;
   const remotes = await requireRemotes(checkout, ticket);
   const fork = remotes.push === remotes.upstream ? undefined : await addressOfRemote(checkout, remotes.push);
@@ -41,11 +41,11 @@ export async function proposalFor(
     // A squash on the forge makes the title a commit's.
     title: closingNothing(oneLine(report.goal, 100)),
     isDraft: !needsNothingMore(loop),
-    bodyFrom: (present) => bodyWith(text, template, present),
+    bodyFrom: (present) => bodyWith(text, closingNothing(template), present),
   };
 }
 
-const hashOf = (tip: string, { target, isDraft, bodyFrom }: Proposal): string =>
+const hashOf = (tip: string, { target, isDraft, bodyFrom }: PullRequestContent): string =>
   createHash("sha256")
     .update(JSON.stringify([tip, target, isDraft, bodyFrom(undefined)]))
     .digest("hex");
@@ -67,8 +67,8 @@ export async function publish(
   const isAsJudged = hasEnded(phaseOf(loop.value)) ? judgedTipOf(loop.context) === tip : isResting(loop);
   if (!isAsJudged) return { outcome: "stale", why: "The loop has moved on, so nothing was pushed. Try again." };
   const report = await maskedReport(loop, new Workspace(worktree, loop.context.id));
-  const proposal = await proposalFor(checkout, ticket, loop, report);
-  const shows = hashOf(tip, proposal);
+  const content = await contentFor(checkout, ticket, loop, report);
+  const shows = hashOf(tip, content);
   if (how === "update" && shows === earlier?.shows) return { outcome: "published" };
 
   const { push: remote } = await requireRemotes(checkout, ticket);
@@ -76,8 +76,8 @@ export async function publish(
   await push(worktree, remote, branch, tip);
   const forge = await forges.of(ticket);
   const { url, isNew, failure } = await (how === "update" && earlier
-    ? forge.update(proposal, earlier)
-    : forge.publish(proposal, earlier));
+    ? forge.update(content, earlier)
+    : forge.publish(content, earlier));
   const isSame = url === earlier?.url;
   const updated = failure
     ? `but gh could not bring its pull request up to date: ${failure}`
@@ -89,7 +89,7 @@ export async function publish(
     ...(isSame ? earlier : { state: "open" as const, ciRounds: [] }),
     url,
     failedChecks: tip === ticket.pushed?.commit && isSame ? earlier.failedChecks : 0,
-    ...(!failure && { target: proposal.target }),
+    ...(!failure && { target: content.target }),
     shows: failure ? undefined : shows,
   };
   const remarks = [...ticket.remarks, ...(remark ? [remark] : [])];

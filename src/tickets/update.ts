@@ -61,11 +61,12 @@ export async function moveBranch(
       why: `Uncommitted files in ${root} are in the way: ${some(blocked)}. Commit or move them.`,
     };
 
-  // The verdict is stored first. If the branch then does not move, the verdict is dropped as being about no commit of its.
+  // The verdict is stored first. If the branch then does not move, the next command drops that verdict again.
   const { caveats, results = {} } = passed;
   const { requirements } = laterVerdictsOf(context).at(-1) ?? {};
   const verdict = { end: endOf(context) ?? tip, tip: commit, commits: [], flags: [], caveats, results, requirements };
-  const verdicts = [...context.later.verdicts.filter(({ isUpdate }) => !isUpdate), { ...verdict, isUpdate: true }];
+  const earlier = context.later.verdicts.filter((each) => !each.isUpdate || each.tip === tip);
+  const verdicts = [...earlier, { ...verdict, isUpdate: true }];
   const editedFiles = (): string[] => changedProtected(dir, context.workspace.protectedFiles);
   const wasAsApproved = editedFiles().length === 0;
   await storeVerdicts(gate, verdicts);

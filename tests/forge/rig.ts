@@ -1,6 +1,6 @@
 // Tickets on the direct rig, with the real gh and the stand-in for GitHub.
 import { afterAll, afterEach, expect } from "vitest";
-import { readIssues } from "../../src/tickets/issues.ts";
+import { ticketsFromIssues } from "../../src/tickets/issues.ts";
 import { enqueue, runQueue } from "../../src/tickets/queue.ts";
 import { watchTickets } from "../../src/tickets/watch.ts";
 import { useWorld } from "../rig/use-world.ts";
@@ -33,7 +33,7 @@ export async function useGitHub() {
       project,
       hosted,
       async queue(which) {
-        return runQueue(checkout, await enqueue(checkout, await readIssues(checkout, which), {}), handling);
+        return runQueue(checkout, await enqueue(checkout, await ticketsFromIssues(checkout, which), {}), handling);
       },
       /** A finished ticket, and its pull request. */
       async opened(name: string, order = {}) {

@@ -112,6 +112,19 @@ test("the base's own commits are not judged, an open flag stays open, and a revi
   expect((await land("a")).obstacle.message).toContain("commits of origin/main that your main lacks");
 });
 
+test("a sync that is killed just before the branch moves goes on as if it had not begun", async () => {
+  const project = makeProject(world, QUICK);
+  const { run, sync, tree, loop } = await ticketsIn(project);
+  await run("a");
+  commit(project, { "first.txt": "" });
+  await sync();
+  commit(project, { "second.txt": "" });
+  await sync();
+  tree("a").git("reset", "-q", "--hard", "HEAD~");
+  expect([await sync(), tree("a").read("second.txt")]).toEqual([{ a: "idle" }, ""]);
+  expect(loop("a").context.later.verdicts.flatMap(({ caveats }) => caveats)).toEqual([]);
+});
+
 test("with no remote the base is the user's own, and a branch with nothing in it has not landed", async () => {
   const project = makeProject(world, QUICK);
   const { run, sync, tree } = await ticketsIn(project);

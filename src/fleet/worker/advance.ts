@@ -7,7 +7,7 @@ import { type Repository, requireGit } from "../../git/repository.ts";
 import { reportOf } from "../../loop/report/report.ts";
 import { Progress, withFilesStored } from "../../loop/store/carried.ts";
 import { createTicket } from "../../tickets/create.ts";
-import { proposalFor } from "../../tickets/pull-request.ts";
+import { contentFor } from "../../tickets/pull-request.ts";
 import { Forges } from "../../tickets/remote.ts";
 import { type Checkpoint, inPhase, isSpent, type Job, type Order, type RunUpdate } from "../protocol.ts";
 import { reconcile, requirePushable } from "./branch.ts";
@@ -60,10 +60,10 @@ async function runLoop(lease: Lease, visit: Visit, order: Order): Promise<Checkp
   if (!snapshot || code === "restart") throw new Error("The worker's OpenCode ended while the loop ran.");
   if (phase !== "done" || !order.pr || !visit.pushed) return rest;
   const report = await lease.masked(reportOf(snapshot), workspace);
-  const proposal = await proposalFor(checkout, ticket, snapshot, report);
+  const content = await contentFor(checkout, ticket, snapshot, report);
   const forge = await new Forges(checkout).of(ticket);
   await lease.confirm();
-  return inPhase(rest, "done", { pullRequest: (await forge.publish(proposal)).url });
+  return inPhase(rest, "done", { pullRequest: (await forge.publish(content)).url });
 }
 
 async function visitRepository(lease: Lease): Promise<Checkpoint> {

@@ -65,7 +65,7 @@ function caveatsOf({ value, context }: Snapshot): string[] {
       ([text, all]) => `Step ${some(all.map(({ number }) => number))}: ${text}`,
     ),
     ...final.caveats,
-    ...later.verdicts.flatMap(({ caveats }) => caveats.map((text) => `After the end: ${text}`)),
+    ...new Set(later.verdicts.flatMap(({ caveats }) => caveats.map((text) => `After the end: ${text}`))),
     ...new Set(refusals.all.map((each) => `${each} was refused.`)),
     ...(workspace.withheld.length > 0 ? [`Left out of every commit: ${some(workspace.withheld)}`] : []),
   ];
@@ -115,7 +115,7 @@ function resultsOf({ value, context }: Snapshot): string[] {
   return [
     `${done} of ${counted(plan.steps.length, "step")} committed.`,
     describeTester(context),
-    ...later.map(({ id, title }) => `After the loop's end: ${short(id)} ${oneLine(title)}`),
+    ...new Set(later.map(({ id, title }) => `After the loop's end: ${short(id)} ${oneLine(title)}`)),
     phaseOf(value) === "stopped" && describeLeft(context),
     checkOutput.length > 0 && `Appeared while the checks ran, and not committed: ${some(checkOutput)}`,
     restored.length > 0 &&
