@@ -8,7 +8,7 @@ import { changedProtected, readProtected } from "../workspace/protected.ts";
 import { isOver, type Source, stored, type TicketContext, type TicketResult } from "./context.ts";
 import { storeVerdicts, type TicketGate } from "./gate.ts";
 import { isDone } from "./parents.ts";
-import { parentsOf } from "./store.ts";
+import { loopOf, parentsOf } from "./store.ts";
 
 // Bringing the base into a ticket's branch. That is always a merge, so a pushed branch needs no force.
 
@@ -25,9 +25,12 @@ export async function sourcesFor(
   const parents = parentsOf(checkout, ticket);
   const sources: Source[] = [];
   let needsBase = parents.every(isOver);
-  for (const { name, branch, landed } of parents) {
-    const commit = !landed && isDone(checkout, name) && (await commitAt(checkout, branchRef(branch)));
-    if (commit) sources.push({ name: branch, commit });
+  for (const parent of parents) {
+    const { name, branch, landed } = parent;
+    const loop = !landed && isDone(checkout, name) && loopOf(checkout, parent);
+    const commit = await commitAt(checkout, branchRef(branch));
+    // A parent's commits count as others' work here, so they must have passed the parent's own gate.
+    if (loop && commit && commit === judgedTipOf(loop.context)) sources.push({ name: branch, commit });
     if (landed && !(await isAncestor(checkout, landed, tip))) needsBase = true;
   }
   return needsBase ? [{ name: ticket.base, commit: onto }, ...sources] : sources;

@@ -125,6 +125,20 @@ test("a sync that is killed just before the branch moves goes on as if it had no
   expect(loop("a").context.later.verdicts.flatMap(({ caveats }) => caveats)).toEqual([]);
 });
 
+test("a child takes its parent's new commits only once those have passed the gate", async () => {
+  const { run, sync, tree } = await ticketsIn(makeProject(world, QUICK));
+  await run("a");
+  await run("b", { after: ["a"] });
+  commit(tree("a"), { "mine.txt": "BROKEN\n" });
+  expect([await sync(), tree("b").read("mine.txt")]).toEqual([
+    { a: expect.stringContaining("The checks fail"), b: "idle" },
+    undefined,
+  ]);
+  commit(tree("a"), { "mine.txt": "fixed\n" });
+  await sync();
+  expect(tree("b").read("mine.txt")).toBe("fixed\n");
+});
+
 test("with no remote the base is the user's own, and a branch with nothing in it has not landed", async () => {
   const project = makeProject(world, QUICK);
   const { run, sync, tree } = await ticketsIn(project);
