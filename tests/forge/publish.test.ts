@@ -1,7 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { withVariables } from "../../src/base/variables.ts";
 import { addressOf } from "../../src/forge/address.ts";
+import { gitHub } from "../../src/forge/github.ts";
 import { fileOf, readTicket } from "../../src/tickets/store.ts";
 import { onPath, writeAll } from "../rig/world.ts";
 import { GH, useGitHub } from "./rig.ts";
@@ -29,6 +31,14 @@ test.for([
 );
 
 describe.skipIf(!GH)("with gh", () => {
+  test.for([
+    ["missing", world.home, "gh is not on the PATH"],
+    ["not logged in", dirname(GH ?? ""), "gh is not logged in. Run `gh auth login`."],
+  ])("a gh that is %s is named, with the fix", async ([, PATH, message]) => {
+    const env = { PATH, HOME: world.home, GH_TELEMETRY: "0", GH_NO_UPDATE_NOTIFIER: "1" };
+    await expect(withVariables(env, gitHub(world.home, undefined).requireLogin)).rejects.toThrow(message);
+  });
+
   test("pr says before it pushes that the forge is another, or that gh is not logged in to it", async () => {
     const { project, hosted, run, send, sync } = await begin();
     await run("a");
