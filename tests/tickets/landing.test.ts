@@ -130,7 +130,7 @@ test("two landings at once, and a commit of the user's during one, lose nothing"
   project.put({ "../../home/gate": "", staged: "mine\n" });
   const both = Promise.all(["a", "b"].map((name) => land(name)));
   await until("a merge is being checked", () => existsSync(`${gate}.reached`));
-  await expect(land("a")).rejects.toThrow(/is running or landing a/);
+  await expect(land("a")).rejects.toThrow(/is at work on a/);
   const mine = commit(project, { mine: "" });
   project.git("add", "staged");
   rmSync(gate);
