@@ -2,7 +2,7 @@ import { counted, lines } from "../base/text.ts";
 import { findRepository } from "../git/repository.ts";
 import { badChecks, badTitle, flawOf } from "../loop/plan/flaws.ts";
 import { describePlanned } from "../loop/plan/proposal.ts";
-import { isOwnPlan, readPlan } from "../loop/plan/read/file.ts";
+import { isOwnPlan, LEFT_OUT, readPlan } from "../loop/plan/read/file.ts";
 import { isFinished, type ParsedPlan, pending } from "../loop/plan/steps.ts";
 import { readLoop } from "../loop/store/read.ts";
 import type { Options } from "./options.ts";
@@ -23,9 +23,7 @@ export async function warningsOfPlan(plan: ParsedPlan, dir: string): Promise<str
 }
 
 export function countsOf({ steps, finished, dropped = 0 }: ParsedPlan): string {
-  const left = [finished > 0 && `${finished} finished`, dropped > 0 && `${dropped} cancelled or deferred`].filter(
-    Boolean,
-  );
+  const left = [finished > 0 && `${finished} finished`, dropped > 0 && `${dropped} ${LEFT_OUT}`].filter(Boolean);
   return `${counted(steps.length, "step")}${left.length > 0 ? ` (left out: ${left.join(", ")})` : ""}`;
 }
 

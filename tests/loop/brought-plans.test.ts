@@ -26,6 +26,11 @@ const SHAPES = {
   "code inside code": `### Task 1: Add users ✅\n\n### Task 2: Add carts\n\n\`\`\`markdown\n## Use\n\`\`\`sh\nrun\n\`\`\`\n\`\`\`\n\n### Task 3: Add orders\n\n\`\`\`js\n// ### Task 4: no\n\`\`\`\n`,
   "numbered headings": `## Design decisions\n\n### 1. Use SQL\n\n## Approach\n\n### 1. Add users (done)\n\n### 2. Add carts\n\n- In src/\n\n### 3. Add orders\n\nAs carts.\n\n## Verification\n\n1. Run it\n`,
   "phases, of which one has parts": `## Phase 1: Add users\n\n**Status:** Complete\n\n## Phase 2: Add carts\n\nSoon.\n\n### 2a. Model\n\n## Phase 3: Add orders\n`,
+  "tables with a status": `# Tasks\n\n## Phase 1\n\n| # | Task | Status |\n|---|---|---|\n| 1 | Add users | ✅ Done |\n\n## Phase 2\n\n| ID | Task | Owner | Status |\n|:--|---|---|--:|\n| T2 | Add carts | web | 🚧 In progress |\n| T3 | Add refunds | | Blocked |\n| T4 | Add orders | | |\n`,
+  "a table of progress above the tasks": `| Task | Description | Status |\n|---|---|---|\n| 1 | People | Complete |\n| 2 | Carts | Not started |\n\n### Task 1: Add users\n\n### Task 2: Add carts\n\n### Task 3: Add orders\n`,
+  tags: `<objective>Sell</objective>\n<tasks>\n<task type="auto" status="done">\n<name>Task 1: Add users</name>\n</task>\n<task type="auto">\n  <name>Task 2: Add carts</name>\n  <action>Use a Map<string, Cart>\n- [ ] no task</action>\n</task>\n<task type="checkpoint:human-verify">\n<what-built>Carts</what-built>\n</task>\n<task type="auto"><name>Task 3: Add orders</name></task>\n</tasks>\n`,
+  "tasks that go on under Verification": `## Work\n\n- [x] Task 1: Add users\n- [ ] Task 2: Add carts\n\n## Verification\n\n- [ ] Task 3: Add orders\n`,
+  "an optional task": `- [x] 1. Add users\n- [ ] 2. Add carts\n- [ ]* 3. Add fuzzing\n- [ ] 4. Add orders\n`,
   "an issue": `---\nlabels:\n  - bug\n---\n## Problems\n\n- It is slow\n\n## Tasks\n\n- [x] Add users\n- [ ] Add carts\n- [ ] Add orders\n\n## Acceptance criteria\n\n- [ ] It is fast\n\nOut of scope:\n- [ ] Refunds\n`,
   "a TODO with a done list": `TODO\n====\n\n* Add carts\n* Add orders\n\nDone\n----\n\n* Add users\n`,
   "a chat's answer": "Here you are:\n\n```markdown\n1. ~~Add users~~\n2. Add carts\n3. Add orders\n```\n",
@@ -141,4 +146,51 @@ describe("JSON", () => {
 
   test("a task with no title is refused by its line", () =>
     expect(() => json({ tasks: [{ title: "A" }, { id: 2 }] })).toThrow(/:6: 1.title/));
+});
+
+describe("a task that writes a failing test is joined to the work that makes it pass", () => {
+  test("at the end of the next section, if the tests have a section of their own", () => {
+    const { steps } = read(
+      "### Tests for User Story 1\n\n> Write these tests FIRST, ensure they FAIL before implementation\n\n- [ ] T001 Contract test for carts\n- [ ] T002 Integration test for carts\n\n### Implementation for User Story 1\n\n- [ ] T003 Create the model\n- [ ] T004 Implement the endpoint\n\n### Polish\n\n- [ ] T005 Add unit tests\n",
+    );
+    expect(steps.map(({ title }) => title)).toEqual(["Create the model", "Implement the endpoint", "Add unit tests"]);
+    expect(steps[1].details).toMatch(/Contract test for carts[\s\S]*Integration test for carts/);
+  });
+
+  test.for([
+    [
+      "- [ ] Write a failing test\n- [ ] Run the test to see it fail\n- [ ] Fix the sum\n- [ ] Add docs\n",
+      ["Fix the sum", "Add docs"],
+    ],
+    [
+      "- [ ] 1. Write bug condition exploration test\n  - This test MUST FAIL on unfixed code\n- [ ] 2. Write preservation tests\n- [ ] 3. Fix the sum\n",
+      ["Write preservation tests", "Fix the sum"],
+    ],
+    [
+      "- [ ] Fix the failing tests\n- [ ] Add a test that fails on bad input\n- [ ] Add docs\n",
+      ["Fix the failing tests", "Add a test that fails on bad input", "Add docs"],
+    ],
+    ["- [ ] Add docs\n- [ ] Write a failing test\n", ["Add docs", "Write a failing test"]],
+  ])("in a list: %j", ([text, wanted]) => expect(titles(text)).toEqual(wanted));
+});
+
+test("a row whose status is unknown, and a tag that is never closed, are refused with their line", () => {
+  expect(() => read("| Task | Status |\n|---|---|\n| Add carts | Purple |\n")).toThrow(/:3: is "Purple" done/);
+  expect(() => read("<task>\n<name>A</name>\n</task>\n<task>\n<name>B</name>\n")).toThrow(
+    /:4: this <task> is never closed/,
+  );
+});
+
+test("Task Master's blocked tasks are left out, with all that depends on them, and a finished tag runs no other", () => {
+  const task = (id: number, status: string, dependencies = []) => ({ id, title: `T ${id}`, status, dependencies });
+  const tasks = [
+    task(1, "deferred"),
+    task(2, "pending", [1]),
+    task(3, "pending", [2]),
+    task(4, "blocked"),
+    task(5, "pending"),
+  ];
+  expect(json({ master: { tasks } })).toMatchObject({ steps: [{ title: "T 5" }], dropped: 4 });
+  const tags = { master: { tasks: [task(1, "done")] }, next: { tasks: [task(1, "pending")] } };
+  expect(() => json(tags)).toThrow(/the tag master is finished, and others have tasks to do: next/);
 });

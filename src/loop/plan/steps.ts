@@ -22,7 +22,7 @@ export const Plan = z.object({
 });
 export type Plan = z.output<typeof Plan>;
 
-/** A parsed plan file. `finished` counts the tasks left out as done, and `dropped` those cancelled or deferred. */
+/** A parsed plan file. `finished` counts the tasks left out as done, and `dropped` those left out for another reason. */
 export type ParsedPlan = Plan & { goal?: string; finished: number; dropped?: number };
 
 /** A doubt that was committed, and waits for the user to accept it. */

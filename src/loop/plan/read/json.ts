@@ -1,13 +1,15 @@
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { readTyped } from "../../../base/files.ts";
+import { grouped } from "../../../base/grouped.ts";
 import { readJson } from "../../../base/json.ts";
 import { Problem } from "../../../base/problem.ts";
-import { type Path, parseTyped } from "../../../base/schema.ts";
+import { type Locate, type Path, parseTyped } from "../../../base/schema.ts";
 import { lines, some } from "../../../base/text.ts";
 import { requireFew } from "../flaws.ts";
 import { type ParsedPlan, type PlannedStep, tidy } from "../steps.ts";
 import { CYCLE, inOrder } from "./order.ts";
+import { withTestsJoined } from "./tests-first.ts";
 import { isCheckpoint } from "./titles.ts";
 
 // Plans in JSON: Ralph's prd.json and Task Master's tasks.json.
@@ -32,8 +34,20 @@ const PRIORITIES = ["critical", "high", "medium", "low"];
 const Fields = z.record(z.string(), z.unknown()).catch({});
 
 const isDone = ({ status, passes }: z.output<typeof Part>): boolean =>
-  passes === true || /^(done|completed?)$/i.test(status ?? "");
-const isDropped = ({ status }: z.output<typeof Part>): boolean => /^(cancell?ed|deferred)$/i.test(status ?? "");
+  passes === true || /^(done|completed?|review)$/i.test(status ?? "");
+const isDropped = ({ status }: z.output<typeof Part>): boolean => /^(cancell?ed|deferred|blocked)$/i.test(status ?? "");
+
+const dependenciesOf = ({ dependencies, dependsOn }: JsonTask): string[] => dependencies ?? dependsOn ?? [];
+
+/** The tasks that are cancelled, deferred or blocked, and those that depend on one. "1.2" is a part of task 1. */
+function leftOutOf(tasks: JsonTask[]): Set<JsonTask> {
+  const open = tasks.filter((task) => !isDone(task));
+  const edges = open.flatMap((task) => dependenciesOf(task).map((id) => ({ task, on: id.replace(/\.\d+$/, "") })));
+  const dependants = grouped(edges, ({ on }) => on);
+  const leftOut = new Set(open.filter(isDropped));
+  for (const { id } of leftOut) for (const { task } of dependants.get(id ?? "") ?? []) leftOut.add(task);
+  return leftOut;
+}
 
 function rankOf({ priority }: JsonTask): number {
   const named = PRIORITIES.indexOf(String(priority ?? "medium").toLowerCase());
@@ -88,25 +102,43 @@ function currentTag(file: string): unknown {
   return Fields.parse(readJson(state, readTyped(state) ?? "").data).currentTag;
 }
 
+interface TaskList {
+  path: string[];
+  tasks: JsonTask[];
+  todo: { task: JsonTask; index: number }[];
+}
+
+/** Of several tags, only the current one is read, even if it is finished. Without a current tag, that is "master". */
+function chosenOf(lists: TaskList[], file: string, at: Locate): TaskList {
+  const open = lists.filter(({ todo }) => todo.length > 0);
+  const current = lists.length > 1 ? currentTag(file) : undefined;
+  const named = lists.find(({ path }) => path[0] === (current ?? "master"));
+  const chosen = named ?? open[0] ?? lists[0];
+  if (!chosen) throw new Problem(`${at([])}: a plan in JSON has a list of "userStories" or of "tasks".`);
+  const others = open.filter((list) => list !== chosen);
+  const isCertain = named && current !== undefined && chosen.todo.length > 0;
+  if (others.length === 0 || isCertain) return chosen;
+  const tags = some(open.map(({ path }) => `${path[0]}`));
+  const cause = chosen.todo.length > 0 ? "several tags have" : `the tag ${chosen.path[0]} is finished, and others have`;
+  throw new Problem(
+    `${at(others[0]?.path ?? [])}: ${cause} tasks to do: ${tags}. Choose one with \`task-master use-tag\`, or give a file that has only one tag.`,
+  );
+}
+
 export function readJsonPlan(file: string, source: string): ParsedPlan {
   const { data, at } = readJson(file, source);
   const lists = taskPaths(data).map((path) => {
     const tasks = parseTyped(z.array(JsonTask), valueAt(data, path), (inner: Path) => at([...path, ...inner]));
-    const todo = tasks.map((task, index) => ({ task, index })).filter(({ task }) => !isDone(task) && !isDropped(task));
+    const leftOut = leftOutOf(tasks);
+    const todo = tasks
+      .map((task, index) => ({ task, index }))
+      .filter(({ task }) => !isDone(task) && !leftOut.has(task));
     return { path, tasks, todo };
   });
-  const open = lists.filter(({ todo }) => todo.length > 0);
-  const tag = open.length > 1 ? currentTag(file) : undefined;
-  const chosen = open.length > 1 ? open.find(({ path }) => path[0] === tag) : (open[0] ?? lists[0]);
-  if (lists.length === 0) throw new Problem(`${at([])}: a plan in JSON has a list of "userStories" or of "tasks".`);
-  if (!chosen)
-    throw new Problem(
-      `${at(open[1]?.path ?? [])}: several tags have tasks to do: ${some(open.map(({ path }) => `${path[0]}`))}. Choose one with \`task-master use-tag\`, or give a file that has only one tag.`,
-    );
-  const { path, tasks, todo } = chosen;
+  const { path, tasks, todo } = chosenOf(lists, file, at);
   requireFew(file, todo.length);
   const ranked = todo
-    .map(({ task, index }) => ({ task, index, id: task.id, after: task.dependencies ?? task.dependsOn ?? [] }))
+    .map(({ task, index }) => ({ task, index, id: task.id, after: dependenciesOf(task) }))
     .sort((a, b) => rankOf(a.task) - rankOf(b.task));
   const ordered = inOrder(ranked, ({ index }) => {
     throw new Problem(`${at([...path, index])}: ${CYCLE}`);
@@ -119,8 +151,8 @@ export function readJsonPlan(file: string, source: string): ParsedPlan {
   const context = lines(proseOf({ ...about, description: undefined }, BOOKKEEPING));
   return {
     goal,
-    ...tidy({ steps: ordered.map(({ task }) => stepOf(task)), context, baseline: "fix" }),
+    ...tidy({ steps: withTestsJoined(ordered.map(({ task }) => ({ step: stepOf(task) }))), context, baseline: "fix" }),
     finished: tasks.filter(isDone).length,
-    dropped: tasks.filter(isDropped).length,
+    dropped: leftOutOf(tasks).size,
   };
 }

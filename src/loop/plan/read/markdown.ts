@@ -6,7 +6,9 @@ import { failIn, type Line, linesOf } from "./lines.ts";
 import { CYCLE, inOrder } from "./order.ts";
 import { outlineOf, type Section, withAncestors } from "./outline.ts";
 import { isAside, ownRole, roleOf } from "./sections.ts";
-import { type Task, taskLists, tasksOf, tasksOfLists } from "./tasks.ts";
+import { withTablesAsLists } from "./tables.ts";
+import { isOptional, type Task, taskLists, tasksOf, tasksOfLists } from "./tasks.ts";
+import { type Placed, withTestsJoined } from "./tests-first.ts";
 import { dependenciesIn, isCheckpoint } from "./titles.ts";
 
 // Reads markdown plans: the loop's own file, and the files that users supply.
@@ -19,19 +21,24 @@ const SHORTEST_WRAPPED = 40;
 
 interface Document extends ReadOptions {
   sections: Section[];
+  /** The rows of tables that are cancelled or blocked. */
+  dropped: number;
 }
 
-function open(file: string, text: string): Document {
+/** In the loop's own file, a table is never a list of tasks. */
+function open(file: string, text: string, whose: "own" | "brought"): Document {
   FRONTMATTER.lastIndex = 0;
   const [head = "", yaml = ""] = FRONTMATTER.exec(text.slice(0, 50_000)) ?? [];
   const fail = failIn(file);
-  const sections = outlineOf(linesOf(head.replace(/[^\n]/g, "") + text.slice(head.length), fail));
+  const typed = linesOf(head.replace(/[^\n]/g, "") + text.slice(head.length), fail);
+  const { lines, dropped } = whose === "own" ? { lines: typed, dropped: 0 } : withTablesAsLists(typed, fail);
+  const sections = outlineOf(lines);
   const firstItem = sections.find(({ lists }) => lists[0])?.lists[0]?.items[0]?.line.number ?? Infinity;
   const isChecklist = sections.every(
     (section) =>
       isAside(roleOf(section)) || section.prose.every((line) => line.number < firstItem || keyOf(line) !== undefined),
   );
-  const document: Document = { sections, fail, isChecklist, plan: { baseline: "fix" } };
+  const document: Document = { sections, dropped, fail, isChecklist, plan: { baseline: "fix" } };
   for (const line of linesOf(yaml, fail)) readBaseline(line, { ...document, isChecklist: false });
   return document;
 }
@@ -61,7 +68,7 @@ function contextOf(document: Document, tasks: Task[]): string {
 
 /** Reads the loop's own checklist. `finished` has the titles that may be ticked. */
 export function parsePlan(file: string, text: string, finished: string[] = []): Plan {
-  const document = { ...open(file, text), isChecklist: true };
+  const document = { ...open(file, text, "own"), isChecklist: true };
   const { sections, fail, plan } = document;
   const lists = taskLists(sections, true, fail);
   const tasks = tasksOfLists(lists);
@@ -95,7 +102,8 @@ function goalOf({ sections: [top, first] }: Document, tasks: Task[]): string | u
 function stepOf(task: Task, document: Document, isGrouped: boolean): PlannedStep {
   const { words, typed, line, section, arePartsDone } = task;
   const title = decode(typed) ?? (words || document.fail(line, "this step has no title."));
-  const { details, ...keys } = readBody(task.body, document);
+  const { details: written, ...keys } = readBody(task.body, document);
+  const details = written?.replace(/^(\s*[-*+] +\[ \])\\?\* /gm, "$1 (optional) ");
   const where = isGrouped && section?.line && `In the plan, this is under "${section.title}".`;
   const verifies =
     arePartsDone ||
@@ -110,15 +118,21 @@ function looseLineOf({ line, body: [next] }: Task): Line | undefined {
   return isAtMargin && line.text.length < SHORTEST_WRAPPED && /^\s*\p{L}[^:=]*$/u.test(next.text) ? next : undefined;
 }
 
+const groupOf = ({ title, prose }: Section): Placed["group"] => ({
+  title,
+  prose: prose.map(({ text }) => text).join(" "),
+});
+
 /** Removes the code fence from a plan that was pasted from a chat. */
 const unfenced = (text: string): string => text.replace(/^(```+|~~~+)(markdown|md|plan|text)?[ \t]*$/gim, "");
 
 /** Reads a plan that a person or another tool wrote. */
 export function readMarkdown(file: string, text: string): ParsedPlan {
-  const document = open(file, text);
+  const document = open(file, text, "brought");
   const tasks = tasksOf(document.sections, document.isChecklist, document.fail);
   if (tasks.length === 0 && unfenced(text) !== text) return readMarkdown(file, unfenced(text));
-  const left = tasks.filter(({ isFinished }) => !isFinished);
+  const unfinished = tasks.filter(({ isFinished }) => !isFinished);
+  const left = unfinished.filter(({ typed }) => !isOptional(typed));
   requireFew(file, left.length);
   const loose = document.isChecklist && left.map(looseLineOf).find(Boolean);
   if (loose) document.fail(loose, LOOSE);
@@ -128,14 +142,20 @@ export function readMarkdown(file: string, text: string): ParsedPlan {
   }));
   const hasIds = tasks.some(({ id }) => id);
   const isGrouped = (hasIds || !document.isChecklist) && new Set(tasks.map(({ section }) => section)).size > 1;
-  const steps = inOrder(todo, ({ line }) => document.fail(line, CYCLE)).map((task) =>
-    stepOf(task, document, isGrouped),
+  const groups = new Map(document.sections.map((section) => [section, groupOf(section)]));
+  const steps = withTestsJoined(
+    inOrder(todo, ({ line }) => document.fail(line, CYCLE)).map((task) => ({
+      step: stepOf(task, document, isGrouped),
+      group: task.section && groups.get(task.section),
+    })),
   );
   const context = contextOf(document, tasks);
+  const dropped = document.dropped + unfinished.length - left.length;
   return {
     goal: goalOf(document, tasks),
     ...tidy({ steps, context, baseline: document.plan.baseline }),
-    finished: tasks.length - todo.length,
+    finished: tasks.length - unfinished.length,
+    ...(dropped > 0 && { dropped }),
   };
 }
 

@@ -16,7 +16,14 @@ export interface Task extends Title {
   arePartsDone?: boolean;
 }
 
-const boxesIn = (lines: Line[]): Item["box"][] => lines.flatMap((line) => itemOf(line)?.box ?? []);
+/** Kiro puts a star after the box of a task that may be left out. */
+export const isOptional = (typed: string): boolean => /^\\?\*\s/.test(typed);
+
+const boxesIn = (lines: Line[]): Item["box"][] =>
+  lines.flatMap((line) => {
+    const { box, title = "" } = itemOf(line) ?? {};
+    return box && !(box === "open" && isOptional(title)) ? box : [];
+  });
 const allTicked = (boxes: Item["box"][]): boolean => boxes.length > 0 && !boxes.includes("open");
 const hasBoxes = ({ items }: List): boolean => items.some(({ box, body }) => box ?? boxesIn(body).length > 0);
 
@@ -109,7 +116,8 @@ function plainLists(lists: List[], fail: Fail): List[] {
 /** In a file of only lists and headings, every list has tasks unless its heading says otherwise. */
 export function taskLists(sections: Section[], isChecklist: boolean, fail: Fail): List[] {
   const all = sections.flatMap(({ lists }) => lists).filter((list) => roleOfList(list) !== "excluded");
-  const isNumberedToo = (list: List): boolean => list.items.every(({ box, title }) => box && /^\W*T?\d/.test(title));
+  const isNumberedToo = (list: List): boolean =>
+    list.items.every(({ box, title }) => box && /^\W*(T|Task\s*#?)?\d/i.test(title));
   const fits = (list: List): boolean => {
     const role = roleOfList(list);
     return role === "context" ? isNumberedToo(list) : role !== "notes" || hasBoxes(list);
@@ -132,8 +140,7 @@ function withParts(tasks: Task[]): Task[] {
     if (!last?.id || !task.id?.startsWith(`${last.id}.`)) whole.push(task);
     else {
       for (const line of [task.line, ...task.body]) last.body.push(line);
-      // A star marks a part that may be left out.
-      last.isFinished &&= task.isFinished || /^\\?\*\s/.test(task.typed);
+      last.isFinished &&= task.isFinished || isOptional(task.typed);
       last.arePartsDone = task.isFinished && (last.arePartsDone || task.id.endsWith(".1"));
     }
   }
@@ -142,7 +149,12 @@ function withParts(tasks: Task[]): Task[] {
 
 export function tasksOf(sections: Section[], isChecklist: boolean, fail: Fail): Task[] {
   const headings = taskHeadings(sections.slice(1), isChecklist);
-  return headings.length > 0
-    ? tasksOfHeadings(headings)
-    : withParts(tasksOfLists(taskLists(sections, isChecklist, fail)));
+  if (headings.length === 0) return withParts(tasksOfLists(taskLists(sections, isChecklist, fail)));
+  // A list or a table of progress may stand apart from the tasks that it is about.
+  const inside = new Set(headings.flatMap(withDescendants));
+  const apart = sections.flatMap((section) => (inside.has(section) ? [] : section.lists.filter(hasBoxes)));
+  const ticked = tasksOfLists(apart).filter(({ isFinished }) => isFinished);
+  const isTicked = ({ id, kind, words }: Task): boolean =>
+    ticked.some((each) => each.words === words || (id !== undefined && each.id === id && each.kind === kind));
+  return tasksOfHeadings(headings).map((task) => ({ ...task, isFinished: task.isFinished || isTicked(task) }));
 }
