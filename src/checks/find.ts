@@ -5,6 +5,7 @@ import { variables } from "../base/variables.ts";
 import type { Config } from "../config/config.ts";
 import { LANGUAGES } from "../languages/index.ts";
 import type { Check, Folder } from "../languages/language.ts";
+import { RUNNERS } from "./runners/index.ts";
 
 export type { Check };
 
@@ -14,10 +15,11 @@ const CHEAPEST_FIRST: Check["kind"][] = ["lint", "types", "other", "test"];
 export async function findChecks(dir: string): Promise<Check[]> {
   const folder = await open(dir);
   const found = (await Promise.all(LANGUAGES.map(({ setup }) => setup.findChecks(folder)))).flat();
-  // A Makefile's `test` usually wraps a runner that was found already.
+  const hasTests = (): boolean => found.some(({ kind }) => kind === "test");
+  // Beside a language's own tests, CMake and make usually only build a part of the project, or wrap those tests.
+  for (const runner of hasTests() ? [] : RUNNERS) found.push(...((await runner.findChecks?.(folder)) ?? []));
   const hasTarget = /^test\s*:(?!=)/m.test(await folder.text("GNUmakefile", "Makefile", "makefile"));
-  if (hasTarget && !found.some(({ kind }) => kind === "test"))
-    found.push({ name: "make", command: "make test", kind: "test" });
+  if (hasTarget && !hasTests()) found.push({ name: "make", command: "make test", kind: "test" });
   return found.sort((a, b) => CHEAPEST_FIRST.indexOf(a.kind) - CHEAPEST_FIRST.indexOf(b.kind));
 }
 
@@ -36,7 +38,7 @@ export async function gatherChecks(
 const KINDS: [Check["kind"], RegExp][] = [
   ["lint", /^(\S*\/|npx |\w+ run )?(eslint|ruff|biome|flake8|staticcheck|go vet|cargo clippy)\b/],
   ["types", /^(\S*\/|npx |\w+ run )?(tsc|mypy|pyright|cargo check)\b/],
-  ["test", /\b(tests?|specs?|vitest|jest|mocha|pytest|unittest|nextest|rspec|tox|e2e)\b/i],
+  ["test", /\b(tests?|specs?|vitest|jest|mocha|pytest|unittest|nextest|ctest|rspec|tox|e2e)\b/i],
   ["lint", /lint\b/i],
   ["types", /\b(types|type-?check)\b/i],
 ];
@@ -50,7 +52,8 @@ export function toCheck(name: string, command: string): Check {
   return { name, command, kind: (kinds.every(Boolean) && kinds[0]) || "other" };
 }
 
-const RUNTIMES = /^(node|npm|npx|pnpm|yarn|bunx?|deno|python3?|pytest|uv|poetry|ruff|cargo|go|make|mvn|gradle|dotnet)$/;
+const RUNTIMES =
+  /^(node|npm|npx|pnpm|yarn|bunx?|deno|python3?|pytest|uv|poetry|ruff|cargo|go|make|cmake|mvn|gradle|dotnet)$/;
 
 /** The runtime that a check starts with, if it is not on the PATH. A missing script is fine: a step may write it. */
 export async function missingRuntime(check: Check, dir: string): Promise<string | undefined> {

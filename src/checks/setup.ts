@@ -22,8 +22,9 @@ export function findSetup(dir: string): string | undefined {
 
 /** A workspace keeps its lockfile above its packages. */
 function nearestInstall(language: Language, dir: string, up: string[]): string | undefined {
-  const has = (name: string): boolean => existsSync(join(dir, name));
-  const install = language.setup.install?.(has);
+  const install = language.setup.install?.(dir);
   if (install) return up.length > 0 ? `(cd ${up.join("/")} && ${install})` : install;
-  return has(".git") || dirname(dir) === dir ? undefined : nearestInstall(language, dirname(dir), [...up, ".."]);
+  return existsSync(join(dir, ".git")) || dirname(dir) === dir
+    ? undefined
+    : nearestInstall(language, dirname(dir), [...up, ".."]);
 }

@@ -3,6 +3,8 @@ import { existsSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { parse } from "jsonc-parser";
 import { z } from "zod";
+import { readText } from "../base/files.ts";
+import { orNothing } from "../base/problem.ts";
 import type { Check, Folder, Import, Language, Role } from "./language.ts";
 import * as syntax from "./syntax.ts";
 import { argumentsOf, callee, field, find, parts, type Syntax, spaced, spelled } from "./syntax.ts";
@@ -20,15 +22,22 @@ const INSTALLS: Record<string, string> = {
   "bun.lockb": "bun install --frozen-lockfile",
 };
 
-function install(has: (name: string) => boolean): string | undefined {
-  const lockfile = Object.keys(INSTALLS).find(has) ?? "";
+/** A project that has changed its package manager may have kept the old lockfile. `packageManager` says which counts. */
+function install(dir: string): string | undefined {
+  const has = (name: string): boolean => existsSync(join(dir, name));
+  const { packageManager } = PackageJson.parse(parse(orNothing(() => readText(join(dir, "package.json"))) ?? ""));
+  const present = Object.keys(INSTALLS).filter(has);
+  const [lockfile = ""] = [
+    ...present.filter((name) => INSTALLS[name]?.startsWith(`${packageManager.split("@")[0]} `)),
+    ...present,
+  ];
   return lockfile === "yarn.lock" && has(".yarnrc.yml") ? "yarn install --immutable" : INSTALLS[lockfile];
 }
 
 /** A workspace keeps its lockfile above its packages. */
 function packageManagerOf(dir: string): string {
-  const has = (name: string): boolean => existsSync(join(dir, name));
-  return install(has)?.split(" ")[0] ?? (has(".git") || dirname(dir) === dir ? "npm" : packageManagerOf(dirname(dir)));
+  const isTop = existsSync(join(dir, ".git")) || dirname(dir) === dir;
+  return install(dir)?.split(" ")[0] ?? (isTop ? "npm" : packageManagerOf(dirname(dir)));
 }
 
 export const PackageJson = z

@@ -52,7 +52,7 @@ interface Setup {
   /** Globs for the files that say what is installed. */
   manifests: string[];
   /** The install command for the lockfile in one folder, if the folder has one. */
-  install?(has: (name: string) => boolean): string | undefined;
+  install?(dir: string): string | undefined;
 }
 
 interface Grammar {

@@ -1,6 +1,10 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
+import { parse as parseToml } from "smol-toml";
+import { z } from "zod";
+import { readText } from "../base/files.ts";
+import { orNothing } from "../base/problem.ts";
 import type { Check, Folder, Import, Language, Role } from "./language.ts";
 import {
   ancestors,
@@ -23,6 +27,28 @@ const INSTALLS: Record<string, string> = {
   "Pipfile.lock": "pipenv sync --dev",
 };
 
+const Pyproject = z.object({
+  project: z.object({ "optional-dependencies": z.record(z.string(), z.array(z.string())).optional() }).optional(),
+  tool: z.object({ uv: z.object({ workspace: z.unknown().optional() }).optional() }).optional(),
+});
+
+/** By default uv installs no extra, and of a workspace only the top project. All extras together may be huge, or conflict. */
+function uvFlags(dir: string): string {
+  const { project, tool } =
+    orNothing(() => Pyproject.parse(parseToml(readText(join(dir, "pyproject.toml")) ?? ""))) ?? {};
+  const extras = Object.entries(project?.["optional-dependencies"] ?? {});
+  const withPytest = extras.filter(
+    ([name, all]) => /^[\w.-]+$/.test(name) && all.some((each) => /^pytest/i.test(each)),
+  );
+  const [extra] = withPytest.find(([name]) => name.startsWith("test")) ?? withPytest[0] ?? [];
+  return `${tool?.uv?.workspace ? " --all-packages" : ""}${extra ? ` --extra ${extra}` : ""}`;
+}
+
+function install(dir: string): string | undefined {
+  const lockfile = Object.keys(INSTALLS).find((name) => existsSync(join(dir, name))) ?? "";
+  return lockfile === "uv.lock" ? INSTALLS[lockfile] + uvFlags(dir) : INSTALLS[lockfile];
+}
+
 async function hasTests({ dir, has }: Folder): Promise<boolean> {
   const test = /(^|\/)(test_\w*|\w+_test)\.py$/;
   const list = (name: string): Promise<string[]> => readdir(join(dir, name), { recursive: true }).catch(() => []);
@@ -33,14 +59,14 @@ async function hasTests({ dir, has }: Folder): Promise<boolean> {
 function commandFor({ dir, has }: Folder, tool: string): string {
   const installed = [`.venv/bin/${tool}`, `venv/bin/${tool}`].find((path) => existsSync(join(dir, path)));
   if (installed) return installed;
-  if (has(/^uv\.lock$/)) return `uv run ${tool}`;
+  if (has(/^uv\.lock$/)) return `uv run${uvFlags(dir)} ${tool}`;
   return has(/^poetry\.lock$/) ? `poetry run ${tool}` : tool;
 }
 
 async function findChecks(folder: Folder): Promise<Check[]> {
   const config = await folder.text("pyproject.toml", "setup.cfg", "tox.ini");
   const checks: Check[] = [];
-  const usesPytest = /^\[(tool[.:])?pytest/m.test(config) || folder.has(/^(pytest\.ini|conftest\.py)$/);
+  const usesPytest = /^\[(tool[.:])?pytest/m.test(config) || folder.has(/^(\.?pytest\.(ini|toml)|conftest\.py)$/);
   if (usesPytest || (await hasTests(folder)))
     checks.push({ name: "pytest", command: commandFor(folder, "pytest"), kind: "test" });
   const ruff = commandFor(folder, "ruff");
@@ -192,7 +218,7 @@ export const python: Language = {
       ...Object.keys(INSTALLS),
       "{pyproject.toml,setup.py,setup.cfg,Pipfile,requirements*.txt,requirements/*.txt}",
     ],
-    install: (has) => INSTALLS[Object.keys(INSTALLS).find(has) ?? ""],
+    install,
   },
   syntax: {
     nodes: {

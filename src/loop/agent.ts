@@ -9,6 +9,7 @@ import { mask, maskAll } from "../verify/secrets.ts";
 import { copyGitFiles } from "../workspace/git-files.ts";
 import { protectedText } from "../workspace/protected.ts";
 import { isPush } from "../workspace/pushes.ts";
+import { ownPythonPath } from "../workspace/python-path.ts";
 import { refusalOfFiles, sandboxOf } from "./agent-sandbox.ts";
 import type { AgentReport } from "./context.ts";
 import type { Loop } from "./loop.ts";
@@ -63,6 +64,7 @@ export function agentEnvironment({ snapshot, environment: { workspace } }: Loop)
     // A commit that the agent makes after the end stays a commit, and is judged before the branch lands.
     ...(!snapshot.hasTag("ended") && AGENT_MARK),
     ...(snapshot.hasTag("running") && workspace.shells.mark()),
+    ...(workspace.background && ownPythonPath(workspace.dir)),
     [WORKS_FOR]: workspace.repository.commonDir,
     // With the server's password the agent could type the user's commands.
     OPENCODE_SERVER_PASSWORD: "",

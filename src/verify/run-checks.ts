@@ -11,6 +11,7 @@ import type { Config } from "../config/config.ts";
 import { reportedAs } from "../languages/index.ts";
 import type { Exec } from "../sandbox/sandbox.ts";
 import { inCheckTurn } from "../workspace/lock.ts";
+import { ownPythonPath } from "../workspace/python-path.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Finding, Results } from "./evidence.ts";
 import { matcher } from "./inspector/paths.ts";
@@ -46,9 +47,9 @@ export const timeLimit = ({ config, ms }: Pick<RunContext, "config" | "ms">, { n
 /** The folder that a command runs in, and the variables that it needs there. */
 export type Folder = Pick<CheckOptions, "dir" | "env">;
 
-function workTreeOf({ repository: { root, prefix, dir }, record }: Workspace): Folder {
+function workTreeOf({ repository: { root, prefix, dir }, record, background }: Workspace): Folder {
   const notes = record.facts.private.find((path) => path === prefix + FILES.architecture);
-  return { dir, env: { LOOPCRAFT_PRIVATE: notes && join(root, notes) } };
+  return { dir, env: { LOOPCRAFT_PRIVATE: notes && join(root, notes), ...(background && ownPythonPath(dir)) } };
 }
 
 /** Runs `work` where the change's files are: in the work tree, or else in a copy that was set up on that very tree. */

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { findChecks, missingRuntime, toCheck } from "../../src/checks/find.ts";
+import { findSetup } from "../../src/checks/setup.ts";
 import { type Files, project } from "./projects.ts";
 
 const scripts = (scripts: Files, rest: object = {}): Files => ({
@@ -30,6 +31,16 @@ it.each<[string, Files, string[]]>([
     { "pyproject.toml": "[tool.ruff]\n[tool.pytest.ini_options]", "uv.lock": "" },
     ["uv run ruff check --no-fix .", "uv run pytest"],
   ],
+  ["pytest.toml", { "pytest.toml": "[pytest]" }, ["pytest"]],
+  [
+    "a uv workspace with pytest as an extra",
+    {
+      "pyproject.toml":
+        '[project.optional-dependencies]\ngpu = ["torch"]\ndev = ["pytest>=8"]\n[tool.uv.workspace]\n[tool.pytest.ini_options]',
+      "uv.lock": "",
+    },
+    ["uv run --all-packages --extra dev pytest"],
+  ],
   ["a Cargo workspace", { "Cargo.toml": "[workspace]" }, ["cargo test --workspace"]],
   ["Go with a Makefile", { "go.mod": "", Makefile: "test:\n\tgo test ./..." }, ["go test ./..."]],
   ["a Makefile alone", { Makefile: "test: build\n\t./run" }, ["make test"]],
@@ -45,6 +56,15 @@ it.each([
   ["lint", "eslint . && ./smoke.sh", "other"],
 ])("takes %s: %s for a check of kind %s", (name, command, kind) => {
   expect(toCheck(name, command).kind).toBe(kind);
+});
+
+it("installs with the package manager that the project names, beside a stale lockfile", () => {
+  const files = {
+    "package.json": '{ "packageManager": "pnpm@10.0.0" }',
+    "package-lock.json": "",
+    "pnpm-lock.yaml": "",
+  };
+  expect(findSetup(project(files))).toMatch(/^pnpm install/);
 });
 
 it("names a runtime that is not on the PATH, but not a script that a step may write", async ({ onTestFinished }) => {

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { z } from "zod";
+import { lines } from "../../base/text.ts";
 import { OUTSIDE, type Reading } from "../result.ts";
 
 const text = z.string().optional();
@@ -12,6 +13,7 @@ const Case = z.object({
   failure: Notes,
   error: Notes,
   skipped: Notes,
+  "system-out": z.object({ "#text": text }).optional().catch(undefined),
 });
 const Suite = z.object({
   "@name": text,
@@ -57,6 +59,9 @@ function result(test: Case, file: string | undefined, titles: string[]): Reading
   const failures = [...(test.failure ?? []), ...(test.error ?? [])];
   const status = failures.length > 0 ? "failed" : test.skipped ? "skipped" : "passed";
   const message = failures.map((each) => each["#text"] || each["@message"]).join("\n");
+  // CTest repeats the name as the class, and gives the failure only as the test's output.
+  if (test["@classname"] === test["@name"])
+    return { file, name: test["@name"], status, message: lines(message, test["system-out"]?.["#text"]) };
   if (file?.endsWith(".py")) return { file, name: pytestName(test, file), status, message };
   if (test["@name"] === "(unhandled error)") return { file, name: OUTSIDE, status, message };
   // Bun's class is its suites in reverse, so nested suites are the better source.

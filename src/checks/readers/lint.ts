@@ -22,9 +22,19 @@ const ESLINT_FILE =
   /^(?<file>\S.*)\n(?<problems> +\d+:\d+ +(?:error|warning) [\s\S]*?)(?=\n\n(?:\S.*\n +\d+:\d+ |✖ )|(?![\s\S]))/gm;
 const ESLINT_PROBLEM = /^ +(?<line>\d+):\d+ +(?<level>error|warning) +(?<message>.*?)(?: {2,}(?<rule>\S+))?$/gm;
 
+/**
+ * Signs that a tool has not looked at everything, so that a new error could hide behind the old ones. After an error in
+ * its config or in the syntax, tsc checks no types.
+ */
+const STOPPED_EARLY = [
+  /Diagnostics not shown/,
+  /^error TS\d+:|\.json[(:][\d,:]+(\):| -) error TS[56]\d{3}:| error TS(1002|1003|1005|1109|1110|1127|1128|1136|1160|1161|1434|17008):/m,
+  /errors prevented further checking/,
+];
+
 /** The errors in a linter's output, or nothing if none can be read or the linter left some out. */
 export function readLint(text: string): LintError[] | undefined {
-  if (/Diagnostics not shown/.test(text)) return undefined;
+  if (STOPPED_EARLY.some((sign) => sign.test(text))) return undefined;
   const groups = (pattern: RegExp, from: string): Record<string, string | undefined>[] =>
     [...from.matchAll(pattern)].map((match) => ({ ...match.groups }));
   const eslint = groups(ESLINT_FILE, text).flatMap(({ file, problems = "" }) =>

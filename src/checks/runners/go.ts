@@ -60,8 +60,7 @@ function readPackage(path: string, events: Event[], dir: string): Reading {
     const crashed = !own.some(({ Output }) => Output === "FAIL\n");
     return { tests: crashed ? [...tests, { ...whole, message: "The rest of the package was not run." }] : tests };
   }
-  // A TestMain may choose to run nothing; otherwise a complete run ends with PASS.
-  const finished = own.some(({ Output }) => /^PASS$|\[no test/m.test(Output)) || hasTestMain(join(dir, file));
+  const finished = own.some(({ Output }) => /^PASS$|\[no test/m.test(Output)) || mayRunNothing(join(dir, file));
   return finished ? { tests } : { tests, incomplete: endedEarly(path) };
 }
 
@@ -82,7 +81,10 @@ function folderOf(path: string, dir: string): string {
   return parts.map((_, index) => parts.slice(index).join("/")).find(isThere) ?? ".";
 }
 
-const hasTestMain = (folder: string): boolean =>
-  readdirSync(folder).some(
-    (name) => name.endsWith("_test.go") && readFileSync(join(folder, name), "utf8").includes("func TestMain("),
+/** A complete run ends with PASS, unless a TestMain chooses to run nothing, or `-cover` meets a package with no tests. */
+function mayRunNothing(folder: string): boolean {
+  const files = readdirSync(folder).filter((name) => name.endsWith("_test.go"));
+  return (
+    files.length === 0 || files.some((name) => readFileSync(join(folder, name), "utf8").includes("func TestMain("))
   );
+}

@@ -1,9 +1,10 @@
 import { bun } from "./bun.ts";
 import { cargo } from "./cargo.ts";
+import { ctest } from "./ctest.ts";
 import { go } from "./go.ts";
 import { node } from "./node.ts";
 import { pytest } from "./pytest.ts";
 import type { Runner } from "./runner.ts";
 import { unittest } from "./unittest.ts";
 
-export const RUNNERS: Runner[] = [node, go, cargo, bun, pytest, unittest];
+export const RUNNERS: Runner[] = [node, go, cargo, bun, pytest, unittest, ctest];

@@ -1,4 +1,5 @@
 import { shipped } from "../../base/package.ts";
+import type { Check, Folder } from "../../languages/language.ts";
 import type { Reading } from "../result.ts";
 
 export type Environment = Record<string, string | undefined>;
@@ -30,6 +31,8 @@ export interface Traces {
 
 /** One test runner. To add a runner, write one of these and list it in `index.ts`. */
 export interface Runner {
+  /** Finds the runner in a project whose language LoopCraft does not parse. */
+  findChecks?(folder: Folder): Promise<Check[]>;
   /** A program that a script of the same name in `probes/` wraps, to add flags and to narrow the run. */
   shim?: string;
   /** The variables that make the runner report each test, and run only some files. */

@@ -26,11 +26,3 @@ export function withCheckoutPackages({ repository: { dir, root } }: Lab, env: En
 
 /** Turns `.venv/bin/pytest` into `pytest`, which is then found on the PATH. */
 export const withoutVenv = (command: string): string => command.replace(LEADING_VENV, "$1");
-
-/** An editable install points at the checkout. Python looks at PYTHONPATH first. */
-export function withOwnPythonPackage(dir: string, env: Environment): Environment {
-  const has = (...path: string[]): boolean => existsSync(join(dir, ...path));
-  if (!has("pyproject.toml") && !has("setup.py")) return env;
-  const folder = has("src") && !has("src", "__init__.py") ? join(dir, "src") : dir;
-  return { ...env, PYTHONPATH: joined(folder, env.PYTHONPATH) };
-}

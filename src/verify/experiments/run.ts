@@ -7,7 +7,8 @@ import { type CheckRun, runCheck } from "../../checks/run.ts";
 import type { Contents, Copy } from "../../workspace/copy.ts";
 import { clearWayTo, takeFromTree } from "../../workspace/copy-files.ts";
 import { inCheckTurn } from "../../workspace/lock.ts";
-import { withCheckoutPackages, withOwnPythonPackage, withoutVenv } from "./borrow.ts";
+import { ownPythonPath } from "../../workspace/python-path.ts";
+import { withCheckoutPackages, withoutVenv } from "./borrow.ts";
 import type { Lab } from "./lab.ts";
 
 /** A tree, altered for one run. Paths are from the git root. */
@@ -92,7 +93,7 @@ async function runIn(
   options: RunOptions,
 ): Promise<CopyRun> {
   const { setup, manifests } = contents;
-  const own = setup ? contents.env : withOwnPythonPackage(dir, contents.env);
+  const own = setup ? contents.env : { ...contents.env, ...ownPythonPath(dir, contents.env.PYTHONPATH) };
   const borrowed = setup || options.clean ? undefined : withCheckoutPackages(lab, own);
   const only = options.only?.map((file) => join(lab.copy.root, file));
   const shared = { dir, exec: lab.exec, env: borrowed ?? own, only, signal: lab.signal };

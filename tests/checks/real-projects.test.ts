@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { shipped } from "../../src/base/package.ts";
+import { isReadable } from "../../src/checks/failures.ts";
+import { findChecks, toCheck } from "../../src/checks/find.ts";
+import { runCheck } from "../../src/checks/run.ts";
+import { type Files, isInstalled, project } from "./projects.ts";
+
+const run = (command: string, files: Files) =>
+  runCheck(toCheck("test", command), { dir: project(files), timeoutMs: 200_000 });
+
+test.skipIf(!isInstalled("ctest"))(
+  "CTest's suite is found before a Makefile's `test`, and read test by test",
+  async () => {
+    const dir = project({
+      Makefile: "test:\n\t@echo a demonstration\n",
+      "CMakeLists.txt": `cmake_minimum_required(VERSION 3.20)
+project(calc NONE)
+enable_testing()
+add_test(NAME passes COMMAND true)
+add_test(NAME fails COMMAND sh -c "echo 3 is not 9; exit 1")
+`,
+    });
+    const checks = await findChecks(dir);
+    expect(checks.map(({ name }) => name)).toEqual(["ctest"]);
+    expect((await runCheck(checks[0], { dir, timeoutMs: 200_000 })).tests).toMatchObject([
+      { name: "passes", status: "passed" },
+      { name: "fails", status: "failed", message: expect.stringContaining("3 is not 9") },
+    ]);
+  },
+);
+
+test.skipIf(!isInstalled("go"))("`go test -cover` passes with a package that has no tests", async () => {
+  const { outcome, incomplete } = await run("go test -cover ./...", {
+    "go.mod": "module calc\n\ngo 1.21\n",
+    "cmd/main.go": 'package main\n\nfunc main() { println("calc") }\n',
+  });
+  expect([outcome, incomplete]).toEqual(["passed", undefined]);
+});
+
+test.for([
+  ["an option that it no longer has", { baseUrl: "." }, "export const a = 1;", false],
+  ["a syntax error", {}, "export const a = (;", false],
+  ["a type error", {}, 'export const a: number = "";', true],
+])("whether tsc's old errors can be tolerated after %s", async ([, compilerOptions, code, isTolerable]) => {
+  const files = { "tsconfig.json": JSON.stringify({ compilerOptions }), "a.ts": code };
+  const result = await run(`${shipped("node_modules/.bin/tsc")} --noEmit`, files);
+  expect([result.outcome, isReadable(result)], result.output).toEqual(["failed", isTolerable]);
+});
