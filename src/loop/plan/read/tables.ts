@@ -29,7 +29,11 @@ const cellsOf = ({ text }: Line): string[] =>
     .split(/(?<!\\)\|/)
     .map((cell) => cell.replaceAll("\\|", "|").trim());
 
-const plain = (cell = ""): string => cell.replace(/[*_`]|\uFE0F/g, "").trim();
+const plain = (cell = ""): string =>
+  cell
+    .replace(/[*_`]|\uFE0F/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
 
 interface Columns {
   names: string[];
