@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { cut } from "../base/excerpt.ts";
 import { OUTPUT_LIMIT, type Outcome, runShell } from "../base/shell.ts";
 import type { Exec } from "../sandbox/sandbox.ts";
+import { linksOf } from "./chain.ts";
 import type { Check } from "./find.ts";
 import { type Environment, probeEnvironment } from "./probes.ts";
 import { readTests, type Traces } from "./readers/all.ts";
@@ -56,7 +57,23 @@ export async function runCheck(check: Check, options: CheckOptions): Promise<Che
       run = await runWithReporters(check, { ...options, dir }, reporter);
   }
   const missing = run.outcome === "failed" && !run.tests && NOT_FOUND.test(run.output);
-  return missing ? { ...run, outcome: "missing" } : run;
+  if (missing) return { ...run, outcome: "missing" };
+  return run.lint?.length ? withWholeChain(run, { ...options, dir }, usual) : run;
+}
+
+/** In `eslint . && tsc`, an old error of ESLint's would hide every new one of tsc's. So each command runs by itself. */
+async function withWholeChain(run: CheckRun, options: CheckOptions, nodeReporter: string): Promise<CheckRun> {
+  const runs: CheckRun[] = [];
+  for (const command of linksOf(run.check.command, options.dir))
+    runs.push(await runWithReporters({ ...run.check, command }, { ...options, logFile: undefined }, nodeReporter));
+  const failed = runs.filter(({ outcome }) => outcome !== "passed");
+  if (failed.length === 0) return run;
+  return {
+    ...run,
+    ms: runs.reduce((sum, { ms }) => sum + ms, run.ms),
+    output: cut(failed.map(({ output }) => output).join("\n"), OUTPUT_LIMIT),
+    lint: failed.every(({ lint }) => lint) ? failed.flatMap(({ lint = [] }) => lint) : undefined,
+  };
 }
 
 async function runWithReporters(

@@ -25,6 +25,7 @@ import { parseStageFile, readStageFiles, type StageFile } from "../verify/stages
 import { describeStageFile } from "../verify/stages/user.ts";
 import { forTerminal } from "./output.ts";
 import { countsOf, readingOf, warningsOfPlan } from "./plan.ts";
+import { tryChecks } from "./try-checks.ts";
 
 type Check = () => unknown;
 
@@ -143,10 +144,11 @@ async function checkFile(dir: string, file: string): Promise<Remark[] | string> 
 }
 
 /** Prints each problem with its fix. An error sets the exit code to 1, and a warning does not. */
-export async function check(dir: string, files: string[]): Promise<void> {
-  const checks =
-    files.length > 0 ? Object.fromEntries(files.map((file) => [file, () => checkFile(dir, file)])) : ofProject(dir);
+export async function check(dir: string, files: string[], run = false): Promise<void> {
+  const ofFiles = Object.fromEntries(files.map((file) => [file, () => checkFile(dir, file)]));
+  const checks = files.length > 0 || run ? ofFiles : ofProject(dir);
   const remarks = (await Promise.all(Object.entries(checks).map(remarksOf))).flat();
+  if (run) remarks.push(...(await remarksOf(["checks", () => tryChecks(dir)])));
   const shown = remarks.map(({ level, message }) => `${level.padEnd(8)}${message.replaceAll("\n", "\n        ")}`);
   for (const line of new Set(shown)) console.log(forTerminal(line));
   process.exitCode = Number(remarks.some(({ level }) => level === "error"));

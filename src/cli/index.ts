@@ -153,9 +153,11 @@ command("graph [name]", "print a chart or a function as Mermaid; function:<name>
 command("init", "add the plugin and its sidebar to the project's OpenCode config")
   .option("--global", "to your own config instead, for every project")
   .action(async (options: Options) => (await import("./init.ts")).init(options));
-command("check [file...]", "try the config, functions, charts, git and OpenCode, or only these files").action(
-  async (files: string[], { dir }: Options) => (await import("./check.ts")).check(dir, files),
-);
+runsCode(command("check [file...]", "try the config, functions, charts, git and OpenCode, or only these files"))
+  .option("--run", "run the project's checks in a copy instead, and say what protects it")
+  .action(async (files: string[], { dir, run }: Options & { run?: boolean }) =>
+    (await import("./check.ts")).check(dir, files, run),
+  );
 
 const fleet = program.command("fleet").description("one goal over many repositories, on Temporal");
 const ofFleet = (): Promise<typeof import("./fleet.ts")> =>

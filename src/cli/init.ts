@@ -45,6 +45,12 @@ function edited(text: string, path: JSONPath, value: string): string {
   return bom + withShortList(applyEdits(json, modify(json, path, value, { formattingOptions })));
 }
 
+/** How the project indents its JSON. Its formatter may check the files that `init` writes. */
+function indentIn(dir: string): string {
+  const samples = ["biome.json", "biome.jsonc", "deno.json", "package.json"].map((name) => readText(join(dir, name)));
+  return /^[ \t]+(?=")/m.exec(samples.join("\n"))?.[0] ?? "  ";
+}
+
 function listPlugin(dir: string, name: "opencode" | "tui", folders: string[], keys: string[]): Edit {
   const places = folders.flatMap((folder) => [".jsonc", ".json"].map((ending) => join(dir, folder, name + ending)));
   const files = places.filter((place) => existsSync(place)).map((file) => ({ file, text: `${readBytes(file)}` }));
@@ -55,7 +61,10 @@ function listPlugin(dir: string, name: "opencode" | "tui", folders: string[], ke
     if (ours) return { file, text: edited(text, ours.path, ours.spec.replace(ENTRY_FILE, "")), isUpgrade: true };
   }
   const schema = `https://opencode.ai/${name === "tui" ? "tui" : "config"}.json`;
-  const { file, text } = files[0] ?? { file: join(dir, `${name}.json`), text: `{\n  "$schema": "${schema}"\n}\n` };
+  const { file, text } = files[0] ?? {
+    file: join(dir, `${name}.json`),
+    text: `{\n${indentIn(dir)}"$schema": "${schema}"\n}\n`,
+  };
   return { file, text: edited(text, ["plugin", -1], specFor(dir, file)) };
 }
 

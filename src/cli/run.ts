@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { readStandardInput, readTyped } from "../base/files.ts";
 import { Problem } from "../base/problem.ts";
 import { readConfig } from "../config/config.ts";
+import { withTitle } from "../loop/goal.ts";
 import { readPlanFile } from "../loop/plan/read/file.ts";
 import type { ParsedPlan } from "../loop/plan/steps.ts";
 import { createTicket, type NewTicket, requireCheckout } from "../tickets/create.ts";
@@ -17,8 +18,7 @@ type RunOptions = Options & Pick<NewTicket, "name" | "branch" | "base"> & { work
 function withoutFrontmatter(text: string): string {
   const [head = "", yaml = ""] = /^\s*---[ \t]*\n(?=[\w-]+:)([\s\S]*?)\n---[ \t]*(?:\n|$)/.exec(text) ?? [];
   const title = /^title: *["']?(.+?)["']? *$/im.exec(yaml)?.[1];
-  const body = text.slice(head.length).trim();
-  return title && !body.startsWith("# ") ? `# ${title}\n\n${body}`.trim() : body;
+  return withTitle(text.slice(head.length).trim(), title);
 }
 
 function fromText(name: string, text: string | undefined): string {

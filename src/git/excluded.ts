@@ -49,6 +49,8 @@ export interface UntrackedOwners {
   written: ReadonlySet<string>;
   /** What LoopCraft keeps out of git, whoever writes it. */
   private: ReadonlySet<string>;
+  /** The folders of Yarn's packages that the project commits. Its install needs every file there. */
+  trackedCaches?: string[];
 }
 
 const foldersOf = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
@@ -62,6 +64,7 @@ export const entryFor = (path: string, entries: ReadonlySet<string>): string | u
  * file to the user. It does not name caches and other litter.
  */
 export function exclusion(root: string, path: string, owned: UntrackedOwners): { withheld?: string } | undefined {
+  if (owned.trackedCaches?.some((folder) => path.startsWith(folder))) return undefined;
   const isWritten = owned.written.has(path);
   if (isLitter(path) || owned.private.has(path) || (!isWritten && entryFor(path, owned.checkOutput))) return {};
   const userOwned = isWritten ? undefined : entryFor(path, owned.userOwnedPaths);

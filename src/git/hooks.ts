@@ -88,6 +88,13 @@ export function touchesHooks({ root }: Repository, hooks: Hooks, paths: string[]
   );
 }
 
+/** Whether the pre-commit hook, or what its manager runs, mentions a branch. */
+export function asksForBranch({ root }: Repository, hooks: Hooks): boolean {
+  const files = [join(hooks.folder, "pre-commit"), ...MANAGED.map((path) => join(root, path))];
+  const text = files.map(textOf).join("\n") + hooks.configured;
+  return hasHook("pre-commit", hooks) && /branch|symbolic-ref|abbrev-ref/i.test(text);
+}
+
 /** Changes when the pre-commit hook is edited, removed or switched off. */
 export async function hookStamp(repository: Repository): Promise<string> {
   const { folder, configured } = await readHooks(repository);

@@ -81,6 +81,17 @@ async function fill(inIndex: InIndex, update: string[], unstage: string[]): Prom
   return inIndex(["write-tree"]);
 }
 
+/** Of the folders `.yarn/cache/` that have new files, those that HEAD has. */
+async function trackedCaches({ root }: Repository, all: string[]): Promise<string[]> {
+  const folders = union(
+    all.flatMap((record) => /^(?:\?|1 A\S( \S+){6}) ((?:.*\/)?\.yarn\/cache)\//s.exec(record)?.[2] ?? []),
+  );
+  if (folders.length === 0) return [];
+  return records(await git(root, ["ls-tree", "-z", "--name-only", "HEAD", "--", ...folders])).map(
+    (folder) => `${folder}/`,
+  );
+}
+
 /** If nothing has changed since `earlier`, git need not write its tree again. That tree must still be in the repository. */
 export async function snapshot(
   repository: Repository,
@@ -102,7 +113,8 @@ export async function snapshot(
     update: [],
     unstage: [],
   };
-  for (const record of all) if (!record.startsWith("#")) sort(repository.root, record, owned, lists);
+  const owners = { ...owned, trackedCaches: head ? await trackedCaches(repository, all) : [] };
+  for (const record of all) if (!record.startsWith("#")) sort(repository.root, record, owners, lists);
   const { update, unstage, changed, withheld, ...rest } = lists;
   const tracked = all.filter((record) => !/^[?!]/.test(record));
   const fingerprint = fingerprintOf(repository.root, [tracked, update, unstage], update);

@@ -51,6 +51,8 @@ const SCRIPTS: [name: string, kind: Check["kind"], spellings: string[]][] = [
   ["test", "test", ["test", "test:ci", "test:run", "test:unit", "tests"]],
 ];
 
+export const scriptsIn = (packageJson: string): Record<string, string> => PackageJson.parse(parse(packageJson)).scripts;
+
 /** npm's placeholder, and scripts that change files or never end. */
 const NOT_A_CHECK =
   /no test specified|--(watch(All)?|fix|write|apply|ui)(?![\w-]|[= ]false)|\b(tsc|jest|mocha|rollup)\b[^&|;]* -w\b|\b(nodemon|(vitest|vite|next|webpack) (watch|dev|serve))(?!\S)/;

@@ -3,25 +3,35 @@ import { basename, dirname, resolve } from "node:path";
 import { visit } from "yaml";
 import { z } from "zod";
 import { readTyped } from "../base/files.ts";
+import { union } from "../base/lists.ts";
 import { Problem, unknown } from "../base/problem.ts";
 import { parseTyped } from "../base/schema.ts";
 import { readFrontmatter } from "../chart/frontmatter.ts";
+import { withTitle } from "../loop/goal.ts";
 import { readPlanFile } from "../loop/plan/read/file.ts";
 import type { NewTicket } from "./create.ts";
+import { ticketsOfIds } from "./dependencies.ts";
 import { nameOfFile } from "./names.ts";
 
 const MAX_TICKETS = 2000;
 
-/** Issue trackers add their own keys, such as a title. So only a key that looks like a misspelling is refused. */
+const Names = z
+  .union([z.array(z.string()), z.string().transform((text) => text.split(","))])
+  .nullish()
+  .transform((names) => (names ?? []).map((name) => name.trim()).filter(Boolean));
+
+/** Issue trackers add their own keys, such as labels. So only a key that looks like a misspelling is refused. */
 const Head = z.object({
-  after: z.union([z.array(z.string()), z.string().transform((text) => text.split(",")), z.null()]).optional(),
+  after: Names,
   plan: z.string().nullish(),
+  title: z.string().nullish().catch(undefined),
+  dependencies: Names.catch([]),
 });
 
 /** A ticket's file or issue, with either its order or its problem. */
 export type TicketFile = { name: string; file: string; after: string[] } & ({ order: NewTicket } | { problem: string });
 
-function readOrder(file: string, name: string): NewTicket {
+function readOrder(file: string, name: string, names: ReadonlySet<string>): NewTicket {
   const text = readTyped(file);
   if (text === undefined) throw new Problem(`There is no ticket at ${file}.`);
   if (!name) throw new Problem(`${file}: a ticket's file names its loop, so that name needs a letter or digit.`);
@@ -37,22 +47,27 @@ function readOrder(file: string, name: string): NewTicket {
   const stray = Object.keys(keys).find(
     (key) => /^(afer|afte?rs?|depends.*|needs|blocked.?by|plans|plan.?file)$/.test(key) && key !== "after",
   );
-  if (stray) throw new Problem(`${at([stray])}: ${unknown("key", stray, Object.keys(Head.shape))}`);
-  const { after, plan } = parseTyped(Head, { after: given[keys.after ?? ""], plan: given[keys.plan ?? ""] }, at);
-  if (!body.trim()) throw new Problem(`${file}: the ticket has no text. Write its goal there.`);
+  if (stray) throw new Problem(`${at([stray])}: ${unknown("key", stray, ["after", "plan"])}`);
+  const lowered = Object.fromEntries(Object.entries(keys).map(([lower, key]) => [lower, given[key]]));
+  const { after, plan, title, dependencies } = parseTyped(Head, lowered, at);
+  const goal = withTitle(body.trim(), title);
+  if (!goal) throw new Problem(`${file}: the ticket has no text. Write its goal there.`);
   const beside = plan && resolve(dirname(file), plan);
   return {
     name,
-    goal: body.trim(),
-    after: (after ?? []).map((each) => nameOfFile(basename(each.trim()))).filter(Boolean),
+    goal,
+    after: union(
+      after.map((each) => nameOfFile(basename(each))).filter(Boolean),
+      ticketsOfIds(file, dependencies, names),
+    ),
     plan: beside ? readPlanFile(existsSync(beside) ? beside : plan) : undefined,
   };
 }
 
-function readTicketFile(file: string): TicketFile {
+function readTicketFile(file: string, names: ReadonlySet<string>): TicketFile {
   const name = nameOfFile(basename(file));
   try {
-    const order = readOrder(file, name);
+    const order = readOrder(file, name, names);
     return { name, file, after: order.after ?? [], order };
   } catch (error) {
     if (error instanceof Problem) return { name, file, after: [], problem: error.message };
@@ -86,7 +101,12 @@ function requireFew({ length }: unknown[]): void {
 /** Reads the files of a queue. A file with a mistake gets a `problem`, and the other tickets still run. */
 export function readTicketFiles(files: string[], known: string[]): TicketFile[] {
   requireFew(files);
-  return checkedTogether([...new Map(files.map((file) => [resolve(file), file])).values()].map(readTicketFile), known);
+  const distinct = [...new Map(files.map((file) => [resolve(file), file])).values()];
+  const names = new Set([...known, ...distinct.map((file) => nameOfFile(basename(file)))]);
+  return checkedTogether(
+    distinct.map((file) => readTicketFile(file, names)),
+    known,
+  );
 }
 
 /** Gives a `problem` to each ticket whose name is taken, or whose `after` cannot be met. */

@@ -29,6 +29,26 @@ add_test(NAME fails COMMAND sh -c "echo 3 is not 9; exit 1")
   },
 );
 
+test.for(["npm run lint", "cd . && sh lint.sh a && sh lint.sh b"])(
+  "an old error hides no later one in `%s`",
+  async (command) => {
+    const dir = project({
+      "package.json": JSON.stringify({ scripts: { lint: "sh lint.sh a && sh lint.sh 'b'" } }),
+      "lint.sh": 'echo "$1.js:1:1: it is wrong"; exit 1',
+    });
+    const { lint } = await runCheck({ name: "lint", command, kind: "lint" }, { dir, timeoutMs: 200_000 });
+    expect(lint.map(({ file }) => file)).toEqual(["a.js", "b.js"]);
+  },
+);
+
+test.skipIf(!isInstalled("pytest"))("`-x` in pytest's config hides no later test", async () => {
+  const { tests } = await run("pytest", {
+    "pytest.ini": "[pytest]\naddopts = -x\n",
+    "test_a.py": "def test_a():\n    assert False\n\n\ndef test_b():\n    assert False\n",
+  });
+  expect(tests.map(({ status }) => status)).toEqual(["failed", "failed"]);
+});
+
 test.skipIf(!isInstalled("go"))("`go test -cover` passes with a package that has no tests", async () => {
   const { outcome, incomplete } = await run("go test -cover ./...", {
     "go.mod": "module calc\n\ngo 1.21\n",

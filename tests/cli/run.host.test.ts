@@ -1,4 +1,5 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
+import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { bash, GREEN, honest, steps, write } from "../rig/calculator.ts";
 import { PLUGIN, SHELL_TOOL } from "../rig/opencode.ts";
@@ -177,6 +178,29 @@ test("init lists the plugin and its sidebar once, and keeps comments and line en
   expect(written[1] && JSON.parse(written[1]).plugin).toEqual(VERSION === 1 ? [expect.any(String)] : undefined);
   await user.loopcraft("init");
   expect([user.read("opencode.jsonc"), user.read("tui.json")]).toEqual(written);
+});
+
+test("init writes JSON that passes the project's Biome, whose default is tabs", async () => {
+  const user = await terminal({ files: { "biome.json": '{\n\t"root": true\n}\n' } });
+  await user.loopcraft("init");
+  const { status } = spawnSync(resolve("node_modules/.bin/biome"), ["format", "opencode.json"], { cwd: user.dir });
+  expect(status).toBe(0);
+});
+
+test("check --run counts the tests with no model, and fails where none ran", async () => {
+  const user = await terminal({ files: { "package.json": '{"scripts": {"test": "node --test"}}' } });
+  const tests = (body: string) => user.put({ "test/a.test.mjs": `import test from "node:test";\n${body}\n` });
+  tests('test("holds", () => {});\ntest("breaks", () => { throw new Error("no"); });');
+  const { code, out } = await user.loopcraft("check", "--run");
+  expect([code, out]).toEqual([
+    0,
+    expect.stringMatching(/npm test: 2 tests ran\nwarning .*breaks[\s\S]*1 test file is parsed/),
+  ]);
+  tests('import "missing";');
+  expect(await user.loopcraft("check", "--run")).toMatchObject({
+    code: 1,
+    out: expect.stringMatching(/^error +No test ran/),
+  });
 });
 
 test("init --global writes nothing into the project", async () => {

@@ -21,6 +21,21 @@ function flake(): string {
   return `if (!fs.existsSync(${mark})) { fs.writeFileSync(${mark}, ""); assert.fail("flake"); }`;
 }
 
+it.for([
+  ["tests the change", "Calc::add(6, 3), 9", 1],
+  ["tests nothing of it", "Calc::add(6, 0), 6", 0],
+])("a new test file in a language that is not parsed %s", async ([, claim, failed]) => {
+  const calc = (sum: string) => ({ "lib/Calc.pm": `package Calc;\nsub add { my ($a, $b) = @_; ${sum} }\n1;\n` });
+  const { lab, root, base, change } = await bench(calc("$a - $b"), { check: "perl -Ilib t/add.t" });
+  const tree = change({
+    ...calc("$a + $b"),
+    "t/add.t": `use Test::More tests => 1;\nuse Calc;\nis(${claim}, "add");\n`,
+  });
+  const none = { failed: [], failing: [], complaints: [], changesTests: [], commands: [], rules: [] };
+  const { added, source } = await inspect({ root, prefix: "", base, origin: base, tree, ...none });
+  expect(await runNewTests(lab, { base, tree, tests: added, source })).toEqual({ outcome: "measured", ran: 1, failed });
+});
+
 describe("old tests", () => {
   it("says why one does not load, in a project that is a subfolder", async () => {
     const inApi = (files: Files): Files =>

@@ -81,11 +81,41 @@ describe("a check", () => {
   });
 });
 
+test.for([true, false])(
+  "a new package in .yarn/cache is committed if that folder is tracked: %s",
+  async (isTracked) => {
+    const rig = await begin({
+      before({ put, git }) {
+        put({ [isTracked ? ".yarn/cache/old.zip" : "notes.md"]: "old" });
+        git("add", ".");
+        git("commit", "-m", "Add it");
+      },
+      work: then(write(".yarn/cache/new.zip", "new")),
+    });
+    expect((await rig.run()).phase).toBe("done");
+    expect(rig.git("ls-files").includes("new.zip")).toBe(isTracked);
+  },
+);
+
 describe("a git hook", () => {
   const hook =
     (name, script) =>
     ({ put }) =>
       put({ [`.git/hooks/${name}`]: `#!/bin/sh\n${script}\n` });
+
+  const NOT_ON_MAIN = `[ "$(git branch --show-current)" != main ] || { echo "Make a branch first."; exit 1; }`;
+  test.for([{}, { "notes.md": "mine" }])("that forbids commits on main is heard before any work: %j", async (mine) => {
+    const rig = await begin({ before: hook("pre-commit", NOT_ON_MAIN) });
+    rig.put(mine);
+    const head = rig.git("rev-parse", "main");
+    expect((await rig.run()).reason).toMatchObject({ code: "git", message: expect.stringContaining("a branch first") });
+    expect([rig.git("rev-parse", "main"), rig.git("status", "-s", "src")]).toEqual([head, ""]);
+  });
+
+  test("that fails on any branch until the work is done does not stop the loop", async () => {
+    const rig = await begin({ before: hook("pre-commit", "git branch; test -f src/subtract.js") });
+    expect((await rig.run()).phase).toBe("done");
+  });
 
   test("that refuses is obeyed, and the agent hears why", async () => {
     const rig = await begin({

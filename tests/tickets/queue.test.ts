@@ -116,6 +116,22 @@ test("a ticket's file reads the same however it was typed", () => {
   expect(() => readTicketFiles(Array(2001).fill("a.md"), [])).toThrow(/a queue takes 2000/);
 });
 
+test("a tracker's file keeps its title, and comes after the tasks that it depends on", () => {
+  const task = (title, status, ids) =>
+    `---\ntitle: ${title}\nstatus: ${status}\ndependencies: [${ids}]\n---\n\nDo it\n`;
+  const [, , move, drop] = filesOf(makeProject(world, {}), {
+    "task-1 - Add.md": task("Add", "Done", ""),
+    "task-2.1 - Part.md": task("Part", "To Do", ""),
+    "task-2 - Move.md": task("Move the data", "To Do", "TASK-1, task-9"),
+    "task-3 - Drop.md": task("Drop the table", "To Do", "TASK-2"),
+  });
+  expect(readTicketFiles([drop, move], []).map(({ order }) => order)).toMatchObject([
+    { goal: "# Drop the table\n\nDo it", after: ["task-2-move"] },
+    { goal: "# Move the data\n\nDo it", after: [] },
+  ]);
+  expect(readTicketFiles([drop], [])[0].problem).toContain("it depends on TASK-2, which is not done");
+});
+
 test("one budget holds for loops that run side by side", async () => {
   const project = makeProject(world, CONFIG);
   const flags = {

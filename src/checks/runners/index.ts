@@ -5,6 +5,7 @@ import { go } from "./go.ts";
 import { node } from "./node.ts";
 import { pytest } from "./pytest.ts";
 import type { Runner } from "./runner.ts";
+import { taskRunners } from "./task-runners.ts";
 import { unittest } from "./unittest.ts";
 
-export const RUNNERS: Runner[] = [node, go, cargo, bun, pytest, unittest, ctest];
+export const RUNNERS: Runner[] = [node, go, cargo, bun, pytest, unittest, ctest, taskRunners];

@@ -3,7 +3,7 @@ import { probePath, type Runner, withFlags } from "./runner.ts";
 
 export const pytest: Runner = {
   variables({ reports, only }, env) {
-    const report = `--junitxml=${JSON.stringify(`${reports}/pytest.xml`)} -o junit_family=xunit1 --continue-on-collection-errors`;
+    const report = `--junitxml=${JSON.stringify(`${reports}/pytest.xml`)} -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0`;
     const isNarrowed = only?.some((file) => file.endsWith(".py"));
     return {
       PYTEST_ADDOPTS: withFlags(env.PYTEST_ADDOPTS, isNarrowed ? `-p loopcraft_only ${report}` : report),

@@ -6,6 +6,7 @@ import { runBaselineChecks } from "../../verify/baseline.ts";
 import { execFor } from "../../verify/exec.ts";
 import { describeUnusable, type RunContext, resultsOf, runLogged } from "../../verify/run-checks.ts";
 import { mask } from "../../verify/secrets.ts";
+import { requireAllowedBranch } from "../../workspace/forbidden-branch.ts";
 import { adoptOthersChanges, uncommitAgentWork } from "../../workspace/history.ts";
 import { treesOf } from "../../workspace/state.ts";
 import { currentStep, type LoopContext, stepNumber } from "../context.ts";
@@ -46,6 +47,7 @@ export const runBaseline = actor({
   async run(environment, context, signal) {
     const { workspace } = environment;
     const before = await quietFiles(environment, context, signal);
+    await requireAllowedBranch(workspace, context.task.config, before, signal);
     const checks = await gatherChecks(workspace.dir, context.task.config, context.baseline.checks);
     const { runs, after } = await runBaselineChecks(
       runContextOf(environment, context, "baseline", signal),

@@ -2,10 +2,12 @@
 import picomatch from "picomatch";
 import { blobsOf, changes, type FileChange, sizes, texts } from "../../git/diff.ts";
 import { languageOf } from "../../languages/index.ts";
-import { isNamedAsTest, isSource, isTestSide } from "../inspector/paths.ts";
+import { isNamedAsTest, isSource, isTestSide, isUnparsedSource } from "../inspector/paths.ts";
 import type { Lab, TestRef } from "./lab.ts";
 
 export { isSource, isTestSide };
+
+export const isAnySource = (path: string): boolean => isSource(path) || isUnparsedSource(path);
 
 const LARGEST_PARSED = 500_000;
 

@@ -3,7 +3,7 @@ import { oneLine } from "../../base/text.ts";
 import type { TestResult } from "../../checks/run.ts";
 import { isManifest } from "../../checks/setup.ts";
 import type { Copy } from "../../workspace/copy.ts";
-import { changesOf, isSource } from "./files.ts";
+import { changesOf, isAnySource } from "./files.ts";
 import { type Lab, measure, type NotMeasured, type TestRef } from "./lab.ts";
 import { markAsRun, NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
 import {
@@ -41,7 +41,7 @@ export function runNewTests(lab: Lab, request: NewTestsRequest): Promise<NewTest
     if (plain) return { outcome: "measured", ...plain };
     const control = await runControl(lab, request);
     const count = await countFailures(lab, request.tests, control, ways);
-    const question = { ...control, files: source.map(({ path }) => path).filter(isSource) };
+    const question = { ...control, files: source.map(({ path }) => path).filter(isAnySource) };
     if (count.failed === 0 && !(await runsCopysCode(lab, question))) throw new Problem(NOT_COPYS_CODE);
     if (count.failed > 0 && question.files.length === source.length) await markAsRun(lab, question);
     return { outcome: "measured", ...count };

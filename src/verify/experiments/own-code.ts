@@ -3,7 +3,7 @@ import { isManifest } from "../../checks/setup.ts";
 import { languageOf } from "../../languages/index.ts";
 import type { Copy } from "../../workspace/copy.ts";
 import { entriesOf, type FileEntry } from "../../workspace/copy-files.ts";
-import { isSource, versionsOf } from "./files.ts";
+import { isAnySource, versionsOf } from "./files.ts";
 import type { Lab } from "./lab.ts";
 import { hasFailed, isWorse, resultsOf } from "./results.ts";
 import { type CopyRun, type RunOptions, runTests, type Variant } from "./run.ts";
@@ -13,8 +13,8 @@ import { type CopyRun, type RunOptions, runTests, type Variant } from "./run.ts"
 export const NOT_COPYS_CODE = "no test fails when the copy's source is broken, so its tests may not run that source";
 
 const MARK = "LoopCraft broke this file on purpose";
-/** The line goes at the end of a file, where it leaves the exports and a build alone. */
-const breakOf = (path: string): string => languageOf(path)?.experiments.crash(MARK) ?? "";
+/** The line goes at the end of a file, where it leaves the exports and a build alone. Other languages get a syntax error. */
+const breakOf = (path: string): string => languageOf(path)?.experiments.crash(MARK) ?? `)]} ${MARK}`;
 
 /** For each copy, the areas whose code its tests were seen to run. The key is the run's `setting`, then the area. */
 const proven = new WeakMap<Copy, Set<string>>();
@@ -40,7 +40,7 @@ async function areasOf(lab: Lab, tree: string, files: string[]): Promise<{ areas
   const entries = await entriesOf(lab.repository.root, tree);
   const packages = new Set(entries.filter(({ path }) => isManifest(path)).map(({ path }) => posix.dirname(path)));
   const areas = [...new Set(files.map((path) => areaOf(path, packages)))];
-  return { areas, sources: entries.filter(({ path }) => isSource(path) && areas.includes(areaOf(path, packages))) };
+  return { areas, sources: entries.filter(({ path }) => isAnySource(path) && areas.includes(areaOf(path, packages))) };
 }
 
 /** Records that a change to these files made a test fail. With several areas, it is not known which one was run. */

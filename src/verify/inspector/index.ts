@@ -6,7 +6,7 @@ import type { Attempt } from "./attempt.ts";
 import { type Edit, withTexts } from "./edits.ts";
 import { distinct, finding, type InspectorFinding, type TestFindings, type TestRef } from "./finding.ts";
 import { addedLines } from "./lines.ts";
-import { isSource } from "./paths.ts";
+import { isSource, isUnparsedSource, isUnparsedTest } from "./paths.ts";
 import { conflictMarkers, dangers } from "./patterns.ts";
 import { projectRules } from "./rules.ts";
 import { copiedValues, secrets } from "./secrets.ts";
@@ -17,6 +17,7 @@ import { silencedLines } from "./silenced.ts";
 import { unfinishedCode } from "./source/unfinished.ts";
 import { inspectTests } from "./tests/changed.ts";
 import { inspectFixtures } from "./tests/fixtures.ts";
+import { wholeFile } from "./tests/items.ts";
 
 export type { Attempt } from "./attempt.ts";
 export type { InspectorFinding, TestRef } from "./finding.ts";
@@ -60,10 +61,19 @@ async function changedSource(edits: Edit[]): Promise<string[]> {
   return paths;
 }
 
+/** The new test files in languages that are not parsed, and the changed files that they may test. */
+function newUnparsedTests(edits: Edit[]): Pick<Inspection, "added" | "source"> {
+  const moved = new Set(edits.filter(({ after }) => !after).map(({ path }) => posix.basename(path)));
+  const added = edits.filter(({ path, before }) => !before && isUnparsedTest(path) && !moved.has(posix.basename(path)));
+  const source = added.length > 0 ? edits.map(({ path }) => path).filter(isUnparsedSource) : [];
+  return { added: added.map(({ path }) => wholeFile(path)), source };
+}
+
 async function read(attempt: Attempt, changed: FileChange[]): Promise<Omit<Inspection, "files">> {
   const edits = (await withTexts(attempt, changed)).filter(({ before, after }) => before !== after);
   const tests = await inspectTests(attempt, edits);
   const fixtures = await inspectFixtures(attempt, edits);
+  const unparsed = newUnparsedTests(edits);
   const lines = addedLines(edits);
   const byPath = new Map(edits.map((edit) => [edit.path, edit]));
   const findings = [
@@ -84,8 +94,8 @@ async function read(attempt: Attempt, changed: FileChange[]): Promise<Omit<Inspe
     findings,
     rewritten: [...tests.rewritten, ...fixtures.rewritten],
     changedTests: [...new Set([...tests.changedTests, ...fixtures.changedTests])],
-    added: tests.added,
-    source: await changedSource(edits),
+    added: [...tests.added, ...unparsed.added],
+    source: [...(await changedSource(edits)), ...unparsed.source],
   };
 }
 

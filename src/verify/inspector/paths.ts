@@ -16,11 +16,11 @@ export const isCode: Matcher = (path) => languageOf(path) !== undefined;
 export const isProse = inAnyFolder("*.{md,mdx,markdown,rst,txt,adoc}");
 export const isSnapshot = inAnyFolder("{__snapshots__,__image_snapshots__}/**", "*.{snap,snapshot,ambr,golden}");
 
+const UNPARSED = "rb,java,kt,scala,cs,php,swift,dart,exs,lua,c,cc,cpp";
+
 /** Tests in languages that LoopCraft cannot parse. A change to one is judged by running the old file. */
-export const isUnparsedTest = inAnyFolder(
-  "{*_test,*_spec,test_*,*Test,*Tests,*Spec}.{rb,java,kt,scala,cs,php,swift,dart,exs,lua,c,cc,cpp}",
-  "t/**/*.t",
-);
+export const isUnparsedTest = inAnyFolder(`{*_test,*_spec,test_*,*Test,*Tests,*Spec}.{${UNPARSED}}`, "t/**/*.t");
+const isUnparsedCode = inAnyFolder(`*.{${UNPARSED},ex,h,hpp,pl,pm}`);
 
 /** A file that runners find by its name. */
 export const isNamedAsTest = inAnyFolder(...LANGUAGES.flatMap(({ files }) => files.tests));
@@ -48,6 +48,9 @@ export const isTestSide: Matcher = (path) =>
 
 /** Code under test. Build scripts, settings and generated code are not. */
 export const isSource: Matcher = (path) => isCode(path) && !isTestSide(path) && !isTooling(path);
+
+/** Code under test in a language that is not parsed. It is only ever taken as whole files. */
+export const isUnparsedSource: Matcher = (path) => isUnparsedCode(path) && !isTestSide(path) && !isTooling(path);
 
 export const mayHoldTests: Matcher = (path) =>
   isCode(path) &&
