@@ -14,9 +14,9 @@ const CHEAPEST_FIRST: Check["kind"][] = ["lint", "types", "other", "test"];
 /** The checks that a project's own files call for, cheapest first. It starts no process. */
 export async function findChecks(dir: string): Promise<Check[]> {
   const folder = await open(dir);
-  const found = (await Promise.all(LANGUAGES.map(({ setup }) => setup.findChecks(folder)))).flat();
+  const found = (await Promise.all(LANGUAGES.map(({ setup }) => setup.findChecks?.(folder) ?? []))).flat();
   const hasTests = (): boolean => found.some(({ kind }) => kind === "test");
-  // Beside a language's own tests, CMake and make usually only build a part of the project, or wrap those tests.
+  // Beside those tests, another runner or make will usually only build a part of the project, or wrap those tests.
   for (const runner of hasTests() ? [] : RUNNERS) found.push(...((await runner.findChecks?.(folder)) ?? []));
   const hasTarget = /^test\s*:(?!=)/m.test(await folder.text("GNUmakefile", "Makefile", "makefile"));
   if (hasTarget && !hasTests()) found.push({ name: "make", command: "make test", kind: "test" });
@@ -53,7 +53,7 @@ export function toCheck(name: string, command: string): Check {
 }
 
 const RUNTIMES =
-  /^(node|npm|npx|pnpm|yarn|bunx?|deno|python3?|pytest|uv|poetry|ruff|cargo|go|make|cmake|mvn|gradle|dotnet)$/;
+  /^(node|npm|npx|pnpm|yarn|bunx?|deno|python3?|pytest|uv|poetry|ruff|cargo|go|make|cmake|mvn|gradle|dotnet|ruby|rake|rspec|bundle)$/;
 
 /** The runtime that a check starts with, if it is not on the PATH. A missing script is fine: a step may write it. */
 export async function missingRuntime(check: Check, dir: string): Promise<string | undefined> {

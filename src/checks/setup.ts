@@ -4,10 +4,7 @@ import picomatch from "picomatch";
 import { LANGUAGES } from "../languages/index.ts";
 import type { Language } from "../languages/language.ts";
 
-const MANIFESTS = [
-  ...LANGUAGES.flatMap(({ setup }) => setup.manifests),
-  "{Gemfile,Gemfile.lock,composer.json,composer.lock}",
-];
+const MANIFESTS = [...LANGUAGES.flatMap(({ setup }) => setup.manifests), "composer.{json,lock}"];
 
 /** A file that says what is installed, or how. */
 export const isManifest: (path: string) => boolean = picomatch(

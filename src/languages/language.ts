@@ -48,7 +48,8 @@ export interface Folder {
 }
 
 interface Setup {
-  findChecks(folder: Folder): Promise<Check[]>;
+  /** Absent if the language has several runners, and each finds its own check. */
+  findChecks?(folder: Folder): Promise<Check[]>;
   /** Globs for the files that say what is installed. */
   manifests: string[];
   /** The install command for the lockfile in one folder, if the folder has one. */
@@ -101,6 +102,8 @@ interface Tests {
 interface Assertions {
   any: RegExp;
   equality: RegExp;
+  /** Assertions that many values pass, such as "is not null", where the common words do not cover them. */
+  vague?: RegExp;
   /** Assertion functions with their number of operands. Further arguments are the failure message. */
   operands: [callee: RegExp, count: number][];
   /** Whether "is true" is stricter than a bare assertion, which any truthy value passes. */

@@ -57,7 +57,7 @@ function readNode(reader: Reader, depth: number): Syntax | undefined {
   if (depth > DEPTH_LIMIT) throw new TooLarge(`The changed files nest code over ${DEPTH_LIMIT} levels deep`);
   const { cursor, source, language, kinds } = reader;
   const type = cursor.nodeType;
-  if (PUNCTUATION.has(type) || kinds.get(type) === "ignored") return undefined;
+  if ((PUNCTUATION.has(type) && !cursor.nodeIsNamed) || kinds.get(type) === "ignored") return undefined;
   const { nodeIsNamed: named, startIndex: at, endIndex: end } = cursor;
   const field = cursor.currentFieldName ?? undefined;
   const kind = named ? kinds.get(type) : undefined;

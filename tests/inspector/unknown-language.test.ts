@@ -5,7 +5,7 @@ import { mutationsIn } from "../../src/verify/experiments/mutations.ts";
 import { type Case, repo, table } from "./cases.ts";
 import { swap } from "./trees.ts";
 
-const RUBY = "class CalcTest < Minitest::Test\n  def test_add\n    assert_equal 9, Calc.add(6, 3)\n  end\nend\n";
+const ELIXIR = 'defmodule CalcTest do\n  test "adds" do\n    assert 9 == Calc.add(6, 3)\n  end\nend\n';
 /** JavaScript would parse this, and its rules would refuse the skip and the focus. */
 const DART = 'test("adds", () => expect(add(6, 3), 9));\n';
 const edited = (path: string, text: string, ...pairs: string[]): Case => [
@@ -15,13 +15,13 @@ const edited = (path: string, text: string, ...pairs: string[]): Case => [
 
 table("an unknown language", {
   rewritten: {
-    "another expected value": edited("test/calc_test.rb", RUBY, "9", "18"),
-    "a line that skips": edited("test/calc_test.rb", RUBY, "    assert", "    skip\n    assert"),
+    "another expected value": edited("test/calc_test.exs", ELIXIR, "9", "18"),
+    "a line that skips": edited("test/calc_test.exs", ELIXIR, "    assert", "    skip\n    assert"),
     "a test outside a test folder": edited("t/add.t", "is(add(6, 3), 9);\n", "9", "18"),
     "what would be a skip in JavaScript": edited("test/calc_test.dart", DART, "test(", "test.skip("),
   },
   free: {
-    "an assertion added": edited("test/calc_test.rb", RUBY, "  end", "    assert_equal 2, Calc.add(1, 1)\n  end"),
+    "an assertion added": edited("test/calc_test.exs", ELIXIR, "  end", "    assert 2 == Calc.add(1, 1)\n  end"),
     "what would be a focused test in JavaScript": [{}, { "test/calc_test.dart": swap(DART, "test(", "test.only(") }],
     "what would be a stub in JavaScript": [
       {},
@@ -31,8 +31,8 @@ table("an unknown language", {
 });
 
 test("the experiment is on the whole file", async () => {
-  const { rewritten } = await repo.inspect(...edited("test/calc_test.rb", RUBY, "9", "18"));
-  expect(rewritten).toMatchObject([{ test: { file: "test/calc_test.rb", name: "" }, finding: { line: 3 } }]);
+  const { rewritten } = await repo.inspect(...edited("test/calc_test.exs", ELIXIR, "9", "18"));
+  expect(rewritten).toMatchObject([{ test: { file: "test/calc_test.exs", name: "" }, finding: { line: 3 } }]);
 });
 
 test("its source gets no mutants and no emptied functions", async () => {

@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { z } from "zod";
 import { lines } from "../../base/text.ts";
@@ -43,7 +45,16 @@ export async function readJUnit(file: string): Promise<Reading | undefined> {
     alwaysCreateTextNode: true,
     isArray: (name) => /^(testsuites?|testcase|failure|error|skipped)$/.test(name),
   });
-  return { tests: results(Suite.parse(parser.parse(xml)), []) };
+  const tests = results(Suite.parse(parser.parse(xml)), []);
+  return { tests: tests.map((test) => ({ ...test, file: test.file ?? javaFileOf(test.name, file) })) };
+}
+
+/** Maven and Gradle name a test's class. Its file is in the module that holds the report. */
+function javaFileOf(name: string, report: string): string | undefined {
+  const module = /^(.*)\/(target\/\w+-reports|build\/test-results)\//.exec(report)?.[1];
+  const owner = /^[\w.]+/.exec(name)?.[0];
+  const file = module && owner && join(module, "src/test/java", `${owner.replaceAll(".", "/")}.java`);
+  return file && existsSync(file) ? file : undefined;
 }
 
 function results(suite: Suite, titles: string[]): Reading["tests"] {

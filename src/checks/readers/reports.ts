@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { without } from "../../base/lists.ts";
+import { union, without } from "../../base/lists.ts";
 import { messageOf } from "../../base/problem.ts";
 import type { Reading } from "../result.ts";
+import { RUNNERS } from "../runners/index.ts";
 import { readProbe } from "../runners/node.ts";
 
 const SIZE_LIMIT = 32_000_000;
@@ -11,9 +12,7 @@ const USUAL_FOLDERS = [
   "test-results",
   "test-reports",
   "reports",
-  "build/test-results",
-  "target/surefire-reports",
-  "target/failsafe-reports",
+  ...RUNNERS.flatMap(({ modules }) => modules?.reports ?? []),
   "target/nextest",
 ];
 
@@ -24,10 +23,31 @@ const list = async (folder: string, recursive: boolean): Promise<string[]> =>
 export const requestedReports = async (folder: string, output: string): Promise<Reading[]> =>
   readAll(without(await list(folder, false), [join(folder, "node_modules")]), output);
 
+/** How many folders deep a module may lie. */
+const MODULE_DEPTH = 3;
+
+/** The folders of reports in the modules below `dir`. In a project of another kind, nothing is searched. */
+async function inModules(dir: string, depth = 0): Promise<string[]> {
+  const entries = await readdir(dir, { withFileTypes: true }).catch(() => []);
+  const own = RUNNERS.flatMap(({ modules }) =>
+    entries.some(({ name }) => modules?.manifest.test(name)) ? (modules?.reports ?? []) : [],
+  );
+  if (depth === 0 && own.length === 0) return [];
+  const below = entries.filter(
+    (entry) =>
+      depth < MODULE_DEPTH && entry.isDirectory() && !/^(\.|(src|target|build|node_modules)$)/.test(entry.name),
+  );
+  const nested = await Promise.all(below.map(({ name }) => inModules(join(dir, name), depth + 1)));
+  return [...own.map((name) => join(dir, name)), ...nested.flat()];
+}
+
 /** JUnit files written since `began`, in the usual places or at a path that `text` mentions. */
 export async function strayReports(dir: string, began: number, text: string): Promise<Reading[]> {
   const named = text.split(/[\s"'=]+/).map((word) => resolve(dir, word));
-  const folders = USUAL_FOLDERS.map((name) => join(dir, name)).filter(existsSync);
+  const folders = union(
+    USUAL_FOLDERS.map((name) => join(dir, name)),
+    await inModules(dir),
+  ).filter(existsSync);
   const usual = await Promise.all([list(dir, false), ...folders.map((folder) => list(folder, true))]);
   const files = [...new Set([...named, ...usual.flat()])].filter((file) => file.endsWith(".xml"));
   const stats = await Promise.all(files.map((file) => stat(file).catch(() => undefined)));

@@ -31,12 +31,14 @@ export interface Traces {
 
 /** One test runner. To add a runner, write one of these and list it in `index.ts`. */
 export interface Runner {
-  /** Finds the runner in a project whose language LoopCraft does not parse. */
+  /** Finds the runner in a project for which no language has found tests. */
   findChecks?(folder: Folder): Promise<Check[]>;
   /** A program that a script of the same name in `probes/` wraps, to add flags and to narrow the run. */
   shim?: string;
   /** The variables that make the runner report each test, and run only some files. */
   variables?(probing: Probing, env: Environment): Environment;
+  /** The folder in each module of a project where the runner leaves its JUnit reports, and the file that marks a module. */
+  modules?: { manifest: RegExp; reports: string[] };
   /** The results in the check's output, for a runner that writes no report file. */
   read?(traces: Traces): Reading[];
   /** Says so if the runner ended before it had reported all its tests. */

@@ -13,7 +13,7 @@ import { type CopyRun, runTests, suitesOf, type Variant } from "./run.ts";
 
 /** The name of the one result that stands for a check whose tests cannot be read. */
 const WHOLE_CHECK = "(the whole check)";
-const NOT_LOADED = /SyntaxError|ImportError|ModuleNotFoundError|Cannot find (module|package)|error TS\d+/;
+const NOT_LOADED = /SyntaxError|LoadError|ImportError|ModuleNotFoundError|Cannot find (module|package)|error TS\d+/;
 
 export const hasPassed = ({ status }: Pick<TestResult, "status">): boolean => status === "passed";
 export const hasFailed = ({ status }: Pick<TestResult, "status">): boolean => status === "failed";

@@ -8,7 +8,7 @@ import type { Variant } from "./run.ts";
 
 /** The errors of a test that uses a name that does not exist. */
 export const MISSING_NAME: RegExp =
-  /is not a (function|constructor)|is not defined|NameError|ImportError|ModuleNotFoundError|module '.*' has no attribute|Cannot find module/;
+  /is not a (function|constructor)|is not defined|NameError|NoMethodError|ImportError|ModuleNotFoundError|module '.*' has no attribute|Cannot find module/;
 
 /** One way to take a change out of a tree. */
 export interface Undone {

@@ -12,7 +12,7 @@ export function isCalled({ name, file }: TestRef, printed: string): boolean {
   const pieces = name.split(/%[a-z#]|\$\{[^}]*\}|\$[\w.]+|`/);
   if (!pieces.every((piece) => printed.includes(piece))) return false;
   const escaped = pieces.map((piece) => piece.replace(/[^\w\s]/g, "\\$&"));
-  const after = languageOf(file)?.tests.namedByString ? "($| > )" : "($|[[/ ]|::)";
+  const after = languageOf(file)?.tests.namedByString ? "($| > )" : "($|[[(/ ]|::)";
   return new RegExp(`(^|[\\s:./>])${escaped.join(".*")}${after}`, "s").test(printed);
 }
 

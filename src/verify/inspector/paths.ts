@@ -16,7 +16,7 @@ export const isCode: Matcher = (path) => languageOf(path) !== undefined;
 export const isProse = inAnyFolder("*.{md,mdx,markdown,rst,txt,adoc}");
 export const isSnapshot = inAnyFolder("{__snapshots__,__image_snapshots__}/**", "*.{snap,snapshot,ambr,golden}");
 
-const UNPARSED = "rb,java,kt,scala,cs,php,swift,dart,exs,lua,c,cc,cpp";
+const UNPARSED = "kt,scala,cs,php,swift,dart,exs,lua,c,cc,cpp";
 
 /** Tests in languages that LoopCraft cannot parse. A change to one is judged by running the old file. */
 export const isUnparsedTest = inAnyFolder(`{*_test,*_spec,test_*,*Test,*Tests,*Spec}.{${UNPARSED}}`, "t/**/*.t");

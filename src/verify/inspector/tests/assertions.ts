@@ -41,7 +41,7 @@ export function hedgesAround(statement: Statement): string[] {
 }
 
 const BUILT_IN =
-  /^((debug_)?assert\w*|expect|require|t|self|pytest|undefined|nil|None|Some|Ok|Err|vec|reflect|Math|Number|String|JSON|int|str|max|min|sum|abs|len)$/;
+  /^((debug_)?assert\w*|expect|eq|be|require|t|self|pytest|undefined|nil|None|Some|Ok|Err|vec|reflect|Math|Number|String|JSON|int|str|max|min|sum|abs|len)$/;
 /** After this many definitions, a value is assumed to come from the code under test. */
 const MOST_FOLLOWED = 5;
 
@@ -65,7 +65,7 @@ function isConstant(statement: Statement, depth = 0): boolean {
 function comparesWithItself(text: string): boolean {
   const words = tokensOf(text).filter(
     (token) =>
-      !/^([().,!]|[=!]==?|if|is|t|self|require|expect|to([A-Z]\w+)?|(debug_)?assert\w*|\w*[eE]qual)$/.test(token),
+      !/^([().,!]|[=!]==?|if|is|t|eq|self|require|expect|to([A-Z]\w+)?|(debug_)?assert\w*|\w*[eE]qual)$/.test(token),
   );
   return words.length > 0 && words.slice(0, words.length / 2).join() === words.slice(words.length / 2).join();
 }

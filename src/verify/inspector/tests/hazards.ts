@@ -11,7 +11,7 @@ import { inside, outside, type Statement } from "./statements.ts";
 import { quoteNew } from "./wording.ts";
 
 const ALWAYS =
-  /^([\w.]*\b(skip|todo|fixme|ignore|xfail|expectedFailure|fails|failing)|x(it|test|describe|context|specify)|__test__ = False|\/\/.*build (ignore|never|skip|disabled?)|skip if (true|True|1|".+"|! (false|0)|not False|all)|run if (false|False|FALSE|0|any))$/s;
+  /^([\w.]*\b(skip|todo|fixme|ignore|xfail|expectedFailure|fails|failing)|x(it|test|describe|context|specify|example|scenario|feature)|@Disabled|__test__ = False|\/\/.*build (ignore|never|skip|disabled?)|skip if (true|True|1|".+"|! (false|0)|not False|all)|run if (false|False|FALSE|0|any))$/s;
 
 /** A call that skips with no condition. Playwright and Vitest take a condition before the reason. */
 const alwaysSkips = (call: Statement): boolean =>

@@ -19,7 +19,8 @@ const WITH_BOOLEAN =
 const IN_PART = /\b(length|len|size|approx|any|\w+(Containing|Matching))\b/;
 const PART =
   /[<>]=? | in |contain|match|include|(starts|ends)_?with|prefix|suffix|regex|close|almost|delta|epsilon|greater|less|above|below|len|property|called|like|assertIn\b|instance|subset|search/i;
-const EXPECTS_ERROR = /\b(\w*[tT]hrow\w*|rejects|raises|warns|assertRaises\w*|Panics\w*)\b/;
+const EXPECTS_ERROR =
+  /\b(\w*[tT]hrow\w*|rejects|raises|warns|assertRaises\w*|Panics\w*|raise_error|assert_raises|must_raise)\b/;
 
 export const withoutStrings = (text: string): string => text.replace(/"(?:[^"\\]|\\.)*"/g, '""');
 
@@ -33,6 +34,7 @@ export function strictnessOf(whole: string, { assertions }: Language): number {
   const text = withoutStrings(whole);
   const isEquality = (code: string): boolean => EQUALITY.test(code) || assertions.equality.test(code);
   if (ALWAYS.test(text)) return HOLLOW;
+  if (assertions.vague?.test(text)) return VAGUE;
   if (DENIAL.test(text) || KIND.test(text) || (EITHER.test(text) && !isEquality(text.replace(/===? | is /g, ""))))
     return VAGUE;
   if (EXPECTS_ERROR.test(text)) return ofExpectedError(text);
@@ -45,7 +47,7 @@ export function strictnessOf(whole: string, { assertions }: Language): number {
 
 /** A project's own assertion counts as exact, so that replacing it with a vague one is noticed. */
 const isHelperCall = (text: string): boolean =>
-  /^\(+(\w+ \. )?(?!assert(True|False|_+ !))(assert|check|verify|expect)[A-Z_]\w*\)? \(/.test(text);
+  /^\(+(\w+ \. )?(?!assert(True|False|_+ !|Equals\b|_equal\b))(assert|check|verify|expect)[A-Z_]\w*\)? \(/.test(text);
 
 const OPPOSITES = new Map(
   ["== !=", "=== !==", "< >=", "> <=", "&& ||", "and or", "true false"]
