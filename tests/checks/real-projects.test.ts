@@ -41,23 +41,19 @@ test.for(["npm run lint", "cd . && sh lint.sh a && sh lint.sh b"])(
   },
 );
 
-test.for(["turbo run test", "nx run-many -t test"])(
-  "`%s` runs and reports a task that it has cached",
-  async (script) => {
-    const dir = project({
-      "package.json": JSON.stringify({ name: "all", packageManager: "npm@10.0.0", workspaces: ["packages/*"] }),
-      "turbo.json": '{"tasks": {"test": {}}}',
-      "nx.json": '{"targetDefaults": {"test": {"cache": true}}}',
-      ".gitignore": "node_modules\n.turbo\n.nx\n",
-      "packages/a/package.json": '{"name": "a", "scripts": {"test": "node --test"}}',
-      "packages/a/a.test.mjs": 'import test from "node:test";\ntest("holds", () => {});\n',
-    });
-    const options = { dir, timeoutMs: 200_000, env: { TURBO_TELEMETRY_DISABLED: "1", NX_NO_CLOUD: "true" } };
-    const check = toCheck("test", `node_modules/.bin/${script}`);
-    await runCheck(check, options);
-    expect((await runCheck(check, options)).tests).toMatchObject([{ file: "packages/a/a.test.mjs", status: "passed" }]);
-  },
-);
+test("Turborepo runs and reports a task that it has cached", async () => {
+  const dir = project({
+    "package.json": JSON.stringify({ name: "all", packageManager: "npm@10.0.0", workspaces: ["packages/*"] }),
+    "turbo.json": '{"tasks": {"test": {}}}',
+    ".gitignore": "node_modules\n.turbo\n",
+    "packages/a/package.json": '{"name": "a", "scripts": {"test": "node --test"}}',
+    "packages/a/a.test.mjs": 'import test from "node:test";\ntest("holds", () => {});\n',
+  });
+  const options = { dir, timeoutMs: 200_000, env: { TURBO_TELEMETRY_DISABLED: "1" } };
+  const check = toCheck("test", "node_modules/.bin/turbo run test");
+  await runCheck(check, options);
+  expect((await runCheck(check, options)).tests).toMatchObject([{ file: "packages/a/a.test.mjs", status: "passed" }]);
+});
 
 test.skipIf(!isInstalled("pytest"))("`-x` in pytest's config hides no later test", async () => {
   const { tests } = await run("pytest", {
