@@ -67,7 +67,8 @@ async function withWholeChain(run: CheckRun, options: CheckOptions, nodeReporter
   for (const command of linksOf(run.check.command, options.dir))
     runs.push(await runWithReporters({ ...run.check, command }, { ...options, logFile: undefined }, nodeReporter));
   const failed = runs.filter(({ outcome }) => outcome !== "passed");
-  if (failed.length === 0) return run;
+  // A program may be found only through the package manager, as with Yarn's Plug'n'Play.
+  if (failed.length === 0 || failed.some(({ outcome }) => outcome === "missing")) return run;
   return {
     ...run,
     ms: runs.reduce((sum, { ms }) => sum + ms, run.ms),
