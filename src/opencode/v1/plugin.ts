@@ -10,6 +10,15 @@ import { Shell } from "./shell.ts";
 
 const configs = processWide("configs", new WeakMap<Instance, Config>());
 
+/**
+ * After a compaction OpenCode goes on with a message of its own, which no hook sees, and offers every tool. So this
+ * tool is denied by default, and the tester's session allows it.
+ */
+function hideTestersTool(config: Config): void {
+  const rules = typeof config.permission === "string" ? { "*": config.permission } : config.permission;
+  Object.assign(config, { permission: { ...rules, loop_spec: "deny" } });
+}
+
 /** Do not await a call of the client here: OpenCode answers no call until this function has returned. */
 export async function server(
   { client, directory: dir }: PluginInput,
@@ -31,6 +40,7 @@ export async function server(
       for (const [name, value] of Object.entries((main && configs.get(main)) ?? {}))
         if (!name.startsWith("plugin")) Object.assign(config, { [name]: value });
       addCommands(config);
+      hideTestersTool(config);
       shell.install(config as { shell?: string });
     },
   };
