@@ -1,4 +1,4 @@
-import { lines } from "./text.ts";
+import { lines, revealed } from "./text.ts";
 
 /** A command that the user may type next. OpenCode, the terminal and the page each word it in their own way. */
 export interface Next {
@@ -44,7 +44,7 @@ export function joined(...parts: Part[]): Message {
 const words = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(" ");
 
 /** Commands that have no slash command. Nor does a slash command take flags. */
-const TERMINAL_ONLY = ["pr", "sync", "watch", "retry"];
+const TERMINAL_ONLY = ["pr", "sync", "watch", "retry", "drop"];
 
 /** Slash commands that take a loop's name. The others apply to the loop of the session that they are typed in. */
 const NAMES_A_LOOP = ["land", "open"];
@@ -63,5 +63,5 @@ function slashCommand(next: Next): string {
 export function forOpenCode(message: Message | string): string {
   const { text, next = [], aside = "" } = asMessage(message);
   const commands = next.map((each) => `${slashCommand(each)}: ${each.purpose}`);
-  return lines(text, commands) + aside;
+  return revealed(lines(text, commands)) + aside;
 }

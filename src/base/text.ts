@@ -4,6 +4,16 @@ export const oneLine = (text: string, most = 200): string => {
   return line.length > most ? `${line.slice(0, most)}…` : line;
 };
 
+/** Puts the whole of a text on one line. */
+export const wholeLine = (text: string): string => oneLine(text, Number.POSITIVE_INFINITY);
+
+/** These characters change the order in which the text around them is drawn. */
+const DIRECTION_CONTROLS = /[\u202a-\u202e\u2066-\u2069]/g;
+
+/** Replaces each of these characters with its code, such as `<U+202E>`. */
+export const revealed = (text: string, characters: RegExp = DIRECTION_CONTROLS): string =>
+  text.replace(characters, (each) => `<U+${each.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`);
+
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Lists the first few names, and says how many more there are. */

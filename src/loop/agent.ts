@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import { cut } from "../base/excerpt.ts";
 import { FILES, readText } from "../base/files.ts";
 import { without } from "../base/lists.ts";
 import { WORKS_FOR } from "../base/processes.ts";
@@ -14,7 +15,7 @@ import { refusalOfFiles, sandboxOf } from "./agent-sandbox.ts";
 import type { AgentReport } from "./context.ts";
 import type { Loop } from "./loop.ts";
 import { flawOfDraft } from "./plan/flaws.ts";
-import { type Plan, tidy } from "./plan/steps.ts";
+import { MAX_SUMMARY, type Plan, tidy } from "./plan/steps.ts";
 import { promptValues } from "./prompts.ts";
 import { phaseOf } from "./report/status.ts";
 import { requirementsOf } from "./requirements/requirements.ts";
@@ -137,7 +138,7 @@ export async function submitReport(loop: Loop, { status, summary, assumptions }:
     type: "report",
     report: {
       status,
-      summary: (await mask(summary.slice(0, 20_000), workspace)).slice(0, 4000),
+      summary: cut(await mask(summary.slice(0, 20_000), workspace), MAX_SUMMARY),
       assumptions: await maskAll(tidyAssumptions(assumptions), workspace),
     },
   } as const;

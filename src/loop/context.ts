@@ -218,6 +218,8 @@ const Pause = z.object({
   cause: z.string().optional(),
   /** The reason's message for a reader who cannot open the logs that it names. */
   withoutLogs: z.string().optional(),
+  /** The paths of those logs, with ", " between them. */
+  log: z.string().optional(),
   offer: Offer.optional(),
   rollbackTo: z.number().optional(),
   /** How many hints there were when the pause began. */
@@ -279,6 +281,9 @@ export function withStep(context: LoopContext, change: (step: Step) => Partial<S
   const current = currentStep(context);
   return { steps: context.plan.steps.map((step) => (step === current ? { ...step, ...change(step) } : step)) };
 }
+
+export const reasonWithoutLogs = ({ pause }: LoopContext): string =>
+  pause.reason ? (pause.withoutLogs ?? pause.reason.message) : "";
 
 export const NOT_FINISHED = {
   outcome: undefined,

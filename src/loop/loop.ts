@@ -6,7 +6,7 @@ import { asMessage, joined, type Message } from "../base/message.ts";
 import { messageOf, Problem } from "../base/problem.ts";
 import { runShell } from "../base/shell.ts";
 import { type Actor, compile } from "../chart/compile.ts";
-import { activeNames, restore } from "../chart/restore.ts";
+import { restore } from "../chart/restore.ts";
 import { mask, maskedJson } from "../verify/secrets.ts";
 import { Locked } from "../workspace/lock.ts";
 import { stagesOf } from "./change.ts";
@@ -17,9 +17,9 @@ import type { Environment } from "./environment.ts";
 import { type Event, type LoopEvent, Request, type Result } from "./events.ts";
 import { loopImplementations } from "./machine.ts";
 import { MESSAGES, noticeOf } from "./report/messages.ts";
-import { attemptOf, phaseOf, type Snapshot, statusOf } from "./report/status.ts";
+import { phaseOf, type Snapshot, statusOf } from "./report/status.ts";
 import { appendJournal } from "./store/journal.ts";
-import { milestonesOf } from "./store/milestones.ts";
+import { entryOf, milestonesOf } from "./store/milestones.ts";
 import { isResting, Store } from "./store/store.ts";
 
 const NOTIFY_MS = 30_000;
@@ -213,22 +213,18 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
   }
 
   private async record(snapshot: Loop["snapshot"], event: Event, moves: Move[], before?: Snapshot): Promise<void> {
-    const { value, context } = snapshot;
-    const { phase, step, reason } = statusOf(snapshot);
+    const { context } = snapshot;
+    const { phase, reason } = statusOf(snapshot);
     const entry = {
-      at: Date.now(),
-      event: event.type,
-      states: activeNames(value),
+      ...entryOf(snapshot, event.type),
       moves: moves.map(([from, to]): [string, string] => [from, to]),
-      phase,
-      step,
-      attempt: attemptOf(snapshot),
-      actions: context.spending.spent.actions,
-      costUsd: context.spending.spent.costUsd,
       detail: reason?.code ?? event.output?.outcome ?? event.tool,
     };
     const saved = snapshot.hasTag("running") ? this.store.saveSoon() : this.store.save();
-    const more = { guards: moves.map(([, , guard]) => guard), ...milestonesOf(before?.context, context) };
+    const more = {
+      guards: moves.map(([, , guard]) => guard),
+      ...(before && milestonesOf(event.type, before, snapshot)),
+    };
     this.afterwards(() => {
       if (!this.store.isLost()) appendJournal(this.environment.workspace.dir, context.id, { ...entry, ...more });
     });

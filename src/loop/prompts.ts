@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { cut } from "../base/excerpt.ts";
 import { FILES } from "../base/files.ts";
 import { oneLine, some } from "../base/text.ts";
 import { knownFailures } from "../checks/failures.ts";
@@ -26,7 +27,9 @@ const CONTEXT_CHARACTERS = 12_000;
 function handovers(steps: Step[]): { number: number; summary: string }[] {
   let room = HANDOVER_CHARACTERS;
   return steps
-    .flatMap(({ summary }, index) => (summary ? [{ number: index + 1, summary }] : []))
+    .flatMap(({ summary }, index) =>
+      summary ? [{ number: index + 1, summary: cut(summary, HANDOVER_CHARACTERS / 2) }] : [],
+    )
     .reverse()
     .filter(({ summary }) => {
       room -= summary.length + 10;

@@ -72,7 +72,8 @@ export async function withLog<T>(
   const path = ["loops", workspace.loop, "logs", `${label}-${name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 40)}.log`];
   const logFile = inStore(workspace.dir, ...path);
   const result = await inCheckTurn(workspace.repository, config.concurrentChecks, signal, () => run(logFile));
-  return { ...result, log: [FILES.store, ...path].join("/") };
+  // The user reads a background loop's messages in their checkout, where a path from the worktree leads nowhere.
+  return { ...result, log: workspace.background ? logFile : [FILES.store, ...path].join("/") };
 }
 
 export async function runLogged(

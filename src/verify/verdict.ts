@@ -3,7 +3,7 @@ import { cut } from "../base/excerpt.ts";
 import { FILES } from "../base/files.ts";
 import { grouped } from "../base/grouped.ts";
 import { union } from "../base/lists.ts";
-import { counted, some } from "../base/text.ts";
+import { counted, oneLine } from "../base/text.ts";
 import { fingerprint } from "../checks/failures.ts";
 import { Acceptance, type Evidence, Finding, findingsIn, placeOf, quoteOf } from "./evidence.ts";
 import { EMPTY } from "./stages/inspector.ts";
@@ -15,6 +15,8 @@ export const Verdict = z.object({
   /** The first few findings. There are `count` in all. Prompts and stored loops know the field by this name. */
   faults: z.array(Finding),
   count: z.number(),
+  /** How many different names all of the findings have. */
+  nameCount: z.number().optional(),
   /** Of all the findings, those that the user may accept. */
   acceptable: z.array(Acceptance),
   fingerprint: z.string(),
@@ -42,6 +44,8 @@ function shownOf(stage: string, all: Finding[]): Finding[] {
   return all.filter((finding) => shown.has(finding));
 }
 
+const namesOf = (findings: Finding[]): string[] => union(findings.map(({ name, source }) => name || source));
+
 export function verdictFromFindings(stage: string, all: Finding[], log?: string): Verdict {
   const shown = shownOf(stage, all);
   const each = Math.max(600, Math.floor(CHARACTERS / shown.length));
@@ -49,6 +53,7 @@ export function verdictFromFindings(stage: string, all: Finding[], log?: string)
     stage: all[0]?.key === EMPTY.key ? NO_CHANGE : stage,
     faults: shown.map((finding) => ({ ...finding, message: cut(finding.message, each), fix: fixOf(stage, finding) })),
     count: all.length,
+    nameCount: namesOf(all).length,
     acceptable: all.flatMap(({ kind, key, file, message }) =>
       key ? { stage, key, file, ...(kind === "objection" && { message }) } : [],
     ),
@@ -73,9 +78,11 @@ export const doubtsIn = (evidence: Evidence[]): Verdict => together("doubt", evi
 
 export const refusalsIn = (evidence: Evidence[]): Verdict => together(AT_THE_END, evidence, "refusal");
 
-export function headline({ stage, faults, count }: Verdict): string {
-  const names = some([...new Set(faults.map(({ name, source }) => name || source))], 3);
-  return HEADLINES[stage] ?? `${counted(count, listsFailures(stage) ? "failure" : "finding")} (${cut(names, 200)})`;
+export function headline({ stage, faults, count, nameCount = namesOf(faults).length }: Verdict): string {
+  const named = namesOf(faults).slice(0, 3);
+  const more = nameCount > named.length ? ` and ${nameCount - named.length} more` : "";
+  const names = named.map((name) => oneLine(name, 100)).join(", ");
+  return HEADLINES[stage] ?? `${counted(count, listsFailures(stage) ? "failure" : "finding")} (${names}${more})`;
 }
 
 /** The findings as the user reads them. Each message is cut to `characters`. */

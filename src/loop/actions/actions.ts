@@ -1,4 +1,3 @@
-import { cut } from "../../base/excerpt.ts";
 import { common, union } from "../../base/lists.ts";
 import { lines, oneLine, some } from "../../base/text.ts";
 import { addAction, addUsage } from "../../session/budget.ts";
@@ -14,6 +13,7 @@ import {
   NO_WORK,
   type Patch,
   patched,
+  reasonWithoutLogs,
   stepNumber,
   withStep,
 } from "../context.ts";
@@ -95,7 +95,7 @@ function accept(context: LoopContext): Patch {
 const skipStep = (context: LoopContext, _: unknown, why: string): Patch => ({
   plan: withStep(context, () => ({
     status: "skipped",
-    caveats: why ? [oneLine(context.pause.reason?.message ?? "", 600)] : [],
+    caveats: why ? [oneLine(reasonWithoutLogs(context), 600)] : [],
   })),
   pause: { reason: undefined, offer: undefined },
   refusals: { inRow: 0 },
@@ -215,7 +215,7 @@ export const updates: Record<string, Update> = {
   keep_draft: (_, { plan, assumptions = [] }) => ({ plan: { draft: plan, assumptions } }),
   keep_report: keepReport,
   keep_summary: ({ turn, step }, { output }) => ({
-    step: { summary: cut((turn.report?.summary ?? output?.ending?.text ?? "").trim(), 1000) || step.summary },
+    step: { summary: (turn.report?.summary ?? output?.ending?.text ?? "").trim() || step.summary },
   }),
   open_turn: () => ({ turn: { report: undefined, questions: {} } }),
   count_wait: update({ spends: ["retry_time"], resets: ["models"] }, ({ spending }) => ({

@@ -1,4 +1,3 @@
-import { cut } from "../../base/excerpt.ts";
 import { grouped } from "../../base/grouped.ts";
 import { union } from "../../base/lists.ts";
 import { some } from "../../base/text.ts";
@@ -40,7 +39,7 @@ export const flagOf = ({ source: rule, file, line, message, old, new: now, stren
   rule,
   file,
   line,
-  message: cut(message, 1000),
+  message,
   old,
   new: now,
   ...((strength === "flag" || rule === UNMET) && { key }),

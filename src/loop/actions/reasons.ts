@@ -1,10 +1,10 @@
-import { cut } from "../../base/excerpt.ts";
 import { FILES } from "../../base/files.ts";
 import { messageOf } from "../../base/problem.ts";
 import { counted, lines } from "../../base/text.ts";
 import { GitProblem } from "../../git/git.ts";
 import type { Ending } from "../../session/host.ts";
 import { placeOf } from "../../verify/evidence.ts";
+import { listsFailures } from "../../verify/stages/traits.ts";
 import { describeFindings, doubtsIn, refusalsIn, type Verdict } from "../../verify/verdict.ts";
 import { describeSpending, type LoopContext, type Offer, type Patch, type Reason } from "../context.ts";
 import type { Event } from "../events.ts";
@@ -36,13 +36,17 @@ function ofEnding({ task: { config } }: LoopContext, { output }: Event): Cause {
 export function offerOf(of: "step" | "backup" | "final" | "end", verdict: Verdict | undefined): Offer | undefined {
   if (!verdict || verdict.acceptable.length < verdict.count) return undefined;
   const { faults, count } = verdict;
-  const shown = faults.map((fault) => placeOf(fault) + cut(fault.message, 200));
+  const shown = faults.map((fault) => placeOf(fault) + fault.message);
   return {
     of,
     faults: verdict.acceptable,
     shown: count > faults.length ? [...shown, `${count - faults.length} more.`] : shown,
   };
 }
+
+/** A check's whole output is in its log. Any other finding is for the user to judge, so all of it is shown. */
+const describeVerdict = (verdict: Verdict): string =>
+  describeFindings({ ...verdict, log: undefined }, listsFailures(verdict.stage) ? undefined : Number.POSITIVE_INFINITY);
 
 const withVerdict = (
   code: Reason["code"],
@@ -51,7 +55,7 @@ const withVerdict = (
   verdict?: Verdict,
 ): Cause => [
   code,
-  lines(lead, verdict && describeFindings({ ...verdict, log: undefined })),
+  lines(lead, verdict && describeVerdict(verdict)),
   offerOf(of, verdict),
   verdict?.log ? [verdict.log] : [],
 ];
@@ -139,9 +143,10 @@ export function because(context: LoopContext, event: Event, cause: string): Patc
     text.trim(),
     logs.map((log) => `Full output: ${log}`),
   );
-  const withoutLogs = logs.length > 0 ? text.trim() : undefined;
+  const log = logs.join(", ") || undefined;
+  const withoutLogs = log && text.trim();
   return {
-    pause: { reason: { code, message }, cause, withoutLogs, offer, hints: context.task.hints.length },
+    pause: { reason: { code, message }, cause, withoutLogs, log, offer, hints: context.task.hints.length },
     turn: { questions: {} },
   };
 }

@@ -1,8 +1,8 @@
-import { lines, oneLine } from "../../base/text.ts";
+import { lines, oneLine, wholeLine } from "../../base/text.ts";
 import type { Ending } from "../../session/host.ts";
 import { type Finding, findingsIn } from "../../verify/evidence.ts";
 import { UNMET } from "../../verify/requirements/spec.ts";
-import { currentStep, type LoopContext, NO_WORK, type Patch } from "../context.ts";
+import { currentStep, type LoopContext, NO_WORK, type Patch, reasonWithoutLogs } from "../context.ts";
 import type { Event } from "../events.ts";
 import { pending, titleLike } from "../plan/steps.ts";
 import { requirementsFrom } from "../requirements/submission.ts";
@@ -65,7 +65,7 @@ export function addRepairStep(context: LoopContext): Patch {
   return { plan: { steps: [...plan.steps, repair] }, tester: { repairs: tester.repairs + 1 }, step: NO_WORK };
 }
 
-export const agentSays = (summary: string): string => summary && `The agent says: ${oneLine(summary, 1000)}`;
+export const agentSays = (summary: string): string => summary && `The agent says: ${wholeLine(summary)}`;
 
 /** An agent that has declined or failed a repair is not asked again. Its words go to the user, beside the test's. */
 export function keepObjection(context: LoopContext): Patch {
@@ -74,7 +74,7 @@ export function keepObjection(context: LoopContext): Patch {
   const isOwnChoice = turn.report?.status === "blocked" || !pause.reason;
   const objection = isOwnChoice
     ? agentSays(turn.report?.summary ?? step.summary)
-    : `The agent's repair failed: ${oneLine(pause.reason?.message ?? "", 600)}`;
+    : `The agent's repair failed: ${oneLine(reasonWithoutLogs(context), 600)}`;
   // LoopCraft posts no reply to a review, so the report is where a reviewer reads this.
   const note = `Nothing was changed for "${title}". ${objection}`.trim();
   if (revises) return { workspace: { notes: [...workspace.notes, note] } };

@@ -7,6 +7,7 @@ import { compareGitFiles } from "../../workspace/git-files.ts";
 import type { LoopContext } from "../context.ts";
 import { ABOUT_THE_FILES, actor, MODEL_CALL, READY } from "../contracts.ts";
 import type { Environment } from "../environment.ts";
+import { MAX_SUMMARY } from "../plan/steps.ts";
 import { planPrompt, reviewPrompt, stepPrompt, testerPrompt } from "../prompts.ts";
 import { ROLES, type Role, roleOf } from "../roles.ts";
 
@@ -34,7 +35,7 @@ async function takeTurn(
 /** How a turn ended, short and with no secret, for a report. */
 export const tidyEnding = async ({ workspace }: Environment, ending: Ending): Promise<Ending> => ({
   ...ending,
-  text: cut(await mask(ending.text, workspace), 2000),
+  text: cut(await mask(ending.text, workspace), MAX_SUMMARY),
 });
 
 export const askReviewer = (

@@ -33,6 +33,9 @@ export const Flag = Finding.pick({ file: true, line: true, message: true, old: t
 });
 export type Flag = z.output<typeof Flag>;
 
+/** The characters that are kept of what the agent says at the end of a turn. */
+export const MAX_SUMMARY = 4000;
+
 export const Size = z.object({ files: z.number(), added: z.number(), removed: z.number() });
 
 export const Step = PlannedStep.extend({

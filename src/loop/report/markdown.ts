@@ -1,4 +1,4 @@
-import { lines, oneLine } from "../../base/text.ts";
+import { lines, revealed, wholeLine } from "../../base/text.ts";
 import { describeCount, type Standing } from "../requirements/requirements.ts";
 import { type Report, resultLines, toReadFirst } from "./report.ts";
 import { describeAssumption, notesOn } from "./requirements.ts";
@@ -6,7 +6,7 @@ import { stepFacts } from "./status.ts";
 
 /** Text on one line that renders as it was written, and neither mentions anyone nor closes an issue. */
 const plain = (text: string): string =>
-  oneLine(text, Number.POSITIVE_INFINITY)
+  revealed(wholeLine(text))
     .replace(/[\\`*[\]<>|~&$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#+=-]/gu, "\\$&")
     .replace(/^(\d+)([.)] )/, "$1\\$2")
     .replace(/(?<!\w)@(?=\w)|#(?=\d)/g, "$&&#8203;");
@@ -14,7 +14,7 @@ const plain = (text: string): string =>
 /** Puts text in a code fence that is longer than any run of backticks in the text. */
 function fenced(text: string): string {
   const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  return `${fence}diff\n${text}\n${fence}`;
+  return `${fence}diff\n${revealed(text)}\n${fence}`;
 }
 
 function item(text: string): string {

@@ -11,14 +11,15 @@ import { backoff } from "../guards.ts";
 import { requirementsOf } from "../requirements/requirements.ts";
 import { REVISE } from "../revision.ts";
 import { asText, reportOf } from "./report.ts";
-import { activityOf, movesOf, phaseOf, type Snapshot, statusOf } from "./status.ts";
+import { activityOf, isAllSkipped, movesOf, phaseOf, type Snapshot, statusOf } from "./status.ts";
 
 export const HOW_TO_PAUSE = " (/loop_pause pauses)";
 
 /** The commands that land or push a finished background loop's branch. */
-function endingsOf({ value, context }: Snapshot): Next[] {
-  const { name: loop, base } = context.task.background ?? {};
-  if (!loop || phaseOf(value) !== "done") return [];
+function endingsOf(snapshot: Snapshot): Next[] {
+  const { name: loop, base } = snapshot.context.task.background ?? {};
+  if (!loop || phaseOf(snapshot.value) !== "done") return [];
+  if (isAllSkipped(snapshot)) return [REVISE, { command: "drop", loop, purpose: "close the ticket" }];
   return [
     { command: "land", loop, purpose: `check its merge with ${base}, and land it` },
     { command: "pr", loop, purpose: "push it, and open or update its pull request" },

@@ -1,13 +1,13 @@
 import { FILES } from "../../base/files.ts";
 import { grouped } from "../../base/grouped.ts";
-import { counted, lines, oneLine, some } from "../../base/text.ts";
+import { counted, lines, oneLine, some, wholeLine } from "../../base/text.ts";
 import { gitOrNothing } from "../../git/git.ts";
 import { commitAt } from "../../git/repository.ts";
 import { branchRef } from "../../git/worktrees.ts";
 import { placeOf } from "../../verify/evidence.ts";
 import { maskedJson } from "../../verify/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { describeSpending, flagsOf, judgedTipOf, type LoopContext, stepNumber } from "../context.ts";
+import { describeSpending, flagsOf, judgedTipOf, type LoopContext, reasonWithoutLogs, stepNumber } from "../context.ts";
 import { isFinished, type Step } from "../plan/steps.ts";
 import { type Assumption, assumptionsOf, requirementsOf, type Standing } from "../requirements/requirements.ts";
 import { describeRequirements, describeTester } from "./requirements.ts";
@@ -82,7 +82,7 @@ function headlineOf({ value, context }: Snapshot): string {
   if (hasEnded(phase)) return `LoopCraft ${phase === "done" ? "is done" : "has stopped"}.`;
   const where = context.plan.approved ? ` at step ${stepNumber(context)}` : "";
   if (phase !== "paused") return `LoopCraft is ${phase.replace("_", " ")}${where}.`;
-  return `LoopCraft has paused${where}: ${oneLine(context.pause.reason?.message ?? "", 600)}`;
+  return `LoopCraft has paused${where}: ${oneLine(reasonWithoutLogs(context), 600)}`;
 }
 
 function finalOutcome({ value, context }: Snapshot): Report["final"]["outcome"] {
@@ -197,7 +197,7 @@ export function asText(report: Report): string {
     `Goal: ${goal}`,
     steps.flatMap(({ step, facts }, index) => [
       describeStep(step, index),
-      ...[step.summary && `The agent says: ${oneLine(step.summary, 400)}`, ...facts].map((line) =>
+      ...[step.summary && `The agent says: ${wholeLine(step.summary)}`, ...facts].map((line) =>
         line ? `    ${line}` : "",
       ),
     ]),

@@ -1,7 +1,7 @@
 import type { StateValue } from "xstate";
 import { grouped } from "../../base/grouped.ts";
 import type { Message, Next } from "../../base/message.ts";
-import { counted, lines, oneLine } from "../../base/text.ts";
+import { counted, lines, oneLine, wholeLine } from "../../base/text.ts";
 import { testWith } from "../../chart/compile.ts";
 import { type Exit, explain } from "../../chart/explain.ts";
 import { activeStates } from "../../chart/restore.ts";
@@ -123,6 +123,9 @@ export const needsNothingMore = ({ value, context }: Snapshot): boolean =>
   context.plan.steps.every(({ status }) => status === "done") &&
   flagsOf(context).length === 0;
 
+export const isAllSkipped = ({ value, context }: Snapshot): boolean =>
+  phaseOf(value) === "done" && context.plan.steps.every(({ status }) => status === "skipped");
+
 /** The attempt under way at the current step, or else the last one made. */
 export const attemptOf = ({ value, context }: Snapshot): number =>
   (currentStep(context)?.attempts ?? 0) +
@@ -210,7 +213,7 @@ export function describeFlags(all: Status["flags"], steps: Step[]): string[] {
       .map((flag) => lines(`${placeOf(flag)}[${flag.rule}] ${flag.message}`, quoteOf(flag)));
     const more =
       flags.length > MAX_FLAGS && `… and ${flags.length - MAX_FLAGS} more, which \`loopcraft status --json\` lists.`;
-    const after = lines(more, summary && `The agent says: ${oneLine(summary, 400)}`);
+    const after = lines(more, summary && `The agent says: ${wholeLine(summary)}`);
     return shown.map((text, at) =>
       lines(`Flag on ${where}: ${text}`, at === shown.length - 1 && after).replace(/\n+/g, "\n    "),
     );

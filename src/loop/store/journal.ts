@@ -8,7 +8,7 @@ export interface FailedAttempt {
   /** The first few of `count` findings. An attempt that was blocked or cut short has none. */
   faults: { source: string; name: string; file?: string; line?: number; message: string; old?: string; new?: string }[];
   count: number;
-  /** The path of the check's whole output, from the project. */
+  /** The paths of the checks' whole output, with ", " between them. */
   log?: string;
 }
 
@@ -33,6 +33,14 @@ export interface Entry {
   failure?: FailedAttempt;
   /** Why the loop has just paused, or given up a step. */
   reason?: string;
+  /** The paths of the logs that the reason is about. */
+  log?: string;
+  /** What an approval was for. */
+  approved?: "plan" | "changes" | "findings" | "baseline" | "flags";
+  /** A hint, what was approved, a new budget, the steps that were added, or the result of a landing. */
+  text?: string;
+  /** The flags that the event raised. */
+  flags?: string[];
   /** A commit that the loop has just made. `step` is the committed step, or the first step that a revert undoes. */
   commit?: { is: "step" | "backup" | "revert"; id: string; step?: number };
 }
