@@ -10,7 +10,7 @@ import { asMarkdown } from "../loop/report/markdown.ts";
 import { maskedReport } from "../loop/report/report.ts";
 import { statusOf } from "../loop/report/status.ts";
 import { isOver } from "../tickets/context.ts";
-import { describeTicket } from "../tickets/messages.ts";
+import { describeTicket, whyNoLoop } from "../tickets/messages.ts";
 import { settingsDir } from "../workspace/background.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { forTerminal } from "./output.ts";
@@ -22,7 +22,7 @@ type Options = Where & { json?: boolean };
 export async function status(options: Options): Promise<void> {
   const { snapshot, background: { ticket } = {} } = await findTarget(options);
   if (options.json) return console.log(JSON.stringify(snapshot ? statusOf(snapshot) : null));
-  const ofLoop = ticket && !snapshot ? { text: `${ticket.name} has not begun.` } : describeLoop(snapshot);
+  const ofLoop = ticket && !snapshot ? { text: whyNoLoop(ticket) } : describeLoop(snapshot);
   // Once the worktree is gone, the loop's next commands cannot be used, so show only the text.
   const shown = ticket && isOver(ticket) ? ofLoop.text : ofLoop;
   console.log(forTerminal(joined(ticket && describeTicket(ticket), shown), ticket?.name));
@@ -31,7 +31,7 @@ export async function status(options: Options): Promise<void> {
 export async function report(options: Options): Promise<void> {
   const { dir, snapshot, background } = await findTarget(options);
   const repository = existsSync(dir) ? await findRepository(dir) : background?.checkout;
-  if (!snapshot || !repository) throw background ? new Problem(`${background.ticket.name} has not begun.`) : noLoop();
+  if (!snapshot || !repository) throw background ? new Problem(whyNoLoop(background.ticket)) : noLoop();
   const masked = await maskedReport(snapshot, new Workspace(repository, snapshot.context.id));
   console.log(options.json ? JSON.stringify(masked) : forTerminal(asMarkdown(masked), background?.ticket.name));
 }
@@ -46,7 +46,7 @@ export async function list({ dir, json }: Options): Promise<void> {
 export async function diff(options: Options): Promise<void> {
   const { dir, snapshot, background } = await findTarget(options);
   const repository = background?.checkout ?? (await findRepository(dir));
-  if (!snapshot || !repository) throw background ? new Problem(`${background.ticket.name} has not begun.`) : noLoop();
+  if (!snapshot || !repository) throw background ? new Problem(whyNoLoop(background.ticket)) : noLoop();
   const range = await rangeOf(repository, snapshot.context, background?.ticket);
   if (!range) return;
   const { execa } = await import("execa");

@@ -1,7 +1,7 @@
 import { messageOf } from "../base/problem.ts";
 import { counted, dollars, lines, oneLine } from "../base/text.ts";
 import type { Repository } from "../git/repository.ts";
-import { type Snapshot, type Status, statusOf } from "../loop/report/status.ts";
+import { hasEnded, type Snapshot, type Status, statusOf, waitsForUser } from "../loop/report/status.ts";
 import { describeCount } from "../loop/requirements/requirements.ts";
 import { isOver, type Ticket } from "../tickets/context.ts";
 import { standingOfTicket, upToDate } from "../tickets/standing.ts";
@@ -12,8 +12,11 @@ import { type Own, ownLoops } from "./target.ts";
 export interface Listed {
   name: string;
   goal: string;
-  /** A loop's phase; or `waiting` before it has begun, `dropped`, or `unreadable`. */
+  /** A loop's phase; or `waiting` before it has begun, `lost` without its worktree, `dropped`, or `unreadable`. */
   phase: string;
+  /** What the phase alone would hide, such as "1 flag" or "not landed". */
+  caution?: string;
+  needsUser: boolean;
   branch: string | null;
   base: string | null;
   dir: string;
@@ -45,10 +48,21 @@ function noteOf(loop: Snapshot | undefined): string {
     .join(": ");
 }
 
+/** `tags` are those of the ticket's state. */
+function cautionOf({ phase, flags, steps }: Status, tags: string[] = []): string | undefined {
+  if (flags.length > 0) return counted(flags.length, "flag");
+  if (phase !== "done") return undefined;
+  const skipped = steps.filter(({ status }) => status === "skipped").length;
+  if (skipped > 0) return `${counted(skipped, "step")} skipped`;
+  return tags.includes("noteworthy") ? "not landed" : undefined;
+}
+
+const isWaiting = ({ phase, questions }: Status): boolean => waitsForUser(phase) || questions !== undefined;
+
 export function listedOf(checkout: Repository, ticket: Ticket, loop = loopOf(checkout, ticket)): Listed {
   const { name, goal, branch, base, dir, state, obstacle, pullRequest, tryOf } = upToDate(checkout, ticket, loop);
   const status = loop && statusOf(loop);
-  const { tags, description } = standingOfTicket(checkout, ticket, loop);
+  const { state: standing, tags, description } = standingOfTicket(checkout, ticket, loop);
   const isIdle = tags.includes("resting") && !isOver(ticket);
   const isBusy = !tags.includes("resting") && !tags.includes("in_loop");
   const isStuck = isIdle && (!tags.includes("in_loop") || obstacle?.isError);
@@ -56,11 +70,13 @@ export function listedOf(checkout: Repository, ticket: Ticket, loop = loopOf(che
     (isBusy && description) || (isStuck && obstacle?.message) || (tags.includes("noteworthy") && description);
   const count = describeCount(status?.requirements ?? []);
   const note = news ? [count, news].filter(Boolean).join(": ") : noteOf(loop);
-  const phase = state === "dropped" ? state : (status?.phase ?? "waiting");
+  const phaseWithoutLoop = standing === "no_worktree" ? "lost" : "waiting";
   return {
     name,
     goal,
-    phase,
+    phase: state === "dropped" ? state : (status?.phase ?? phaseWithoutLoop),
+    caution: status && cautionOf(status, tags),
+    needsUser: tags.includes("needs_user") || (!isOver(ticket) && status !== undefined && isWaiting(status)),
     branch,
     base,
     dir,
@@ -88,6 +104,7 @@ export const unreadable = (name: string, error: unknown): Listed => ({
   ...NOTHING,
   name,
   phase: "unreadable",
+  needsUser: true,
   note: oneLine(messageOf(error)),
 });
 
@@ -103,8 +120,9 @@ export const listTickets = (checkout: Repository): Listed[] =>
   });
 
 /** A loop in one of the user's own work trees is named by its id. */
-export function listedOwn({ dir, snapshot }: Own): Listed {
-  const { goal, phase, flags, budget } = statusOf(snapshot);
+export function listedOwn({ dir, snapshot, isPast }: Own): Listed {
+  const status = statusOf(snapshot);
+  const { goal, phase, flags, budget } = status;
   const { id: name, workspace } = snapshot.context;
   const branch = workspace.branch ?? null;
   return {
@@ -112,6 +130,8 @@ export function listedOwn({ dir, snapshot }: Own): Listed {
     name,
     goal,
     phase,
+    caution: cautionOf(status),
+    needsUser: !isPast && (isWaiting(status) || (hasEnded(phase) && flags.length > 0)),
     branch,
     dir,
     flags,

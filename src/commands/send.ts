@@ -12,9 +12,9 @@ import { readLoop } from "../loop/store/read.ts";
 import { isResting } from "../loop/store/store.ts";
 import { isOver, type Ticket } from "../tickets/context.ts";
 import type { TicketEvent } from "../tickets/machine.ts";
-import { describeTicket } from "../tickets/messages.ts";
+import { describeOrphans, describeTicket } from "../tickets/messages.ts";
 import { hasUnfinishedRevision } from "../tickets/standing.ts";
-import { loopOf, requireTicket } from "../tickets/store.ts";
+import { childrenOf, loopOf, requireTicket } from "../tickets/store.ts";
 import { type Handling, runTicket } from "../tickets/ticket.ts";
 import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { settingsDir } from "../workspace/background.ts";
@@ -55,7 +55,8 @@ async function toTicket(background: NonNullable<Target["background"]>, event: Ti
   const outcome = outcomeOfTicket(checkout, ticket);
   const isUnstarted = outcome === "refused" && event.type === "run" && !loopOf(checkout, ticket);
   const again = isUnstarted && { text: "", next: [{ command: "resume", purpose: "try again" }] };
-  return { outcome, ...joined(!isOver(ticket) && rest, describeTicket(ticket), again) };
+  const orphans = ticket.state === "dropped" && describeOrphans(ticket, childrenOf(checkout, ticket));
+  return { outcome, ...joined(!isOver(ticket) && rest, describeTicket(ticket), orphans, again) };
 }
 
 async function toBranch(where: Where, command: BranchCommand, via: Via): Promise<Reply> {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { z } from "zod";
 import type { Message } from "../base/message.ts";
 import { LANDING_METHODS } from "../config/config.ts";
@@ -118,7 +119,7 @@ export const TicketContext = z.object({
       message: z.string(),
       next: z.array(Next).optional(),
       isError: z.boolean(),
-      /** The message is about the loop's state, and is out of date once the loop has moved on. */
+      /** The message is about the state of the loop or of a parent, and is out of date once that has moved on. */
       wasNotReady: z.boolean().optional(),
       wasInterrupted: z.boolean().optional(),
     })
@@ -138,6 +139,8 @@ export interface Ticket extends TicketContext {
 }
 
 export const isOver = ({ state }: Ticket): boolean => state === "landed" || state === "dropped";
+
+export const hasLostWorktree = ({ setUpAt, dir }: TicketContext): boolean => setUpAt !== undefined && !existsSync(dir);
 
 /** A queue may revise a ticket on the way to its landing. */
 export const isLanding = ({ wants, revision }: TicketContext): boolean => wants === "land" && !revision;

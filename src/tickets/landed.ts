@@ -7,7 +7,8 @@ import { treeOf } from "../git/snapshot.ts";
 import { changedPaths } from "../git/trees.ts";
 import { branchRef } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
-import { hasEnded, phaseOf } from "../loop/report/status.ts";
+import { hasEnded, isAllSkipped, phaseOf } from "../loop/report/status.ts";
+import { REVISE } from "../loop/revision.ts";
 import type { TicketContext, TicketResult } from "./context.ts";
 import { excluding, lineageOf, stepsIn, walk } from "./lineage.ts";
 import { remoteTips } from "./remote.ts";
@@ -70,7 +71,7 @@ async function leftOut(checkout: Repository, { ticket: { pushed, status }, tip }
   return walk(checkout, [...LOG, "--first-parent", "--no-merges", "--format=%h %s"], [tip, ...excluding(merged)]);
 }
 
-type Found = TicketResult<"landed" | "open" | "merged_in_part">;
+type Found = TicketResult<"landed" | "open" | "empty" | "merged_in_part">;
 
 async function landed(checkout: Repository, branch: Branch, commit: string, remote?: string): Promise<Found> {
   const { ticket, context, tip } = branch;
@@ -98,6 +99,14 @@ function mergedInPart({ name: loop, base, pullRequest }: TicketContext, commits:
   return { outcome: "merged_in_part", why: { text, next: commits.length > 0 ? next : [] } };
 }
 
+function nothingToLand({ name: loop }: TicketContext): Found {
+  const next = [
+    { ...REVISE, loop },
+    { command: "drop", loop, purpose: "close the ticket" },
+  ];
+  return { outcome: "empty", why: { text: "Every step was skipped, so there is nothing to land.", next } };
+}
+
 export async function findLanding(checkout: Repository, ticket: TicketContext): Promise<Found> {
   const { wants, status } = ticket;
   if (ticket.landed) return { outcome: "landed" };
@@ -107,6 +116,7 @@ export async function findLanding(checkout: Repository, ticket: TicketContext): 
   const branch = { ticket, context: loop.context, tip };
   const isDone = phaseOf(loop.value) === "done";
   if (wants === "land") {
+    if (isAllSkipped(loop) && (await isEmpty(checkout, branch))) return nothingToLand(ticket);
     const commit = isDone && (await findAtTip(checkout, branch, await requireBase(checkout, ticket)));
     return commit ? landed(checkout, branch, commit) : { outcome: "open" };
   }

@@ -4,12 +4,12 @@ import { gitOrNothing } from "../git/git.ts";
 import { createCommit, merge, replay } from "../git/merge.ts";
 import { isAncestor, type Repository } from "../git/repository.ts";
 import { changedPaths } from "../git/trees.ts";
-import { phaseOf } from "../loop/report/status.ts";
 import { baseTipFor, whyNotPulled } from "./base-tip.ts";
 import type { Ticket, TicketContext, TicketResult } from "./context.ts";
 import { requireBranch } from "./require.ts";
 import { undoSetUp } from "./set-up.ts";
-import { loopOf, parentsOf, readTicket } from "./store.ts";
+import { whyWaiting } from "./standing.ts";
+import { parentsOf } from "./store.ts";
 
 // A ticket's parents are the tickets that it comes after.
 
@@ -55,24 +55,14 @@ export async function whyOrphaned(
   return undefined;
 }
 
-export function isDone(checkout: Repository, name: string): boolean {
-  const ticket = readTicket(checkout, name);
-  const loop = ticket && ticket.state !== "dropped" ? loopOf(checkout, ticket) : undefined;
-  // An open flag blocks only the parent's landing, and not the start of the tickets after it.
-  return Boolean(
-    ticket?.landed ||
-      (loop && phaseOf(loop.value) === "done" && loop.context.plan.steps.every(({ status }) => status === "done")),
-  );
-}
-
 /** The commit for the ticket's work to go on: `base`, merged with the branches of the parents that have not landed. */
 export async function withParents(
   checkout: Repository,
   ticket: TicketContext,
   base: string,
-): Promise<{ commit: string } | { why: string }> {
-  const unfinished = ticket.after.filter((name) => !isDone(checkout, name));
-  if (unfinished.length > 0) return { why: `It waits for ${some(unfinished)}.` };
+): Promise<{ commit: string } | { why: string; wasNotReady?: boolean }> {
+  const waiting = whyWaiting(checkout, ticket);
+  if (waiting) return { why: waiting.text, wasNotReady: true };
   let commit = base;
   for (const { name, branch } of parentsOf(checkout, ticket).filter(({ landed }) => !landed)) {
     const tip = await requireBranch(checkout, branch, `Bring it back, or take ${name} out of this ticket's "after".`);

@@ -61,7 +61,7 @@ const CONTRACTS: Contracts = {
     find_start: { outcomes: { found: {}, set_up: { ensures: ["set_up"] }, merged: IN_BASE, held: {} } },
     set_up: { outcomes: { done: { ensures: ["set_up"] } } },
     run_loop: { ...AGENT_WORKS, outcomes: { finished: {}, waits: {} } },
-    find_landing: { outcomes: { landed: IN_BASE, open: {}, merged_in_part: {} } },
+    find_landing: { outcomes: { landed: IN_BASE, open: {}, empty: {}, merged_in_part: {} } },
     pull: { ...STALE, outcomes: { current: {}, held: {} } },
     survey: {
       ...STALE,

@@ -6,6 +6,7 @@ import { commitAt, findRepository, type Repository } from "../git/repository.ts"
 import { branchRef } from "../git/worktrees.ts";
 import type { Snapshot } from "../loop/report/status.ts";
 import type { TicketContext } from "./context.ts";
+import { describeLostWorktree } from "./messages.ts";
 import { loopOf } from "./store.ts";
 
 // The user may have removed any part of a ticket. These say what is gone, and what to do about it.
@@ -40,10 +41,7 @@ export async function requireWorktree(
   const drop = `\`loopcraft drop --loop ${name}\``;
   requireOwnFolder(checkout, ticket.root);
   const worktree = existsSync(dir) && (await findRepository(dir));
-  if (!worktree)
-    throw new Problem(
-      `The worktree ${dir} is gone, and the loop's record with it. Merge ${branch} yourself if you want its commits, and run ${drop}.`,
-    );
+  if (!worktree) throw new Problem(describeLostWorktree(ticket));
   const last = loopOf(checkout, ticket)?.context.workspace.head ?? ticket.start?.commit;
   const fix = `Bring it back with \`git branch ${branch} ${last?.slice(0, 12)}\`, or run ${drop}.`;
   return { worktree, tip: await requireBranch(checkout, branch, fix) };

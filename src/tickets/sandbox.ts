@@ -17,7 +17,7 @@ type Setting = Config["sandbox"];
 
 async function whileIn<T>(
   checkout: Repository,
-  { root }: TicketContext,
+  { root }: { root: string },
   setting: Setting,
   work: () => Promise<T>,
 ): Promise<T> {
@@ -48,10 +48,10 @@ export async function whileRunningCode<T>(
  */
 export async function whileRunningGit<T>(
   checkout: Repository,
-  ticket: TicketContext,
+  workTree: { root: string },
   work: () => Promise<T>,
 ): Promise<T> {
   const setting = orNothing(() => readConfig(checkout.dir).sandbox) ?? true;
   const works = await requireSandbox(setting).catch(() => undefined);
-  return whileIn(checkout, ticket, works ? setting : false, work);
+  return whileIn(checkout, workTree, works ? setting : false, work);
 }

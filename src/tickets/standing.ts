@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { common, without } from "../base/lists.ts";
 import { isHeld } from "../base/lock.ts";
@@ -9,11 +8,19 @@ import { holds } from "../chart/condition.ts";
 import type { Repository } from "../git/repository.ts";
 import { flagsOf, judgedTipOf } from "../loop/context.ts";
 import { isFinished, type Step } from "../loop/plan/steps.ts";
-import { describeFlags, hasEnded, phaseOf, type Snapshot, statusOf, waitsForUser } from "../loop/report/status.ts";
+import {
+  describeFlags,
+  hasEnded,
+  isAllSkipped,
+  phaseOf,
+  type Snapshot,
+  statusOf,
+  waitsForUser,
+} from "../loop/report/status.ts";
 import { unverifiedCriteria } from "../loop/requirements/requirements.ts";
 import { isResting } from "../loop/store/store.ts";
-import { isOver, type Ticket, type TicketContext } from "./context.ts";
-import { folderOf, readTicket } from "./store.ts";
+import { hasLostWorktree, isOver, type Ticket, type TicketContext } from "./context.ts";
+import { folderOf, loopOf, parentsOf, readTicket } from "./store.ts";
 
 // Where a ticket stands, read from its chart. This starts no git, takes no lock, and writes nothing.
 
@@ -53,9 +60,28 @@ export interface Situation {
 const unlandedParents = ({ checkout, ticket }: Situation): string[] =>
   ticket.after.filter((name) => !readTicket(checkout, name)?.landed);
 
+export function isDone(checkout: Repository, name: string): boolean {
+  const ticket = readTicket(checkout, name);
+  const loop = ticket && ticket.state !== "dropped" ? loopOf(checkout, ticket) : undefined;
+  // An open flag blocks only the parent's landing, and not the start of the tickets after it.
+  return Boolean(
+    ticket?.landed ||
+      (loop && phaseOf(loop.value) === "done" && loop.context.plan.steps.every(({ status }) => status === "done")),
+  );
+}
+
+/** Names the parents that are not done, if there are any. */
+export function whyWaiting(checkout: Repository, { after }: TicketContext): Message | undefined {
+  const unfinished = after.filter((name) => !isDone(checkout, name));
+  return unfinished.length > 0 ? { text: `It waits for ${some(unfinished)}.` } : undefined;
+}
+
+const hasDroppedParent = (checkout: Repository, ticket: TicketContext): boolean =>
+  parentsOf(checkout, ticket).some(({ state }) => state === "dropped");
+
 /** The guards that need no event. Among them are those that choose a state of `idle`. */
 export const IDLE_GUARDS: Record<string, (situation: Situation) => boolean> = {
-  worktree_gone: ({ ticket }) => ticket.setUpAt !== undefined && !existsSync(ticket.dir),
+  worktree_gone: ({ ticket }) => hasLostWorktree(ticket),
   loop_begun: ({ loop }) => loop !== undefined,
   loop_runs: ({ loop }) =>
     loop !== undefined && !isResting(loop) && !waitsForUser(phaseOf(loop.value)) && !statusOf(loop).questions,
@@ -70,7 +96,12 @@ export const IDLE_GUARDS: Record<string, (situation: Situation) => boolean> = {
   flags_open: ({ loop }) => loop !== undefined && flagsOf(loop.context).length > 0,
   criteria_unverified: ({ loop }) => loop !== undefined && unverifiedCriteria(loop.context).length > 0,
   parents_open: (situation) => unlandedParents(situation).length > 0,
-  has_error: ({ ticket }) => ticket.obstacle?.isError === true,
+  parents_unfinished: ({ checkout, ticket }) => whyWaiting(checkout, ticket) !== undefined,
+  parent_dropped: ({ checkout, ticket }) => hasDroppedParent(checkout, ticket),
+  all_skipped: ({ loop }) => loop !== undefined && isAllSkipped(loop),
+  merge_failed: ({ ticket: { merge }, loop }) =>
+    loop !== undefined && merge !== undefined && !merge.commit && merge.tip === judgedTipOf(loop.context),
+  held_up: ({ ticket }) => ticket.obstacle !== undefined && !ticket.obstacle.wasNotReady,
   has_pull_request: ({ ticket }) => ticket.pullRequest !== undefined,
   pull_request_open: ({ ticket }) => ticket.pullRequest?.state === "open",
   unpushed_work: ({ ticket, loop }) => loop !== undefined && judgedTipOf(loop.context) !== ticket.pushed?.commit,
@@ -153,10 +184,15 @@ export function describeUnverified({ ticket, loop }: Situation): Message {
   };
 }
 
-/** The ticket, with its obstacle brought up to date if that was about the loop's state. */
+function presentObstacle(checkout: Repository, ticket: Ticket, loop: Snapshot | undefined): Message | undefined {
+  if (!loop) return hasDroppedParent(checkout, ticket) ? undefined : whyWaiting(checkout, ticket);
+  const isSettled = ticket.wants !== "land" && phaseOf(loop.value) === "done";
+  return isSettled ? undefined : whyNotReady(checkout, ticket, loop);
+}
+
+/** The ticket, with its obstacle brought up to date if that was about its loop or its parents. */
 export function upToDate(checkout: Repository, ticket: Ticket, loop: Snapshot | undefined): Ticket {
   if (!ticket.obstacle?.wasNotReady) return ticket;
-  const isSettled = ticket.wants !== "land" && loop && phaseOf(loop.value) === "done";
-  const why = isSettled ? undefined : whyNotReady(checkout, ticket, loop);
+  const why = presentObstacle(checkout, ticket, loop);
   return { ...ticket, obstacle: why && { ...ticket.obstacle, message: why.text, next: why.next } };
 }

@@ -2,14 +2,14 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { FILES, readText } from "../base/files.ts";
-import { Problem, unknown } from "../base/problem.ts";
+import { orNothing, Problem, unknown } from "../base/problem.ts";
 import { writeText } from "../base/write.ts";
 import { linkedGitDir } from "../git/linked.ts";
 import type { Repository } from "../git/repository.ts";
 import { patched } from "../loop/context.ts";
 import type { Snapshot } from "../loop/report/status.ts";
 import { readLoopIn } from "../loop/store/read.ts";
-import { type Ticket, TicketContext } from "./context.ts";
+import { isOver, type Ticket, TicketContext } from "./context.ts";
 import { isName } from "./names.ts";
 
 const Stored = TicketContext.extend({ version: z.literal(1), state: z.string() });
@@ -40,6 +40,13 @@ export function readTicket(repository: Repository, name: string): Ticket | undef
 /** A ticket's parents are the tickets that it comes after. */
 export const parentsOf = (checkout: Repository, { after }: TicketContext): Ticket[] =>
   after.flatMap((name) => readTicket(checkout, name) ?? []);
+
+/** The names of the open tickets that come after this one. */
+export const childrenOf = (checkout: Repository, { name }: TicketContext): string[] =>
+  ticketNames(checkout).filter((each) => {
+    const ticket = orNothing(() => readTicket(checkout, each));
+    return ticket && !isOver(ticket) && ticket.after.includes(name);
+  });
 
 export function requireTicket(repository: Repository, name: string): Ticket {
   const ticket = readTicket(repository, name);

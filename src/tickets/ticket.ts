@@ -8,13 +8,16 @@ import { leaveRequest, listen } from "../base/requests.ts";
 import { compile } from "../chart/compile.ts";
 import { activeNames, restore } from "../chart/restore.ts";
 import type { Repository } from "../git/repository.ts";
+import { appendJournal } from "../loop/store/journal.ts";
+import { entryOf } from "../loop/store/milestones.ts";
 import { maskIn } from "../verify/secrets.ts";
 import type { World } from "./actors.ts";
 import { isOver, type Ticket, TicketContext } from "./context.ts";
 import { type TicketEvent, ticketImplementations } from "./machine.ts";
+import { describeTicket } from "./messages.ts";
 import { Forges } from "./remote.ts";
 import { isUnderWay, lockOf, tagsOfState, ticketChart } from "./standing.ts";
-import { requireTicket, writeTicket } from "./store.ts";
+import { homeOf, loopOf, requireTicket, writeTicket } from "./store.ts";
 
 // Running a ticket's chart. One process at a time does this, and another can interrupt it.
 
@@ -34,6 +37,14 @@ export interface Handling extends Pick<World, "driver" | "isBudgetSpent"> {
 async function rethrowMasked({ dir }: Repository, error: unknown): Promise<never> {
   if (error instanceof Problem) error.message = await maskIn(dir, error.message);
   throw error;
+}
+
+/** Adds the result of a landing, a push or a drop to the loop's journal. */
+function recordResult(checkout: Repository, ticket: Ticket): void {
+  const event = isOver(ticket) ? ticket.state : ticket.wants;
+  const { text } = describeTicket(ticket);
+  const loop = text && ["landed", "dropped", "land", "pr"].includes(event) && loopOf(checkout, ticket);
+  if (loop) appendJournal(homeOf(checkout, ticket), loop.context.id, { ...entryOf(loop, `ticket.${event}`), text });
 }
 
 async function runChart(
@@ -83,6 +94,8 @@ async function runChart(
     signal?.addEventListener("abort", halt);
     await waitFor(machine, (snapshot) => snapshot.hasTag("resting"));
     await oneAtATime(save);
+    // The command has had its effect, so a damaged state file or a full disk must not make it look failed.
+    orNothing(() => underLock(lock, () => recordResult(checkout, current())));
     onChange?.(current());
     return current();
   } finally {

@@ -7,7 +7,7 @@ import { phaseOf } from "../loop/report/status.ts";
 import { changedProtected, readProtected } from "../workspace/protected.ts";
 import { isOver, type Source, stored, type TicketContext, type TicketResult } from "./context.ts";
 import { storeVerdicts, type TicketGate } from "./gate.ts";
-import { isDone } from "./parents.ts";
+import { isDone } from "./standing.ts";
 import { loopOf, parentsOf } from "./store.ts";
 
 // Bringing the base into a ticket's branch. That is always a merge, so a pushed branch needs no force.
