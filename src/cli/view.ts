@@ -3,20 +3,19 @@ import type { Reply } from "../base/message.ts";
 import { send } from "../commands/send.ts";
 import { findTarget, type Where } from "../commands/where.ts";
 import { withCliDriver } from "../opencode/cli-driver.ts";
-import { homeOf } from "../tickets/store.ts";
 import { servePage } from "../view/server.ts";
 import { settingsDir } from "../workspace/background.ts";
 import { onInterrupt, requireUser } from "./user.ts";
 
 /** Serves the page until Ctrl-C, which also pauses the loops that the page has started. */
 export async function view(where: Where): Promise<void> {
-  const { checkout, ticket } = (where.loop ? (await findTarget(where)).background : undefined) ?? {};
+  // An unknown name is an error before the server starts.
+  if (where.loop) await findTarget(where);
   const signal = onInterrupt();
   const running = new Set<Promise<Reply>>();
   const home = settingsDir(where.dir);
-  const project = { dir: checkout && ticket ? homeOf(checkout, ticket) : where.dir, home };
   // A button whose command needs an agent gets an OpenCode of its own.
-  const page = await servePage(project, async (target, command) => {
+  const page = await servePage({ dir: where.dir }, async (target, command) => {
     await requireUser(home);
     const to = { dir: home, ...target };
     const reply = withCliDriver({ checkout: home }, (driver) => send(to, command, { driver, signal }));

@@ -26,9 +26,9 @@ export class LivePage {
 
   private async serve(call: Call): Promise<Page> {
     const { instance } = this;
-    const { dir, options, host } = instance.wiring;
+    const { dir, options, host, sessions } = instance.wiring;
     const { servePage } = await import("../view/server.ts");
-    const running = { loops: (await instance.loop.load()).loops, functions: await instance.functions.load() };
+    const running = { sessions, functions: await instance.functions.load() };
     const project = { dir, options, running, onRequest: (): void => host.touch(call.session) };
     return servePage(project, async (where, command) => (await instance.backgroundLoops()).send(where, command, call));
   }

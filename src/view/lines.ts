@@ -8,7 +8,6 @@ import {
   attemptOf,
   exitsOf,
   hasEnded,
-  type Phase,
   type Snapshot,
   type Status,
   statusOf,
@@ -76,10 +75,10 @@ const MAX_BACKGROUND = 8;
 /** The sidebar's lines for the background loops that have not landed or been dropped. */
 export function backgroundLines(loops: Listed[]): Line[] {
   const open = loops.filter(({ landed, phase }) => !landed && phase !== "dropped");
-  const line = ({ name, phase, flags, note }: Listed): Line => {
-    const needsUser = waitsForUser(phase as Phase) || flags.length > 0 || note.includes(": asks for ");
-    const tone = needsUser ? "warning" : phase === "done" ? "success" : "accent";
-    const standing = flags.length > 0 && phase === "done" ? counted(flags.length, "flag") : phase.replace("_", " ");
+  const line = ({ name, phase, caution, needsUser }: Listed): Line => {
+    const isClean = phase === "done" && !caution;
+    const tone = isClean ? "success" : needsUser ? "warning" : "accent";
+    const standing = (phase === "done" && caution) || phase.replace("_", " ");
     return [[tone, "● "], ["text", oneLine(name, WIDTH / 2)], ...muted(` ${standing}`)];
   };
   const shown = open.slice(0, MAX_BACKGROUND).map(line);

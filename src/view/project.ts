@@ -1,24 +1,22 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "../base/problem.ts";
-import type { Loops } from "../commands/loops.ts";
 import { readConfig } from "../config/config.ts";
 import type { Functions } from "../functions/functions.ts";
 import type { Catalog } from "../functions/load/catalog.ts";
 import type { Definition } from "../functions/load/definition.ts";
 import { sessionFolder } from "../functions/load/paths.ts";
 import { type Caption, readStored, type StoredRun, statePath } from "../functions/run/stored.ts";
+import type { Sessions } from "../session/sessions.ts";
 
 const MAX_SESSIONS = 8;
 
 /** The project that a page shows. */
 export interface Project {
   dir: string;
-  /** If `dir` is a background loop's worktree, the project's folder in the user's checkout. */
-  home?: string;
   /** The plugin's options in opencode.json, and its actors. Both are set only if the plugin serves the page. */
   options?: Record<string, unknown>;
-  running?: { loops: Loops; functions: Functions };
+  running?: { sessions: Sessions; functions: Functions };
   /** Called at each request. An open page sends a request about every second. */
   onRequest?(): void;
 }

@@ -13,13 +13,10 @@ import { streamSSE } from "hono/streaming";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { getMimeType } from "hono/utils/mime";
 import { shipped } from "../base/package.ts";
-import { orNothing, Problem } from "../base/problem.ts";
+import { Problem } from "../base/problem.ts";
 import { Catalog } from "../functions/load/catalog.ts";
-import { chartWith } from "../loop/chart.ts";
 import { MovedOn } from "../loop/report/stamp.ts";
-import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { settingsDir } from "../workspace/background.ts";
-import { type Atlas, atlasOf } from "./charts/drawing.ts";
 import { shownFunctions } from "./charts/functions.ts";
 import type { Project } from "./project.ts";
 import type { Send } from "./review/actions.ts";
@@ -58,7 +55,7 @@ const streamToStately = (c: Context<Env>, project: Project): Response =>
     setMaxListeners(0, closed.signal);
     stream.onAbort(() => closed.abort());
     try {
-      for await (const message of statelyEvents(project, closed.signal))
+      for await (const message of statelyEvents(project, c.req.query("loop"), closed.signal))
         await stream.writeSSE({ data: JSON.stringify(message), retry: RETRY_MS });
     } catch {
       // Ignore the error, or Hono would print it over the TUI. The page reconnects by itself.
@@ -85,9 +82,6 @@ const withEtag: MiddlewareHandler<Env> = async (c, next) => {
 const statusOf = (error: Error): HTTPException["status"] =>
   error instanceof HTTPException ? error.status : error instanceof MovedOn ? 409 : error instanceof Problem ? 422 : 500;
 
-/** `loopcraft check` reports a stage file that is wrong. The page then draws the chart without the user's stages. */
-const loopAtlas = (dir: string): Atlas => atlasOf(chartWith(orNothing(() => readStageFiles(settingsDir(dir))) ?? []));
-
 const routes = (project: Project, catalog: Catalog, send: Send, token: string): Hono<Env> =>
   new Hono<Env>()
     .onError((error, c) => c.text(error.message, statusOf(error)))
@@ -95,9 +89,8 @@ const routes = (project: Project, catalog: Catalog, send: Send, token: string): 
     .post("*", fromThePage)
     .get("/:token", (c) => c.redirect(`/${token}/`))
     .get("/:token/", (c) => asset(c, "index.html"))
-    .route("/:token/loops", loopRoutes(project.home ?? settingsDir(project.dir), send))
-    .get("/:token/charts/loop", (c) => c.json(loopAtlas(project.dir)))
-    .get("/:token/charts/functions", (c) => c.json(shownFunctions(project, catalog)))
+    .route("/:token/loops", loopRoutes(settingsDir(project.dir), send))
+    .get("/:token/functions", (c) => c.json(shownFunctions(project, catalog)))
     .get("/:token/stately", (c) => streamToStately(c, project))
     .get("/:token/:name{[\\w-][\\w.-]*}", (c) => asset(c, c.req.param("name")));
 

@@ -249,7 +249,8 @@ export class Workspace {
     this.pulse = undefined;
   }
 
-  private read(earlier?: WorkTreeFiles): Promise<WorkTreeFiles> {
+  /** The files as they are. Unlike `snapshot`, this changes no record and no file, so it needs no lock. */
+  read(earlier?: WorkTreeFiles): Promise<WorkTreeFiles> {
     const { checkOutput, userOwnedPaths, written } = this.record.facts;
     const owned = {
       checkOutput: new Set(checkOutput),

@@ -37,15 +37,12 @@ describe.skipIf(!hasBrowser)("the page's actions", () => {
     await button("Hint").click();
     await page.getByLabel("What the agent should know").fill("-- Do not round");
     await isAccessible();
-    await button("Send the hint").click();
+    await button("Resume, with the hint").click();
     await sees("Hints", "-- Do not round");
-    await sees("Actions", "The agent gets this hint");
-    expect((await offers())[0]).toBe("Resume");
-    await button("Resume").click();
     await step(2).getByText("Attempt 1 failed").waitFor();
     await is("paused");
     await confirm("Skip the step");
-    await is("done");
+    await is("done, 1 step skipped");
     expect([user.stepCommits(), user.git("status", "--porcelain")]).toEqual([[1, 3], ""]);
     await sees("Caveats", "Step 2: Skipped.");
     expect(await offers()).toEqual(["Revise"]);

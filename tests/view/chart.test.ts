@@ -8,7 +8,7 @@ import { atlasFor } from "../../src/view/charts/lifecycle.ts";
 import { GREEN } from "../rig/calculator.ts";
 import { useDirect } from "../rig/direct-story.ts";
 import { hasBrowser } from "./browser.ts";
-import { chartOf, failing, isIn } from "./chart-story.ts";
+import { chartOf, failing, isIn, lastArrows } from "./chart-story.ts";
 import { flawsOf, hiddenOf, placed, rowsOf } from "./drawn.ts";
 import { useBrowser } from "./page.ts";
 
@@ -68,6 +68,49 @@ describe.skipIf(!hasBrowser)("in Chromium", () => {
     );
     await page.reload();
     expect(await fromCorrecting()).toEqual([]);
+  });
+
+  test("after a crash the pause is marked, and is in view in a low window and on a phone", async () => {
+    const rig = await begin({ work: () => [{ hang: true }] });
+    await rig.approve();
+    await rig.reach("executing");
+    const journal = inStore(rig.dir, ...journalPath(rig.state().snapshot.context.id));
+    rig.host.loops.loop.actor.stop();
+    rig.host.loops.loop.store.letGo();
+    expect(readFileSync(journal, "utf8")).not.toContain("paused");
+    const { page, button, go, sees } = await view(rig, chartOf(rig));
+    await isIn(page, "paused");
+    await placed(page);
+    await page.locator('[data-id="anywhere"] .side-exit').getByText("→ Paused").waitFor();
+    expect(await lastArrows(page)).toEqual([]);
+    const fillOf = (box: string) =>
+      page.locator(`[data-id="${box}"]`).evaluate((it) => getComputedStyle(it).backgroundColor);
+    expect(await fillOf("approval")).toBe(await fillOf("plan"));
+
+    const isInView = () =>
+      page.locator(".chart-frame [aria-current]").evaluate((current) => {
+        const { left, right, top, bottom } = current.getBoundingClientRect();
+        const points = [
+          document.elementFromPoint(left + 12, top + 4),
+          document.elementFromPoint(right - 12, bottom - 4),
+        ];
+        return points.every((found) => current.contains(found));
+      });
+    for (const [width, height] of [
+      [390, 664],
+      [900, 600],
+      [1366, 641],
+    ]) {
+      await page.setViewportSize({ width, height });
+      await page.reload();
+      await expect.poll(isInView).toBe(true);
+    }
+    await placed(page);
+    expect([await hiddenOf(page), await flawsOf(page)]).toEqual([[0, 0], []]);
+    await button("All transitions").click();
+    await expect.poll(isInView).toBe(true);
+    await go("History");
+    await sees("Events", "Paused: OpenCode ended");
   });
 
   test("a transition that the overview leaves out is tagged, and a table leads on to the next group", async () => {

@@ -34,8 +34,8 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
         "and false",
         "  turn_count(1) true",
         "  or false",
-        "    user_confirmed false",
-        "    tool_observed(bash) false",
+        "    user_confirmed false, waits for this",
+        "    tool_observed(bash) false, waits for this",
         "  not true",
         "    signal_observed(blocked) false",
       ]);
@@ -54,12 +54,36 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
       [0, 0],
       0,
     ]);
+    await page.screenshot({ path: "/tmp/pg/functions.png" });
     await isAccessible();
 
     await button("All transitions").click();
     await page.locator('tbody[data-id="withheld"][aria-current]').waitFor();
     await session.say("yes");
-    await sees("Functions", "This condition has been met");
+    await sees("Functions", "GateMet");
+  });
+
+  test("only the leaves that matter stand out, and a command that has not run is not false", async () => {
+    const rules = `gate: { all: [{ any: [turn_count(1), user_confirmed] }, { not: signal_observed(blocked) }, tool_observed(bash)] }
+continue_until: command_succeeds(true)`;
+    const session = await begin(file("ship", rules), [], project());
+    await session.say("|ship| Get ready.");
+    const { page } = await view(session.project, "#/functions");
+    const standingOut = () => page.locator('.term:has([data-phase="gated"])').allTextContents();
+    await expect.poll(standingOut, SLOWLY).toEqual(["tool_observed(bash) false, waits for this"]);
+    expect(await treeOf(page, "continue_until")).toEqual(["command_succeeds(true) not run"]);
+    expect(await page.locator('[data-phase="failed"]').count()).toBe(0);
+  });
+
+  test("a |plan| that has handed over is shown as approved", async () => {
+    const session = await begin({}, ["```plan\n- [ ] Add subtract\n```"], project());
+    await session.say("|plan| Think.");
+    await session.say("yes");
+    await session.reaches("plan", "inactive");
+    const { page, isAccessible } = await view(session.project, "#/functions");
+    await page.getByRole("tab", { name: "|plan|" }).click();
+    await expect.poll(() => page.locator(".rule .pill").allTextContents()).toEqual(["Approved", "Handed over"]);
+    await isAccessible();
   });
 
   test("after an edit the gate in force is shown, until the function is activated again", async () => {
@@ -69,11 +93,11 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
     session.project.put(file("wait", "gate: tool_observed(edit)"));
     await session.say("And on.");
     await sees("Functions", "The function's file has changed");
-    expect(await treeOf(page, "gate")).toEqual(["tool_observed(bash) false"]);
+    expect(await treeOf(page, "gate")).toEqual(["tool_observed(bash) false, waits for this"]);
     expect(await arrowsOf(page)).toContain("gated, opens [tool_observed(bash)], active");
 
     await session.say("|wait| Again.");
-    await expect.poll(() => treeOf(page, "gate"), SLOWLY).toEqual(["tool_observed(edit) false"]);
+    await expect.poll(() => treeOf(page, "gate"), SLOWLY).toEqual(["tool_observed(edit) false, waits for this"]);
     await expect.poll(() => arrowsOf(page)).toContain("gated, opens [tool_observed(edit)], active");
     expect(await page.locator(".notice").count()).toBe(0);
   });

@@ -1,48 +1,17 @@
 // What the page shows of loops that have run. These use real git and real checks, and a scripted host.
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { fileWith, HALF_FILES, QUOTIENT, specWith, TICKET, ZERO } from "../requirements/division.ts";
-import { GREEN, ON_BUN, source, steps, testOf } from "../rig/calculator.ts";
-import { direct } from "../rig/direct.ts";
+import { GREEN, steps } from "../rig/calculator.ts";
 import { useWorld } from "../rig/use-world.ts";
-import { type Files, makeProject } from "../rig/world.ts";
 import { hasBrowser, startView } from "./browser.ts";
 import { MARKUP, useBrowser } from "./page.ts";
+import { reporting, SUBTRACT, scriptedProject, wrong } from "./project.ts";
 
 const world = useWorld();
 const { view } = useBrowser();
 
-const SUBTRACT = { "src/subtract.js": source("subtract", "a - b"), "test/subtract.test.js": testOf("subtract", 6) };
-const wrong = (body: string) => ({ ...SUBTRACT, "src/subtract.js": source("subtract", body) });
-
-/** A project whose agent writes these files, one set in each turn. */
-function projectWith(
-  turns: Files[],
-  { plan = steps(1) as object[], config = {}, files = ON_BUN, spec = undefined } = {},
-) {
-  const project = makeProject(world, { ...files, ".opencode/loopcraft.json": JSON.stringify(config) });
-  const host = direct(
-    project,
-    plan,
-    ({ role }) => void (role === "work" && project.put(turns.shift() ?? {})),
-    async (submit) => void (spec && (await submit(spec))),
-  );
-  async function type(name: string, args = "") {
-    const said = await host.type(name, args);
-    await host.rest();
-    return said;
-  }
-  return {
-    ...project,
-    type,
-    journal: () => join(project.dir, ".opencode/loopcraft/loops", host.loops.loop.snapshot.context.id, "journal.jsonl"),
-    async run(goal = "Build a calculator") {
-      await type("start", goal);
-      await type("approve");
-    },
-  };
-}
+const projectWith = (turns, options = {}) => scriptedProject(world, turns, options);
 
 describe.skipIf(!hasBrowser)("the review", () => {
   test("has every line of the terminal's report, and marks a surviving mutant where its step wrote it", async () => {
@@ -154,7 +123,7 @@ describe.skipIf(!hasBrowser)("the review", () => {
     );
     await project.run();
     const { page, region, sees, go } = await view(project);
-    await sees("Why it has paused", /5 attempts did not pass.*E5.*Full output/s);
+    await sees("Why it has paused", /5 attempts did not pass.*E5.*The whole log/s);
     expect(
       await region("Why it has paused")
         .locator("pre")
@@ -178,6 +147,100 @@ describe.skipIf(!hasBrowser)("the review", () => {
     expect(await step(2).locator(".line.added").count()).toBe(5000);
     const command = await step(3).getByText("This diff is too large").locator("code").textContent();
     expect(project.git(...command.split(" ").slice(1))).toContain("+line 5001");
+  });
+
+  test("counts every failing test, and shows a paused loop's files as they are now", async () => {
+    const titles = Array.from({ length: 13 }, (_, n) => `test("case ${n}", () => assert.equal(${n}, -1));\n`);
+    const tests = `import assert from "node:assert/strict";\nimport { test } from "node:test";\n${titles.join("")}`;
+    const project = projectWith([{ "test/many.test.js": tests }], { config: { maxAttempts: 1 } });
+    await project.run();
+    const { step } = await view(project);
+    await step(1).getByText("Attempt 1 failed: 13 failures (case 0, case 1, case 2 and 10 more)").waitFor();
+    await step(1).getByText('+test("case 12"').waitFor();
+    project.put({ "test/many.test.js": "// mine\n", "notes.txt": "my notes\n", ".env": "KEY=value\n" });
+    await step(1).getByText("+my notes").waitFor();
+    expect(await step(1).locator(".line").allTextContents()).toEqual(["+my notes", "+// mine"]);
+    expect(project.git("diff", "--cached", "--name-only")).toBe("");
+  });
+
+  test("has the whole of a long summary and of an accepted finding, as the commit and the terminal do", async () => {
+    const words = (name: string) => Array.from({ length: 150 }, (_, n) => `${name}${1000 + n}`).join(" ");
+    const summary = words("sum");
+    const stage = `---\nrun: echo ${words("why")}; false\non_fail: doubt\n---\n`;
+    const files = { ".opencode/stages/picky.md": stage, "a.txt": "" };
+    for (const onDoubt of ["ask", "flag"]) {
+      const config = { onDoubt, checks: { test: "true" }, experiments: false };
+      const turn = reporting("done", summary, { "a.txt": "a\n" });
+      const project = projectWith([turn, turn], { files, config });
+      await project.run();
+      expect(await project.type("status")).toContain(words("why"));
+      await project.type("approve");
+      const { sees, go } = await view(project);
+      await sees("Caveats", words("why"));
+      await sees("Steps", summary);
+      const report = await project.type("status");
+      expect([report.includes(summary), report.includes(words("why"))]).toEqual([true, true]);
+      expect(project.git("log", "-1", "--format=%b").replaceAll("\n", " ")).toContain(summary);
+      await go("History");
+      await sees(
+        "Events",
+        onDoubt === "flag" ? /committed.*1 flag: .*You approved the flags: / : /Paused: .*You approved the findings: /,
+      );
+    }
+  });
+
+  test("shows a backup, and marks line ends and characters that cannot be seen", async () => {
+    const files = { "ends.txt": "same\n", "dos.txt": "one\r\n", "space.txt": "end\n" };
+    const changed = {
+      "ends.txt": "same\r\n",
+      "dos.txt": "two\r\n",
+      "space.txt": "end \n",
+      "z.txt": "a\u202Eb\u200Bc\n",
+    };
+    const config = { checks: { test: "true" }, experiments: false };
+    const project = projectWith([reporting("done", "left\u202Eright", changed)], { files, config });
+    project.put({ "mine.txt": "my own work\n" });
+    await project.run();
+    const { page, step, sees, isAccessible } = await view(project);
+    await sees(
+      `Commit ${project.git("rev-parse", "--short=7", "HEAD~")}`,
+      /Backup of your uncommitted work.*\+my own work/s,
+    );
+    await step(1).getByText("line ends differ").waitFor();
+    expect(await step(1).locator(".line").allTextContents()).toEqual([
+      ...["-one", "+two"],
+      ...["-same", "+same<CR>"],
+      ...["-end", "+end "],
+      "+a<U+202E>b<U+200B>c",
+    ]);
+    expect(await step(1).locator("mark").allTextContents()).toEqual(["<CR>", " ", "<U+202E>", "<U+200B>"]);
+    expect(await page.locator("main").textContent()).not.toContain("\u202E");
+    expect(await project.type("status")).toContain("left<U+202E>right");
+    await isAccessible();
+  });
+
+  test("has a history with what was approved, each pause and each hint, and reaches all of its events", async () => {
+    const project = projectWith([reporting("blocked", "Round it?"), SUBTRACT]);
+    await project.run();
+    await project.type("hint", "Do not round.\nNever.");
+    await project.type("resume");
+    const last = readFileSync(project.journal(), "utf8").split("\n").at(-1);
+    const filler = `\n${JSON.stringify({ ...JSON.parse(last), event: "action", moves: [] })}`;
+    appendFileSync(project.journal(), filler.repeat(700));
+    const { page, region, sees, go, button } = await view(project);
+    await go("History");
+    await sees(
+      "Events",
+      /You approved the plan.*Paused: The agent says that it is blocked.*You gave a hint: Do not round.*You resumed/,
+    );
+    await region("Events").getByText("You gave a hint").click();
+    await sees("Event", /Do not round.\sNever./);
+    await region("Events").getByText("You approved the plan").click();
+    await sees("Event", "Add subtract");
+    await button("Now").click();
+    await button("Every event").click();
+    await page.getByRole("button", { name: /^Show \d+ earlier events$/ }).click();
+    await sees("Events", "The loop started");
   });
 
   test("lists a folder's earlier loops, which can be read and not changed", async () => {

@@ -32,7 +32,7 @@ async function firstMessage(route: string) {
   }
 }
 
-test.each(["", "main.js", "loops", "charts/loop", "stately"])(
+test.each(["", "main.js", "loops", "functions", "stately"])(
   "/%s needs the token, and our own Host and Origin",
   async (route) => {
     const { origin, port } = new URL(view.url);
@@ -43,6 +43,12 @@ test.each(["", "main.js", "loops", "charts/loop", "stately"])(
       expect(await status(view.url + route, { headers })).toBe(403);
   },
 );
+
+test("the page's script is under 150 kB", async () => {
+  const { byteLength } = await (await fetch(`${view.url}main.js`)).arrayBuffer();
+  expect(byteLength).toBeGreaterThan(10_000);
+  expect(byteLength).toBeLessThan(150_000);
+});
 
 test("it serves no other file", async () => {
   expect(await status(`${view.url}loops/..%2Fa/journal/0`)).toBe(422);

@@ -1,34 +1,19 @@
-import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { honest, source, testOf, write } from "../rig/calculator.ts";
 import { useOpenCode } from "../rig/loop.ts";
 import { until } from "../rig/world.ts";
 import { addressIn, hasBrowser, startView } from "./browser.ts";
 import { useBrowser } from "./page.ts";
+import { STAND_IN, sentTo, serve } from "./stand-in.ts";
 
 const begin = useOpenCode();
 const { open, view } = useBrowser();
-
-const STAND_IN = `<script>
-  window.got = [];
-  addEventListener("message", ({ data }) => typeof data._version === "string" && got.push(data));
-  parent.postMessage({ type: "@statelyai.connected" }, "*");
-</script>`;
 
 const loud = `${source("subtract", "a + b")}throw new Error("OUTPUT-MARK");\n`;
 const failingFirst = (turn) =>
   turn.attempt > 1
     ? honest(turn)
     : [write("src/subtract.js", loud), write("test/subtract.test.js", testOf("subtract", 6))];
-
-async function serve(answer: RequestListener) {
-  const server = createServer(answer);
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
-}
 
 describe.skipIf(!hasBrowser)("Stately's inspector", () => {
   test("a stand-in for its UI, opened in mid-run, gets each actor and nothing outside the allow-list", async () => {
@@ -57,11 +42,7 @@ describe.skipIf(!hasBrowser)("Stately's inspector", () => {
     await page.getByLabel("Address").fill(standIn);
     await button("Load the inspector").click();
 
-    const got = async () =>
-      (await page
-        .frames()[1]
-        ?.evaluate(() => window.got)
-        .catch(() => [])) ?? [];
+    const got = () => sentTo(page);
     const actor = (name) => until(name, async () => (await got()).find((each) => each.name === name));
     const [loop, session, plan] = await Promise.all(["loop", "session", "function:plan"].map(actor));
     expect(loop.snapshot.value).toEqual({ running: { executing: "working" } });

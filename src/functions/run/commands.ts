@@ -9,7 +9,7 @@ import type { FunctionRun } from "./run.ts";
 
 const OUTPUT_CHARACTERS = 4000;
 
-const isCommand = (name: string): boolean => name === "command_succeeds" || name === "command_fails";
+export const isCommand = (name: string): boolean => name === "command_succeeds" || name === "command_fails";
 
 /**
  * Rewrites `not command_succeeds` as `command_fails`, and the reverse. A command that has not run has neither succeeded

@@ -2,6 +2,8 @@ import { type Condition, holds, partsOf, show } from "../../chart/condition.ts";
 import { activeNames } from "../../chart/restore.ts";
 import type { Catalog } from "../../functions/load/catalog.ts";
 import { runsRounds } from "../../functions/rounds/rounds.ts";
+import { isCommand } from "../../functions/run/commands.ts";
+import { USER_CONDITIONS } from "../../functions/run/conditions.ts";
 import { conditionsOf, type KeyedCondition } from "../../functions/run/lifecycle.ts";
 import { fill } from "../../functions/run/params.ts";
 import type { Rules } from "../../functions/run/stored.ts";
@@ -12,11 +14,17 @@ import { atlasFor } from "./lifecycle.ts";
 /** A condition: `and`, `or` or `not` with its parts, or a leaf. */
 export interface Tree {
   text: string;
-  holds: boolean;
+  value: "true" | "false" | "not run";
+  /** The function waits for this leaf to change. */
+  isAwaited: boolean;
   parts: Tree[];
 }
 
-export type Rule = KeyedCondition & { tree: Tree };
+export interface Rule extends Omit<KeyedCondition, "condition"> {
+  tree: Tree;
+  /** Set once the rule has had its effect. The values in its tree then no longer matter. */
+  outcome?: string;
+}
 
 export interface ShownRun extends Pick<SessionRun, "name" | "phase" | "round"> {
   description?: string;
@@ -37,14 +45,46 @@ export interface ShownFunctions {
   problems: string[];
 }
 
-function treeOf(condition: Condition, run: SessionRun): Tree {
-  const { holding = [], snapshot } = run;
-  const value = holds(condition, (leaf) => holding.includes(show(leaf)));
-  if ("name" in condition) return { text: fill(show(condition), snapshot.context.params), holds: value, parts: [] };
-  const parts = partsOf(condition).map((part) => treeOf(part, run));
+/** `wanted` is the value that the function needs this part to have. It is absent if the function does not wait for it. */
+function treeOf(condition: Condition, run: SessionRun, wanted: boolean | undefined): Tree {
+  const { params, commands } = run.snapshot.context;
+  const isTrue = holds(condition, (leaf) => run.holding?.includes(show(leaf)) ?? false);
+  const isAwaited = wanted !== undefined && isTrue !== wanted;
+  const value = isTrue ? "true" : "false";
+  if ("name" in condition) {
+    const isUnknown = isCommand(condition.name) && !commands[condition.arg ?? ""];
+    return { text: fill(show(condition), params), value: isUnknown ? "not run" : value, isAwaited, parts: [] };
+  }
+  const wantedOfParts = "not" in condition ? !wanted : wanted;
+  const parts = partsOf(condition).map((part) => treeOf(part, run, isAwaited ? wantedOfParts : undefined));
   if (!("not" in condition) && parts.length === 1) return parts[0] as Tree;
-  const text = "not" in condition ? "not" : "all" in condition ? "and" : "or";
-  return { text, holds: value, parts };
+  return { text: "not" in condition ? "not" : "all" in condition ? "and" : "or", value, isAwaited: false, parts };
+}
+
+/** `handover` is the rule's index among the function's transitions. */
+function outcomeOf({ key, condition }: KeyedCondition, run: SessionRun, handover: number): string | undefined {
+  const { opened, fired } = run.snapshot.context;
+  if (key === "transitions") return fired.includes(String(handover)) ? "Handed over" : undefined;
+  if (key === "continue_until") return run.phase === "complete" ? "Completed" : undefined;
+  if (!opened) return undefined;
+  const parts = "all" in condition ? condition.all : [condition];
+  return parts.some((part) => "name" in part && USER_CONDITIONS.includes(part.name)) ? "Approved" : "Met";
+}
+
+const AWAITED_IN: Partial<Record<Rule["key"], SessionRun["phase"]>> = {
+  requires: "gated",
+  gate: "gated",
+  continue_until: "active",
+};
+
+function rulesOf(rules: Rules, run: SessionRun): Rule[] {
+  const all = conditionsOf(rules);
+  return all.map((rule, index) => ({
+    key: rule.key,
+    effect: rule.effect,
+    tree: treeOf(rule.condition, run, AWAITED_IN[rule.key] === run.phase || undefined),
+    outcome: outcomeOf(rule, run, index - (all.length - rules.transitions.length)),
+  }));
 }
 
 const fingerprint = (rules: Rules): string =>
@@ -59,7 +99,7 @@ function shownRun(run: SessionRun): ShownRun {
     description: definition?.description,
     round: hasRounds ? run.round : undefined,
     states: activeNames(snapshot.value),
-    rules: rules ? conditionsOf(rules).map((each) => ({ ...each, tree: treeOf(each.condition, run) })) : [],
+    rules: rules ? rulesOf(rules, run) : [],
     file: !definition ? "unreadable" : rules && fingerprint(rules) !== fingerprint(definition) ? "changed" : "same",
     atlas: rules && atlasFor(rules, hasRounds),
   };

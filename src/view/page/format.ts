@@ -2,13 +2,12 @@ export const number = (count: number): string => count.toLocaleString("en");
 
 export const words = (name: string): string => name.replaceAll("_", " ");
 
-export const clock = (at: number): string => new Date(at).toLocaleTimeString([], { hourCycle: "h23" });
+const TIME = new Intl.DateTimeFormat([], { timeStyle: "medium", hourCycle: "h23" });
+const DATE = new Intl.DateTimeFormat([], { dateStyle: "medium" });
 
 /** The time of day, with the date unless it is today. */
 export const when = (at: number): string =>
-  new Date(at).toDateString() === new Date().toDateString()
-    ? clock(at)
-    : `${new Date(at).toLocaleDateString([], { dateStyle: "medium" })}, ${clock(at)}`;
+  DATE.format(at) === DATE.format() ? TIME.format(at) : `${DATE.format(at)}, ${TIME.format(at)}`;
 
 export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 

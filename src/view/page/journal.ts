@@ -1,46 +1,35 @@
 import { useEffect, useMemo, useState } from "hono/jsx/dom";
 import pLimit from "p-limit";
-import { orNothing } from "../../base/problem.ts";
 import type { Entry } from "../../loop/store/journal.ts";
+import { JournalReader } from "../journal.ts";
+import type { LoopDetails } from "../review/review.ts";
 
-/** The loop wrote each line as an `Entry`, so only a line that a crash cut short is expected to be wrong. */
-function parse(line: string): Entry | undefined {
-  const entry: Entry | undefined = orNothing(() => JSON.parse(line));
-  return Array.isArray(entry?.states) && Array.isArray(entry.moves) ? entry : undefined;
+/** A process that was killed wrote no last entry. This adds the pause that the next OpenCode will record. */
+function withCrash(entries: Entry[], loop: LoopDetails | undefined): Entry[] {
+  const last = entries.at(-1);
+  if (loop?.reason?.code !== "restart" || !last || last.phase === "paused") return entries;
+  const { states, phase, reason } = loop;
+  const { at, step, attempt, actions, costUsd } = last;
+  const moves: Entry["moves"] = [
+    ["running", "pausing"],
+    ["pausing", "paused"],
+  ];
+  const pause = { event: "restart", moves, guards: ["", ""], states, phase, reason: reason.message };
+  return [...entries, { at, step, attempt, actions, costUsd, ...pause }];
 }
 
-/** The part of a loop's journal that has been fetched so far. A line that was cut short is skipped. */
-class Journal {
-  entries: Entry[] = [];
-  private bytes = 0;
-  private unfinished = "";
-  private readonly decoder = new TextDecoder();
-
-  constructor(private readonly url: string) {}
-
-  async readTo(bytes: number): Promise<void> {
-    if (bytes <= this.bytes) return;
-    const response = await fetch(`${this.url}/${this.bytes}`);
-    if (!response.ok) return;
-    const chunk = await response.arrayBuffer();
-    const lines = (this.unfinished + this.decoder.decode(chunk, { stream: true })).split("\n");
-    const read = lines.map(parse);
-    this.bytes += chunk.byteLength;
-    // The last line may still be incomplete, so keep it for the next read.
-    this.unfinished = read.at(-1) ? "" : (lines.at(-1) ?? "");
-    this.entries = this.entries.concat(read.filter((entry) => entry !== undefined));
-  }
-}
-
-/** The entries of the journal at `url`. Fetches more whenever `bytes` grows. */
-export function useJournal(url: string, bytes: number, isLost: boolean): Entry[] {
-  const journal = useMemo(() => new Journal(url), [url]);
+/** The entries of the journal at `url`. Fetches more whenever the journal grows. */
+export function useJournal(url: string, loop: LoopDetails | undefined, isLost: boolean): Entry[] {
+  const reader = useMemo(() => new JournalReader(), [url]);
   const inOrder = useMemo(() => pLimit(1), [url]);
-  const [entries, setEntries] = useState(journal.entries);
+  const [entries, setEntries] = useState<Entry[]>([]);
+  async function readOn(): Promise<void> {
+    if (!loop || loop.journalBytes <= reader.position) return;
+    const response = await fetch(`${url}/${reader.position}`);
+    const more = response.ok ? reader.read(await response.arrayBuffer()) : [];
+    setEntries((earlier) => earlier.concat(more));
+  }
   // `isLost` is a dependency, so that a failed read is repeated when the connection is back.
-  useEffect(() => {
-    const read = inOrder(() => journal.readTo(bytes));
-    read.then(() => setEntries(journal.entries)).catch(() => {});
-  }, [journal, bytes, isLost]);
-  return entries;
+  useEffect(() => void inOrder(readOn).catch(() => {}), [loop?.journalBytes, isLost]);
+  return useMemo(() => withCrash(entries, loop), [entries, loop?.reason?.code]);
 }

@@ -46,7 +46,7 @@ export const LoopPage: FC<Props> = (props) => {
   const { name, isLost } = props;
   const review = usePolled<Review>(addressOf(name));
   const loop = review?.loop;
-  const entries = useJournal(`${addressOf(name)}/journal`, loop?.journalBytes ?? 0, isLost);
+  const entries = useJournal(`${addressOf(name)}/journal`, loop, isLost);
   const [picked, pick] = useState<number | undefined>(undefined);
   const moment = { entries, picked, pick };
   const tab = loop ? props.tab : "review";
@@ -57,7 +57,7 @@ export const LoopPage: FC<Props> = (props) => {
       <Head {...props} tab={tab} review={review} />
       {tab === "review" && <ReviewTab review={review} entries={entries} isLost={isLost} />}
       {tab === "history" && <History name={name} {...moment} />}
-      {tab === "chart" && loop && <LoopChart states={loop.states} entries={entries} picked={picked} />}
+      {tab === "chart" && loop && <LoopChart name={name} states={loop.states} entries={entries} picked={picked} />}
       {tab === "chart" && entries.length > 0 && <Scrubber {...moment} />}
     </main>
   );

@@ -25,7 +25,7 @@ const Masthead: FC<{ route: Route; isLost: boolean }> = ({ route, isLost }) => (
     <span class="link" data-phase={isLost ? "failed" : "done"}>
       {isLost ? "Offline" : "Connected"}
     </span>
-    <Inspector />
+    <Inspector loop={route.view === "loop" ? route.name : undefined} />
     <button type="button" aria-label="Switch between light and dark" onClick={switchTheme}>
       ◐
     </button>

@@ -1,4 +1,5 @@
-import { useEffect, useState } from "hono/jsx/dom";
+import { useEffect, useMemo, useState } from "hono/jsx/dom";
+import { revealed } from "../../base/text.ts";
 
 // The page polls, and keeps no connection open. A browser allows only six connections for all of its tabs, and an open
 // connection to a suspended server would still look alive.
@@ -50,18 +51,42 @@ async function poll(url: string, stop: AbortSignal, show: (text: string) => void
     }
 }
 
-/** The JSON at `url`, kept up to date. It comes from LoopCraft's own server, so its type is not checked. */
+/** The JSON comes from LoopCraft's own server, so its type is not checked. No text in it can reorder the page. */
+const parse = <T>(json: string): T => JSON.parse(revealed(json));
+
+/** The JSON at `url`, kept up to date. */
 export function usePolled<T>(url: string): T | undefined {
   const [last, setLast] = useState<{ url: string; value: T } | undefined>(undefined);
   useEffect(() => {
     const stop = new AbortController();
-    void poll(url, stop.signal, (text) => setLast({ url, value: JSON.parse(text) }));
+    void poll(url, stop.signal, (text) => setLast({ url, value: parse(text) }));
     return () => {
       stop.abort();
       report(url);
     };
   }, [url]);
   return last?.url === url ? last.value : undefined;
+}
+
+/** The JSON at `url`, or a message in its place. It is fetched again when `version` changes, or after `everyMs`. */
+export function useFetched<T extends object>(url: string, version?: unknown, everyMs?: number): T | string {
+  const [answer, setAnswer] = useState({ text: "Loading…", isJson: false });
+  useEffect(() => {
+    const stop = new AbortController();
+    async function ask(): Promise<void> {
+      try {
+        const response = await fetch(url, { signal: stop.signal });
+        setAnswer({ text: await response.text(), isJson: response.ok });
+      } catch {
+        if (stop.signal.aborted) return;
+        setAnswer({ text: "The server did not answer. Close this, and open it again.", isJson: false });
+      }
+      if (everyMs) setTimeout(ask, document.hidden ? HIDDEN_MS : everyMs);
+    }
+    void ask();
+    return () => stop.abort();
+  }, [url, version]);
+  return useMemo(() => (answer.isJson ? parse<T>(answer.text) : answer.text), [answer.text]);
 }
 
 /** The first error among the page's polls. */

@@ -1,16 +1,15 @@
 import type { FC } from "hono/jsx/dom";
-import { counted } from "../../base/text.ts";
 import type { Row } from "../review/rows.ts";
 
 /** A loop's phase. While the server does not answer, the phase is marked as "last seen". */
-export const Standing: FC<{ row: Row; isLost: boolean }> = ({ row: { standing, flags, group }, isLost }) => {
+export const Standing: FC<{ row: Row; isLost: boolean }> = ({ row: { standing, caution, group }, isLost }) => {
   const isStale = isLost && group !== "past";
-  const isFlagged = flags > 0 && standing === "done";
+  const tone = caution && (standing === "done" || standing === "landed") ? "paused" : standing.replace(" ", "_");
   return (
-    <span class="pill" data-phase={isStale ? "stopped" : isFlagged ? "paused" : standing.replace(" ", "_")}>
+    <span class="pill" data-phase={isStale ? "stopped" : tone}>
       {isStale && "last seen: "}
       {standing}
-      {flags > 0 && `, ${counted(flags, "flag")}`}
+      {caution && `, ${caution}`}
     </span>
   );
 };
@@ -26,8 +25,8 @@ const PullRequest: FC<NonNullable<Row["pullRequest"]>> = ({ url, state }) => (
 );
 
 /** A background loop's name and branches, or the branch that a loop in the checkout ran on. */
-export const Branches: FC<{ row: Row }> = ({ row: { branch, base, isBackground, pullRequest } }) =>
-  isBackground ? (
+export const Branches: FC<{ row: Row }> = ({ row: { branch, base, pullRequest } }) =>
+  base ? (
     <span>
       <code>{branch}</code> into <code>{base}</code>
       {pullRequest && <PullRequest {...pullRequest} />}

@@ -4,7 +4,10 @@ import { Problem, replyToError } from "../../base/problem.ts";
 import type { Target } from "../../commands/target.ts";
 import type { Where } from "../../commands/where.ts";
 import { type Command, parseCommand } from "../../loop/command.ts";
+import { describeSpending, type LoopContext, limitsOf, patched } from "../../loop/context.ts";
+import { isBudgetSpent } from "../../loop/guards.ts";
 import { MovedOn, requireShown, stampOf } from "../../loop/report/stamp.ts";
+import type { Override } from "../../session/budget.ts";
 import { ACTIONS, offersOf } from "./offers.ts";
 
 export const ButtonPress = z.object({
@@ -14,6 +17,8 @@ export const ButtonPress = z.object({
   shown: z.string(),
   /** A hint, a revision, or the budget's limits. */
   text: z.string().default(""),
+  /** A hint that the user had typed when they pressed this button. It is sent first. */
+  hint: z.string().default(""),
 });
 type ButtonPress = z.output<typeof ButtonPress>;
 
@@ -33,7 +38,7 @@ export interface LastCommand extends Partial<Outcome> {
 }
 
 interface Job {
-  order: ButtonPress;
+  action: ButtonPress["action"];
   /** The loop's state when the command was sent. After the command has ended, the state that it left. */
   place?: string;
   outcome?: Outcome;
@@ -42,6 +47,15 @@ interface Job {
 function commandOf({ action: type, text }: ButtonPress): Command {
   if (type === "land" || type === "drop") return { type };
   return type === "revise" ? { type, text } : parseCommand(type, text);
+}
+
+/** The button is for a budget that is spent, so it takes only limits with which the loop can go on. */
+function requireRaised(context: LoopContext, change: Override | undefined): void {
+  const raised = patched(context, { spending: { override: { ...context.spending.override, ...change } } });
+  const before = limitsOf(context);
+  const after = limitsOf(raised);
+  if (after.maxActions < before.maxActions || after.maxCostUsd < before.maxCostUsd || isBudgetSpent(raised))
+    throw new Problem(`Give limits above what is spent, and no lower than they are. ${describeSpending(context)}`);
 }
 
 const placeOf = ({ snapshot, background }: Target): string => `${stampOf(snapshot)} ${background?.ticket.state}`;
@@ -63,17 +77,23 @@ export class Actions {
     if (this.lastOf(name, target)?.isPending) throw new MovedOn("The last command is still being carried out.");
     const offer = offersOf(target).find((each) => each.action === action);
     if (!offer) throw new MovedOn(`The loop does not take "${action}" now. Look again.`);
-    if (Boolean(offer.takes) !== Boolean(order.text.trim()))
-      throw new Problem(`"${action}" ${offer.takes ? "needs a text" : "takes no text"}.`);
+    if (Boolean(offer.takesText) !== Boolean(order.text.trim()))
+      throw new Problem(`"${action}" ${offer.takesText ? "needs a text" : "takes no text"}.`);
     const command = commandOf(order);
-    const job: Job = { order, place: placeOf(target) };
+    if (command.type === "budget" && target.snapshot) requireRaised(target.snapshot.context, command.change);
+    const job: Job = { action, place: placeOf(target) };
     this.jobs.set(name, job);
-    void this.send({ loop: name, shown }, command)
+    void this.sendAfterHint(order, command)
       .catch(replyToError)
       .then(({ text, outcome }) => {
         job.outcome = { text, failed: outcome === "refused" };
         job.place = undefined;
       });
+  }
+
+  private async sendAfterHint({ name: loop, shown, hint }: ButtonPress, command: Command): Promise<Reply> {
+    const reply = hint.trim() ? await this.send({ loop, shown }, { type: "hint", text: hint }) : undefined;
+    return reply?.outcome === "refused" ? reply : this.send({ loop, shown }, command);
   }
 
   /** The page shows a command's outcome until the loop's state changes again. */
@@ -82,6 +102,6 @@ export class Actions {
     if (!job) return undefined;
     job.place ??= placeOf(target);
     if (job.place !== placeOf(target)) job.place = "";
-    return job.place ? { action: job.order.action, isPending: !job.outcome, ...job.outcome } : undefined;
+    return job.place ? { action: job.action, isPending: !job.outcome, ...job.outcome } : undefined;
   }
 }

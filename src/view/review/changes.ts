@@ -1,15 +1,17 @@
 import { Problem } from "../../base/problem.ts";
 import { type Unified, unified } from "../../git/diff.ts";
 import { gitOrNothing } from "../../git/git.ts";
-import { commitAt, type Repository } from "../../git/repository.ts";
+import { commitAt, findRepository, type Repository } from "../../git/repository.ts";
 import { treeOf } from "../../git/snapshot.ts";
 import type { LoopContext } from "../../loop/context.ts";
+import { whileRunningGit } from "../../tickets/sandbox.ts";
 import type { Mutants } from "../../verify/evidence.ts";
+import { Workspace } from "../../workspace/workspace.ts";
 
 const MAX_LINES = 5000;
 const MAX_BYTES = 2_000_000;
 
-/** What a step changed. For a diff that is too large, there is only the git command that shows it. */
+/** What a commit changed. For a diff that is too large, there is only the git command that shows it. */
 export interface Changes extends Partial<Unified> {
   command: string;
   /** The surviving mutants on lines that this step wrote, with the line numbers of this step's commit. */
@@ -47,16 +49,37 @@ async function survivorsIn(
   return found;
 }
 
-/** `id` is the commit of one of the loop's steps, or the tree of its uncommitted work. */
-export async function changesOfStep(repository: Repository, context: LoopContext, id: string): Promise<Changes> {
+/** The commits of the loop's branch that are no step's, with what each is. */
+export const otherCommitsOf = ({ workspace, later }: LoopContext): { id: string; title: string }[] => [
+  ...workspace.backups.map((id) => ({ id, title: "Backup of your uncommitted work, which no step has checked" })),
+  ...later.verdicts.flatMap(({ commits }) =>
+    commits.map(({ id, title }) => ({ id, title: `After the loop's end: ${title}` })),
+  ),
+];
+
+/** What is uncommitted in the loop's folder now, whoever wrote it. git may run filters that the agent has written. */
+export async function presentChanges(checkout: Repository, dir: string, { id }: LoopContext): Promise<Changes> {
+  const repository = await findRepository(dir);
+  if (!repository) throw new Problem(`${dir} is no longer in a git repository.`);
+  const { head, tree } = await whileRunningGit(checkout, repository, () => new Workspace(repository, id).read());
+  return betweenTrees(repository, await treeOf(repository, head), tree);
+}
+
+async function betweenTrees({ root }: Repository, base: string, tree: string): Promise<Changes> {
+  const command = `git diff ${base.slice(0, 12)} ${tree.slice(0, 12)}`;
+  return { ...(await between(root, base, tree)), command, survived: [] };
+}
+
+/** `id` is one of the loop's commits, or the tree of the work that it left uncommitted. */
+export async function changesOf(repository: Repository, context: LoopContext, id: string): Promise<Changes> {
   const { root } = repository;
   const { owner, trees } = context.workspace;
-  if (owner.is === "user" && owner.tree === id && trees) {
-    const command = `git diff ${trees.base.slice(0, 12)} ${id.slice(0, 12)}`;
-    return { ...(await between(root, trees.base, id)), command, survived: [] };
-  }
-  if (!context.plan.steps.some(({ commit }) => commit === id))
-    throw new Problem("No step of this loop has that commit.");
+  if (owner.is === "user" && owner.tree === id && trees) return betweenTrees(repository, trees.base, id);
+  if (
+    !context.plan.steps.some(({ commit }) => commit === id) &&
+    !otherCommitsOf(context).some((each) => each.id === id)
+  )
+    throw new Problem("This loop has no such commit.");
   if (!(await commitAt(repository, id)))
     throw new Problem(`The repository no longer has the commit ${id.slice(0, 7)}.`);
   const parent = await commitAt(repository, `${id}^`);

@@ -1,8 +1,12 @@
 import type { Target } from "../../commands/target.ts";
+import { type LoopContext, limitsOf, spentOf } from "../../loop/context.ts";
 import { acceptsFlags, exitsOf, hasEnded, phaseOf, type Snapshot } from "../../loop/report/status.ts";
 import { REVISE } from "../../loop/revision.ts";
+import { NO_LIMIT } from "../../session/budget.ts";
 import { isOver } from "../../tickets/context.ts";
+import { describeOrphans } from "../../tickets/messages.ts";
 import { standingOfTicket } from "../../tickets/standing.ts";
+import { childrenOf } from "../../tickets/store.ts";
 
 export const ACTIONS = [
   "approve",
@@ -23,26 +27,44 @@ export interface Button {
   action: Action;
   label: string;
   description: string;
-  /** The text that the user must enter for this action. */
-  takes?: "hint" | "revision" | "limits";
+  /** The user must enter a text for this action. */
+  takesText?: boolean;
+  /** For the budget: the limits that its form suggests. */
+  limits?: { maxActions?: number; maxCostUsd?: number };
   /** The action takes work away or ends the loop, so the page asks first. */
   needsConsent?: boolean;
+  /** What else the user should know before they consent. */
+  warning?: string;
 }
 
-const LOOKS: Record<Action, Omit<Button, "action">> = {
-  approve: { label: "Accept", description: "" },
-  resume: { label: "Resume", description: "" },
-  pause: { label: "Pause", description: "" },
-  hint: { label: "Hint", description: "tell the agent something, without interrupting it", takes: "hint" },
-  budget: { label: "Raise the budget", description: "", takes: "limits" },
+const LOOKS: Record<Action, Partial<Button> & Pick<Button, "label">> = {
+  approve: { label: "Accept" },
+  resume: { label: "Resume" },
+  pause: { label: "Pause" },
+  hint: { label: "Hint", description: "tell the agent something, without interrupting it", takesText: true },
+  budget: { label: "Raise the budget", takesText: true },
   skip: { label: "Skip the step", description: "roll this step back, and go on with the next", needsConsent: true },
-  stop: { label: "Stop", description: "", needsConsent: true },
-  land: { label: "Land", description: "" },
-  revise: { label: "Revise", description: REVISE.purpose, takes: "revision" },
-  drop: { label: "Drop", description: "", needsConsent: true },
+  stop: { label: "Stop", needsConsent: true },
+  land: { label: "Land" },
+  revise: { label: "Revise", description: REVISE.purpose, takesText: true },
+  drop: { label: "Drop", needsConsent: true },
 };
 
-const offer = (action: Action, more: Partial<Button> = {}): Button => ({ action, ...LOOKS[action], ...more });
+const offer = (action: Action, more?: Partial<Button>): Button => ({
+  action,
+  description: "",
+  ...LOOKS[action],
+  ...more,
+});
+
+/** A limit that was reached becomes twice what is spent. With a queue's budget, that is what the whole queue has spent. */
+function suggestedLimits(context: LoopContext): Button["limits"] {
+  const { maxActions, maxCostUsd } = limitsOf(context);
+  const { actions, costUsd } = spentOf(context);
+  const raised = (spent: number, limit: number): number | undefined =>
+    limit >= NO_LIMIT ? undefined : spent >= limit ? Math.ceil(200 * spent) / 100 : limit;
+  return { maxActions: raised(actions, maxActions), maxCostUsd: raised(costUsd, maxCostUsd) };
+}
 
 /** The chart takes a few events only to ignore them. Those have no description, and get no button. */
 function ofLoop(snapshot: Snapshot): Button[] {
@@ -54,6 +76,7 @@ function ofLoop(snapshot: Snapshot): Button[] {
     const isOfUse =
       description ?? (event === "hint" ? phase !== "done" && phase !== "stopped" : event === "skip" && target);
     if (!action || unmet.length > 0 || !isOfUse) return [];
+    if (action === "budget") return offer(action, { description, limits: suggestedLimits(snapshot.context) });
     return offer(action, { ...(description && { description }), ...(action === "approve" && { label }) });
   });
 }
@@ -65,15 +88,15 @@ export function offersOf({ snapshot, background, isPast }: Target): Button[] {
   const own = snapshot ? ofLoop(snapshot) : [];
   const revise = snapshot?.context.plan.approved && hasEnded(phaseOf(snapshot.value)) ? [offer("revise")] : [];
   if (!checkout || !ticket) return [...own, ...revise];
-  const { state, tags, commands } = standingOfTicket(checkout, ticket, snapshot);
+  const { tags, commands } = standingOfTicket(checkout, ticket, snapshot);
   const ofTicket = [...commands].flatMap(([event, description]) => {
     const action = ACTIONS.find((each) => each === event);
     if (event === "run") return offer("resume", { label: "Start", description });
     if (event === "interrupt")
       return own.some((each) => each.action === "pause") ? [] : offer("pause", { description });
-    return action ? offer(action, { description }) : [];
+    const warning = action === "drop" ? describeOrphans(ticket, childrenOf(checkout, ticket)) : undefined;
+    return action ? offer(action, { description, warning }) : [];
   });
-  if (state === "no_worktree") return ofTicket;
   const all = [...own, ...ofTicket, ...(tags.includes("resting") ? revise : [])];
   return [...all.filter(({ action }) => action !== "drop"), ...all.filter(({ action }) => action === "drop")];
 }

@@ -7,15 +7,17 @@ import {
   activityOf,
   attemptOf,
   needsNothingMore,
+  phaseOf,
   type Snapshot,
   type Status,
   statusOf,
 } from "../../loop/report/status.ts";
 import { describeCount } from "../../loop/requirements/requirements.ts";
-import { isOver } from "../../tickets/context.ts";
-import { describeTicket } from "../../tickets/messages.ts";
+import { hasLostWorktree, isOver } from "../../tickets/context.ts";
+import { describeTicket, whyNoLoop } from "../../tickets/messages.ts";
 import { standingOfTicket, whyNotReady } from "../../tickets/standing.ts";
 import type { LastCommand } from "./actions.ts";
+import { otherCommitsOf } from "./changes.ts";
 import { type Button, offersOf } from "./offers.ts";
 import { journalOf, type Row, rowOf } from "./rows.ts";
 
@@ -24,6 +26,8 @@ export interface LoopDetails extends Pick<Status, "goal" | "phase" | "reason" | 
   attempt: number;
   /** The active states of the loop's chart, outermost first. */
   states: string[];
+  /** The paths of the logs that the reason is about. */
+  log?: string;
   /** What the user is asked to approve. */
   proposal?: string;
   /** The same report that the terminal and the chat show. */
@@ -34,7 +38,8 @@ export interface LoopDetails extends Pick<Status, "goal" | "phase" | "reason" | 
   hints: string[];
   unpriced: boolean;
   journalBytes: number;
-  /** The id of the tree with the agent's uncommitted work, while the loop is paused or stopped. */
+  otherCommits: ReturnType<typeof otherCommitsOf>;
+  /** "present" while the user can edit a paused loop's files. Otherwise the id of the tree that the loop left. */
   uncommitted?: string;
 }
 
@@ -49,13 +54,21 @@ export interface Review extends Row {
   loop?: LoopDetails;
 }
 
+function uncommittedIn({ background, isPast }: Target, { value, context }: Snapshot): string | undefined {
+  const { owner, uncommitted } = context.workspace;
+  const isOpen = !isPast && !(background && isOver(background.ticket));
+  if (isOpen && phaseOf(value) === "paused" && context.plan.approved) return "present";
+  return owner.is === "user" && uncommitted.length > 0 ? owner.tree : undefined;
+}
+
 function detailsOf(target: Target, snapshot: Snapshot): LoopDetails {
   const { value, context } = snapshot;
   const { goal, phase, reason, questions, step, budget } = statusOf(snapshot);
-  const { owner, uncommitted } = context.workspace;
+  const { log, withoutLogs } = context.pause;
   const report = reportOf(snapshot);
   return {
-    ...{ id: context.id, goal, phase, reason, questions, step, budget },
+    ...{ id: context.id, goal, phase, questions, step, budget, log },
+    reason: reason && log && withoutLogs ? { ...reason, message: withoutLogs } : reason,
     attempt: attemptOf(snapshot),
     states: activeNames(value),
     proposal: phase === "awaiting_approval" ? context.plan.proposal?.text : undefined,
@@ -65,7 +78,8 @@ function detailsOf(target: Target, snapshot: Snapshot): LoopDetails {
     hints: context.task.hints,
     unpriced: context.spending.spent.unpriced,
     journalBytes: journalOf(target).size,
-    uncommitted: owner.is === "user" && uncommitted.length > 0 ? owner.tree : undefined,
+    otherCommits: otherCommitsOf(context),
+    uncommitted: uncommittedIn(target, snapshot),
   };
 }
 
@@ -73,7 +87,8 @@ function detailsOf(target: Target, snapshot: Snapshot): LoopDetails {
 function ticketNews({ snapshot, background }: Target): string {
   if (!background) return "";
   const { checkout, ticket } = background;
-  const news = ticket.obstacle?.wasNotReady ? "" : describeTicket(ticket).text;
+  if (hasLostWorktree(ticket) && !isOver(ticket) && !snapshot) return whyNoLoop(ticket);
+  const news = snapshot && ticket.obstacle?.wasNotReady ? "" : describeTicket(ticket).text;
   return (
     news ||
     (snapshot && !isOver(ticket) && needsNothingMore(snapshot) && whyNotReady(checkout, ticket, snapshot)?.text) ||
@@ -83,11 +98,8 @@ function ticketNews({ snapshot, background }: Target): string {
 
 function activityIn({ snapshot, background }: Target): string {
   const standing = background && standingOfTicket(background.checkout, background.ticket, snapshot);
-  return standing && !standing.tags.includes("in_loop")
-    ? standing.description
-    : snapshot
-      ? activityOf(snapshot.value)
-      : "It has not begun";
+  if (snapshot && (!standing || standing.tags.includes("in_loop"))) return activityOf(snapshot.value);
+  return standing?.description ?? "";
 }
 
 export const reviewOf = (target: Target, given: LastCommand | undefined): Review => ({

@@ -5,13 +5,14 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { FILES } from "../../base/files.ts";
 import { Problem } from "../../base/problem.ts";
-import { type Target, targetNamed } from "../../commands/target.ts";
+import { type Own, type Target, targetNamed } from "../../commands/target.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
-import type { Snapshot } from "../../loop/report/status.ts";
+import { chartWith } from "../../loop/chart.ts";
 import { readLoopIn } from "../../loop/store/read.ts";
 import { sourceOfRequirement } from "../../verify/requirements/source.ts";
+import { atlasOf } from "../charts/drawing.ts";
 import { Actions, ButtonPress, type Send } from "./actions.ts";
-import { changesOfStep } from "./changes.ts";
+import { changesOf, presentChanges } from "./changes.ts";
 import { reviewOf } from "./review.ts";
 import { journalOf, type Row, Rows, recordFolderOf } from "./rows.ts";
 
@@ -55,9 +56,9 @@ export function loopRoutes(dir: string, send: Send): Hono {
     return repository;
   };
   const find = (name: string): Target => targetNamed(checkout(), name);
-  const begun = (name: string): Target & { snapshot: Snapshot } => {
+  const begun = (name: string): Own => {
     const { snapshot, ...target } = find(name);
-    if (!snapshot) throw new Problem(`${name} has not begun.`);
+    if (!snapshot) throw new Problem(`${name} has no loop to show.`);
     return { ...target, snapshot };
   };
   const rows = new Rows();
@@ -85,8 +86,13 @@ export function loopRoutes(dir: string, send: Send): Hono {
       const logs = join(recordFolderOf(target), FILES.store, "loops", target.snapshot.context.id, "logs");
       return fileFrom(c, join(logs, basename(c.req.param("file"))), 0);
     })
+    .get("/:name/chart", (c) => c.json(atlasOf(chartWith(begun(c.req.param("name")).snapshot.context.task.stages))))
+    .get("/:name/changes/present", async (c) => {
+      const target = begun(c.req.param("name"));
+      return c.json(await presentChanges(checkout(), target.dir, target.snapshot.context));
+    })
     .get("/:name/changes/:id{[0-9a-f]+}", async (c) =>
-      c.json(await changesOfStep(checkout(), begun(c.req.param("name")).snapshot.context, c.req.param("id"))),
+      c.json(await changesOf(checkout(), begun(c.req.param("name")).snapshot.context, c.req.param("id"))),
     )
     .get("/:name/requirements/:key", async (c) =>
       c.json(await sourceOfRequirement(begun(c.req.param("name")).snapshot.context.tester.spec, c.req.param("key"))),

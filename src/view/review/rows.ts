@@ -3,27 +3,23 @@ import { join } from "node:path";
 import { FILES } from "../../base/files.ts";
 import { oneLine } from "../../base/text.ts";
 import { type Listed, listedOf, listedOwn, standingOf, unreadable } from "../../commands/list.ts";
-import { othersThan, pastLoop, presentLoops, type Target, targetNamed } from "../../commands/target.ts";
+import { type Own, othersThan, pastLoop, presentLoops, type Target, targetNamed } from "../../commands/target.ts";
 import type { Repository } from "../../git/repository.ts";
-import { hasEnded, type Phase, statusOf, waitsForUser } from "../../loop/report/status.ts";
+import { hasEnded, type Phase } from "../../loop/report/status.ts";
 import { journalPath } from "../../loop/store/journal.ts";
 import { isOver } from "../../tickets/context.ts";
-import { type Standing, standingOfTicket } from "../../tickets/standing.ts";
+import { standingOfTicket } from "../../tickets/standing.ts";
 import { fileOf, homeOf, ticketNames } from "../../tickets/store.ts";
 
 const GROUPS = ["needs you", "under way", "past"] as const;
 
 /** One row of the page's list of loops. */
-export interface Row extends Pick<Listed, "name" | "branch" | "base" | "note" | "pullRequest" | "tryOf"> {
+export interface Row
+  extends Pick<Listed, "name" | "branch" | "base" | "note" | "caution" | "costUsd" | "pullRequest" | "tryOf"> {
   title: string;
   /** Its phase, or else what its ticket is doing. */
   standing: string;
   group: (typeof GROUPS)[number];
-  isBackground: boolean;
-  flags: number;
-  committed: number;
-  steps: number;
-  costUsd: number;
   /** When the loop last did something. */
   at: number;
 }
@@ -41,55 +37,36 @@ export function journalOf(target: Target): { file: string; size: number; mtimeMs
   return { file, size, mtimeMs };
 }
 
-function groupOf(
-  { snapshot, background, isPast }: Target,
-  { phase, flags }: Listed,
-  standing: Standing | undefined,
-): Row["group"] {
-  if (isPast || (background && isOver(background.ticket))) return "past";
-  if (snapshot && (waitsForUser(phase as Phase) || statusOf(snapshot).questions)) return "needs you";
-  if (standing) return standing.tags.includes("needs_user") ? "needs you" : "under way";
-  if (!hasEnded(phase as Phase)) return "under way";
-  return flags.length > 0 ? "needs you" : "past";
+function groupOf({ background, isPast }: Partial<Target>, { phase, needsUser }: Listed): Row["group"] {
+  if (needsUser) return "needs you";
+  return isPast || (background ? isOver(background.ticket) : hasEnded(phase as Phase)) ? "past" : "under way";
 }
 
-const bare = (listed: Listed): Row => ({
+const rowFrom = (listed: Listed, target: Partial<Target> = {}): Row => ({
   name: listed.name,
   branch: listed.branch,
   base: listed.base,
   note: listed.note,
+  caution: listed.caution,
+  costUsd: listed.costUsd,
   pullRequest: listed.pullRequest,
   tryOf: listed.tryOf,
-  title: oneLine(listed.goal.replace(/^\s*#+ (.*)[\s\S]*/, "$1")) || listed.name,
+  title:
+    target.snapshot?.context.task.title ?? (oneLine(listed.goal.replace(/^\s*#+ (.*)[\s\S]*/, "$1")) || listed.name),
   standing: standingOf(listed),
-  group: "needs you",
-  isBackground: true,
-  flags: listed.flags.length,
-  committed: 0,
-  steps: 0,
-  costUsd: 0,
+  group: groupOf(target, listed),
   at: 0,
 });
 
 export function rowOf(target: Target): Row {
   const { snapshot, background } = target;
-  const listed = background
-    ? listedOf(background.checkout, background.ticket, snapshot)
-    : listedOwn({ ...target, snapshot: snapshot as NonNullable<typeof snapshot> });
-  const standing = background && standingOfTicket(background.checkout, background.ticket, snapshot);
-  const { task, plan, spending } = snapshot?.context ?? {};
-  const row = bare(listed);
-  return {
-    ...row,
-    title: task?.title ?? row.title,
-    standing: BUSY_TAGS.find((tag) => standing?.tags.includes(tag))?.replace("_", " ") ?? row.standing,
-    group: groupOf(target, listed, standing),
-    isBackground: background !== undefined,
-    committed: plan?.steps.filter(({ status }) => status === "done").length ?? 0,
-    steps: plan?.steps.length ?? 0,
-    costUsd: spending?.spent.costUsd ?? 0,
-    at: journalOf(target).mtimeMs || (background?.ticket.createdAt ?? 0),
-  };
+  const at = journalOf(target).mtimeMs;
+  if (!background) return { ...rowFrom(listedOwn(target as Own), target), at };
+  const { checkout, ticket } = background;
+  const row = rowFrom(listedOf(checkout, ticket, snapshot), target);
+  const { tags } = standingOfTicket(checkout, ticket, snapshot);
+  const busy = BUSY_TAGS.find((tag) => tags.includes(tag))?.replace("_", " ");
+  return { ...row, standing: busy ?? row.standing, at: at || ticket.createdAt };
 }
 
 /** The page asks for the list twice a second. A loop that has ended cannot change, so its row is cached. */
@@ -112,7 +89,7 @@ export class Rows {
       const { mtimeMs } = statSync(fileOf(checkout, name));
       return this.row(`${name} ${mtimeMs}`, () => targetNamed(checkout, name));
     } catch (error) {
-      return [bare(unreadable(name, error))];
+      return [rowFrom(unreadable(name, error))];
     }
   }
 

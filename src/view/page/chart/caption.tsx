@@ -7,7 +7,6 @@ import type { Marks, Move } from "./marks.ts";
 const LEGEND = Object.entries({
   "current state": { class: "bar swatch", "data-mark": "here" },
   visited: { class: "bar swatch", "data-mark": "earlier" },
-  "waits for you": { class: "bar swatch", "data-kind": "waiting" },
   pass: { class: "bar stroke", "data-verdict": "pass" },
   fail: { class: "bar stroke", "data-verdict": "fail" },
   "just taken": { class: "bar stroke", "data-mark": "last" },

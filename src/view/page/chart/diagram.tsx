@@ -40,7 +40,7 @@ const BoxView: FC<Props & { box: Box }> = ({ atlas, marks, open, box }) => {
   const current = mark === "here" ? "step" : undefined;
   const sideExit = atlas.groups.find((each) => each.id === sideExitOf(box, marks))?.title;
   return (
-    <li class="box" data-id={id} data-kind={kind} data-mark={mark} aria-current={current} style={{ gridArea: id }}>
+    <li class="box" data-id={id} data-kind={kind} data-mark={mark} aria-current={current} style={{ "--area": id }}>
       {states.length > 0 ? (
         <button type="button" class="box-title" onClick={() => open(id)}>
           {title}
@@ -98,11 +98,11 @@ export const Diagram: FC<Props> = (props) => {
   const drawing = props.atlas.overview;
   const element = useRef<HTMLDivElement>(null);
   const routes = useRoutes(drawing.arrows, element);
-  const gridTemplateAreas = drawing.grid.map((row) => `"${row}"`).join(" ");
+  const areas = drawing.grid.map((row) => `"${row}"`).join(" ");
   return (
     <div ref={element} class="diagram column" data-placed={routes.length > 0 ? "" : undefined}>
       <Lines {...props} routes={routes} />
-      <ul class="boxes" style={{ gridTemplateAreas, "--rows": String(drawing.grid.length) }}>
+      <ul class="boxes" style={{ "--areas": areas, "--rows": String(drawing.grid.length) }}>
         {drawing.boxes.map((box) => (
           <BoxView key={box.id} {...props} box={box} />
         ))}

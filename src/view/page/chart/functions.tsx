@@ -85,7 +85,7 @@ const Panel: FC<{ tab: Tab }> = ({ tab: { id, run } }) => (
       {run.round && <Round {...run.round} />}
     </header>
     {FILE_NOTES[run.file] && <p class="notice">{FILE_NOTES[run.file]}</p>}
-    <Rules run={run} />
+    <Rules rules={run.rules} />
     {run.atlas && <Viewer key={id} atlas={run.atlas} marks={marksOf([], run.states, [])} moment="Now" />}
   </div>
 );
@@ -101,7 +101,7 @@ const None: FC = () => (
 
 /** The functions of the sessions that used functions most recently. */
 export const Functions: FC = () => {
-  const shown = usePolled<ShownFunctions>("charts/functions");
+  const shown = usePolled<ShownFunctions>("functions");
   const tabs = tabsOf(shown?.sessions ?? []);
   useTitle("Functions");
   return (

@@ -8,7 +8,7 @@ const TIMEOUT_MS = 5000;
 type Status = "loading" | "silent" | "connected";
 
 /** Each time that the inspector connects, sends it the current states and then every update. */
-function relay(frame: HTMLIFrameElement, address: string, tell: (status: Status) => void): () => void {
+function relay(frame: HTMLIFrameElement, { address, loop }: Attempt, tell: (status: Status) => void): () => void {
   const { origin } = new URL(address);
   const timer = setTimeout(() => tell("silent"), TIMEOUT_MS);
   let source: EventSource | undefined;
@@ -18,7 +18,7 @@ function relay(frame: HTMLIFrameElement, address: string, tell: (status: Status)
     clearTimeout(timer);
     tell("connected");
     source?.close();
-    source = new EventSource("stately");
+    source = new EventSource(loop ? `stately?loop=${encodeURIComponent(loop)}` : "stately");
     source.onmessage = ({ data }): void => frame.contentWindow?.postMessage(JSON.parse(data), origin);
   };
   addEventListener("message", hear);
@@ -33,15 +33,22 @@ function relay(frame: HTMLIFrameElement, address: string, tell: (status: Status)
 /** One attempt to load the inspector. The iframe stays after a timeout, because a slow inspector may still answer. */
 interface Attempt {
   address: string;
+  /** The loop whose page was open. */
+  loop?: string;
   status: Status;
   count: number;
 }
 
-const Frame: FC<Attempt & { tell(status: Status): void }> = ({ address, status, tell }) => {
+const Frame: FC<Attempt & { tell(status: Status): void }> = ({ tell, ...attempt }) => {
   const frame = useRef<HTMLIFrameElement>(null);
-  useEffect(() => relay(frame.current as HTMLIFrameElement, address, tell), []);
+  useEffect(() => relay(frame.current as HTMLIFrameElement, attempt, tell), []);
   return (
-    <iframe ref={frame} title="Stately inspector" data-status={status} sandbox="allow-scripts allow-same-origin" />
+    <iframe
+      ref={frame}
+      title="Stately inspector"
+      data-status={attempt.status}
+      sandbox="allow-scripts allow-same-origin"
+    />
   );
 };
 
@@ -80,12 +87,12 @@ const Consent: FC<{ tried?: Attempt; load(address: string): void }> = ({ tried, 
 };
 
 /** Nothing is loaded or sent until the user has confirmed. Closing the dialog ends the feed. */
-export const Inspector: FC = () => {
+export const Inspector: FC<{ loop?: string }> = ({ loop }) => {
   const dialog = useRef<HTMLDialogElement>(null);
   const [tried, setTried] = useState<Attempt | undefined>(undefined);
   const load = (address: string): void => {
     remember("inspector", address);
-    setTried({ address, status: "loading", count: (tried?.count ?? 0) + 1 });
+    setTried({ address, loop, status: "loading", count: (tried?.count ?? 0) + 1 });
   };
   return (
     <div>

@@ -37,7 +37,9 @@ const movesOf = (edges: Edge[], { event, moves, guards }: Entry): Move[] =>
 
 export function marksOf(edges: Edge[], states: string[], entries: Entry[]): Marks {
   const moving = entries.filter(({ moves }) => moves.length > 0);
-  const recent = moving.slice(-MAX_LAST_ENTRIES).map((entry) => movesOf(edges, entry));
+  // The journal may be behind the state. Its last moves would then point at a state that the loop has left.
+  const isCurrent = entries.at(-1)?.states.at(-1) === states.at(-1);
+  const recent = isCurrent ? moving.slice(-MAX_LAST_ENTRIES).map((entry) => movesOf(edges, entry)) : [];
   const changesGroup = ({ edge }: Move): boolean => edge?.fromGroup !== edge?.toGroup;
   const distinct = new Map(moving.map((entry) => [`${entry.event} ${entry.moves} ${entry.guards}`, entry]));
   return {

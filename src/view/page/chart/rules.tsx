@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx/dom";
-import type { Rule, ShownRun, Tree } from "../../charts/functions.ts";
+import type { Rule, Tree } from "../../charts/functions.ts";
 
 const TITLES: Record<Rule["key"], string> = {
   requires: "Requires",
@@ -8,40 +8,45 @@ const TITLES: Record<Rule["key"], string> = {
   transitions: "Hands over when",
 };
 
-const Branch: FC<Tree> = ({ text, holds, parts }) => (
+/** A rule that has had its effect shows no values, since its conditions are not checked again. */
+const Branch: FC<Tree & { hasValues: boolean }> = ({ text, value, isAwaited, parts, hasValues }) => (
   <li>
     <span class="term bar">
       {parts.length > 0 ? <b>{text}</b> : <code dir="auto">{text}</code>}{" "}
-      <span class="pill" data-phase={holds ? "done" : "failed"}>
-        {String(holds)}
-      </span>
+      {hasValues && (
+        <span class="pill" data-phase={isAwaited ? "gated" : value === "true" ? "done" : "stopped"}>
+          {value}
+          {isAwaited && ", waits for this"}
+        </span>
+      )}
     </span>
     {parts.length > 0 && (
       <ul>
         {parts.map((part) => (
-          <Branch {...part} />
+          <Branch {...part} hasValues={hasValues} />
         ))}
       </ul>
     )}
   </li>
 );
 
-function noteOn({ key, effect }: Rule, { phase }: ShownRun): string | undefined {
-  if (effect) return `Then: ${effect}.`;
-  const isPast = (key === "gate" || key === "requires") && (phase === "active" || phase === "complete");
-  return isPast ? "This condition has been met, and is not checked again." : undefined;
-}
-
 /** Each of a function's conditions as a tree, with the value of every part. */
-export const Rules: FC<{ run: ShownRun }> = ({ run }) => (
+export const Rules: FC<{ rules: Rule[] }> = ({ rules }) => (
   <div class="rules">
-    {run.rules.map((rule) => (
-      <div class="card rule" data-key={rule.key}>
-        <h3>{TITLES[rule.key]}</h3>
+    {rules.map(({ key, tree, outcome, effect }) => (
+      <div class="card rule" data-key={key}>
+        <header>
+          <h3>{TITLES[key]}</h3>
+          {outcome && (
+            <span class="pill" data-phase="done">
+              {outcome}
+            </span>
+          )}
+        </header>
         <ul class="tree">
-          <Branch {...rule.tree} />
+          <Branch {...tree} hasValues={!outcome} />
         </ul>
-        <small>{noteOn(rule, run)}</small>
+        {effect && <small>Then: {effect}.</small>}
       </div>
     ))}
   </div>

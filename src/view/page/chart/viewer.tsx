@@ -17,6 +17,8 @@ interface Props {
 const OVERVIEW = "the overview";
 const ALL = "all groups";
 
+const MARGIN = 24;
+
 /** The pressed button disappears with its view. So focus the box of the group that was closed, or else the frame. */
 function useFocusAfter(view: string, frame: { current: HTMLElement | null }): void {
   const before = useRef(view);
@@ -25,9 +27,16 @@ function useFocusAfter(view: string, frame: { current: HTMLElement | null }): vo
     before.current = view;
     const isLost = document.activeElement === document.body || document.activeElement === frame.current;
     const box = frame.current?.querySelector<HTMLElement>(`.box[data-id="${closed}"] button`);
-    frame.current?.scrollTo(0, 0);
     if (closed !== view && isLost) (box ?? frame.current)?.focus({ preventScroll: true });
   }, [view]);
+}
+
+/** Scrolls the frame, and never the page, so that the current state is in it. */
+function showCurrent(frame: HTMLElement): void {
+  frame.scrollTo(0, 0);
+  const current = frame.querySelector("[aria-current]")?.getBoundingClientRect();
+  const { right, bottom } = frame.getBoundingClientRect();
+  if (current) frame.scrollTo(current.right - right + MARGIN, current.bottom - bottom + MARGIN);
 }
 
 /** Shows a chart's overview, the table of one group, or the tables of all groups. */
@@ -36,6 +45,8 @@ export const Viewer: FC<Props> = ({ atlas, marks, hasJournal, moment }) => {
   const frame = useRef<HTMLElement>(null);
   const opened = atlas.groups.filter(({ id }) => view === ALL || view === id);
   useFocusAfter(view, frame);
+  // A table that the user is reading stays where it is when the state changes.
+  useLayoutEffect(() => showCurrent(frame.current as HTMLElement), [view, view === OVERVIEW && marks.here]);
   return (
     <section class="chart-viewer column" aria-label="Chart" onKeyDown={(e) => e.key === "Escape" && show(OVERVIEW)}>
       <header class="bar">

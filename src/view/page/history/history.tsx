@@ -1,17 +1,25 @@
 import { type FC, useEffect, useMemo, useRef, useState } from "hono/jsx/dom";
 import { dollars } from "../../../base/text.ts";
 import type { Entry } from "../../../loop/store/journal.ts";
-import { eventName, when, words } from "../format.ts";
-import { Faults } from "../review/faults.tsx";
+import { eventName, number, when, words } from "../format.ts";
+import { Faults, LogLinks } from "../review/faults.tsx";
 import { linkTo } from "../route.ts";
 import { milestoneOf, toneOf } from "./events.ts";
 import { type Moment, Scrubber } from "./scrubber.tsx";
 
-/** The list shows this many events before and after the selected event. */
-const REACH = 100;
+/** The list has this many events before and after the selected event, and a button at each end for the rest. */
+const REACH = 500;
 
 const titleOf = (entry: Entry): string =>
-  milestoneOf(entry) ?? `${words(eventName(entry.event))}${entry.detail ? `: ${entry.detail}` : ""}`;
+  milestoneOf(entry) || `${words(eventName(entry.event))}${entry.detail ? `: ${entry.detail}` : ""}`;
+
+const More: FC<{ text: string; show(): void }> = ({ text, show }) => (
+  <li>
+    <button type="button" onClick={show}>
+      Show {text}
+    </button>
+  </li>
+);
 
 const Events: FC<Moment & { at: number; isAll: boolean }> = ({ entries, at, pick, isAll }) => {
   const list = useRef<HTMLOListElement>(null);
@@ -26,9 +34,12 @@ const Events: FC<Moment & { at: number; isAll: boolean }> = ({ entries, at, pick
     if (row && (row.offsetTop < scrollTop || row.offsetTop + row.offsetHeight > scrollTop + clientHeight))
       list.current?.scrollTo(0, row.offsetTop - clientHeight / 2);
   }, [at, isAll]);
+  const first = Math.max(0, middle - REACH);
+  const end = middle + REACH;
   return (
     <ol class="events" ref={list}>
-      {listed.slice(Math.max(0, middle - REACH), middle + REACH).map((index) => {
+      {first > 0 && <More text={`${number(first)} earlier events`} show={() => pick(listed[first - 1])} />}
+      {listed.slice(first, end).map((index) => {
         const entry = entries[index] as Entry;
         return (
           <li key={index}>
@@ -40,12 +51,15 @@ const Events: FC<Moment & { at: number; isAll: boolean }> = ({ entries, at, pick
           </li>
         );
       })}
+      {end < listed.length && (
+        <More text={`${number(listed.length - end)} later events`} show={() => pick(listed[end])} />
+      )}
     </ol>
   );
 };
 
 const Details: FC<{ name: string; entry: Entry }> = ({ name, entry }) => {
-  const { at, states, moves, guards, failure, reason, step, costUsd } = entry;
+  const { at, states, moves, guards, failure, reason, log, text, flags = [], step, costUsd } = entry;
   const attempt = failure?.attempt ?? entry.attempt;
   return (
     <section class="card details" aria-label="Event">
@@ -55,7 +69,8 @@ const Details: FC<{ name: string; entry: Entry }> = ({ name, entry }) => {
         {dollars(costUsd)} spent
       </p>
       {failure && <Faults name={name} failure={failure} />}
-      {reason && <pre class="message">{reason}</pre>}
+      {[reason, text, ...flags].map((each) => each && <pre class="message">{each}</pre>)}
+      {!failure?.log && <LogLinks name={name} log={log} />}
       <h3>In the chart</h3>
       <ul class="moves">
         {moves.map(([from, to], index) => (

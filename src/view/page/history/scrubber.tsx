@@ -39,7 +39,7 @@ export const Scrubber: FC<Moment> = ({ entries, picked, pick }) => {
             // biome-ignore lint/a11y: see above
             <i
               data-phase={entry.failure ? "failed" : entry.phase}
-              title={milestoneOf(entry) ?? words(entry.phase)}
+              title={milestoneOf(entry) || words(entry.phase)}
               onClick={() => pick(index)}
             />
           ))}

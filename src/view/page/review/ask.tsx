@@ -1,91 +1,108 @@
-import { type FC, useEffect, useRef } from "hono/jsx/dom";
+import { type Child, type FC, useState } from "hono/jsx/dom";
 import type { Button } from "../../review/offers.ts";
-import type { LoopDetails } from "../../review/review.ts";
 import { capital } from "../format.ts";
-import { type LineComment, revisionOf } from "./comments.ts";
+import type { Drafts, TextAction } from "./drafts.ts";
 
-interface Props {
-  offer: Button;
-  budget?: LoopDetails["budget"];
-  comments: LineComment[];
+// The forms that ask for a text, for limits, or for consent.
+
+interface Handlers {
   give(text?: string): void;
-  cancel(): void;
+  close(): void;
 }
 
-/** The suggested limit: twice the amount spent if the limit was reached, or else the limit unchanged. */
-const raised = (spent: number, limit: number): string =>
-  limit >= Number.MAX_SAFE_INTEGER ? "" : String(spent >= limit ? Math.ceil(200 * spent) / 100 : limit);
+interface FormProps {
+  action: Button["action"];
+  submit: string;
+  isDanger?: boolean;
+  /** The form has typed text, so Escape must not close it. */
+  hasText?: boolean;
+  onSubmit(fields: FormData): void;
+  close(): void;
+  children: Child;
+}
 
-const Limits: FC<{ budget: LoopDetails["budget"] }> = ({ budget }) => (
-  <div class="limits">
-    <label>
-      Actions
-      <input name="maxActions" type="number" min="1" step="1" value={raised(budget.actionsCount, budget.maxActions)} />
-    </label>
-    <label>
-      Dollars
-      <input
-        name="maxCostUsd"
-        type="number"
-        min="0.01"
-        step="any"
-        value={raised(budget.estimatedCostUsd, budget.maxCostUsd)}
-      />
-    </label>
-  </div>
+const Form: FC<FormProps> = ({ action, submit, isDanger, hasText, onSubmit, close, children }) => (
+  <form
+    class="ask"
+    data-form={action}
+    aria-label={submit}
+    onSubmit={(event: Event) => {
+      event.preventDefault();
+      onSubmit(new FormData(event.target as HTMLFormElement));
+    }}
+    onKeyDown={({ key }: KeyboardEvent) => key === "Escape" && !hasText && close()}
+  >
+    {children}
+    <div class="bar">
+      <button type="submit" class={isDanger ? "danger" : "primary"}>
+        {submit}
+      </button>
+      <button type="button" onClick={close}>
+        {hasText ? "Discard" : "Cancel"}
+      </button>
+    </div>
+  </form>
 );
 
-function textOf(form: HTMLFormElement): string {
-  const fields = [...new FormData(form)].filter(([, value]) => value);
-  return fields.map(([name, value]) => (name === "text" ? value : `${name}=${value}`)).join(" ");
-}
+const WORDS: Record<TextAction, { question: string; submit: string }> = {
+  hint: { question: "What the agent should know", submit: "Send the hint" },
+  revise: { question: "What should change. The first line is the step's title", submit: "Send the revision" },
+};
 
-const SUBMIT = { hint: "Send the hint", revision: "Send the revision", limits: "Set the limits" };
-
-/** A form that asks for an action's text or limits, or for confirmation. */
-export const Ask: FC<Props> = ({ offer, budget, comments, give, cancel }) => {
-  const form = useRef<HTMLFormElement>(null);
-  useEffect(() => form.current?.querySelector<HTMLElement>("textarea, input, [type=button]")?.focus(), []);
-  const submit = (event: Event): void => {
-    event.preventDefault();
-    const text = textOf(event.target as HTMLFormElement);
-    give(offer.takes === "revision" ? revisionOf(text, comments) : text);
-  };
+export const AskText: FC<Handlers & { action: TextAction; drafts: Drafts; onInput(text: string): void }> = (props) => {
+  const { action, drafts, give, close, onInput } = props;
+  const [atFirst] = useState(drafts.textOf(action));
+  const { question, submit } = WORDS[action];
+  const comments = action === "revise" ? drafts.comments : [];
+  const hasText = drafts.textOf(action) !== "";
   return (
-    <form
-      ref={form}
-      class="ask"
-      aria-label={offer.label}
-      onSubmit={submit}
-      onKeyDown={({ key }: KeyboardEvent) => key === "Escape" && cancel()}
-    >
-      {offer.takes === "hint" && (
-        <label>
-          What the agent should know
-          <textarea name="text" rows={3} dir="auto" required />
-        </label>
-      )}
-      {offer.takes === "revision" && (
-        <label>
-          What should change. The first line is the step's title
-          <textarea name="text" rows={3} dir="auto" required={comments.length === 0} />
-          {comments.map(({ place, text }) => (
-            <small class="prose">
-              <code>{place}</code> <bdi>{text}</bdi>
-            </small>
-          ))}
-        </label>
-      )}
-      {offer.takes === "limits" && budget && <Limits budget={budget} />}
-      {offer.needsConsent && <p>{capital(offer.description)}?</p>}
-      <div class="buttons">
-        <button type="submit" class={offer.needsConsent ? "danger" : "primary"}>
-          {offer.takes ? SUBMIT[offer.takes] : `Yes, ${offer.label.toLowerCase()}`}
-        </button>
-        <button type="button" onClick={cancel}>
-          Cancel
-        </button>
-      </div>
-    </form>
+    <Form action={action} submit={submit} hasText={hasText} onSubmit={() => give(drafts.send(action))} close={close}>
+      <label>
+        {question}
+        <textarea
+          rows={3}
+          dir="auto"
+          required={comments.length === 0}
+          value={atFirst}
+          onInput={({ target }: Event) => onInput((target as HTMLTextAreaElement).value)}
+        />
+      </label>
+      {comments.map(({ place, text }) => (
+        <small class="prose">
+          <code>{place}</code> <bdi>{text}</bdi>
+        </small>
+      ))}
+    </Form>
   );
 };
+
+const asArguments = (fields: FormData): string =>
+  [...fields].flatMap(([name, value]) => (value ? `${name}=${value}` : [])).join(" ");
+
+export const AskLimits: FC<Handlers & Required<Pick<Button, "limits">>> = ({ limits, give, close }) => (
+  <Form action="budget" submit="Set the limits" onSubmit={(fields) => give(asArguments(fields))} close={close}>
+    <div class="bar">
+      <label>
+        Actions
+        <input name="maxActions" type="number" min="1" step="1" value={limits.maxActions} />
+      </label>
+      <label>
+        Dollars
+        <input name="maxCostUsd" type="number" min="0" step="any" value={limits.maxCostUsd} />
+      </label>
+    </div>
+  </Form>
+);
+
+export const AskConsent: FC<Handlers & { offer: Button }> = ({ offer, give, close }) => (
+  <Form
+    action={offer.action}
+    submit={`Yes, ${offer.label.toLowerCase()}`}
+    isDanger
+    onSubmit={() => give()}
+    close={close}
+  >
+    <p>{capital(offer.description)}?</p>
+    {offer.warning && <p class="notice">{offer.warning}</p>}
+  </Form>
+);

@@ -1,47 +1,24 @@
-import { useState } from "hono/jsx/dom";
-import { counted, oneLine } from "../../../base/text.ts";
-import type { LoopDetails } from "../../review/review.ts";
+import type { Drafts } from "./drafts.ts";
 
-// The user's comments on lines of the diffs. The browser keeps them until the loop has them in a step.
+// Comments on the lines of a diff, by mouse and by keyboard. Each file is one stop for Tab, and the arrows move in it.
 
-export interface LineComment {
-  commit: string;
-  /** The file and the line, as in that commit. */
-  place: string;
-  code: string;
-  text: string;
+const LINES = "[data-place]";
+
+/** Makes this line the one of its file that Tab stops at. */
+function moveStop(line: HTMLElement | undefined | null, file: Element): void {
+  for (const old of file.querySelectorAll(`${LINES}[tabindex]`))
+    for (const name of old === line ? [] : ["tabindex", "role", "aria-description"]) old.removeAttribute(name);
+  if (line) Object.assign(line, { tabIndex: 0, role: "button", ariaDescription: `Comment on ${line.dataset.place}` });
 }
 
-export interface Comments {
-  unsent: LineComment[];
-  /** A comment with no text is removed. */
-  save(comment: LineComment): void;
+function focusLine(line: HTMLElement | undefined): void {
+  if (!line) return;
+  moveStop(line, line.closest(".file") as Element);
+  line.focus();
 }
 
-const asText = ({ commit, place, code, text }: LineComment): string =>
-  `${place} in ${commit.slice(0, 7)}\n> ${oneLine(code)}\n${text.trim()}`;
-
-export function useComments(loop: LoopDetails | undefined): Comments {
-  const key = `comments ${loop?.id}`;
-  const [, redraw] = useState("");
-  const read = (): LineComment[] => JSON.parse(sessionStorage.getItem(key) ?? "[]");
-  const isSent = (comment: LineComment): boolean =>
-    loop?.report.steps.some(({ step }) => step.details?.includes(asText(comment))) ?? false;
-  function save(comment: LineComment): void {
-    const others = read().filter(({ commit, place }) => commit !== comment.commit || place !== comment.place);
-    const all = JSON.stringify(comment.text.trim() ? [...others, comment] : others);
-    sessionStorage.setItem(key, all);
-    redraw(all);
-  }
-  return { unsent: read().filter((comment) => !isSent(comment)), save };
-}
-
-/** The text of one revision. Its first line is the step's title. */
-export const revisionOf = (typed: string, comments: LineComment[]): string =>
-  [typed.trim() || `Address ${counted(comments.length, "comment")}`, ...comments.map(asText)].join("\n\n");
-
-/** Opens a box for a comment below a line of a diff, unless it has one. */
-export function openBox(line: HTMLElement, commit: string, { save }: Comments, text = ""): HTMLTextAreaElement {
+/** Opens a box for a comment below a line, unless it has one. */
+function openBox(line: HTMLElement, commit: string, { saveComment }: Drafts, text = ""): HTMLTextAreaElement {
   const present = line.nextElementSibling;
   if (present instanceof HTMLTextAreaElement) return present;
   const place = line.dataset.place ?? "";
@@ -50,10 +27,11 @@ export function openBox(line: HTMLElement, commit: string, { save }: Comments, t
     value: text,
     rows: 2,
     dir: "auto",
+    placeholder: "What should change here? Send your comments with Revise.",
+    ariaLabel: `Comment on ${place}`,
   });
-  box.placeholder = "What should change here? Send your comments with Revise.";
-  box.ariaLabel = `Comment on ${place}`;
-  box.oninput = (): void => save({ commit, place, code: line.textContent ?? "", text: box.value });
+  box.oninput = (): void => saveComment({ commit, place, code: line.textContent ?? "", text: box.value });
+  box.onkeydown = ({ key }): void => focusLine(key === "Escape" ? line : undefined);
   box.onblur = (): void => {
     if (!box.value.trim()) box.remove();
   };
@@ -62,12 +40,39 @@ export function openBox(line: HTMLElement, commit: string, { save }: Comments, t
 }
 
 /** Makes the boxes of a diff those of its unsent comments. The box that the user is typing in stays. */
-export function showBoxes(diff: HTMLElement, commit: string, comments: Comments): void {
-  const own = comments.unsent.filter((each) => each.commit === commit);
+function showBoxes(diff: HTMLElement, commit: string, drafts: Drafts | undefined): void {
+  const own = drafts?.comments.filter((each) => each.commit === commit) ?? [];
   const textAt = (line: Element | null): string | undefined =>
     own.find(({ place }) => place === (line as HTMLElement | null)?.dataset.place)?.text;
   for (const box of diff.querySelectorAll(".comment"))
     if (box !== document.activeElement && !textAt(box.previousElementSibling)) box.remove();
-  for (const line of own.length > 0 ? diff.querySelectorAll<HTMLElement>("[data-place]") : [])
-    if (textAt(line)) openBox(line, commit, comments, textAt(line));
+  for (const line of own.length > 0 ? diff.querySelectorAll<HTMLElement>(LINES) : [])
+    if (drafts && textAt(line)) openBox(line, commit, drafts, textAt(line));
+}
+
+function lineAfterKey(line: HTMLElement, key: string): HTMLElement | undefined {
+  const lines = [...(line.closest(".file")?.querySelectorAll<HTMLElement>(LINES) ?? [])];
+  const at = lines.indexOf(line);
+  return lines[{ ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: lines.length - 1 }[key] ?? -1];
+}
+
+/** With `drafts`, the lines of the diff take comments. Without, they no longer do. */
+export function allowComments(diff: HTMLElement, commit: string, drafts: Drafts | undefined): void {
+  showBoxes(diff, commit, drafts);
+  for (const file of diff.querySelectorAll(".file"))
+    moveStop(drafts && (file.querySelector<HTMLElement>("[tabindex]") ?? file.querySelector<HTMLElement>(LINES)), file);
+  const lineOf = ({ target }: Event): HTMLElement | undefined =>
+    target instanceof HTMLElement && target.dataset.place ? target : undefined;
+  diff.onclick = (event): void => {
+    const line = lineOf(event);
+    if (line && drafts) openBox(line, commit, drafts).focus();
+  };
+  diff.onkeydown = (event): void => {
+    const line = lineOf(event);
+    const next = line && lineAfterKey(line, event.key);
+    const opens = line && (event.key === "Enter" || event.key === " ");
+    if (next || opens) event.preventDefault();
+    if (opens) line.click();
+    else focusLine(next);
+  };
 }

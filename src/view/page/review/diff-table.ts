@@ -1,5 +1,5 @@
 import { parsePatch, type StructuredPatch } from "diff";
-import { counted } from "../../../base/text.ts";
+import { counted, revealed } from "../../../base/text.ts";
 import type { Changes } from "../../review/changes.ts";
 
 // A diff never changes and may have thousands of rows, so it is built once as plain DOM, with no virtual tree.
@@ -15,15 +15,37 @@ function element(tag: string, className: string, ...children: (Node | string)[])
 
 const KINDS: Record<string, string> = { "+": "added", "-": "removed", " ": "same" };
 
+/** Characters that draw nothing, or only a space. Tabs, plain spaces and carriage returns are left out. */
+const INVISIBLE = /(?![\t\r ])[\p{Cc}\p{Cf}\p{Z}]/gu;
+const MARKED = /(<U\+[\dA-F]{4,6}>|<CR>|(?<![ \t])[ \t]+$)/;
+
+/** Marks whatever would make two different lines look alike. The first character is the diff's own. */
+function codeOf(text: string): HTMLElement {
+  const parts = revealed(text.slice(1), INVISIBLE).replaceAll("\r", "<CR>").split(MARKED);
+  return element(
+    "code",
+    "",
+    text.charAt(0),
+    ...parts.map((part, index) => (index % 2 === 1 ? element("mark", "", part) : part)),
+  );
+}
+
+/** If every line of a file's diff ends with a carriage return, that is the file's style and needs no mark. */
+const hasMixedEnds = ({ hunks }: StructuredPatch): boolean =>
+  new Set(
+    hunks.flatMap(({ lines }) => lines.filter((line) => !line.startsWith("\\")).map((line) => line.endsWith("\r"))),
+  ).size > 1;
+
 function row(kind: string, numbers: (number | undefined)[], text: string): HTMLElement {
-  const made = element("div", `line ${kind}`, element("code", "", text));
+  const made = element("div", `line ${kind}`, codeOf(text));
   // The style sheet draws the numbers, which keeps them out of what is copied.
   Object.assign(made.dataset, { numbers: numbers.map((number) => String(number ?? "").padStart(5)).join("") });
   return made;
 }
 
-function* rowsOf({ hunks }: StructuredPatch, path: string, survived: Changes["survived"]): Generator<HTMLElement> {
-  for (const { oldStart, newStart, lines } of hunks) {
+function* rowsOf(patch: StructuredPatch, path: string, survived: Changes["survived"]): Generator<HTMLElement> {
+  const showsEnds = hasMixedEnds(patch);
+  for (const { oldStart, newStart, lines } of patch.hunks) {
     let old = oldStart;
     let now = newStart;
     if (old > 1 || now > 1) yield row("gap", [], "⋯");
@@ -33,7 +55,7 @@ function* rowsOf({ hunks }: StructuredPatch, path: string, survived: Changes["su
         kind === "same" || kind === "removed" ? old++ : undefined,
         kind === "same" || kind === "added" ? now++ : undefined,
       ];
-      const line = row(kind, numbers, text.replace(/\r$/, ""));
+      const line = row(kind, numbers, showsEnds ? text : text.replace(/\r$/, ""));
       if (kind !== "gap") line.dataset.place = `${path}:${numbers[1] ?? `${numbers[0]} (removed)`}`;
       yield line;
       for (const { change } of survived.filter(({ line }) => line === numbers[1]))
@@ -61,7 +83,11 @@ function fileOf(patch: StructuredPatch, all: Changes["survived"]): HTMLElement {
   const blocks = Array.from({ length: Math.ceil(rows.length / BLOCK_ROWS) }, (_, at) =>
     element("div", rows.length > BLOCK_ROWS ? "block" : "", ...rows.slice(at * BLOCK_ROWS, (at + 1) * BLOCK_ROWS)),
   );
-  const said = [whatBecameOf(patch), survived.length > 0 && `${counted(survived.length, "fault")} not caught`];
+  const said = [
+    whatBecameOf(patch),
+    hasMixedEnds(patch) && "line ends differ",
+    survived.length > 0 && `${counted(survived.length, "fault")} not caught`,
+  ];
   const head = element(
     "summary",
     "",

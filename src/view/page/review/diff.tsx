@@ -1,40 +1,32 @@
-import { type FC, useEffect, useLayoutEffect, useRef, useState } from "hono/jsx/dom";
+import { type FC, useLayoutEffect, useRef, useState } from "hono/jsx/dom";
 import { some } from "../../../base/text.ts";
 import type { Changes } from "../../review/changes.ts";
+import { useFetched } from "../poll.ts";
 import { addressOf } from "../route.ts";
-import { type Comments, openBox, showBoxes } from "./comments.ts";
+import { allowComments } from "./comments.ts";
 import { tablesOf } from "./diff-table.ts";
+import type { Drafts } from "./drafts.ts";
+
+/** The user may edit a paused loop's files at any time. Reading them takes a `git status`, so it is done less often. */
+const PRESENT_EVERY_MS = 2000;
 
 interface Props {
   name: string;
-  /** A step's commit, or the tree of uncommitted work. */
+  /** A commit, the tree of uncommitted work, or "present" for the files as they are. */
   id: string;
   /** Changes when the surviving mutants are known, at the loop's end. The diff is then fetched again. */
-  survivors: number;
-  /** Given if the loop can be revised now. A click on a line's number then opens a comment. */
-  comments?: Comments;
+  survivors?: number;
+  /** Given if the loop can be revised now. The lines then take comments. */
+  drafts?: Drafts;
 }
 
-async function fetchChanges({ name, id }: Props): Promise<Changes | string> {
-  const response = await fetch(`${addressOf(name)}/changes/${id}`);
-  return response.ok ? response.json() : response.text();
-}
-
-const Shown: FC<Props & { changes: Changes }> = ({ changes, id, comments }) => {
+const Shown: FC<Props & { changes: Changes }> = ({ changes, id, drafts }) => {
   const { text, leftOut = [], command, survived } = changes;
   const files = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => files.current?.replaceChildren(...tablesOf(text ?? "", survived)), [changes]);
-  useLayoutEffect(() => {
-    const diff = files.current;
-    if (!diff) return;
-    if (comments) showBoxes(diff, id, comments);
-    else for (const box of diff.querySelectorAll(".comment")) box.remove();
-    diff.onclick = ({ target }): void => {
-      if (comments && target instanceof HTMLElement && target.dataset.place) openBox(target, id, comments).focus();
-    };
-  }, [changes, comments?.unsent.length]);
+  useLayoutEffect(() => allowComments(files.current as HTMLElement, id, drafts), [changes, drafts?.comments.length]);
   return (
-    <div class={comments && "commentable"}>
+    <div class={drafts && "commentable"}>
       <div ref={files} />
       {text === "" && leftOut.length === 0 && <p class="folded">No file was changed.</p>}
       {(text === undefined || leftOut.length > 0) && (
@@ -48,12 +40,9 @@ const Shown: FC<Props & { changes: Changes }> = ({ changes, id, comments }) => {
 };
 
 const Fetched: FC<Props> = (props) => {
-  const [changes, setChanges] = useState<Changes | string>("Loading…");
-  useEffect(() => {
-    fetchChanges(props).then(setChanges, () =>
-      setChanges("The server did not answer. Close the diff, and open it again."),
-    );
-  }, [props.id, props.survivors]);
+  const { name, id, survivors } = props;
+  const everyMs = id === "present" ? PRESENT_EVERY_MS : undefined;
+  const changes = useFetched<Changes>(`${addressOf(name)}/changes/${id}`, survivors, everyMs);
   return typeof changes === "string" ? <p class="folded">{changes}</p> : <Shown {...props} changes={changes} />;
 };
 

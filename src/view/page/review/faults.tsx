@@ -6,6 +6,19 @@ import { OldAndNew } from "./old-and-new.tsx";
 export const Place: FC<{ file?: string; line?: number }> = ({ file, line }) =>
   file ? <code class="place">{line ? `${file}:${line}` : file}</code> : null;
 
+/** `log` has the paths of one or more logs, with ", " between them. */
+export const LogLinks: FC<{ name: string; log?: string }> = ({ name, log = "" }) => (
+  <>
+    {log.match(/[^/]+\.log(?=, |$)/g)?.map((file) => (
+      <p>
+        <a href={`${addressOf(name)}/logs/${encodeURIComponent(file)}`} target="_blank" rel="noreferrer">
+          The whole log: {file}
+        </a>
+      </p>
+    ))}
+  </>
+);
+
 /** The failed tests and findings of an attempt. */
 export const Faults: FC<{ name: string; failure: FailedAttempt }> = ({ name, failure: { faults, count, log } }) => (
   <ul class="faults">
@@ -24,13 +37,7 @@ export const Faults: FC<{ name: string; failure: FailedAttempt }> = ({ name, fai
     {count > faults.length && <li>and {count - faults.length} more</li>}
     {log && (
       <li>
-        <a
-          href={`${addressOf(name)}/logs/${encodeURIComponent(log.split("/").at(-1) ?? "")}`}
-          target="_blank"
-          rel="noreferrer"
-        >
-          The whole log
-        </a>
+        <LogLinks name={name} log={log} />
       </li>
     )}
   </ul>

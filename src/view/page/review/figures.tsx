@@ -1,7 +1,7 @@
 import { type Child, type FC, useMemo } from "hono/jsx/dom";
 import { dollars } from "../../../base/text.ts";
 import type { Entry } from "../../../loop/store/journal.ts";
-import type { LoopDetails, Review } from "../../review/review.ts";
+import type { LoopDetails } from "../../review/review.ts";
 import { number, span, when } from "../format.ts";
 import { runningMs } from "../history/events.ts";
 
@@ -36,8 +36,10 @@ const Budget: FC<{ loop: LoopDetails }> = ({ loop: { budget, unpriced } }) => {
 };
 
 /** How far the loop is, and what it has cost. */
-export const Figures: FC<{ review: Review; loop: LoopDetails; entries: Entry[] }> = ({ review, loop, entries }) => {
-  const { committed, steps, at } = review;
+export const Figures: FC<{ loop: LoopDetails; entries: Entry[] }> = ({ loop, entries }) => {
+  const steps = loop.report.steps.length;
+  const committed = loop.report.steps.filter(({ step }) => step.status === "done").length;
+  const last = entries.at(-1);
   const ran = useMemo(() => runningMs(entries), [entries]);
   return (
     <dl class="card figures">
@@ -50,7 +52,7 @@ export const Figures: FC<{ review: Review; loop: LoopDetails; entries: Entry[] }
         {loop.attempt > 0 && `step ${loop.step}, attempt ${loop.attempt}`}
       </Figure>
       <Figure label="Time, less pauses" value={span(ran)}>
-        {entries.length > 0 && `last event ${when(entries.at(-1)?.at ?? at)}`}
+        {last && `last event ${when(last.at)}`}
       </Figure>
       <Budget loop={loop} />
     </dl>

@@ -1,6 +1,7 @@
-import { type FC, useEffect, useState } from "hono/jsx/dom";
+import { type FC, useState } from "hono/jsx/dom";
 import type { Standing } from "../../../loop/requirements/requirements.ts";
 import type { SpecFile, TestState } from "../../../verify/requirements/spec.ts";
+import { useFetched } from "../poll.ts";
 import { addressOf } from "../route.ts";
 
 const TONES: Record<Standing["status"], string> = {
@@ -23,16 +24,8 @@ interface Props {
   requirement: Standing;
 }
 
-async function fetchSource({ name, requirement }: Props): Promise<SpecFile[] | string> {
-  const response = await fetch(`${addressOf(name)}/requirements/${encodeURIComponent(requirement.key)}`);
-  return response.ok ? response.json() : response.text();
-}
-
-const Source: FC<Props> = (props) => {
-  const [files, setFiles] = useState<SpecFile[] | string>("Loading…");
-  useEffect(() => {
-    fetchSource(props).then(setFiles, () => setFiles("The server did not answer. Close this, and open it again."));
-  }, [props.requirement.key]);
+const Source: FC<Props> = ({ name, requirement }) => {
+  const files = useFetched<SpecFile[]>(`${addressOf(name)}/requirements/${encodeURIComponent(requirement.key)}`);
   if (typeof files === "string") return <p class="muted">{files}</p>;
   return (
     <div>

@@ -1,10 +1,10 @@
-import type { FC } from "hono/jsx/dom";
+import type { Child, FC } from "hono/jsx/dom";
 import type { Report } from "../../../loop/report/report.ts";
 import type { Entry } from "../../../loop/store/journal.ts";
 import type { LoopDetails, Review } from "../../review/review.ts";
 import { Actions } from "./actions.tsx";
-import { useComments } from "./comments.ts";
-import { Place } from "./faults.tsx";
+import { useDrafts } from "./drafts.ts";
+import { LogLinks, Place } from "./faults.tsx";
 import { Figures } from "./figures.tsx";
 import { OldAndNew } from "./old-and-new.tsx";
 import { Requirements } from "./requirements.tsx";
@@ -26,8 +26,8 @@ const FINAL: Record<Report["final"]["outcome"], [tone: string, mark: string]> = 
 const hasOwnAnswer = ({ rule }: Report["flags"][number]): boolean => rule === "requirement-unmet";
 
 const Flags: FC<{ report: Report }> = ({ report: { flags, steps } }) => (
-  <section aria-label="Flags">
-    <h2 class="heading">
+  <section class="stack" aria-label="Flags">
+    <h2>
       Flags <span class="count">{flags.length}</span>
     </h2>
     <ul class="stack">
@@ -80,11 +80,17 @@ const Final: FC<Report["final"]> = ({ outcome, lines: [said, ...rest] }) => (
   </section>
 );
 
-const Message: FC<{ title: string; text?: string; tone?: string }> = ({ title, text, tone = "paused" }) =>
+const Message: FC<{ title: string; text?: string; tone?: string; children?: Child }> = ({
+  title,
+  text,
+  tone = "paused",
+  children,
+}) =>
   text ? (
     <section class="card lines" aria-label={title} data-phase={tone}>
       <h2>{title}</h2>
       <pre class="message">{text}</pre>
+      {children}
     </section>
   ) : null;
 
@@ -101,13 +107,15 @@ const Findings: FC<{ loop: LoopDetails }> = ({ loop: { report, phase } }) => {
 
 /** What needs the user, then the report in the order that it should be read. */
 export const ReviewTab: FC<{ review: Review; entries: Entry[]; isLost: boolean }> = ({ review, entries, isLost }) => {
-  const { name, loop, ticket, standing, offers, given } = review;
-  const comments = useComments(loop);
+  const { name, loop, ticket, standing, offers } = review;
+  const drafts = useDrafts(loop);
   const canRevise = offers.some(({ action }) => action === "revise");
   return (
     <div class="review">
       <div class="stack lead">
-        <Message title="Why it has paused" text={loop?.reason?.message} />
+        <Message title="Why it has paused" text={loop?.reason?.message}>
+          <LogLinks name={name} log={loop?.log} />
+        </Message>
         <Message title="Waiting for your answer in OpenCode" text={loop?.questions?.join("\n")} />
         {loop?.requirementCount && (
           <Requirements name={name} all={loop.report.requirements} count={loop.requirementCount} />
@@ -118,15 +126,15 @@ export const ReviewTab: FC<{ review: Review; entries: Entry[]; isLost: boolean }
         {loop && <Findings loop={loop} />}
       </div>
       <div class="stack side">
-        <section class="card" aria-label="Actions" hidden={offers.length === 0 && !given}>
-          <Actions review={review} comments={comments.unsent} isLost={isLost} />
+        <section class="card" aria-label="Actions">
+          <Actions review={review} drafts={drafts} isLost={isLost} />
         </section>
-        {loop && <Figures review={review} loop={loop} entries={entries} />}
+        {loop && <Figures loop={loop} entries={entries} />}
       </div>
       {loop && (
         <div class="stack rest">
           {loop.report.steps.length > 0 && (
-            <Steps name={name} loop={loop} entries={entries} comments={canRevise ? comments : undefined} />
+            <Steps name={name} loop={loop} entries={entries} drafts={canRevise ? drafts : undefined} />
           )}
           <Lines title="Hints" lines={loop.hints} />
           <Lines title="Result" lines={[...loop.report.results, loop.report.cost]} />

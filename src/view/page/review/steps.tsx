@@ -5,18 +5,18 @@ import type { Entry } from "../../../loop/store/journal.ts";
 import type { LoopDetails } from "../../review/review.ts";
 import { when } from "../format.ts";
 import { failureLine } from "../history/events.ts";
-import type { Comments } from "./comments.ts";
 import { Diff } from "./diff.tsx";
+import type { Drafts } from "./drafts.ts";
 import { Faults } from "./faults.tsx";
 
 /** Diffs start open up to these limits. More would overwhelm the reader and slow the browser. */
-const OPEN = { steps: 20, lines: 5000 };
+const OPEN = { steps: 20, lines: 5000, otherCommits: 3 };
 
 interface Props {
   name: string;
   loop: LoopDetails;
   entries: Entry[];
-  comments?: Comments;
+  drafts?: Drafts;
 }
 
 function standingOf({ status }: Step, { phase }: LoopDetails): string {
@@ -58,7 +58,7 @@ const Attempts: FC<{ name: string; step: Step; failed: Entry[]; undoneAt: number
   </div>
 );
 
-const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, entries, comments, index, isOpen }) => {
+const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, entries, drafts, index, isOpen }) => {
   const { step, facts } = loop.report.steps[index] as LoopDetails["report"]["steps"][number];
   const { title, details, check, commit, attempts, costUsd, summary, status, flags = [] } = step;
   const mine = entries.filter((entry) => entry.step === index + 1 && entry.failure);
@@ -111,26 +111,36 @@ const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, 
           name={name}
           id={commit}
           survivors={survivors}
-          comments={comments}
+          drafts={drafts}
           label="Changes"
           isOpen={isOpen}
         />
       )}
-      {status === "active" && loop.uncommitted && (
-        <Diff
-          key={loop.uncommitted}
-          name={name}
-          id={loop.uncommitted}
-          survivors={0}
-          label="Uncommitted changes"
-          isOpen
-        />
+      {index + 1 === loop.step && loop.uncommitted && (
+        <Diff key={loop.uncommitted} name={name} id={loop.uncommitted} label="Uncommitted changes" isOpen />
       )}
     </li>
   );
 };
 
-export const Steps: FC<Props> = ({ name, loop, entries, comments }) => {
+/** The backups of the user's own work, and commits from after the loop's end. */
+const OtherCommits: FC<Props> = ({ name, loop, drafts }) => (
+  <>
+    {loop.otherCommits.map(({ id, title }, index) => (
+      <section key={id} class="card step" data-phase="paused" aria-label={`Commit ${id.slice(0, 7)}`}>
+        <header>
+          <h3>
+            <bdi>{title}</bdi>
+          </h3>
+          <code class="aside">{id.slice(0, 7)}</code>
+        </header>
+        <Diff name={name} id={id} drafts={drafts} label="Changes" isOpen={index < OPEN.otherCommits} />
+      </section>
+    ))}
+  </>
+);
+
+export const Steps: FC<Props> = ({ name, loop, entries, drafts }) => {
   const failedOrUndone = useMemo(
     () =>
       entries.filter(
@@ -140,8 +150,13 @@ export const Steps: FC<Props> = ({ name, loop, entries, comments }) => {
   );
   let lines = 0;
   return (
-    <section aria-label="Steps">
-      <h2 class="heading">Steps {comments && <small>Click a line's number to comment on it</small>}</h2>
+    <section class="stack" aria-label="Steps">
+      <h2>
+        Steps{" "}
+        {drafts && (
+          <small>To comment on a line, click its number, or reach it with Tab and the arrow keys and press Enter</small>
+        )}
+      </h2>
       <ol class="stack">
         {loop.report.steps.map(({ step: { size } }, index) => {
           const own = (size?.added ?? 0) + (size?.removed ?? 0);
@@ -153,13 +168,14 @@ export const Steps: FC<Props> = ({ name, loop, entries, comments }) => {
               name={name}
               loop={loop}
               entries={failedOrUndone}
-              comments={comments}
+              drafts={drafts}
               index={index}
               isOpen={isOpen}
             />
           );
         })}
       </ol>
+      <OtherCommits name={name} loop={loop} entries={entries} drafts={drafts} />
     </section>
   );
 };
