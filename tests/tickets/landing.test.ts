@@ -231,7 +231,7 @@ test.for([
   [
     "lands with an open flag",
     'guard: flags_open, target: "#idle"',
-    'guard: has_error, target: "#idle"',
+    'guard: held_up, target: "#idle"',
     /needs no_open_flag/,
   ],
   [

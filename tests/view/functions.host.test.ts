@@ -54,7 +54,6 @@ describe.skipIf(!hasBrowser)("the functions' view", () => {
       [0, 0],
       0,
     ]);
-    await page.screenshot({ path: "/tmp/pg/functions.png" });
     await isAccessible();
 
     await button("All transitions").click();
@@ -76,8 +75,9 @@ continue_until: command_succeeds(true)`;
   });
 
   test("a |plan| that has handed over is shown as approved", async () => {
-    const session = await begin({}, ["```plan\n- [ ] Add subtract\n```"], project());
+    const session = await begin({}, [["```plan\n- [ ] Add subtract\n```"]], project());
     await session.say("|plan| Think.");
+    await session.artifact("plan");
     await session.say("yes");
     await session.reaches("plan", "inactive");
     const { page, isAccessible } = await view(session.project, "#/functions");

@@ -68,7 +68,7 @@ describe.skipIf(!hasBrowser)("Stately's inspector", () => {
     ]);
     expect(JSON.stringify(all)).not.toMatch(/-MARK|subtract|loopcraft-test-/);
     expect(visits[0].referer).toBeUndefined();
-    const ended = page.waitForEvent("requestfailed", (request) => request.url().endsWith("/stately"));
+    const ended = page.waitForEvent("requestfailed", (request) => request.url().includes("/stately"));
     await page.getByRole("button", { name: "Close" }).click();
     await ended;
     await page.locator("iframe").waitFor({ state: "detached" });

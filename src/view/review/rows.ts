@@ -14,8 +14,7 @@ import { fileOf, homeOf, ticketNames } from "../../tickets/store.ts";
 const GROUPS = ["needs you", "under way", "past"] as const;
 
 /** One row of the page's list of loops. */
-export interface Row
-  extends Pick<Listed, "name" | "branch" | "base" | "note" | "caution" | "costUsd" | "pullRequest" | "tryOf"> {
+export interface Row extends Omit<Listed, "goal" | "flags"> {
   title: string;
   /** Its phase, or else what its ticket is doing. */
   standing: string;
@@ -42,21 +41,12 @@ function groupOf({ background, isPast }: Partial<Target>, { phase, needsUser }: 
   return isPast || (background ? isOver(background.ticket) : hasEnded(phase as Phase)) ? "past" : "under way";
 }
 
-const rowFrom = (listed: Listed, target: Partial<Target> = {}): Row => ({
-  name: listed.name,
-  branch: listed.branch,
-  base: listed.base,
-  note: listed.note,
-  caution: listed.caution,
-  costUsd: listed.costUsd,
-  pullRequest: listed.pullRequest,
-  tryOf: listed.tryOf,
-  title:
-    target.snapshot?.context.task.title ?? (oneLine(listed.goal.replace(/^\s*#+ (.*)[\s\S]*/, "$1")) || listed.name),
-  standing: standingOf(listed),
-  group: groupOf(target, listed),
-  at: 0,
-});
+function rowFrom(listed: Listed, target: Partial<Target> = {}): Row {
+  const { goal, flags: _, ...rest } = listed;
+  const heading = oneLine(goal.replace(/^\s*#+ (.*)[\s\S]*/, "$1"));
+  const title = target.snapshot?.context.task.title ?? (heading || listed.name);
+  return { ...rest, title, standing: standingOf(listed), group: groupOf(target, listed), at: 0 };
+}
 
 export function rowOf(target: Target): Row {
   const { snapshot, background } = target;

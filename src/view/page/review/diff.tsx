@@ -1,8 +1,9 @@
-import { type FC, useLayoutEffect, useRef, useState } from "hono/jsx/dom";
+import { type FC, useLayoutEffect, useRef } from "hono/jsx/dom";
 import { some } from "../../../base/text.ts";
 import type { Changes } from "../../review/changes.ts";
 import { useFetched } from "../poll.ts";
 import { addressOf } from "../route.ts";
+import { Fold } from "./cards.tsx";
 import { allowComments } from "./comments.ts";
 import { tablesOf } from "./diff-table.ts";
 import type { Drafts } from "./drafts.ts";
@@ -47,16 +48,8 @@ const Fetched: FC<Props> = (props) => {
 };
 
 /** A diff is fetched when it is opened. */
-export const Diff: FC<Props & { label: string; isOpen: boolean }> = ({ label, isOpen: atFirst, ...props }) => {
-  const [isOpen, setOpen] = useState(atFirst);
-  return (
-    <details
-      class="diff"
-      open={isOpen}
-      onToggle={(event: Event) => setOpen((event.currentTarget as HTMLDetailsElement).open)}
-    >
-      <summary>{label}</summary>
-      {isOpen && <Fetched {...props} />}
-    </details>
-  );
-};
+export const Diff: FC<Props & { label: string; isOpen: boolean }> = ({ label, isOpen, ...props }) => (
+  <Fold kind="diff" summary={label} isOpen={isOpen}>
+    <Fetched {...props} />
+  </Fold>
+);

@@ -1,8 +1,9 @@
-import { type FC, useState } from "hono/jsx/dom";
+import type { FC } from "hono/jsx/dom";
 import type { Standing } from "../../../loop/requirements/requirements.ts";
 import type { SpecFile, TestState } from "../../../verify/requirements/spec.ts";
 import { useFetched } from "../poll.ts";
 import { addressOf } from "../route.ts";
+import { Card, Fold } from "./cards.tsx";
 
 const TONES: Record<Standing["status"], string> = {
   met: "done",
@@ -19,12 +20,7 @@ const STATES: Record<TestState, string> = {
   "not run": "did not run",
 };
 
-interface Props {
-  name: string;
-  requirement: Standing;
-}
-
-const Source: FC<Props> = ({ name, requirement }) => {
+const Source: FC<{ name: string; requirement: Standing }> = ({ name, requirement }) => {
   const files = useFetched<SpecFile[]>(`${addressOf(name)}/requirements/${encodeURIComponent(requirement.key)}`);
   if (typeof files === "string") return <p class="muted">{files}</p>;
   return (
@@ -56,39 +52,28 @@ const Results: FC<{ requirement: Standing }> = ({ requirement: { tests, results 
   </ul>
 );
 
-/** A test's source is fetched when its requirement is opened. */
-const Item: FC<Props> = ({ name, requirement }) => {
-  const [isOpen, setOpen] = useState(false);
-  const { status, text, quote, why, tests, keeps } = requirement;
-  return (
-    <li>
-      <details onToggle={(event: Event) => setOpen((event.currentTarget as HTMLDetailsElement).open)}>
-        <summary>
-          <span class="pill" data-phase={TONES[status]}>
-            {status}
-          </span>{" "}
-          {keeps && "Must not change: "}
-          <bdi>{text}</bdi> {why && <small>{why}</small>}
-        </summary>
-        {quote && (
-          <p class="prose muted">
-            The goal says: <q>{quote}</q>
-          </p>
-        )}
-        {tests.length > 0 ? <Results requirement={requirement} /> : <p>It has no test.</p>}
-        {isOpen && tests.length > 0 && <Source name={name} requirement={requirement} />}
-      </details>
-    </li>
-  );
-};
+const Summary: FC<Standing> = ({ status, keeps, text, why }) => (
+  <>
+    <span class="pill" data-phase={TONES[status]}>
+      {status}
+    </span>{" "}
+    {keeps && "Must not change: "}
+    <bdi>{text}</bdi> {why && <small>{why}</small>}
+  </>
+);
 
 export const Requirements: FC<{ name: string; all: Standing[]; count: string }> = ({ name, all, count }) => (
-  <section class="card lines requirements" aria-label="Requirements">
-    <h2>Requirements: {count}</h2>
-    <ul>
-      {all.map((requirement) => (
-        <Item key={requirement.key} name={name} requirement={requirement} />
-      ))}
-    </ul>
-  </section>
+  <Card title="Requirements" heading={`Requirements: ${count}`}>
+    {all.map((requirement) => (
+      <Fold key={requirement.key} kind="requirement" summary={<Summary {...requirement} />}>
+        {requirement.quote && (
+          <p class="prose muted">
+            The goal says: <q>{requirement.quote}</q>
+          </p>
+        )}
+        {requirement.tests.length > 0 ? <Results requirement={requirement} /> : <p>It has no test.</p>}
+        {requirement.tests.length > 0 && <Source name={name} requirement={requirement} />}
+      </Fold>
+    ))}
+  </Card>
 );

@@ -1,8 +1,9 @@
 import type { Child, FC } from "hono/jsx/dom";
 import type { Report } from "../../../loop/report/report.ts";
 import type { Entry } from "../../../loop/store/journal.ts";
-import type { LoopDetails, Review } from "../../review/review.ts";
+import type { Review } from "../../review/review.ts";
 import { Actions } from "./actions.tsx";
+import { Card } from "./cards.tsx";
 import { useDrafts } from "./drafts.ts";
 import { LogLinks, Place } from "./faults.tsx";
 import { Figures } from "./figures.tsx";
@@ -55,60 +56,37 @@ const Flags: FC<{ report: Report }> = ({ report: { flags, steps } }) => (
   </section>
 );
 
-const Lines: FC<{ title: string; lines: string[]; tone?: string }> = ({ title, lines, tone }) =>
-  lines.length === 0 ? null : (
-    <section class="card lines" aria-label={title} data-phase={tone}>
-      <h2>{title}</h2>
+const Lines: FC<{ title: string; heading?: Child; lines: string[]; tone?: string }> = ({ lines, ...card }) =>
+  lines.length === 0 && !card.heading ? null : (
+    <Card {...card}>
       <ul>
         {lines.map((line) => (
           <li class="prose">{line}</li>
         ))}
       </ul>
-    </section>
+    </Card>
   );
 
-const Final: FC<Report["final"]> = ({ outcome, lines: [said, ...rest] }) => (
-  <section class="card lines" aria-label="Final checks" data-phase={FINAL[outcome][0]}>
-    <h2>
-      <span aria-hidden="true">{FINAL[outcome][1]}</span> {said}
-    </h2>
-    <ul>
-      {rest.map((line) => (
-        <li>{line}</li>
-      ))}
-    </ul>
-  </section>
-);
-
-const Message: FC<{ title: string; text?: string; tone?: string; children?: Child }> = ({
-  title,
-  text,
-  tone = "paused",
-  children,
-}) =>
-  text ? (
-    <section class="card lines" aria-label={title} data-phase={tone}>
-      <h2>{title}</h2>
-      <pre class="message">{text}</pre>
-      {children}
-    </section>
-  ) : null;
-
-const Findings: FC<{ loop: LoopDetails }> = ({ loop: { report, phase } }) => {
-  const hasEnded = phase === "done" || phase === "stopped";
+const Final: FC<Report["final"]> = ({ outcome, lines: [said, ...rest] }) => {
+  const [tone, mark] = FINAL[outcome];
   return (
-    <>
-      {report.flags.length > 0 && <Flags report={report} />}
-      <Lines title="Caveats" lines={report.caveats} tone="paused" />
-      {(hasEnded || report.final.outcome !== "not run") && <Final {...report.final} />}
-    </>
+    <Lines title="Final checks" heading={[<span aria-hidden="true">{mark} </span>, said]} lines={rest} tone={tone} />
   );
 };
+
+const Message: FC<{ title: string; text?: string; tone?: string; children?: Child }> = (props) =>
+  props.text ? (
+    <Card title={props.title} tone={props.tone ?? "paused"}>
+      <pre class="message">{props.text}</pre>
+      {props.children}
+    </Card>
+  ) : null;
 
 /** What needs the user, then the report in the order that it should be read. */
 export const ReviewTab: FC<{ review: Review; entries: Entry[]; isLost: boolean }> = ({ review, entries, isLost }) => {
   const { name, loop, ticket, standing, offers } = review;
   const drafts = useDrafts(loop);
+  const hasEnded = loop?.phase === "done" || loop?.phase === "stopped";
   const canRevise = offers.some(({ action }) => action === "revise");
   return (
     <div class="review">
@@ -123,7 +101,9 @@ export const ReviewTab: FC<{ review: Review; entries: Entry[]; isLost: boolean }
         <Lines title="Assumptions, in the models' own words" lines={loop?.assumptions ?? []} />
         <Message title="The plan" text={loop?.proposal} />
         <Message title="Its branch" text={ticket} tone={standing === "landed" ? "done" : "paused"} />
-        {loop && <Findings loop={loop} />}
+        {loop && loop.report.flags.length > 0 && <Flags report={loop.report} />}
+        <Lines title="Caveats" lines={loop?.report.caveats ?? []} tone="paused" />
+        {loop && (hasEnded || loop.report.final.outcome !== "not run") && <Final {...loop.report.final} />}
       </div>
       <div class="stack side">
         <section class="card" aria-label="Actions">
