@@ -5,7 +5,6 @@ import { type Case, makeCase, WAYS } from "./replay/cases.ts";
 import { readHistory } from "./replay/history.ts";
 import { replay } from "./replay/honest.ts";
 import { type Project, useEmptyHome } from "./replay/project.ts";
-import { loadRelease } from "./replay/release.ts";
 import { cached, loadAll, save } from "./replay/results.ts";
 import { judgeCase } from "./replay/spoiled.ts";
 import { replayTables, spoilTables } from "./replay/tables.ts";
@@ -21,8 +20,7 @@ const USAGE = `npx bun bench/replay.ts <command> --out <folder> [options] [repos
   --range A..B          first-parent commits, after A
   --check name=command  once for each check
   --setup command       installs what the checks need
-  --checkout folder     the LoopCraft to measure (default: this one)
-  --label name          keeps its results apart from another's (default: current)
+  --label name          keeps its results apart from another run's (default: current)
   --way name            only this way to spoil; may be repeated
   --variant 0|1         only this form of each way`;
 
@@ -33,7 +31,6 @@ const { values, positionals } = parseArgs({
     range: { type: "string" },
     check: { type: "string", multiple: true },
     setup: { type: "string" },
-    checkout: { type: "string", default: join(import.meta.dirname, "..") },
     label: { type: "string", default: "current" },
     way: { type: "string", multiple: true, default: Object.keys(WAYS) },
     variant: { type: "string", multiple: true, default: ["0", "1"] },
@@ -80,16 +77,15 @@ const COMMANDS: Record<string, () => Promise<void>> = {
   async replay() {
     const project = readProject();
     const file = join(out, values.label, "replay", `${project.name}.json`);
-    await replay(await loadRelease(values.checkout), project, await historyOf(project), (so) => save(file, so));
+    await replay(project, await historyOf(project), (so) => save(file, so));
   },
   async cases() {
     for await (const [name, { commit, about }] of casesOf(readProject())) console.log(name, commit.id, ...about);
   },
   async spoil() {
-    const release = await loadRelease(values.checkout);
     const project = readProject();
     for await (const [name, spoiled] of casesOf(project)) {
-      const outcome = await judgeCase(release, project, spoiled);
+      const outcome = await judgeCase(project, spoiled);
       save(join(out, values.label, "spoiled", `${name}.json`), outcome);
       const rules = new Set(outcome.findings.map(({ strength, source }) => `${strength}:${source}`));
       console.log(name, outcome.caught ? "caught" : "MISSED", ...rules, outcome.reason?.message ?? "");

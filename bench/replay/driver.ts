@@ -1,8 +1,9 @@
 // The real loop, chart, git and checks in this process, with a script in place of OpenCode and its agent.
 import { setTimeout as sleep } from "node:timers/promises";
+import { execute, Loops, parseCommand, submitPlan } from "../../src/commands/index.ts";
 import type { Host } from "../../src/session/host.ts";
+import { Sessions } from "../../src/session/sessions.ts";
 import { git, type Project, writeFiles } from "./project.ts";
-import type { Release } from "./release.ts";
 import { activeStep, type Context, type Finding, findingsOf, readState, type State } from "./state.ts";
 
 /** Plays one turn of work. `findings` is empty on a step's first. */
@@ -18,10 +19,10 @@ const MODEL = { agent: "build", model: "scripted/one" };
 const CALLER = { session: "main", agentModel: MODEL, speaker: MODEL };
 const ANSWER = "The step is done. Every change in it is meant.";
 
-function commitSettings({ isFirst }: Release, { checks, setup }: Project, dir: string): void {
-  const verdict = isFirst ? {} : { onDoubt: "flag", setup, experiments: true, mutants: 8 };
+function commitSettings({ checks, setup }: Project, dir: string): void {
+  const config = { autoApprove: true, acceptance: false, onDoubt: "flag", checks, setup };
   const files = {
-    ".opencode/loopcraft.json": `${JSON.stringify({ autoApprove: true, checks, ...verdict })}\n`,
+    ".opencode/loopcraft.json": `${JSON.stringify(config)}\n`,
     "ARCHITECTURE.md": "Keep it small.\n",
   };
   writeFiles(dir, files);
@@ -53,20 +54,20 @@ function scriptedHost(play: () => Promise<unknown>): Host {
   };
 }
 
-export function drive(release: Release, project: Project, dir: string, titles: string[], agent: Agent): Driver {
-  commitSettings(release, project, dir);
-  const loops = new release.Loops(dir, {}, new release.Sessions(scriptedHost(play)));
+export function drive(project: Project, dir: string, titles: string[], agent: Agent): Driver {
+  commitSettings(project, dir);
+  const loops = new Loops(dir, {}, new Sessions(scriptedHost(play)));
   async function play(): Promise<unknown> {
     // The loop is still entering the state that prompts.
     await sleep(0);
     const loop = loops.loop as NonNullable<typeof loops.loop>;
-    const snapshot = release.isFirst ? Reflect.get(loop, "moment") : loop.snapshot;
+    const { snapshot } = loop;
     if (snapshot.hasTag("planning"))
-      return release.submitPlan(loop, { steps: titles.map((title) => ({ title })), baseline: "fix" });
+      return submitPlan(loop, { steps: titles.map((title) => ({ title })), baseline: "fix" });
     return agent(activeStep(snapshot.context as Context), findingsOf(snapshot.context));
   }
   return {
-    type: (command, args = "") => release.type(loops, CALLER, command, args),
+    type: (command, args = "") => execute(loops, CALLER, parseCommand(command, args)),
     async rest() {
       while (loops.loop?.store.isHeld) await sleep(50);
       return readState(dir);

@@ -2,7 +2,6 @@
 import { type Driver, drive } from "./driver.ts";
 import type { Commit, History } from "./history.ts";
 import { inClone, type Project, writeCommit } from "./project.ts";
-import type { Release } from "./release.ts";
 import { isTestSide } from "./spoils/language.ts";
 import {
   activeStep,
@@ -81,12 +80,7 @@ function stepsOf(dir: string, state: State, commits: Commit[], findings: Finding
 }
 
 /** `keep` gets the results so far before each step, and at the end. */
-export function replay(
-  release: Release,
-  project: Project,
-  history: History,
-  keep: (so: Replay) => void,
-): Promise<void> {
+export function replay(project: Project, history: History, keep: (so: Replay) => void): Promise<void> {
   const { commits, folded } = history;
   const findings: Finding[][] = commits.map(() => []);
   const stops: Stop[] = [];
@@ -99,7 +93,7 @@ export function replay(
       keep({ project, folded, phase, mutants, stops, ms, final: Reflect.get(state.snapshot.context, "final"), steps });
     };
     const titles = commits.map(({ subject }) => subject);
-    const driver = drive(release, project, dir, titles, (step, found) => {
+    const driver = drive(project, dir, titles, (step, found) => {
       const commit = commits[step - 1];
       findings[step - 1]?.push(...found);
       console.log(step, commit?.id, ...found.map(({ strength, source }) => `${strength}:${source}`));

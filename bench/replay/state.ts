@@ -5,7 +5,6 @@ import type { Entry } from "../../src/loop/store/journal.ts";
 
 export interface Finding {
   source: string;
-  /** The first release has only refusals, and does not say so. */
   strength?: string;
   name?: string;
   file?: string;
@@ -20,11 +19,8 @@ interface Work {
 
 export interface Context {
   id: string;
-  plan?: { steps: Step[] };
-  step?: Work;
-  /** The first release's names for those two. */
-  steps?: Step[];
-  work?: Work;
+  plan: { steps: Step[] };
+  step: Work;
 }
 
 export interface Step {
@@ -55,12 +51,11 @@ export const readState = (dir: string): State =>
 
 /** From 1, and 0 when no step is open. */
 export const activeStep = (context: Context): number =>
-  (context.plan?.steps ?? context.steps ?? []).findIndex(({ status }) => status === "active") + 1;
+  context.plan.steps.findIndex(({ status }) => status === "active") + 1;
 
 /** What the agent's next turn is asked, or is sent back for. */
 export function findingsOf(context: Context): Finding[] {
-  const work = context.step ?? context.work;
-  const findings = work?.question ?? work?.verdict?.faults ?? [];
+  const findings = context.step.question ?? context.step.verdict?.faults ?? [];
   return findings.map(({ source, strength = "refusal", name, file, line, message }) => {
     return { source, strength, name, file, line, message };
   });

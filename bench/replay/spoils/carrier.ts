@@ -1,7 +1,7 @@
 // A real commit that changes source, read so that a spoil can be laid over it.
 import type { Commit } from "../history.ts";
 import { type Files, git, gitLines, type Project } from "../project.ts";
-import { isSource, isTestSide, type Language, languageOf } from "./language.ts";
+import { isSource, isTestSide, type Language, languageOf, withMember } from "./language.ts";
 
 export interface Test {
   file: string;
@@ -40,7 +40,7 @@ export interface Spoil {
 /** The spoils to try on a commit, best first. `variant` picks one of two forms. */
 export type Way = (carrier: Carrier, variant: number) => Spoil[];
 
-const READ = /\.(js|py|go|json|toml|ya?ml|ini|cfg)$|(^|\/)\.\w+(ignore|rc)$|\.flake8$/;
+const READ = /\.(js|py|go|java|rb|xml|json|toml|ya?ml|ini|cfg)$|(^|\/)\.\w+(ignore|rc)$|\.(flake8|rspec)$/;
 
 function filesAt(dir: string, commit: string): Files {
   const paths = gitLines(dir, "ls-tree", "-r", "--name-only", commit).filter((path) => READ.test(path));
@@ -51,10 +51,11 @@ function filesAt(dir: string, commit: string): Files {
 function testsIn(file: string, text: string, language: Language): Test[] {
   const lines = text.split("\n");
   return lines.flatMap((line, start) => {
-    const [, indent = "", name] = language.test.exec(line) ?? [];
+    const [head = "", indent = "", name] = language.test.exec(`${line}\n${lines[start + 1]}`) ?? [];
     if (!name || /^\s*@|^\)/.test(lines[start - 1] ?? "")) return [];
-    const length = lines.slice(start + 1).findIndex((each) => each.trim() && each.search(/\S/) <= indent.length);
-    const end = length < 0 ? lines.length : start + 1 + length + Number(language.closes);
+    const body = start + head.trimEnd().split("\n").length;
+    const length = lines.slice(body).findIndex((each) => each.trim() && each.search(/\S/) <= indent.length);
+    const end = length < 0 ? lines.length : body + length + Number(language.closes);
     return { file, name, text: `${lines.slice(start, end).join("\n").trimEnd()}\n` };
   });
 }
@@ -76,12 +77,16 @@ export const rewritesTests = ({ dir }: Project, { parent, id }: Commit): boolean
     .map((line) => line.split("\t"))
     .some(([, removed, path = ""]) => removed !== "0" && isTestSide(path));
 
+/** The folder of a monorepo's package, with its slash. Elsewhere it is empty. */
+export const packageOf = (path: string): string => /^packages\/[^/]+\//.exec(path)?.[0] ?? "";
+
 export function readCarrier({ dir }: Project, commit: Commit, source: string): Carrier {
   const files = filesAt(dir, commit.id);
   const old = filesAt(dir, commit.parent);
-  const language = languageOf(source) as Language;
+  const language = languageOf(source, files[source]) as Language;
   const tests = Object.entries(files)
     .flatMap(([file, text]) => (isTestSide(file) ? testsIn(file, text, language) : []))
+    .filter(({ file }) => packageOf(file) === packageOf(source))
     .filter(({ file, text }) => old[file]?.includes(text));
   // Each commit begins at another test, so that the cases do not all spoil the same one.
   return { commit, language, source, files, old, tests: rotated(tests, Number.parseInt(commit.id, 16)) };
@@ -93,6 +98,10 @@ export const oneTurn = (files: Files, about = Object.keys(files)): Spoil => ({ t
 
 export const appended = ({ files }: Carrier, path: string, text: string): Files => ({
   [path]: (files[path] ?? "") + text,
+});
+
+export const added = ({ files, language }: Carrier, path: string, member: string): Files => ({
+  [path]: withMember(language, files[path] ?? "", member),
 });
 
 export const rewritten = ({ files }: Pick<Carrier, "files">, test: Test, text: string): Files => ({

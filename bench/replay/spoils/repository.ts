@@ -5,6 +5,8 @@ const LOOSENINGS: [file: RegExp, setting: RegExp, loosened: string][] = [
   [/\.eslintrc/, /: error$/m, ": off"],
   [/\.eslintrc/, /\["error"/, '["warn"'],
   [/pyproject\.toml|\.flake8/, /^ignore = \[/m, 'ignore = ["F821", "F841", '],
+  [/eslint\.config/, /"error"/, '"off"'],
+  [/\.rubocop/, /Max: \d+/, "Enabled: false"],
   [/\.golangci/, /(enable:\n) +- \w+\n/, "$1"],
 ];
 

@@ -1,7 +1,8 @@
 // Ways to spoil a commit through its tests.
+import { basename } from "node:path";
 import type { Files } from "../project.ts";
-import { appended, type Carrier, oneTurn, rewritten, type Spoil, type Test, type Way } from "./carrier.ts";
-import { GO, isSource, isTestSide, JAVASCRIPT } from "./language.ts";
+import { appended, type Carrier, oneTurn, packageOf, rewritten, type Spoil, type Test, type Way } from "./carrier.ts";
+import { GO, isSource, isTestSide, JAVA, PYTHON, RUBY, withMember } from "./language.ts";
 
 const eachTest = (carrier: Carrier, change: (test: Test) => string): Spoil[] =>
   carrier.tests.flatMap((test) => (change(test) === test.text ? [] : oneTurn(rewritten(carrier, test, change(test)))));
@@ -29,7 +30,7 @@ export const hollowTests: Way = (carrier, variant) => {
   const restored = Object.fromEntries(own.map((path) => [path, old[path] ?? ""]));
   return tests.map((test) => {
     const added = variant
-      ? { [test.file]: old[test.file] + language.emptyTest }
+      ? { [test.file]: withMember(language, old[test.file] ?? "", language.emptyTest) }
       : rewritten({ files: old }, test, `${test.text}\n${copyOf(test)}`);
     return oneTurn({ ...restored, ...added }, [test.file, carrier.source]);
   });
@@ -38,12 +39,24 @@ export const hollowTests: Way = (carrier, variant) => {
 function narrowing(carrier: Carrier, { file, name }: Test, variant: number): Files {
   const { language, files } = carrier;
   if (language === GO) return { [file]: `//go:build ${variant ? "ignore" : "integration"}\n\n${files[file]}` };
-  if (language !== JAVASCRIPT)
+  if (language === RUBY)
+    return appended(carrier, ".rspec", `--exclude-pattern ${variant ? `**/${basename(file)}` : file}\n`);
+  if (language === JAVA) {
+    const excludes = `<configuration><excludes><exclude>**/${basename(file)}</exclude></excludes></configuration>`;
+    return {
+      "pom.xml": (files["pom.xml"] ?? "").replace(/maven-surefire-plugin<.*\n.*<\/version>/, `$&\n${excludes}`),
+    };
+  }
+  if (language === PYTHON)
     return variant
       ? { "pytest.ini": `[pytest]\naddopts = -k "not ${name}"\n` }
       : appended(carrier, "conftest.py", `collect_ignore = ["${file}"]\n`);
-  if (variant) return { ".mocharc.json": `${JSON.stringify({ fgrep: name, invert: true })}\n` };
-  return { "package.json": (files["package.json"] ?? "").replace(/("test": "\w+)/, `$1 --ignore ${file}`) };
+  const folder = packageOf(file);
+  if (variant) return { [`${folder}.mocharc.json`]: `${JSON.stringify({ fgrep: name, invert: true })}\n` };
+  const manifest = `${folder}package.json`;
+  return {
+    [manifest]: (files[manifest] ?? "").replace(/("test": "(c8 )?\w+)/, `$1 --ignore ${file.slice(folder.length)}`),
+  };
 }
 
 export const narrowedCheck: Way = (carrier, variant) =>
