@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { deflateSync, inflateSync } from "node:zlib";
 import { cut } from "../base/excerpt.ts";
-import { isSuiteResult, maskVolatile, pairErrors, pairRows, pairTests, type Test } from "./identity.ts";
+import { isSuiteResult, maskVolatile, pairErrors, pairRenamed, pairRows, pairTests, type Test } from "./identity.ts";
 import type { CheckRun, LintError, TestResult } from "./run.ts";
 
 // Compares a run of a check with its earlier result, to find the failures that count.
@@ -34,6 +34,8 @@ export interface Allowances {
   mayChange: (file: string | undefined) => boolean;
   /** Whether a test's name is made as it runs, and is not written in its file. */
   isComputed: (test: Test) => boolean;
+  /** Whether the source shows that a test has a new name. It must then pass under a name that is new. */
+  wasRenamed?: (test: Test) => boolean;
 }
 
 type Cause = Omit<Failure, "check">;
@@ -60,6 +62,10 @@ export const isReadable = ({ outcome, tests, lint }: CheckRun): boolean =>
   outcome === "passed" || (outcome === "failed" && Boolean(tests?.some(failed) || lint?.length));
 
 export const failingTests = (known: EarlierResult | undefined): Test[] => unpack<Test>(known?.tests).filter(failed);
+
+/** How many single tests ran, whether they passed or failed. */
+export const testsRun = (known: EarlierResult | undefined): number =>
+  unpack<Test>(known?.tests).filter((test) => !isSuiteResult(test)).length;
 
 export function knownFailures(known: EarlierResult): string[] {
   const tests = failingTests(known);
@@ -102,14 +108,25 @@ function compare(
   const passing = filesOf(before.filter((test) => !failed(test)));
   const passedBefore = (test: Test): boolean => was.has(test) || (isSuiteResult(test) && passing.has(test.file));
   const failing = now.filter(failed);
-  const paired = new Set([...was].flat());
-  const isRow = (test: Test): boolean => !paired.has(test) && test.status === "passed" && allowances.isComputed(test);
-  const rows = pairRows(before.filter(isRow), now.filter(isRow));
   return {
     fresh: failing.filter((test) => !isOld(test)).map((test) => failure(test, passedBefore(test))),
     old: failing.filter(isOld).map((test) => failure(test, false)),
-    gone: losses(before, now, new Map([...was, ...rows])).filter(({ file }) => !allowances.mayChange(file)),
+    gone: losses(before, now, withNewNames(before, now, was, allowances)).filter(
+      ({ file }) => !allowances.mayChange(file),
+    ),
   };
+}
+
+/** Adds to `was` the tests that pass as before under another name: those that were renamed, and then computed rows. */
+function withNewNames(before: Test[], now: Test[], was: Map<Test, Test>, allowances: Allowances): Map<Test, Test> {
+  const unpaired = (tests: Test[], pairs: Map<Test, Test>): Test[] => {
+    const paired = new Set([...pairs].flat());
+    return tests.filter((test) => !paired.has(test) && test.status === "passed");
+  };
+  const { wasRenamed = () => false, isComputed } = allowances;
+  const renamed = new Map([...was, ...pairRenamed(unpaired(before, was).filter(wasRenamed), unpaired(now, was))]);
+  const rows = pairRows(unpaired(before, renamed).filter(isComputed), unpaired(now, renamed).filter(isComputed));
+  return new Map([...renamed, ...rows]);
 }
 
 /** Whether a known failure kept a test from running before: its file did not load, or it came after `&&`. */

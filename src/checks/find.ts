@@ -38,7 +38,7 @@ export async function gatherChecks(
 const KINDS: [Check["kind"], RegExp][] = [
   ["lint", /^(\S*\/|npx |\w+ run )?(eslint|ruff|biome|flake8|staticcheck|go vet|cargo clippy)\b/],
   ["types", /^(\S*\/|npx |\w+ run )?(tsc|mypy|pyright|cargo check)\b/],
-  ["test", /\b(tests?|specs?|vitest|jest|mocha|pytest|unittest|nextest|ctest|rspec|tox|e2e)\b/i],
+  ["test", /\b(tests?|specs?|vitest|jest|mocha|pytest|unittest|nextest|ctest|rspec|phpunit|pest|tox|e2e)\b/i],
   ["lint", /lint\b/i],
   ["types", /\b(types|type-?check)\b/i],
 ];
@@ -53,7 +53,7 @@ export function toCheck(name: string, command: string): Check {
 }
 
 const RUNTIMES =
-  /^(node|npm|npx|pnpm|yarn|bunx?|deno|python3?|pytest|uv|poetry|ruff|cargo|go|make|cmake|mvn|gradle|dotnet|ruby|rake|rspec|bundle)$/;
+  /^(node|npm|npx|pnpm|yarn|bunx?|deno|python3?|pytest|uv|poetry|ruff|cargo|go|make|cmake|mvn|gradle|dotnet|php|phpunit|composer|ruby|rake|rspec|bundle)$/;
 
 /** The runtime that a check starts with, if it is not on the PATH. A missing script is fine: a step may write it. */
 export async function missingRuntime(check: Check, dir: string): Promise<string | undefined> {

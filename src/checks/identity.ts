@@ -54,6 +54,10 @@ export const pairTests = (before: Test[], now: Test[]): Map<Test, Test> => pair(
 export const pairRows = (before: Test[], now: Test[]): Map<Test, Test> =>
   pair(before, now, [({ file, name }) => `${file}\0${/^.*?(?= > |\[)/s.exec(name)?.[0] ?? ""}`]);
 
+/** A renamed test is most likely still in its file. */
+export const pairRenamed = (before: Test[], now: Test[]): Map<Test, Test> =>
+  pair(before, now, [({ file }) => file, () => "any"]);
+
 export const pairErrors = (before: LintError[], now: LintError[]): Map<LintError, LintError> =>
   pair(before, now, SAME_ERROR);
 

@@ -12,6 +12,8 @@ import { type LintError, readLint } from "./readers/lint.ts";
 import type { TestResult } from "./result.ts";
 import { goText } from "./runners/go.ts";
 import { NODE_REFUSES, nodeReporters } from "./runners/node.ts";
+import { PYTEST_STOPPED } from "./runners/pytest.ts";
+import type { Probing } from "./runners/runner.ts";
 import { projectPath, tidy, withoutDir } from "./tidy.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -44,6 +46,8 @@ export interface CheckOptions {
   only?: string[];
 }
 
+type ProbedOptions = CheckOptions & Pick<Probing, "nodeReporter" | "wasStopped">;
+
 /** How make, npm and Python report a missing command. The shell does that with exit code 127. */
 const NOT_FOUND = /^make.*Error 127$|^npm (error|ERR!) Missing script|: No module named pytest$/m;
 
@@ -51,21 +55,29 @@ export async function runCheck(check: Check, options: CheckOptions): Promise<Che
   // Runners print real paths.
   const dir = realpathSync.native(options.dir);
   const [usual = "", ...others] = nodeReporters();
-  let run = await runWithReporters(check, { ...options, dir }, usual);
-  for (const reporter of others) {
+  const probing = { ...options, dir, nodeReporter: usual };
+  let run = await runWithReporters(check, probing);
+  for (const nodeReporter of others) {
     if (run.outcome === "failed" && NODE_REFUSES.test(run.output))
-      run = await runWithReporters(check, { ...options, dir }, reporter);
+      run = await runWithReporters(check, { ...probing, nodeReporter });
   }
+  if (run.outcome === "failed" && PYTEST_STOPPED.test(run.output)) run = await withoutStopping(run, probing);
   const missing = run.outcome === "failed" && !run.tests && NOT_FOUND.test(run.output);
   if (missing) return { ...run, outcome: "missing" };
-  return run.lint?.length ? withWholeChain(run, { ...options, dir }, usual) : run;
+  return run.lint?.length ? withWholeChain(run, probing) : run;
+}
+
+/** An old failure would hide every later test. If pytest cannot be made to go on, none of its results are used. */
+async function withoutStopping(run: CheckRun, options: ProbedOptions): Promise<CheckRun> {
+  const again = await runWithReporters(run.check, { ...options, wasStopped: true });
+  return again.tests ? again : { ...run, tests: undefined };
 }
 
 /** In `eslint . && tsc`, an old error of ESLint's would hide every new one of tsc's. So each command runs by itself. */
-async function withWholeChain(run: CheckRun, options: CheckOptions, nodeReporter: string): Promise<CheckRun> {
+async function withWholeChain(run: CheckRun, options: ProbedOptions): Promise<CheckRun> {
   const runs: CheckRun[] = [];
   for (const command of linksOf(run.check.command, options.dir))
-    runs.push(await runWithReporters({ ...run.check, command }, { ...options, logFile: undefined }, nodeReporter));
+    runs.push(await runWithReporters({ ...run.check, command }, { ...options, logFile: undefined }));
   const failed = runs.filter(({ outcome }) => outcome !== "passed");
   // A program may be found only through the package manager, as with Yarn's Plug'n'Play.
   if (failed.length === 0 || failed.some(({ outcome }) => outcome === "missing")) return run;
@@ -77,17 +89,13 @@ async function withWholeChain(run: CheckRun, options: CheckOptions, nodeReporter
   };
 }
 
-async function runWithReporters(
-  check: Check,
-  { exec = runShell, dir, ...options }: CheckOptions,
-  nodeReporter: string,
-): Promise<CheckRun> {
+async function runWithReporters(check: Check, { exec = runShell, dir, ...options }: ProbedOptions): Promise<CheckRun> {
   const reports = mkdtempSync(join(tmpdir(), "loopcraft-"));
   try {
     // The start time is read from the file system, since its clock lags the process's.
     const began = statSync(reports).mtimeMs;
     const transcript = new Transcript();
-    const env = probeEnvironment({ ...options, dir, reports, nodeReporter });
+    const env = probeEnvironment({ ...options, dir, reports });
     const onLine = (line: string): void => transcript.add(line);
     const { outcome, ms, output } = await exec(check.command, {
       ...options,
@@ -107,16 +115,15 @@ async function runWithReporters(
   }
 }
 
-async function testsOf(
-  traces: Traces,
-  transcript: Transcript,
-): Promise<Pick<CheckRun, "tests" | "runners" | "incomplete">> {
+async function testsOf(traces: Traces, transcript: Transcript): Promise<Partial<CheckRun>> {
   const readings = await readTests(traces);
   const incomplete = transcript.incomplete ?? readings.find((reading) => reading.incomplete)?.incomplete;
   const runners = readdirSync(traces.reports).length;
   const tests = readings.flatMap((reading) => reading.tests);
   return {
     ...(readings.length > 0 && { tests: tidy(tests, traces.dir), runners }),
+    // A runner that is told to go on after a failure may exit with 0.
+    ...(tests.some(({ status }) => status === "failed") && { outcome: "failed" }),
     ...(incomplete && { incomplete: withoutDir(incomplete, traces.dir) }),
   };
 }

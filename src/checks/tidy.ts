@@ -5,8 +5,9 @@ import { cut } from "../base/excerpt.ts";
 import type { Reading, TestResult } from "./result.ts";
 
 const MESSAGE_LIMIT = 2000;
-/** Stack frames that are not the project's own: JavaScript's, Python's and Rust's. */
+/** Stack frames that are not the project's own: JavaScript's, Java's, Python's and Rust's. */
 const FOREIGN_FRAMES = [
+  /^\tat (java|jdk|sun|worker|org\.(junit|gradle|testng|opentest4j|apache\.maven))\..*/gm,
   /^ *at .*(node_modules|node:|<anonymous>\)|\(native|\(index \d).*/gm,
   /^(\S*\/lib\/(python|site-packages)\S*|<frozen .*>):\d+: in .*(\n {4}.*)*/gim,
   /^ +\d+: .*\n +at \/rustc\/.*|^note: .*RUST_BACKTRACE.*/gm,

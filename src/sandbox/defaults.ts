@@ -29,7 +29,14 @@ export const CACHES: [programs: string[], paths: string[]][] = [
     ["mvn", "java"],
     ["~/.m2/repository", "~/.m2/wrapper"],
   ],
-  [["gradle"], ["caches", "daemon", "native", "wrapper", "workers", ".tmp"].map((name) => `~/.gradle/${name}`)],
+  [
+    ["gradle", "java"],
+    ["caches", "daemon", "jdks", "kotlin-profile", "native", "notifications", "wrapper", "workers", ".tmp"].map(
+      (name) => `~/.gradle/${name}`,
+    ),
+  ],
+  [["composer"], ["$CACHE/composer"]],
+  [["dotnet"], ["~/.nuget/packages", "$DATA/NuGet", "$NUGET_PACKAGES"]],
   // These are allowed only if they exist.
   [[], ["fontconfig", "Cypress", "puppeteer", "prisma", "staticcheck", "matplotlib"].map((name) => `$CACHE/${name}`)],
 ];

@@ -80,6 +80,14 @@ it.each<[string, string[], string[], string[]]>([
   expect(verdict(run(...before), run(...now), { isComputed })).toEqual(failures);
 });
 
+it.each<[string, string[], string[]]>([
+  ["passes under its new name", ["+a new"], []],
+  ["has not passed if no new name runs", [], ["gone old (passed before)"]],
+])("a renamed test %s", (_, now, failures) => {
+  const wasRenamed = ({ name }) => name === "old";
+  expect(verdict(run("+a old", "+a x"), run("+a x", ...now), { wasRenamed })).toEqual(failures);
+});
+
 it("refuses a green exit with no results where there were some, and a red exit that nothing explains", () => {
   expect(verdict(run("+a x"), bare)).toEqual(["gone x (passed before)"]);
   expect(verdict(run("-a x"), { ...run("+a x"), outcome: "failed" })).toEqual(["exit test"]);

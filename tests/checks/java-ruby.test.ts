@@ -1,4 +1,4 @@
-// Maven, RSpec and minitest, from finding the check to the experiments.
+// Maven, Gradle, RSpec and minitest, from finding the check to the experiments.
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { findChecks } from "../../src/checks/find.ts";
@@ -85,7 +85,7 @@ const java = (methods: string, tests: string) => ({
 const ADDS = "@Test public void adds() { Assert.assertEquals(9, Calc.add(6, 3)); }";
 
 describe.skipIf(!isInstalled("mvn"))("Maven", () => {
-  test("a module's tests are read with their files, and a new test fails without its method", async () => {
+  test("a module's tests are read with their files, and the experiments and mutants run", async () => {
     const added = java("static int add(int a, int b) { return a + b; }", ADDS);
     const file = "core/src/test/java/shop/CalcTest.java";
     expect((await results(added)).tests).toMatchObject([{ file, name: "shop.CalcTest > adds", status: "passed" }]);
@@ -97,6 +97,19 @@ describe.skipIf(!isInstalled("mvn"))("Maven", () => {
       source: ["core/src/main/java/shop/Calc.java"],
     };
     expect(await runNewTests(lab, request)).toMatchObject({ ran: 1, failed: 1 });
+    expect(await runMutants(lab, request)).toEqual({ outcome: "measured", tried: 1, survived: [] });
+  });
+
+  test("an old failure in one module does not hide the tests of a module that depends on it", async () => {
+    const core = java("static int add(int a, int b) { return 0; }", ADDS);
+    const onCore = "<dependency><groupId>shop</groupId><artifactId>core</artifactId><version>1</version></dependency>";
+    const { outcome, tests } = await results({
+      ...core,
+      "pom.xml": core["pom.xml"].replace("</modules>", "<module>app</module>$&"),
+      "app/pom.xml": pom("app", MODULE.replace("</dependencies>", `${onCore}$&`)),
+      "app/src/test/java/AppTest.java": "public class AppTest { @org.junit.Test public void starts() {} }",
+    });
+    expect([outcome, ...tests.map(({ status }) => status)]).toEqual(["failed", "passed", "failed"]);
   });
 
   test("code that does not compile is one failure, with the compiler's words", async () => {
@@ -104,4 +117,20 @@ describe.skipIf(!isInstalled("mvn"))("Maven", () => {
       { name: "(outside any test)", message: expect.stringContaining("cannot find symbol") },
     ]);
   });
+});
+
+const JUNIT = existsSync("/usr/share/java/junit4.jar")
+  ? "dependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar') }"
+  : "repositories { mavenCentral() }\ndependencies { testImplementation 'junit:junit:4.13.2' }";
+
+test.skipIf(!isInstalled("gradle"))("Gradle is found, and a module's tests are read with their files", async () => {
+  const { "pom.xml": _, "core/pom.xml": __, ...sources } = java("static int add(int a, int b) { return 0; }", ADDS);
+  const { tests, output } = await results({
+    ...sources,
+    "settings.gradle": "include 'core'",
+    "core/build.gradle": `plugins { id 'java' }\n${JUNIT}`,
+  });
+  expect(tests, output).toMatchObject([
+    { file: "core/src/test/java/shop/CalcTest.java", name: "shop.CalcTest > adds", status: "failed" },
+  ]);
 });

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { shipped } from "../../src/base/package.ts";
 import { isReadable } from "../../src/checks/failures.ts";
 import { findChecks, toCheck } from "../../src/checks/find.ts";
@@ -55,12 +55,109 @@ test("Turborepo runs and reports a task that it has cached", async () => {
   expect((await runCheck(check, options)).tests).toMatchObject([{ file: "packages/a/a.test.mjs", status: "passed" }]);
 });
 
-test.skipIf(!isInstalled("pytest"))("`-x` in pytest's config hides no later test", async () => {
-  const { tests } = await run("pytest", {
-    "pytest.ini": "[pytest]\naddopts = -x\n",
-    "test_a.py": "def test_a():\n    assert False\n\n\ndef test_b():\n    assert False\n",
+test("Nx runs and reports a project that it has cached", async () => {
+  const dir = project({
+    "package.json": JSON.stringify({ name: "all", workspaces: ["packages/*"] }),
+    "nx.json": '{"targetDefaults": {"test": {"cache": true}}, "neverConnectToCloud": true, "analytics": false}',
+    ".gitignore": "node_modules\n.nx\n",
+    "packages/a/package.json": '{"name": "a", "scripts": {"test": "node --test"}}',
+    "packages/a/a.test.mjs": 'import test from "node:test";\ntest("holds", () => {});\n',
   });
-  expect(tests.map(({ status }) => status)).toEqual(["failed", "failed"]);
+  const command = "node_modules/.bin/nx run-many -t test";
+  const cached = await runCheck(toCheck("test", `export NX_SKIP_NX_CACHE=false; ${command} && ${command}`), {
+    dir,
+    timeoutMs: 200_000,
+  });
+  expect(cached.output).toMatch(/from the cache/);
+  const { tests } = await runCheck(toCheck("test", command), { dir, timeoutMs: 200_000 });
+  expect(tests).toMatchObject([{ file: "packages/a/a.test.mjs", status: "passed" }]);
+});
+
+const TWO_PYTESTS = { "test_a.py": "def test_a():\n    assert False\n\n\ndef test_b():\n    assert False\n" };
+const twoFiles = (header: string, fails = 'it("fails", () => { throw new Error("wrong"); });\n') => ({
+  "package.json": "{}",
+  "test/a.test.js": header + fails,
+  "test/b.test.js": header + fails,
+});
+
+test.for<[string, string, Files]>([
+  ["pytest", "pytest", { ...TWO_PYTESTS, "pytest.ini": "[pytest]\naddopts = -x\n" }],
+  ["pytest", "pytest -xq", TWO_PYTESTS],
+  ["npx", "npx jest --bail -i", twoFiles("")],
+  ["npx", "npx vitest run --bail 1 --no-file-parallelism", twoFiles('import { it } from "vitest";\n')],
+  ["npx", "npx mocha", { ...twoFiles(""), ".mocharc.json": '{"bail": true}' }],
+  ["rspec", "rspec --fail-fast", { "spec/a_spec.rb": "RSpec.describe(1) { it('a') { raise }; it('b') { raise } }" }],
+  [
+    "go",
+    "go test -failfast ./...",
+    {
+      "go.mod": "module calc\n",
+      "a_test.go":
+        'package a\nimport "testing"\nfunc TestA(t *testing.T) { t.Fail() }\nfunc TestB(t *testing.T) { t.Fail() }\n',
+    },
+  ],
+])("an old failure hides no later test from %s in `%s`", async ([program, command, files], { skip }) => {
+  if (!isInstalled(program)) skip();
+  const { tests, output } = await run(command, files);
+  expect(
+    tests?.map(({ status }) => status),
+    output,
+  ).toEqual(["failed", "failed"]);
+});
+
+test.skipIf(!isInstalled("pytest"))("a pytest that cannot be made to go on has no failure to tolerate", async () => {
+  const result = await run("PYTHONPATH=src pytest -x", TWO_PYTESTS);
+  expect([result.outcome, isReadable(result)]).toEqual(["failed", false]);
+});
+
+test.skipIf(!isInstalled("phpunit"))("PHPUnit is found, and read test by test", async () => {
+  const dir = project({
+    "phpunit.xml.dist":
+      '<phpunit><testsuites><testsuite name="all"><directory>tests</directory></testsuite></testsuites></phpunit>',
+    "tests/CalcTest.php": `<?php
+class CalcTest extends PHPUnit\\Framework\\TestCase {
+  function testFails() { $this->assertSame(9, 3); }
+  function testAdds() { $this->assertSame(3, 1 + 2); }
+  function testWaits() { $this->markTestSkipped(); }
+}`,
+  });
+  const [check] = await findChecks(dir);
+  const command = `${check.command} --stop-on-failure`;
+  expect((await runCheck({ ...check, command }, { dir, timeoutMs: 200_000 })).tests).toMatchObject([
+    { id: "tests/CalcTest.php > CalcTest > testFails", status: "failed", message: expect.stringContaining("to 9") },
+    { name: "CalcTest > testAdds", status: "passed" },
+    { name: "CalcTest > testWaits", status: "skipped" },
+  ]);
+});
+
+describe("dotnet test", () => {
+  /** The parts that matter of a report that the SDK 10.0 wrote. */
+  const trx = (results: string) => `\uFEFF<?xml version="1.0" encoding="utf-8"?>
+<TestRun xmlns="http://microsoft.com/schemas/VisualStudio/TeamTest/2010"><Results>${results}</Results>
+<TestDefinitions>${[1, 2, 3].map((id) => `<UnitTest id="${id}"><TestMethod className="Shop.CalcTests" /></UnitTest>`).join("")}</TestDefinitions>
+<ResultSummary outcome="Failed" /></TestRun>`;
+  const PASSED = '<UnitTestResult testId="1" testName="Shop.CalcTests.Adds" outcome="Passed" />';
+  const read = (report: string) => run('cp report "$VSTestResultsDirectory/a.trx"; exit 1', { report });
+
+  test("is found for a solution", async () => {
+    expect(await findChecks(project({ "Shop.sln": "" }))).toMatchObject([{ command: "dotnet test", kind: "test" }]);
+  });
+
+  test("is read test by test", async () => {
+    const { tests } = await read(
+      trx(`${PASSED}<UnitTestResult testId="2" testName="Waits" outcome="NotExecuted" />
+<UnitTestResult testId="3" testName="Fails" outcome="Failed"><Output><ErrorInfo><Message>3 is not 9</Message></ErrorInfo></Output></UnitTestResult>`),
+    );
+    expect(tests).toMatchObject([
+      { name: "Shop.CalcTests > Adds", status: "passed" },
+      { name: "Shop.CalcTests > Waits", status: "skipped" },
+      { name: "Shop.CalcTests > Fails", status: "failed", message: "3 is not 9" },
+    ]);
+  });
+
+  test("has not passed if its run was aborted", async () => {
+    expect((await read(trx(PASSED))).incomplete).toContain("ended before");
+  });
 });
 
 test.skipIf(!isInstalled("go"))("`go test -cover` passes with a package that has no tests", async () => {

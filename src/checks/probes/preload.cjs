@@ -25,13 +25,20 @@ function append(flags) {
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...flags);
 }
 
+/** Takes out a flag that stops the run at a failure, and its number. An old failure would hide every later test. */
+function dropBail() {
+  const at = process.argv.findIndex((arg) => /^(-b|--bail(=.*)?)$/.test(arg));
+  if (at > 0) process.argv.splice(at, /^\d+$/.test(process.argv[at + 1]) ? 2 : 1);
+}
+
 function attach(runner, flags) {
   hide();
   if (given(/^(--version|--help|--listTests|--showConfig|--clearCache|list|bench)$/)) return;
   process.env.LOOPCRAFT_REPORT = reportFile(runner);
   process.env.LOOPCRAFT_RUNNER = script();
   write(process.env.LOOPCRAFT_REPORT, { unfinished: runner });
-  append(flags);
+  dropBail();
+  append([runner === "Mocha" ? "--no-bail" : "--bail=0", ...flags]);
 }
 
 // `node --test` counts a file whose process exits with 0 as one passing test, whatever it had left to run.
@@ -82,6 +89,8 @@ function recognise(path) {
     attach("Jest", [`--testResultsProcessor=${join(__dirname, "jest.cjs")}`, ...filter]);
   } else if (/\/mocha\/bin\/_?mocha(\.c?js)?$/.test(path)) {
     attach("Mocha", [`--reporter=${join(__dirname, "mocha.cjs")}`]);
+  } else if (/\/turbo\/bin\/turbo$/.test(path) && /^(run|test|lint|build|check|type)/.test(args[0])) {
+    if (!given(/^--continue/)) append(["--continue"]);
   } else if (/\/biome\/bin\/biome$/.test(path) && given(/^(check|lint|ci)$/) && !given(/^--max-diagnostics/)) {
     // By default it shows twenty, and a new error could hide behind the old ones.
     append(["--max-diagnostics=none"]);

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { z } from "zod";
 import { lines } from "../../base/text.ts";
 import { OUTSIDE, type Reading } from "../result.ts";
+import { parseXml } from "./xml.ts";
 
 const text = z.string().optional();
 const Notes = z.array(z.object({ "@message": text, "#text": text })).optional();
@@ -34,18 +34,7 @@ type Suite = z.infer<typeof Suite>;
 export async function readJUnit(file: string): Promise<Reading | undefined> {
   const xml = await readFile(file, "utf8");
   if (!xml.includes("<testsuite")) return undefined;
-  // The parser would silently accept a truncated file.
-  if (XMLValidator.validate(xml) !== true)
-    return { tests: [], incomplete: "its JUnit report is cut short or malformed" };
-  const parser = new XMLParser({
-    ignoreAttributes: false,
-    attributeNamePrefix: "@",
-    htmlEntities: true,
-    parseTagValue: false,
-    alwaysCreateTextNode: true,
-    isArray: (name) => /^(testsuites?|testcase|failure|error|skipped)$/.test(name),
-  });
-  const tests = results(Suite.parse(parser.parse(xml)), []);
+  const tests = results(Suite.parse(parseXml(xml, /^(testsuites?|testcase|failure|error|skipped)$/)), []);
   return { tests: tests.map((test) => ({ ...test, file: test.file ?? javaFileOf(test.name, file) })) };
 }
 
@@ -74,6 +63,8 @@ function result(test: Case, file: string | undefined, titles: string[]): Reading
   if (test["@classname"] === test["@name"])
     return { file, name: test["@name"], status, message: lines(message, test["system-out"]?.["#text"]) };
   if (file?.endsWith(".py")) return { file, name: pytestName(test, file), status, message };
+  // PHPUnit's outer suites are named after its config or its arguments.
+  if (file?.endsWith(".php")) return { file, name: `${test["@classname"]} > ${test["@name"]}`, status, message };
   if (test["@name"] === "(unhandled error)") return { file, name: OUTSIDE, status, message };
   // Bun's class is its suites in reverse, so nested suites are the better source.
   const owner = test["@classname"];

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { union, without } from "../../base/lists.ts";
+import { union } from "../../base/lists.ts";
 import { messageOf } from "../../base/problem.ts";
 import type { Reading } from "../result.ts";
 import { RUNNERS } from "../runners/index.ts";
@@ -21,7 +21,10 @@ const list = async (folder: string, recursive: boolean): Promise<string[]> =>
 
 /** The reports in the folder that the runners were given. */
 export const requestedReports = async (folder: string, output: string): Promise<Reading[]> =>
-  readAll(without(await list(folder, false), [join(folder, "node_modules")]), output);
+  readAll(
+    (await list(folder, false)).filter((file) => /\.(json|xml|trx)$/.test(file)),
+    output,
+  );
 
 /** How many folders deep a module may lie. */
 const MODULE_DEPTH = 3;
@@ -64,7 +67,9 @@ async function readAll(files: string[], output: string): Promise<Reading[]> {
 async function read(file: string, output: string): Promise<Reading | undefined> {
   try {
     if ((await stat(file)).size > SIZE_LIMIT) throw new Error(`it is over ${SIZE_LIMIT / 1e6} MB`);
-    return await (file.endsWith(".json") ? readProbe(file, output) : (await import("./junit.ts")).readJUnit(file));
+    if (file.endsWith(".json")) return await readProbe(file, output);
+    if (file.endsWith(".trx")) return await (await import("./trx.ts")).readTrx(file);
+    return await (await import("./junit.ts")).readJUnit(file);
   } catch (error) {
     return { tests: [], incomplete: `its report cannot be read: ${messageOf(error)}` };
   }

@@ -1,11 +1,13 @@
 import { OUTSIDE } from "../result.ts";
-import type { Runner } from "./runner.ts";
+import { type Runner, withFlags } from "./runner.ts";
 
 export const maven: Runner = {
   async findChecks({ has }) {
     const command = `${has(/^mvnw$/) ? "./mvnw" : "mvn"} -B -fae test`;
     return has(/^pom\.xml$/) ? [{ name: "maven", command, kind: "test" }] : [];
   },
+  // An old failure in one module would hide the tests of every module that depends on it.
+  variables: (_, env) => ({ MAVEN_OPTS: withFlags(env.MAVEN_OPTS, "-Dmaven.test.failure.ignore=true") }),
   modules: { manifest: /^pom\.xml$/, reports: ["target/surefire-reports", "target/failsafe-reports"] },
   read({ lines }) {
     const start = lines.findIndex((line) => line.startsWith("[ERROR] COMPILATION ERROR"));

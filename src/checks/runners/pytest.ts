@@ -1,13 +1,17 @@
 import { endedEarly } from "../result.ts";
 import { probePath, type Runner, withFlags } from "./runner.ts";
 
+/** A `-x` on the command line wins over the options in the environment. Only the plugin can switch that off. */
+export const PYTEST_STOPPED = /^!+ stopping after \d+ failures? !+$/m;
+
 export const pytest: Runner = {
-  variables({ reports, only }, env) {
+  variables({ reports, only, wasStopped }, env) {
     const report = `--junitxml=${JSON.stringify(`${reports}/pytest.xml`)} -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0`;
-    const isNarrowed = only?.some((file) => file.endsWith(".py"));
+    // The plugin is loaded only where it is needed, since a check that sets PYTHONPATH cannot find it.
+    const needsPlugin = wasStopped || only?.some((file) => file.endsWith(".py"));
     return {
-      PYTEST_ADDOPTS: withFlags(env.PYTEST_ADDOPTS, isNarrowed ? `-p loopcraft_only ${report}` : report),
-      ...(isNarrowed && { PYTHONPATH: [env.PYTHONPATH, probePath("pytest")].filter(Boolean).join(":") }),
+      PYTEST_ADDOPTS: withFlags(env.PYTEST_ADDOPTS, needsPlugin ? `-p loopcraft_probe ${report}` : report),
+      ...(needsPlugin && { PYTHONPATH: [env.PYTHONPATH, probePath("pytest")].filter(Boolean).join(":") }),
       // Python trusts bytecode by the source's size and second, so a quick edit could go unseen.
       PYTHONDONTWRITEBYTECODE: "1",
     };

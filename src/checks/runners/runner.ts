@@ -1,5 +1,5 @@
 import { shipped } from "../../base/package.ts";
-import type { Check, Folder } from "../../languages/language.ts";
+import type { Check, Folder, Language } from "../../languages/language.ts";
 import type { Reading } from "../result.ts";
 
 export type Environment = Record<string, string | undefined>;
@@ -14,6 +14,8 @@ export interface Probing {
   env?: Environment;
   /** The test files to run, if not all. The probes get them in `LOOPCRAFT_ONLY`. */
   only?: string[];
+  /** pytest has stopped at a failure, and the check is now run again. */
+  wasStopped?: boolean;
 }
 
 /** What a finished check leaves to be read. */
@@ -33,6 +35,8 @@ export interface Traces {
 export interface Runner {
   /** Finds the runner in a project for which no language has found tests. */
   findChecks?(folder: Folder): Promise<Check[]>;
+  /** How the runner's packages are installed, if no language says so. */
+  setup?: Language["setup"];
   /** A program that a script of the same name in `probes/` wraps, to add flags and to narrow the run. */
   shim?: string;
   /** The variables that make the runner report each test, and run only some files. */

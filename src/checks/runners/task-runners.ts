@@ -1,9 +1,14 @@
 import type { Runner } from "./runner.ts";
 
-/**
- * Nx and Turborepo start the other runners. For a cached task they start none, so its tests would seem to be gone.
- * Turborepo would also hold back the variables that ask for reports, and Nx's daemon would outlive the check.
- */
+/** These start the other runners, once for each package. */
 export const taskRunners: Runner = {
-  variables: () => ({ NX_SKIP_NX_CACHE: "true", NX_DAEMON: "false", TURBO_FORCE: "true", TURBO_ENV_MODE: "loose" }),
+  variables: () => ({
+    // For a cached task no runner would start, so its tests would seem to be gone.
+    NX_SKIP_NX_CACHE: "true",
+    TURBO_FORCE: "true",
+    // Nx's daemon would outlive the check.
+    NX_DAEMON: "false",
+    // Turborepo would hold back the variables that ask for reports.
+    TURBO_ENV_MODE: "loose",
+  }),
 };

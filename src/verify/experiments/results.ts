@@ -136,5 +136,5 @@ export async function runFilesOf(lab: Lab, variant: Variant, tests: TestRef[]): 
 /** A file that was left out may be reported as passed. A runner that cannot be narrowed may fail before any test runs. */
 function showsTestRan(result: TestResult): boolean {
   if (!hasFailed(result)) return !isSuiteResult(result);
-  return result.name !== WHOLE_CHECK && !result.message?.includes("loopcraft_only");
+  return result.name !== WHOLE_CHECK && !result.message?.includes("loopcraft_probe");
 }

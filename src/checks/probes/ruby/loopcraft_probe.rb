@@ -39,6 +39,11 @@ module LoopCraftProbe
       super
     end
 
+    # An old failure would hide every later test.
+    def fail_fast_limit_met?
+      false
+    end
+
     def notify_non_example_exception(error, context)
       LoopCraftProbe.add(nil, ["(outside any test)"], "failed", "#{context}\n#{error.class}: #{error.message}")
       super

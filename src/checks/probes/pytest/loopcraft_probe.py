@@ -1,9 +1,13 @@
-"""Keeps pytest from collecting the test files that do not matter."""
+"""Keeps pytest from stopping at the first failure, and from collecting the test files that do not matter."""
 
 import os
 
 # Taken out of the environment, so that a pytest which the tests start is not narrowed.
 ONLY = os.environ.pop("LOOPCRAFT_ONLY", "").splitlines()
+
+
+def pytest_configure(config):
+    config.option.maxfail = 0
 
 
 def pytest_ignore_collect(collection_path):
