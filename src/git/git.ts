@@ -31,8 +31,8 @@ export const NO_HOOKS: string[] = ["-c", "core.hooksPath=/dev/null"];
 
 /** The arguments with which git runs none of the agent's code outside the sandbox. */
 export function confining(cwd: string, hooks?: string[]): string[] {
-  const { sandbox, filters = [] } = confined() ?? {};
-  return [...filters, ...(hooks ?? (sandbox && isInside(sandbox.place.root, cwd) ? NO_HOOKS : []))];
+  const { sandbox, filters } = confined() ?? {};
+  return [...(filters?.(cwd) ?? []), ...(hooks ?? (sandbox && isInside(sandbox.place.root, cwd) ? NO_HOOKS : []))];
 }
 
 /**
@@ -58,7 +58,9 @@ export async function gitBytes(cwd: string, args: string[], options: GitOptions 
     const name = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-"));
     if (code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") throw new OutputTooLong(`git ${name} printed too much.`);
     if (code !== undefined && code === options.alsoOk) return stdout;
-    throw new GitProblem(`git ${name} failed: ${String(stderr).trim() || message}`);
+    // git quotes a filter's command, which the sandbox has made a page long.
+    const said = String(stderr).replace(/ '\/usr\/bin\/env .*/g, " failed");
+    throw new GitProblem(`git ${name} failed: ${said.trim() || message}`);
   } finally {
     // A process that is suspended most likely waits for git, and its caller is about to act on git's answer.
     requireLock();

@@ -6,8 +6,8 @@ import type { Exec, Sandbox } from "./sandbox.ts";
 /** What applies to all that a loop's or a ticket's actor starts. `sandbox` is absent if the user has switched it off. */
 export interface Confined {
   sandbox?: Sandbox;
-  /** Arguments for git, which make it run its filters in the sandbox. */
-  filters: string[];
+  /** Arguments for a git that runs in `cwd`, which make it run its filters in the sandbox. */
+  filters?(cwd: string): string[];
 }
 
 const current = new AsyncLocalStorage<Confined>();

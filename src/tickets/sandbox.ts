@@ -1,29 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { orNothing } from "../base/problem.ts";
-import { type Config, readConfig } from "../config/config.ts";
-import { withFilters } from "../git/filters.ts";
+import { readConfig } from "../config/config.ts";
+import { whileConfinedTo } from "../git/filters.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Driver } from "../loop/driver.ts";
-import { whileConfined } from "../sandbox/current.ts";
 import { requireSandbox } from "../sandbox/probe.ts";
-import { Sandbox } from "../sandbox/sandbox.ts";
-import { isSandboxOn } from "../sandbox/switch.ts";
 import type { TicketContext } from "./context.ts";
 import { loopOf } from "./store.ts";
 
 // The sandbox, for what a ticket does while its loop is not running.
-
-type Setting = Config["sandbox"];
-
-async function whileIn<T>(
-  checkout: Repository,
-  { root }: TicketContext,
-  setting: Setting,
-  work: () => Promise<T>,
-): Promise<T> {
-  const place = { root, commonDir: checkout.commonDir, settingsDir: checkout.dir };
-  return whileConfined(await withFilters(isSandboxOn(setting) ? new Sandbox(place, setting) : undefined), work);
-}
 
 /**
  * For work that runs the project's commands. The loop's state is in a file that the agent can write, so its setting
@@ -39,7 +24,7 @@ export async function whileRunningCode<T>(
   const stored = loopOf(checkout, ticket)?.context.task.config.sandbox;
   const setting = isDeepStrictEqual(own, stored) ? own : (await driver.readConfig()).sandbox;
   await requireSandbox(setting);
-  return whileIn(checkout, ticket, setting, work);
+  return whileConfinedTo(checkout, ticket.root, setting, work);
 }
 
 /**
@@ -53,5 +38,5 @@ export async function whileRunningGit<T>(
 ): Promise<T> {
   const setting = orNothing(() => readConfig(checkout.dir).sandbox) ?? true;
   const works = await requireSandbox(setting).catch(() => undefined);
-  return whileIn(checkout, ticket, works ? setting : false, work);
+  return whileConfinedTo(checkout, ticket.root, works ? setting : false, work);
 }

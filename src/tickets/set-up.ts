@@ -10,6 +10,7 @@ import { lines, oneLine, some } from "../base/text.ts";
 import { removeAll, writeText } from "../base/write.ts";
 import { findSetup } from "../checks/setup.ts";
 import type { Config } from "../config/config.ts";
+import { hasCryptKeys, shareCryptKeys } from "../git/crypt.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
 import { readHooks, withConfinedHooks } from "../git/hooks.ts";
 import { forgetTreesOfRemoved } from "../git/kept-trees.ts";
@@ -178,18 +179,26 @@ async function fill(checkout: Repository, ticket: TicketContext, config: Config,
   });
 }
 
+/** With git-crypt, the files can be checked out only once the worktree has the keys. */
+async function addWorktree(checkout: Repository, { root, branch }: TicketContext, hooks: string[]): Promise<void> {
+  const isEncrypted = hasCryptKeys(checkout.commonDir);
+  const add = ["worktree", "add", "--quiet", isEncrypted ? "--no-checkout" : "--checkout", root, branch];
+  await withWorktrees(checkout, () => git(checkout.root, add, { hooks }));
+  if (!isEncrypted) return;
+  shareCryptKeys(checkout.commonDir, (await worktreeAt(root)).gitDir);
+  await git(root, ["checkout", "--quiet", "--force", "--no-recurse-submodules", branch, "--"], { hooks });
+}
+
 export async function setUpWorktree(
   checkout: Repository,
   ticket: TicketContext,
   config: Config,
   signal: AbortSignal,
 ): Promise<void> {
-  const { root, branch, start } = ticket;
+  const { branch, start } = ticket;
   await git(checkout.root, ["update-ref", "-m", "LoopCraft", branchRef(branch), start?.commit ?? "", ""]);
   try {
-    await withConfinedHooks(await readHooks(checkout), (hooks) =>
-      withWorktrees(checkout, () => git(checkout.root, ["worktree", "add", "--quiet", root, branch], { hooks })),
-    );
+    await withConfinedHooks(await readHooks(checkout), (hooks) => addWorktree(checkout, ticket, hooks));
     await fill(checkout, ticket, config, signal);
   } catch (error) {
     // A half-made worktree is removed at once. The next try would remove any edits that the user made in it.

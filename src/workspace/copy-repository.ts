@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { devNull } from "node:os";
 import { join, resolve } from "node:path";
 import { readText } from "../base/files.ts";
 import { writeText } from "../base/write.ts";
+import { hasCryptKeys, shareCryptKeys } from "../git/crypt.ts";
 import { git, gitOrNothing } from "../git/git.ts";
 
 // A copy is a git repository of its own, so a test that runs git there cannot change the user's refs. It reads the
@@ -44,8 +45,7 @@ async function create(original: string, root: string): Promise<void> {
     const text = readText(file, Number.POSITIVE_INFINITY);
     if (text) writeText(inGitFolder(root, path), text);
   }
-  // git-crypt's filter looks for its key in git's folder.
-  if (existsSync(inOriginal("git-crypt"))) symlinkSync(inOriginal("git-crypt"), inGitFolder(root, "git-crypt"));
+  if (hasCryptKeys(inOriginal(""))) shareCryptKeys(inOriginal(""), inGitFolder(root, ""));
   // The original's config brings its filters, and the remote from which a partial clone gets missing objects.
   const overrides = {
     "core.bare": "false",

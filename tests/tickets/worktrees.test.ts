@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listLoops } from "../../src/commands/list.ts";
 import { createTicket } from "../../src/tickets/create.ts";
+import { isInstalled } from "../checks/projects.ts";
 import { direct } from "../rig/direct.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject } from "../rig/world.ts";
@@ -47,6 +48,24 @@ test("the branch holds the steps and nothing else, the user's hooks run, and the
   ]);
   expect(await listLoops(checkout)).toMatchObject([{ name: "a", phase: "done", landed: true }]);
 });
+
+test.skipIf(!isInstalled("git-crypt"))(
+  "git-crypt's files are plain in the worktree and the copy, and stay encrypted",
+  async () => {
+    const project = makeProject(world, config({ checks: { test: "grep -q plain vault.txt" } }));
+    project.git("crypt", "init");
+    project.put({ ".gitattributes": "*.txt filter=git-crypt\n", "vault.txt": "plain\n" });
+    project.git("add", ".");
+    project.git("commit", "-m", "Add the vault");
+    const { run, land } = await ticketsIn(project);
+    expect((await run("a")).obstacle).toBeUndefined();
+    project.git("commit", "--allow-empty", "-m", "Move on");
+    const { state, obstacle } = await land("a");
+    expect([state, obstacle]).toEqual(["landed", undefined]);
+    expect(project.read("a.txt")).toBe("a\n");
+    expect(project.git("cat-file", "blob", "main:a.txt")).toContain("GITCRYPT");
+  },
+);
 
 test("a project in a folder of its repository lands on a base that is not checked out", async () => {
   const project = makeProject(world, {
