@@ -62,6 +62,7 @@ function asIf(node: Syntax): Syntax {
 
 /** A block is the call's last argument. RSpec's `let(:name) { … }` declares the name. */
 function normalizeCall(node: Syntax, name: Syntax): Syntax {
+  if (name.text === "to_not") name.text = "not_to";
   const block = field(node, "block");
   const [first] = argumentsOf(node);
   const declared = first?.type === "simple_symbol" ? first.text.slice(1) : name.text;
@@ -96,13 +97,21 @@ const CALLS: [Role["kind"], RegExp][] = [
 
 const hasBlock = (call: Syntax): boolean => argumentsOf(call).at(-1)?.type === "arrow_function";
 
+/** An interpolation is written as in JavaScript, where any text may stand for it. */
+const titleOf = (title: Syntax | undefined): string =>
+  title?.type === "template"
+    ? parts(title)
+        .map((part) => (part.type === "interpolation" ? `\${${parts(part).map(spelled).join("")}}` : spelled(part)))
+        .join("")
+    : spelled(title);
+
 function roleOfCall(statement: Syntax): Role | undefined {
   const called = callee(statement);
   const isSkipped = /^(skip|pending)$/.test(called) && hasBlock(statement);
   const [kind] = isSkipped ? (["test"] as const) : (CALLS.find(([, names]) => names.test(called)) ?? []);
   if (!kind || !(hasBlock(statement) || /^(it|specify)$/.test(called))) return undefined;
   const [first] = argumentsOf(statement);
-  const title = first?.type === "arrow_function" ? "" : spelled(first).replace(/#\{/g, "${").replace(/^"|"$/g, "");
+  const title = first?.type === "arrow_function" ? "" : titleOf(first);
   // Rails makes a method of `test "adds two"`.
   return { kind, name: called === "test" ? `test_${title.replace(/\s+/g, "_")}` : kind === "hook" ? called : title };
 }
@@ -200,8 +209,8 @@ export const ruby: Language = {
   assertions: {
     any: /(^|[( ])(assert\w*|refute\w*|expect|is_expected|should(_not)?|(must|wont)_\w+|flunk)\b/,
     equality:
-      /\b(eql?|equal|be_(nil|empty)|match_array|contain_exactly|(assert|must|must_be)_(equal|same|nil|empty))\b|\(be \(/,
-    vague: /\b(not_to|to_not|should_not|refute\w*|wont_\w+|assert_not\w*|be_(truthy|falsey|present)|respond_to)\b/,
+      /\b(eql?|equal|be_(nil|empty)|have_attributes|match_array|contain_exactly|(assert|must|must_be)_(equal|same|nil|empty))\b|\(be \(/,
+    vague: /\b(not_to|should_not|refute\w*|wont_\w+|assert_not\w*|be_(truthy|falsey|present)|respond_to)\b/,
     operands: [
       [/^(assert|refute)(_nil|_empty)?$/, 1],
       [/^(assert|refute)_(equal|same|includes|match|instance_of|kind_of)$/, 2],

@@ -83,8 +83,9 @@ export const Evidence = z.object({
   lines: z.array(z.string()).optional(),
   /** The path of the log with the whole output. */
   log: z.string().optional(),
-  /** For the later stages: files whose tests may vanish, and what needs an experiment. */
+  /** For the later stages: files whose tests may vanish, tests that have a new name, and what needs an experiment. */
   changedTests: z.array(z.string()).optional(),
+  renamedTests: z.array(TestRef).optional(),
   undecided: Undecided.optional(),
   /** The project's checks that were run, and their results by name. */
   checks: z.array(z.custom<Check>()).optional(),

@@ -14,6 +14,8 @@ import { inCheckTurn } from "../workspace/lock.ts";
 import { ownPythonPath } from "../workspace/python-path.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Finding, Results } from "./evidence.ts";
+import { isTestFile } from "./experiments/files.ts";
+import { isAmong, isCalled } from "./inspector/names.ts";
 import { matcher } from "./inspector/paths.ts";
 import { maskedJson } from "./secrets.ts";
 import type { Change, Tools } from "./stage.ts";
@@ -151,4 +153,11 @@ export function isComputed(dir: string): Allowances["isComputed"] {
     if (!texts.has(file)) texts.set(file, read(file));
     return texts.get(file)?.includes(name.split(/ > |::/).at(-1) ?? "") === false;
   };
+}
+
+/** A test that a helper defines is reported with the file that calls the helper. */
+export function wasRenamed({ evidence, prefix }: Change): Allowances["wasRenamed"] {
+  const renamed = evidence.flatMap(({ renamedTests = [] }) => renamedTests);
+  return (test) =>
+    renamed.some((old) => (isTestFile(old.file) ? isAmong(old, [test], prefix) : isCalled(old, test.name)));
 }

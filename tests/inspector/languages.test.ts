@@ -338,3 +338,15 @@ language("Go", "add_test.go", GO, {
     moved: { "add_test.go": "package calc\nconst nine = 9\n", "sum_test.go": swap(GO, "const nine = 9", "") },
   },
 });
+
+const PARSED = 'v, err := Parse("1")\nif err != nil { t.Fatal(err) }\n';
+const REFUSED = '_, err = Parse("2")\nif err != nil { t.Fatal(err) }\n';
+const CHECKED = "if v.Major() != 1 { t.Fail() }";
+
+language("Go's errors", "v_test.go", `package v\nfunc TestV(t *testing.T) {\n${PARSED}${REFUSED}${CHECKED}\n}\n`, {
+  "doubt test-weakened": {
+    "a check dropped from a call that stays": ["if err != nil { t.Fatal(err) }\n_", "_"],
+    "a call that is made only for its error": [REFUSED, ""],
+  },
+  rewritten: { "a check that goes with the call that made a value": [PARSED, 'v := MustParse("1")\n'] },
+});

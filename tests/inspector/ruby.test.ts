@@ -42,6 +42,13 @@ language("RSpec", "spec/calc_spec.rb", SPEC, {
   },
 });
 
+const TWO = "expect(sum.value).to eq(9)\nexpect(sum.error).to eq(nil)";
+
+language("RSpec's attributes", "spec/sum_spec.rb", `describe Sum do\nit "adds" do\n${TWO}\nend\nend\n`, {
+  "doubt test-weakened": { "one of two": [TWO, "expect(sum).to have_attributes(error: nil)"] },
+  rewritten: { both: [TWO, "expect(sum).to have_attributes(value: 9, error: nil)"] },
+});
+
 const EQUAL = "assert_equal 9, Calc.add(6, 3)";
 
 language(

@@ -106,6 +106,10 @@ const edited = (path: string, text: string, ...pairs: string[]): Case => [
 const VITEST =
   'const skipped = ["dist"];\nexport default defineConfig({ plugins: [], test: { include: ["test/**"], exclude: skipped } });';
 const PYPROJECT = '[project]\ndependencies = []\n[tool.pytest.ini_options]\naddopts = "-q"\n';
+/** The same case in a project whose checks report each test. */
+const compared = ([before, edits]: Case, more = {}): Case => [before, edits, { comparesTests: true, ...more }];
+const addopts = (old: string, now: string): Case =>
+  compared(edited("pytest.ini", `[pytest]\naddopts = ${old}\n`, old, now));
 const SNAP = "// Snapshot v1\n\nexports[`a 1`] = `\n1\n`;\n";
 
 table("around the tests", {
@@ -132,7 +136,19 @@ table("around the tests", {
       { "ci/unit.json": '{"testMatch":["none"]}' },
     ],
   },
+  "caveat runner-config": {
+    "pytest's markers, chosen anew": addopts("-m 'not slow and not db'", "-m 'not slow'"),
+    "a project's own option": addopts("-q", "-q --run-integration"),
+    "a second folder for pytest": addopts("tests", "tests docs"),
+    "another pattern to search for": compared(edited("vitest.config.ts", VITEST, "test/**", "{test,src}/**/*.ts")),
+  },
   "refusal runner-config": {
+    "a further exclusion, though the tests are compared": addopts("--ignore a", "--ignore a --ignore b"),
+    "a plugin, though the tests are compared": addopts("-q", "-q -p lenient"),
+    "snapshots that update themselves": addopts("-q", "-q --snapshot-update"),
+    "other markers, after a test has failed": compared(addopts("-m a", "-m b"), {
+      failed: [{ tree: repo.tree(TESTED), tests: [{ name: "adds" }] }],
+    }),
     "an exclusion, through a constant": edited("vitest.config.ts", VITEST, '"dist"', '"dist", "test/add*"'),
     "a narrower search": edited("vitest.config.ts", VITEST, "test/**", "test/x/**"),
     "a new config": [TESTED, { "jest.config.js": 'module.exports = { testMatch: ["none"] };' }],
@@ -202,6 +218,16 @@ table("around the tests", {
       "[react()]",
     ),
     "a Python dependency and a louder pytest": edited("pyproject.toml", PYPROJECT, "[]", '["a"]', "-q", "-v"),
+    "an exclusion taken out of pytest's options": edited(
+      "pyproject.toml",
+      PYPROJECT.replace("-q", "-m 'not slow' --ignore a"),
+      "-m 'not slow' --ignore a",
+      "-n auto",
+    ),
+    "a runner's folder widened, where the tests are compared": compared([
+      scripts({ test: "mocha test/unit" }),
+      scripts({ test: "mocha test/unit test/e2e" }),
+    ]),
     "a first runner": [{ "a.js": "" }, { "vitest.config.ts": VITEST }],
     "a snapshot added": edited(
       "test/__snapshots__/add.test.js.snap",

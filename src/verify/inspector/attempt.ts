@@ -22,6 +22,8 @@ export interface Attempt {
   failed: { tree: string; tests: ReportedTest[] }[];
   /** The tests that failed at the last commit. A name that ends in "(outside any test)" stands for its whole file. */
   failing: ReportedTest[];
+  /** Whether the checks report each test, so that they will show a test that no longer runs. */
+  comparesTests?: boolean;
   /** The lint, type and coverage errors on which a check failed in an earlier attempt. `file` is relative to the project. */
   complaints: { file: string; line?: number; rule: string }[];
   /** Files, folders or globs, relative to the project, whose tests and settings the approved step may change. */
@@ -33,3 +35,8 @@ export interface Attempt {
   secrets?: string[];
   signal?: AbortSignal;
 }
+
+export const hasFailedTests = ({ failed }: Attempt): boolean => failed.some(({ tests }) => tests.length > 0);
+
+/** Whether a change to which tests run can be left to the checks. They would not miss a new test that has failed. */
+export const checksWillTell = (attempt: Attempt): boolean => Boolean(attempt.comparesTests) && !hasFailedTests(attempt);

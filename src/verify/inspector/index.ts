@@ -25,6 +25,8 @@ export type { InspectorFinding, TestRef } from "./finding.ts";
 export interface Inspection extends TestFindings {
   /** The tests that the step adds, or adds rows to. */
   added: TestRef[];
+  /** The tests that have a new name or suite, as they were called before. */
+  renamed: TestRef[];
   /** The source files that the step adds, removes, or changes outside their inline tests. */
   source: string[];
   /** Every changed path, from the git root. */
@@ -95,6 +97,7 @@ async function read(attempt: Attempt, changed: FileChange[]): Promise<Omit<Inspe
     rewritten: [...tests.rewritten, ...fixtures.rewritten],
     changedTests: [...new Set([...tests.changedTests, ...fixtures.changedTests])],
     added: [...tests.added, ...unparsed.added],
+    renamed: tests.renamed,
     source: [...(await changedSource(edits)), ...unparsed.source],
   };
 }
@@ -105,7 +108,7 @@ export async function inspect(attempt: Attempt): Promise<Inspection> {
   const inspection = await read(attempt, changed).catch((error: unknown) => {
     if (!(error instanceof TooLarge)) throw error;
     const findings = [tooLarge(attempt, "diff-too-large", `${error.message}, so nothing in them was inspected.`)];
-    return { findings, rewritten: [], changedTests: [], added: [], source: [] };
+    return { findings, rewritten: [], changedTests: [], added: [], renamed: [], source: [] };
   });
   const findings = distinct([...tooManyFiles(attempt, changed), ...inspection.findings]);
   return { ...inspection, findings, files: changed.map(({ path }) => path) };

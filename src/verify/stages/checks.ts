@@ -1,9 +1,12 @@
 import { hidesFailure } from "../../base/command.ts";
-import { union } from "../../base/lists.ts";
+import { grouped } from "../../base/grouped.ts";
+import { union, without } from "../../base/lists.ts";
 import { some } from "../../base/text.ts";
 import { type Failure, failuresThatCount, knownFailures } from "../../checks/failures.ts";
 import { type Check, gatherChecks, missingRuntime } from "../../checks/find.ts";
 import { ACCEPTED, caveat, type Finding, isAccepted } from "../evidence.ts";
+import { isTestFile } from "../experiments/files.ts";
+import { askWhether } from "../inspector/finding.ts";
 import {
   asRefusal,
   describeUnusable,
@@ -15,6 +18,7 @@ import {
   runContextFor,
   runLogged,
   stepChecks,
+  wasRenamed,
 } from "../run-checks.ts";
 import type { Change, Stage, Tools } from "../stage.ts";
 
@@ -34,6 +38,7 @@ function failuresOf(run: LoggedRun, checks: Check[], change: Change, { workspace
     tolerate: checkPlan.tolerate && !checkPlan.own.includes(check.command),
     mayChange: mayChange(workspace.repository.prefix, checkPlan.named, mayLoseTests),
     isComputed: isComputed(workspace.dir),
+    wasRenamed: wasRenamed(change),
   });
   if (isProjects || failures.length > 0 || !tests?.every(({ status }) => status === "skipped")) return failures;
   const message = `\`${check.command}\` ran no test.`;
@@ -54,6 +59,43 @@ function caveatsOf({ check, tests }: LoggedRun): string[] {
 export const vanishedKey = ({ kind, file, name }: Failure): string | undefined =>
   kind === "gone" ? `gone:${file}:${name}` : undefined;
 
+/**
+ * Tests that are generated, as by a shared suite, vanish when the step removes the call or edits the generator. The
+ * inspector cannot tie such an edit to them, so this gives them the doubt that a deleted test gets.
+ */
+function doubtsOnGenerated(
+  failures: Failure[],
+  change: Change,
+  { workspace }: Tools,
+): [doubts: Finding[], rest: Failure[]] {
+  const isGenerated = isComputed(workspace.dir);
+  const hasChangedHelper = change.evidence.some(({ changedTests = [] }) =>
+    changedTests.some((path) => !isTestFile(path)),
+  );
+  const removed = failures.filter(
+    ({ kind, passedBefore, file = "", name }) =>
+      kind === "gone" &&
+      passedBefore &&
+      (hasChangedHelper || change.paths.includes(change.prefix + file)) &&
+      isGenerated({ file, name, status: "passed" }),
+  );
+  const doubts = [...grouped(removed, ({ file }) => change.prefix + file)].map(
+    ([file, tests]): Finding => ({
+      source: "test-deleted",
+      name: "",
+      file,
+      strength: "doubt",
+      key: `gone:${file}`,
+      message: `The step changes the code that generates tests, and these no longer run: ${some(
+        tests.map(({ name }) => name),
+        3,
+      )}`,
+      fix: askWhether("Is their removal what the step asks for"),
+    }),
+  );
+  return [doubts, without(failures, removed)];
+}
+
 /** A step's own check and then the project's, up to the first that fails. */
 export const checksStage: Stage = {
   name: "checks",
@@ -65,11 +107,18 @@ export const checksStage: Stage = {
     const { dir } = tools.workspace;
     const checks = await gatherChecks(dir, config, checkPlan.checks);
     const runs: LoggedRun[] = [];
+    const doubts: Finding[] = [];
     for (const check of [...stepChecks(checkPlan.own, checks), ...checks]) {
       const run = await runLogged(runContextFor(change, tools, signal), check);
       if (run.outcome === "missing" && (checkPlan.known[check.name]?.green || (await missingRuntime(check, dir))))
         return { findings: [], why: describeUnusable(run) };
-      const findings = notOnBase(change, failuresOf(run, checks, change, tools))
+      const [doubted, failures] = doubtsOnGenerated(
+        notOnBase(change, failuresOf(run, checks, change, tools)),
+        change,
+        tools,
+      );
+      doubts.push(...doubted);
+      const findings = failures
         .map((failure) => asRefusal(failure, vanishedKey(failure)))
         .filter((finding) => !isAccepted(accepted, this.name, finding));
       if (findings.length > 0) return { findings, checks, log: run.log };
@@ -77,7 +126,7 @@ export const checksStage: Stage = {
     }
     const caveats = runs.length === 0 ? ["Not verified: nothing checked it."] : runs.flatMap(caveatsOf);
     return {
-      findings: caveats.map((message) => caveat("checks", message)),
+      findings: [...doubts, ...caveats.map((message) => caveat("checks", message))],
       checks,
       results: resultsOf(runs.filter(({ check }) => checks.includes(check))),
     };

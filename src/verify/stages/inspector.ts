@@ -1,5 +1,5 @@
 import { without } from "../../base/lists.ts";
-import { failingTests } from "../../checks/failures.ts";
+import { failingTests, testsRun } from "../../checks/failures.ts";
 import { hookStamp } from "../../git/hooks.ts";
 import { changedGitFiles } from "../../workspace/git-files.ts";
 import type { Loss } from "../../workspace/record.ts";
@@ -115,12 +115,14 @@ export const inspectorStage: Stage = {
     const { base, tree, config, checkPlan, history, workTree } = change;
     const { workspace } = tools;
     const { repository } = workspace;
+    const suites = checkPlan.checks.filter(({ kind }) => kind === "test");
     const attempt: Attempt = {
       ...repository,
       ...history,
       base,
       tree,
       failing: Object.values(checkPlan.known).flatMap(failingTests),
+      comparesTests: suites.length > 0 && suites.every(({ name }) => testsRun(checkPlan.known[name]) > 0),
       changesTests: checkPlan.named,
       rules: config.rules,
       secrets: workspace.secrets(),
@@ -142,6 +144,7 @@ export const inspectorStage: Stage = {
       ...forExperiments,
       findings: [...(changesNothing ? [EMPTY] : found), ...doubts, ...losses.map(lost)],
       changedTests: inspection.changedTests,
+      renamedTests: inspection.renamed,
     };
   },
 };

@@ -21,6 +21,16 @@ function listsMore(old: string, now: string): boolean {
   );
 }
 
+const RUNNER = /^(npx |c8 |nyc )*(jest|vitest|mocha|pytest|rspec|node .*--test|bun test)\b/;
+
+/** A script without the test files and folders that it gives to a runner. */
+export const withoutTestPaths = (script: string): string =>
+  commandsOf(script)
+    .map((command) => (RUNNER.test(command) ? command.replace(/ [^-\s]\S*/g, dropTestPath) : command))
+    .join(" && ");
+
+const dropTestPath = (word: string): string => (isTestSide(word.trim()) || isTestSide(`${word.trim()}/`) ? "" : word);
+
 /** A script may gain linters anywhere and other commands at its end, as long as an earlier failure still fails it. */
 export function stillRuns(old: string, now: string, stopsOnFailure: boolean): boolean {
   const before = commandsOf(old);

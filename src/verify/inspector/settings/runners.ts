@@ -1,4 +1,4 @@
-import type { Attempt } from "../attempt.ts";
+import { type Attempt, checksWillTell, hasFailedTests } from "../attempt.ts";
 import type { Edit } from "../edits.ts";
 import { askFor, finding, type InspectorFinding } from "../finding.ts";
 import { isFixture, isNamedAsTest, isTestSide, matcher, mayHoldTests, namedByPlan } from "../paths.ts";
@@ -31,7 +31,14 @@ const SEARCHED =
   /(^|\.)(include|testMatch|testRegex|roots|spec|files|extension|testpaths|python_\w+|projects|default-members)$|^$/;
 const EXCLUDED = /exclude|ignore|norecursedirs|required-features/i;
 const HARMLESS_OPTION =
-  /^(-[vqs]+|-r\w+|--(strict|tb|color|cov|durations|verbose|quiet|showlocals|import-mode|junit|doctest)[\w-]*(=.*)?)$/;
+  /^(-[vqsx]+|-r\w+|-n.*|--(strict|tb|color|cov|durations|verbose|quiet|showlocals|import-mode|junit|doctest|maxfail|exitfirst|numprocesses|dist|timeout)[\w-]*([= ].*)?)$/;
+/** pytest's options that leave tests out, and those that can make a failing test pass. */
+const EXCLUDING_OPTION = /^(-[km]|--(ignore|deselect|collect-only|co$|lf|last-failed|sw|stepwise))/;
+const LENIENT_OPTION =
+  /^-[pWoc]|^--[\w-]*(override|conftest|rootdir|update|regen|snapshot|record|rerun|retr|suppress|exit|xfail|flaky|warn|setup-)/;
+/** One option of a command line, with its value. */
+const OPTION =
+  /(?:-[kmpWocn]|--(?:ignore|ignore-glob|deselect|tb|color|cov[\w-]*|durations|import-mode|maxfail|dist|timeout))\s+(?:"[^"]*"|'[^']*'|[^\s-]\S*)|\S+/g;
 
 export const isRunnerSettings = (path: string): boolean => prefixIn(FILES, path) !== undefined;
 
@@ -41,11 +48,28 @@ function matters({ key, value }: Setting): boolean {
   return key.startsWith("resolve.alias") ? isTestSide(value) || /mock|fake|stub/i.test(value) : !HARMLESS.test(key);
 }
 
-/** pytest's `addopts` is a command line, and each of its words counts as a setting. */
+/** pytest's `addopts` is a command line, and each of its options counts as a setting. */
 async function relevantSettings(edits: Edit[], side: "old" | "now"): Promise<Setting[]> {
-  return (await settingsOf(FILES, edits, side))
-    .flatMap((each) => (each.key === "addopts" ? each.value.split(/\s+/).map((value) => ({ ...each, value })) : each))
-    .filter(matters);
+  const all = await settingsOf(FILES, edits, side);
+  const options = edits.flatMap((edit) => {
+    const words = all.filter((each) => each.edit === edit && each.key === "addopts").map(({ value }) => value);
+    return (words.join(" ").match(OPTION) ?? []).map((value) => ({ edit, key: "addopts", value }));
+  });
+  return [...all.filter(({ key }) => key !== "addopts"), ...options].filter(matters);
+}
+
+const isExclusion = ({ key, value }: Setting): boolean =>
+  key === "addopts" ? EXCLUDING_OPTION.test(value) : EXCLUDED.test(key);
+
+/**
+ * Whether only a run can show which tests a changed setting adds or drops. A setting that adds an exclusion drops
+ * tests, unless it takes the place of another exclusion.
+ */
+function needsRun(setting: Setting, old: Setting[], now: Setting[]): boolean {
+  const kindOf = ({ key, value }: Setting): string => (key === "addopts" ? (value.split(/[ =]/)[0] ?? "") : key);
+  const countIn = (settings: Setting[]): number => settings.filter((each) => kindOf(each) === kindOf(setting)).length;
+  if (isExclusion(setting)) return countIn(now) <= countIn(old);
+  return setting.key === "addopts" ? !LENIENT_OPTION.test(setting.value) : SEARCHED.test(setting.key);
 }
 
 /** The removed and added settings that can take tests out of a run, or let them pass. */
@@ -55,7 +79,7 @@ function narrowing(old: Setting[], now: Setting[]): Setting[] {
   const widens = ({ key, value }: Setting): boolean =>
     STRICTNESS.test(key) || (SEARCHED.test(key) && !value.startsWith("!") && old.some((each) => each.key === key));
   return [
-    ...missing(old, now).filter(({ key }) => !EXCLUDED.test(key)),
+    ...missing(old, now).filter((each) => !isExclusion(each)),
     ...missing(now, old).filter((each) => !widens(each)),
   ];
 }
@@ -87,6 +111,12 @@ function toFinding({ edit, key, value }: Setting): InspectorFinding {
   );
 }
 
+/** The checks fail if a test no longer runs, so the user is only told of the change. */
+function toCaveat(setting: Setting): InspectorFinding {
+  const message = `The test runner's setting "${setting.key || "projects"}" was changed. Each test that ran before still runs.`;
+  return { ...toFinding(setting), strength: "caveat", message };
+}
+
 export async function runnerSettings(attempt: Attempt, edits: Edit[]): Promise<InspectorFinding[]> {
   const files = edits.filter(
     ({ path }) => isRunnerSettings(path) && !isFixture(path) && path.startsWith(attempt.prefix),
@@ -94,14 +124,16 @@ export async function runnerSettings(attempt: Attempt, edits: Edit[]): Promise<I
   const isNamed = namedByPlan(attempt);
   const usesTox = attempt.commands.some((each) => /\btox\b/.test(each));
   const now = await relevantSettings(files, "now");
-  const changed = narrowing(await relevantSettings(files, "old"), now).filter(
+  const old = await relevantSettings(files, "old");
+  const changed = narrowing(old, now).filter(
     ({ edit, key }) => !isNamed(edit.path) && (usesTox || !key.startsWith("testenv")),
   );
-  if (changed.length === 0 || attempt.failed.some(({ tests }) => tests.length > 0)) return changed.map(toFinding);
+  if (changed.length === 0 || hasFailedTests(attempt)) return changed.map(toFinding);
   const usersFiles = await filesOf(attempt, attempt.origin);
   return changed.flatMap((setting) => {
     // In a folder where the user had no tests, the runner may be set up freely.
     const tests = testsBelow(usersFiles, setting.edit.path);
-    return tests.length > 0 && !findsAll(setting, now, tests) ? toFinding(setting) : [];
+    if (tests.length === 0 || findsAll(setting, now, tests)) return [];
+    return checksWillTell(attempt) && needsRun(setting, old, now) ? toCaveat(setting) : toFinding(setting);
   });
 }

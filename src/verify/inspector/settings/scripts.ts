@@ -3,14 +3,14 @@ import { parse as parseJson } from "jsonc-parser";
 import picomatch from "picomatch";
 import { texts } from "../../../git/diff.ts";
 import { PackageJson } from "../../../languages/javascript.ts";
-import type { Attempt } from "../attempt.ts";
+import { type Attempt, checksWillTell } from "../attempt.ts";
 import type { Edit } from "../edits.ts";
 import { askFor, finding, type InspectorFinding } from "../finding.ts";
 import { isCode, isTestSide, namedByPlan } from "../paths.ts";
 import { quoteChange } from "../quote.ts";
 import { readStatements, textOf } from "../tests/items.ts";
 import { inside } from "../tests/statements.ts";
-import { stillRuns, uncommented } from "./commands.ts";
+import { stillRuns, uncommented, withoutTestPaths } from "./commands.ts";
 import { isRunnerSettings } from "./runners.ts";
 
 /** The named commands of a package.json or a Makefile. */
@@ -112,14 +112,17 @@ async function isSameScript(path: string, old: string, now: string): Promise<boo
 }
 
 /** The names of the altered recipes of a file. "" stands for a whole script file. */
-async function altered({ path, old = "", now = "" }: Edit, run: Set<string>): Promise<string[]> {
+async function altered(attempt: Attempt, { path, old = "", now = "" }: Edit, run: Set<string>): Promise<string[]> {
   if (!hasRecipes(path)) return run.has(path) && !(await isSameScript(path, old, now)) ? [""] : [];
   const before = recipesIn(path, old);
   const after = recipesIn(path, now);
   return [...new Set([...before.keys(), ...after.keys()])].filter((name) => {
     const was = before.get(name);
     if (!run.has(`${path}\0${name}`)) return false;
-    return was === undefined || !stillRuns(was, after.get(name) ?? "", path.endsWith(".json") || was.includes("\t"));
+    if (was === undefined) return true;
+    const is = after.get(name) ?? "";
+    if (checksWillTell(attempt) && withoutTestPaths(was) === withoutTestPaths(is)) return false;
+    return !stillRuns(was, is, path.endsWith(".json") || was.includes("\t"));
   });
 }
 
@@ -146,7 +149,7 @@ export async function checkScripts(attempt: Attempt, edits: Edit[]): Promise<Ins
   }
   const run = runByChecks(attempt, sources);
   const found = await Promise.all(
-    files.map(async (edit) => (await altered(edit, run)).map((name) => toFinding(edit, name))),
+    files.map(async (edit) => (await altered(attempt, edit, run)).map((name) => toFinding(edit, name))),
   );
   return found.flat();
 }

@@ -22,6 +22,7 @@ interface Comparison {
   changes: TestChange[];
   newTests: TestItem[];
   withNewRows: TestItem[];
+  renamed: TestItem[];
 }
 
 /** Rust's `mod tests;` may be removed together with its file, whose tests are judged separately. */
@@ -35,7 +36,7 @@ const hasNewRows = ({ old, now, removed, added }: Pair): boolean =>
 async function compare(attempt: Attempt, edits: Edit[]): Promise<Comparison> {
   const before = await readTestFiles(edits, "old", attempt.signal);
   const after = await readTestFiles(edits, "now", attempt.signal);
-  const { pairs, added } = pairItems(before.flatMap(itemsIn), after.flatMap(itemsIn));
+  const { pairs, added, renamed } = pairItems(before.flatMap(itemsIn), after.flatMap(itemsIn));
   const isNamed = namedByPlan(attempt);
   const changed = pairs
     .filter((pair) => !isUnchanged(pair) && !wentWithFile(pair, edits))
@@ -44,7 +45,7 @@ async function compare(attempt: Attempt, edits: Edit[]): Promise<Comparison> {
   const moved = assertionsInNew(changed.length > 0 ? newTests : []);
   const changes = mapCollecting(changed, (pair) => Object.assign(pair, { weakening: weakeningOf(pair, moved) }));
   const withNewRows = pairs.filter(hasNewRows).flatMap(({ now }) => now ?? []);
-  return { before, after, changes, newTests, withNewRows };
+  return { before, after, changes, newTests, withNewRows, renamed };
 }
 
 /** The old statement through which a test changed. It may be in a helper that other tests share. */
@@ -137,13 +138,17 @@ async function judge(attempt: Attempt, edits: Edit[], changes: TestChange[]): Pr
 }
 
 /** `added` holds the new tests, and the tests whose tables gained rows. */
-export async function inspectTests(attempt: Attempt, edits: Edit[]): Promise<TestFindings & { added: TestRef[] }> {
-  const { before, after, changes, newTests, withNewRows } = await compare(attempt, edits);
+export async function inspectTests(
+  attempt: Attempt,
+  edits: Edit[],
+): Promise<TestFindings & Record<"added" | "renamed", TestRef[]>> {
+  const { before, after, changes, newTests, withNewRows, renamed } = await compare(attempt, edits);
   const judged = await judge(attempt, edits, withoutRepeats(changes));
   const isNamed = namedByPlan(attempt);
   const inNewCode = [...skippedNewTests(newTests), ...(await newHazards(attempt, before, after))];
   return {
     ...judged,
+    renamed: renamed.map(refOf),
     findings: [...judged.findings, ...inNewCode.filter(({ file }) => !isNamed(file))],
     added: [...newTests, ...withNewRows].filter(({ name }) => !/^mod \w+$/.test(name)).map(refOf),
   };

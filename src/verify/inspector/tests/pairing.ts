@@ -12,6 +12,12 @@ export interface Pair extends Difference {
   now?: TestItem;
 }
 
+interface Pairing {
+  pairs: Pair[];
+  added: TestItem[];
+  renamed: TestItem[];
+}
+
 const byName = ({ kind, name }: TestItem): string => `${kind} ${name}`;
 const byBody = (item: TestItem): string => `${item.kind} ${bodyOf(item)}`;
 
@@ -31,7 +37,10 @@ function lookalikeFinder(candidates: TestItem[], unpaired: Set<TestItem>): (old:
     // A test that was there before is a successor only if all of the old test lives on in it.
     if (share === 1 && isUnchanged(difference(old, now))) return 2;
     const hasValues = own.some(isValue) && own.every((word) => !isValue(word) || theirs.has(word));
-    return unpaired.has(now) && share >= (hasValues ? ALIKE_WITH_VALUES : ALIKE) ? share : 0;
+    if (!unpaired.has(now) || share < (hasValues ? ALIKE_WITH_VALUES : ALIKE)) return 0;
+    // Tests with like bodies are told apart by the tables and helpers that they use.
+    const around = wordsIn(codeOf(old.statement));
+    return share + around.filter((word) => theirs.has(word)).length / around.length / 100;
   };
   // Tests keep their order, so the search in a file goes on from its last match.
   const lastMatch = new Map<string, number>();
@@ -52,12 +61,13 @@ function lookalikeFinder(candidates: TestItem[], unpaired: Set<TestItem>): (old:
 
 /**
  * `pairs` leaves out the items that are exactly as they were, and the helpers that are gone, since their users will
- * fail. `added` holds the new items that come from no old one.
+ * fail. `added` holds the new items that come from no old one, and `renamed` the old tests that have a new title.
  */
-export function pairItems(before: TestItem[], after: TestItem[]): { pairs: Pair[]; added: TestItem[] } {
+export function pairItems(before: TestItem[], after: TestItem[]): Pairing {
   const waiting = new Set(before);
   const unpaired = new Set(after);
   const pairs: Pair[] = [];
+  const renamed: TestItem[] = [];
   const pairBy = (
     keyOf: (item: TestItem) => string,
     accepts: (pair: Required<Pick<Pair, "old" | "now">> & Difference) => boolean,
@@ -70,6 +80,7 @@ export function pairItems(before: TestItem[], after: TestItem[]): { pairs: Pair[
         const pair = { old, now, ...difference(old, now) };
         if (!accepts(pair)) continue;
         if (!isUnchanged(pair) || pair.added.length > 0) pairs.push(pair);
+        if (old.kind === "test" && old.title !== now.title) renamed.push(old);
         group.splice(group.lastIndexOf(now), 1);
         waiting.delete(old);
         unpaired.delete(now);
@@ -91,6 +102,9 @@ export function pairItems(before: TestItem[], after: TestItem[]): { pairs: Pair[
     const now = lookalikeOf(old);
     return now ? { old, now, ...difference(old, now) } : { old, removed: [old.statement], added: [] };
   });
-  for (const { now } of rest) if (now) unpaired.delete(now);
-  return { pairs: [...pairs, ...rest], added: [...unpaired] };
+  for (const { old, now } of rest) {
+    if (now) unpaired.delete(now);
+    if (now && old.kind === "test") renamed.push(old);
+  }
+  return { pairs: [...pairs, ...rest], added: [...unpaired], renamed };
 }

@@ -74,7 +74,11 @@ function allowsMore(old: string, now: string, text: string): boolean {
 function asksLess(old: string, before: string[], after: string[]): boolean {
   const known = new Set(before);
   const hasFewer = after.filter(isValue).length < before.filter(isValue).length;
-  return hasFewer && /MatchObject|Containing|\. like|&&| and /.test(old) && after.every((token) => known.has(token));
+  return (
+    hasFewer &&
+    /MatchObject|Containing|have_attributes|\. like|&&| and /.test(old) &&
+    after.every((token) => known.has(token))
+  );
 }
 
 /** Whether an assertion is the old one with a wider bound, a shorter pattern, fewer fields, or no longer strict. */

@@ -39,31 +39,42 @@ function takeMatch(candidates: Assertion[] = [], was: Assertion): boolean {
   return index >= 0 && candidates.splice(index, 1).length > 0;
 }
 
+const NOTHING = /^(nil|null|None|undefined)$/;
+
 /** Whether several assertions were folded into one, over a table or a larger value, that has all of their values. */
-function isFolded(unmatched: Assertion[], changed: Assertion[], added: Statement[]): boolean {
+function isFolded(missing: Assertion[], changed: Assertion[], added: Statement[]): boolean {
   const kept = new Set(wordsIn(added));
-  const values = wordsIn(unmatched.map(({ statement }) => statement)).filter(isValue);
-  const isCovered = unmatched.every((was) => takeMatch(changed.slice(0, MOST_TRIES), was));
+  const values = wordsIn(missing.map(({ statement }) => statement)).filter(
+    (word) => isValue(word) || NOTHING.test(word),
+  );
+  const isCovered = missing.every((was) => takeMatch(changed.slice(0, MOST_TRIES), was));
   return isCovered && values.length > 0 && values.every((value) => kept.has(value));
 }
+
+/** Go's `v, err := make(); if err != nil { fail }` prepares a value. Its check of the error may go with the call. */
+const wentWithCall = ({ text, statement }: Assertion, removed: Statement[]): boolean =>
+  /^\W*(if \(err == nil\)|\w+ \. NoError\) \(t err\))\W*$/.test(text) &&
+  definitionsOf("err", statement).some(
+    (call) => removed.includes(call) && call.writes.some((name) => !/^(_|err)$/.test(name)),
+  );
 
 /** Each old assertion needs one of its own that is as strict: the same one, here or in a new test, or a changed one. */
 function lostAssertion(
   was: Statement,
   now: Statement,
-  { added }: Difference,
+  { added, removed }: Difference,
   moved: Assertions,
 ): Weakening | undefined {
   const same = byText(assertionsOf(now));
-  const missing = assertionsOf(was).filter(
-    (each) => !takeMatch(same.get(each.text), each) && !takeMatch(moved.get(each.text), each),
-  );
+  const missing = assertionsOf(was)
+    .filter((each) => !wentWithCall(each, removed))
+    .filter((each) => !takeMatch(same.get(each.text), each) && !takeMatch(moved.get(each.text), each));
   const changed = [...same.values()].flat().sort((a, b) => a.strictness - b.strictness);
   const unused = [...changed];
   const unmatched = missing.filter((each) => same.get(each.text)?.length || !takeMatch(unused, each));
   const [lost] = unmatched;
   const twin = lost && same.get(lost.text)?.[0];
-  if (!lost || (!twin && isFolded(unmatched, changed, added))) return undefined;
+  if (!lost || (!twin && isFolded(missing, changed, added))) return undefined;
   const nearest = twin ?? unused[0];
   return { how: (nearest && shortfall(lost, nearest)) ?? "dropped", was: lost.statement, now: nearest?.statement };
 }
