@@ -3,32 +3,26 @@
 import { randomUUID } from "node:crypto";
 import { Problem } from "../base/problem.ts";
 import { counted, some } from "../base/text.ts";
-import { isReadable } from "../checks/failures.ts";
+import { isReadable, testsRun, toEarlierResult } from "../checks/failures.ts";
 import { gatherChecks } from "../checks/find.ts";
-import { isSuiteResult } from "../checks/identity.ts";
 import { type CheckRun, runCheck } from "../checks/run.ts";
 import { type Config, readConfig } from "../config/config.ts";
 import type { Remark } from "../functions/load/check.ts";
-import { withFilters } from "../git/filters.ts";
+import { whileConfinedTo } from "../git/filters.ts";
 import { type Repository, requireGit } from "../git/repository.ts";
 import { snapshot } from "../git/snapshot.ts";
-import { exec, whileConfined } from "../sandbox/current.ts";
+import { exec } from "../sandbox/current.ts";
 import { requireSandbox } from "../sandbox/probe.ts";
-import { Sandbox } from "../sandbox/sandbox.ts";
-import { isSandboxOn } from "../sandbox/switch.ts";
-import { isTestFile } from "../verify/experiments/files.ts";
-import { isUnparsedTest } from "../verify/inspector/paths.ts";
+import { countTestFiles, protectionsOf } from "../verify/protections.ts";
 import { describeUnusable } from "../verify/run-checks.ts";
 import { mask } from "../verify/secrets.ts";
 import type { Contents } from "../workspace/copy.ts";
-import { entriesOf } from "../workspace/copy-files.ts";
 import { Workspace } from "../workspace/workspace.ts";
 
 const ok = (message: string): Remark => ({ level: "ok", message });
 const warning = (message: string): Remark => ({ level: "warning", message });
 
-const countRun = ({ tests = [] }: CheckRun): number =>
-  tests.filter((test) => test.status !== "skipped" && !isSuiteResult(test)).length;
+const countRun = (run: CheckRun): number => testsRun(toEarlierResult(run));
 
 function remarksOnRun(run: CheckRun): Remark[] {
   if (!isReadable(run)) return [warning(describeUnusable(run))];
@@ -44,22 +38,6 @@ function remarksOnRun(run: CheckRun): Remark[] {
   ];
   const summary = tests ? `${counted(countRun(run), "test")} ran` : "it ran";
   return [ok(`${check.command}: ${summary}`), ...faults.flatMap((fault) => (fault ? warning(fault) : []))];
-}
-
-function protections(paths: string[], { experiments }: Config): Remark[] {
-  const files = (count: number): string => `${counted(count, "test file")} ${count === 1 ? "is" : "are"}`;
-  const parsed = paths.filter(isTestFile).length;
-  const unparsed = paths.filter(isUnparsedTest).length;
-  return [
-    parsed > 0 && ok(`${files(parsed)} parsed, so a weakened or skipped test there is found by reading.`),
-    unparsed > 0 &&
-      warning(
-        `${files(unparsed)} in a language that is not parsed. A weakened test may be missed, and there are no mutants.`,
-      ),
-    experiments
-      ? ok("Changed tests are run in their old version, and new tests without the change.")
-      : warning("Experiments are switched off, so no test is run in its old version or without the change."),
-  ].filter((remark) => remark !== false);
 }
 
 async function runInCopy(workspace: Workspace, config: Config, tree: string, signal: AbortSignal): Promise<CheckRun[]> {
@@ -81,12 +59,10 @@ async function tryIn(repository: Repository, signal: AbortSignal): Promise<Remar
   const none = new Set<string>();
   const owned = { checkOutput: none, userOwnedPaths: none, written: none, private: none };
   // The workspace's own sandbox would write to the record of a loop that may be running here.
-  const place = { root: repository.root, commonDir: repository.commonDir, settingsDir: repository.dir };
-  const confinement = await withFilters(isSandboxOn(config.sandbox) ? new Sandbox(place, config.sandbox) : undefined);
-  const remarks = await whileConfined(confinement, async () => {
+  const remarks = await whileConfinedTo(repository, repository.root, config.sandbox, async () => {
     const { tree } = await snapshot(repository, owned);
     const runs = await runInCopy(workspace, config, tree, signal);
-    const paths = (await entriesOf(repository.root, tree)).map(({ path }) => path);
+    const protections = protectionsOf(await countTestFiles(repository, tree), config);
     const noTest: Remark = {
       level: "error",
       message: 'No test ran that LoopCraft could read, so little would stand behind a loop\'s "done".',
@@ -94,10 +70,7 @@ async function tryIn(repository: Repository, signal: AbortSignal): Promise<Remar
     return [
       ...(runs.some((run) => countRun(run) > 0) ? [] : [noTest]),
       ...runs.flatMap(remarksOnRun),
-      ...protections(
-        paths.filter((path) => path.startsWith(repository.prefix)),
-        config,
-      ),
+      ...protections.map(({ applies, message }) => (applies ? ok(message) : warning(message))),
       ok(sandbox),
     ];
   });

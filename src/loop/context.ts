@@ -6,6 +6,7 @@ import { Config } from "../config/config.ts";
 import { ATTENDED, addSpent, describeBudget, Limits, NOTHING_SPENT, Override, Spent } from "../session/budget.ts";
 import { AgentModel } from "../session/host.ts";
 import { Acceptance, Evidence, Finding, Mutants, OldTest, Results } from "../verify/evidence.ts";
+import { TestFiles } from "../verify/protections.ts";
 import { Outcome, Spec, UNMET } from "../verify/requirements/spec.ts";
 import { StageFile } from "../verify/stages/stage-files.ts";
 import { stageName } from "../verify/stages/user.ts";
@@ -100,6 +101,10 @@ const Baseline = z.object({
   /** Each check's results at the baseline or the last commit. Absent until the baseline is taken. */
   results: Results.optional(),
   ms: z.record(z.string(), z.number()).default({}),
+  /** How many tests ran at the baseline itself. */
+  tests: z.number().optional(),
+  /** Counted at the baseline, and again at the end. */
+  testFiles: TestFiles.optional(),
   /** The commands that passed on the last step's tree. A pause clears this, since anything may change meanwhile. */
   lastPass: z.object({ tree: z.string(), commands: strings }).optional(),
   /** The ids of the failures that the base branch had when it was last merged in. */

@@ -2,7 +2,7 @@ import type { Actor, Implementations } from "../chart/compile.ts";
 import type { Stage } from "../verify/stage.ts";
 import { updates } from "./actions/actions.ts";
 import { CAUSES } from "./actions/reasons.ts";
-import { runBaseline, tryStepCheck } from "./actors/baseline.ts";
+import { runBaseline, tryHook, tryStepCheck } from "./actors/baseline.ts";
 import { collectStep, collectWhole } from "./actors/collecting.ts";
 import { beginMerge, commitStep } from "./actors/committing.ts";
 import { runOneStage } from "./actors/judging.ts";
@@ -29,6 +29,7 @@ export const ACTORS: Record<string, LoopActor> = {
   find_edits: findEdits,
   take_over: takeOver,
   take_over_for_chat: takeOverForChat,
+  try_hook: tryHook,
   back_up: backUp,
   run_baseline: runBaseline,
   try_step_check: tryStepCheck,

@@ -2,9 +2,14 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readTyped } from "../base/files.ts";
 import { Problem } from "../base/problem.ts";
+import { readFrontmatter } from "../chart/frontmatter.ts";
 import { nameOfFile } from "./names.ts";
 
-const IS_DONE = /^status: *["']?(done|complete|closed|merged|archived)/im;
+function isDone(file: string): boolean {
+  const head = readFrontmatter(file, readTyped(file) ?? "").document.toJS() ?? {};
+  const [, status = ""] = Object.entries(head).find(([key]) => key.toLowerCase() === "status") ?? [];
+  return /^\P{L}*(done|complete|closed|merged|archived)/iu.test(String(status));
+}
 
 /** A tracker begins a file's name with its id, as in `task-1 - Add carts.md`. `task-1.2` is another task. */
 const fileHasId = (file: string, id: string): boolean =>
@@ -22,7 +27,7 @@ export function ticketsOfIds(file: string, ids: string[], names: ReadonlySet<str
     const found = neighbours.find((name) => fileHasId(name, id.toLowerCase()));
     const name = nameOfFile(found ?? id);
     if (names.has(name)) return name;
-    if (!found || IS_DONE.test(readTyped(join(folder, found)) ?? "")) return [];
+    if (!found || isDone(join(folder, found))) return [];
     throw new Problem(`${file}: it depends on ${id}, which is not done. Queue "${found}" too, or mark that as done.`);
   });
 }

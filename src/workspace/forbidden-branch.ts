@@ -2,9 +2,9 @@ import { cut } from "../base/excerpt.ts";
 import { quoted } from "../base/shell.ts";
 import { lines } from "../base/text.ts";
 import type { Config } from "../config/config.ts";
-import { GitProblem } from "../git/git.ts";
 import { asksForBranch, errorOfHook, readHooks } from "../git/hooks.ts";
-import type { WorkTreeFiles } from "../git/snapshot.ts";
+import { commitAt } from "../git/repository.ts";
+import { currentBranch } from "../git/worktrees.ts";
 import { exec } from "../sandbox/current.ts";
 import type { Contents } from "./copy.ts";
 import { gitInCopy } from "./copy-repository.ts";
@@ -14,18 +14,21 @@ import type { Workspace } from "./workspace.ts";
 const OTHER_BRANCH = "loopcraft/trial";
 
 /**
- * Throws if the pre-commit hook forbids commits on this branch. The hook is tried in the copy, where it cannot touch
+ * Says so if the pre-commit hook forbids commits on this branch. The hook is tried in the copy, where it cannot touch
  * the user's files. If it fails on another branch too, it has another reason, which a step may be meant to fix.
  */
-export async function requireAllowedBranch(
+export async function whyForbidden(
   workspace: Workspace,
   config: Config,
-  { head, branch }: WorkTreeFiles,
   signal: AbortSignal,
-): Promise<void> {
-  if (!head || !branch || workspace.background) return;
-  const hooks = await readHooks(workspace.repository);
-  if (!asksForBranch(workspace.repository, hooks)) return;
+): Promise<string | undefined> {
+  const { repository } = workspace;
+  if (workspace.background) return undefined;
+  const hooks = await readHooks(repository);
+  if (!asksForBranch(repository, hooks)) return undefined;
+  const head = await commitAt(repository, "HEAD");
+  const branch = await currentBranch(repository.root);
+  if (!head || !branch) return undefined;
   const copy = workspace.copyFor(config);
   const command = `git -c ${quoted(`core.hooksPath=${hooks.folder}`)} hook run pre-commit`;
   const timeoutMs = config.checkTimeoutSeconds * 1000;
@@ -43,11 +46,9 @@ export async function requireAllowedBranch(
   const said = await copy.use(head, tryBoth, signal).catch((error: unknown) => {
     if (!(error instanceof SetupFailed)) throw error;
   });
-  if (said)
-    throw new GitProblem(
-      lines(
-        `Your pre-commit hook forbids commits on ${branch}. Run \`git switch -c NAME\`, and resume. It said:`,
-        said,
-      ),
-    );
+  if (!said) return undefined;
+  return lines(
+    `Your pre-commit hook forbids commits on ${branch}. Run \`git switch -c NAME\`, and resume. It said:`,
+    said,
+  );
 }

@@ -97,6 +97,21 @@ test.for([true, false])(
   },
 );
 
+describe("what is checked", () => {
+  test("is said at approval, after the baseline and in the report", async () => {
+    const rig = await begin({ config: { checks: { test: "node --test" } } });
+    expect((await rig.run()).phase).toBe("done");
+    await rig.sees(/plan of[\s\S]*1 test file is parsed[\s\S]*1 test ran at the baseline/);
+    await rig.sees(/The checks run 2 tests, and ran 1 at the baseline\.\n2 test files are parsed/);
+  });
+
+  test("leads the report if no test ran at the baseline", async () => {
+    const rig = await begin({ config: { checks: { test: "true" } } });
+    expect((await rig.run()).phase).toBe("done");
+    await rig.sees(/is done\. Read this first:\n! No test that LoopCraft could read ran at the baseline/);
+  });
+});
+
 describe("a git hook", () => {
   const hook =
     (name, script) =>

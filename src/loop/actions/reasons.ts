@@ -84,6 +84,7 @@ export const CAUSES: Record<string, (context: LoopContext, event: Event) => Caus
     { of: "baseline", results: output?.results ?? {} },
     output?.logs,
   ],
+  branch: (_, { output }) => ["git", output?.news ?? ""],
   missing: (_, { output }) => ["check", output?.news ?? ""],
   unstable: (_, { output }) => [
     "check",

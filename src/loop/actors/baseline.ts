@@ -1,12 +1,13 @@
-import { lines, some } from "../../base/text.ts";
+import { counted, lines, some } from "../../base/text.ts";
 import { isReadable, knownFailures } from "../../checks/failures.ts";
 import { gatherChecks, toCheck } from "../../checks/find.ts";
 import type { WorkTreeFiles } from "../../git/snapshot.ts";
 import { runBaselineChecks } from "../../verify/baseline.ts";
 import { execFor } from "../../verify/exec.ts";
+import { countTestFiles, countTests, NO_BASELINE_TESTS } from "../../verify/protections.ts";
 import { describeUnusable, type RunContext, resultsOf, runLogged } from "../../verify/run-checks.ts";
 import { mask } from "../../verify/secrets.ts";
-import { requireAllowedBranch } from "../../workspace/forbidden-branch.ts";
+import { whyForbidden } from "../../workspace/forbidden-branch.ts";
 import { adoptOthersChanges, uncommitAgentWork } from "../../workspace/history.ts";
 import { treesOf } from "../../workspace/state.ts";
 import { currentStep, type LoopContext, stepNumber } from "../context.ts";
@@ -38,6 +39,16 @@ function runContextOf(
   return { workspace, exec, config: context.task.config, ms: context.baseline.ms, label, signal };
 }
 
+/** The backup skips git's hooks, so it would go even where they forbid any commit. */
+export const tryHook = actor({
+  needs: ["approved", "loop_has_files"],
+  outcomes: { allowed: { writes: [] }, forbidden: { writes: [] } },
+  async run({ workspace }, { task }, signal) {
+    const news = await whyForbidden(workspace, task.config, signal);
+    return news ? { outcome: "forbidden", news: await mask(news, workspace) } : { outcome: "allowed" };
+  },
+});
+
 export const runBaseline = actor({
   needs: ["approved", "loop_has_files", "backed_up"],
   outcomes: {
@@ -47,7 +58,6 @@ export const runBaseline = actor({
   async run(environment, context, signal) {
     const { workspace } = environment;
     const before = await quietFiles(environment, context, signal);
-    await requireAllowedBranch(workspace, context.task.config, before, signal);
     const checks = await gatherChecks(workspace.dir, context.task.config, context.baseline.checks);
     const { runs, after } = await runBaselineChecks(
       runContextOf(environment, context, "baseline", signal),
@@ -63,6 +73,9 @@ export const runBaseline = actor({
     const ms = Object.fromEntries(
       runs.filter(({ outcome }) => outcome !== "timeout").map((each) => [each.check.name, each.ms]),
     );
+    const tests = countTests(results);
+    const testFiles = await countTestFiles(workspace.repository, treesOf(context.workspace).base);
+    const baseline = { checks, ms, tests, testFiles };
     const unusable = runs.filter((each) => !isReadable(each));
     if (unusable.length > 0) {
       const news = await mask(
@@ -70,11 +83,14 @@ export const runBaseline = actor({
         workspace,
       );
       const logs = unusable.map(({ log }) => log);
-      return { outcome: "unusable", news, logs, results, patch: { workspace: state, baseline: { checks, ms } } };
+      return { outcome: "unusable", news, logs, results, patch: { workspace: state, baseline } };
     }
     const failing = Object.values(results).flatMap(knownFailures);
-    const news = lines(failing.length > 0 && `Failing already: ${some(failing)}`);
-    return { outcome: "usable", news, patch: { workspace: state, baseline: { checks, ms, results } } };
+    const news = lines(
+      tests === 0 ? `! ${NO_BASELINE_TESTS}` : `${counted(tests, "test")} ran at the baseline.`,
+      failing.length > 0 && `Failing already: ${some(failing)}`,
+    );
+    return { outcome: "usable", news, patch: { workspace: state, baseline: { ...baseline, results } } };
   },
 });
 

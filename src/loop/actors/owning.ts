@@ -9,7 +9,6 @@ import { isAccepted } from "../../verify/evidence.ts";
 import { findLeaks } from "../../verify/leaks.ts";
 import { maskFindings } from "../../verify/secrets.ts";
 import { verdictFromFindings } from "../../verify/verdict.ts";
-import { requireAllowedBranch } from "../../workspace/forbidden-branch.ts";
 import { giveToUser, takeFromUser } from "../../workspace/handover.ts";
 import { commitBackup, departure, requireSameLine, uncommitAgentWork, usersWork } from "../../workspace/history.ts";
 import { undoProtected } from "../../workspace/protected.ts";
@@ -137,8 +136,6 @@ export const backUp = actor({
     const open = leaks.filter((finding) => !isAccepted(context.step.accepted, "backup", finding));
     if (open.length > 0)
       return { outcome: "refused", verdict: verdictFromFindings("backup", await maskFindings(workspace, open)) };
-    // The backup skips the hooks, so it would go even where they forbid any commit.
-    if (from !== to) await requireAllowedBranch(workspace, context.task.config, now, signal);
     const head = now.head && from === to ? now.head : await commitBackup(workspace, now, to);
     const backups = [...context.workspace.backups, ...(head === now.head ? [] : [head])];
     return { outcome: "saved", patch: { workspace: { head, backups, trees: { ...trees, committed: trees.base } } } };

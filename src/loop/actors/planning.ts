@@ -11,6 +11,7 @@ import { findSetup } from "../../checks/setup.ts";
 import { requireGit } from "../../git/repository.ts";
 import { changedPaths } from "../../git/trees.ts";
 import { requireSandbox } from "../../sandbox/probe.ts";
+import { countTestFiles } from "../../verify/protections.ts";
 import { mask } from "../../verify/secrets.ts";
 import { departure } from "../../workspace/history.ts";
 import { changedProtected, readProtected } from "../../workspace/protected.ts";
@@ -160,6 +161,7 @@ export const propose = actor({
               ...workspace.repository,
               background: workspace.background,
               uncopied: workspace.record.facts.uncopied,
+              testFiles: await countTestFiles(workspace.repository, now.tree),
             },
             [...changes, ...missing, ...(await warningsOf(environment, proposed, signal)), ...patch.workspace.notes],
           );

@@ -1,6 +1,7 @@
 import { lines } from "../../base/text.ts";
 import { setMergeHead } from "../../git/merge.ts";
 import { requireEvidence } from "../../verify/gate.ts";
+import { countTestFiles } from "../../verify/protections.ts";
 import { adoptOthersChanges, findUnrecordedCommit } from "../../workspace/history.ts";
 import { findUnrecordedRevert } from "../../workspace/rollback.ts";
 import { changeOf, judgedFiles, stagesOf } from "../change.ts";
@@ -48,7 +49,7 @@ export const recordWorkspace = actor({ outcomes: OUTCOMES, run: record });
 
 /** No turn has run since the final checks began, so a file that has changed since is not the agent's work. */
 export const finishWorkspace = actor({
-  outcomes: { recorded: { writes: ["workspace", "step", "final"], ...HANDS_OVER } },
+  outcomes: { recorded: { writes: ["workspace", "step", "final", "baseline"], ...HANDS_OVER } },
   async run(environment, context) {
     const { workspace } = environment;
     requireEvidence(stagesOf(context), changeOf(context));
@@ -56,7 +57,8 @@ export const finishWorkspace = actor({
     const state = await adoptOthersChanges(workspace, context.workspace, [judgedFiles(context), now]);
     const { news, patch } = await handBack(environment, patched(context, { workspace: state }));
     await workspace.close(context.task.config);
-    return { outcome: "recorded", news, patch: { ...patch, final: { commit: context.workspace.head } } };
+    const baseline = { testFiles: await countTestFiles(workspace.repository, now.tree) };
+    return { outcome: "recorded", news, patch: { ...patch, baseline, final: { commit: context.workspace.head } } };
   },
 });
 

@@ -5,6 +5,7 @@ import { counted, lines, oneLine, some } from "../../base/text.ts";
 import type { Check } from "../../checks/find.ts";
 import type { Config } from "../../config/config.ts";
 import type { WorkTreeFiles } from "../../git/snapshot.ts";
+import { countTests, protectionsOf, type TestFiles } from "../../verify/protections.ts";
 import { describeStageFile } from "../../verify/stages/user.ts";
 import type { Background } from "../../workspace/background.ts";
 import type { Facts } from "../../workspace/record.ts";
@@ -31,6 +32,7 @@ type Files = WorkTreeFiles &
     background?: Background;
     dir: string;
     uncopied: Facts["uncopied"];
+    testFiles: TestFiles;
   };
 
 /** Shows a command in full. Each further line gets a prefix, so that it cannot imitate a line of the plan. */
@@ -73,6 +75,16 @@ function describeFiles(
   );
 }
 
+/** No check runs before the first approval, so the number of tests is known only at a later one. */
+function describeTests({ baseline }: LoopContext, { config }: Proposed, { testFiles }: Files): string[] {
+  return [
+    baseline.results
+      ? `The checks run ${counted(countTests(baseline.results), "test")}.`
+      : "The checks run once before the first step, and you are told how many tests ran.",
+    ...protectionsOf(testFiles, config).map(({ message }) => message),
+  ];
+}
+
 /** All that the user is asked to approve. */
 export function describeProposal(context: LoopContext, proposed: Proposed, files: Files, changes: string[]): string {
   const { steps, checks, baseline, config, setup } = proposed;
@@ -81,12 +93,15 @@ export function describeProposal(context: LoopContext, proposed: Proposed, files
   const requirements = describeProposedRequirements(approved);
   return lines(
     `LoopCraft has a plan of ${counted(steps.length, "step")}. It is in ${files.background ? join(files.dir, FILES.plan) : FILES.plan}, which you may edit.`,
+    !checks.some(({ kind }) => kind === "test" || kind === "other") &&
+      "! No check runs a test, so nothing can show that what works now still works.",
     changes.map((change) => `! ${change}`),
     " ",
     requirements && [requirements, " "],
     steps.map(describePlanned),
     " ",
     commands ? `Checks after every step: ${commands}` : "The project has no checks yet. Any that appear will be run.",
+    describeTests(context, proposed, files),
     whole(describeTesterCommand(approved) ?? ""),
     config.review && `A model reviews each step against ${FILES.architecture}.`,
     context.task.stages.map((file) => whole(describeStageFile(file))),

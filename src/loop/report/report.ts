@@ -5,6 +5,7 @@ import { gitOrNothing } from "../../git/git.ts";
 import { commitAt } from "../../git/repository.ts";
 import { branchRef } from "../../git/worktrees.ts";
 import { placeOf } from "../../verify/evidence.ts";
+import { countTests, NO_BASELINE_TESTS, protectionsOf } from "../../verify/protections.ts";
 import { maskedJson } from "../../verify/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { describeSpending, flagsOf, judgedTipOf, type LoopContext, stepNumber } from "../context.ts";
@@ -51,7 +52,7 @@ const caveatsOfStep = ({ status, caveats }: Step): string[] =>
 
 /** All that was lost, skipped, accepted, refused or not verified. */
 function caveatsOf({ value, context }: Snapshot): string[] {
-  const { plan, final, later, refusals, workspace } = context;
+  const { plan, baseline, final, later, refusals, workspace } = context;
   // An unfinished step is a caveat only once the loop has ended.
   const ofSteps = plan.steps.flatMap((step, index) =>
     (isFinished(step) || hasEnded(phaseOf(value)) ? caveatsOfStep(step) : []).map((text) => ({
@@ -60,6 +61,7 @@ function caveatsOf({ value, context }: Snapshot): string[] {
     })),
   );
   return [
+    ...(baseline.tests === 0 ? [NO_BASELINE_TESTS] : []),
     ...workspace.notes,
     ...[...grouped(ofSteps, ({ text }) => text)].map(
       ([text, all]) => `Step ${some(all.map(({ number }) => number))}: ${text}`,
@@ -107,6 +109,14 @@ function describeLeft({ step, workspace: { uncommitted } }: LoopContext): string
   return step.progress !== "closed" && "The files of the current step are left as they are, uncommitted.";
 }
 
+function describeProtections({ baseline: { tests, testFiles, results }, task }: LoopContext): string[] {
+  if (!testFiles) return [];
+  return [
+    `The checks run ${counted(countTests(results), "test")}, and ran ${tests} at the baseline.`,
+    ...protectionsOf(testFiles, task.config).map(({ message }) => message),
+  ];
+}
+
 function resultsOf({ value, context }: Snapshot): string[] {
   const { plan, workspace } = context;
   const { start, branch, backups, checkOutput, restored } = workspace;
@@ -114,6 +124,7 @@ function resultsOf({ value, context }: Snapshot): string[] {
   const done = plan.steps.filter(({ status }) => status === "done").length;
   return [
     `${done} of ${counted(plan.steps.length, "step")} committed.`,
+    ...describeProtections(context),
     describeTester(context),
     ...new Set(later.map(({ id, title }) => `After the loop's end: ${short(id)} ${oneLine(title)}`)),
     phaseOf(value) === "stopped" && describeLeft(context),
