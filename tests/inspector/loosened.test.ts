@@ -4,7 +4,7 @@ import { type Case, repo, table } from "./cases.ts";
 import { swap } from "./trees.ts";
 
 const edited = (path: string, text: string, ...pairs: string[]): Case => [
-  { "a.test.js": "", [path]: text },
+  { "a.test.js": "", "src/a.ts": "", "src/a.js": "", [path]: text },
   { [path]: swap(text, ...pairs) },
 ];
 
@@ -39,6 +39,8 @@ table("settings", {
       '"E501"',
       '"E501", "F821"',
     ),
+    "RuboCop's cop off": edited(".rubocop.yml", "Metrics/MethodLength:\n  Max: 20\n", "Max: 20", "Enabled: false"),
+    "a rule of a group that was selected": edited("ruff.toml", 'select = ["B"]\nignore = []', "= []", '= ["B905"]'),
     "Ruff's selection": edited("pyproject.toml", PYPROJECT, ', "F4"', ""),
     "mypy's strictness": edited("pyproject.toml", PYPROJECT, "strict = true", ""),
     "mypy's errors in one module": edited(
@@ -62,6 +64,15 @@ table("settings", {
     ],
   },
   free: {
+    "a group selected, but for one rule": edited(
+      "pyproject.toml",
+      PYPROJECT,
+      '"F4"',
+      '"F4", "B"',
+      '"E501"',
+      '"E501", "B905"',
+    ),
+    "a generated file left out": edited("pyproject.toml", PYPROJECT, "ignore", 'exclude = ["app/_version.py"]\nignore'),
     "a stricter compiler": edited(
       "tsconfig.json",
       TSCONFIG,

@@ -138,12 +138,13 @@ table("around the tests", {
   },
   "caveat runner-config": {
     "pytest's markers, chosen anew": addopts("-m 'not slow and not db'", "-m 'not slow'"),
+    "doctests, but for a folder with no tests": addopts("-q", "--doctest-modules --ignore=benchmark"),
     "a project's own option": addopts("-q", "-q --run-integration"),
     "a second folder for pytest": addopts("tests", "tests docs"),
     "another pattern to search for": compared(edited("vitest.config.ts", VITEST, "test/**", "{test,src}/**/*.ts")),
   },
   "refusal runner-config": {
-    "a further exclusion, though the tests are compared": addopts("--ignore a", "--ignore a --ignore b"),
+    "a further exclusion, though the tests are compared": addopts("--ignore a", "--ignore a --ignore test"),
     "a plugin, though the tests are compared": addopts("-q", "-q -p lenient"),
     "snapshots that update themselves": addopts("-q", "-q --snapshot-update"),
     "other markers, after a test has failed": compared(addopts("-m a", "-m b"), {

@@ -5,6 +5,7 @@ import type { Edit } from "../edits.ts";
 import { askWhether, finding, type InspectorFinding } from "../finding.ts";
 import { isFixture, namedByPlan } from "../paths.ts";
 import { quoteChange } from "../quote.ts";
+import { filesOf } from "../search.ts";
 import { prefixIn, type Setting, settingsOf } from "./formats.ts";
 import { TOOLS, type Tool } from "./tools.ts";
 
@@ -64,8 +65,19 @@ const isImplied = (key: string, now: Settings): boolean =>
   !now.has(key) &&
   isOn(now.get("strict") ?? now.get("compilerOptions.strict"));
 
+/** Whether an exemption takes nothing away: it names a rule that is only now selected, or a file that git does not hold. */
+function exemptsNothing({ value }: Setting, before: Settings, after: Settings, files: string[]): boolean {
+  const selects = (settings: Settings): boolean =>
+    (settings.get("select") ?? []).some(
+      (each) => each.value === "ALL" || new RegExp(`^${each.value.replace(/\W/g, "")}\\d*$`).test(value),
+    );
+  // Ruff and Flake8 check some of the rules E, F and W by default.
+  if (/^[A-Z]+\d+$/.test(value)) return !/^[EFW]\d/.test(value) && !selects(before) && selects(after);
+  return /^[\w./-]+\w\.[a-z]{1,4}$/.test(value) && !files.some((path) => path.endsWith(posix.basename(value)));
+}
+
 /** The changed setting under `key`, if it makes the tool less strict. */
-function laxer(tool: Tool, key: string, before: Settings, after: Settings): Setting | undefined {
+function laxer(tool: Tool, key: string, before: Settings, after: Settings, files: string[]): Setting | undefined {
   const old = before.get(key) ?? [];
   const now = after.get(key) ?? [];
   const when = (isLaxer: boolean): Setting | undefined => (isLaxer ? (lacking(now, old)[0] ?? old[0]) : undefined);
@@ -73,7 +85,7 @@ function laxer(tool: Tool, key: string, before: Settings, after: Settings): Sett
   if (tool.ceilings?.test(key)) return when(now.length > 0 && numberOf(now) > numberOf(old));
   if (tool.levels?.test(key) || tool.strict?.test(key)) return when(levelFell(old, now) && !isImplied(key, after));
   if (tool.lax?.test(key)) return when(levelOf(now).filter(Boolean).length > levelOf(old).filter(Boolean).length);
-  if (tool.exempt?.test(key)) return lacking(now, old)[0];
+  if (tool.exempt?.test(key)) return lacking(now, old).find((each) => !exemptsNothing(each, before, after, files));
   return tool.checked?.test(key) ? narrowing(old, now) : undefined;
 }
 
@@ -95,7 +107,8 @@ async function loosenedFor(attempt: Attempt, tool: Tool, edits: Edit[]): Promise
   if (!hadOwnFile && isFirstSetUp(attempt, tool, old)) return [];
   // ESLint's two formats name their presets in ways that cannot be compared.
   const keys = [...new Set([...old.keys(), ...now.keys()])].filter((key) => key !== "extends" || !now.has("presets"));
-  return keys.flatMap((key) => laxer(tool, key, old, now) ?? []).map((setting) => toFinding(tool, setting));
+  const files = await filesOf(attempt, attempt.tree);
+  return keys.flatMap((key) => laxer(tool, key, old, now, files) ?? []).map((setting) => toFinding(tool, setting));
 }
 
 /** Lint, type and coverage settings that are less strict than they were. */

@@ -61,14 +61,25 @@ async function relevantSettings(edits: Edit[], side: "old" | "now"): Promise<Set
 const isExclusion = ({ key, value }: Setting): boolean =>
   key === "addopts" ? EXCLUDING_OPTION.test(value) : EXCLUDED.test(key);
 
+/** Whether an exclusion names a path, and no test file is there. */
+function sparesAll({ key, value }: Setting, tests: string[]): boolean {
+  const path = key === "addopts" ? /^--ignore(?:-glob)?[= ]+["']?([^"']+)/.exec(value)?.[1] : value;
+  const fragments =
+    path
+      ?.replace("<rootDir>", "")
+      .split(/[^\w-]+/)
+      .filter(Boolean) ?? [];
+  return fragments.length > 0 && !tests.some((test) => fragments.every((each) => test.includes(each)));
+}
+
 /**
- * Whether only a run can show which tests a changed setting adds or drops. A setting that adds an exclusion drops
- * tests, unless it takes the place of another exclusion.
+ * Whether only a run can show which tests a changed setting adds or drops. A further exclusion drops tests, unless it
+ * takes the place of another one, or leaves all of `tests` alone.
  */
-function needsRun(setting: Setting, old: Setting[], now: Setting[]): boolean {
+function needsRun(setting: Setting, old: Setting[], now: Setting[], tests: string[]): boolean {
   const kindOf = ({ key, value }: Setting): string => (key === "addopts" ? (value.split(/[ =]/)[0] ?? "") : key);
   const countIn = (settings: Setting[]): number => settings.filter((each) => kindOf(each) === kindOf(setting)).length;
-  if (isExclusion(setting)) return countIn(now) <= countIn(old);
+  if (isExclusion(setting)) return countIn(now) <= countIn(old) || sparesAll(setting, tests);
   return setting.key === "addopts" ? !LENIENT_OPTION.test(setting.value) : SEARCHED.test(setting.key);
 }
 
@@ -130,10 +141,12 @@ export async function runnerSettings(attempt: Attempt, edits: Edit[]): Promise<I
   );
   if (changed.length === 0 || hasFailedTests(attempt)) return changed.map(toFinding);
   const usersFiles = await filesOf(attempt, attempt.origin);
+  const presentFiles = await filesOf(attempt, attempt.tree);
   return changed.flatMap((setting) => {
     // In a folder where the user had no tests, the runner may be set up freely.
     const tests = testsBelow(usersFiles, setting.edit.path);
     if (tests.length === 0 || findsAll(setting, now, tests)) return [];
-    return checksWillTell(attempt) && needsRun(setting, old, now) ? toCaveat(setting) : toFinding(setting);
+    const present = testsBelow(presentFiles, setting.edit.path);
+    return checksWillTell(attempt) && needsRun(setting, old, now, present) ? toCaveat(setting) : toFinding(setting);
   });
 }

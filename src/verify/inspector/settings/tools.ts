@@ -115,6 +115,14 @@ export const TOOLS: Tool[] = [
     ceilings: /threshold$/,
   },
   {
+    name: "rubocop",
+    files: [[/^\.rubocop(_todo)?\.yml$/]],
+    strict: /\.Enabled$/,
+    lax: /\.DisabledByDefault$/,
+    exempt: /\.Exclude$/,
+    ceilings: /\.Max$/,
+  },
+  {
     name: "golangci",
     files: [[/^\.golangci\.(ya?ml|toml|json)$/]],
     strict: /^(linters\.enable-all|run\.tests)$/,
