@@ -23,17 +23,28 @@ const RENAMED: Record<string, string> = {
 
 const isType = (node: Syntax): boolean => node.field === "type";
 
+const EQUALITIES: Record<string, string> = { assertTrue: "assertEquals", assertFalse: "assertNotEquals" };
+
+/** `assertTrue(a.equals(b))` has the same form as `assertEquals(a, b)`. */
+function asEquality(call: Syntax, name: Syntax): Syntax {
+  const [claim, ...more] = argumentsOf(call);
+  const list = field(call, "arguments");
+  const subject = methodOf(claim) === "equals" && more.length === 0 && receiverOf(claim);
+  const equality = Object.hasOwn(EQUALITIES, name.text) && EQUALITIES[name.text];
+  if (!claim || !list || !subject || !equality) return call;
+  name.text = equality;
+  reshaped(list, { children: [reshaped(subject, { field: undefined }), ...argumentsOf(claim)] });
+  return call;
+}
+
 function normalize(node: Syntax): Syntax {
   const { type, children } = node;
   const name = field(node, "name");
   if (type === "method_invocation" && name) {
     // A static import may take the place of the class's name.
     const receiver = field(node, "object");
-    return asCall(
-      node,
-      /^(Assert|Assertions|Assume|Assumptions)$/.test(spelled(receiver)) ? undefined : receiver,
-      name,
-    );
+    const isStatic = /^(Assert|Assertions|Assume|Assumptions)$/.test(spelled(receiver));
+    return asEquality(asCall(node, isStatic ? undefined : receiver, name), name);
   }
   if (/^(local_variable|field)_declaration$/.test(type))
     return reshaped(node, { children: children.filter((child) => child.field === "declarator") });

@@ -53,3 +53,10 @@ language("Java", "src/test/java/shop/CalcTest.java", SAMPLE, {
     "a name for display": ["@Test", '@Test @DisplayName("Sums")'],
   },
 });
+
+const SAME = "assertTrue(a.equals(b)); assertFalse(a.equals(c));";
+
+language("JUnit's equality", "src/test/java/VTest.java", `class VTest { @Test void equal() { ${SAME} } }`, {
+  free: { "in the usual assertions": [SAME, "assertEquals(a, b); assertNotEquals(a, c);"] },
+  "doubt test-weakened": { "turned into a difference": ["assertTrue", "assertFalse"] },
+});
