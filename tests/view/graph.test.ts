@@ -44,7 +44,7 @@ test("an unknown name and a broken function are told", () => {
   expect(graph("broken")).toMatchObject({ status: 1, stderr: expect.stringContaining("no_such_word") });
 });
 
-test("docs/charts.md is made from the charts (to remake it: npx vitest run tests/view/graph --update)", async () => {
+test("docs/reference/charts.md is made from the charts (to remake it: npx vitest run tests/view/graph --update)", async () => {
   const fenced = (text: string) => `\`\`\`mermaid\n${text}\n\`\`\``;
   const names = shippedNames("machines").sort(
     (a, b) => Number(b === "loop") - Number(a === "loop") || a.localeCompare(b),
@@ -59,7 +59,7 @@ test("docs/charts.md is made from the charts (to remake it: npx vitest run tests
 guards, and leaves out an arrow that an enclosing state has too. \`loopcraft graph <name>\` prints the full diagram.
 
 After a change to a chart, remake this page with \`npx vitest run tests/view/graph --update\`. A test fails until then.`;
-  await expect(`${["# The charts", intro, ...sections].join("\n\n")}\n`).toMatchFileSnapshot("../../docs/charts.md");
+  await expect(`${["# The charts", intro, ...sections].join("\n\n")}\n`).toMatchFileSnapshot("../../docs/reference/charts.md");
 });
 
 test("the plugin's entry loads none of the page's code", () => {
