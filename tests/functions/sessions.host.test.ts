@@ -494,7 +494,7 @@ describe("|loop|", () => {
 });
 
 describe("the manual's examples", () => {
-  const [explain, survey] = examples("functions", "markdown");
+  const [explain, survey] = examples("guides/functions", "markdown");
 
   test("a first function", async () => {
     const chat = await begin({ ".opencode/functions/explain.md": explain });
@@ -519,7 +519,7 @@ describe("the manual's examples", () => {
 
   test("an observer", async () => {
     const turns = [[bash("echo BUILD OK, one warning")], [bash("echo BUILD OK")]];
-    const chat = await begin({ ".opencode/functions/green.md": examples("function-reference", "markdown")[0] }, turns);
+    const chat = await begin({ ".opencode/functions/green.md": examples("reference/function-reference", "markdown")[0] }, turns);
     await chat.say("|green| go");
     await chat.reaches("green", "complete");
     expect(chat.calls().map(({ system }) => system.includes("The build is good"))).toEqual([false, false, false, true]);
@@ -528,7 +528,7 @@ describe("the manual's examples", () => {
   test("a handler in TypeScript", async () => {
     const files = {
       ...file("tidy", "handlers: handlers/tidy.ts"),
-      ".opencode/functions/handlers/tidy.ts": examples("function-reference", "ts")[0],
+      ".opencode/functions/handlers/tidy.ts": examples("reference/function-reference", "ts")[0],
     };
     const chat = await begin(files, [[], [write("z.txt", "z")]]);
     await chat.say("|tidy| go");

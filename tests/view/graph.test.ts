@@ -51,7 +51,7 @@ test("docs/reference/charts.md is made from the charts (to remake it: npx vitest
   );
   const sections = names.flatMap((name) => [
     `## ${name}`,
-    `From [machines/${name}.md](../machines/${name}.md), which explains it.`,
+    `From [machines/${name}.md](../../machines/${name}.md), which explains it.`,
     fenced(draw(outline(readChart(name)))),
     `<details><summary>With every transition and guard</summary>\n\n${fenced(draw(readChart(name)))}\n\n</details>`,
   ]);
