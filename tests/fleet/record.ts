@@ -1,7 +1,8 @@
-// `npx bun tests/fleet/record.ts FOLDER`, after a build, records a run that takes each way through the workflows.
+// `npx bun tests/fleet/record.ts FOLDER`, after a build, records runs that take each way through the workflows.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ApplicationFailure, Context } from "@temporalio/activity";
+import type { Client } from "@temporalio/client";
 import { answerRun, startRun } from "../../src/fleet/commands.ts";
 import { inPhase, type Job } from "../../src/fleet/protocol.ts";
 import { Reader } from "../../src/fleet/status.ts";
@@ -12,8 +13,17 @@ const calls: Record<number, number> = {};
 const failure = (nonRetryable: boolean) =>
   Object.assign(ApplicationFailure.create({ message: "It failed.", nonRetryable }), { stack: "" });
 
+async function untilCancelled({ kept }: Job, heartbeatMs: number) {
+  const activity = Context.current();
+  const beating = setInterval(() => activity.heartbeat(inPhase(kept, "executing")), heartbeatMs);
+  await activity.cancelled.catch(() => clearInterval(beating));
+  return inPhase(kept, "queued");
+}
+
 async function advance(job: Job) {
   const { index, kept } = job;
+  if (job.name === "closed" && index > 0) return inPhase(kept, "paused", { code: "blocked" });
+  if (job.name === "closed") return untilCancelled(job, 500);
   calls[index] = (calls[index] ?? 0) + 1;
   if (calls[index] > 1) return finished(job);
   if (index === 0) return inPhase(kept, "awaiting_approval");
@@ -22,17 +32,19 @@ async function advance(job: Job) {
     return finished(job, { flags: [{ step: 1, rule: "test-weakened", message: "A test was changed." }] });
   if (index === 3 || index === 4) throw failure(index === 3);
   // The first of these is lost, and the second runs until it is stopped.
-  const activity = Context.current();
-  const beating = setInterval(() => activity.heartbeat(inPhase(kept, "executing")), index === 5 ? 25_000 : 500);
-  await activity.cancelled.catch(() => clearInterval(beating));
-  return inPhase(kept, "queued");
+  return untilCancelled(job, index === 5 ? 25_000 : 500);
 }
 
-await withStandIn(advance, 10, async (client, temporal) => {
-  await startRun(client, { ...runOf("recorded", 7), first: 1, limits: { maxCostUsd: 0.4 } });
-  const reader = await Reader.of(client, "recorded");
+async function follow(client: Client, name: string) {
+  const reader = await Reader.of(client, name);
   const reach = (phases: string) =>
     until(phases, async () => (await reader.read()).rows.map(({ phase }) => phase).join(" ") === phases);
+  return { reader, reach };
+}
+
+async function answerEachWait(client: Client) {
+  await startRun(client, { ...runOf("recorded", 7), first: 1, limits: { maxCostUsd: 0.4 } });
+  const { reader, reach } = await follow(client, "recorded");
   await reach("awaiting_approval held held held held held held");
   await answerRun(client, reader, { type: "approve" });
   await reach("done held held held held held held");
@@ -43,11 +55,28 @@ await withStandIn(advance, 10, async (client, temporal) => {
   await reach("done done done failed done done executing");
   await answerRun(client, reader, { type: "stop" });
   await client.workflow.getHandle("loopcraft/recorded").result();
+}
+
+async function closeInTemporal(client: Client) {
+  await startRun(client, runOf("closed", 4));
+  const { reader, reach } = await follow(client, "closed");
+  await reach("executing paused paused paused");
+  await client.workflow.getHandle("loopcraft/closed/1").cancel();
+  await client.workflow.getHandle("loopcraft/closed/2").cancel();
+  await client.workflow.getHandle("loopcraft/closed/3").terminate();
+  await reach("stopped stopped stopped paused");
+  await answerRun(client, reader, { type: "approve", index: 3, limits: { maxActions: 100 } });
+  await until("it waits again", async () => (await reader.read()).rows[3].waits === 2);
+  await client.workflow.getHandle("loopcraft/closed").terminate();
+}
+
+await withStandIn(advance, 10, async (client, temporal) => {
+  await closeInTemporal(client);
+  await answerEachWait(client);
   mkdirSync(process.argv[2], { recursive: true });
-  for (const number of [0, 1, 2, 3, 4, 5, 6, 7]) {
-    const id = `loopcraft/recorded${number ? `/${number}` : ""}`;
-    await client.workflow.getHandle(id).result();
-    const history = JSON.parse(temporal.cli("workflow", "show", `--workflow-id=${id}`, "--output=json").stdout);
-    writeFileSync(join(process.argv[2], `${number}.json`), `${JSON.stringify({ workflowId: id, history })}\n`);
+  for await (const { workflowId } of client.workflow.list()) {
+    const history = JSON.parse(temporal.cli("workflow", "show", `--workflow-id=${workflowId}`, "--output=json").stdout);
+    const file = `${workflowId.split("/").slice(1, 3).join("-")}.json`;
+    writeFileSync(join(process.argv[2], file), `${JSON.stringify({ workflowId, history })}\n`);
   }
 });
