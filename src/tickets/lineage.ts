@@ -107,7 +107,6 @@ async function withoutReplaced(checkout: Repository, borders: string[], replaced
 }
 
 const LOG = ["log", "--no-show-signature", "--topo-order", "--reverse"];
-const TRAILERS = "%(trailers:key=Loopcraft-Loop,key=Loopcraft-Rollback,separator=%x20)";
 
 export async function lineageOf(
   checkout: Repository,
@@ -126,11 +125,13 @@ export async function lineageOf(
   const tips = await othersTips(checkout, ticket);
   const withOwnWork = await walk(checkout, ["rev-list", "--ancestry-path"], [...tips, `^${firstOwn}`]);
   const others = [...known, ...without(tips, [firstOwn, ...withOwnWork])];
-  const log = await walk(checkout, [...LOG, `--format=%H%x00%P%x00%s%x00${TRAILERS}`], [tip, ...excluding(others)]);
+  const range = [tip, ...excluding(others)];
+  const log = await walk(checkout, [...LOG, "--format=%H%x00%P%x00%s"], range);
+  // If a hook has added to a message, git no longer takes its trailers for such.
+  const withTrailers = await walk(checkout, ["rev-list", isStep, "--grep=^Loopcraft-Rollback: "], range);
   const own = log.map((line): OwnCommit => {
-    const [id = "", parents = "", title = "", trailers = ""] = line.split("\0");
-    const isLoops =
-      trailers.includes(context.id) || trailers.includes("Rollback") || context.workspace.backups.includes(id);
+    const [id = "", parents = "", title = ""] = line.split("\0");
+    const isLoops = withTrailers.includes(id) || context.workspace.backups.includes(id);
     return { id, parents: parents.split(" ").filter(Boolean), title, isLoops };
   });
   const allBorders = without(

@@ -58,6 +58,16 @@ test("a child waits while its parent is dropped, and is moved onto the one that 
   );
 });
 
+test("a child's commits are still its loop's if a hook has added to their messages", async () => {
+  const { give, run, land, project } = await chain();
+  project.put({ ".git/hooks/commit-msg": '#!/bin/sh\nprintf "\\nSee the wiki for more.\\n" >> "$1"\n' });
+  await run("c", { after: ["a"] });
+  await give("a", "drop");
+  await run("a");
+  await land("a");
+  expect([(await land("c")).state, project.git("log", "--format=%s")]).toEqual(["landed", "Do c\nDo a\nstart"]);
+});
+
 test("a child waits if its parent was reset off the base, and goes on if that was only amended", async () => {
   const { land, history, project } = await chain();
   const { landed } = await land("a");
