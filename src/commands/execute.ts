@@ -236,10 +236,8 @@ async function budget(loops: Loops, change: Override | undefined): Promise<Messa
   return joined(said, { text: describeSpending(changed), next: budgetCommands(limitsOf(changed)) });
 }
 
-async function share(loops: Loops, { limits, others }: LoopCommand & { type: "share" }): Promise<Message> {
-  await inform(loops, { type: "budget", override: limits }, "The budget is unchanged");
-  return inform(loops, { type: "shared", shared: { others } }, "The budget is unchanged");
-}
+const share = (loops: Loops, { hints, limits, others }: LoopCommand & { type: "share" }): Promise<Message> =>
+  inform(loops, { type: "shared", hints, limits, shared: limits && { others } }, "The budget is unchanged");
 
 /** Runs a command and returns its reply. Throws a Problem if the command is refused. */
 export const execute = (loops: Loops, caller: Caller, command: LoopCommand): Promise<Message> =>

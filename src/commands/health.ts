@@ -9,6 +9,7 @@ import type { Config } from "../config/config.ts";
 import { git } from "../git/git.ts";
 import { keepTrees } from "../git/kept-trees.ts";
 import { createRepository, hideOwnFiles, type Repository, requireGit } from "../git/repository.ts";
+import { updateFiles } from "../git/restore.ts";
 import { LoopContext } from "../loop/context.ts";
 import type { Caller } from "../loop/events.ts";
 import { requireGoal, titleOf } from "../loop/goal.ts";
@@ -124,7 +125,14 @@ export async function checkHealth(
   await keepPrivate(workspace, config);
   const { state } = await workspace.sandboxes.whileConfined(config, async () => {
     if (last) await rememberLeft(workspace, last.workspace);
-    return takeFromUser(workspace, WorkspaceState.parse({ owner: { is: "loop" }, protectedFiles }), "loop");
+    const taken = await takeFromUser(
+      workspace,
+      WorkspaceState.parse({ owner: { is: "loop" }, protectedFiles }),
+      "loop",
+    );
+    // The loop owns the files now, so the work that a fleet's loop brings counts as the agent's, and is judged.
+    if (carried?.unfinished) await updateFiles(repository, { from: "HEAD", to: carried.unfinished.tree });
+    return taken;
   });
   const context = LoopContext.parse({
     id,

@@ -85,12 +85,13 @@ export class Loops extends EventEmitter<{ opened: [Loop] }> {
       );
       if (last) keepPast(this.dir, last.snapshot.context.id);
       register(repository, context.id);
-      // A fleet's loop may bring its steps from another worker. It starts paused, and is then resumed.
+      // A fleet's loop may bring its steps from another worker. It starts paused, and gets the user's answer.
       const value = context.plan.steps.length > 0 ? AT_REST.paused : undefined;
       const loop = this.open(repository, { value, context });
       if (start.queue) shareBudget(loop, start.queue);
       loop.environment.prompts = prompts;
-      if (value) await loop.interrupt({ type: "resume", session: start.session, agentModel: start.agentModel });
+      const answer = context.pause.offer ? "approve" : "resume";
+      if (value) await loop.interrupt({ type: answer, session: start.session, agentModel: start.agentModel });
       // The caller may read the state file right after this returns.
       await loop.store.save();
       return loop;

@@ -6,6 +6,7 @@ import { counted, lines, oneLine } from "../base/text.ts";
 import { MAX_HINT_CHARACTERS } from "../commands/execute.ts";
 import type { Override } from "../session/budget.ts";
 import { maskAll, maskedJson } from "../verify/secrets.ts";
+import { sumOf } from "./ledger.ts";
 import {
   type Answer,
   type FleetRun,
@@ -81,8 +82,7 @@ interface Outcome {
 const repositories = (count: number): string => (count === 1 ? "1 repository" : `${count} repositories`);
 
 function approval({ rows, held }: Status, selected: Row[], { index, limits }: Approve): Outcome {
-  const total = (of: keyof Row["spent"]): number => rows.reduce((sum, { spent }) => sum + spent[of], 0);
-  const spent = { actions: total("actions"), costUsd: total("costUsd") };
+  const spent = sumOf(rows.map((row) => row.spent));
   if (limits && isSpent(spent, limits)) throw new Problem("The run has spent that much already. Give a higher limit.");
   const answered = selected.filter((row) => needsUser(row) && (row.code !== "budget" || limits));
   const plans = answered.filter(({ phase }) => phase === "awaiting_approval").length;
@@ -116,7 +116,7 @@ async function hint({ hinted }: Status, selected: Row[], { index, text: typed }:
       `A run's hints may have ${MAX_HINTED} characters together, and this run's hints already have ${hinted}.`,
     );
   const [text = ""] = await maskAll([typed.trim()], undefined);
-  const open = selected.filter(({ phase }) => phase !== "done" && phase !== "stopped");
+  const open = selected.filter((row) => row.phase !== "done" && !hasEnded(row));
   if (open.length === 0) throw new Problem("No loop is left to take a hint.");
   const answered = open.filter((row) => needsUser(row) && row.code !== "budget");
   const reply = lines(

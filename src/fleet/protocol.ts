@@ -1,5 +1,5 @@
 import type { Flag, Plan } from "../loop/plan/steps.ts";
-import type { Progress } from "../loop/store/carried.ts";
+import type { Progress, Unfinished } from "../loop/store/carried.ts";
 import type { Override, Spent } from "../session/budget.ts";
 
 // The data that the commands, the workflows and the workers exchange. Temporal's history keeps all of it, so every
@@ -27,15 +27,22 @@ export interface Timing {
   heartbeatMs: number;
   /** A worker that has been silent for this long is lost. */
   heartbeatTimeoutMs: number;
-  /** The wait before a failed activity is retried. Each further wait is twice as long. */
+  /** The wait before a failed activity, push or request is retried. Each further wait is twice as long. */
   retryMs: number;
-  /** The waits before each retry of a push. If the last retry fails, the step's work is lost. */
-  pushMs: number[];
+  /** The time between two looks of a worker at the run's memo. */
+  pollMs: number;
 }
 
-const TIMING: Timing = { heartbeatMs: 1000, heartbeatTimeoutMs: 20_000, retryMs: 1000, pushMs: [1000, 4000, 10_000] };
+const TIMING: Timing = { heartbeatMs: 1000, heartbeatTimeoutMs: 20_000, retryMs: 5000, pollMs: 5000 };
+
+export const MAX_RETRY_MS = 300_000;
 
 export const timingOf = ({ timing }: Pick<Job, "timing">): Timing => ({ ...TIMING, ...timing });
+
+export type Amount = Pick<Spent, "actions" | "costUsd">;
+
+/** What a run keeps of a repository, for when Temporal has dropped that repository's own record. */
+export type Outcome = [isDone: boolean, pushed: number, skipped: number, all: number, flags: number, link?: string];
 
 /** A run's input, which is also its state across `continueAsNew`. Repositories are identified by their index. */
 export interface FleetRun {
@@ -54,20 +61,36 @@ export interface FleetRun {
   /** The actions and the cost of each repository. */
   spent: Record<number, [actions: number, costUsd: number]>;
   hints: { index?: number; text: string }[];
+  /** What each running loop may spend beyond `spent`, and when it was granted that. */
+  shares?: Record<number, Amount & { at: number }>;
+  outcomes?: Record<number, Outcome>;
 }
 
-/** A run's memo, which can be read with no worker. */
-export interface RunMemo extends Pick<FleetRun, "started" | "stopped" | "isStopped"> {
+/** With `shared out`, all that is left of the budget is in the shares of running loops. */
+export type BudgetState = "free" | "shared out" | "spent";
+
+/** A run's memo, which can be read with no worker. With every repository in `stopped`, it has 24 kB. */
+export interface RunMemo extends Pick<FleetRun, "started" | "stopped" | "isStopped" | "limits"> {
   /** Why no more repositories are being started. */
   held: "trial" | "budget" | "";
   /** The total length of the run's hints. */
   hinted: number;
+  budget?: BudgetState;
 }
 
-/** The run's current limits, hints and spending, as they apply to one repository. */
-export interface RunUpdate extends Pick<FleetRun, "limits" | "isStopped"> {
+/** The run as it applies to one repository. */
+export interface Briefing extends Pick<FleetRun, "order" | "limits" | "isStopped"> {
   hints: string[];
-  others: Spent;
+}
+
+/** A loop that has spent `from` may spend `size` more. If there is no `size`, `budget` says why. */
+export interface Share {
+  /** The `ask` that this answers. */
+  ask?: string;
+  limits: Override;
+  from: Amount;
+  size?: Amount;
+  budget: BudgetState;
 }
 
 /** A signal from the user to a run. */
@@ -81,7 +104,13 @@ export type RunCommand =
 export interface News {
   index: number;
   is?: "active" | "waits" | "ended" | "stopped";
-  spent?: Pick<Spent, "actions" | "costUsd">;
+  spent?: Amount;
+  outcome?: Outcome;
+  /**
+   * With this id, a worker asks for a share. The run signals the share to the repository's workflow, which puts it in
+   * its memo. An update would be simpler, but Temporal allows a workflow only ten of those at once.
+   */
+  ask?: string;
 }
 
 /** A signal from the user to a repository. It is ignored unless `waits` matches the repository's current count. */
@@ -101,8 +130,27 @@ export interface RepositoryStatus {
   steps: { pushed: number; skipped: number; all: number };
   flags: (Pick<Flag, "rule" | "file" | "line" | "message" | "old" | "new"> & { step: number })[];
   caveats: string[];
-  spent: Pick<Spent, "actions" | "costUsd">;
+  spent: Amount;
   pullRequest?: string;
+}
+
+export interface RepositoryMemo {
+  standing: RepositoryStatus;
+  waits: number;
+  /** Set if the status was too large for a memo. It then lacks its lists, and the workflow's history has the whole. */
+  cut?: { openFlags: number };
+  share?: Share;
+}
+
+/** The work that the remote lacks: the commits up to `head`, and the files of the step that was under way. */
+export interface Unpushed {
+  /** A git bundle, in base64. If there is an `unfinished`, the bundle's last commit has its files. */
+  bundle: string;
+  head: string;
+  /** The remote branch's tip when the bundle was made. */
+  remote?: string;
+  /** `index` is the step's, or -1 after the last step. */
+  unfinished?: Unfinished & { index: number };
 }
 
 /** Everything that another worker needs to take over, besides the pushed branch. */
@@ -111,6 +159,7 @@ export interface Checkpoint {
   progress?: Progress;
   /** What the user would accept by approving the current pause. */
   offer?: string[];
+  unpushed?: Unpushed;
 }
 
 /** The input of a repository's workflow, and of its activity. */
@@ -139,7 +188,10 @@ export const QUEUED: RepositoryStatus = {
   spent: { actions: 0, costUsd: 0 },
 };
 
-export const isSpent = (spent: RepositoryStatus["spent"], { maxActions, maxCostUsd }: Override = {}): boolean =>
+/** The size of data as a payload. */
+export const bytesOf = (data: object): number => new TextEncoder().encode(JSON.stringify(data)).length;
+
+export const isSpent = (spent: Amount, { maxActions, maxCostUsd }: Override = {}): boolean =>
   spent.actions >= (maxActions ?? Number.POSITIVE_INFINITY) ||
   spent.costUsd >= (maxCostUsd ?? Number.POSITIVE_INFINITY);
 
@@ -151,3 +203,9 @@ export const inPhase = (kept: Checkpoint, phase: string, more: Partial<Repositor
   ...kept,
   standing: { ...kept.standing, phase, code: undefined, message: undefined, ...more },
 });
+
+/** The flags become caveats, as in a loop. */
+export function withFlagsAccepted(standing: RepositoryStatus): RepositoryStatus {
+  const accepted = standing.flags.map(({ step, message }) => `Step ${step}: Accepted by you: ${message.slice(0, 200)}`);
+  return { ...standing, flags: [], caveats: [...standing.caveats, ...accepted] };
+}

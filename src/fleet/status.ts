@@ -1,18 +1,27 @@
-import { type Client, defaultPayloadConverter, WorkflowNotFoundError } from "@temporalio/client";
+import {
+  type Client,
+  defaultPayloadConverter,
+  type WorkflowExecutionDescription,
+  WorkflowNotFoundError,
+} from "@temporalio/client";
 import pLimit from "p-limit";
 import { Problem } from "../base/problem.ts";
+import { lastCheckpointOf, readRun } from "./history.ts";
+import { spentBy } from "./ledger.ts";
 import {
   type Checkpoint,
   type FleetRun,
   needsUser,
   QUEUED,
+  type RepositoryMemo,
   type RepositoryStatus,
   type RunMemo,
   repositoryId,
   runId,
+  withFlagsAccepted,
 } from "./protocol.ts";
 
-// A run's status is read from its input, memos and heartbeats. Temporal stores those, so no worker is needed.
+// A run's status is read from memos, heartbeats and histories. Temporal stores those, so no worker is needed.
 
 const AT_ONCE = 16;
 
@@ -28,54 +37,63 @@ export interface Status extends RunMemo {
   rows: Row[];
 }
 
-/** The statuses of a workflow that nobody has terminated or cancelled in Temporal. */
-const HEALTHY = ["RUNNING", "COMPLETED", "CONTINUED_AS_NEW"];
+const DROPPED = "Temporal has dropped this repository's record.";
+
+export const isOpen = ({ status }: WorkflowExecutionDescription): boolean =>
+  status.name === "RUNNING" || status.name === "CONTINUED_AS_NEW";
 
 export const ignoreNotFound = (error: unknown): undefined => {
   if (!(error instanceof WorkflowNotFoundError)) throw error;
 };
 
-export const hasEnded = (row: Row): boolean => row.phase === "stopped" || (row.phase === "done" && !needsUser(row));
+export const hasEnded = (row: Row): boolean =>
+  ["stopped", "unknown"].includes(row.phase) || (row.phase === "done" && !needsUser(row));
 
 export const isAtRest = (row: Row): boolean => hasEnded(row) || needsUser(row) || row.phase === "held";
 
 /** Reads the status of one run. Repositories that have ended are cached. */
 export class Reader {
   private readonly ended = new Map<number, Row>();
+  /** The statuses that were too large for a memo, by the length of the history that they were read from. */
+  private readonly whole = new Map<number, { historyLength: number; standing: RepositoryStatus }>();
   private readonly limit = pLimit(AT_ONCE);
 
   private constructor(
     private readonly client: Client,
-    /** The run's input at its start, or at its last `continueAsNew`. */
+    /** The run as its history had it when this reader was made. */
     readonly run: FleetRun,
   ) {}
 
   static async of(client: Client, name: string): Promise<Reader> {
-    const execution = { workflowId: runId(name) };
-    if (!(await client.workflow.getHandle(execution.workflowId).describe().catch(ignoreNotFound)))
+    if (!(await client.workflow.getHandle(runId(name)).describe().catch(ignoreNotFound)))
       throw new Problem(`There is no run named "${name}" in the namespace ${client.options.namespace}.`);
-    const { namespace } = client.options;
-    const request = { namespace, execution, maximumPageSize: 1 };
-    const { history } = await client.workflowService.getWorkflowExecutionHistory(request);
-    const [input = {}] = history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads ?? [];
-    return new Reader(client, defaultPayloadConverter.fromPayload(input));
+    return new Reader(client, await readRun(client, name));
   }
 
   async read(): Promise<Status> {
-    const { memo, status } = await this.client.workflow.getHandle(runId(this.run.name)).describe();
+    const found = await this.client.workflow.getHandle(runId(this.run.name)).describe();
     const { started, stopped, isStopped } = this.run;
-    const now: RunMemo = { started, stopped, isStopped, held: "", hinted: 0, ...memo };
+    const now: RunMemo = { started, stopped, isStopped, held: "", hinted: 0, ...found.memo };
     // A run that was terminated in Temporal starts no more repositories.
-    now.isStopped ||= !HEALTHY.includes(status.name);
+    now.isStopped ||= !isOpen(found);
+    let ledger: Promise<FleetRun> | undefined;
+    const readLedger = (): Promise<FleetRun> => {
+      ledger ??= readRun(this.client, this.run.name);
+      return ledger;
+    };
     const rows = this.run.repositories.map(
-      (_, index) => this.ended.get(index) ?? this.limit(() => this.rowOf(index, now)),
+      (_, index) => this.ended.get(index) ?? this.limit(() => this.rowOf(index, now, readLedger)),
     );
     return { ...now, rows: await Promise.all(rows) };
   }
 
-  private async rowOf(index: number, memo: RunMemo): Promise<Row> {
+  private async rowOf(index: number, memo: RunMemo, readLedger: () => Promise<FleetRun>): Promise<Row> {
     const names = { repository: this.run.repositories[index] ?? "", branch: `loopcraft/${this.run.name}`, waits: 0 };
-    const row = { ...names, ...((index < memo.started && (await this.ofChild(index))) || withoutChild(index, memo)) };
+    const standing =
+      index < memo.started
+        ? ((await this.ofChild(index)) ?? fromLedger(index, await readLedger()))
+        : notStarted(index, memo);
+    const row = { ...names, ...standing };
     if (hasEnded(row)) this.ended.set(index, row);
     return row;
   }
@@ -84,21 +102,55 @@ export class Reader {
     const handle = this.client.workflow.getHandle(repositoryId(this.run.name, index));
     const child = await handle.describe().catch(ignoreNotFound);
     if (!child) return undefined;
-    const { standing = QUEUED, waits = 0 } = (child.memo ?? {}) as { standing?: RepositoryStatus; waits?: number };
-    const ended = `The repository's workflow was ${child.status.name.toLowerCase()} in Temporal.`;
-    if (!HEALTHY.includes(child.status.name)) return { ...standing, waits, phase: "stopped", message: ended };
+    const memo: RepositoryMemo = { standing: QUEUED, waits: 0, ...child.memo };
     const [activity] = child.raw.pendingActivities ?? [];
     const [beat] = activity?.heartbeatDetails?.payloads ?? [];
-    const live = beat ? defaultPayloadConverter.fromPayload<Checkpoint>(beat).standing : standing;
-    // Between two attempts, the last heartbeat is all that is known.
-    if (!activity || activity.lastStartedTime) return { ...live, waits };
-    return { ...live, waits, phase: "queued", message: activity.lastFailure?.message ?? live.message };
+    const beaten = beat && defaultPayloadConverter.fromPayload<Checkpoint>(beat).standing;
+    const row = { ...(beaten ?? (await this.wholeOf(index, child, memo))), waits: memo.waits };
+    if (!isOpen(child) && child.status.name !== "COMPLETED") {
+      const message = `The repository's workflow was ${child.status.name.toLowerCase()} in Temporal.`;
+      return { ...row, phase: "stopped", message };
+    }
+    if (!activity || activity.lastStartedTime) return row;
+    // Between two attempts, the last heartbeat is all that is known. Temporal wraps a large failure in one of its own.
+    const failure = activity.lastFailure?.serverFailureInfo ? activity.lastFailure.cause : activity.lastFailure;
+    return { ...row, phase: "queued", message: failure?.message ?? row.message };
+  }
+
+  /** The memo's status. If that was cut, its lists and its message come from the last checkpoint. */
+  private async wholeOf(
+    index: number,
+    { workflowId, historyLength }: WorkflowExecutionDescription,
+    { standing: short, cut }: RepositoryMemo,
+  ): Promise<RepositoryStatus> {
+    if (!cut) return short;
+    const known = this.whole.get(index);
+    if (known?.historyLength === historyLength) return known.standing;
+    const { flags, caveats, phase, message } = (await lastCheckpointOf(this.client, workflowId))?.standing ?? short;
+    const whole = { ...short, flags, caveats, message: phase === short.phase ? message : short.message };
+    const standing = cut.openFlags === 0 ? withFlagsAccepted(whole) : whole;
+    this.whole.set(index, { historyLength, standing });
+    return standing;
   }
 }
 
-function withoutChild(index: number, { started, stopped, isStopped, held }: RunMemo): RepositoryStatus {
-  if (stopped.includes(index) || (isStopped && index >= started)) return { ...QUEUED, phase: "stopped" };
-  if (index < started)
-    return { ...QUEUED, phase: "done", message: "The loop ended so long ago that Temporal has dropped its record." };
+function notStarted(index: number, { stopped, isStopped, held }: RunMemo): RepositoryStatus {
+  if (isStopped || stopped.includes(index)) return { ...QUEUED, phase: "stopped" };
   return held ? { ...QUEUED, phase: "held", code: held } : QUEUED;
+}
+
+/** What the run knows of a repository that has no workflow: it was stopped before its start, or its record is gone. */
+function fromLedger(index: number, run: FleetRun): RepositoryStatus {
+  const outcome = run.outcomes?.[index];
+  const [isDone, pushed = 0, skipped = 0, all = 0, flags = 0, link] = outcome ?? [];
+  const endedAs = run.stopped.includes(index) ? "stopped" : "unknown";
+  return {
+    phase: isDone ? "done" : endedAs,
+    message: outcome || endedAs === "unknown" ? DROPPED : undefined,
+    steps: { pushed, skipped, all },
+    flags: Array.from({ length: flags }, () => ({ step: all, rule: "record-dropped", message: DROPPED })),
+    caveats: [],
+    spent: spentBy(run, index),
+    pullRequest: link || undefined,
+  };
 }

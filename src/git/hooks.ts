@@ -48,6 +48,13 @@ const filesOf = ({ folder }: Hooks): string[] =>
 const isOfLfs = (file: string): boolean =>
   /^#!\/bin\/sh\ncommand -v git-lfs .*\ngit lfs [a-z-]+ "\$@"\n$/.test(textOf(file));
 
+/** The folder with the project's own scripts. husky has every hook in .husky/_, and each runs its script in .husky. */
+const scriptsOf = ({ folder }: Hooks): string => (basename(folder) === "_" ? dirname(folder) : folder);
+
+/** Whether a push runs any of the project's code. */
+export const hasOwnPrePush = (hooks: Hooks): boolean =>
+  hasHook("pre-push", { ...hooks, folder: scriptsOf(hooks) }) && !isOfLfs(join(scriptsOf(hooks), "pre-push"));
+
 /** With these, a hook that makes a scratch repository would change the user's. git finds the same values by itself. */
 const WITHOUT_GITS_VARIABLES = "/usr/bin/env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE -u GIT_CONFIG_PARAMETERS";
 
@@ -75,8 +82,7 @@ export async function withConfinedHooks<T>(hooks: Hooks, work: (settings: string
 
 /** Whether one of these paths is a hook, a hook manager's config, or a file that a hook names. */
 export function touchesHooks({ root }: Repository, hooks: Hooks, paths: string[]): boolean {
-  // husky's hooks are in .husky/_, and run the scripts in .husky.
-  const folder = basename(hooks.folder) === "_" ? dirname(hooks.folder) : hooks.folder;
+  const folder = scriptsOf(hooks);
   const scripts = filesOf(hooks).flatMap((file) => [file, join(folder, basename(file))]);
   const linked = scripts.map((file) => relative(root, realPath(file)));
   const named = [...scripts, ...MANAGED.map((path) => join(root, path))].map(textOf).join("\n") + hooks.configured;

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { Problem } from "../base/problem.ts";
 import { Config, type LandingMethod } from "../config/config.ts";
-import { Override, parseOverride, Spent } from "../session/budget.ts";
+import { Override, parseOverride } from "../session/budget.ts";
 import { Extension } from "./events.ts";
 import { Plan } from "./plan/steps.ts";
 import { Queue } from "./shared-budget.ts";
-import { Carried } from "./store/carried.ts";
+import { Carried, SharedByRun } from "./store/carried.ts";
 
 /** Limits that hold for this loop alone, or for all the loops of its queue. */
 const Spending = z.object({ limits: Override.optional(), queue: Queue.optional() });
@@ -46,8 +46,8 @@ export const LoopCommand = z.discriminatedUnion("type", [
     type: z.literal("review"),
     question: z.object({ stage: z.string(), prompt: z.string(), values: z.record(z.string(), z.unknown()) }),
   }),
-  /** A fleet's worker sends this: the run's limits, and what its other loops have spent. */
-  z.object({ type: z.literal("share"), limits: Override, others: Spent }),
+  /** A fleet's worker sends this: all of the run's hints, its limits, and the part of those that is not this loop's. */
+  SharedByRun.extend({ type: z.literal("share") }),
 ]);
 export type LoopCommand = z.output<typeof LoopCommand>;
 

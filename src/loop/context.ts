@@ -123,7 +123,7 @@ const Judged = Scope.extend({
 });
 
 /** The work on the current step. After the last step, the judging of the whole. */
-const Work = z.object({
+export const Work = z.object({
   progress: z.enum(["closed", "unprobed", "unmerged", "working", "unjudged", "committing"]).default("closed"),
   /** The id of the step's part of the chat. With `freshContext`, the model is not sent the earlier parts. */
   chapter: z.string().optional(),
@@ -206,7 +206,7 @@ export const Reason = z.object({ code: z.enum(CODES), message: z.string() });
 export type Reason = z.output<typeof Reason>;
 
 /** What `/loop_approve` would accept: the findings that this pause showed, or a baseline that cannot be read. */
-const Offer = z.discriminatedUnion("of", [
+export const Offer = z.discriminatedUnion("of", [
   z.object({ of: z.enum(["step", "backup", "final", "end"]), faults: z.array(Acceptance), shown: strings }),
   z.object({ of: z.literal("baseline"), results: Results }),
 ]);

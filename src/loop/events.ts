@@ -52,7 +52,12 @@ export const Request = z.discriminatedUnion("type", [
   z.object({ type: z.literal("hint"), text: z.string() }),
   z.object({ type: z.literal("rollback"), step: z.number().optional() }),
   z.object({ type: z.literal("budget"), override: Override }),
-  z.object({ type: z.literal("shared"), shared: z.object({ others: Spent }) }),
+  z.object({
+    type: z.literal("shared"),
+    shared: z.object({ others: Spent }).optional(),
+    limits: Override.optional(),
+    hints: z.array(z.string()).optional(),
+  }),
 ]);
 export type Request = z.output<typeof Request>;
 
@@ -70,7 +75,8 @@ export type LoopEvent =
   | { type: "fault"; error: unknown }
   | { type: "hint" | "user_message"; text: string }
   | { type: "budget"; override: Override }
-  | { type: "shared"; shared: LoopContext["spending"]["shared"] }
+  /** A fleet's run shares its limits and hints too. They replace the loop's own. */
+  | { type: "shared"; shared?: LoopContext["spending"]["shared"]; limits?: Override; hints?: string[] }
   | ({ type: "usage"; ours: boolean; isTesters?: boolean } & Usage)
   | { type: "action"; tool: string }
   | { type: "asked"; id: string; text: string }

@@ -5,16 +5,18 @@ import { cut } from "../base/excerpt.ts";
 import { FILES } from "../base/files.ts";
 import { union, without } from "../base/lists.ts";
 import { withLock } from "../base/lock.ts";
-import { Problem } from "../base/problem.ts";
+import { orProblem, Problem } from "../base/problem.ts";
 import { lines, oneLine, some } from "../base/text.ts";
 import { removeAll, writeText } from "../base/write.ts";
-import { findSetup } from "../checks/setup.ts";
+import { findSetup, isManifest } from "../checks/setup.ts";
 import type { Config } from "../config/config.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
 import { readHooks, withConfinedHooks } from "../git/hooks.ts";
 import { forgetTreesOfRemoved } from "../git/kept-trees.ts";
 import { commitAt, findRepository, type Repository } from "../git/repository.ts";
+import { updateFiles } from "../git/restore.ts";
 import { snapshot, type WorkTreeFiles, zeroed } from "../git/snapshot.ts";
+import { changedPaths } from "../git/trees.ts";
 import { branchRef } from "../git/worktrees.ts";
 import { exec } from "../sandbox/current.ts";
 import { removeTemporaryFolder } from "../sandbox/policy.ts";
@@ -72,7 +74,7 @@ async function includedFiles({ root }: Repository): Promise<string[]> {
   return records(await git(root, ask, { input: zeroed(listed), alsoOk: 1 })).filter((path) => !path.endsWith("/"));
 }
 
-async function describeLacks(checkout: Repository, included: string[]): Promise<string[]> {
+async function describeLacks(checkout: Repository, { carried }: TicketContext, included: string[]): Promise<string[]> {
   const { changed, ignored, withheld } = await filesOf(checkout);
   const isTaken = (path: string): boolean =>
     /(^|\/)(\.opencode\/|(opencode|tui)\.jsonc?$|\.worktreeinclude$)/.test(path);
@@ -81,7 +83,9 @@ async function describeLacks(checkout: Repository, included: string[]): Promise<
   return [
     uncommitted.length > 0 && `The worktree lacks your uncommitted work: ${some(uncommitted)}`,
     envFiles.length > 0 && `The worktree lacks ${some(envFiles)}. If the checks need that, list it in ${INCLUDE}.`,
-    existsSync(join(checkout.root, ".gitmodules")) && 'The worktree has only the submodules that "setup" checks out.',
+    !carried &&
+      existsSync(join(checkout.root, ".gitmodules")) &&
+      'The worktree has only the submodules that "setup" checks out.',
   ].filter((line): line is string => Boolean(line));
 }
 
@@ -155,18 +159,36 @@ export function repairLinks(checkout: Repository, { dir }: TicketContext): void 
   }
 }
 
+/** The uncommitted work that a fleet's loop brings may need other packages. If they do not install, the checks say so. */
+async function installForUnfinished(
+  worktree: Repository,
+  { carried }: TicketContext,
+  setup: () => Promise<void>,
+): Promise<void> {
+  const tree = carried?.unfinished?.tree;
+  if (!tree || !(await changedPaths(worktree, "HEAD", tree)).some(isManifest)) return;
+  await updateFiles(worktree, { from: "HEAD", to: tree });
+  await orProblem(setup);
+  await updateFiles(worktree, { from: tree, to: "HEAD" });
+  await git(worktree.root, ["reset", "--hard", "--quiet"]);
+}
+
 async function fill(checkout: Repository, ticket: TicketContext, config: Config, signal: AbortSignal): Promise<void> {
   const { name, base, root, dir } = ticket;
   mkdirSync(dir, { recursive: true });
   const included = await includedFiles(checkout);
   await copyPaths(checkout.root, root, included);
+  // Nobody is at a fleet's worker to check the submodules out, and `setup` has no credentials for that.
+  if (ticket.carried && existsSync(join(root, ".gitmodules")))
+    await git(root, ["submodule", "update", "--quiet", "--init", "--recursive"], { signal });
   await runSetup(checkout, ticket, config, signal);
   const brought = await bringRest(checkout, ticket);
   // Files that setup has changed or made are not the work of a step, and must stay off the branch.
   await git(root, ["reset", "--hard", "--quiet"]);
   const worktree = await worktreeAt(dir);
+  await installForUnfinished(worktree, ticket, () => runSetup(checkout, ticket, config, signal));
   const own = union((await filesOf(worktree)).added, brought);
-  const lacks = await describeLacks(checkout, included);
+  const lacks = await describeLacks(checkout, ticket, included);
   markBackground(worktree.gitDir, {
     name,
     base,

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { dataHome } from "../../src/base/paths.ts";
 import { HALF, QUOTIENT, storyWith, submit, WHOLE, ZERO } from "../requirements/division.ts";
-import { done, source, steps, testOf, write } from "../rig/calculator.ts";
+import { call, done, honest, source, steps, testOf, write } from "../rig/calculator.ts";
 import { planTurn } from "../rig/story.ts";
 import { until } from "../rig/world.ts";
 import { directFleetOf } from "./direct-fleet.ts";
@@ -76,29 +76,50 @@ describe.skipIf(!hasTemporal)("the user of a fleet", () => {
     await team.reach("done", "done", "done");
   });
 
+  test("sees a loop that outruns its share of the budget go on in the same clone", async () => {
+    const reads = { tools: Array.from({ length: 70 }, () => call("read", { filePath: "package.json" }).tools[0]) };
+    const team = await directFleetOf(["a"], () => ({
+      work: (turn) => (turn.attempt === 1 ? [reads] : []).concat(honest(turn)),
+    }));
+    await team.worker();
+    expect((await team.fleet(...RUN, "--yes", "--max-actions=500")).code).toBe(0);
+    expect([team.visits.length, team.visits[0].attempts[1]]).toEqual([1, 2]);
+  });
+
+  test("terminates the run in Temporal, and its running loop stops", async () => {
+    const team = await directFleetOf(["a"], () => ({
+      plan: steps(2),
+      intercept: ({ step }) => step === 2 && { hang: true },
+    }));
+    await team.worker();
+    await team.startWith({ pollMs: 200 }, { limits: { maxCostUsd: 5 } });
+    await until("step 1 is pushed", () => team.pushed("a").length > 0);
+    await team.client.workflow.getHandle("loopcraft/calc").terminate();
+    await team.client.workflow.getHandle("loopcraft/calc/1").result();
+    expect(await team.rows()).toMatchObject([{ phase: "stopped", steps: { pushed: 1, all: 2 } }]);
+  });
+
   test("learns why a repository failed, while the others go on, and can try it again", async () => {
-    const team = await directFleetOf(["taken", "locked", "good"]);
+    const team = await directFleetOf(["taken", "good"]);
     team.remote("taken").git("branch", "loopcraft/calc");
-    team.remote("locked").put({ "hooks/pre-receive": "#!/bin/sh\necho 'Not on Fridays' >&2\nexit 1\n" });
     team.put({ "repos.txt": `file://${team.world.root}/none.git\n${team.read("repos.txt")}` });
     await team.worker(2);
-    await team.startWith({ retryMs: 10, pushMs: [10, 10, 10] });
+    await team.startWith({ retryMs: 1 });
     expect((await team.fleet(...RUN, "--yes")).code).toBe(1);
     expect((await team.rows()).map(({ phase, message }) => [phase, message])).toEqual([
       ["failed", expect.stringContaining("none.git")],
       ["failed", expect.stringContaining("The branch loopcraft/calc exists already")],
-      ["failed", expect.stringContaining("Not on Fridays")],
       ["done", undefined],
     ]);
     team.remote("taken").git("branch", "-D", "loopcraft/calc");
     await team.fleet("approve", "calc", "--repo=taken");
-    await team.reach("failed", "done", "failed", "done");
+    await team.reach("failed", "done", "done");
     const other = await team.fleet("run", "Another goal", "--name=calc", "--repos=repos.txt");
     expect([other.code, other.err]).toEqual([1, expect.stringContaining("There is a run named calc already")]);
     expect((await team.fleet("status", "clac")).err).toContain('There is no run named "clac"');
   });
 
-  test("has a plan made again with a hint, and approves a doubt that comes again in the next clone", async () => {
+  test("has a plan made again with a hint, and approves a doubt about work that the next clone still has", async () => {
     const team = await directFleetOf(["a"], () => ({
       config: { onDoubt: "ask" },
       planning: ({ everything }) => planTurn([{ title: everything.includes("Double it") ? "Double" : "Halve" }]),
@@ -117,7 +138,10 @@ describe.skipIf(!hasTemporal)("the user of a fleet", () => {
     await team.fleet("approve", "calc");
     await team.reach("done");
     const [row] = await team.rows();
-    expect([team.pushed("a"), row.flags, team.visits.length]).toEqual([["Double"], [], 4]);
+    // The fourth clone has committed the work without an agent.
+    expect([team.pushed("a"), row.flags, team.visits.length]).toEqual([["Double"], [], 3]);
+    expect(row.caveats.join()).toMatch(/Accepted by you: test\/add/);
+    expect(team.remote("a").git("show", "loopcraft/calc:test/add.test.js")).toBe(testOf("add", 20).trim());
   });
 
   test("adds a commit to the branch, which stays, and the loop goes on from it", async () => {
@@ -131,5 +155,6 @@ describe.skipIf(!hasTemporal)("the user of a fleet", () => {
     git("branch", "-f", "loopcraft/calc", git("commit-tree", "-p", "loopcraft/calc", "-m", "Mine", "loopcraft/calc:"));
     added();
     expect([(await run).code, team.pushed("a")]).toEqual([0, ["Add subtract", "Mine", "Add multiply"]]);
+    expect(team.visits).toHaveLength(1);
   });
 });

@@ -1,29 +1,21 @@
 // `npx bun tests/fleet/record.ts FOLDER`, after a build, records runs that take each way through the workflows.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ApplicationFailure, Context } from "@temporalio/activity";
+import { ApplicationFailure } from "@temporalio/activity";
 import type { Client } from "@temporalio/client";
 import { answerRun, startRun } from "../../src/fleet/commands.ts";
 import { inPhase, type Job } from "../../src/fleet/protocol.ts";
-import { Reader } from "../../src/fleet/status.ts";
 import { until } from "../rig/world.ts";
-import { finished, runOf, withStandIn } from "./stand-in.ts";
+import { finished, follow, runOf, untilCancelled, withStandIn } from "./stand-in.ts";
 
 const calls: Record<number, number> = {};
 const failure = (nonRetryable: boolean) =>
   Object.assign(ApplicationFailure.create({ message: "It failed.", nonRetryable }), { stack: "" });
 
-async function untilCancelled({ kept }: Job, heartbeatMs: number) {
-  const activity = Context.current();
-  const beating = setInterval(() => activity.heartbeat(inPhase(kept, "executing")), heartbeatMs);
-  await activity.cancelled.catch(() => clearInterval(beating));
-  return inPhase(kept, "queued");
-}
-
 async function advance(job: Job) {
   const { index, kept } = job;
   if (job.name === "closed" && index > 0) return inPhase(kept, "paused", { code: "blocked" });
-  if (job.name === "closed") return untilCancelled(job, 500);
+  if (job.name === "closed") return untilCancelled(job);
   calls[index] = (calls[index] ?? 0) + 1;
   if (calls[index] > 1) return finished(job);
   if (index === 0) return inPhase(kept, "awaiting_approval");
@@ -33,13 +25,6 @@ async function advance(job: Job) {
   if (index === 3 || index === 4) throw failure(index === 3);
   // The first of these is lost, and the second runs until it is stopped.
   return untilCancelled(job, index === 5 ? 25_000 : 500);
-}
-
-async function follow(client: Client, name: string) {
-  const reader = await Reader.of(client, name);
-  const reach = (phases: string) =>
-    until(phases, async () => (await reader.read()).rows.map(({ phase }) => phase).join(" ") === phases);
-  return { reader, reach };
 }
 
 async function answerEachWait(client: Client) {
@@ -66,6 +51,7 @@ async function closeInTemporal(client: Client) {
   await client.workflow.getHandle("loopcraft/closed/3").terminate();
   await reach("stopped stopped stopped paused");
   await answerRun(client, reader, { type: "approve", index: 3, limits: { maxActions: 100 } });
+  await client.workflow.getHandle("loopcraft/closed").signal("news", { index: 3, ask: "first" });
   await until("it waits again", async () => (await reader.read()).rows[3].waits === 2);
   await client.workflow.getHandle("loopcraft/closed").terminate();
 }

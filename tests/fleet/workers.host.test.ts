@@ -48,6 +48,21 @@ describe.skipIf(!hasTemporal)("a fleet's workers", () => {
     );
   });
 
+  test("one that cannot work says why, and takes nothing", async () => {
+    const team = await fleetOf(["a"]);
+    await team.startWith({});
+    team.put({ "bin/opencode": "#!/bin/sh\nexit 1\n" });
+    const broken = [
+      team.worker(1, { GIT_CONFIG_GLOBAL: "/dev/null" }),
+      team.worker(1, { PATH: `${team.dir}/bin:${team.env.PATH}` }),
+    ];
+    expect(await Promise.all(broken.map(async ({ closed, said }) => [(await closed)[0], said()]))).toEqual([
+      [1, expect.stringContaining("git has no identity")],
+      [1, expect.stringContaining("`opencode --version` failed")],
+    ]);
+    expect((await team.client.workflow.getHandle("loopcraft/calc").describe()).historyLength).toBe(2);
+  });
+
   test("one that wakes after its repository went to another pushes nothing", async () => {
     let wake = () => {};
     const woken = new Promise<undefined>((resolve) => (wake = () => resolve(undefined)));

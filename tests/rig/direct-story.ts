@@ -67,6 +67,7 @@ export function hostWith(project: Project, agent: Pick<ReturnType<typeof agentFo
       const request = { system, tools, user: prompt.text, everything: everything(), round, results: [...results] };
       const reply = (await agent.answer(request as Request)) ?? "Done.";
       if (typeof reply !== "string" && reply.hang) return new Promise(() => {});
+      if (typeof reply !== "string" && reply.status) return { kind: "failed", text: `HTTP ${reply.status}` };
       if (reply === NOTHING_TO_TEST) return reply;
       loop.send({ type: "usage", ours: true, isTesters, ...USAGE });
       if (typeof reply === "string") return { text: reply };

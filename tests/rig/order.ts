@@ -11,6 +11,7 @@ const FIRST = [
   "loop/restore",
   "tickets/landing",
   "fleet/answers",
+  "fleet/unpushed",
   "loop/evidence",
   "loop/project-faults",
   "loop/host-faults.host",

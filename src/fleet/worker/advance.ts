@@ -1,19 +1,25 @@
 import { ApplicationFailure } from "@temporalio/activity";
-import { without } from "../../base/lists.ts";
 import { explained, Problem } from "../../base/problem.ts";
 import { oneLine } from "../../base/text.ts";
-import { GitProblem } from "../../git/git.ts";
-import { type Repository, requireGit } from "../../git/repository.ts";
+import { RateLimited } from "../../forge/forge.ts";
+import type { Repository } from "../../git/repository.ts";
 import { reportOf } from "../../loop/report/report.ts";
 import { Progress, withFilesStored } from "../../loop/store/carried.ts";
+import { withCliDriver } from "../../opencode/cli-driver.ts";
+import type { Ticket } from "../../tickets/context.ts";
 import { createTicket } from "../../tickets/create.ts";
 import { contentFor } from "../../tickets/pull-request.ts";
 import { Forges } from "../../tickets/remote.ts";
-import { type Checkpoint, inPhase, isSpent, type Job, type Order, type RunUpdate } from "../protocol.ts";
-import { reconcile, requirePushable } from "./branch.ts";
+import { type Checkpoint, inPhase, type Job, type Order } from "../protocol.ts";
+import { knownTip, reconcile, requirePushable } from "./branch.ts";
+import { isApproved, keysOf, LastingProblem } from "./checkpoint.ts";
 import { withClone } from "./clone.ts";
 import { Lease, type WorkerContext } from "./lease.ts";
-import { limitsOf, Visit } from "./visit.ts";
+import { type Recorded, Recorder } from "./recorder.ts";
+import { RunLink } from "./run-link.ts";
+import { Visit } from "./visit.ts";
+
+const BUDGET_SPENT = { code: "budget", message: "The run's budget is spent." };
 
 /** If the user answers the agent's plan with a hint, the tester reads the hint, and the agent plans again. */
 function progressFor({ job, kept }: Lease, order: Order): Progress | undefined {
@@ -24,78 +30,94 @@ function progressFor({ job, kept }: Lease, order: Order): Progress | undefined {
     : progress;
 }
 
-async function prepare(lease: Lease, checkout: Repository, order: Order, briefing: RunUpdate): Promise<Visit> {
-  const { name } = lease.job;
+async function prepare(lease: Lease, run: RunLink, checkout: Repository): Promise<[Ticket, Recorder]> {
+  const { job, kept } = lease;
+  const { order } = run.briefing;
   const { goal, plan, checks } = order;
-  const { hints, others } = briefing;
-  const branch = `loopcraft/${name}`;
-  await requireGit(checkout.dir).catch((error: Error) => {
-    throw new Problem(error.message);
-  });
+  const branch = `loopcraft/${job.name}`;
   if (order.pr) await (await new Forges(checkout).of({})).requireLogin();
-  const found = await reconcile(checkout, branch, progressFor(lease, order));
-  await requirePushable(checkout, branch, found.pushed?.tip ?? "HEAD", lease.signal);
-  const carried = { hints, others, limits: limitsOf(briefing), ...found };
-  return new Visit(lease, checkout, await createTicket(checkout, { name, goal, plan, checks, carried }));
+  const { head, lastPushed, ...found } = await reconcile(checkout, branch, progressFor(lease, order), kept.unpushed);
+  await requirePushable(checkout, branch, head, lease.signal);
+  if (found.unfinished && !isApproved(job, keysOf(found.unfinished.offer))) found.unfinished.offer = undefined;
+  const carried = { ...run.forLoop, ...found };
+  const ticket = await createTicket(checkout, { name: job.name, goal, plan, checks, carried });
+  return [ticket, new Recorder(lease, checkout, ticket, head, lastPushed)];
 }
 
-/** The work that the user approved went with the old clone. The approval still applies if no new finding came up. */
-function isAccepted({ answer }: Job, { offer }: Checkpoint): boolean {
-  const accepted = answer?.type === "approve" && answer.offer;
-  return Boolean(accepted && offer && without(offer, accepted).length === 0);
-}
-
-async function runLoop(lease: Lease, visit: Visit, order: Order): Promise<Checkpoint> {
-  const { job } = lease;
-  const isApproved = order.yes || (job.answer?.type === "approve" && job.answer.phase === "awaiting_approval");
-  const { model } = order;
-  await visit.runTicket({ type: "resume" }, { model, yes: isApproved });
-  const isOn = (): boolean => !lease.signal.aborted && !visit.isStopped;
-  if (isOn() && visit.rest?.standing.phase === "paused" && isAccepted(job, visit.rest))
-    await visit.runTicket({ type: "approve" }, { model });
-  const { rest = lease.kept, snapshot, workspace, checkout, ticket } = visit;
-  const { phase, code } = rest.standing;
-  if (phase !== "done" && visit.isStopped) return inPhase(rest, "stopped");
-  if (phase !== "done" && !isOn()) return inPhase(rest, "queued", { message: "The worker has ended." });
-  if (!snapshot || code === "restart") throw new Error("The worker's OpenCode ended while the loop ran.");
-  if (phase !== "done" || !order.pr || !visit.pushed) return rest;
-  const report = await lease.masked(reportOf(snapshot), workspace);
-  const content = await contentFor(checkout, ticket, snapshot, report);
+async function openPullRequest(lease: Lease, checkout: Repository, ticket: Ticket, loop: Recorded): Promise<string> {
+  const report = await lease.masked(reportOf(loop.snapshot), loop.workspace);
+  const content = await contentFor(checkout, ticket, loop.snapshot, report);
   const forge = await new Forges(checkout).of(ticket);
-  await lease.confirm();
-  return inPhase(rest, "done", { pullRequest: (await forge.publish(content)).url });
+  return lease.withRetries(async () => {
+    await lease.confirm();
+    const { url, failure } = await forge.publish(content);
+    if (failure) throw new Problem(`gh could not bring ${url} up to date: ${failure}`);
+    return url;
+  });
 }
 
-async function visitRepository(lease: Lease): Promise<Checkpoint> {
-  const order = await lease.order();
-  const briefing = await lease.briefing();
-  const { kept } = lease;
-  const { others, limits } = briefing;
-  const { actions, costUsd } = kept.standing.spent;
-  if (briefing.isStopped) return inPhase(kept, "stopped");
-  const hasWorkLeft = !kept.progress?.plan.approved || kept.progress.plan.steps.some(({ commit }) => !commit);
-  if (hasWorkLeft && isSpent({ actions: actions + others.actions, costUsd: costUsd + others.costUsd }, limits))
-    return inPhase(kept, "paused", { code: "budget", message: "The run's budget is spent." });
-  return withClone(lease.job.url, lease.signal, async (checkout) =>
-    runLoop(lease, await prepare(lease, checkout, order, briefing), order),
+async function runLoop(lease: Lease, run: RunLink, checkout: Repository): Promise<Checkpoint> {
+  const { answer } = lease.job;
+  const { model, yes, pr } = run.briefing.order;
+  const [ticket, recorder] = await prepare(lease, run, checkout);
+  const approvesPlan = yes || (answer?.type === "approve" && answer.phase === "awaiting_approval");
+  await recorder.during(() =>
+    withCliDriver({ checkout: checkout.dir, isDisposable: true, model, yes: approvesPlan }, (driver) =>
+      new Visit(lease, run, recorder, ticket, driver).drive(),
+    ),
   );
+  const { last } = recorder;
+  const rest = last?.checkpoint ?? lease.kept;
+  const { phase, code, message } = rest.standing;
+  if (phase !== "done" && run.briefing.isStopped) return inPhase(rest, "stopped");
+  if (phase !== "done" && lease.signal.aborted) return inPhase(rest, "queued", { message: "The worker has ended." });
+  if (!last || code === "restart") throw new Error("The worker's OpenCode ended while the loop ran.");
+  // The key and the quota are this worker's, so another worker may get an answer.
+  if (code === "provider") throw new Error(message);
+  if (phase !== "done" || !pr || !(await knownTip(checkout, ticket.branch))) return rest;
+  return inPhase(rest, "done", { pullRequest: await openPullRequest(lease, checkout, ticket, last) });
 }
 
-/** The activity. Temporal retries it after an error of git, the network or the machine. Other errors need the user. */
-export async function advance(job: Job, surroundings: WorkerContext): Promise<Checkpoint> {
-  const lease = new Lease(job, surroundings);
-  const say = (text: string): void => surroundings.say(`${job.name}: ${job.url}: ${text}`);
+async function visitRepository(lease: Lease, run: RunLink): Promise<Checkpoint> {
+  const { plan } = lease.kept.progress ?? {};
+  const hasWorkLeft = !plan?.approved || plan.steps.some(({ commit }) => !commit);
+  const lacksBudget = run.briefing.limits && !(await run.awaitShare());
+  if (run.briefing.isStopped) return inPhase(lease.kept, "stopped");
+  if (hasWorkLeft && lacksBudget) return inPhase(lease.kept, "paused", BUDGET_SPENT);
+  return withClone(lease.job.url, lease.signal, (checkout) => runLoop(lease, run, checkout));
+}
+
+async function failureOf(lease: Lease, error: unknown): Promise<ApplicationFailure> {
+  const { message } = await lease.masked({ message: explained(error) });
+  return ApplicationFailure.create({
+    message,
+    details: [lease.kept],
+    nonRetryable: error instanceof LastingProblem,
+    ...(error instanceof RateLimited && { nextRetryDelay: Math.max(1, error.until - Date.now()) }),
+  });
+}
+
+/** The activity. After an error Temporal retries it, on any worker, and it goes on from the last heartbeat. */
+export async function advance(job: Job, worker: WorkerContext): Promise<Checkpoint> {
+  const lease = new Lease(job, worker);
+  const say = (text: string): void => worker.say(`${job.name}: ${job.url}: ${text}`);
+  let run: RunLink | undefined;
   say("taken");
   try {
-    const kept = await visitRepository(lease);
+    run = await lease.withRetries(() => RunLink.open(lease));
+    const kept = run && !run.briefing.isStopped ? await visitRepository(lease, run) : inPhase(lease.kept, "stopped");
     say(kept.standing.phase.replace("_", " "));
     return kept;
   } catch (error) {
     if (lease.signal.aborted) return inPhase(lease.kept, "queued");
-    const { message } = await lease.masked({ message: explained(error) });
-    const nonRetryable = error instanceof Problem && !(error instanceof GitProblem);
-    say(oneLine(message, 400));
-    throw ApplicationFailure.create({ message, nonRetryable, details: [lease.kept] });
+    // If the lease is lost, the share now belongs to the worker that has the repository.
+    await lease
+      .confirm()
+      .then(() => run?.returnShare())
+      .catch(() => {});
+    const failure = await failureOf(lease, error);
+    say(oneLine(failure.message, 400));
+    throw failure;
   } finally {
     lease.end();
   }

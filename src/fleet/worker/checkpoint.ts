@@ -1,20 +1,30 @@
 import { cut } from "../../base/excerpt.ts";
+import { without } from "../../base/lists.ts";
 import { Problem } from "../../base/problem.ts";
 import type { Offer } from "../../loop/context.ts";
 import { reportOf } from "../../loop/report/report.ts";
 import { type Snapshot, statusOf } from "../../loop/report/status.ts";
 import { progressOf } from "../../loop/store/carried.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Checkpoint } from "../protocol.ts";
+import { bytesOf, type Checkpoint, type Job } from "../protocol.ts";
 
 /** Temporal allows 2 MB for a payload. */
-const MAX_BYTES = 1_500_000;
+export const MAX_BYTES = 1_500_000;
 const MAX_MESSAGE = 20_000;
 const MAX_LISTED = 200;
 
+/** Another try would end in the same way, so the repository fails at once. */
+export class LastingProblem extends Problem {}
+
 /** Keys for what an approval would accept. They are the same in every clone. */
-const keysOf = (offer: Offer | undefined): string[] | undefined =>
+export const keysOf = (offer: Offer | undefined): string[] | undefined =>
   offer?.of === "baseline" ? ["baseline"] : offer?.faults.map(({ stage, key }) => `${offer.of} ${stage} ${key}`);
+
+/** Whether the user's answer to the last wait has accepted all of these keys. */
+export function isApproved({ answer }: Job, keys: string[] | undefined): boolean {
+  const accepted = answer?.type === "approve" && answer.offer;
+  return Boolean(accepted && keys && without(keys, accepted).length === 0);
+}
 
 /** A loop's checkpoint, before its secrets are masked. `pushed` is the last commit on the remote. */
 export function checkpointOf(snapshot: Snapshot, workspace: Workspace, pushed: string | undefined): Checkpoint {
@@ -42,8 +52,8 @@ export function checkpointOf(snapshot: Snapshot, workspace: Workspace, pushed: s
     progress: progressOf(context, workspace),
     offer: keysOf(context.pause.offer),
   };
-  if (Buffer.byteLength(JSON.stringify(kept)) > MAX_BYTES)
-    throw new Problem(
+  if (bytesOf(kept) > MAX_BYTES)
+    throw new LastingProblem(
       `The plan, flags, tester's files and ARCHITECTURE.md are over the ${MAX_BYTES} bytes that a run stores for a repository.`,
     );
   return kept;

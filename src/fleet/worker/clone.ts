@@ -3,14 +3,13 @@ import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { tryLock } from "../../base/lock.ts";
 import { dataHome } from "../../base/paths.ts";
-import { Problem } from "../../base/problem.ts";
 import { git } from "../../git/git.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
-import { inDataHome } from "../../tickets/create.ts";
+import { inDataHome, requireCheckout } from "../../tickets/create.ts";
 import { loopOf, readTicket, ticketNames } from "../../tickets/store.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 
-// Each visit to a repository gets its own clone, which is removed afterwards. A worker keeps no state on disk.
+// Each visit to a repository gets its own clone, which is removed afterwards. A worker needs nothing on its disk.
 
 const EVERYTHING = { recursive: true, force: true, maxRetries: 3 };
 
@@ -45,20 +44,24 @@ async function tryToRemove(release: Release | undefined, folder: string): Promis
   await remove(folder).catch(() => {});
 }
 
-export async function withClone<T>(
-  url: string,
-  signal: AbortSignal,
-  work: (checkout: Repository) => Promise<T>,
-): Promise<T> {
+/** Gives `work` an empty folder, which is removed afterwards. */
+export async function withFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
   mkdirSync(dataHome("fleet"), { recursive: true });
   const folder = mkdtempSync(join(dataHome("fleet"), "visit-"));
   const release = lockIn(folder);
   try {
-    await git(folder, ["clone", "--quiet", "--origin=origin", "--", url, "clone"], { signal });
-    const checkout = await findRepository(join(folder, "clone"));
-    if (!checkout) throw new Problem("The repository's clone has no work tree.");
-    return await work(checkout);
+    return await work(folder);
   } finally {
     await tryToRemove(release, folder);
   }
 }
+
+export const withClone = <T>(
+  url: string,
+  signal: AbortSignal,
+  work: (checkout: Repository) => Promise<T>,
+): Promise<T> =>
+  withFolder(async (folder) => {
+    await git(folder, ["clone", "--quiet", "--origin=origin", "--", url, "clone"], { signal });
+    return work(await requireCheckout(join(folder, "clone")));
+  });

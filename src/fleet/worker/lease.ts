@@ -1,20 +1,16 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Context } from "@temporalio/activity";
-import { ActivityCancelledError, type Client } from "@temporalio/client";
+import { ActivityCancelledError, type Client, type WorkflowHandle } from "@temporalio/client";
 import { maskedJson } from "../../verify/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import {
-  type Checkpoint,
-  inPhase,
-  type Job,
-  type News,
-  type Order,
-  type RunUpdate,
-  runId,
-  timingOf,
-} from "../protocol.ts";
+import { type Checkpoint, inPhase, type Job, type RepositoryMemo, repositoryId, runId, timingOf } from "../protocol.ts";
+import { isApproved } from "./checkpoint.ts";
 
 /** A worker that is suspended or disconnected gets no answer from Temporal, so every call has a deadline. */
 const ANSWER_MS = 15_000;
+
+/** After this many retries the visit fails. Temporal then retries the whole visit, with longer waits. */
+const RETRIES = 3;
 
 export interface WorkerContext {
   client: Client;
@@ -31,9 +27,11 @@ export class Lease {
 
   constructor(
     readonly job: Job,
-    private readonly surroundings: WorkerContext,
+    readonly worker: WorkerContext,
   ) {
-    this.kept = inPhase(this.activity.info.heartbeatDetails ?? job.kept, "setting_up");
+    const last: Checkpoint = this.activity.info.heartbeatDetails ?? job.kept;
+    // If this visit ends before its loop begins, the next approval must not accept what the user has turned down.
+    this.kept = inPhase({ ...last, offer: isApproved(job, last.offer) ? last.offer : undefined }, "setting_up");
     this.activity.heartbeat(this.kept);
     this.beating = setInterval(() => this.activity.heartbeat(this.kept), timingOf(job).heartbeatMs);
   }
@@ -43,8 +41,12 @@ export class Lease {
     return this.activity.cancellationSignal;
   }
 
+  show(phase: string, message?: string): void {
+    this.kept = inPhase(this.kept, phase, { message });
+  }
+
   async masked<T extends object>(data: T, workspace?: Workspace): Promise<T> {
-    const text = await maskedJson(data, workspace, this.surroundings.secrets);
+    const text = await maskedJson(data, workspace, this.worker.secrets);
     return JSON.parse(text.replace(/(?<=:\/\/)[^/\s"@:]*:[^/\s"@]+@/g, "[secret]@"));
   }
 
@@ -58,17 +60,25 @@ export class Lease {
     });
   }
 
-  order(): Promise<Order> {
-    return this.request((client) => client.workflow.getHandle(runId(this.job.name)).query("order"));
+  askRun<T>(call: (run: WorkflowHandle) => Promise<T>): Promise<T> {
+    return this.request((client) => call(client.workflow.getHandle(runId(this.job.name))));
   }
 
-  briefing(): Promise<RunUpdate> {
-    return this.request((client) => client.workflow.getHandle(runId(this.job.name)).query("briefing", this.job.index));
+  async readOwnMemo(): Promise<Partial<RepositoryMemo>> {
+    const id = repositoryId(this.job.name, this.job.index);
+    return (await this.request((client) => client.workflow.getHandle(id).describe())).memo ?? {};
   }
 
-  tellSpending(): Promise<void> {
-    const news: News = { index: this.job.index, spent: this.kept.standing.spent };
-    return this.request((client) => client.workflow.getHandle(runId(this.job.name)).signal("news", news));
+  /** For a call to a server. Each wait is twice as long as the last, and the end of the lease ends the retries. */
+  async withRetries<T>(call: () => Promise<T>): Promise<T> {
+    for (let retry = 0; ; retry++) {
+      try {
+        return await call();
+      } catch (error) {
+        if (retry === RETRIES) throw error;
+        await sleep(timingOf(this.job).retryMs * 2 ** retry, undefined, { signal: this.signal });
+      }
+    }
   }
 
   end(): void {
@@ -76,7 +86,7 @@ export class Lease {
   }
 
   private request<T>(call: (client: Client) => Promise<T>): Promise<T> {
-    const { client } = this.surroundings;
+    const { client } = this.worker;
     return client.withDeadline(Date.now() + ANSWER_MS, () => call(client));
   }
 }

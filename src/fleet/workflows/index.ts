@@ -2,3 +2,4 @@
 // or be behind `patched`. `tests/fleet/replay.test.ts` checks that.
 export { loopcraftRepository } from "./repository.ts";
 export { loopcraftRun } from "./run.ts";
+export { loopcraftWatch } from "./watch.ts";

@@ -7,6 +7,7 @@ import {
   continueAsNew,
   defineSignal,
   getExternalWorkflowHandle,
+  patched,
   proxyActivities,
   setHandler,
   TimeoutFailure,
@@ -16,14 +17,31 @@ import {
 import {
   type Activities,
   type Answer,
+  bytesOf,
   type Checkpoint,
   inPhase,
   type Job,
+  MAX_RETRY_MS,
   type News,
   needsUser,
+  type Outcome,
+  type RepositoryMemo,
+  type RepositoryStatus,
   runId,
+  type Share,
   timingOf,
+  withFlagsAccepted,
 } from "../protocol.ts";
+
+/** With the default timing, the waits between these add up to ten minutes. */
+const ATTEMPTS = 8;
+
+/** Temporal Cloud ends a workflow whose memo is over 40 kB. */
+const MAX_MEMO_BYTES = 16_000;
+const CUT_MESSAGE = 2000;
+
+/** Without this patch, a repository that is cancelled in Temporal does not tell its run. */
+const PATCH = "reports-cancellation";
 
 /** A retry of the first call would queue behind every new repository. So only later calls retry, with priority. */
 function activitiesFor(job: Job, isFirst: boolean): Activities {
@@ -32,7 +50,7 @@ function activitiesFor(job: Job, isFirst: boolean): Activities {
     startToCloseTimeout: "30 days",
     heartbeatTimeout: heartbeatTimeoutMs,
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-    retry: { maximumAttempts: isFirst ? 1 : 4, initialInterval: retryMs },
+    retry: { maximumAttempts: isFirst ? 1 : ATTEMPTS, initialInterval: retryMs, maximumInterval: MAX_RETRY_MS },
     ...(!isFirst && { priority: { priorityKey: 1 } }),
   });
 }
@@ -51,31 +69,42 @@ function afterFailure(error: unknown, job: Job, isLast: boolean): Checkpoint {
   });
 }
 
-/** The flags become caveats, as in a loop. */
-const withFlagsAccepted = (kept: Checkpoint): Checkpoint => {
-  const { flags, caveats } = kept.standing;
-  const accepted = flags.map(({ step, message }) => `Step ${step}: Accepted by you: ${message.slice(0, 200)}`);
-  return inPhase(kept, "done", { flags: [], caveats: [...caveats, ...accepted] });
-};
+function memoOf({ kept: { standing }, waits }: Job): RepositoryMemo {
+  if (bytesOf(standing) <= MAX_MEMO_BYTES) return { standing, waits, cut: undefined };
+  const short = { ...standing, flags: [], caveats: [], message: standing.message?.slice(0, CUT_MESSAGE) };
+  return { standing: short, waits, cut: { openFlags: standing.flags.length } };
+}
+
+const outcomeOf = ({ phase, steps, flags, pullRequest = "" }: RepositoryStatus): Outcome => [
+  phase === "done",
+  steps.pushed,
+  steps.skipped,
+  steps.all,
+  flags.length,
+  pullRequest,
+];
 
 /** One repository's loop. It uses a worker while it runs, and frees the worker while it waits for the user. */
 export async function loopcraftRepository(job: Job): Promise<void> {
+  const whole = CancellationScope.current();
   const stopping = new CancellationScope();
   const tell = async (is: News["is"]): Promise<void> => {
-    upsertMemo({ standing: job.kept.standing, waits: job.waits });
-    const news: News = { index: job.index, is, spent: job.kept.standing.spent };
-    // The signal fails if the run was terminated. This repository's work goes on anyway.
+    const { standing } = job.kept;
+    upsertMemo({ ...memoOf(job) });
+    const news: News = { index: job.index, is, spent: standing.spent, outcome: outcomeOf(standing) };
+    // The signal fails if the run has closed. The run's watch then stops this repository.
     await getExternalWorkflowHandle(runId(job.name))
       .signal("news", news)
       .catch(() => {});
   };
+  setHandler(defineSignal<[Share]>("share"), (share) => upsertMemo({ share }));
   setHandler(defineSignal<[Answer]>("answer"), ({ type, waits }) => {
     const { standing, offer } = job.kept;
     if (type === "stop") stopping.cancel();
     else if (waits !== job.waits || !needsUser(standing)) return;
     else if (standing.phase !== "done")
       Object.assign(job, { answer: { type, phase: standing.phase, offer }, kept: inPhase(job.kept, "queued") });
-    else if (type === "approve") job.kept = withFlagsAccepted(job.kept);
+    else if (type === "approve") job.kept = { ...job.kept, standing: withFlagsAccepted(standing) };
   });
   for (let isFirst = job.waits === 0 && !job.kept.progress; job.kept.standing.phase === "queued"; isFirst = false) {
     if (workflowInfo().continueAsNewSuggested && !stopping.consideredCancelled)
@@ -87,10 +116,13 @@ export async function loopcraftRepository(job: Job): Promise<void> {
     if (needsUser(job.kept.standing) && !stopping.consideredCancelled) {
       Object.assign(job, { waits: job.waits + 1, answer: undefined });
       await tell("waits");
-      await condition(() => !needsUser(job.kept.standing) || stopping.consideredCancelled);
+      await condition(() => !needsUser(job.kept.standing) || stopping.consideredCancelled).catch((cancelled) => {
+        if (!patched(PATCH)) throw cancelled;
+      });
     }
     // A stop does not change a repository that is done, and its flags are kept.
     if (stopping.consideredCancelled && job.kept.standing.phase !== "done") job.kept = inPhase(job.kept, "stopped");
   }
-  await tell(job.kept.standing.phase === "done" ? "ended" : "stopped");
+  const tellEnd = (): Promise<void> => tell(job.kept.standing.phase === "done" ? "ended" : "stopped");
+  await (whole.consideredCancelled && patched(PATCH) ? CancellationScope.nonCancellable(tellEnd) : tellEnd());
 }

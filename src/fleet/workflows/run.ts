@@ -1,26 +1,34 @@
 import {
+  type ChildWorkflowHandle,
   condition,
   continueAsNew,
   defineQuery,
   defineSignal,
+  getExternalWorkflowHandle,
   ParentClosePolicy,
+  patched,
   setHandler,
   startChild,
   upsertMemo,
+  uuid4,
   workflowInfo,
 } from "@temporalio/workflow";
+import { applyCommand, applyNews, budgetStateOf, grantShare, totalSpent } from "../ledger.ts";
 import {
+  type Briefing,
+  bytesOf,
   type FleetRun,
   isSpent,
   type Job,
   type News,
-  type Order,
+  type Outcome,
   QUEUED,
   type RunCommand,
   type RunMemo,
-  type RunUpdate,
   repositoryId,
+  runId,
 } from "../protocol.ts";
+import { loopcraftWatch } from "./watch.ts";
 
 /** How many repositories may be active at once, and how many are started together. */
 const MAX_ACTIVE = 500;
@@ -29,16 +37,19 @@ const BATCH = 50;
 /** Temporal allows 2,000 open children in one history. Children from before a `continueAsNew` do not count. */
 const MAX_STARTS = 1000;
 
-function spentBy(run: FleetRun, but?: number): RunUpdate["others"] {
-  const sum = { actions: 0, tokens: 0, costUsd: 0, unpriced: false };
-  for (const [index, [actions, costUsd]] of Object.entries(run.spent))
-    if (Number(index) !== but) Object.assign(sum, { actions: sum.actions + actions, costUsd: sum.costUsd + costUsd });
-  return sum;
-}
+/** Temporal allows 2 MiB for a workflow's input. */
+const MAX_INPUT_BYTES = 2_000_000;
+
+/** The place of the link in an outcome. */
+const LINK = 5;
+
+/** Without this patch a run has no watch and no budget in its memo, and does not notice a terminated repository. */
+const PATCH = "watch-and-shares";
 
 function heldBy(run: FleetRun): RunMemo["held"] {
   if (run.isStopped || run.started === run.repositories.length) return "";
-  return run.started >= run.allowed ? "trial" : run.limits && isSpent(spentBy(run), run.limits) ? "budget" : "";
+  if (run.started >= run.allowed) return "trial";
+  return run.limits && isSpent(totalSpent(run), run.limits) ? "budget" : "";
 }
 
 function roomIn(run: FleetRun): number {
@@ -52,27 +63,28 @@ function roomIn(run: FleetRun): number {
 const isOver = (run: FleetRun): boolean =>
   (run.isStopped || run.started === run.repositories.length) && Object.keys(run.open).length === 0;
 
-function applyCommand(run: FleetRun, command: RunCommand): void {
-  if (command.type === "release") run.allowed = run.repositories.length;
-  if (command.type === "limits") run.limits = { ...run.limits, ...command.limits };
-  if (command.type === "hint") run.hints.push({ index: command.index, text: command.text });
-  if (command.type === "stop" && command.index === undefined) run.isStopped = true;
-  if (command.type === "stop" && command.index !== undefined) applyNews(run, { index: command.index, is: "stopped" });
-}
-
-function applyNews(run: FleetRun, { index, is, spent }: News): void {
-  if (spent) run.spent[index] = [spent.actions, spent.costUsd];
-  if (is === "active" || is === "waits") run.open[index] = is;
-  if (is === "ended" || is === "stopped") delete run.open[index];
-  if (is === "stopped" && !run.stopped.includes(index)) run.stopped.push(index);
-}
-
-const briefingOf = (run: FleetRun, index: number): RunUpdate => ({
+const briefingOf = (run: FleetRun, index: number): Briefing => ({
+  order: run.order,
   limits: run.limits,
   isStopped: run.isStopped || run.stopped.includes(index),
   hints: run.hints.filter((hint) => (hint.index ?? index) === index).map(({ text }) => text),
-  others: spentBy(run, index),
 });
+
+const memoOf = (run: FleetRun, isPatched: boolean): RunMemo => ({
+  started: run.started,
+  stopped: run.stopped,
+  isStopped: run.isStopped,
+  held: heldBy(run),
+  hinted: run.hints.reduce((sum, { text }) => sum + text.length, 0),
+  ...(isPatched && run.limits && { limits: run.limits, budget: budgetStateOf(run) }),
+});
+
+/** The next history's input. If the goal, the list and the hints leave no room for the links, those are left out. */
+function nextInput(run: FleetRun): FleetRun {
+  if (bytesOf(run) <= MAX_INPUT_BYTES) return run;
+  const outcomes = Object.entries(run.outcomes ?? {}).map(([index, each]) => [index, each.slice(0, LINK) as Outcome]);
+  return { ...run, outcomes: Object.fromEntries(outcomes) };
+}
 
 /** A child may outlive the history that started it, so the child reports by signal. */
 async function start(run: FleetRun, index: number): Promise<void> {
@@ -80,36 +92,61 @@ async function start(run: FleetRun, index: number): Promise<void> {
   const { name, timing } = run;
   const job: Job = { name, timing, index, url: run.repositories[index] ?? "", kept: { standing: QUEUED }, waits: 0 };
   run.open[index] = "active";
-  await startChild("loopcraftRepository", {
+  const child = await startChild("loopcraftRepository", {
     workflowId: repositoryId(run.name, index),
     args: [job],
     parentClosePolicy: ParentClosePolicy.ABANDON,
   });
+  // A child that is terminated cannot report that.
+  child.result().catch(() => patched(PATCH) && applyNews(run, { index, is: "stopped" }));
 }
 
-/** Starts a workflow for each repository, as the trial and the budget allow. Keeps the shared hints and limits. */
+/** An answer can be lost at the end of a history. The worker then asks again. */
+function hear(run: FleetRun, news: News): void {
+  applyNews(run, news);
+  if (!news.ask) return;
+  getExternalWorkflowHandle(repositoryId(run.name, news.index))
+    .signal("share", grantShare(run, news, Date.now()))
+    .catch(() => {});
+}
+
+const startWatch = ({ name, repositories }: FleetRun): Promise<ChildWorkflowHandle<typeof loopcraftWatch>> =>
+  startChild(loopcraftWatch, {
+    workflowId: `${runId(name)}/watch/${uuid4()}`,
+    args: [name, repositories.length],
+    parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
+  });
+
+/** Starts a workflow for each repository, as the trial and the budget allow. Keeps the hints, shares and outcomes. */
 export async function loopcraftRun(run: FleetRun): Promise<void> {
-  setHandler(defineSignal<[RunCommand]>("command"), (command) => applyCommand(run, command));
-  setHandler(defineSignal<[News]>("news"), (news) => applyNews(run, news));
-  setHandler(defineQuery<Order>("order"), () => run.order);
-  setHandler(defineQuery<RunUpdate, [number]>("briefing"), (index) => briefingOf(run, index));
+  // A run that began without the patch gets it with its first new signal.
+  let isPatched = patched(PATCH);
+  function handle(apply: () => void): void {
+    isPatched = patched(PATCH);
+    apply();
+  }
+  setHandler(defineSignal<[RunCommand]>("command"), (command) => handle(() => applyCommand(run, command)));
+  setHandler(defineSignal<[News]>("news"), (news) => handle(() => hear(run, news)));
+  setHandler(defineQuery<Briefing, [number]>("briefing"), (index) => briefingOf(run, index));
+
   const first = run.started;
   const isFull = (): boolean => workflowInfo().continueAsNewSuggested || run.started - first >= MAX_STARTS;
-  const memo = (): RunMemo => ({
-    started: run.started,
-    stopped: run.stopped,
-    isStopped: run.isStopped,
-    held: heldBy(run),
-    hinted: run.hints.reduce((sum, { text }) => sum + text.length, 0),
-  });
-  for (let shown = ""; ; ) {
-    if (shown !== JSON.stringify(memo())) upsertMemo({ ...memo() });
-    shown = JSON.stringify(memo());
-    if (isOver(run)) return;
-    if (isFull()) return continueAsNew<typeof loopcraftRun>(run);
+  let shown = "";
+  const isMemoStale = (): boolean => shown !== JSON.stringify(memoOf(run, isPatched));
+  function showMemo(): void {
+    if (isMemoStale()) upsertMemo({ ...memoOf(run, isPatched) });
+    shown = JSON.stringify(memoOf(run, isPatched));
+  }
+
+  let watch: ChildWorkflowHandle<typeof loopcraftWatch> | undefined;
+  for (showMemo(); !isOver(run) && !isFull(); showMemo()) {
+    if (isPatched) watch ??= await startWatch(run);
     const room = roomIn(run);
     await Promise.all(Array.from({ length: room }, (_, next) => start(run, run.started + next)));
     run.started += room;
-    await condition(() => roomIn(run) > 0 || isOver(run) || isFull() || shown !== JSON.stringify(memo()));
+    await condition(() => roomIn(run) > 0 || isOver(run) || isFull() || isMemoStale() || (isPatched && !watch));
   }
+  if (watch) await watch.signal("dismiss").catch(() => {});
+  showMemo();
+  if (!isOver(run)) await continueAsNew<typeof loopcraftRun>(nextInput(run));
 }

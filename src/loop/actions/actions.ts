@@ -188,7 +188,10 @@ export const updates: Record<string, Update> = {
   follow_user: (_, { session, agentModel }) => ({ task: { session, agentModel } }),
   keep_hint: ({ task }, { text }) => ({ task: { hints: [...task.hints, text] } }),
   set_limits: setLimits,
-  keep_shared: (_, { shared }) => ({ spending: { shared } }),
+  keep_shared: ({ task, spending }, { shared, limits = spending.override, hints = task.hints }) => ({
+    task: { hints },
+    spending: { shared, override: limits },
+  }),
   count_denial: countDenial,
   extend: update({ resets: ["steps", "questions", "repairs", ...RETRIES] }, extend),
   keep_later_verdicts: ({ workspace }, { verdicts, protectedFiles = workspace.protectedFiles }) => ({

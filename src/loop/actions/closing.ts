@@ -119,13 +119,18 @@ export function conclude(context: LoopContext): Patch {
   const flags = flagsIn(evidence).map((flag) => withObjection(context, flag));
   const steps = plan.steps.map(withoutUnmet);
   const last = steps.findLast(({ status }) => status === "done") ?? steps.at(-1);
+  // A fleet's loop concludes again if its push or its pull request has failed.
+  const isNew = ({ rule, file, message }: Flag): boolean =>
+    !last?.flags?.some((each) => each.rule === rule && each.file === file && each.message === message);
   const isAccepted = findingsIn(evidence, "caveat").some(({ source }) => source === ACCEPTED);
   const dirty = judged?.changed?.length
     ? [`The final checks ran with uncommitted changes: ${some(judged.changed)}`]
     : [];
   return {
     plan: {
-      steps: steps.map((step) => (step === last ? { ...step, flags: [...(step.flags ?? []), ...flags] } : step)),
+      steps: steps.map((step) =>
+        step === last ? { ...step, flags: [...(step.flags ?? []), ...flags.filter(isNew)] } : step,
+      ),
     },
     final: {
       outcome: isAccepted ? "accepted" : "pass",

@@ -9,8 +9,8 @@ import { SpecFile } from "../../verify/requirements/spec.ts";
 import { readFiles, storeFiles } from "../../verify/requirements/store.ts";
 import { protectedText } from "../../workspace/protected.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type LoopContext, patched, Tester } from "../context.ts";
-import { Plan, Step } from "../plan/steps.ts";
+import { type LoopContext, Offer, patched, Tester, Work } from "../context.ts";
+import { isFinished, Plan, Step } from "../plan/steps.ts";
 import { writePlan } from "../plan/write.ts";
 
 // A fleet's loop can continue on another machine. Its commits travel by git, and the rest of its state travels in this
@@ -33,14 +33,21 @@ export const Progress = z.object({
 });
 export type Progress = z.output<typeof Progress>;
 
-/** What a fleet's loop starts with. The loops of one run share their hints and their budget. */
-export const Carried = z.object({
-  hints: z.array(z.string()),
-  limits: Override.optional(),
-  others: Spent,
+/** Where the loop was in a step that it has not committed, and what an approval of its pause accepts. */
+export const Unfinished = z.object({ work: Work, offer: Offer.optional() });
+export type Unfinished = z.output<typeof Unfinished>;
+
+/** The loops of one run share their hints and their budget. */
+export const SharedByRun = z.object({ hints: z.array(z.string()), limits: Override.optional(), others: Spent });
+export type SharedByRun = z.output<typeof SharedByRun>;
+
+/** What a fleet's loop starts with. */
+export const Carried = SharedByRun.extend({
   progress: Progress.optional(),
-  /** The pushed tip of the branch, the commit before the first step, and that commit's tree. */
+  /** The tip of the branch, the commit before the first step, and that commit's tree. */
   pushed: z.object({ tip: z.string(), start: z.string(), origin: z.string() }).optional(),
+  /** `tree` has the agent's uncommitted files. There is an `offer` only if the user has approved it. */
+  unfinished: Unfinished.extend({ tree: z.string() }).optional(),
 });
 export type Carried = z.output<typeof Carried>;
 
@@ -65,6 +72,13 @@ export function progressOf(context: LoopContext, { dir, repository, record }: Wo
   });
 }
 
+/** The next clone judges the files again, and takes its own baseline, so neither verdict goes along. */
+export const unfinishedOf = ({ plan, step, pause }: LoopContext): Unfinished & { index: number } => ({
+  index: plan.steps.findIndex((each) => !isFinished(each)),
+  work: { ...step, judged: undefined, evidence: [] },
+  offer: pause.offer?.of === "baseline" ? undefined : pause.offer,
+});
+
 /** Stores the tester's files on this machine. They must not reach the ticket's file, which the agent can read. */
 export function withFilesStored({ heldBack, ...progress }: Progress): Progress {
   const { spec } = progress.tester;
@@ -82,7 +96,8 @@ export function bringFiles(dir: string, { plan, architecture }: Progress): void 
 }
 
 /** Adds the carried state to a new loop's context. The baseline is taken again, on the pushed steps. */
-export function withCarried(context: LoopContext, { hints, limits, others, progress, pushed }: Carried): LoopContext {
+export function withCarried(context: LoopContext, carried: Carried): LoopContext {
+  const { hints, limits, others, progress, pushed, unfinished } = carried;
   const joined = patched(context, {
     task: { hints },
     spending: limits ? { override: limits, shared: { others } } : {},
@@ -93,6 +108,8 @@ export function withCarried(context: LoopContext, { hints, limits, others, progr
   return patched(joined, {
     plan: plan.steps.length > 0 ? { ...plan, given: false, draft: undefined } : {},
     tester,
+    step: unfinished?.work,
+    pause: { offer: unfinished?.offer },
     spending: { spent },
     final: { oldTests },
     refusals: { all: refusals },
