@@ -1,12 +1,12 @@
-// `npx bun tests/fleet/record.ts FOLDER`, after a build, records a run that takes each way through the workflows.
+// `npx bun tests/fleet/record.ts FOLDER`, after a build, records runs that take each way through the workflows.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ApplicationFailure, Context } from "@temporalio/activity";
+import { ApplicationFailure } from "@temporalio/activity";
+import type { Client } from "@temporalio/client";
 import { answerRun, startRun } from "../../src/fleet/commands.ts";
 import { inPhase, type Job } from "../../src/fleet/protocol.ts";
-import { Reader } from "../../src/fleet/status.ts";
 import { until } from "../rig/world.ts";
-import { finished, runOf, withStandIn } from "./stand-in.ts";
+import { finished, follow, runOf, untilCancelled, withStandIn } from "./stand-in.ts";
 
 const calls: Record<number, number> = {};
 const failure = (nonRetryable: boolean) =>
@@ -14,6 +14,8 @@ const failure = (nonRetryable: boolean) =>
 
 async function advance(job: Job) {
   const { index, kept } = job;
+  if (job.name === "closed" && index > 0) return inPhase(kept, "paused", { code: "blocked" });
+  if (job.name === "closed") return untilCancelled(job);
   calls[index] = (calls[index] ?? 0) + 1;
   if (calls[index] > 1) return finished(job);
   if (index === 0) return inPhase(kept, "awaiting_approval");
@@ -22,17 +24,12 @@ async function advance(job: Job) {
     return finished(job, { flags: [{ step: 1, rule: "test-weakened", message: "A test was changed." }] });
   if (index === 3 || index === 4) throw failure(index === 3);
   // The first of these is lost, and the second runs until it is stopped.
-  const activity = Context.current();
-  const beating = setInterval(() => activity.heartbeat(inPhase(kept, "executing")), index === 5 ? 25_000 : 500);
-  await activity.cancelled.catch(() => clearInterval(beating));
-  return inPhase(kept, "queued");
+  return untilCancelled(job, index === 5 ? 25_000 : 500);
 }
 
-await withStandIn(advance, 10, async (client, temporal) => {
+async function answerEachWait(client: Client) {
   await startRun(client, { ...runOf("recorded", 7), first: 1, limits: { maxCostUsd: 0.4 } });
-  const reader = await Reader.of(client, "recorded");
-  const reach = (phases: string) =>
-    until(phases, async () => (await reader.read()).rows.map(({ phase }) => phase).join(" ") === phases);
+  const { reader, reach } = await follow(client, "recorded");
   await reach("awaiting_approval held held held held held held");
   await answerRun(client, reader, { type: "approve" });
   await reach("done held held held held held held");
@@ -43,11 +40,29 @@ await withStandIn(advance, 10, async (client, temporal) => {
   await reach("done done done failed done done executing");
   await answerRun(client, reader, { type: "stop" });
   await client.workflow.getHandle("loopcraft/recorded").result();
+}
+
+async function closeInTemporal(client: Client) {
+  await startRun(client, runOf("closed", 4));
+  const { reader, reach } = await follow(client, "closed");
+  await reach("executing paused paused paused");
+  await client.workflow.getHandle("loopcraft/closed/1").cancel();
+  await client.workflow.getHandle("loopcraft/closed/2").cancel();
+  await client.workflow.getHandle("loopcraft/closed/3").terminate();
+  await reach("stopped stopped stopped paused");
+  await answerRun(client, reader, { type: "approve", index: 3, limits: { maxActions: 100 } });
+  await client.workflow.getHandle("loopcraft/closed").signal("news", { index: 3, ask: "first" });
+  await until("it waits again", async () => (await reader.read()).rows[3].waits === 2);
+  await client.workflow.getHandle("loopcraft/closed").terminate();
+}
+
+await withStandIn(advance, 10, async (client, temporal) => {
+  await closeInTemporal(client);
+  await answerEachWait(client);
   mkdirSync(process.argv[2], { recursive: true });
-  for (const number of [0, 1, 2, 3, 4, 5, 6, 7]) {
-    const id = `loopcraft/recorded${number ? `/${number}` : ""}`;
-    await client.workflow.getHandle(id).result();
-    const history = JSON.parse(temporal.cli("workflow", "show", `--workflow-id=${id}`, "--output=json").stdout);
-    writeFileSync(join(process.argv[2], `${number}.json`), `${JSON.stringify({ workflowId: id, history })}\n`);
+  for await (const { workflowId } of client.workflow.list()) {
+    const history = JSON.parse(temporal.cli("workflow", "show", `--workflow-id=${workflowId}`, "--output=json").stdout);
+    const file = `${workflowId.split("/").slice(1, 3).join("-")}.json`;
+    writeFileSync(join(process.argv[2], file), `${JSON.stringify({ workflowId, history })}\n`);
   }
 });
