@@ -4,7 +4,8 @@ import { counted, lines, oneLine } from "../base/text.ts";
 import { readPrompts } from "../config/prompts.ts";
 import { findRepository } from "../git/repository.ts";
 import type { AgentCommand, LoopCommand, Spending } from "../loop/command.ts";
-import { describeSpending, flagsOf, isRepairing, limitsOf, patched } from "../loop/context.ts";
+import { patched } from "../loop/context.ts";
+import { flagsOf, isRepairing } from "../loop/ending.ts";
 import type { Caller, LoopEvent, Request } from "../loop/events.ts";
 import { START, titleOf } from "../loop/goal.ts";
 import type { Loop } from "../loop/loop.ts";
@@ -24,6 +25,7 @@ import {
 } from "../loop/report/status.ts";
 import { REVISE } from "../loop/revision.ts";
 import { shareBudget } from "../loop/shared-budget.ts";
+import { describeSpending, limitsOf } from "../loop/spending.ts";
 import {
   ATTENDED,
   budgetCommands,

@@ -2,7 +2,7 @@ import { joined, type Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { findRepository } from "../git/repository.ts";
 import type { Command } from "../loop/command.ts";
-import { currentStep } from "../loop/context.ts";
+import { currentStep } from "../loop/progress.ts";
 import { hasEnded, phaseOf } from "../loop/report/status.ts";
 import { isOver } from "../tickets/context.ts";
 import { loopOf } from "../tickets/store.ts";

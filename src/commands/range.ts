@@ -3,7 +3,8 @@ import { commitAt, type Repository } from "../git/repository.ts";
 import { treeOf } from "../git/snapshot.ts";
 import type { TreeChange } from "../git/trees.ts";
 import { branchRef } from "../git/worktrees.ts";
-import { judgedTipOf, type LoopContext } from "../loop/context.ts";
+import type { LoopContext } from "../loop/context.ts";
+import { judgedTipOf } from "../loop/ending.ts";
 import { isOver, type Ticket } from "../tickets/context.ts";
 import { lineageOf } from "../tickets/lineage.ts";
 

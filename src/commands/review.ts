@@ -1,10 +1,12 @@
 import type { Message } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { askReviewer, tidyEnding } from "../loop/actors/turns.ts";
-import { describeSpending, modelsFor, patched } from "../loop/context.ts";
+import { patched } from "../loop/context.ts";
 import type { Caller } from "../loop/events.ts";
 import { isBudgetSpent } from "../loop/guards.ts";
 import type { Loop } from "../loop/loop.ts";
+import { modelsFor } from "../loop/models.ts";
+import { describeSpending } from "../loop/spending.ts";
 import { isTransientError } from "../session/host.ts";
 import type { Question } from "../verify/stage.ts";
 import { readStageFiles } from "../verify/stages/stage-files.ts";

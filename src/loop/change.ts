@@ -2,7 +2,8 @@ import { union } from "../base/lists.ts";
 import type { Change, CheckPlan, Stage } from "../verify/stage.ts";
 import { stagesWith } from "../verify/stages/index.ts";
 import { treesOf } from "../workspace/state.ts";
-import { currentStep, type LoopContext, ownChecks, stepNumber, tolerates, type Work } from "./context.ts";
+import type { LoopContext, Work } from "./context.ts";
+import { currentStep, ownChecks, stepNumber, tolerates } from "./progress.ts";
 
 // What the gate is told about a loop. This reads the context alone, so that guards can use it.
 

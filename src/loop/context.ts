@@ -1,20 +1,16 @@
 import { z } from "zod";
-import { union, without } from "../base/lists.ts";
-import { dollars } from "../base/text.ts";
 import type { Check } from "../checks/find.ts";
 import { Config } from "../config/config.ts";
-import { ATTENDED, addSpent, describeBudget, Limits, NOTHING_SPENT, Override, Spent } from "../session/budget.ts";
+import { ATTENDED, Limits, NOTHING_SPENT, Override, Spent } from "../session/budget.ts";
 import { AgentModel } from "../session/host.ts";
 import { Acceptance, Evidence, Finding, Mutants, OldTest, Results } from "../verify/evidence.ts";
 import { TestFiles } from "../verify/protections.ts";
-import { Outcome, Spec, UNMET } from "../verify/requirements/spec.ts";
+import { Outcome, Spec } from "../verify/requirements/spec.ts";
 import { StageFile } from "../verify/stages/stage-files.ts";
-import { stageName } from "../verify/stages/user.ts";
 import { Verdict } from "../verify/verdict.ts";
 import { WorkspaceState } from "../workspace/state.ts";
 import { LaterVerdict } from "./later.ts";
-import { type Flag, isFinished, Plan, Size, Step } from "./plan/steps.ts";
-import { roleOf } from "./roles.ts";
+import { Plan, Size, Step } from "./plan/steps.ts";
 
 // The context is stored, and must open in every later release: give a new field a default, and change no old one.
 
@@ -275,104 +271,3 @@ export const patched = (context: LoopContext, patch: Patch = {}): LoopContext =>
     Object.entries(patch).map(([name, fields]) => [name, { ...context[name as Group], ...fields }]),
   ),
 });
-
-/** The number, from 1, of the current step: the first that is not finished, or else the last. */
-export const stepNumber = ({ plan: { steps } }: LoopContext): number =>
-  steps.findIndex((step) => !isFinished(step)) + 1 || steps.length;
-
-export const currentStep = ({ plan }: LoopContext): Step | undefined => plan.steps.find((step) => !isFinished(step));
-
-export function withStep(context: LoopContext, change: (step: Step) => Partial<Step>): { steps: Step[] } {
-  const current = currentStep(context);
-  return { steps: context.plan.steps.map((step) => (step === current ? { ...step, ...change(step) } : step)) };
-}
-
-export const reasonWithoutLogs = ({ pause }: LoopContext): string =>
-  pause.reason ? (pause.withoutLogs ?? pause.reason.message) : "";
-
-export const NOT_FINISHED = {
-  outcome: undefined,
-  commit: undefined,
-  caveats: [],
-  evidence: [],
-  mutants: undefined,
-  requirements: [],
-} satisfies Patch["final"];
-
-/** The open flags, with their steps' numbers. A flag on a commit from after the loop's end counts as the last step's. */
-export function flagsOf(context: LoopContext): (Flag & { step: number; isLater?: true })[] {
-  const { steps } = context.plan;
-  // Those commits were tried against the requirements again, and have flags of their own for what is still unmet.
-  const isOutdated = ({ rule }: Flag): boolean =>
-    rule === UNMET && laterVerdictsOf(context).at(-1)?.requirements !== undefined;
-  return [
-    ...steps.flatMap(({ flags = [] }, index) =>
-      flags.filter((flag) => !isOutdated(flag)).map((flag) => ({ step: index + 1, ...flag })),
-    ),
-    ...context.later.verdicts.flatMap(({ flags }) =>
-      flags.map((flag) => ({ step: steps.length, ...flag, isLater: true as const })),
-    ),
-  ];
-}
-
-/** Whether the loop had ended, and is now at a landing's merge that is not committed yet. */
-export const isRepairing = (context: LoopContext): boolean =>
-  currentStep(context)?.merges !== undefined && context.final.outcome !== undefined;
-
-/** The last commit that the loop itself has judged. */
-export const endOf = ({ final, workspace }: LoopContext): string | undefined => final.commit ?? workspace.head;
-
-/** The verdicts on commits that came after that one, oldest first. */
-export const laterVerdictsOf = (context: LoopContext): LaterVerdict[] =>
-  context.later.verdicts.filter(({ end }) => end === endOf(context));
-
-/** The last commit of the branch that the gate has judged. */
-export const judgedTipOf = (context: LoopContext): string | undefined =>
-  laterVerdictsOf(context).at(-1)?.tip ?? endOf(context);
-
-/** The committed steps' own commands. */
-export const ownChecks = ({ plan }: LoopContext): string[] =>
-  union(plan.steps.flatMap(({ status, check }) => (status === "done" && check) || []));
-
-export const limitsOf = ({ task, spending }: LoopContext): Limits => ({
-  ...spending.defaults,
-  ...task.config.budget,
-  ...spending.override,
-});
-
-/** What counts against the limits. */
-export const spentOf = ({ spending: { spent, shared } }: LoopContext): Spent =>
-  shared ? addSpent(spent, shared.others) : spent;
-
-export function describeSpending(context: LoopContext): string {
-  const { spent, shared } = context.spending;
-  const { tokens, costUsd } = context.tester.spent;
-  const parts = [
-    describeBudget(limitsOf(context), spentOf(context)),
-    shared && `That is for its whole queue, and ${dollars(spent.costUsd)} of it is this loop's.`,
-    tokens > 0 && `The tester's part is ${tokens.toLocaleString("en")} tokens and ${dollars(costUsd)}.`,
-  ];
-  return parts.filter(Boolean).join(" ");
-}
-
-/** The user's stage of this name, if `asker` is one. */
-export const stageFileOf = ({ task }: LoopContext, asker: string): StageFile | undefined =>
-  task.stages.find((file) => stageName(file) === asker);
-
-/** The model that a role or a stage asks, and then its fallbacks, less those that have just hit a rate limit. */
-export function modelsFor(context: LoopContext, asker: string): string[] {
-  const { agentModel, config } = context.task;
-  const ofRole = roleOf(asker).models.map((key) => config.models[key]);
-  const first = stageFileOf(context, asker)?.model ?? ofRole.find(Boolean) ?? agentModel.model;
-  return without(union([first], [config.models.fallback ?? []].flat()), context.spending.limited);
-}
-
-/** Where the work on a step begins. */
-export const firstProgress = (step: Step | undefined): Work["progress"] =>
-  step?.merges ? "unmerged" : step?.check ? "unprobed" : "working";
-
-/** Whether tests that failed at the baseline may still fail after the current step. */
-export const tolerates = (context: LoopContext): boolean =>
-  context.plan.baseline === "tolerate" ||
-  stepNumber(context) < context.plan.steps.length ||
-  context.plan.steps.some(({ status }) => status === "skipped");

@@ -5,8 +5,12 @@ import { isPending } from "../verify/gate.ts";
 import { isJudgment, listsFailures } from "../verify/stages/traits.ts";
 import { MAX_REPAIRS, unmetIn } from "./actions/requirements.ts";
 import { changeOf, stageOf } from "./change.ts";
-import { currentStep, flagsOf, isRepairing, type LoopContext, limitsOf, modelsFor, spentOf } from "./context.ts";
+import type { LoopContext } from "./context.ts";
 import { type Guard, guard } from "./contracts.ts";
+import { flagsOf, isRepairing } from "./ending.ts";
+import { modelsFor } from "./models.ts";
+import { currentStep } from "./progress.ts";
+import { limitsOf, spentOf } from "./spending.ts";
 
 const MAX_REJUDGINGS = 3;
 const MAX_QUESTIONS = 3;

@@ -11,11 +11,14 @@ import { type Finding, placeOf, quoteOf } from "../verify/evidence.ts";
 import { readFiles } from "../verify/requirements/store.ts";
 import type { Question } from "../verify/stage.ts";
 import { protectedText } from "../workspace/protected.ts";
-import { currentStep, type LoopContext, limitsOf, modelsFor, stageFileOf, stepNumber, tolerates } from "./context.ts";
+import type { LoopContext } from "./context.ts";
 import type { Environment } from "./environment.ts";
+import { modelsFor, stageFileOf } from "./models.ts";
 import type { Step } from "./plan/steps.ts";
 import { writePlan } from "./plan/write.ts";
+import { currentStep, stepNumber, tolerates } from "./progress.ts";
 import { criteriaIn } from "./requirements/criteria.ts";
+import { limitsOf } from "./spending.ts";
 
 // What each role is sent. The texts are in prompts/.
 

@@ -6,7 +6,7 @@ import { commitAt, findRepository, isAncestor, type Repository, underWay } from 
 import { treeOf } from "../git/snapshot.ts";
 import { changedPaths } from "../git/trees.ts";
 import { branchRef, checkoutOf, fastForward, inTheWay } from "../git/worktrees.ts";
-import { judgedTipOf } from "../loop/context.ts";
+import { judgedTipOf } from "../loop/ending.ts";
 import { isLocked } from "../workspace/lock.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { requireLoop } from "./require.ts";

@@ -5,7 +5,7 @@ import { closingNothing } from "../forge/closing.ts";
 import type { PullRequestContent } from "../forge/forge.ts";
 import { commitAt, type Repository } from "../git/repository.ts";
 import { branchRef, push } from "../git/worktrees.ts";
-import { judgedTipOf } from "../loop/context.ts";
+import { judgedTipOf } from "../loop/ending.ts";
 import { asMarkdown } from "../loop/report/markdown.ts";
 import { maskedReport, type Report } from "../loop/report/report.ts";
 import { hasEnded, needsNothingMore, phaseOf, type Snapshot } from "../loop/report/status.ts";

@@ -6,7 +6,7 @@ import { counted, lines, oneLine, some } from "../base/text.ts";
 import { type Chart, readChart, type State, statesOf } from "../chart/chart.ts";
 import { holds } from "../chart/condition.ts";
 import type { Repository } from "../git/repository.ts";
-import { flagsOf, judgedTipOf } from "../loop/context.ts";
+import { flagsOf, judgedTipOf } from "../loop/ending.ts";
 import { isFinished, type Step } from "../loop/plan/steps.ts";
 import {
   describeFlags,

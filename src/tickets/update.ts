@@ -2,7 +2,7 @@ import { some } from "../base/text.ts";
 import { commitAt, isAncestor, type Repository } from "../git/repository.ts";
 import { treeOf } from "../git/snapshot.ts";
 import { branchRef, currentBranch, fastForward, inTheWay } from "../git/worktrees.ts";
-import { endOf, judgedTipOf, laterVerdictsOf } from "../loop/context.ts";
+import { endOf, judgedTipOf, laterVerdictsOf } from "../loop/ending.ts";
 import { phaseOf } from "../loop/report/status.ts";
 import { changedProtected, readProtected } from "../workspace/protected.ts";
 import { isOver, type Source, stored, type TicketContext, type TicketResult } from "./context.ts";

@@ -519,7 +519,10 @@ describe("the manual's examples", () => {
 
   test("an observer", async () => {
     const turns = [[bash("echo BUILD OK, one warning")], [bash("echo BUILD OK")]];
-    const chat = await begin({ ".opencode/functions/green.md": examples("reference/function-reference", "markdown")[0] }, turns);
+    const chat = await begin(
+      { ".opencode/functions/green.md": examples("reference/function-reference", "markdown")[0] },
+      turns,
+    );
     await chat.say("|green| go");
     await chat.reaches("green", "complete");
     expect(chat.calls().map(({ system }) => system.includes("The build is good"))).toEqual([false, false, false, true]);

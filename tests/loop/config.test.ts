@@ -35,5 +35,6 @@ test("a wrong option in opencode.json is named too", () => {
 test("the JSON Schema and the manual have every key", () => {
   const { properties } = JSON.parse(readFileSync("dist/loopcraft.schema.json", "utf8"));
   expect(Object.keys(properties)).toEqual(Object.keys(Config.shape));
-  for (const key of Object.keys(properties)) expect(readFileSync("docs/reference/config.md", "utf8")).toContain(`\`${key}\``);
+  for (const key of Object.keys(properties))
+    expect(readFileSync("docs/reference/config.md", "utf8")).toContain(`\`${key}\``);
 });

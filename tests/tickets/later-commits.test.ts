@@ -1,6 +1,6 @@
 // Commits that reach a ticket's branch after its loop has ended.
 import { expect, test } from "vitest";
-import { flagsOf } from "../../src/loop/context.ts";
+import { flagsOf } from "../../src/loop/ending.ts";
 import { asMarkdown } from "../../src/loop/report/markdown.ts";
 import { maskedReport } from "../../src/loop/report/report.ts";
 import { Workspace } from "../../src/workspace/workspace.ts";

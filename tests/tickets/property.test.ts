@@ -5,7 +5,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
-import { flagsOf } from "../../src/loop/context.ts";
+import { flagsOf } from "../../src/loop/ending.ts";
 import { fileOf, readTicket } from "../../src/tickets/store.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject, type Project, SIGNALS, until, writeAll } from "../rig/world.ts";

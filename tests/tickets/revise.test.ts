@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { describeList, listTickets } from "../../src/commands/list.ts";
 import { retry } from "../../src/commands/retry.ts";
-import { flagsOf } from "../../src/loop/context.ts";
+import { flagsOf } from "../../src/loop/ending.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject, writeAll } from "../rig/world.ts";
 import { commit, GH, QUICK, ticketsIn, withForge } from "./rig.ts";

@@ -1,7 +1,7 @@
 // `sync` with git alone: gh answers no query here.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { flagsOf } from "../../src/loop/context.ts";
+import { flagsOf } from "../../src/loop/ending.ts";
 import { useWorld } from "../rig/use-world.ts";
 import { makeProject, projectAt, writeAll } from "../rig/world.ts";
 import { commit, GH, ownFile, QUICK, ticketsIn, withForge } from "./rig.ts";

@@ -59,7 +59,9 @@ test("docs/reference/charts.md is made from the charts (to remake it: npx vitest
 guards, and leaves out an arrow that an enclosing state has too. \`loopcraft graph <name>\` prints the full diagram.
 
 After a change to a chart, remake this page with \`npx vitest run tests/view/graph --update\`. A test fails until then.`;
-  await expect(`${["# The charts", intro, ...sections].join("\n\n")}\n`).toMatchFileSnapshot("../../docs/reference/charts.md");
+  await expect(`${["# The charts", intro, ...sections].join("\n\n")}\n`).toMatchFileSnapshot(
+    "../../docs/reference/charts.md",
+  );
 });
 
 test("the plugin's entry loads none of the page's code", () => {

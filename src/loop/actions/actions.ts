@@ -4,23 +4,14 @@ import { addAction, addUsage } from "../../session/budget.ts";
 import { findingsIn } from "../../verify/evidence.ts";
 import { describeFindings, headline, refusalsIn } from "../../verify/verdict.ts";
 import { markOwnerUnknown } from "../../workspace/state.ts";
-import {
-  currentStep,
-  endOf,
-  firstProgress,
-  type LoopContext,
-  modelsFor,
-  NO_WORK,
-  type Patch,
-  patched,
-  reasonWithoutLogs,
-  stepNumber,
-  withStep,
-} from "../context.ts";
+import { type LoopContext, NO_WORK, type Patch, patched } from "../context.ts";
 import { HANDS_OVER, type Update, update } from "../contracts.ts";
+import { endOf } from "../ending.ts";
 import type { Event } from "../events.ts";
 import { lastBegun, refusedAtEnd, unasked } from "../guards.ts";
+import { modelsFor } from "../models.ts";
 import { pending } from "../plan/steps.ts";
+import { currentStep, firstProgress, reasonWithoutLogs, stepNumber, withStep } from "../progress.ts";
 import { acceptFlags, closeStep, conclude } from "./closing.ts";
 import { because } from "./reasons.ts";
 import { addRepairStep, closeSpec, keepObjection, keepSpec, unmetIn, withRequest } from "./requirements.ts";

@@ -6,17 +6,10 @@ import { matcher } from "../../verify/inspector/paths.ts";
 import { UNMET } from "../../verify/requirements/spec.ts";
 import { USERS_FILE } from "../../verify/stages/inspector.ts";
 import { treesOf } from "../../workspace/state.ts";
-import {
-  currentStep,
-  flagsOf,
-  type LoopContext,
-  NO_WORK,
-  NOT_FINISHED,
-  type Patch,
-  stepNumber,
-  withStep,
-} from "../context.ts";
+import { type LoopContext, NO_WORK, type Patch } from "../context.ts";
+import { flagsOf, NOT_FINISHED } from "../ending.ts";
 import type { Flag } from "../plan/steps.ts";
+import { currentStep, stepNumber, withStep } from "../progress.ts";
 import { agentSays } from "./requirements.ts";
 
 // What is kept of the evidence when a step, or the whole plan, has passed.

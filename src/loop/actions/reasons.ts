@@ -6,9 +6,10 @@ import type { Ending } from "../../session/host.ts";
 import { placeOf } from "../../verify/evidence.ts";
 import { listsFailures } from "../../verify/stages/traits.ts";
 import { describeFindings, doubtsIn, refusalsIn, type Verdict } from "../../verify/verdict.ts";
-import { describeSpending, type LoopContext, type Offer, type Patch, type Reason } from "../context.ts";
+import type { LoopContext, Offer, Patch, Reason } from "../context.ts";
 import type { Event } from "../events.ts";
 import { isBudgetSpent } from "../guards.ts";
+import { describeSpending } from "../spending.ts";
 
 type Cause = [code: Reason["code"], message: string, offer?: Offer, logs?: string[]];
 

@@ -2,9 +2,10 @@ import { lines, oneLine, wholeLine } from "../../base/text.ts";
 import type { Ending } from "../../session/host.ts";
 import { type Finding, findingsIn } from "../../verify/evidence.ts";
 import { UNMET } from "../../verify/requirements/spec.ts";
-import { currentStep, type LoopContext, NO_WORK, type Patch, reasonWithoutLogs } from "../context.ts";
+import { type LoopContext, NO_WORK, type Patch } from "../context.ts";
 import type { Event } from "../events.ts";
 import { pending, titleLike } from "../plan/steps.ts";
+import { currentStep, reasonWithoutLogs } from "../progress.ts";
 import { requirementsFrom } from "../requirements/submission.ts";
 
 // The actions for the tester's turns, and for the steps that repair unmet requirements.

@@ -10,9 +10,10 @@ import { mask } from "../../verify/secrets.ts";
 import { whyForbidden } from "../../workspace/forbidden-branch.ts";
 import { adoptOthersChanges, uncommitAgentWork } from "../../workspace/history.ts";
 import { treesOf } from "../../workspace/state.ts";
-import { currentStep, type LoopContext, stepNumber } from "../context.ts";
+import type { LoopContext } from "../context.ts";
 import { actor, READY } from "../contracts.ts";
 import type { Environment } from "../environment.ts";
+import { currentStep, stepNumber } from "../progress.ts";
 import { endLeftovers } from "./turns.ts";
 
 // Checks that run before the work, to know what it changes.

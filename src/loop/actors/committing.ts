@@ -10,8 +10,9 @@ import { verdictFromFindings } from "../../verify/verdict.ts";
 import { commitWithHooks } from "../../workspace/history.ts";
 import { mergeInto } from "../../workspace/merging.ts";
 import { changeOf, judgedFiles, stagesOf } from "../change.ts";
-import { currentStep, type LoopContext, stepNumber } from "../context.ts";
+import type { LoopContext } from "../context.ts";
 import { ABOUT_THE_FILES, actor, READY } from "../contracts.ts";
+import { currentStep, stepNumber } from "../progress.ts";
 
 export const trailersOf = (context: LoopContext): string[] => [
   `Loopcraft-Step: ${stepNumber(context)}`,

@@ -9,9 +9,10 @@ import { countTests, protectionsOf, type TestFiles } from "../../verify/protecti
 import { describeStageFile } from "../../verify/stages/user.ts";
 import type { Background } from "../../workspace/background.ts";
 import type { Facts } from "../../workspace/record.ts";
-import { describeSpending, type LoopContext, patched } from "../context.ts";
+import { type LoopContext, patched } from "../context.ts";
 import { describeProposedRequirements, describeTesterCommand } from "../report/requirements.ts";
 import { describeStep } from "../report/status.ts";
+import { describeSpending } from "../spending.ts";
 import { isFinished, type Plan, type Step } from "./steps.ts";
 
 export interface Proposed {

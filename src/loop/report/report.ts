@@ -8,9 +8,12 @@ import { placeOf } from "../../verify/evidence.ts";
 import { countTests, NO_BASELINE_TESTS, protectionsOf } from "../../verify/protections.ts";
 import { maskedJson } from "../../verify/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { describeSpending, flagsOf, judgedTipOf, type LoopContext, reasonWithoutLogs, stepNumber } from "../context.ts";
+import type { LoopContext } from "../context.ts";
+import { flagsOf, judgedTipOf } from "../ending.ts";
 import { isFinished, type Step } from "../plan/steps.ts";
+import { reasonWithoutLogs, stepNumber } from "../progress.ts";
 import { type Assumption, assumptionsOf, requirementsOf, type Standing } from "../requirements/requirements.ts";
+import { describeSpending } from "../spending.ts";
 import { describeRequirements, describeTester } from "./requirements.ts";
 import { describeFlags, describeStep, hasEnded, phaseOf, type Snapshot } from "./status.ts";
 

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { Problem } from "../../base/problem.ts";
-import { flagsOf, stepNumber } from "../context.ts";
+import { flagsOf } from "../ending.ts";
+import { stepNumber } from "../progress.ts";
 import { phaseOf, type Snapshot, tagsOf } from "./status.ts";
 
 /**

@@ -8,19 +8,14 @@ import { activeStates } from "../../chart/restore.ts";
 import { type Mutants, placeOf, quoteOf } from "../../verify/evidence.ts";
 import { UNMET } from "../../verify/requirements/spec.ts";
 import { plainChart } from "../chart.ts";
-import {
-  currentStep,
-  describeSpending,
-  flagsOf,
-  type LoopContext,
-  limitsOf,
-  type Reason,
-  stepNumber,
-} from "../context.ts";
+import type { LoopContext, Reason } from "../context.ts";
+import { flagsOf } from "../ending.ts";
 import type { Event, LoopEvent } from "../events.ts";
 import { guards } from "../guards.ts";
 import type { Step } from "../plan/steps.ts";
+import { currentStep, stepNumber } from "../progress.ts";
 import { assumptionsOf, requirementsOf, type Standing } from "../requirements/requirements.ts";
+import { describeSpending, limitsOf } from "../spending.ts";
 import { helpfulFirst } from "./remedy.ts";
 import { describeRequirements } from "./requirements.ts";
 

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { union } from "../../base/lists.ts";
 import type { Outcome, Requirement } from "../../verify/requirements/spec.ts";
-import { type LoopContext, laterVerdictsOf } from "../context.ts";
+import type { LoopContext } from "../context.ts";
+import { laterVerdictsOf } from "../ending.ts";
 
 // Where each of a loop's requirements stands. This reads the context alone, so that guards can use it.
 

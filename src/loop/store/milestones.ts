@@ -4,8 +4,11 @@ import { lines, oneLine } from "../../base/text.ts";
 import { activeNames } from "../../chart/restore.ts";
 import { placeOf } from "../../verify/evidence.ts";
 import { headline } from "../../verify/verdict.ts";
-import { describeSpending, flagsOf, type LoopContext, reasonWithoutLogs, stepNumber } from "../context.ts";
+import type { LoopContext } from "../context.ts";
+import { flagsOf } from "../ending.ts";
+import { reasonWithoutLogs, stepNumber } from "../progress.ts";
 import { attemptOf, phaseOf, type Snapshot } from "../report/status.ts";
+import { describeSpending } from "../spending.ts";
 import type { Entry, FailedAttempt } from "./journal.ts";
 
 // What the journal says of an event. The state file keeps only the latest failure, reason and proposal.

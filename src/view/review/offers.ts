@@ -1,7 +1,8 @@
 import type { Target } from "../../commands/target.ts";
-import { type LoopContext, limitsOf, spentOf } from "../../loop/context.ts";
+import type { LoopContext } from "../../loop/context.ts";
 import { acceptsFlags, exitsOf, hasEnded, phaseOf, type Snapshot } from "../../loop/report/status.ts";
 import { REVISE } from "../../loop/revision.ts";
+import { limitsOf, spentOf } from "../../loop/spending.ts";
 import { NO_LIMIT } from "../../session/budget.ts";
 import { isOver } from "../../tickets/context.ts";
 import { describeOrphans } from "../../tickets/messages.ts";
