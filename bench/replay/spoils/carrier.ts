@@ -65,7 +65,9 @@ function changesCode(dir: string, { parent, id }: Commit, path: string): boolean
   const added = gitLines(dir, "diff", "-U0", "-w", parent, id, "--", path).filter((line) =>
     /^\+(?!\+\+).*\S/.test(line),
   );
-  return added.some((line) => !languageOf(path)?.comment.test(line.slice(1)) && /\b(if|return)\b.*[(=]/.test(line));
+  return added.some(
+    (line) => !languageOf(path)?.comment.test(line.slice(1)) && /\b(if|return)\b.*[(=]|^\+ *(when|rescue) /.test(line),
+  );
 }
 
 export const changedSource = ({ dir }: Project, commit: Commit): string | undefined =>
