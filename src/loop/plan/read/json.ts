@@ -149,9 +149,10 @@ export function readJsonPlan(file: string, source: string): ParsedPlan {
     (each): each is string => typeof each === "string" && !/^(Tasks for \S+ context|Tag created .*|)$/.test(each),
   );
   const context = lines(proseOf({ ...about, description: undefined }, BOOKKEEPING));
+  const placed = ordered.map(({ task }) => ({ step: stepOf(task) }));
   return {
     goal,
-    ...tidy({ steps: withTestsJoined(ordered.map(({ task }) => ({ step: stepOf(task) }))), context, baseline: "fix" }),
+    ...tidy({ steps: withTestsJoined(placed, context), context, baseline: "fix" }),
     finished: tasks.filter(isDone).length,
     dropped: leftOutOf(tasks).size,
   };

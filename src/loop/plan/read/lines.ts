@@ -12,6 +12,8 @@ export interface Line {
   indent: number;
   kind: "text" | "fence" | "code" | "rule" | "heading";
   heading?: { level: number; title: string };
+  /** The id of the table's row that the line was made from, by which other rows name it as a dependency. */
+  rowId?: string;
 }
 
 export type Fail = (line: Pick<Line, "number">, cause: string) => never;

@@ -4,12 +4,12 @@ import { CONTEXT_HEADING, decode } from "../write.ts";
 import { keyOf, type ReadOptions, readBaseline, readBody } from "./keys.ts";
 import { failIn, type Line, linesOf } from "./lines.ts";
 import { CYCLE, inOrder } from "./order.ts";
-import { outlineOf, type Section, withAncestors } from "./outline.ts";
+import { itemOf, outlineOf, type Section, withAncestors } from "./outline.ts";
 import { isAside, ownRole, roleOf } from "./sections.ts";
-import { withTablesAsLists } from "./tables.ts";
-import { isOptional, type Task, taskLists, tasksOf, tasksOfLists } from "./tasks.ts";
+import { holdsTasks, refuseUnlikeTables, statusTables, type Table, withTablesAsLists } from "./tables.ts";
+import { checklistsOf, isOptional, type Task, taskLists, tasksOf, tasksOfLists } from "./tasks.ts";
 import { type Placed, withTestsJoined } from "./tests-first.ts";
-import { dependenciesIn, isCheckpoint } from "./titles.ts";
+import { dependenciesIn, isCheckpoint, isDropped } from "./titles.ts";
 
 // Reads markdown plans: the loop's own file, and the files that users supply.
 
@@ -21,24 +21,32 @@ const SHORTEST_WRAPPED = 40;
 
 interface Document extends ReadOptions {
   sections: Section[];
+  /** The tables with a status column whose rows are read as tasks, and those whose rows are not. */
+  tables: { read: Table[]; unread: Table[] };
   /** The rows of tables that are cancelled or blocked. */
   dropped: number;
 }
 
-/** In the loop's own file, a table is never a list of tasks. */
+/** A table is no list of tasks in the loop's own file, or beside checkboxes that are tasks. */
 function open(file: string, text: string, whose: "own" | "brought"): Document {
   FRONTMATTER.lastIndex = 0;
   const [head = "", yaml = ""] = FRONTMATTER.exec(text.slice(0, 50_000)) ?? [];
   const fail = failIn(file);
   const typed = linesOf(head.replace(/[^\n]/g, "") + text.slice(head.length), fail);
-  const { lines, dropped } = whose === "own" ? { lines: typed, dropped: 0 } : withTablesAsLists(typed, fail);
-  const sections = outlineOf(lines);
+  const outline = outlineOf(typed);
+  const all = statusTables(typed);
+  const read = whose === "brought" && checklistsOf(outline).length === 0 ? all.filter(holdsTasks) : [];
+  const tables = { read, unread: read.length > 0 ? [] : all };
+  const { lines, dropped } = withTablesAsLists(typed, read, fail);
+  const sections = read.length > 0 ? outlineOf(lines) : outline;
   const firstItem = sections.find(({ lists }) => lists[0])?.lists[0]?.items[0]?.line.number ?? Infinity;
-  const isChecklist = sections.every(
-    (section) =>
-      isAside(roleOf(section)) || section.prose.every((line) => line.number < firstItem || keyOf(line) !== undefined),
-  );
-  const document: Document = { sections, dropped, fail, isChecklist, plan: { baseline: "fix" } };
+  const isChecklist =
+    read.length === 0 &&
+    sections.every(
+      (section) =>
+        isAside(roleOf(section)) || section.prose.every((line) => line.number < firstItem || keyOf(line) !== undefined),
+    );
+  const document: Document = { sections, tables, dropped, fail, isChecklist, plan: { baseline: "fix" } };
   for (const line of linesOf(yaml, fail)) readBaseline(line, { ...document, isChecklist: false });
   return document;
 }
@@ -118,6 +126,19 @@ function looseLineOf({ line, body: [next] }: Task): Line | undefined {
   return isAtMargin && line.text.length < SHORTEST_WRAPPED && /^\s*\p{L}[^:=]*$/u.test(next.text) ? next : undefined;
 }
 
+/** A table that is not read is taken to sum up the tasks. It cannot sum up a plain list, or fewer tasks than its rows. */
+function refuseDoubtfulTables({ tables, fail }: Document, tasks: Task[]): void {
+  const [first] = tasks;
+  if (!first || first.line.heading) return;
+  refuseUnlikeTables(tables.read, fail);
+  const rows = tables.unread.flatMap((table) => table.rows);
+  if (rows[0] && (rows.length > tasks.length || !tasks.some(({ line }) => itemOf(line)?.box)))
+    fail(
+      rows[0],
+      `are the steps in this table, or in the list on line ${first.line.number}? Write all steps in one way.`,
+    );
+}
+
 const groupOf = ({ title, prose }: Section): Placed["group"] => ({
   title,
   prose: prose.map(({ text }) => text).join(" "),
@@ -131,25 +152,28 @@ export function readMarkdown(file: string, text: string): ParsedPlan {
   const document = open(file, text, "brought");
   const tasks = tasksOf(document.sections, document.isChecklist, document.fail);
   if (tasks.length === 0 && unfenced(text) !== text) return readMarkdown(file, unfenced(text));
+  refuseDoubtfulTables(document, tasks);
   const unfinished = tasks.filter(({ isFinished }) => !isFinished);
-  const left = unfinished.filter(({ typed }) => !isOptional(typed));
+  const left = unfinished.filter(({ typed }) => !isOptional(typed) && !isDropped(typed));
   requireFew(file, left.length);
   const loose = document.isChecklist && left.map(looseLineOf).find(Boolean);
   if (loose) document.fail(loose, LOOSE);
   const todo = left.map((task) => ({
     ...task,
+    id: task.line.rowId || task.id,
     after: dependenciesIn([task.line, ...task.body].map(({ text }) => text).join("\n")),
   }));
   const hasIds = tasks.some(({ id }) => id);
   const isGrouped = (hasIds || !document.isChecklist) && new Set(tasks.map(({ section }) => section)).size > 1;
   const groups = new Map(document.sections.map((section) => [section, groupOf(section)]));
+  const context = contextOf(document, tasks);
   const steps = withTestsJoined(
     inOrder(todo, ({ line }) => document.fail(line, CYCLE)).map((task) => ({
       step: stepOf(task, document, isGrouped),
       group: task.section && groups.get(task.section),
     })),
+    context,
   );
-  const context = contextOf(document, tasks);
   const dropped = document.dropped + unfinished.length - left.length;
   return {
     goal: goalOf(document, tasks),

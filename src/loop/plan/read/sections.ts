@@ -1,5 +1,6 @@
+import type { Line } from "./lines.ts";
 import { type List, type Section, withAncestors } from "./outline.ts";
-import { titlesOf } from "./titles.ts";
+import { type Title, titlesOf } from "./titles.ts";
 
 // Decides from a heading whether the lists under it are tasks.
 
@@ -12,26 +13,42 @@ export type SectionRole = "excluded" | "context" | "notes" | "done" | "tasks";
 const ROLES: [SectionRole, RegExp][] = [
   [
     "excluded",
-    /^(out[ -]of[ -]scope|not in scope|non[ -]?goals?|(what )?(we(['’]re| are) )?not (doing|included|planned)|won['’]?t (do|fix)|post[ -]completion|future( \w+)?$|later$|someday|deferred|rejected|alternatives)\b/,
+    /^(out[ -]of[ -]scope|not in scope|non[ -]?goals?|(what )?(we(['’]re| are) )?not (doing|included|planned)|won['’]?t (do|fix)|post[ -]completion|future( \w+)?$|(later|blocked|cancell?ed|on hold)$|someday|deferred|rejected|alternatives)\b/,
   ],
   ["done", /^(done|completed?|finished|already done)( tasks| items| work)?$/],
   [
     "context",
-    /^(context|background|overview|notes?|(open )?questions|prerequisites|definition of done|done when|test(ing)? (plan|strategy)|progress tracking|development approach|self[ -]review.*|(\w+ )?(verification|validation)( (steps|plan|commands|checklist))?|how to (test|verify)|(\w+ ){1,2}(checklist|criteria|metrics)|steps to reproduce)$/,
+    /^(context|background|overview|notes?|(open )?questions|prerequisites|acceptance|definition of done|done when|test(ing)? (plan|strategy)|progress tracking|development approach|self[ -]review.*|(\w+ )?(verification|validation)( (steps|plan|commands|checklist))?|how to (test|verify)|(\w+ ){1,2}(checklist|criteria|metrics)|steps to reproduce)$/,
   ],
   [
     "tasks",
-    /^((\w+ )?(tasks?|steps)( (list|breakdown))?|to[ -]?dos?( list)?|plan|approach|(proposed )?changes|implementation( (plan|phases))?|work items|checklist)$/,
+    /^((\w+ )?(tasks?|steps)( (list|breakdown))?|to[ -]?dos?( list)?|(execution )?plan|approach|(proposed )?changes|implementation( (plan|phases|order))?|work items|checklist)$/,
   ],
   [
     "notes",
-    /^(goals?|objectives?|summary|problem|motivation|scope|requirements|constraints|assumptions|risks?|references|resources|links|related|see also|dependencies|format|legend|ideas|current \w+|architecture|tech stack|technical \w+|(\w+ )?(decisions|files|notes|strategy|considerations)|files)\b/,
+    /^(purpose|introduction|executive summary|goals?|objectives?|summary|problem|motivation|scope|requirements|constraints|assumptions|risks?|(\w+ ){0,3}(references|legend)|resources|links|related|see also|dependencies|format|ideas|current \w+|architecture|tech stack|technical \w+|(\w+ )?(decisions|files|notes|strategy|considerations)|files)\b/,
   ],
 ];
 
+const titleOf = (title: string): Title => titlesOf([title.slice(0, 200)])[0] as Title;
+
+/** A heading such as "Phase 4: Validation" is a part of the work, whatever its words are. */
+export const isPhase = ({ title }: Section): boolean => titleOf(title).kind !== undefined;
+
+const STATUS = /^[-*\s>]*status[*:\s]+[^\p{L}]{0,6}(done|completed?|finished)\b/iu;
+
+/** The lines under a heading begin with a line such as "Status: done". */
+export const saysDone = (lines: Line[]): boolean => lines.slice(0, 8).some(({ text }) => STATUS.test(text));
+
+/** Only a numbered heading counts, because "✅ Tasks" has the mark as an ornament. */
+function isFinishedPhase({ title, lines }: Section): boolean {
+  const { id, isFinished } = titleOf(title);
+  return id !== undefined && (isFinished || saysDone(lines));
+}
+
 function roleOfTitle(title: string): SectionRole | undefined {
-  const words = (titlesOf([title.slice(0, 200)])[0]?.words ?? "")
-    .toLowerCase()
+  const words = titleOf(title)
+    .words.toLowerCase()
     .replace(/\(.*\)|[^\p{L}\p{N}'’ -]/gu, "")
     .trim();
   return ROLES.find(([, pattern]) => pattern.test(words))?.[0];
@@ -43,8 +60,13 @@ const known = new WeakMap<Section, SectionRole | undefined>();
 const isFileTitle = ({ level, parent }: Section): boolean =>
   level === 1 && parent?.children.length === 1 && parent.lists.length === 0;
 
+function roleOfHeading(section: Section): SectionRole | undefined {
+  if (isFileTitle(section)) return undefined;
+  return isFinishedPhase(section) ? "done" : roleOfTitle(section.title);
+}
+
 export function ownRole(section: Section): SectionRole | undefined {
-  if (!known.has(section)) known.set(section, isFileTitle(section) ? undefined : roleOfTitle(section.title));
+  if (!known.has(section)) known.set(section, roleOfHeading(section));
   return known.get(section);
 }
 
@@ -53,6 +75,16 @@ const nearest = (roles: (SectionRole | undefined)[]): SectionRole | undefined =>
 
 export const roleOf = (section: Section | undefined): SectionRole | undefined =>
   nearest(withAncestors(section).map(ownRole));
+
+/** A file that opens with a chapter such as "1. Purpose" is a document, even if it has only lists. */
+export function opensWithChapter(sections: Section[]): boolean {
+  const first = sections.find(({ title }) => /^\d+\. /.test(title));
+  return first !== undefined && isAside(ownRole(first));
+}
+
+/** The section, or a section that it is in, is finished. */
+export const isDone = (section: Section | undefined): boolean =>
+  withAncestors(section).some((each) => ownRole(each) === "done");
 
 export const roleOfList = ({ label, section }: List): SectionRole | undefined =>
   nearest([label ? roleOfTitle(label) : undefined, roleOf(section)]);

@@ -4,12 +4,12 @@ import type { Fail, Line } from "./lines.ts";
 
 const RULER = /^\s*\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)+\|?\s*$/;
 
-const STATUS_COLUMN = /^(status|state|done\??|completed?|progress|[✅✓✔☑])$/iu;
+const STATUS_COLUMN = /^(status|state|done\??|completed?|progress|[✅✓✔☑]|estado|statut|статус|[状狀][态態]|상태)$/iu;
 const ID_COLUMN = /^(#|no\.?|(task |step )?(id|#))$/i;
 /** The first of these that a table has is the task's title. */
 const TITLE_COLUMNS = [
-  /^(task( name)?|title|step|(work )?item|action|story)$/i,
-  /^(task )?description$|^(name|feature|work)$/i,
+  /^(task( name| title)?|title|step|(work |action |backlog )?item|action|(user )?story)$/i,
+  /^(task )?description$|^(name|feature|work|milestone|deliverable)$/i,
 ];
 
 const STATUSES: [mark: string | undefined, words: RegExp][] = [
@@ -38,6 +38,7 @@ const plain = (cell = ""): string =>
 interface Columns {
   names: string[];
   status: number;
+  /** -1 if no column is known to hold a task. */
   title: number;
   id: number;
 }
@@ -48,9 +49,9 @@ function columnsOf(header: Line, rows: Line[]): Columns | undefined {
   const holdsIds = (at: number): boolean => rows.every((row) => /^[\w.#-]*\d[\w.-]*$/.test(plain(cellsOf(row)[at])));
   const status = names.findIndex((name) => STATUS_COLUMN.test(name));
   const titles = TITLE_COLUMNS.map((pattern) => names.findIndex((name, at) => pattern.test(name) && !holdsIds(at)));
-  const title = titles.find((at) => at >= 0);
+  const title = titles.find((at) => at >= 0) ?? -1;
   const id = names.findIndex((name, at) => ID_COLUMN.test(name) || (at === 0 && holdsIds(at)));
-  return status < 0 || title === undefined ? undefined : { names, status, title, id };
+  return status < 0 ? undefined : { names, status, title, id };
 }
 
 /** A row that is cancelled or blocked gives no line. */
@@ -65,8 +66,38 @@ function linesOfRow(row: Line, { names, status, title, id }: Columns, fail: Fail
     [status, title, id].includes(at) || /^[-–—]?$/.test(cell) ? [] : `  > ${names[at]}: ${cell}`,
   );
   const texts = [`- [${mark}] ${number ? `Task ${number}: ` : ""}${cells[title]}`, ...details];
-  return texts.map((text) => ({ ...row, text, indent: text.search(/\S/) }));
+  const rowId = plain(cells[id]).toLowerCase().split(/[ #]/).at(-1);
+  return texts.map((text) => ({ ...row, text, indent: text.search(/\S/), rowId }));
 }
+
+/** A row in bold with no status names a group of rows or their total. */
+function isCaption(row: Line, { status, title }: Columns): boolean {
+  const cells = cellsOf(row);
+  return !cells[status] && (cells[title] || cells.find(Boolean) || "").startsWith("**");
+}
+
+export interface Table {
+  header: Line;
+  rows: Line[];
+  columns: Columns;
+}
+
+export function statusTables(all: Line[]): Table[] {
+  const tables: Table[] = [];
+  for (let at = 0; at < all.length; at++) {
+    const header = all[at] as Line;
+    if (header.kind !== "text" || !RULER.test(all[at + 1]?.text ?? "")) continue;
+    let end = at + 2;
+    while (all[end]?.kind === "text" && all[end]?.text.includes("|")) end++;
+    const rows = all.slice(at + 2, end);
+    const columns = columnsOf(header, rows);
+    if (columns) tables.push({ header, rows: rows.filter((row) => !isCaption(row, columns)), columns });
+    at = end - 1;
+  }
+  return tables;
+}
+
+export const holdsTasks = ({ columns }: Table): boolean => columns.title >= 0;
 
 export interface WithTables {
   lines: Line[];
@@ -74,23 +105,24 @@ export interface WithTables {
   dropped: number;
 }
 
-/** In a file that has checkboxes, a table only sums them up. */
-export function withTablesAsLists(all: Line[], fail: Fail): WithTables {
-  if (all.some(({ kind, text }) => kind === "text" && /^\s*[-*+] +\[[ xX]\]/.test(text)))
-    return { lines: all, dropped: 0 };
-  const lines: Line[] = [];
+export function withTablesAsLists(all: Line[], tables: Table[], fail: Fail): WithTables {
+  const rewritten = new Map<number, Line[]>();
   let dropped = 0;
-  for (let at = 0; at < all.length; at++) {
-    const line = all[at] as Line;
-    const isHeader = line.kind === "text" && RULER.test(all[at + 1]?.text ?? "");
-    let end = at + 2;
-    while (isHeader && all[end]?.kind === "text" && all[end]?.text.includes("|")) end++;
-    const rows = all.slice(at + 2, end);
-    const columns = isHeader && columnsOf(line, rows);
-    const items = columns ? rows.map((row) => linesOfRow(row, columns, fail)) : [[line]];
-    for (const each of items.flat()) lines.push(each);
-    dropped += items.filter(({ length }) => length === 0).length;
-    if (columns) at = end - 1;
+  for (const { header, rows, columns } of tables) {
+    rewritten.set(header.number, []).set(header.number + 1, []);
+    for (const row of rows) rewritten.set(row.number, linesOfRow(row, columns, fail));
+    dropped += rows.filter(({ number }) => rewritten.get(number)?.length === 0).length;
   }
-  return { lines, dropped };
+  return { lines: all.flatMap((line) => rewritten.get(line.number) ?? line), dropped };
+}
+
+/** Tables of stories and of tasks, say, may describe the same work twice. */
+export function refuseUnlikeTables([first, ...rest]: Table[], fail: Fail): void {
+  const titleOf = ({ columns }: Table): string | undefined => columns.names[columns.title]?.toLowerCase();
+  const other = first && rest.find((table) => titleOf(table) !== titleOf(first));
+  if (other)
+    fail(
+      other.header,
+      `are the steps in this table, or in the one on line ${first.header.number}? If in both, give their columns the same names.`,
+    );
 }

@@ -1,7 +1,8 @@
+import { candidateHeadings } from "./headings.ts";
 import type { Fail, Line } from "./lines.ts";
-import { boxOf, type Item, itemOf, type List, type Section, withAncestors, withDescendants } from "./outline.ts";
-import { isAside, ownRole, roleOf, roleOfList } from "./sections.ts";
-import { isImperative, type Title, titlesOf } from "./titles.ts";
+import { boxOf, type Item, itemOf, type List, type Section, withDescendants } from "./outline.ts";
+import { isAside, isDone, isPhase, opensWithChapter, roleOfList, saysDone } from "./sections.ts";
+import { most, type Title, titlesOf } from "./titles.ts";
 
 // Decides which of a file's list items or headings are its tasks.
 
@@ -28,7 +29,7 @@ const allTicked = (boxes: Item["box"][]): boolean => boxes.length > 0 && !boxes.
 const hasBoxes = ({ items }: List): boolean => items.some(({ box, body }) => box ?? boxesIn(body).length > 0);
 
 export function tasksOfLists(lists: List[]): Task[] {
-  const done = new Set(lists.filter((list) => roleOfList(list) === "done"));
+  const done = new Set(lists.filter((list) => roleOfList(list) === "done" || isDone(list.section)));
   const items = lists.flatMap((list) => list.items);
   return titlesOf(items.map(({ title }) => title)).map((title, index) => {
     const { line, box, body, list, title: typed } = items[index] as Item;
@@ -38,11 +39,14 @@ export function tasksOfLists(lists: List[]): Task[] {
   });
 }
 
-const most = <T>(all: T[], fits: (each: T) => boolean): boolean => all.filter(fits).length * 2 > all.length;
+/** The lists with checkboxes, except for those under a heading such as "Acceptance criteria". */
+export const checklistsOf = (sections: Section[]): List[] =>
+  sections.flatMap(({ lists }) => lists).filter((list) => hasBoxes(list) && !isAside(roleOfList(list)));
 
 const haveIds = (lists: List[]): boolean => most(tasksOfLists(lists), ({ id, kind }) => Boolean(id) && kind !== "step");
 
-const STATUS = /^[-*\s>]*status[*:\s]+[^\p{L}]{0,6}(done|completed?|finished)\b/iu;
+/** Two mentions of a task share its words or its id. */
+const namesOf = ({ id, kind, words }: Title): string[] => (id ? [words, `${kind} ${id}`] : [words]);
 
 function tasksOfHeadings(headings: Section[]): Task[] {
   const boxed = headings.map(({ title }) => boxOf(title));
@@ -53,50 +57,52 @@ function tasksOfHeadings(headings: Section[]): Task[] {
       title.isFinished ||
       boxed[index]?.box === "ticked" ||
       allTicked(boxesIn(body)) ||
-      roleOf(section.parent) === "done" ||
-      body.slice(0, 8).some(({ text }) => STATUS.test(text));
+      isDone(section.parent) ||
+      saysDone(body);
     const kept = body.filter(({ kind, indent }) => kind === "code" || (kind !== "rule" && indent >= 0));
     const line = section.line as Line;
     return { ...title, line, typed: section.title, body: kept, section: section.parent, isFinished };
   });
 }
 
-const WHOLE_TASKS = /^(task|story|commit|pr|任务|задача)$/;
-const STEPS = /^(step|步骤|шаг)$/;
-
-function outermost(sections: Section[]): Section[] {
-  const all = new Set(sections);
-  return sections.filter(({ parent }) => !withAncestors(parent).some((each) => all.has(each)));
+/** A phase with a plain list would be lost among phases whose checkboxes are the tasks. */
+function refusePhaseWithoutBoxes(phases: Section[], fail: Fail): void {
+  for (const phase of phases) {
+    const lists = withDescendants(phase).flatMap((section) => section.lists);
+    const isLost = !isDone(phase) && !lists.some(hasBoxes) && lists.some((list) => !isAside(roleOfList(list)));
+    if (isLost && phase.line)
+      fail(phase.line, 'other sections have checkboxes, and this section has none. Begin each step with "- [ ]".');
+  }
 }
 
-/** The headings that are tasks. "Task 1" always is. Other numbered headings are, unless their lists are the tasks. */
-function taskHeadings(sections: Section[], isChecklist: boolean): Section[] {
-  const titles = titlesOf(sections.map(({ title }) => boxOf(title).title));
-  const read = new Map(sections.map((section, index) => [section, titles[index] as Title]));
-  const isNumbered = (section: Section): boolean =>
-    Boolean(read.get(section)?.id ?? boxOf(section.title).box) || /^\W*(\d+\.\d+|[A-Z]+-\d+:) /.test(section.title);
-  const numbered = sections.filter((section) => isNumbered(section) && roleOf(section.parent) !== "excluded");
-  const all = numbered.filter(({ parent }) => !isAside(roleOf(parent)));
-  const ofKind = (some: Section[], kind: RegExp): Section[] =>
-    outermost(some.filter((section) => kind.test(read.get(section)?.kind ?? "")));
-  if (ofKind(numbered, WHOLE_TASKS).length > 0) return ofKind(numbered, WHOLE_TASKS);
-  // A document may number all of its chapters, and then the tasks are in one of them.
-  const within = all.filter(({ parent }) => roleOf(parent) === "tasks");
-  const isChapters = all.some((each) => ownRole(each) === "tasks" || (each === all[0] && isAside(ownRole(each))));
-  const phases = outermost(within.length > 0 || isChapters ? within : all);
-  const parts = phases.map(({ children }) => children.filter(isNumbered));
-  const leaves = parts.every(({ length }) => length > 0) ? parts.flat() : phases;
-  const named = sections.filter(({ parent }) => parent && ownRole(parent) === "tasks");
-  const areImperative = (some: Section[]): boolean => most(some, (each) => isImperative(read.get(each)?.words ?? ""));
-  const steps = ofKind(all, STEPS);
-  const found = [steps, leaves, areImperative(named) ? named : []].find(({ length }) => length > 0) ?? [];
-  const headings = found.filter((each) => ownRole(each) !== "excluded");
+/** Open checkboxes outside the headings would be lost, unless they only repeat the headings. */
+function refuseBoxesApart(headings: Section[], apart: List[], fail: Fail): void {
+  const names = new Set(tasksOfHeadings(headings).flatMap(namesOf));
+  const lost = tasksOfLists(apart).find((task) => !task.isFinished && !namesOf(task).some((name) => names.has(name)));
+  if (lost)
+    fail(
+      lost.line,
+      `are the steps these checkboxes, or the headings from line ${headings[0]?.line?.number}? Write all steps in one way.`,
+    );
+}
+
+/** The headings that are tasks. "Task 1" always is. Other numbered headings are, unless lists are the tasks. */
+function taskHeadings(sections: Section[], isChecklist: boolean, fail: Fail): Section[] {
+  const { headings, strength, doubt } = candidateHeadings(sections);
+  if (strength === "tasks" || headings.length === 0) return headings;
   const inside = new Set(headings.flatMap(withDescendants));
-  const boxed = sections.flatMap(({ lists }) => lists).filter((list) => hasBoxes(list) && !isAside(roleOfList(list)));
-  if (haveIds(boxed) || boxed.some((list) => !inside.has(list.section) && roleOfList(list) === "tasks")) return [];
-  const hasLists =
-    boxed.some(({ section }) => inside.has(section)) || (isChecklist && [...inside].some(({ lists }) => lists[0]));
-  return found === steps || areImperative(headings) || !hasLists ? headings : [];
+  const boxed = checklistsOf(sections);
+  const apart = boxed.filter(({ section }) => !inside.has(section));
+  const isThePlan = (list: List): boolean => roleOfList(list) === "tasks" && !/\bnext\b/i.test(list.section.title);
+  if (haveIds(boxed) || apart.some(isThePlan)) return [];
+  if (strength === "groups") {
+    const haveBoxes = apart.length < boxed.length;
+    if (haveBoxes && !isChecklist) refusePhaseWithoutBoxes(headings, fail);
+    if (haveBoxes || (isChecklist && [...inside].some(({ lists }) => lists[0]))) return [];
+    if (doubt) fail(doubt.line, doubt.question);
+  }
+  refuseBoxesApart(headings, apart, fail);
+  return headings;
 }
 
 /** In a file with no checkboxes, chooses the list that is the plan. Fails if several lists might be. */
@@ -120,7 +126,8 @@ export function taskLists(sections: Section[], isChecklist: boolean, fail: Fail)
     list.items.every(({ box, title }) => box && /^\W*(T|Task\s*#?)?\d/i.test(title));
   const fits = (list: List): boolean => {
     const role = roleOfList(list);
-    return role === "context" ? isNumberedToo(list) : role !== "notes" || hasBoxes(list);
+    if (role !== "context") return role !== "notes" || hasBoxes(list);
+    return isNumberedToo(list) || (hasBoxes(list) && !list.label && isPhase(list.section));
   };
   const lists = all.filter(fits);
   const boxed = lists.filter(hasBoxes);
@@ -147,14 +154,29 @@ function withParts(tasks: Task[]): Task[] {
   return whole;
 }
 
+/** A careless edit or merge can leave a task in its list twice, once ticked and once open. */
+function refuseContradiction(tasks: Task[], fail: Fail): void {
+  const seen = new Map<string, Task>();
+  for (const task of tasks.filter(({ id }) => id)) {
+    const key = `${task.section?.line?.number} ${task.id} ${task.words}`;
+    const first = seen.get(key) ?? task;
+    if (first.isFinished !== task.isFinished)
+      fail(task.line, `this task is also on line ${first.line.number}, and only one is ticked. Delete one of them.`);
+    seen.set(key, first);
+  }
+}
+
 export function tasksOf(sections: Section[], isChecklist: boolean, fail: Fail): Task[] {
-  const headings = taskHeadings(sections.slice(1), isChecklist);
-  if (headings.length === 0) return withParts(tasksOfLists(taskLists(sections, isChecklist, fail)));
+  const headings = taskHeadings(sections.slice(1), isChecklist, fail);
+  if (headings.length === 0) {
+    const tasks = tasksOfLists(taskLists(sections, isChecklist && !opensWithChapter(sections), fail));
+    refuseContradiction(tasks, fail);
+    return withParts(tasks);
+  }
   // A list or a table of progress may stand apart from the tasks that it is about.
   const inside = new Set(headings.flatMap(withDescendants));
   const apart = sections.flatMap((section) => (inside.has(section) ? [] : section.lists.filter(hasBoxes)));
-  const ticked = tasksOfLists(apart).filter(({ isFinished }) => isFinished);
-  const isTicked = ({ id, kind, words }: Task): boolean =>
-    ticked.some((each) => each.words === words || (id !== undefined && each.id === id && each.kind === kind));
+  const ticked = new Set(tasksOfLists(apart).flatMap((task) => (task.isFinished ? namesOf(task) : [])));
+  const isTicked = (task: Task): boolean => namesOf(task).some((name) => ticked.has(name));
   return tasksOfHeadings(headings).map((task) => ({ ...task, isFinished: task.isFinished || isTicked(task) }));
 }

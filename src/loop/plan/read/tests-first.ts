@@ -26,8 +26,27 @@ function writesFailingTest({ step: { title, details = "" }, group }: Placed): bo
   return Boolean(isTestsGroup) && ABOUT_TESTS.test(title);
 }
 
-const isWork = ({ step }: Placed): boolean =>
-  !step.verifies && !/^(write|add|create)\b.{0,60}\btests?\b(?!.*\band\b)/i.test(step.title);
+const onlyWritesTests = ({ step }: Placed): boolean =>
+  /^(write|add|create)\b.{0,60}\btests?\b(?!.*\band\b)/i.test(step.title);
+
+const isWork = (placed: Placed): boolean => !placed.step.verifies && !onlyWritesTests(placed);
+
+/**
+ * Tests that stand just before their implementation fail, even if they do not say so. A section of tests before a
+ * section "Implementation" is such a case. So is a test before a task "Implement …", if the plan asks for tests first.
+ */
+function testsBeforeWork(all: Placed[], context: string): Placed[] {
+  const asksForTestsFirst = TESTS_FIRST.test(context) || MUST_FAIL.test(context);
+  return all.filter((each, at) => {
+    const { group } = each;
+    const later = all.slice(at + 1);
+    const nextGroup = later.find((other) => other.group !== group)?.group;
+    if (/^\W*(\w+ )?tests\b/i.test(group?.title ?? "") && /^\W*implementation\b/i.test(nextGroup?.title ?? ""))
+      return true;
+    const work = asksForTestsFirst && onlyWritesTests(each) ? later.find(isWork) : undefined;
+    return work !== undefined && work.group === group && /^implement\b/i.test(work.step.title);
+  });
+}
 
 /** Tests that have a section to themselves pass after the next section. Others pass after the next piece of work. */
 function workFor(all: Placed[], at: number, failing: Set<Placed>): Placed | undefined {
@@ -51,8 +70,10 @@ function joined({ details, ...work }: PlannedStep, tests: PlannedStep[]): Planne
   };
 }
 
-export function withTestsJoined(all: Placed[]): PlannedStep[] {
-  const failing = new Set(all.filter(writesFailingTest));
+/** `context` is the text of the plan besides its tasks. */
+export function withTestsJoined(all: Placed[], context: string): PlannedStep[] {
+  const before = new Set(testsBeforeWork(all, context));
+  const failing = new Set(all.filter((each) => before.has(each) || writesFailingTest(each)));
   const workOf = new Map([...failing].map((test) => [test, workFor(all, all.indexOf(test), failing)]));
   return all
     .filter((each) => !workOf.get(each))

@@ -18,7 +18,7 @@ const FINISHED = new RegExp(
   `^(?:[✅✔☑✓]|${DONE}:)|(?:[✅✔☑✓]\\uFE0F?\\s*(?:[([]?${DONE}\\b.{0,40})?|[([]${DONE}[)\\]]|\\s[-–—]\\s${DONE})$`,
   "iu",
 );
-const AFTER = /\b(?:depends on|blocked by|dependencies)\b[*:\s]+([^()\n]{1,200})/gi;
+const AFTER = /\b(?:depends on|blocked by|dependenc(?:y|ies)|(?:depends|deps)(?=:))\b[*:\s]+([^()\n]{1,200})/gi;
 
 export interface Title {
   words: string;
@@ -57,6 +57,8 @@ function titleOf(typed: string, trustsLikely: boolean): Title {
   };
 }
 
+export const most = <T>(all: T[], fits: (each: T) => boolean): boolean => all.filter(fits).length * 2 > all.length;
+
 /** An uncertain prefix counts as an id only if most titles have one, and the numbers start at 1. */
 export function titlesOf(typed: string[]): Title[] {
   const all = typed.map((each) => titleOf(each, true));
@@ -75,6 +77,12 @@ export const dependenciesIn = (text: string): string[] =>
     const end = words.findIndex((word) => !/\d/.test(word));
     return words.slice(0, end < 0 ? undefined : end).map((word) => word.replace(/\.$/, ""));
   });
+
+/** The title has a mark such as "(deferred)" or "[cancelled: too slow]". */
+export const isDropped = (typed: string): boolean =>
+  /[([](cancell?ed|deferred|blocked|skipped)([)\]:]| [-–—] )|\s[-–—]\s\**(cancell?ed|deferred|blocked|skipped)\**$/i.test(
+    typed,
+  );
 
 const CHECKPOINT = [
   /^(final )?checkpoint\b/i,
