@@ -37,6 +37,8 @@ const SHAPES = {
   "a plain list in a finished phase": `## Phase 1: People (done)\n\n- Add users\n\n## Phase 2: Things\n\n- Add carts\n- Add orders\n`,
   "a phase that is named like context": `## Phase 1: Things\n\n- [x] Add users\n- [ ] Add carts\n\n## Phase 2: Order validation\n\n- [ ] Add orders\n`,
   "tasks that are put off": `- [x] Add users\n- [ ] Add carts\n- [ ] Add coupons (deferred)\n- [ ] Add orders\n\n## Blocked\n\n- [ ] Add refunds\n`,
+  "a doubled list marker": `- - [x] Add users\n- [ ] Add carts\n- - [ ] Add orders\n`,
+  "a checklist with a hyphen in its name": `## Work\n\n- [x] Add users\n- [ ] Add carts\n- [ ] Add orders\n\n## Go-live checklist\n\n- [ ] The shop is fast\n`,
   "an optional task": `- [x] 1. Add users\n- [ ] 2. Add carts\n- [ ]* 3. Add fuzzing\n- [ ] 4. Add orders\n`,
   "an issue": `---\nlabels:\n  - bug\n---\n## Problems\n\n- It is slow\n\n## Tasks\n\n- [x] Add users\n- [ ] Add carts\n- [ ] Add orders\n\n## Acceptance criteria\n\n- [ ] It is fast\n\nOut of scope:\n- [ ] Refunds\n`,
   "a TODO with a done list": `TODO\n====\n\n* Add carts\n* Add orders\n\nDone\n----\n\n* Add users\n`,
@@ -106,7 +108,12 @@ test.for([
     ":4: are the steps these checkboxes, or the headings",
   ],
   ["## Phase 1: Carts\n\nSoon.\n\n## Next steps\n- [ ] Ask Ada", ":6: are the steps these checkboxes"],
-  ["## Phase 1\n- [ ] Carts\n## Phase 2\n\nSoon.\n\n- Orders", ":3: other sections have checkboxes"],
+  ["## Phase 1\n- [ ] Carts\n## Phase 2\n\nSoon.\n\n- Orders", ":7: is this a step? Other steps have checkboxes"],
+  ["- [ ] Carts\n\n## Speed\n\n- Add an index\n\nThat is all.", ":5: is this a step? Other steps have checkboxes"],
+  [
+    "| ID | Task | Status |\n|---|---|---|\n| SHOP-4 | Carts | Open |\n| SHOP-4 | Carts, at last | Done |",
+    ":4: this task is also on line 3",
+  ],
   ["| Area | Status |\n|---|---|\n| Carts | Open |\n\n- Ada\n- Bo", ":3: are the steps in this table, or in the list"],
   [
     "| Task | Status |\n|---|---|\n| A | Open |\n| B | Open |\n\n- [ ] C",

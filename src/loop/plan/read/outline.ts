@@ -36,6 +36,8 @@ export interface Section {
 
 const BULLET = /^(?:[-*+•·–—](?:\s+|(?=\[)|$)|[-+•·–—](?=[\p{L}`])|\*(?=\p{L}[^*]*$))/u;
 const NUMBER = /^(?:\d{1,9}[.)](?:\s+|(?=[[\p{L}`])|$)|\d{1,9}[、）]\s*|\(\d{1,9}\)\s+)/u;
+/** The first of two list markers before a checkbox, as in `- - [x]`. */
+const SPARE_MARKER = /^(?:[-*+]|\d{1,9}\.) +(?=[-*+] +\[[ xX]\])/;
 const BOX = /^(?:\[\s*([xX✓✔✅√]\uFE0F?|[-~/>!?]?)\s*\](?![(:])|([☑☒]\uFE0F?|☐))\s*/u;
 
 /** Splits a text into its checkbox and the rest. A mark such as `[-]` means "in progress", which counts as open. */
@@ -47,7 +49,7 @@ export function boxOf(text: string): Pick<Item, "box" | "title"> {
 }
 
 export function itemOf({ text, kind }: Line): Pick<Item, "box" | "title" | "isNumbered"> | undefined {
-  const typed = text.trim();
+  const typed = text.trim().replace(SPARE_MARKER, "");
   const bullet = kind === "text" ? BULLET.exec(typed)?.[0] : undefined;
   const number = kind === "text" && !bullet ? NUMBER.exec(typed)?.[0] : undefined;
   const { title, box } = boxOf(typed.slice((bullet ?? number ?? "").length));

@@ -18,7 +18,7 @@ const ROLES: [SectionRole, RegExp][] = [
   ["done", /^(done|completed?|finished|already done)( tasks| items| work)?$/],
   [
     "context",
-    /^(context|background|overview|notes?|(open )?questions|prerequisites|acceptance|definition of done|done when|test(ing)? (plan|strategy)|progress tracking|development approach|self[ -]review.*|(\w+ )?(verification|validation)( (steps|plan|commands|checklist))?|how to (test|verify)|(\w+ ){1,2}(checklist|criteria|metrics)|steps to reproduce)$/,
+    /^(context|background|overview|notes?|(open )?questions|prerequisites|acceptance|definition of done|done when|test(ing)? (plan|strategy)|progress tracking|development approach|self[ -]review.*|(\w+ )?(verification|validation)( (steps|plan|commands|checklist))?|how to (test|verify)|([\w-]+ ){1,2}(checklist|criteria|metrics)|steps to reproduce)$/,
   ],
   [
     "tasks",

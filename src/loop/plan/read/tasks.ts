@@ -1,8 +1,8 @@
 import { candidateHeadings } from "./headings.ts";
 import type { Fail, Line } from "./lines.ts";
-import { boxOf, type Item, itemOf, type List, type Section, withDescendants } from "./outline.ts";
+import { boxOf, type Item, itemOf, type List, type Section, withAncestors, withDescendants } from "./outline.ts";
 import { isAside, isDone, isPhase, opensWithChapter, roleOfList, saysDone } from "./sections.ts";
-import { most, type Title, titlesOf } from "./titles.ts";
+import { isImperative, most, type Title, titlesOf } from "./titles.ts";
 
 // Decides which of a file's list items or headings are its tasks.
 
@@ -65,16 +65,6 @@ function tasksOfHeadings(headings: Section[]): Task[] {
   });
 }
 
-/** A phase with a plain list would be lost among phases whose checkboxes are the tasks. */
-function refusePhaseWithoutBoxes(phases: Section[], fail: Fail): void {
-  for (const phase of phases) {
-    const lists = withDescendants(phase).flatMap((section) => section.lists);
-    const isLost = !isDone(phase) && !lists.some(hasBoxes) && lists.some((list) => !isAside(roleOfList(list)));
-    if (isLost && phase.line)
-      fail(phase.line, 'other sections have checkboxes, and this section has none. Begin each step with "- [ ]".');
-  }
-}
-
 /** Open checkboxes outside the headings would be lost, unless they only repeat the headings. */
 function refuseBoxesApart(headings: Section[], apart: List[], fail: Fail): void {
   const names = new Set(tasksOfHeadings(headings).flatMap(namesOf));
@@ -96,9 +86,8 @@ function taskHeadings(sections: Section[], isChecklist: boolean, fail: Fail): Se
   const isThePlan = (list: List): boolean => roleOfList(list) === "tasks" && !/\bnext\b/i.test(list.section.title);
   if (haveIds(boxed) || apart.some(isThePlan)) return [];
   if (strength === "groups") {
-    const haveBoxes = apart.length < boxed.length;
-    if (haveBoxes && !isChecklist) refusePhaseWithoutBoxes(headings, fail);
-    if (haveBoxes || (isChecklist && [...inside].some(({ lists }) => lists[0]))) return [];
+    const haveLists = apart.length < boxed.length || (isChecklist && [...inside].some(({ lists }) => lists[0]));
+    if (haveLists) return [];
     if (doubt) fail(doubt.line, doubt.question);
   }
   refuseBoxesApart(headings, apart, fail);
@@ -119,6 +108,20 @@ function plainLists(lists: List[], fail: Fail): List[] {
   return chosen;
 }
 
+/** Where checkboxes are the tasks, a phase that has none would be lost. So would a section of plain instructions. */
+function refusePlainWork(lists: List[], boxed: List[], fail: Fail): void {
+  const withBoxes = new Set(boxed.flatMap(({ section }) => withAncestors(section)));
+  const arePlanned = boxed.some((list) => roleOfList(list) === "tasks");
+  const isLost = ({ section, items }: List): boolean => {
+    const phase = withAncestors(section).find(isPhase);
+    if (isDone(section) || withBoxes.has(phase ?? section)) return false;
+    return phase !== undefined || (!arePlanned && most(items, ({ title }) => isImperative(title)));
+  };
+  const [lost] = lists.find(isLost)?.items ?? [];
+  if (lost)
+    fail(lost.line, 'is this a step? Other steps have checkboxes. Begin it with "- [ ]", or move it under "Notes".');
+}
+
 /** In a file of only lists and headings, every list has tasks unless its heading says otherwise. */
 export function taskLists(sections: Section[], isChecklist: boolean, fail: Fail): List[] {
   const all = sections.flatMap(({ lists }) => lists).filter((list) => roleOfList(list) !== "excluded");
@@ -136,7 +139,9 @@ export function taskLists(sections: Section[], isChecklist: boolean, fail: Fail)
     return all.filter(hasBoxes);
   const isApart = boxed.length > 0 && (haveIds(boxed) || boxed.some((list) => roleOfList(list) === "tasks"));
   if (isChecklist && !isApart) return lists;
-  return boxed.length > 0 ? boxed : plainLists(lists, fail);
+  if (boxed.length === 0) return plainLists(lists, fail);
+  if (!haveIds(boxed)) refusePlainWork(lists, boxed, fail);
+  return boxed;
 }
 
 /** "2.1" is a part of the task "2" above it, though it is not indented. */
@@ -158,10 +163,15 @@ function withParts(tasks: Task[]): Task[] {
 function refuseContradiction(tasks: Task[], fail: Fail): void {
   const seen = new Map<string, Task>();
   for (const task of tasks.filter(({ id }) => id)) {
-    const key = `${task.section?.line?.number} ${task.id} ${task.words}`;
+    // A tracker's key is unique in the file. Other ids may begin again in each section.
+    const { rowId = "" } = task.line;
+    const key = /^[a-z]+-\d+$/.test(rowId) ? rowId : `${task.section?.line?.number} ${task.id} ${task.words}`;
     const first = seen.get(key) ?? task;
     if (first.isFinished !== task.isFinished)
-      fail(task.line, `this task is also on line ${first.line.number}, and only one is ticked. Delete one of them.`);
+      fail(
+        task.line,
+        `this task is also on line ${first.line.number}, and only one of the two is finished. Delete one of them.`,
+      );
     seen.set(key, first);
   }
 }

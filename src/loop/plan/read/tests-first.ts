@@ -35,17 +35,21 @@ const isWork = (placed: Placed): boolean => !placed.step.verifies && !onlyWrites
  * Tests that stand just before their implementation fail, even if they do not say so. A section of tests before a
  * section "Implementation" is such a case. So is a test before a task "Implement …", if the plan asks for tests first.
  */
-function testsBeforeWork(all: Placed[], context: string): Placed[] {
+function testsBeforeWork(all: Placed[], context: string): Set<Placed> {
   const asksForTestsFirst = TESTS_FIRST.test(context) || MUST_FAIL.test(context);
-  return all.filter((each, at) => {
-    const { group } = each;
-    const later = all.slice(at + 1);
-    const nextGroup = later.find((other) => other.group !== group)?.group;
-    if (/^\W*(\w+ )?tests\b/i.test(group?.title ?? "") && /^\W*implementation\b/i.test(nextGroup?.title ?? ""))
-      return true;
-    const work = asksForTestsFirst && onlyWritesTests(each) ? later.find(isWork) : undefined;
-    return work !== undefined && work.group === group && /^implement\b/i.test(work.step.title);
-  });
+  const groups = [...new Set(all.map(({ group }) => group))];
+  const isBeforeImplementation = (at: number): boolean => /^\W*implementation\b/i.test(groups[at + 1]?.title ?? "");
+  const ofTests = new Set(
+    groups.filter((group, at) => /^\W*(\w+ )?tests\b/i.test(group?.title ?? "") && isBeforeImplementation(at)),
+  );
+  const tests = new Set(all.filter(({ group }) => ofTests.has(group)));
+  let work: Placed | undefined;
+  for (const each of asksForTestsFirst ? all.toReversed() : []) {
+    const isImplementedNext = work?.group === each.group && /^implement\b/i.test(work?.step.title ?? "");
+    if (isImplementedNext && onlyWritesTests(each)) tests.add(each);
+    if (isWork(each)) work = each;
+  }
+  return tests;
 }
 
 /** Tests that have a section to themselves pass after the next section. Others pass after the next piece of work. */
@@ -72,7 +76,7 @@ function joined({ details, ...work }: PlannedStep, tests: PlannedStep[]): Planne
 
 /** `context` is the text of the plan besides its tasks. */
 export function withTestsJoined(all: Placed[], context: string): PlannedStep[] {
-  const before = new Set(testsBeforeWork(all, context));
+  const before = testsBeforeWork(all, context);
   const failing = new Set(all.filter((each) => before.has(each) || writesFailingTest(each)));
   const workOf = new Map([...failing].map((test) => [test, workFor(all, all.indexOf(test), failing)]));
   return all
