@@ -1,7 +1,8 @@
+import { candidateHeadings } from "./headings.ts";
 import type { Fail, Line } from "./lines.ts";
 import { boxOf, type Item, itemOf, type List, type Section, withAncestors, withDescendants } from "./outline.ts";
-import { isAside, ownRole, roleOf, roleOfList } from "./sections.ts";
-import { isImperative, type Title, titlesOf } from "./titles.ts";
+import { isAside, isDone, isPhase, opensWithChapter, roleOfList, saysDone } from "./sections.ts";
+import { isImperative, most, type Title, titlesOf } from "./titles.ts";
 
 // Decides which of a file's list items or headings are its tasks.
 
@@ -28,7 +29,7 @@ const allTicked = (boxes: Item["box"][]): boolean => boxes.length > 0 && !boxes.
 const hasBoxes = ({ items }: List): boolean => items.some(({ box, body }) => box ?? boxesIn(body).length > 0);
 
 export function tasksOfLists(lists: List[]): Task[] {
-  const done = new Set(lists.filter((list) => roleOfList(list) === "done"));
+  const done = new Set(lists.filter((list) => roleOfList(list) === "done" || isDone(list.section)));
   const items = lists.flatMap((list) => list.items);
   return titlesOf(items.map(({ title }) => title)).map((title, index) => {
     const { line, box, body, list, title: typed } = items[index] as Item;
@@ -38,11 +39,14 @@ export function tasksOfLists(lists: List[]): Task[] {
   });
 }
 
-const most = <T>(all: T[], fits: (each: T) => boolean): boolean => all.filter(fits).length * 2 > all.length;
+/** The lists with checkboxes, except for those under a heading such as "Acceptance criteria". */
+export const checklistsOf = (sections: Section[]): List[] =>
+  sections.flatMap(({ lists }) => lists).filter((list) => hasBoxes(list) && !isAside(roleOfList(list)));
 
 const haveIds = (lists: List[]): boolean => most(tasksOfLists(lists), ({ id, kind }) => Boolean(id) && kind !== "step");
 
-const STATUS = /^[-*\s>]*status[*:\s]+[^\p{L}]{0,6}(done|completed?|finished)\b/iu;
+/** Two mentions of a task share its words or its id. */
+const namesOf = ({ id, kind, words }: Title): string[] => (id ? [words, `${kind} ${id}`] : [words]);
 
 function tasksOfHeadings(headings: Section[]): Task[] {
   const boxed = headings.map(({ title }) => boxOf(title));
@@ -53,50 +57,41 @@ function tasksOfHeadings(headings: Section[]): Task[] {
       title.isFinished ||
       boxed[index]?.box === "ticked" ||
       allTicked(boxesIn(body)) ||
-      roleOf(section.parent) === "done" ||
-      body.slice(0, 8).some(({ text }) => STATUS.test(text));
+      isDone(section.parent) ||
+      saysDone(body);
     const kept = body.filter(({ kind, indent }) => kind === "code" || (kind !== "rule" && indent >= 0));
     const line = section.line as Line;
     return { ...title, line, typed: section.title, body: kept, section: section.parent, isFinished };
   });
 }
 
-const WHOLE_TASKS = /^(task|story|commit|pr|任务|задача)$/;
-const STEPS = /^(step|步骤|шаг)$/;
-
-function outermost(sections: Section[]): Section[] {
-  const all = new Set(sections);
-  return sections.filter(({ parent }) => !withAncestors(parent).some((each) => all.has(each)));
+/** Open checkboxes outside the headings would be lost, unless they only repeat the headings. */
+function refuseBoxesApart(headings: Section[], apart: List[], fail: Fail): void {
+  const names = new Set(tasksOfHeadings(headings).flatMap(namesOf));
+  const lost = tasksOfLists(apart).find((task) => !task.isFinished && !namesOf(task).some((name) => names.has(name)));
+  if (lost)
+    fail(
+      lost.line,
+      `are the steps these checkboxes, or the headings from line ${headings[0]?.line?.number}? Write all steps in one way.`,
+    );
 }
 
-/** The headings that are tasks. "Task 1" always is. Other numbered headings are, unless their lists are the tasks. */
-function taskHeadings(sections: Section[], isChecklist: boolean): Section[] {
-  const titles = titlesOf(sections.map(({ title }) => boxOf(title).title));
-  const read = new Map(sections.map((section, index) => [section, titles[index] as Title]));
-  const isNumbered = (section: Section): boolean =>
-    Boolean(read.get(section)?.id ?? boxOf(section.title).box) || /^\W*(\d+\.\d+|[A-Z]+-\d+:) /.test(section.title);
-  const numbered = sections.filter((section) => isNumbered(section) && roleOf(section.parent) !== "excluded");
-  const all = numbered.filter(({ parent }) => !isAside(roleOf(parent)));
-  const ofKind = (some: Section[], kind: RegExp): Section[] =>
-    outermost(some.filter((section) => kind.test(read.get(section)?.kind ?? "")));
-  if (ofKind(numbered, WHOLE_TASKS).length > 0) return ofKind(numbered, WHOLE_TASKS);
-  // A document may number all of its chapters, and then the tasks are in one of them.
-  const within = all.filter(({ parent }) => roleOf(parent) === "tasks");
-  const isChapters = all.some((each) => ownRole(each) === "tasks" || (each === all[0] && isAside(ownRole(each))));
-  const phases = outermost(within.length > 0 || isChapters ? within : all);
-  const parts = phases.map(({ children }) => children.filter(isNumbered));
-  const leaves = parts.every(({ length }) => length > 0) ? parts.flat() : phases;
-  const named = sections.filter(({ parent }) => parent && ownRole(parent) === "tasks");
-  const areImperative = (some: Section[]): boolean => most(some, (each) => isImperative(read.get(each)?.words ?? ""));
-  const steps = ofKind(all, STEPS);
-  const found = [steps, leaves, areImperative(named) ? named : []].find(({ length }) => length > 0) ?? [];
-  const headings = found.filter((each) => ownRole(each) !== "excluded");
+/** The headings that are tasks. "Task 1" always is. Other numbered headings are, unless lists are the tasks. */
+function taskHeadings(sections: Section[], isChecklist: boolean, fail: Fail): Section[] {
+  const { headings, strength, doubt } = candidateHeadings(sections);
+  if (strength === "tasks" || headings.length === 0) return headings;
   const inside = new Set(headings.flatMap(withDescendants));
-  const boxed = sections.flatMap(({ lists }) => lists).filter((list) => hasBoxes(list) && !isAside(roleOfList(list)));
-  if (haveIds(boxed) || boxed.some((list) => !inside.has(list.section) && roleOfList(list) === "tasks")) return [];
-  const hasLists =
-    boxed.some(({ section }) => inside.has(section)) || (isChecklist && [...inside].some(({ lists }) => lists[0]));
-  return found === steps || areImperative(headings) || !hasLists ? headings : [];
+  const boxed = checklistsOf(sections);
+  const apart = boxed.filter(({ section }) => !inside.has(section));
+  const isThePlan = (list: List): boolean => roleOfList(list) === "tasks" && !/\bnext\b/i.test(list.section.title);
+  if (haveIds(boxed) || apart.some(isThePlan)) return [];
+  if (strength === "groups") {
+    const haveLists = apart.length < boxed.length || (isChecklist && [...inside].some(({ lists }) => lists[0]));
+    if (haveLists) return [];
+    if (doubt) fail(doubt.line, doubt.question);
+  }
+  refuseBoxesApart(headings, apart, fail);
+  return headings;
 }
 
 /** In a file with no checkboxes, chooses the list that is the plan. Fails if several lists might be. */
@@ -113,6 +108,20 @@ function plainLists(lists: List[], fail: Fail): List[] {
   return chosen;
 }
 
+/** Where checkboxes are the tasks, a phase that has none would be lost. So would a section of plain instructions. */
+function refusePlainWork(lists: List[], boxed: List[], fail: Fail): void {
+  const withBoxes = new Set(boxed.flatMap(({ section }) => withAncestors(section)));
+  const arePlanned = boxed.some((list) => roleOfList(list) === "tasks");
+  const isLost = ({ section, items }: List): boolean => {
+    const phase = withAncestors(section).find(isPhase);
+    if (isDone(section) || withBoxes.has(phase ?? section)) return false;
+    return phase !== undefined || (!arePlanned && most(items, ({ title }) => isImperative(title)));
+  };
+  const [lost] = lists.find(isLost)?.items ?? [];
+  if (lost)
+    fail(lost.line, 'is this a step? Other steps have checkboxes. Begin it with "- [ ]", or move it under "Notes".');
+}
+
 /** In a file of only lists and headings, every list has tasks unless its heading says otherwise. */
 export function taskLists(sections: Section[], isChecklist: boolean, fail: Fail): List[] {
   const all = sections.flatMap(({ lists }) => lists).filter((list) => roleOfList(list) !== "excluded");
@@ -120,7 +129,8 @@ export function taskLists(sections: Section[], isChecklist: boolean, fail: Fail)
     list.items.every(({ box, title }) => box && /^\W*(T|Task\s*#?)?\d/i.test(title));
   const fits = (list: List): boolean => {
     const role = roleOfList(list);
-    return role === "context" ? isNumberedToo(list) : role !== "notes" || hasBoxes(list);
+    if (role !== "context") return role !== "notes" || hasBoxes(list);
+    return isNumberedToo(list) || (hasBoxes(list) && !list.label && isPhase(list.section));
   };
   const lists = all.filter(fits);
   const boxed = lists.filter(hasBoxes);
@@ -129,7 +139,9 @@ export function taskLists(sections: Section[], isChecklist: boolean, fail: Fail)
     return all.filter(hasBoxes);
   const isApart = boxed.length > 0 && (haveIds(boxed) || boxed.some((list) => roleOfList(list) === "tasks"));
   if (isChecklist && !isApart) return lists;
-  return boxed.length > 0 ? boxed : plainLists(lists, fail);
+  if (boxed.length === 0) return plainLists(lists, fail);
+  if (!haveIds(boxed)) refusePlainWork(lists, boxed, fail);
+  return boxed;
 }
 
 /** "2.1" is a part of the task "2" above it, though it is not indented. */
@@ -147,14 +159,34 @@ function withParts(tasks: Task[]): Task[] {
   return whole;
 }
 
+/** A careless edit or merge can leave a task in its list twice, once ticked and once open. */
+function refuseContradiction(tasks: Task[], fail: Fail): void {
+  const seen = new Map<string, Task>();
+  for (const task of tasks.filter(({ id }) => id)) {
+    // A tracker's key is unique in the file. Other ids may begin again in each section.
+    const { rowId = "" } = task.line;
+    const key = /^[a-z]+-\d+$/.test(rowId) ? rowId : `${task.section?.line?.number} ${task.id} ${task.words}`;
+    const first = seen.get(key) ?? task;
+    if (first.isFinished !== task.isFinished)
+      fail(
+        task.line,
+        `this task is also on line ${first.line.number}, and only one of the two is finished. Delete one of them.`,
+      );
+    seen.set(key, first);
+  }
+}
+
 export function tasksOf(sections: Section[], isChecklist: boolean, fail: Fail): Task[] {
-  const headings = taskHeadings(sections.slice(1), isChecklist);
-  if (headings.length === 0) return withParts(tasksOfLists(taskLists(sections, isChecklist, fail)));
+  const headings = taskHeadings(sections.slice(1), isChecklist, fail);
+  if (headings.length === 0) {
+    const tasks = tasksOfLists(taskLists(sections, isChecklist && !opensWithChapter(sections), fail));
+    refuseContradiction(tasks, fail);
+    return withParts(tasks);
+  }
   // A list or a table of progress may stand apart from the tasks that it is about.
   const inside = new Set(headings.flatMap(withDescendants));
   const apart = sections.flatMap((section) => (inside.has(section) ? [] : section.lists.filter(hasBoxes)));
-  const ticked = tasksOfLists(apart).filter(({ isFinished }) => isFinished);
-  const isTicked = ({ id, kind, words }: Task): boolean =>
-    ticked.some((each) => each.words === words || (id !== undefined && each.id === id && each.kind === kind));
+  const ticked = new Set(tasksOfLists(apart).flatMap((task) => (task.isFinished ? namesOf(task) : [])));
+  const isTicked = (task: Task): boolean => namesOf(task).some((name) => ticked.has(name));
   return tasksOfHeadings(headings).map((task) => ({ ...task, isFinished: task.isFinished || isTicked(task) }));
 }
