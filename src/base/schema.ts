@@ -6,6 +6,10 @@ export type Path = readonly PropertyKey[];
 /** Names the file and line of a place in the data. */
 export type Locate = (path: Path) => string;
 
+/** Whether parsed JSON or YAML is a map of keys, and not a list or a single value. */
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
 type Issue = z.core.$ZodIssue;
 
 /** For a failed union, picks the issue of the branch that the input came closest to. */

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import { readText } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
 import { shipped } from "../base/package.ts";
 import { Problem, unknown } from "../base/problem.ts";
 import { type Locate, type Path, parseTyped } from "../base/schema.ts";
@@ -162,8 +162,7 @@ export function parseChart(file: string, text: string, insertions: Insertion[] =
     reading.absolute.push(...states.map((name) => ({ name, at: at(["drawing", "boxes", box, "states"]) })));
   const stray = reading.absolute.find((target) => !reading.names.includes(target.name));
   if (stray) throw new Problem(`${stray.at}: ${unknown("state", stray.name, reading.names)}`);
-  const digest = createHash("sha256").update(JSON.stringify([data, insertions]));
-  return { root, commands, drawing, hash: digest.digest("hex").slice(0, 16) };
+  return { root, commands, drawing, hash: sha256(JSON.stringify([data, insertions]), 16) };
 }
 
 /** One of the charts in `machines/`. */

@@ -26,12 +26,12 @@ export interface Implementations<Context, Event> {
   takes?: Takes;
 }
 
-const grouped = (transitions: Transition[], prefix: RegExp): Record<string, object[]> => {
+const configsByEvent = (transitions: Transition[], prefix: RegExp): Record<string, object[]> => {
   const chosen = transitions.filter(({ on }) => prefix.test(on));
-  return Object.fromEntries(chosen.map(({ on }) => [on.replace(/^after /, ""), configs(chosen, on)]));
+  return Object.fromEntries(chosen.map(({ on }) => [on.replace(/^after /, ""), configsFor(chosen, on)]));
 };
 
-const configs = (transitions: Transition[], event: string, first: string[] = []): object[] =>
+const configsFor = (transitions: Transition[], event: string, first: string[] = []): object[] =>
   transitions
     .filter(({ on }) => on === event)
     .map(({ guard, target, actions, reenter, description }) => ({
@@ -49,8 +49,8 @@ export function toConfig(state: State, onDone: string[] = [], input?: unknown): 
     id: name,
     src: show(invoke),
     input,
-    onDone: configs(transitions, "onDone", onDone),
-    onError: configs(transitions, "onError"),
+    onDone: configsFor(transitions, "onDone", onDone),
+    onError: configsFor(transitions, "onError"),
   };
   const children = Object.fromEntries(states.map((each) => [each.name, toConfig(each, onDone, input)]));
   return {
@@ -59,9 +59,9 @@ export function toConfig(state: State, onDone: string[] = [], input?: unknown): 
     entry: entry.map(show),
     exit: exit.map(show),
     ...(actor && { invoke: actor }),
-    ...(transitions.some(({ on }) => on === "always") && { always: configs(transitions, "always") }),
-    after: grouped(transitions, /^after /),
-    on: grouped(transitions, /^(?!after |always$|onDone$|onError$)/),
+    ...(transitions.some(({ on }) => on === "always") && { always: configsFor(transitions, "always") }),
+    after: configsByEvent(transitions, /^after /),
+    on: configsByEvent(transitions, /^(?!after |always$|onDone$|onError$)/),
     ...(states.length > 0 && { states: children }),
   };
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Problem, unknown } from "../base/problem.ts";
-import { type Locate, type Path, parseTyped } from "../base/schema.ts";
+import { isRecord, type Locate, type Path, parseTyped } from "../base/schema.ts";
 
 // A fragment is a group of sibling states that several places of a chart share. A state takes one in with
 // `use: { fragment: { parameter: value } }`. In the fragment, `$parameter` is that value and `$state` the state's name.
@@ -22,13 +22,11 @@ const State = z.looseObject({
   states: z.record(z.string(), z.unknown()).optional(),
 });
 
-const isData = (value: unknown): value is Data => typeof value === "object" && value !== null && !Array.isArray(value);
-
 /** Lists are joined and maps are merged, with the state's own entries first. */
 function merged(own: unknown, added: unknown): unknown {
   if (own === undefined || added === undefined) return own ?? added;
   if (Array.isArray(added)) return [own, added].flat();
-  if (!isData(own) || !isData(added)) return own;
+  if (!isRecord(own) || !isRecord(added)) return own;
   return Object.fromEntries(Object.keys({ ...own, ...added }).map((key) => [key, merged(own[key], added[key])]));
 }
 
@@ -43,18 +41,18 @@ function filledIn(fragments: Fragments, name: string, values: Record<string, str
   return JSON.parse(text);
 }
 
-/** A state's children, with the states of their fragments. Those get the tags of the child that uses them. */
+/** A state's children, plus their fragments' states. A fragment's states get the tags of the child that uses it. */
 export function childrenOf(children: Data, fragments: Fragments, path: Path, at: Locate): Data {
   const all: Data = {};
   for (const [state, raw] of Object.entries(children)) {
     const here: Locate = (inner) => at([...path, "states", state, ...inner]);
     const { use, ...own } = parseTyped(State, raw ?? {}, here);
     all[state] = own;
-    for (const [name, values] of Object.entries(use))
-      for (const [sibling, added] of Object.entries(
-        filledIn(fragments, name, { ...values, state }, here(["use", name])),
-      ))
+    for (const [name, values] of Object.entries(use)) {
+      const siblings = filledIn(fragments, name, { ...values, state }, here(["use", name]));
+      for (const [sibling, added] of Object.entries(siblings))
         all[sibling] = merged(all[sibling] ?? { tags: own.tags }, added);
+    }
   }
   return all;
 }

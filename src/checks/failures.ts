@@ -1,8 +1,10 @@
-import { createHash } from "node:crypto";
 import { deflateSync, inflateSync } from "node:zlib";
 import { cut } from "../base/excerpt.ts";
+import { sha256 } from "../base/hash.ts";
 import { isSuiteResult, maskVolatile, pairErrors, pairRenamed, pairRows, pairTests, type Test } from "./identity.ts";
-import type { CheckRun, LintError, TestResult } from "./run.ts";
+import type { LintError } from "./readers/lint.ts";
+import { hasFailed, type TestResult } from "./result.ts";
+import type { CheckRun } from "./run.ts";
 
 // Compares a run of a check with its earlier result, to find the failures that count.
 
@@ -43,7 +45,6 @@ type Cause = Omit<Failure, "check">;
 const pack = (items: object[]): string => deflateSync(JSON.stringify(items)).toString("base64");
 const unpack = <T>(packed: string | undefined): T[] =>
   packed ? JSON.parse(inflateSync(Buffer.from(packed, "base64")).toString()) : [];
-const failed = (test: Test): boolean => test.status === "failed";
 const filesOf = (tests: Test[]): Set<string | undefined> => new Set(tests.map(({ file }) => file));
 
 export function toEarlierResult({ outcome, tests, lint, runners, incomplete }: CheckRun): EarlierResult {
@@ -59,9 +60,9 @@ export function toEarlierResult({ outcome, tests, lint, runners, incomplete }: C
 
 /** False for a red run whose failures cannot be named. */
 export const isReadable = ({ outcome, tests, lint }: CheckRun): boolean =>
-  outcome === "passed" || (outcome === "failed" && Boolean(tests?.some(failed) || lint?.length));
+  outcome === "passed" || (outcome === "failed" && Boolean(tests?.some(hasFailed) || lint?.length));
 
-export const failingTests = (known: EarlierResult | undefined): Test[] => unpack<Test>(known?.tests).filter(failed);
+export const failingTests = (known: EarlierResult | undefined): Test[] => unpack<Test>(known?.tests).filter(hasFailed);
 
 /** How many single tests ran, whether they passed or failed. */
 export const testsRun = (known: EarlierResult | undefined): number =>
@@ -75,7 +76,7 @@ export function knownFailures(known: EarlierResult): string[] {
 
 /** The failures of `run` that count. If no earlier result is known, every failure counts. */
 export function failuresThatCount(run: CheckRun, known: EarlierResult | undefined, allowances: Allowances): Failure[] {
-  return causesOf(run, known, allowances).map((fault) => ({ check: run.check.name, ...fault }));
+  return causesOf(run, known, allowances).map((cause) => ({ check: run.check.name, ...cause }));
 }
 
 function causesOf(run: CheckRun, known: EarlierResult | undefined, allowances: Allowances): Cause[] {
@@ -103,11 +104,11 @@ function compare(
   const before = unpack<Test>(known?.tests);
   const now = run.tests ?? [];
   const was = pairTests(before, now);
-  const wasHidden = hidden(before, run, known);
+  const wasHidden = hiddenByOldFailure(before, run, known);
   const isOld = (test: Test): boolean => (was.has(test) ? was.get(test)?.status === "failed" : wasHidden(test));
-  const passing = filesOf(before.filter((test) => !failed(test)));
+  const passing = filesOf(before.filter((test) => !hasFailed(test)));
   const passedBefore = (test: Test): boolean => was.has(test) || (isSuiteResult(test) && passing.has(test.file));
-  const failing = now.filter(failed);
+  const failing = now.filter(hasFailed);
   return {
     fresh: failing.filter((test) => !isOld(test)).map((test) => failure(test, passedBefore(test))),
     old: failing.filter(isOld).map((test) => failure(test, false)),
@@ -130,8 +131,9 @@ function withNewNames(before: Test[], now: Test[], was: Map<Test, Test>, allowan
 }
 
 /** Whether a known failure kept a test from running before: its file did not load, or it came after `&&`. */
-function hidden(before: Test[], run: CheckRun, known: EarlierResult | undefined): (test: Test) => boolean {
-  const broken = (tests: Test[] = []): Set<string | undefined> => filesOf(tests.filter(isSuiteResult).filter(failed));
+function hiddenByOldFailure(before: Test[], run: CheckRun, known: EarlierResult | undefined): (test: Test) => boolean {
+  const broken = (tests: Test[] = []): Set<string | undefined> =>
+    filesOf(tests.filter(isSuiteResult).filter(hasFailed));
   const unloaded = broken(before);
   const seen = filesOf(before);
   const nowBuilds = unloaded.has(undefined) && !broken(run.tests).has(undefined);
@@ -139,13 +141,13 @@ function hidden(before: Test[], run: CheckRun, known: EarlierResult | undefined)
   return ({ file }) => nowBuilds || (file !== undefined && (unloaded.has(file) || (wentOn && !seen.has(file))));
 }
 
-/** A failure outside any test is fixed once its file runs something. */
+/** The tests that no longer run. A file that failed to load counts too, unless it now runs a test. */
 function losses(before: Test[], now: Test[], was: Map<Test, Test>): Cause[] {
   const became = new Map([...was].map(([test, earlier]) => [earlier, test]));
   const running = filesOf(now.filter(({ status }) => status !== "skipped"));
   const isLost = (test: Test): boolean =>
     isSuiteResult(test)
-      ? failed(test) && (test.file ? !running.has(test.file) : running.size === 0)
+      ? hasFailed(test) && (test.file ? !running.has(test.file) : running.size === 0)
       : (became.get(test)?.status ?? "skipped") === "skipped";
   return before.filter(isLost).map((test) => loss(test, became.has(test)));
 }
@@ -168,5 +170,5 @@ function newLint(before: LintError[], now: LintError[]): Cause[] {
 /** A hash that is equal for two attempts that fail in the same way. Different wrong values give different hashes. */
 export function fingerprint(failures: { file?: string; name: string; message: string }[]): string {
   const lines = failures.map(({ file, name, message }) => `${file}\0${maskVolatile(`${name}\n${message}`)}`);
-  return createHash("sha256").update(lines.sort().join("\n").replace(/\s+/g, " ")).digest("hex").slice(0, 16);
+  return sha256(lines.sort().join("\n").replace(/\s+/g, " "), 16);
 }

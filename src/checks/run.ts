@@ -7,17 +7,15 @@ import type { Exec } from "../sandbox/sandbox.ts";
 import { linksOf } from "./chain.ts";
 import type { Check } from "./find.ts";
 import { type Environment, probeEnvironment } from "./probes.ts";
-import { readTests, type Traces } from "./readers/all.ts";
+import { readTests } from "./readers/all.ts";
 import { type LintError, readLint } from "./readers/lint.ts";
-import type { TestResult } from "./result.ts";
+import { hasFailed, type TestResult } from "./result.ts";
 import { goText } from "./runners/go.ts";
 import { NODE_REFUSES, nodeReporters } from "./runners/node.ts";
 import { PYTEST_STOPPED } from "./runners/pytest.ts";
-import type { Probing } from "./runners/runner.ts";
+import type { Probing, Traces } from "./runners/runner.ts";
 import { projectPath, tidy, withoutDir } from "./tidy.ts";
 import { Transcript } from "./transcript.ts";
-
-export type { LintError, TestResult };
 
 export interface CheckRun {
   check: Check;
@@ -123,7 +121,7 @@ async function testsOf(traces: Traces, transcript: Transcript): Promise<Partial<
   return {
     ...(readings.length > 0 && { tests: tidy(tests, traces.dir), runners }),
     // A runner that is told to go on after a failure may exit with 0.
-    ...(tests.some(({ status }) => status === "failed") && { outcome: "failed" }),
+    ...(tests.some(hasFailed) && { outcome: "failed" }),
     ...(incomplete && { incomplete: withoutDir(incomplete, traces.dir) }),
   };
 }

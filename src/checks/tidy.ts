@@ -37,10 +37,6 @@ function trim(message: string, dir: string): string {
   // pytest spells out the escape character of a colour in its report.
   const plain = stripVTControlCharacters(message.replaceAll("#x1B", "\u001b"));
   const own = FOREIGN_FRAMES.reduce((text, frames) => text.replace(frames, ""), plain);
-  return cut(
-    withoutDir(own, dir)
-      .replace(/\n\s*\n/g, "\n")
-      .trim(),
-    MESSAGE_LIMIT,
-  );
+  const withoutBlankLines = withoutDir(own, dir).replace(/\n\s*\n/g, "\n");
+  return cut(withoutBlankLines.trim(), MESSAGE_LIMIT);
 }

@@ -1,8 +1,8 @@
 import type { Override } from "../session/budget.ts";
 import type { Amount, BudgetState, FleetRun, News, RunCommand, Share } from "./protocol.ts";
 
-// A run's record of its repositories: what each has spent, may still spend, and has come to. The run's workflow keeps
-// this record, and `fleet status` builds it again from the workflow's history.
+// A run's record of its repositories: what each has spent and may still spend, and its outcome. The run's workflow
+// keeps this record, and `fleet status` builds it again from the workflow's history.
 
 /** A share is at least this large while the budget lasts, since a loop that outruns its share is interrupted. */
 const SMALLEST_SHARE: Amount = { actions: 50, costUsd: 1 };

@@ -44,18 +44,18 @@ function table(rows: string[][]): string[] {
   return rows.map((row) => row.map(padded).join("  ").trimEnd());
 }
 
-function nextSteps(name: string, { rows, held }: Status): string[] {
+function nextSteps(name: string, { rows, held }: Status): string {
   const approve = `loopcraft fleet approve ${name}`;
   const waiting = rows.filter(needsUser);
   const isOutOfBudget = held === "budget" || waiting.some(({ code }) => code === "budget");
-  return [
+  return lines(
     waiting.length > 0 && `loopcraft fleet status ${name} --repo <url>: read a plan, a reason or the flags`,
     isOutOfBudget && `${approve} --max-cost <dollars>: raise the budget, and go on`,
     waiting.some(({ code }) => code !== "budget") && `${approve} [--repo <url>]: approve, accept or try again`,
     waiting.some(({ phase, code }) => phase !== "done" && code !== "budget") &&
       `loopcraft fleet hint ${name} <text> [--repo <url>]: tell the agent something, and go on`,
     held === "trial" && `${approve}: start the rest`,
-  ].filter((line): line is string => Boolean(line));
+  );
 }
 
 /** Repositories that need the user come last, so that they do not scroll out of the terminal. */

@@ -1,13 +1,12 @@
-import { oneLine } from "../base/text.ts";
+import { union, without } from "../base/lists.ts";
+import { wholeLine } from "../base/text.ts";
 import type { CatalogEntry, Library } from "./load/catalog.ts";
 import type { Definition } from "./load/definition.ts";
 import { artifactOf, evidenceTags } from "./run/conditions.ts";
 import type { FunctionRun } from "./run/run.ts";
 
-const unbroken = (text: string): string => oneLine(text, Number.POSITIVE_INFINITY);
-
 /** Escapes text for a cell of a markdown table. */
-const cell = (text: string): string => unbroken(text).replace(/[\\|<]/g, "\\$&") || "—";
+const cell = (text: string): string => wholeLine(text).replace(/[\\|<]/g, "\\$&") || "—";
 
 const row = (cells: string[]): string => `| ${cells.map(cell).join(" | ")} |`;
 
@@ -23,14 +22,13 @@ function evidenceOf({ definition, memory: { evidence } }: FunctionRun): string {
 function artifactsOf(run: FunctionRun): string {
   const { produces, consumes, observe } = run.definition;
   const observed = observe.flatMap((each) => [each.capture_artifact ?? [], each.capture_payload_as ?? []].flat());
-  const others = [...new Set([...observed, ...run.memory.wanted])].filter((name) => !produces.includes(name));
+  const others = without(union(observed, run.memory.wanted), produces);
   const show =
     (role: string) =>
     (name: string): string =>
       `${mark(artifactOf(run, name)?.trim())} ${role}:\`${name}\``;
-  return [...produces.map(show("produces")), ...consumes.map(show("consumes")), ...others.map(show("captures"))].join(
-    ", ",
-  );
+  const all = [...produces.map(show("produces")), ...consumes.map(show("consumes")), ...others.map(show("captures"))];
+  return all.join(", ");
 }
 
 function stateRow(run: FunctionRun): string {
@@ -56,14 +54,14 @@ function usage({ name, params }: Definition): string {
   const pairs = Object.entries(params).map(
     ([key, value]) => ` ${key}=${/^[^\s,|"]+$/.test(value) ? value : JSON.stringify(value)}`,
   );
-  return `|${unbroken(name + pairs.join(""))}|`;
+  return `|${wholeLine(name + pairs.join(""))}|`;
 }
 
 function listed({ origin, file }: CatalogEntry, runs: FunctionRun[]): string[] {
   if ("error" in file) return [];
   const phase = runs.find(({ name }) => name === file.name)?.phase ?? "inactive";
-  const facts = [origin, phase, ...(file.phase ? [`phase ${unbroken(file.phase)}`] : [])].join(", ");
-  return [`${usage(file)}  (${facts})${file.description && `\n    ${unbroken(file.description)}`}`];
+  const facts = [origin, phase, ...(file.phase ? [`phase ${wholeLine(file.phase)}`] : [])].join(", ");
+  return [`${usage(file)}  (${facts})${file.description && `\n    ${wholeLine(file.description)}`}`];
 }
 
 /** The output of `/functions`. It is plain text, because OpenCode does not render markdown in a note. */

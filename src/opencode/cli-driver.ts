@@ -36,7 +36,7 @@ export interface User {
 
 export interface CliDriverOptions extends ServerOptions {
   limits?: Override;
-  /** The queue whose loops share the limits. It is read anew for each command, since a new OpenCode knows nothing. */
+  /** The queue whose loops share the limits. It is sent with each command, because OpenCode may have restarted. */
   queue?(): Queue;
   /** The folder whose settings apply. */
   checkout: string;
@@ -75,7 +75,7 @@ class CliDriver implements Driver {
   private server?: Server;
   private isClosed = false;
   private readonly served = new Set<string>();
-  /** Opens one folder at a time. Folders that open together are all ready late, and then all wait to run checks. */
+  /** Opens one folder at a time. If all opened together, no loop could start until the last had opened. */
   private readonly opening = pLimit(1);
 
   constructor(private readonly options: CliDriverOptions) {}

@@ -117,8 +117,8 @@ export class LoopFeature {
   }
 
   /**
-   * Refuses an approval or a revision during the agent's turn, because the agent may have sent it. Other phases need no such check:
-   * the agent can run no command while a plan waits, and a running loop accepts neither.
+   * Refuses an approval or a revision during the agent's turn, because the agent may have sent it. Other phases need no
+   * such check: the agent can run no command while a plan waits, and a running loop accepts neither.
    */
   async requireAgentAtRest(snapshot: Snapshot | undefined, command: "approve" | "revise"): Promise<void> {
     if (!snapshot || !["paused", "done", "stopped"].includes(this.loaded?.phaseOf(snapshot.value) ?? "")) return;

@@ -21,6 +21,13 @@ export function requireAgentAndModels(agent: string, rules: readonly Rule[], mod
     throw new Problem(`OpenCode has an ${unknown("model", absent, known)} \`opencode models\` lists them all.`);
 }
 
+/** The rules of a session that may use only these tools and `loop_spec`, and may read no `.env` file. */
+export const readOnlyRules = (tools: string[]): (Rule & { effect: "allow" | "deny" })[] => [
+  { action: "*", resource: "*", effect: "deny" },
+  ...[...tools, "loop_spec"].map((action) => ({ action, resource: "*", effect: "allow" as const })),
+  { action: "read", resource: "*.env*", effect: "deny" },
+];
+
 /** Splits `provider/model`. A model's own name may have slashes. */
 export function splitModel(model: string): { provider: string; name: string } {
   const [provider = "", ...name] = model.split("/");

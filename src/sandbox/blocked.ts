@@ -9,7 +9,7 @@ import { type Confinement, heldBackFolders, type Place } from "./policy.ts";
 
 // A sandbox gives a program only the system's usual errors. This file works out which of those were the sandbox's.
 
-/** What was refused, and the key under "sandbox" that would allow it. No key allows the last two. */
+/** What was refused, and the key under "sandbox" that would allow it. No setting allows "git" or "tests". */
 export interface Blocked {
   key: "write" | "read" | "sockets" | "env" | "git" | "tests";
   subject: string;

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../base/files.ts";
+import { sha256 } from "../base/hash.ts";
 import { shipped } from "../base/package.ts";
 import { dataHome } from "../base/paths.ts";
 import { orNothing } from "../base/problem.ts";
@@ -29,7 +29,7 @@ export function variablesForNpmrc(env: Variables, root: string, isHidden: (file:
   const [file] = npmrcFiles(env);
   if (!isHidden(file)) return {};
   const text = withoutTokens(textOf(file));
-  const copy = dataHome("sandbox", `${createHash("sha256").update(text).digest("hex").slice(0, 16)}.npmrc`);
+  const copy = dataHome("sandbox", `${sha256(text, 16)}.npmrc`);
   if (!existsSync(copy)) writeText(copy, text, { mode: 0o600 });
   const forYarn = {
     LOOPCRAFT_NPMRC: file,

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, extname, isAbsolute, join, resolve } from "node:path";
+import { sha256 } from "../base/hash.ts";
 import { union } from "../base/lists.ts";
 import { dataHome, isInside, realPath } from "../base/paths.ts";
 import { orNothing, Problem } from "../base/problem.ts";
@@ -45,8 +45,7 @@ export interface Request {
 }
 
 /** The work tree's own temporary folder. Its name is short, because the path of a Unix socket has a limit. */
-export const temporaryFolderOf = (root: string): string =>
-  join(tmpdir(), `loopcraft-${createHash("sha256").update(root).digest("hex").slice(0, 10)}`);
+export const temporaryFolderOf = (root: string): string => join(tmpdir(), `loopcraft-${sha256(root, 10)}`);
 
 /** What cannot be removed, such as a read-only folder that a test has made, is left to the system's own clean-up. */
 export const removeTemporaryFolder = (root: string): Promise<void> =>
@@ -77,7 +76,7 @@ function topOf(cwd: string, root: string): string {
 
 const real = (paths: string[]): string[] => union(paths.map(realPath));
 
-/** The credentials that exist, less those that the user allows. */
+/** The credential files that exist, except those that the user allows. */
 function hiddenPaths(
   place: Place,
   folders: Variables,
@@ -118,7 +117,7 @@ export function policyFor(
 
   const write = listed(allowed.write);
   for (const path of write.filter((each) => !extname(each))) orNothing(() => mkdirSync(path, { recursive: true }));
-  // A right cannot be taken back beneath a folder. So /tmp, or a cache, stays closed if the user's files are in it.
+  // A writable folder makes all that is in it writable. So /tmp, or a cache, is left out if the user's files are in it.
   const guarded = real([folders.HOME, place.settingsDir, commonDir, dataHome()]);
   const isHarmless = (folder: string): boolean => !guarded.some((each) => isInside(folder, each));
   const caches = real(makeCaches(folders, top)).filter(isHarmless);

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
+import { sha256 } from "../base/hash.ts";
 import { dataHome } from "../base/paths.ts";
 import { findBash, quoted } from "../base/shell.ts";
 import { writeText } from "../base/write.ts";
@@ -19,7 +19,7 @@ unset ${CONFINE}
 set -- ${quoted(shell)} "$@"
 eval "exec $prefix" '"$@"'
 `;
-  const file = dataHome("sandbox", createHash("sha256").update(script).digest("hex").slice(0, 16), basename(shell));
+  const file = dataHome("sandbox", sha256(script, 16), basename(shell));
   if (!existsSync(file)) writeText(file, script, { mode: 0o755 });
   return file;
 }

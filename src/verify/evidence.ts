@@ -103,7 +103,14 @@ export const Evidence = z.object({
 });
 export type Evidence = z.output<typeof Evidence>;
 
-export const caveat = (source: string, message: string): Finding => ({ source, name: "", message, strength: "caveat" });
+/** Makes a finding that names no test and no rule of a linter. */
+export const newFinding = (
+  strength: Finding["strength"],
+  source: string,
+  rest: Omit<Finding, "strength" | "source" | "name">,
+): Finding => ({ source, name: "", strength, ...rest });
+
+export const caveat = (source: string, message: string): Finding => newFinding("caveat", source, { message });
 
 export const placeOf = ({ file, line }: Pick<Finding, "file" | "line">): string =>
   file ? `${file}${line ? `:${line}` : ""}: ` : "";

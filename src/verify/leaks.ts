@@ -13,7 +13,7 @@ import { asFinding } from "./stages/inspector.ts";
 const BATCH_BYTES = 8_000_000;
 
 /** The user's work may be of any size, so it is read a part at a time. */
-async function inBatches(store: ObjectSource, changed: FileChange[]): Promise<FileChange[][]> {
+async function batchesBySize(store: ObjectSource, changed: FileChange[]): Promise<FileChange[][]> {
   const size = await sizes(store, blobsOf(changed));
   const batches: FileChange[][] = [];
   let room = 0;
@@ -60,6 +60,6 @@ export async function findLeaks(
   const tracked = changed.filter(({ path }) => isEnvFile(path)).map(({ path }) => join(store.root, path));
   const values = [...workspace.secrets(), ...envValues(tracked)];
   const findings: Finding[] = [];
-  for (const batch of await inBatches(store, changed)) findings.push(...(await inspectBatch(store, batch, values)));
+  for (const batch of await batchesBySize(store, changed)) findings.push(...(await inspectBatch(store, batch, values)));
   return findings;
 }

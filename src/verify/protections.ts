@@ -1,4 +1,4 @@
-// What stands behind a loop's "done" in this project. `check --run`, the approval and the report all say it.
+// Which of the gate's protections work in this project. `check --run`, the approval and the report all list them.
 import { z } from "zod";
 import { counted } from "../base/text.ts";
 import { testsRun } from "../checks/failures.ts";

@@ -99,7 +99,7 @@ export async function runEach(context: RunContext, checks: Check[], folder?: Fol
   return runs;
 }
 
-/** The steps' own commands as checks, less those that the project runs anyway. */
+/** The steps' own commands as checks, except those that the project runs anyway. */
 export const stepChecks = (own: string[], checks: Check[]): Check[] =>
   own
     .filter((command) => !checks.some((check) => check.command === command))

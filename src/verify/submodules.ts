@@ -7,18 +7,10 @@ export async function unpushedSubmodules(root: string, tree: string, paths: stri
   const unpushed: string[] = [];
   for (const path of paths.filter((each) => existsSync(join(root, each, ".git")))) {
     const commit = await gitOrNothing(root, ["rev-parse", `${tree}:${path}`]);
+    if (!commit) continue;
     // A release that is on no branch comes with its tag.
-    const holders =
-      commit &&
-      (await gitOrNothing(join(root, path), [
-        "for-each-ref",
-        "--count=1",
-        "--contains",
-        commit,
-        "refs/remotes",
-        "refs/tags",
-      ]));
-    if (commit && !holders) unpushed.push(path);
+    const findRef = ["for-each-ref", "--count=1", "--contains", commit, "refs/remotes", "refs/tags"];
+    if (!(await gitOrNothing(join(root, path), findRef))) unpushed.push(path);
   }
   return unpushed;
 }

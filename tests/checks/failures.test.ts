@@ -7,8 +7,10 @@ import {
   isReadable,
   toEarlierResult,
 } from "../../src/checks/failures.ts";
+import type { LintError } from "../../src/checks/readers/lint.ts";
+import type { TestResult } from "../../src/checks/result.ts";
 import { OUTSIDE } from "../../src/checks/result.ts";
-import type { CheckRun, LintError, TestResult } from "../../src/checks/run.ts";
+import type { CheckRun } from "../../src/checks/run.ts";
 
 const STATUS: Record<string, TestResult["status"]> = { "+": "passed", "-": "failed", "?": "skipped" };
 const bare: CheckRun = { check: { name: "test", command: "t", kind: "test" }, outcome: "passed", ms: 1, output: "" };

@@ -4,8 +4,6 @@ import type { Traces } from "../runners/runner.ts";
 import { requestedReports, strayReports } from "./reports.ts";
 import { readTap } from "./tap.ts";
 
-export type { Traces };
-
 /** With a folder named `test`, make exits with 0 and runs nothing. */
 const MAKE_RAN_NOTHING = /^make: (Nothing to be done for [`']test'|[`']test' is up to date)/;
 

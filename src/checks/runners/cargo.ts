@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { endedEarly, OUTSIDE, type Reading } from "../result.ts";
+import { endedEarly, failedToLoad, type Reading } from "../result.ts";
 import type { Runner, Traces } from "./runner.ts";
 
 export const cargo: Runner = { shim: "cargo", read };
@@ -8,10 +8,8 @@ export const cargo: Runner = { shim: "cargo", read };
 /** Cargo's JSON is unstable, so this reads its text. */
 function read({ lines, dir }: Traces): Reading[] {
   const [build = "", ...targets] = lines.join("\n").split(/^ +(?=Running \S.* \(.*\)$|Doc-tests \S+$)/m);
-  if (targets.length === 0 && /^error: could not compile /m.test(build)) {
-    const message = build.slice(build.search(/^error/m));
-    return [{ tests: [{ name: OUTSIDE, status: "failed", message }] }];
-  }
+  if (targets.length === 0 && /^error: could not compile /m.test(build))
+    return [failedToLoad(build.slice(build.search(/^error/m)))];
   return targets.flatMap((target) => {
     const title = /^(?:Running )?(.*?)(?: \(.*\))?$/m.exec(target)?.[1] ?? "";
     // Unit tests are in any file of the crate, and a workspace's paths start from their own package.

@@ -1,4 +1,4 @@
-import { OUTSIDE } from "../result.ts";
+import { failedToLoad } from "../result.ts";
 import type { Runner } from "./runner.ts";
 
 export const dotnet: Runner = {
@@ -15,6 +15,6 @@ export const dotnet: Runner = {
   }),
   read({ lines }) {
     const errors = new Set(lines.filter((line) => /\(\d+,\d+\): error (CS|FS)\d+: /.test(line)));
-    return errors.size > 0 ? [{ tests: [{ name: OUTSIDE, status: "failed", message: [...errors].join("\n") }] }] : [];
+    return errors.size > 0 ? [failedToLoad([...errors].join("\n"))] : [];
   },
 };

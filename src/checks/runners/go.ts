@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { grouped } from "../../base/grouped.ts";
 import { orNothing } from "../../base/problem.ts";
-import { endedEarly, OUTSIDE, type Reading } from "../result.ts";
+import { endedEarly, hasFailed, OUTSIDE, type Reading } from "../result.ts";
 import type { Runner, Traces } from "./runner.ts";
 
 const Event = z.object({
@@ -56,7 +56,7 @@ function readPackage(path: string, events: Event[], dir: string): Reading {
   // After `syscall.Exit(0)` the package has no result, and its "ok" is credited to the test that was running.
   if (!own.some(({ Action }) => STATUS[Action])) return { tests: tests.slice(0, -1), incomplete: endedEarly(path) };
   if (whole.status === "failed") {
-    if (!tests.some(({ status }) => status === "failed")) return { tests: [...tests, whole] };
+    if (!tests.some(hasFailed)) return { tests: [...tests, whole] };
     const crashed = !own.some(({ Output }) => Output === "FAIL\n");
     return { tests: crashed ? [...tests, { ...whole, message: "The rest of the package was not run." }] : tests };
   }

@@ -1,4 +1,4 @@
-import { OUTSIDE } from "../result.ts";
+import { failedToLoad } from "../result.ts";
 import type { Runner } from "./runner.ts";
 
 const BUILD_FILE = /^(build|settings)\.gradle(\.kts)?$/;
@@ -13,6 +13,6 @@ export const gradle: Runner = {
   read({ lines }) {
     if (!lines.some((line) => /^> Task \S*:compile\w*Java FAILED/.test(line))) return [];
     const message = lines.filter((line) => /\.java:\d+: error: /.test(line)).join("\n");
-    return [{ tests: [{ name: OUTSIDE, status: "failed", message }] }];
+    return [failedToLoad(message)];
   },
 };

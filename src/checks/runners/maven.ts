@@ -1,4 +1,4 @@
-import { OUTSIDE } from "../result.ts";
+import { failedToLoad } from "../result.ts";
 import { type Runner, withFlags } from "./runner.ts";
 
 export const maven: Runner = {
@@ -12,9 +12,7 @@ export const maven: Runner = {
   read({ lines }) {
     const start = lines.findIndex((line) => line.startsWith("[ERROR] COMPILATION ERROR"));
     if (start < 0) return [];
-    const message = [...new Set(lines.slice(start).filter((line) => /^\[ERROR\] \S+:\[|^ {2}\w+:/.test(line)))].join(
-      "\n",
-    );
-    return [{ tests: [{ name: OUTSIDE, status: "failed", message }] }];
+    const errors = new Set(lines.slice(start).filter((line) => /^\[ERROR\] \S+:\[|^ {2}\w+:/.test(line)));
+    return [failedToLoad([...errors].join("\n"))];
   },
 };

@@ -4,7 +4,7 @@
 import { readFile } from "node:fs/promises";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
-import { endedEarly, OUTSIDE, type Reading } from "../result.ts";
+import { endedEarly, failedToLoad, type Reading } from "../result.ts";
 import { probePath, type Runner, withFlags } from "./runner.ts";
 
 export const node: Runner = {
@@ -40,6 +40,6 @@ export async function readProbe(file: string, output: string): Promise<Reading> 
   if (!unfinished) return { tests };
   // Mocha runs nothing when one file does not load.
   const [, crash] = unfinished === "Mocha" ? output.split("Exception during run:") : [];
-  if (crash) return { tests: [{ name: OUTSIDE, status: "failed", message: crash }] };
+  if (crash) return failedToLoad(crash);
   return { tests, incomplete: endedEarly(unfinished) };
 }

@@ -45,7 +45,7 @@ export interface Runner {
   modules?: { manifest: RegExp; reports: string[] };
   /** The results in the check's output, for a runner that writes no report file. */
   read?(traces: Traces): Reading[];
-  /** Says so if the runner ended before it had reported all its tests. */
+  /** Returns a message if the runner ended before it had reported all its tests. */
   whyIncomplete?(traces: Traces, readings: Reading[]): string | undefined;
 }
 

@@ -22,8 +22,8 @@ const UNKNOWN = {
 };
 
 /**
- * The loop's commits on a branch, by their steps' indexes. A hook may have added to a message, so that git no longer
- * takes its trailers for such, or may have removed them.
+ * The loop's commits on a branch, by their steps' indexes. A hook may have added text after a message's trailers, so
+ * the whole message is searched. A hook may also have removed the trailers, so the stored commit ids are tried too.
  */
 async function stepsOn(checkout: Repository, tip?: string, progress?: Progress): Promise<(string | undefined)[]> {
   if (!tip || !progress) return [];

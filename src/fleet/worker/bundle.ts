@@ -15,7 +15,7 @@ import type { Lease } from "./lease.ts";
 const REF = "refs/loopcraft/unpushed";
 const UNPUSHED = [REF, "--not", "--remotes=origin"];
 
-/** A bundle has only the pointer to such a file. */
+/** For a file in Git LFS, a bundle would have only this pointer and not the contents. */
 const LFS_POINTER = /^oid sha256:\w{64}$/m;
 
 /** Masking would change the work, so a bundle with a secret is not sent at all. */

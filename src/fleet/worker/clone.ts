@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { tryLock } from "../../base/lock.ts";
+import { type Lock, tryLock } from "../../base/lock.ts";
 import { dataHome } from "../../base/paths.ts";
+import { removeAll } from "../../base/write.ts";
 import { git } from "../../git/git.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { inDataHome, requireCheckout } from "../../tickets/create.ts";
@@ -11,11 +11,7 @@ import { Workspace } from "../../workspace/workspace.ts";
 
 // Each visit to a repository gets its own clone, which is removed afterwards. A worker needs nothing on its disk.
 
-const EVERYTHING = { recursive: true, force: true, maxRetries: 3 };
-
-type Release = () => void;
-
-const lockIn = (folder: string): Release | undefined => tryLock(join(folder, "visit"))?.release;
+const lockIn = (folder: string): Lock | undefined => tryLock(join(folder, "visit"));
 
 /** Removes the clone, its worktree, and the copies that its loop has made. */
 async function remove(folder: string): Promise<void> {
@@ -25,22 +21,22 @@ async function remove(folder: string): Promise<void> {
     const worktree = await findRepository(ticket.dir);
     if (context && worktree) await new Workspace(worktree, context.id).close(context.task.config);
   }
-  if (checkout) await rm(dirname(inDataHome(checkout, "worktrees", "any")), EVERYTHING);
-  await rm(folder, EVERYTHING);
+  if (checkout) await removeAll(dirname(inDataHome(checkout, "worktrees", "any")));
+  await removeAll(folder);
 }
 
 /** Removes what a worker that was killed has left on this disk. */
 export async function removeAbandoned(): Promise<void> {
   const home = dataHome("fleet");
   for (const name of existsSync(home) ? readdirSync(home) : []) {
-    const release = lockIn(join(home, name));
-    if (release) await tryToRemove(release, join(home, name));
+    const lock = lockIn(join(home, name));
+    if (lock) await tryToRemove(lock, join(home, name));
   }
 }
 
 /** A folder that cannot be removed now is tried again when a worker next starts. */
-async function tryToRemove(release: Release | undefined, folder: string): Promise<void> {
-  release?.();
+async function tryToRemove(lock: Lock | undefined, folder: string): Promise<void> {
+  lock?.release();
   await remove(folder).catch(() => {});
 }
 
@@ -48,11 +44,11 @@ async function tryToRemove(release: Release | undefined, folder: string): Promis
 export async function withFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
   mkdirSync(dataHome("fleet"), { recursive: true });
   const folder = mkdtempSync(join(dataHome("fleet"), "visit-"));
-  const release = lockIn(folder);
+  const lock = lockIn(folder);
   try {
     return await work(folder);
   } finally {
-    await tryToRemove(release, folder);
+    await tryToRemove(lock, folder);
   }
 }
 

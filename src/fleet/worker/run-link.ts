@@ -39,7 +39,10 @@ export class RunLink {
     return memo && new RunLink(lease, memo, await readBriefing(lease));
   }
 
-  /** The loop gets the run's limits. All of them that is not its own spending or its share counts as the others'. */
+  /**
+   * The loop gets the run's whole limits. So that it stops at the end of its share, it is told that other loops have
+   * spent all the rest.
+   */
   get forLoop(): SharedByRun {
     const { hints } = this.briefing;
     if (!this.share) return { hints, others: NOTHING_SPENT };
@@ -74,7 +77,7 @@ export class RunLink {
     return this.share?.size !== undefined;
   }
 
-  /** After a visit that returns, the repository's workflow does this. After an error, it does not run until later. */
+  /** Call this after an error. The repository's workflow returns the share too, but only after the last retry. */
   async returnShare(): Promise<void> {
     if (this.share) await this.lease.askRun((run) => run.signal("news", this.news()));
   }

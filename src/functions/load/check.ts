@@ -13,9 +13,9 @@ export interface Remark {
   message: string;
 }
 
-const remark =
-  (level: Remark["level"]) =>
-  (message: string): Remark => ({ level, message });
+const error = (message: string): Remark => ({ level: "error", message });
+const warning = (message: string): Remark => ({ level: "warning", message });
+const note = (message: string): Remark => ({ level: "note", message });
 
 const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
@@ -30,26 +30,26 @@ const agentsOf = (dir: string, { roles }: Config): string[] => [
 ];
 
 function checkRole(role: Role, known: string[]): Remark[] {
-  if (role.error) return [remark("error")(role.error)];
+  if (role.error) return [error(role.error)];
   const unknownNames = (["functions", "auto_activate", "disable_functions"] as const).flatMap((key) =>
     role[key]
       .filter((name) => !known.includes(name))
       .map((name) => `${role.at([key])}: ${unknown("function", name, known)}`),
   );
   const notInLoops = role.auto_activate.length > 0 ? [`${role.at(["auto_activate"])}: ${NOT_IN_LOOPS}`] : [];
-  return [...role.warnings, ...unknownNames, ...notInLoops].map(remark("warning"));
+  return [...role.warnings, ...unknownNames, ...notInLoops].map(warning);
 }
 
 function checkEntry({ origin, file }: CatalogEntry, library: Library, definitions: Map<string, Definition>): Remark[] {
-  if ("error" in file) return [remark("error")(file.error)];
+  if ("error" in file) return [error(file.error)];
   const namesakes = library.files.filter((other) => other.file.name === file.name && other.file.path !== file.path);
   const twin = namesakes.find((other) => dirname(other.file.path) === dirname(file.path));
   const shadows = origin !== "built-in" && namesakes.some((other) => other.origin === "built-in");
   const at = file.at(["name"]);
   return [
-    ...warningsOf(file, definitions, library.roleFolder).map(remark("warning")),
-    ...(twin ? [remark("warning")(`${at}: ${basename(twin.file.path)} is named "${file.name}" too. Rename one.`)] : []),
-    ...(shadows ? [remark("note")(`${at}: this file replaces the built-in "${file.name}".`)] : []),
+    ...warningsOf(file, definitions, library.roleFolder).map(warning),
+    ...(twin ? [warning(`${at}: ${basename(twin.file.path)} is named "${file.name}" too. Rename one.`)] : []),
+    ...(shadows ? [note(`${at}: this file replaces the built-in "${file.name}".`)] : []),
   ];
 }
 

@@ -1,16 +1,14 @@
 import { z } from "zod";
 import { messageOf } from "../../base/problem.ts";
-import { type Locate, parseTyped } from "../../base/schema.ts";
+import { isRecord, type Locate, parseTyped } from "../../base/schema.ts";
 
 /** An artifact is a file of this name, so the name has no separator and no leading dot. */
 export const ARTIFACT_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_. -]{0,59}$/u;
 export const ARTIFACT_RULE = "an artifact's name is up to 60 letters, digits, spaces, dots, - and _";
 
-const isMap = (value: unknown): value is object => typeof value === "object" && value !== null && !Array.isArray(value);
-
 /** Keys may be in any letter case. A key with no value counts as absent. */
 const tidy = (value: unknown): unknown =>
-  isMap(value)
+  isRecord(value)
     ? Object.fromEntries(
         Object.entries(value).flatMap(([key, each]) => (each === null ? [] : [[key.toLowerCase(), each]])),
       )

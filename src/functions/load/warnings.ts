@@ -98,14 +98,12 @@ function ignoredInLoops({ auto_activate, continue_until, at }: Definition): stri
 /** Warnings for a function that loads, but probably does not do what its author meant. */
 export function warningsOf(definition: Definition, known: Known, roleFolder?: string): string[] {
   const { name, handlers, at } = definition;
+  const notTypeable = `${JSON.stringify(name)} cannot be typed as |name|. Use letters, digits, - and _.`;
+  const lacksHandlers = handlers && !handlerPath(definition, roleFolder);
   return [
     ...definition.warnings,
-    ...(TYPEABLE.test(name)
-      ? []
-      : [`${at(["name"])}: ${JSON.stringify(name)} cannot be typed as |name|. Use letters, digits, - and _.`]),
-    ...(handlers && !handlerPath(definition, roleFolder)
-      ? [`${at(["handlers"])}: there is no file ${handlers} in this function's folder.`]
-      : []),
+    ...(TYPEABLE.test(name) ? [] : [`${at(["name"])}: ${notTypeable}`]),
+    ...(lacksHandlers ? [`${at(["handlers"])}: there is no file ${handlers} in this function's folder.`] : []),
     ...unknownNames(definition, known),
     ...unsettableEvidence(definition),
     ...misspeltEvents(definition),

@@ -28,8 +28,8 @@ export function withoutNegatedCommands(condition: Condition, isNegated = false):
 
 /** The commands in the conditions that apply in the function's current phase. */
 export function commandsOf(run: FunctionRun): string[] {
-  const { gate, continue_until, transitions, observe } = run.definition;
-  const conditions = [run.is("gated") ? gate : continue_until, ...[...transitions, ...observe].map(({ when }) => when)];
+  const { transitions, observe } = run.definition;
+  const conditions = [run.awaited, ...[...transitions, ...observe].map(({ when }) => when)];
   const all = conditions.flatMap((each) => (each ? leaves(each) : []));
   return union(all.flatMap(({ name, arg = "" }) => (isCommand(name) ? arg : [])));
 }

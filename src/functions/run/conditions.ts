@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../base/files.ts";
+import { union } from "../../base/lists.ts";
 import { orNothing, Problem, unknown } from "../../base/problem.ts";
 import type { Reference } from "../../chart/condition.ts";
 import type { Definition } from "../load/definition.ts";
@@ -21,9 +22,8 @@ export interface Scope {
 const PLAN_FOLDERS = [".opencode/plans", ".rolebox/plans"];
 
 /** The tags that `evidence_met` waits for. */
-export const evidenceTags = ({ requires_evidence, observe }: Definition): string[] => [
-  ...new Set(requires_evidence.length > 0 ? requires_evidence : observe.flatMap((each) => each.set_evidence)),
-];
+export const evidenceTags = ({ requires_evidence, observe }: Definition): string[] =>
+  union(requires_evidence.length > 0 ? requires_evidence : observe.flatMap((each) => each.set_evidence));
 
 export const missingEvidence = (tags: string[], { evidence }: Memory): string[] =>
   tags.filter((tag) => !Object.hasOwn(evidence, tag));

@@ -1,7 +1,6 @@
 import pLimit from "p-limit";
 import type { AnyActorRef } from "xstate";
 import { messageOf } from "../../base/problem.ts";
-import type { Condition } from "../../chart/condition.ts";
 import { type Prompts, readPrompts } from "../../config/prompts.ts";
 import type { AgentModel, Ending } from "../../session/host.ts";
 import type { Environment, SessionEnvironment } from "../environment.ts";
@@ -30,9 +29,8 @@ export interface ParsedMessage {
 }
 
 function waitsForApproval(run: FunctionRun): boolean {
-  const { gate, continue_until, transitions } = run.definition;
-  const conditions = [run.is("gated") ? gate : continue_until, ...transitions.map(({ when }) => when)];
-  return conditions.some((each?: Condition) => each && !run.holds(each) && run.holds(each, USER_CONDITIONS));
+  const conditions = [run.awaited, ...run.definition.transitions.map(({ when }) => when)];
+  return conditions.some((each) => each && !run.holds(each) && run.holds(each, USER_CONDITIONS));
 }
 
 /** The functions of one session. Events are handled one at a time and in order, because handlers may be slow. */
@@ -44,7 +42,6 @@ export class Conversation {
   private readonly mailbox = pLimit(1);
   /** Collects the notes that arise while a user's message is read. They are shown with that message. */
   private notes?: string[];
-  private readonly warned = new Set<string>();
   /** Read at the first use, so an edit to a prompt takes effect with the next session. */
   private prompts?: Prompts;
 
@@ -59,6 +56,7 @@ export class Conversation {
     this.notes = withMessage ? [] : undefined;
     const tell = (text: string): void =>
       void (this.notes?.push(text) ?? parent.sessions.tell(session, text, this.agentModel));
+    const warned = new Set<string>();
     this.environment = {
       ...parent,
       session,
@@ -68,7 +66,10 @@ export class Conversation {
         return this.prompts(name, values);
       },
       tell,
-      warn: (text) => void (this.warned.has(text) || (this.warned.add(text) && tell(text))),
+      warn(text): void {
+        if (!warned.has(text)) tell(text);
+        warned.add(text);
+      },
       toast: (text) => parent.sessions.host.toast(text),
     };
     this.roster = new Roster(this.environment, catalog, () => this.repeater.follow());

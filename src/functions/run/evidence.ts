@@ -1,7 +1,8 @@
-import { createHash } from "node:crypto";
 import { cut } from "../../base/excerpt.ts";
+import { sha256 } from "../../base/hash.ts";
 import type { Check } from "../../checks/find.ts";
 import { maskVolatile } from "../../checks/identity.ts";
+import { hasFailed } from "../../checks/result.ts";
 import type { CheckRun } from "../../checks/run.ts";
 import type { SessionEnvironment } from "../environment.ts";
 import { mentions } from "../load/definition.ts";
@@ -21,7 +22,7 @@ const unearned = ({ definition, memory }: FunctionRun): string[] =>
 
 /** Checks are slow, so they run only when the evidence is all that the function still waits for. */
 export function checksDue(run: FunctionRun): boolean {
-  const condition = run.is("gated") ? run.definition.gate : run.definition.continue_until;
+  const condition = run.awaited;
   const waits = mentions(condition, "evidence_met");
   if (unearned(run).length === 0 || (run.is("gated") && !waits)) return false;
   return !condition || (run.holds(condition, ["evidence_met"]) && !(waits && run.holds(condition)));
@@ -45,7 +46,7 @@ async function checksOf({ dir, config }: SessionEnvironment): Promise<Check[]> {
 
 /** Two runs that differ only in their timings have the same fingerprint. */
 function fingerprint({ check, outcome, tests = [], lint = [], output }: CheckRun): string {
-  const named = [...tests.filter(({ status }) => status === "failed"), ...lint];
+  const named = [...tests.filter(hasFailed), ...lint];
   const detail = named.map((each) => Object.values(each).join(" ")).join("\n") || output;
   return maskVolatile([check.name, outcome, detail].join("\n"));
 }
@@ -53,7 +54,7 @@ function fingerprint({ check, outcome, tests = [], lint = [], output }: CheckRun
 const OUTCOMES = { passed: "passed", failed: "failed", timeout: "timed out", missing: "was not found" };
 
 function describe({ check, outcome, tests, output }: CheckRun): string {
-  const failed = tests?.filter(({ status }) => status === "failed") ?? [];
+  const failed = tests?.filter(hasFailed) ?? [];
   const detail = failed.map(({ id, message = "" }) => `${id}\n${message}`).join("\n\n") || output;
   return `\`${check.command}\` ${OUTCOMES[outcome]}:\n${cut(detail.trim(), FAILURE_LIMIT)}`;
 }
@@ -67,7 +68,7 @@ function record(run: FunctionRun, results: CheckRun[]): void {
     failed.push(...red);
     if (red.length === 0) evidence[tag] = own.length > 0 ? "passed" : "not checked";
   }
-  const key = createHash("sha256").update(failed.map(fingerprint).join()).digest("hex");
+  const key = sha256(failed.map(fingerprint).join());
   const before = run.memory.failure;
   const failure = { text: failed.map(describe).join("\n\n"), key, times: before?.key === key ? before.times + 1 : 1 };
   run.learn({ evidence, failure: failed.length > 0 ? failure : undefined });

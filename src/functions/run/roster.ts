@@ -83,23 +83,29 @@ export class Roster {
   }
 
   /** Starts a fresh run, or tells the user why it cannot. A hand-over passes the previous run's memory as `args`. */
-  activate(name: string, args: Argument[] | Memory = [], tell = this.environment.tell): FunctionRun | undefined {
+  activate(name: string, args: Argument[] | Memory = [], tell = this.environment.tell): void {
     const since = this.sessionStore.tick();
     const { entries, agent, role, auto } = this.library;
     const { file, origin } = entries.get(name) ?? {};
-    if (!file || "error" in file)
-      return void tell(`${name} is not activated: ${file?.error ?? whyUnavailable(this.library, name)}`);
+    if (!file || "error" in file) {
+      tell(`${name} is not activated: ${file?.error ?? whyUnavailable(this.library, name)}`);
+      return;
+    }
     const all = Array.isArray(args) ? args : inheritedArguments(file.params, args);
     const { params, given, remarks } = bind(file.params, all);
     for (const remark of remarks) this.environment.tell(`${name}: ${remark}`);
     const byRole = role.auto_activate.includes(name);
     const lockedByRole = Array.isArray(role.locked) ? role.locked.includes(name) : role.locked && auto.includes(name);
     const memory = Memory.parse({
-      ...{ params, state: params, since, auto: auto.includes(name), locked: file.locked || lockedByRole },
+      params,
+      state: params,
+      since,
+      auto: auto.includes(name),
+      locked: file.locked || lockedByRole,
       given: Array.isArray(args) ? given : args.given,
       role: origin === "role" || byRole || lockedByRole ? agent : undefined,
     });
-    return this.begin(this.runFor(file), memory);
+    this.begin(this.runFor(file), memory);
   }
 
   deactivate(name: string): void {
@@ -173,11 +179,10 @@ export class Roster {
     return run;
   }
 
-  private begin(run: FunctionRun, memory: Memory): FunctionRun {
+  private begin(run: FunctionRun, memory: Memory): void {
     run.send({ type: "activate", memory });
     this.loadHandlers(run);
     observe(run, { on: "activate" });
-    return run;
   }
 
   private loadHandlers(run: FunctionRun): void {

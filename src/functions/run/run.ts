@@ -60,6 +60,11 @@ export class FunctionRun implements Scope {
     return PHASES.find((phase) => this.is(phase)) ?? "inactive";
   }
 
+  /** The condition that ends the current phase: the gate, or else `continue_until`. */
+  get awaited(): Condition | undefined {
+    return this.is("gated") ? this.definition.gate : this.definition.continue_until;
+  }
+
   /** The leaves that keep a gated function from being active, or an active one from being complete. */
   get unmet(): string[] {
     const next = this.is("gated") ? "active" : "complete";

@@ -18,14 +18,16 @@ export class SessionStore {
   message?: { at: number; answer: ReturnType<typeof yesOrNo> };
   /** All that the agent has written in this turn. */
   said: string[] = [];
-  capturedAt = 0;
-  been = new Set<string>();
+  /** When an artifact was last written, by `tick`. */
+  capturedAt: number;
+  /** The functions that have been active in this session. */
+  readonly been: Set<string>;
   /** What was on disk when the session was opened. */
   readonly found: Stored = Stored.parse({ version: VERSION });
-  private clock = 0;
+  private clock: number;
   private readonly artifacts = new Map<string, Artifact>();
   private stored: Stored;
-  private last = "";
+  private savedText = "";
   private readOnly = false;
 
   constructor(
@@ -70,28 +72,28 @@ export class SessionStore {
     if ((by.get(writer) ?? -1) >= since) return;
     this.capturedAt = this.tick();
     this.artifacts.set(name, { text, by: by.set(writer, this.capturedAt) });
-    this.store(this.pathOf(name), text);
+    this.writeFile(this.pathOf(name), text);
   }
 
   /** Returns whether anything had changed. */
   save(agent: string, functions: StoredRun[]): boolean {
     const artifacts = Object.fromEntries([...this.artifacts].map(([name, { by }]) => [name, Object.fromEntries(by)]));
     const { clock, capturedAt } = this;
-    return this.keep({ agent, clock, capturedAt, been: [...this.been], artifacts, functions });
+    return this.saveWith({ agent, clock, capturedAt, been: [...this.been], artifacts, functions });
   }
 
   /** Saves only the caption, because the functions may be halfway through an event. */
   caption(change: Caption): void {
-    if (this.last) this.keep(change);
+    if (this.savedText) this.saveWith(change);
     else this.stored = { ...this.stored, ...change };
   }
 
-  private keep(change: Partial<Stored>): boolean {
+  private saveWith(change: Partial<Stored>): boolean {
     this.stored = { ...this.stored, ...change };
     const text = JSON.stringify(this.stored);
-    if (text === this.last || this.stored.functions.length === 0) return false;
-    this.last = text;
-    this.store(statePath(this.dir, this.session), text);
+    if (text === this.savedText || this.stored.functions.length === 0) return false;
+    this.savedText = text;
+    this.writeFile(statePath(this.dir, this.session), text);
     return true;
   }
 
@@ -99,7 +101,7 @@ export class SessionStore {
     return join(sessionFolder(this.dir, this.session), "artifacts", `${artifact}.md`);
   }
 
-  private store(path: string, text: string): void {
+  private writeFile(path: string, text: string): void {
     if (this.readOnly) return;
     try {
       writeTextQuickly(inStore(this.dir, relative(join(this.dir, FILES.store), path)), text);

@@ -1,6 +1,6 @@
 import type { ToolEvent } from "../handler-api.ts";
 
-/** After one of these types of the tool `signal`, the agent is not prompted until the user writes. */
+/** After the agent calls `signal` with one of these types, it is not prompted again until the user writes. */
 export const PAUSING_SIGNALS = ["need_approval", "need_clarification", "blocked"];
 
 export const SIGNALS = ["answer", "revise_needed", "escalate", "handoff", "progress", ...PAUSING_SIGNALS];

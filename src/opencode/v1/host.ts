@@ -8,7 +8,7 @@ import { type Ending, type Note, type Prompt, type Severity, shownWith } from ".
 import { Family } from "../family.ts";
 import { endingKindOf, type Metadata, type OpenCodeHost, reportToast } from "../host.ts";
 import { instanceIn } from "../registry.ts";
-import { requireAgentAndModels } from "../requirements.ts";
+import { readOnlyRules, requireAgentAndModels } from "../requirements.ts";
 import { marked, markOf, promptFields } from "./marks.ts";
 
 /** The title of a session that has only notes so far. */
@@ -16,15 +16,9 @@ const NOTES_ONLY = "LoopCraft";
 
 const oneFolderAtATime = pLimit(1);
 
-const READ_ONLY: PermissionRuleset = [
-  { permission: "*", pattern: "*", action: "deny" },
-  ...["read", "grep", "glob", "list", "loop_spec"].map((permission) => ({
-    permission,
-    pattern: "*",
-    action: "allow" as const,
-  })),
-  { permission: "read", pattern: "*.env*", action: "deny" },
-];
+const READ_ONLY: PermissionRuleset = readOnlyRules(["read", "grep", "glob", "list"]).map(
+  ({ action, resource, effect }) => ({ permission: action, pattern: resource, action: effect }),
+);
 
 /** The client returns an error as a value. This throws it. */
 async function answer<Data>(call: Promise<{ data?: Data; error?: unknown }>): Promise<Data> {

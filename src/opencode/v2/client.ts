@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { z } from "zod";
 import type { Reply } from "../../base/message.ts";
-import { orNothing } from "../../base/problem.ts";
+import { isSameFolder } from "../../base/paths.ts";
 import type { Client, Serving } from "../client.ts";
 import { inlineConfig } from "../inline-config.ts";
 import { RPC } from "./rpc.ts";
@@ -31,10 +31,9 @@ function connect(address: string, authorization: string): Client {
       await request("POST", `/rpc/${RPC.id}/ready${inFolder(dir)}`, {}).catch(() => {});
     },
     async sessionIn(dir, known): Promise<string> {
-      const directory = realpathSync(dir);
       const found = known && Session.safeParse(await request("GET", `/session/${known}`).catch(() => {})).data?.data;
-      if (found && orNothing(() => realpathSync(found.location.directory)) === directory) return found.id;
-      return Session.parse(await request("POST", "/session", { location: { directory } })).data.id;
+      if (found && isSameFolder(dir, found.location.directory)) return found.id;
+      return Session.parse(await request("POST", "/session", { location: { directory: realpathSync(dir) } })).data.id;
     },
     async send({ dir, session, agentModel }, command): Promise<Reply> {
       const input = { sessionID: session, command, agentModel };

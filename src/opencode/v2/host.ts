@@ -1,14 +1,14 @@
-import { appendFileSync, mkdirSync, realpathSync } from "node:fs";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Message } from "../../base/message.ts";
-import { dataHome } from "../../base/paths.ts";
+import { dataHome, isSameFolder } from "../../base/paths.ts";
 import { orNothing } from "../../base/problem.ts";
 import { variables, withVariables } from "../../base/variables.ts";
 import { type AgentModel, type Ending, type Note, type Prompt, type Severity, shownWith } from "../../session/host.ts";
 import { Family } from "../family.ts";
 import { type Metadata, type OpenCodeHost, reportToast } from "../host.ts";
 import { instanceIn } from "../registry.ts";
-import { requireAgentAndModels } from "../requirements.ts";
+import { readOnlyRules, requireAgentAndModels } from "../requirements.ts";
 import type { Context } from "./api.ts";
 import { BackgroundShells } from "./background-shells.ts";
 import { GOAL_PAUSED, pauseGoal } from "./goal.ts";
@@ -22,11 +22,7 @@ import { Turns } from "./turns.ts";
 const TOUCH_MS = 20_000;
 const OPEN_MS = 60_000;
 
-const READ_ONLY = [
-  { action: "*", resource: "*", effect: "deny" },
-  ...["read", "grep", "glob", "loop_spec"].map((action) => ({ action, resource: "*", effect: "allow" as const })),
-  { action: "read", resource: "*.env*", effect: "deny" },
-] as const;
+const READ_ONLY = readOnlyRules(["read", "grep", "glob"]);
 
 /** OpenCode 2, through the plugin's context. */
 export class HostV2 implements OpenCodeHost {
@@ -163,9 +159,9 @@ export class HostV2 implements OpenCodeHost {
   async sessionIn(directory: string, known: string | undefined): Promise<string> {
     const { session } = this.context;
     const found = known ? await session.get({ sessionID: known }).catch(() => undefined) : undefined;
-    const isThere = found && orNothing(() => realpathSync(found.location.directory)) === realpathSync(directory);
+    const isThere = found && isSameFolder(directory, found.location.directory);
     const { id } = isThere ? found : await session.create({ location: { directory } });
-    if (realpathSync(directory) === realpathSync(this.dir)) return id;
+    if (isSameFolder(directory, this.dir)) return id;
     inheritVariables(id, variables());
     // The folder's providers may still be starting. A command waits for those, even a command that does not exist.
     await session.command({ sessionID: id, name: "loopcraft_ready", text: "" }).catch(() => {});

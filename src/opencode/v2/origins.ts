@@ -1,5 +1,6 @@
 import type { Reply } from "../../base/message.ts";
 import type { Origin } from "../fold.ts";
+import type { Metadata } from "../host.ts";
 import type { Context, StoredMessage } from "./api.ts";
 
 /** What LoopCraft writes into a message's metadata, to recognise the message later. */
@@ -9,11 +10,9 @@ export type Mark =
   /** A user's message. `joins` means during a turn that LoopCraft began. The model gets `instead`, if that is set. */
   | { kind: "user"; joins?: boolean; chapter?: string; instead?: string };
 
-type Metadata = Record<string, unknown> | undefined;
-
 export const marked = (mark: Mark): { loopcraft: never } => ({ loopcraft: JSON.parse(JSON.stringify(mark)) as never });
 
-export const markOf = (metadata: Metadata): Mark | undefined => metadata?.loopcraft as Mark | undefined;
+export const markOf = (metadata?: Metadata): Mark | undefined => metadata?.loopcraft as Mark | undefined;
 
 /** Where a message of the history came from. */
 export interface Source extends Origin {
@@ -22,7 +21,7 @@ export interface Source extends Origin {
   instead?: string;
 }
 
-export function sourceOf(type: StoredMessage["type"], metadata: Metadata): Source {
+export function sourceOf(type: StoredMessage["type"], metadata?: Metadata): Source {
   const mark = markOf(metadata);
   if (type === "compaction") return { from: "summary" };
   if (metadata?.source === "goal") return { from: "user", special: "goal" };

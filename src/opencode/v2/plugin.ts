@@ -49,13 +49,13 @@ async function addHooks(adapter: Adapter, signal: AbortSignal): Promise<void> {
   const tools = new ToolHooks(adapter);
   listen(adapter, tools, signal).catch((error) => host.log("error", messageOf(error)));
   await context.tool.transform((editor) => {
-    sessions.added = addTools(editor, instance.tools);
+    sessions.addedTools = addTools(editor, instance.tools);
   });
   await context.session.hook("prompt", (message) => sessions.prompt(message));
   await context.session.hook("context", (call) => sessions.context(call));
   await context.session.hook("compaction", (call) => sessions.compaction(call));
-  await context.session.hook("title", (call) => sessions.aside(call));
-  await context.session.hook("generate", (call) => sessions.aside(call));
+  await context.session.hook("title", (call) => sessions.outsideTurn(call));
+  await context.session.hook("generate", (call) => sessions.outsideTurn(call));
   await context.session.hook("retry", (retry) => sessions.retry(retry));
   await context.tool.hook("execute.before", (call) => tools.before(call));
   await context.tool.hook("execute.after", (call) => tools.after(call));

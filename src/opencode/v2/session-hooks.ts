@@ -14,7 +14,7 @@ const MAX_RETRIES = 5;
 /** The hooks around a session's messages and its calls to the model. Each translates and calls the instance. */
 export class SessionHooks {
   /** The names of the tools that the plugin has added. */
-  added: string[] = [];
+  addedTools: string[] = [];
 
   constructor(private readonly adapter: Adapter) {}
 
@@ -61,14 +61,14 @@ export class SessionHooks {
   }
 
   async compaction(call: SessionContext): Promise<void> {
-    await this.aside(call);
+    await this.outsideTurn(call);
     this.hideTools(call);
     const text = this.adapter.instance.loop.compactionText(call.sessionID);
     if (text) call.system.push({ type: "text", text });
   }
 
   /** For a call outside any turn, such as the call that makes a title. */
-  async aside(call: SessionRequest): Promise<void> {
+  async outsideTurn(call: SessionRequest): Promise<void> {
     const entries = forTheModel(await entriesOf(call, this.adapter.host.sources));
     call.messages = messagesOf(fold(entries, ({ source }) => source));
   }
@@ -84,7 +84,7 @@ export class SessionHooks {
 
   private hideTools({ sessionID, tools }: SessionContext): void {
     const offered = this.adapter.host.turns.of(sessionID).offered?.names ?? [];
-    for (const name of this.added) if (!offered.includes(name)) delete tools[name];
+    for (const name of this.addedTools) if (!offered.includes(name)) delete tools[name];
   }
 
   /** Returns the history that the model may get. Throws if the call is refused, which ends the turn. */

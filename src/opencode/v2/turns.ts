@@ -40,7 +40,7 @@ const newTurn = (): Turn => ({
 /** The error types of an answer that ends badly, such as Gemini's MALFORMED_FUNCTION_CALL. */
 const GARBLED = ["provider.invalid-output", "provider.unknown"];
 
-function failure({ type, message, status, response }: ExecutionError): Omit<Ending, "id"> {
+function failure({ type, message, status, response }: ExecutionError): Ending {
   const kind = endingKindOf({ message, status, body: response?.body });
   if (type === "provider.quota") return { kind: "out_of_quota", text: `${status ?? ""} ${message}`.trim() };
   if (type === "provider.content-filter")
@@ -49,12 +49,12 @@ function failure({ type, message, status, response }: ExecutionError): Omit<Endi
   return { kind: kind === "failed" && GARBLED.includes(type) ? "garbled" : kind, text: message };
 }
 
-function finished({ texts, lastMessage }: Turn): Omit<Ending, "id"> {
+function finished({ texts, lastMessage }: Turn): Ending {
   const last = texts.filter(({ message }) => message === lastMessage);
   return { kind: "finished", text: last.map(({ text }) => text).join("\n") };
 }
 
-function endingOf(turn: Turn, event: Event): Omit<Ending, "id"> | undefined {
+function endingOf(turn: Turn, event: Event): Ending | undefined {
   if (event.type === "session.execution.succeeded") return finished(turn);
   if (event.type === "session.execution.failed") return turn.wasCutShort ? finished(turn) : failure(event.data.error);
   if (event.type !== "session.execution.interrupted") return undefined;
@@ -82,8 +82,10 @@ export class Turns {
   hear(session: string, event: Event): void {
     const turn = this.of(session);
     const ending = endingOf(turn, event);
-    if (ending) Object.assign(turn, { isRunning: false, isInCall: false, wasCutShort: false });
-    if (ending) turn.ending = { ...ending, id: turn.lastMessage ?? event.id };
+    if (ending) {
+      Object.assign(turn, { isRunning: false, isInCall: false, wasCutShort: false });
+      turn.ending = { ...ending, id: turn.lastMessage ?? event.id };
+    }
     this.note(turn, event);
     if (event.type === "session.deleted") this.turns.delete(session);
     this.changes.emit("change");

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { readText } from "../../base/files.ts";
+import { isRecord } from "../../base/schema.ts";
 import { writeText } from "../../base/write.ts";
 import { findRepository } from "../../git/repository.ts";
 import { backgroundOf } from "../../workspace/background.ts";
@@ -11,12 +12,9 @@ import { unattendedEntry } from "../inline-config.ts";
 
 type Settings = Record<string, unknown>;
 
-const isSettings = (value: unknown): value is Settings =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 function merged(earlier: unknown, later: unknown): unknown {
   if (Array.isArray(earlier) && Array.isArray(later)) return [...earlier, ...later];
-  if (!isSettings(earlier) || !isSettings(later)) return later;
+  if (!isRecord(earlier) || !isRecord(later)) return later;
   const changed = Object.entries(later).map(([key, value]) => [key, merged(earlier[key], value)]);
   return { ...earlier, ...Object.fromEntries(changed) };
 }

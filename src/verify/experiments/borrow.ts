@@ -11,7 +11,7 @@ const VENVS = [".venv", "venv"];
 const LEADING_VENV = /(^|&&\s*)(?:\.\/)?\.?venv\/bin\//g;
 
 const existing = (paths: string[]): string[] => [...new Set(paths)].filter((path) => existsSync(path));
-const joined = (...paths: (string | undefined)[]): string | undefined =>
+const searchPath = (...paths: (string | undefined)[]): string | undefined =>
   paths.filter(Boolean).join(delimiter) || undefined;
 
 /** `env` with the checkout's installed programs and packages in reach, or nothing if the checkout has none. */
@@ -21,7 +21,7 @@ export function withCheckoutPackages({ repository: { dir, root } }: Lab, env: En
   const installed = [...VENVS.map((venv) => join(dir, venv, "bin")), ...modules.map((path) => join(path, ".bin"))];
   const programs = existing([...installed, ...active.filter((path) => existsSync(join(path, "..", "pyvenv.cfg")))]);
   if (modules.length === 0 && programs.length === 0) return undefined;
-  return { ...env, PATH: joined(...programs, env.PATH), NODE_PATH: joined(env.NODE_PATH, ...modules) };
+  return { ...env, PATH: searchPath(...programs, env.PATH), NODE_PATH: searchPath(env.NODE_PATH, ...modules) };
 }
 
 /** Turns `.venv/bin/pytest` into `pytest`, which is then found on the PATH. */

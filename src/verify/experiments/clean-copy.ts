@@ -1,15 +1,16 @@
 import { Problem } from "../../base/problem.ts";
 import type { Check } from "../../checks/find.ts";
 import { isSuiteResult, pairErrors, pairTests } from "../../checks/identity.ts";
-import type { CheckRun, TestResult } from "../../checks/run.ts";
+import { hasFailed, type TestResult } from "../../checks/result.ts";
+import type { CheckRun } from "../../checks/run.ts";
 import { isManifest } from "../../checks/setup.ts";
 import { entriesOf } from "../../workspace/copy-files.ts";
 import { SetupFailed } from "../../workspace/copy-state.ts";
 import { isProse } from "../inspector/paths.ts";
-import { changesOf, isSource, isTestSide, versionsOf } from "./files.ts";
+import { changesOf, contentsOf, isSource, isTestSide } from "./files.ts";
 import { type Lab, measure, type NotMeasured } from "./lab.ts";
 import { NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
-import { hasFailed, mainErrorLine, whyNoResult } from "./results.ts";
+import { hasTimedOut, isFailing, mainErrorLine, whyNoResult } from "./results.ts";
 import { type CopyRun, runChecksInCopy, suitesOf } from "./run.ts";
 
 /** `runs` leaves out flaky and tolerated failures. A failed install is the run of a check named "setup". */
@@ -52,7 +53,7 @@ async function experiment(lab: Lab, request: CleanCopyRequest): Promise<CleanCop
   const variant = { tree: request.tree };
   const isKept = await canKeepInstall(lab, request);
   const first = await runChecksInCopy(lab, lab.checks, variant, { clean: true, fresh: !isKept });
-  if (first.checks.some(({ outcome }) => outcome === "timeout")) throw new Problem(whyNoResult(lab, first));
+  if (hasTimedOut(first)) throw new Problem(whyNoResult(lab, first));
   const isRed = first.checks.some((run) => isFailing(withoutTolerated(run, request)));
   const run = isRed ? await runChecksInCopy(lab, lab.checks, variant, { clean: true, fresh: isKept }) : first;
   const failing = run.checks
@@ -65,8 +66,6 @@ async function experiment(lab: Lab, request: CleanCopyRequest): Promise<CleanCop
   if (canTell && !(await runsCopysCode(lab, { variant, run, files, clean: true }))) throw new Problem(NOT_COPYS_CODE);
   return { outcome: "passed" };
 }
-
-const isFailing = ({ outcome, incomplete }: CheckRun): boolean => outcome !== "passed" || Boolean(incomplete);
 
 /** Drops the failed tests that `counts` rejects. A run with no failed test left has passed. */
 function keepingFailures(run: CheckRun, counts: (test: TestResult) => boolean): CheckRun {
@@ -88,7 +87,7 @@ function withoutFlakes(run: CheckRun, earlier: CheckRun | undefined): CheckRun {
 /** The failures that `start` does not have. Throws if `start` fails in the same way, since nothing is then known. */
 async function worseThanStart(lab: Lab, request: CleanCopyRequest, failing: CopyRun): Promise<CheckRun[]> {
   if (!failing.hasSetup) await refuseUninstalledPackages(lab, request.tree, failing.checks);
-  if (failing.checks.some(({ outcome }) => outcome === "timeout")) throw new Problem(whyNoResult(lab, failing));
+  if (hasTimedOut(failing)) throw new Problem(whyNoResult(lab, failing));
   const start = await runChecksInCopy(lab, lab.checks, { tree: request.start }, FROM_SCRATCH);
   const before = (run: CheckRun): CheckRun => start.checks.find(({ check }) => check === run.check) ?? run;
   const unexplained = failing.checks.filter((run) => !hasOnlyOldLint(run, before(run)));
@@ -124,10 +123,7 @@ const NOT_INSTALLED =
 async function refuseUninstalledPackages(lab: Lab, tree: string, runs: CheckRun[]): Promise<void> {
   const all = await entriesOf(lab.repository.root, tree);
   const entries = all.filter(({ path }) => isManifest(path));
-  const manifests = await versionsOf(
-    lab,
-    entries.map(({ path, id }) => ({ path, after: id })),
-  );
+  const manifests = await contentsOf(lab, entries);
   const plain = (text = ""): string => text.toLowerCase().replaceAll("_", "-");
   const printed = runs.flatMap(({ output, tests = [] }) => [output, ...tests.map(({ message }) => message)]).join("\n");
   for (const [, module, inner, program] of printed.matchAll(NOT_INSTALLED)) {

@@ -2,6 +2,7 @@
 import picomatch from "picomatch";
 import { blobsOf, changes, type FileChange, sizes, texts } from "../../git/diff.ts";
 import { languageOf } from "../../languages/index.ts";
+import type { FileEntry } from "../../workspace/copy-files.ts";
 import { isNamedAsTest, isSource, isTestSide, isUnparsedSource } from "../inspector/paths.ts";
 import type { Lab, TestRef } from "./lab.ts";
 
@@ -40,4 +41,10 @@ export async function versionsOf({ repository: { root }, signal }: Lab, changed:
   const small = changed.filter((change) => blobsOf([change]).every((id) => (size.get(id) ?? 0) <= LARGEST_PARSED));
   const text = await texts({ root, signal }, blobsOf(small));
   return small.map(({ path, before = "", after = "" }) => ({ path, before: text.get(before), after: text.get(after) }));
+}
+
+/** The text of each of a tree's files, as `after`. */
+export function contentsOf(lab: Lab, entries: FileEntry[]): Promise<Versions[]> {
+  const asNew = entries.map(({ path, id }) => ({ path, after: id }));
+  return versionsOf(lab, asNew);
 }

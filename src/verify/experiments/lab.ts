@@ -21,6 +21,12 @@ export interface Lab {
 
 export type { TestRef } from "../inspector/index.ts";
 
+/** The git trees from before and after a change. */
+export interface Trees {
+  base: string;
+  tree: string;
+}
+
 export interface NotMeasured {
   outcome: "not measured";
   why: string;

@@ -1,18 +1,26 @@
 import { Problem } from "../../base/problem.ts";
 import { isSuiteResult } from "../../checks/identity.ts";
+import { hasFailed, hasPassed } from "../../checks/result.ts";
 import type { Mutants } from "../evidence.ts";
 import { changesOf, isTestFile } from "./files.ts";
-import { type Lab, measure, type NotMeasured } from "./lab.ts";
+import { type Lab, measure, type NotMeasured, type Trees } from "./lab.ts";
 import { NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
 import { type Mutant, pickMutants } from "./pick-mutants.ts";
-import { hasFailed, hasPassed, isWorse, runVariant, stoppedEarly, type Trial, whyNoResult } from "./results.ts";
+import {
+  hasTimedOut,
+  isWorse,
+  runVariant,
+  slowestMs,
+  stoppedEarly,
+  type Trial,
+  whyNoResult,
+  withLimitFrom,
+} from "./results.ts";
 import { suitesOf } from "./run.ts";
 
 type MutantsResult = (Mutants & { outcome: "measured" }) | NotMeasured;
 
-interface MutantsRequest {
-  base: string;
-  tree: string;
+interface MutantsRequest extends Trees {
   most?: number;
   budgetMs?: number;
 }
@@ -84,9 +92,8 @@ async function runControl(lab: Lab, tree: string): Promise<Trial> {
 
 async function outcomeOf(lab: Lab, { file, text }: Mutant, control: Trial, likeliest: string[]): Promise<Outcome> {
   const variant = { ...control.variant, texts: new Map([[file, text]]) };
-  const usualMs = Math.max(...control.run.checks.map(({ ms }) => ms));
-  const quick: Lab = { ...lab, timeoutMs: (check) => Math.min(lab.timeoutMs(check), 3000 + 3 * usualMs) };
-  if (usualMs > SLOW_SUITE_MS && likeliest.length > 0) {
+  const quick = withLimitFrom(lab, control, 3000);
+  if (slowestMs(control) > SLOW_SUITE_MS && likeliest.length > 0) {
     const narrow = await runVariant(quick, variant, likeliest);
     const outcome = compare(lab, control, narrow);
     // A narrowed run can fail for its coverage alone.
@@ -96,7 +103,7 @@ async function outcomeOf(lab: Lab, { file, text }: Mutant, control: Trial, likel
 }
 
 function compare(lab: Lab, control: Trial, { run, results }: Trial): Outcome {
-  if (run.checks.some(({ outcome }) => outcome === "timeout")) return "caught";
+  if (hasTimedOut(run)) return "caught";
   if (!isWorse(lab, control.run, run)) return "survived";
   if (stoppedEarly(control.run, run)) return "not tested";
   const red = run.checks.filter(({ outcome }) => outcome === "failed");

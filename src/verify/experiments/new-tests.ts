@@ -1,29 +1,32 @@
 import { Problem } from "../../base/problem.ts";
 import { oneLine } from "../../base/text.ts";
-import type { TestResult } from "../../checks/run.ts";
+import { hasFailed, hasPassed, type TestResult } from "../../checks/result.ts";
 import { isManifest } from "../../checks/setup.ts";
 import type { Copy } from "../../workspace/copy.ts";
 import { changesOf, isAnySource } from "./files.ts";
-import { type Lab, measure, type NotMeasured, type TestRef } from "./lab.ts";
+import { type Lab, measure, type NotMeasured, type TestRef, type Trees } from "./lab.ts";
 import { markAsRun, NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
 import {
-  hasFailed,
-  hasPassed,
+  hasTimedOut,
   resultsFor,
   runFilesOf,
   runVariant,
   stoppedEarly,
   type Trial,
   whyNoResult,
+  withLimitFrom,
 } from "./results.ts";
 import { MISSING_NAME, type Undone, withoutChange } from "./without-change.ts";
 
 /** Of the tests that were asked for, how many ran without the change, and how many of those failed. */
-export type NewTests = { outcome: "measured"; ran: number; failed: number } | NotMeasured;
+type Count = { ran: number; failed: number };
 
-interface NewTestsRequest {
-  base: string;
-  tree: string;
+type NewTests = (Count & { outcome: "measured" }) | NotMeasured;
+
+/** A test may wait for ever on a function that now does nothing. */
+const SPARE_MS = 15_000;
+
+interface NewTestsRequest extends Trees {
   tests: TestRef[];
   /** The files whose change is taken out, from the git root. */
   source: string[];
@@ -55,12 +58,15 @@ const failsAnAssertion = (result: TestResult): boolean =>
 /** For each copy, the last run in which new tests passed that then failed an assertion without their change. */
 const goodControls = new WeakMap<Copy, Trial>();
 
-/** A copy that has run new tests well needs no run with the change, as long as they fail an assertion without it. */
+/**
+ * A short cut for a copy in which an earlier control has worked. If the new tests fail an assertion without the change,
+ * that is proof enough, and they are not run with the change. Returns undefined if the short cut does not apply.
+ */
 async function countPlainFailures(lab: Lab, tests: TestRef[], way: Undone | undefined): Promise<Count | undefined> {
   const earlier = goodControls.get(lab.copy);
   goodControls.delete(lab.copy);
   if (!earlier || !way) return undefined;
-  const { results, run } = await runFilesOf(withLimitFrom(lab, earlier), way.variant, tests);
+  const { results, run } = await runFilesOf(withLimitFrom(lab, earlier, SPARE_MS), way.variant, tests);
   const ran = tests.map((test) => resultsFor(lab, test, results)).filter((each) => each.length > 0);
   const failed = ran.filter((each) => each.some(hasFailed));
   const isPlain = failed.length > 0 && failed.every((each) => each.some(failsAnAssertion));
@@ -79,23 +85,17 @@ async function runControl(lab: Lab, { tree, tests }: NewTestsRequest): Promise<T
   return control;
 }
 
-interface Count {
-  ran: number;
-  failed: number;
-}
-
 /** Tries each way to take the change out, until a test fails. "None fails" is only believed if all the tests ran. */
 async function countFailures(lab: Lab, tests: TestRef[], control: Trial, ways: Undone[]): Promise<Count> {
   const passing = new Set(control.results.filter(hasPassed).map(({ id }) => id));
   const expected = tests.filter((test) => resultsFor(lab, test, control.results).some(hasPassed)).length;
-  const quick = withLimitFrom(lab, control);
+  const quick = withLimitFrom(lab, control, SPARE_MS);
   let allPassed = false;
   let why = "the new tests do not load without the change";
   for (const { variant, lacksNames, isComplete, isLastResort } of ways) {
     if (allPassed && isLastResort) continue;
     const { results, run } = await runVariant(quick, variant, control.only);
-    if (run.checks.some(({ outcome }) => outcome === "timeout"))
-      throw new Problem("the new tests do not end without the change");
+    if (hasTimedOut(run)) throw new Problem("the new tests do not end without the change");
     const stopped = !isLastResort && stoppedEarly(control.run, run);
     if (stopped) why = `without the change, \`${oneLine(stopped.check.command, 80)}\` fails before it runs a test`;
     const counts = ({ id, message = "" }: TestResult): boolean =>
@@ -109,10 +109,4 @@ async function countFailures(lab: Lab, tests: TestRef[], control: Trial, ways: U
   if (!allPassed) throw new Problem(why);
   if (expected < tests.length) throw new Problem("some of the new tests do not run or pass in the copy");
   return { ran: expected, failed: 0 };
-}
-
-/** A test may wait for ever on a function that now does nothing. */
-function withLimitFrom(lab: Lab, { run }: Trial): Lab {
-  const limit = 15_000 + 3 * Math.max(...run.checks.map(({ ms }) => ms));
-  return { ...lab, timeoutMs: (check) => Math.min(lab.timeoutMs(check), limit) };
 }

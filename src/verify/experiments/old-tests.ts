@@ -1,28 +1,16 @@
-import type { TestResult } from "../../checks/run.ts";
+import { hasFailed, hasPassed, type TestResult } from "../../checks/result.ts";
 import type { FileChange } from "../../git/diff.ts";
 import { mayHaveInlineTests, withTestsOf } from "../../languages/inline-tests.ts";
 import { changesOf, isSource, isSupport, isTestFile, isTestSide, versionsOf } from "./files.ts";
-import { type Lab, measure, type NotMeasured, notMeasured, type TestRef } from "./lab.ts";
+import { type Lab, measure, type NotMeasured, notMeasured, type TestRef, type Trees } from "./lab.ts";
 import { NOT_COPYS_CODE, runsCopysCode } from "./own-code.ts";
-import {
-  hasFailed,
-  hasPassed,
-  loadFailure,
-  mainErrorLine,
-  resultsFor,
-  runFilesOf,
-  runVariant,
-  type Trial,
-  whyNoResult,
-} from "./results.ts";
+import { loadFailure, mainErrorLine, resultsFor, runFilesOf, runVariant, type Trial, whyNoResult } from "./results.ts";
 import type { Variant } from "./run.ts";
 
 type Outcome = { outcome: "passed" } | { outcome: "failed"; message: string } | (NotMeasured & { isUnloaded?: true });
-export type OldTestResult = Outcome & { test: TestRef };
+type OldTestResult = Outcome & { test: TestRef };
 
-interface OldTestsRequest {
-  base: string;
-  tree: string;
+interface OldTestsRequest extends Trees {
   tests: TestRef[];
 }
 

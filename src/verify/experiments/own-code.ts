@@ -1,11 +1,12 @@
 import { posix } from "node:path";
+import { hasFailed } from "../../checks/result.ts";
 import { isManifest } from "../../checks/setup.ts";
 import { languageOf } from "../../languages/index.ts";
 import type { Copy } from "../../workspace/copy.ts";
 import { entriesOf, type FileEntry } from "../../workspace/copy-files.ts";
-import { isAnySource, versionsOf } from "./files.ts";
+import { contentsOf, isAnySource } from "./files.ts";
 import type { Lab } from "./lab.ts";
-import { hasFailed, isWorse, resultsOf } from "./results.ts";
+import { isWorse, resultsOf } from "./results.ts";
 import { type CopyRun, type RunOptions, runTests, type Variant } from "./run.ts";
 
 // Tests in the copy may silently run the checkout's code, or an old build. Breaking the copy's files shows if they do.
@@ -53,10 +54,7 @@ export async function markAsRun(lab: Lab, { variant, run, files }: Question): Pr
 export async function runsCopysCode(lab: Lab, question: Question): Promise<boolean> {
   const { areas, sources } = await areasOf(lab, question.variant.tree, question.files);
   if (areas.some((area) => proven.get(lab.copy)?.has(question.run.setting + area))) return true;
-  const versions = await versionsOf(
-    lab,
-    sources.map(({ path, id }) => ({ path, after: id })),
-  );
+  const versions = await contentsOf(lab, sources);
   const texts = new Map(question.variant.texts);
   for (const { path, after } of versions) texts.set(path, `${texts.get(path) ?? after}\n${breakOf(path)}\n`);
   if (versions.length === 0 || !(await isNoticed(lab, question, { ...question.variant, texts }))) return false;

@@ -7,11 +7,9 @@ import { isSource, versionsOf } from "./files.ts";
 import type { Lab } from "./lab.ts";
 import { type Mutation, mutationsIn } from "./mutations.ts";
 
-export interface Mutant {
+export interface Mutant extends Pick<Mutation, "line" | "change"> {
   /** From the git root. */
   file: string;
-  line: number;
-  change: string;
   /** The whole file with the mutation in it. */
   text: string;
 }

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { oneLine } from "../../base/text.ts";
 import { isSuiteResult, pairTests } from "../../checks/identity.ts";
-import { OUTSIDE } from "../../checks/result.ts";
-import type { CheckRun, TestResult } from "../../checks/run.ts";
+import { hasFailed, OUTSIDE, type TestResult } from "../../checks/result.ts";
+import type { CheckRun } from "../../checks/run.ts";
 import { reportedAs } from "../../languages/index.ts";
 import { isCalled } from "../inspector/names.ts";
 import { isSupport } from "./files.ts";
@@ -15,8 +15,9 @@ import { type CopyRun, runTests, suitesOf, type Variant } from "./run.ts";
 const WHOLE_CHECK = "(the whole check)";
 const NOT_LOADED = /SyntaxError|LoadError|ImportError|ModuleNotFoundError|Cannot find (module|package)|error TS\d+/;
 
-export const hasPassed = ({ status }: Pick<TestResult, "status">): boolean => status === "passed";
-export const hasFailed = ({ status }: Pick<TestResult, "status">): boolean => status === "failed";
+export const isFailing = ({ outcome, incomplete }: CheckRun): boolean => outcome !== "passed" || Boolean(incomplete);
+
+export const hasTimedOut = ({ checks }: CopyRun): boolean => checks.some(({ outcome }) => outcome === "timeout");
 
 export function resultsOf(lab: Lab, { checks }: CopyRun): TestResult[] {
   const suites = checks.filter(({ check }) => suitesOf(lab).includes(check));
@@ -29,7 +30,7 @@ function byExitCode({ check, outcome, output, incomplete }: CheckRun): TestResul
   return [{ id: check.name, name, status: outcome, message: output }];
 }
 
-const placeOf = (path: string): string => (reportedAs(path) === "folder" ? posix.dirname(path) : path);
+const reportedPathOf = (path: string): string => (reportedAs(path) === "folder" ? posix.dirname(path) : path);
 
 /** Whether a result may come from this file. Go names its folder, and Cargo the first file of its target. */
 export function isFrom({ repository }: Lab, path: string, { file }: TestResult): boolean {
@@ -38,7 +39,7 @@ export function isFrom({ repository }: Lab, path: string, { file }: TestResult):
   // Tests in TypeScript may be run from the folder that they were compiled into.
   if (posix.basename(path).replace(/\.([cm]?)tsx?$/, ".$1js") === posix.basename(file) && /tsx?$/.test(path))
     return true;
-  const place = placeOf(path);
+  const place = reportedPathOf(path);
   // A check may change folder first, and some runners then give paths from there.
   return posix.join(repository.prefix, file, ".") === place || place.endsWith(`/${file}`) || file === ".";
 }
@@ -58,7 +59,7 @@ export function resultsFor(lab: Lab, test: TestRef, results: TestResult[]): Test
   const parts = (name: string): string[] => name.split(reportedAs(test.file) === "folder" ? "/" : / > |::/);
   const hints: ((result: TestResult) => boolean)[] = [
     ({ name }) => reportedAs(test.file) === "target" && `::${name}`.includes(`::${module}::`),
-    ({ file = "" }) => posix.join(lab.repository.prefix, file, ".") === placeOf(test.file),
+    ({ file = "" }) => posix.join(lab.repository.prefix, file, ".") === reportedPathOf(test.file),
     ({ name }) => parts(name).includes(test.name),
     ({ name }) => test.name !== "" && parts(test.title).every((part) => parts(name).includes(part)),
     ({ name }) => parts(test.title).every((part, index) => parts(name)[index] === part),
@@ -81,7 +82,7 @@ export function mainErrorLine(message = ""): string {
 
 /** Why a run gave no result, or none that passed. */
 export function whyNoResult(lab: Lab, run: CopyRun): string {
-  const broken = run.checks.find(({ outcome, incomplete }) => outcome !== "passed" || incomplete);
+  const broken = run.checks.find(isFailing);
   if (!broken) return "no check ran the tests in the copy";
   const command = `\`${oneLine(broken.check.command, 80)}\``;
   if (broken.outcome === "timeout") return `${command} did not end in time in the copy`;
@@ -95,11 +96,10 @@ export function whyNoResult(lab: Lab, run: CopyRun): string {
 export function isWorse(lab: Lab, before: CopyRun, after: CopyRun): boolean {
   const now = resultsOf(lab, after);
   const was = pairTests(resultsOf(lab, before), now);
-  const isGreen = ({ outcome, incomplete }: CheckRun): boolean => outcome === "passed" && !incomplete;
-  return (
-    now.some((test) => hasFailed(test) && was.get(test)?.status !== "failed") ||
-    after.checks.some((run) => !isGreen(run) && before.checks.some((old) => old.check === run.check && isGreen(old)))
-  );
+  const hasNewFailure = now.some((test) => hasFailed(test) && was.get(test)?.status !== "failed");
+  const wasGreen = ({ check }: CheckRun): boolean =>
+    before.checks.some((old) => old.check === check && !isFailing(old));
+  return hasNewFailure || after.checks.some((run) => isFailing(run) && wasGreen(run));
 }
 
 /** A check that ran tests in `before`, and now fails before it runs any. `lint && test` can do that. */
@@ -117,6 +117,14 @@ export interface Trial {
   results: TestResult[];
 }
 
+/** Altered code may run for ever. So its time limit is `spareMs` more than three times what the control took. */
+export function withLimitFrom(lab: Lab, control: Trial, spareMs: number): Lab {
+  const limit = spareMs + 3 * slowestMs(control);
+  return { ...lab, timeoutMs: (check) => Math.min(lab.timeoutMs(check), limit) };
+}
+
+export const slowestMs = ({ run }: Trial): number => Math.max(...run.checks.map(({ ms }) => ms));
+
 export async function runVariant(lab: Lab, variant: Variant, only?: string[]): Promise<Trial> {
   const run = await runTests(lab, variant, { only });
   return { variant, only, run, results: resultsOf(lab, run) };
@@ -129,8 +137,7 @@ export async function runFilesOf(lab: Lab, variant: Variant, tests: TestRef[]): 
   const trial = await runVariant(lab, variant, only);
   const wasRun = (path: string): boolean =>
     trial.results.some((result) => isFrom(lab, path, result) && showsTestRan(result));
-  const timedOut = trial.run.checks.some(({ outcome }) => outcome === "timeout");
-  return timedOut || only.every(wasRun) ? trial : runVariant(lab, variant);
+  return hasTimedOut(trial.run) || only.every(wasRun) ? trial : runVariant(lab, variant);
 }
 
 /** A file that was left out may be reported as passed. A runner that cannot be narrowed may fail before any test runs. */

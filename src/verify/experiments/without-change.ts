@@ -3,7 +3,7 @@ import { languageOf } from "../../languages/index.ts";
 import { withTestsOf } from "../../languages/inline-tests.ts";
 import { type Versions, versionsOf } from "./files.ts";
 import { type Hollow, hollowed } from "./hollow.ts";
-import type { Lab } from "./lab.ts";
+import type { Lab, Trees } from "./lab.ts";
 import type { Variant } from "./run.ts";
 
 /** The errors of a test that uses a name that does not exist. */
@@ -13,7 +13,7 @@ export const MISSING_NAME: RegExp =
 /** One way to take a change out of a tree. */
 export interface Undone {
   variant: Variant;
-  /** What the functions that existed before do in it. With "restored", they are old beside emptied new ones. */
+  /** The version of the changed functions in this variant. "restored" is like "old", but new functions stay, emptied. */
   code: "old" | "restored" | "emptied" | "new";
   /** Some new names are missing in this variant. A test that fails only for that reason proves nothing. */
   lacksNames: boolean;
@@ -21,11 +21,6 @@ export interface Undone {
   isComplete: boolean;
   /** Even a test that checks nothing may fail here. So this variant is only tried when no other one loads. */
   isLastResort: boolean;
-}
-
-interface Trees {
-  base: string;
-  tree: string;
 }
 
 /** A changed source file in each of its versions. `old` is the old source with the new inline tests. */

@@ -1,18 +1,13 @@
 import { posix } from "node:path";
 import { isManifest } from "../../checks/setup.ts";
 import { changesOf, isTestSide } from "../experiments/files.ts";
-import type { Lab } from "../experiments/lab.ts";
+import type { Lab, Trees } from "../experiments/lab.ts";
 import { MISSING_NAME, type Undone, withoutChange } from "../experiments/without-change.ts";
 import { runSpec, type SpecRun, type Tests } from "./run.ts";
 import type { Requirement, TestState } from "./spec.ts";
 
 /** What a requirement's tests do without the change, in the order of their titles. */
 export type Before = (requirement: Requirement) => Promise<TestState[]>;
-
-export interface Trees {
-  base: string;
-  tree: string;
-}
 
 /** The ways to take the change out. A manifest stays at first, since the tests may not load without its new lines. */
 async function waysOf(lab: Lab, { files }: Tests, { base, tree }: Trees): Promise<Undone[]> {
@@ -58,10 +53,9 @@ export async function withoutTheChange(lab: Lab, tests: Tests, trees: Trees): Pr
   /** Tries the old files. If the tests do not load with those, the new names are kept. */
   async function ofKept(titles: string[]): Promise<TestState[]> {
     let states: TestState[] = [];
-    for (const way of [
-      ...ways.filter(({ code }) => code === "old"),
-      ...ways.filter(({ code }) => code === "restored"),
-    ]) {
+    const old = ways.filter(({ code }) => code === "old");
+    const restored = ways.filter(({ code }) => code === "restored");
+    for (const way of [...old, ...restored]) {
       states = await statesIn(way, titles);
       if (states.every(hasRun)) break;
     }

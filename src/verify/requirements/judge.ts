@@ -1,7 +1,7 @@
 import { cut } from "../../base/excerpt.ts";
-import type { Lab } from "../experiments/lab.ts";
+import type { Lab, Trees } from "../experiments/lab.ts";
 import { mainErrorLine } from "../experiments/results.ts";
-import { type Before, type Trees, withoutTheChange } from "./before.ts";
+import { type Before, withoutTheChange } from "./before.ts";
 import { runSpec, type SpecRun, type Tests, type TitleResult } from "./run.ts";
 import type { Outcome, Requirement, TestState } from "./spec.ts";
 

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { isSuiteResult } from "../../checks/identity.ts";
-import type { CheckRun, TestResult } from "../../checks/run.ts";
+import { hasFailed, hasPassed, type TestResult } from "../../checks/result.ts";
+import type { CheckRun } from "../../checks/run.ts";
 import type { Lab } from "../experiments/lab.ts";
-import { hasFailed, hasPassed, isFrom, mainErrorLine } from "../experiments/results.ts";
+import { isFrom, mainErrorLine } from "../experiments/results.ts";
 import { isBuild, runTests, type Variant } from "../experiments/run.ts";
 import type { SpecFile, TestState } from "./spec.ts";
 import { lastPartOf, withTitle } from "./titles.ts";

@@ -14,10 +14,12 @@ async function withOnly({ path, content }: SpecFile, titles: string[]): Promise<
   const found = titles.map((title) => withTitle(tests, title));
   if (found.some((each) => each.length === 0)) return { path, content };
   const others = tests.filter((test) => !found.flat().includes(test));
-  const rest = spliced(
-    content,
-    others.map(({ statement: { at, end } }) => ({ at, end: content[end] === ";" ? end + 1 : end, text: "" })),
-  );
+  const cuts = others.map(({ statement: { at, end } }) => ({
+    at,
+    end: content[end] === ";" ? end + 1 : end,
+    text: "",
+  }));
+  const rest = spliced(content, cuts);
   return { path, content: rest.replace(/\n\s*\n/g, "\n\n").trim() };
 }
 

@@ -5,16 +5,16 @@ import { z } from "zod";
 const strings = z.array(z.string()).default([]);
 
 export const Requirement = z.object({
-  /** Stays the same while the text and the titles do. A waiver is stored by it. */
+  /** The key changes only with the text or the titles. A waiver is stored under this key. */
   key: z.string(),
   text: z.string(),
   /** The goal's own words. It is empty if the goal does not have the words that the tester gave. */
   quote: z.string(),
   /** The titles of its tests. */
   tests: strings,
-  /** It is about behaviour that must not change. */
+  /** The requirement is about behaviour that must not change. */
   keeps: z.boolean().default(false),
-  /** It stands for one of the criteria that the ticket lists. */
+  /** The requirement stands for one of the criteria that the ticket lists. */
   isCriterion: z.boolean().default(false),
   /** LoopCraft added this criterion, since the tester left it out. */
   isAdded: z.boolean().default(false),

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import { readText } from "../../base/files.ts";
+import { sha256 } from "../../base/hash.ts";
 import { dataHome } from "../../base/paths.ts";
 import { orNothing } from "../../base/problem.ts";
 import { writeText } from "../../base/write.ts";
@@ -14,7 +14,7 @@ const pathOf = (id: string): string => dataHome(HELD_BACK, `${id}.json`);
 /** Returns the id of the files, which is a hash of them. */
 export function storeFiles(files: SpecFile[]): string {
   const text = JSON.stringify(files);
-  const id = createHash("sha256").update(text).digest("hex").slice(0, 24);
+  const id = sha256(text, 24);
   writeText(pathOf(id), text, { mode: 0o600 });
   return id;
 }

@@ -72,8 +72,8 @@ export const failingOnBase = async (change: Change, context: RunContext): Promis
   failureIdsOf(await runWithout(change, change.since, context), context);
 
 /**
- * Of these failures, those that the tree has without the ticket's work. If only the last part of that work is judged,
- * they must fail without that part too. Otherwise it has broken a test that the ticket had fixed.
+ * A failure is excused if the base has it too. If only the ticket's last commits are judged, the failure must also have
+ * been there just before those commits. Otherwise they have broken a test that the ticket had fixed.
  */
 async function excusedOf(change: Change, base: Trial, ids: string[], context: RunContext): Promise<string[]> {
   const shared = common(ids, failureIdsOf(base, context));

@@ -4,7 +4,7 @@ import { union, without } from "../../base/lists.ts";
 import { some } from "../../base/text.ts";
 import { type Failure, failuresThatCount, knownFailures } from "../../checks/failures.ts";
 import { type Check, gatherChecks, missingRuntime } from "../../checks/find.ts";
-import { ACCEPTED, caveat, type Finding, isAccepted } from "../evidence.ts";
+import { ACCEPTED, caveat, type Finding, isAccepted, newFinding } from "../evidence.ts";
 import { isTestFile } from "../experiments/files.ts";
 import { askWhether } from "../inspector/finding.ts";
 import {
@@ -79,20 +79,15 @@ function doubtsOnGenerated(
       (hasChangedHelper || change.paths.includes(change.prefix + file)) &&
       isGenerated({ file, name, status: "passed" }),
   );
-  const doubts = [...grouped(removed, ({ file }) => change.prefix + file)].map(
-    ([file, tests]): Finding => ({
-      source: "test-deleted",
-      name: "",
+  const doubts = [...grouped(removed, ({ file }) => change.prefix + file)].map(([file, tests]) => {
+    const names = tests.map(({ name }) => name);
+    return newFinding("doubt", "test-deleted", {
       file,
-      strength: "doubt",
       key: `gone:${file}`,
-      message: `The step changes the code that generates tests, and these no longer run: ${some(
-        tests.map(({ name }) => name),
-        3,
-      )}`,
+      message: `The step changes the code that generates tests, and these no longer run: ${some(names, 3)}`,
       fix: askWhether("Is their removal what the step asks for"),
-    }),
-  );
+    });
+  });
   return [doubts, without(failures, removed)];
 }
 
@@ -112,11 +107,8 @@ export const checksStage: Stage = {
       const run = await runLogged(runContextFor(change, tools, signal), check);
       if (run.outcome === "missing" && (checkPlan.known[check.name]?.green || (await missingRuntime(check, dir))))
         return { findings: [], why: describeUnusable(run) };
-      const [doubted, failures] = doubtsOnGenerated(
-        notOnBase(change, failuresOf(run, checks, change, tools)),
-        change,
-        tools,
-      );
+      const all = notOnBase(change, failuresOf(run, checks, change, tools));
+      const [doubted, failures] = doubtsOnGenerated(all, change, tools);
       doubts.push(...doubted);
       const findings = failures
         .map((failure) => asRefusal(failure, vanishedKey(failure)))
@@ -163,7 +155,7 @@ export const finalChecksStage: Stage = {
         asRefusal(each, finalKey(each, check.command, workTree.tree)),
       );
       const accepted = findings.filter((finding) => isAccepted(change.accepted, this.name, finding));
-      runs.push({ run, failures, accepted, open: findings.filter((finding) => !accepted.includes(finding)) });
+      runs.push({ run, failures, accepted, open: without(findings, accepted) });
     }
     const results = resultsOf(runs.map(({ run }) => run));
     const accepted = runs.flatMap((each) => each.accepted);

@@ -2,8 +2,9 @@ import { cut } from "../../base/excerpt.ts";
 import { counted, oneLine, some } from "../../base/text.ts";
 import { failingTests } from "../../checks/failures.ts";
 import type { Check } from "../../checks/find.ts";
+import { hasFailed } from "../../checks/result.ts";
 import type { CheckRun } from "../../checks/run.ts";
-import type { Finding, OldTest, Undecided } from "../evidence.ts";
+import { type Finding, newFinding, type OldTest, type Undecided } from "../evidence.ts";
 import { type CleanCopy, type Lab, runCleanCopy, runNewTests, runOldTests } from "../experiments/index.ts";
 import { stepChecks, timeLimit } from "../run-checks.ts";
 import type { Change, Stage, StageReport, Tools } from "../stage.ts";
@@ -49,7 +50,7 @@ export function cleanCopy(lab: Lab, { base, tree, evidence }: Change, mayKeepIns
 }
 
 export function describeFailure({ check, tests = [], output }: CheckRun): string {
-  const failed = tests.filter(({ status }) => status === "failed").slice(0, 3);
+  const failed = tests.filter(hasFailed).slice(0, 3);
   const said = failed.map(({ file, name, message }) => [file, name, cut(message ?? "", 500)].filter(Boolean).join(" "));
   return `\`${check.command}\` fails:\n${said.join("\n") || cut(output, 1000)}`;
 }
@@ -65,15 +66,12 @@ async function tryHidden(lab: Lab, change: Change, hidden: string[]): Promise<St
   const what = `Without ${some(hidden, 3)}, which the commit lacks`;
   if (result.outcome === "not measured") return { findings: [], lines: [`${what}: not measured, as ${result.why}`] };
   if (result.outcome === "passed") return { findings: [], lines: [`${what}, the checks pass`] };
-  const finding: Finding = {
-    source: "uncommitted-file",
-    name: "",
-    strength: "refusal",
+  const finding = newFinding("refusal", "uncommitted-file", {
     file: hidden[0],
     key: "uncommitted-file",
     message: `The step wrote ${some(hidden)}, which git ignores or LoopCraft withholds. In a clean copy of what would be committed, ${result.runs.map(describeFailure).join("\n")}`,
     fix: "Move what the code needs to a path that is committed, or stop ignoring it. Keep secrets out: give the tests a default.",
-  };
+  });
   return { findings: [finding] };
 }
 
@@ -93,15 +91,11 @@ async function tryRewritten(lab: Lab, { base, tree }: Change, rewritten: OldTest
     count("passed") > 0 && `${count("passed")} passing`,
     count("failed") > 0 && `${count("failed")} failing`,
     why && `${count("not measured")} not measured, as ${why}`,
-  ];
+  ].filter(Boolean);
+  const line = `${counted(results.length, "changed test")}; old versions on the new code: ${parts.join(", ")}`;
   return {
     findings,
-    lines:
-      results.length > 0
-        ? [
-            `${counted(results.length, "changed test")}; old versions on the new code: ${parts.filter(Boolean).join(", ")}`,
-          ]
-        : [],
+    lines: results.length > 0 ? [line] : [],
     stillPassing: rewritten.filter((_, index) => results[index]?.outcome === "passed"),
   };
 }
@@ -114,15 +108,12 @@ async function tryAdded(lab: Lab, { base, tree }: Change, { added: tests, source
   if (result.outcome === "not measured") return { findings: [], lines: [`${these}: not measured, as ${result.why}`] };
   const lines = [`${these}, ${result.failed || "none"} ${result.failed > 1 ? "fail" : "fails"} without the change`];
   const titles = tests.map(({ title }) => `"${title}"`);
-  const hollow: Finding = {
-    source: "hollow-tests",
-    name: "",
-    strength: "reminder",
+  const hollow = newFinding("reminder", "hollow-tests", {
     file: first.file,
     key: "hollow-tests",
     message: `The new tests pass without your change to ${some(source, 3)}, so they do not test it: ${some(titles, 3)}.`,
     fix: "If the step changes behaviour, check that it is right, and assert it with a test that would fail without it. If it does not, say so.",
-  };
+  });
   return { findings: result.failed > 0 ? [] : [hollow], lines };
 }
 

@@ -1,6 +1,6 @@
 import { grouped } from "../../base/grouped.ts";
 import { counted, oneLine } from "../../base/text.ts";
-import { ACCEPTED, caveat, type Finding, findingsIn, isAccepted } from "../evidence.ts";
+import { ACCEPTED, caveat, type Finding, findingsIn, isAccepted, newFinding } from "../evidence.ts";
 import { type Lab, runMutants, runOldTests } from "../experiments/index.ts";
 import type { Change, Stage, StageReport } from "../stage.ts";
 import { cleanCopy, describeFailure, labOf, withOldResult } from "./experiments.ts";
@@ -13,11 +13,8 @@ async function tryCleanCopy(lab: Lab, change: Change, isLandedLater: boolean): P
   if (result.outcome === "not measured")
     return { findings: [], lines: [`A clean copy was not measured, as ${result.why}.`] };
   if (result.outcome === "passed") return { findings: [], lines: ["The checks pass in a clean copy."] };
-  const findings = result.runs.map(
-    (run): Finding => ({
-      source: "clean-copy",
-      name: "",
-      strength: "refusal",
+  const findings = result.runs.map((run) =>
+    newFinding("refusal", "clean-copy", {
       key: `${run.check.command}:${change.tree}`,
       message: `The work needs something that is not committed or declared. In a clean copy of the last commit, ${describeFailure(run)}`,
     }),
@@ -33,13 +30,9 @@ async function tryOldTests(lab: Lab, { tree, oldTests }: Change): Promise<Findin
     const results = await runOldTests(lab, { base, tree, tests: group.map(({ test }) => test) });
     for (const [index, { finding }] of group.entries()) {
       const result = results[index];
-      if (result?.outcome === "failed")
-        found.push(
-          withOldResult(
-            finding,
-            `Its old version passed then, and fails after the later steps: ${oneLine(result.message, 300)}`,
-          ),
-        );
+      if (result?.outcome !== "failed") continue;
+      const why = oneLine(result.message, 300);
+      found.push(withOldResult(finding, `Its old version passed then, and fails after the later steps: ${why}`));
     }
   }
   return found;
@@ -75,10 +68,7 @@ export const mutantsStage: Stage = {
     if (result.outcome === "not measured")
       return { findings: [], lines: [`Deliberate faults were not measured, as ${result.why}.`] };
     const { tried, survived } = result;
-    const lines =
-      tried > 0
-        ? [`The tests caught ${tried - survived.length} of ${counted(tried, "deliberate fault")} in the changed lines.`]
-        : [];
-    return { findings: [], lines, mutants: { tried, survived } };
+    const line = `The tests caught ${tried - survived.length} of ${counted(tried, "deliberate fault")} in the changed lines.`;
+    return { findings: [], lines: tried > 0 ? [line] : [], mutants: { tried, survived } };
   },
 };

@@ -3,7 +3,7 @@ import { failingTests, testsRun } from "../../checks/failures.ts";
 import { hookStamp } from "../../git/hooks.ts";
 import { changedGitFiles } from "../../workspace/git-files.ts";
 import type { Loss } from "../../workspace/record.ts";
-import { type Finding, isAccepted, type Undecided } from "../evidence.ts";
+import { type Finding, isAccepted, newFinding, type Undecided } from "../evidence.ts";
 import { type Attempt, type Inspection, type InspectorFinding, inspect } from "../inspector/index.ts";
 import { matcher } from "../inspector/paths.ts";
 import { maskFindings } from "../secrets.ts";
@@ -16,37 +16,33 @@ export const asFinding = ({ rule, ...found }: InspectorFinding): Finding => ({
   name: "",
 });
 
-const refusal = (source: string, key: string, rest: Pick<Finding, "message" | "fix" | "file">): Finding => ({
-  source,
-  name: "",
-  strength: "refusal",
-  key,
-  ...rest,
-});
+export const EMPTY = newFinding("refusal", "diff", { key: "empty", message: "No file was changed." });
 
-export const EMPTY = refusal("diff", "empty", { message: "No file was changed." });
-
-const HOOK_CHANGED = refusal("git-hook", "git-hook", {
+const HOOK_CHANGED = newFinding("refusal", "git-hook", {
+  key: "git-hook",
   message: "The pre-commit hook that refused this step has since been changed or switched off.",
   fix: "Put it back as it was, and fix what it named.",
 });
 
 const gitFileChanged = ({ file, copies }: { file: string; copies: string }): Finding =>
-  refusal("git-hook", `git-hook:${file}`, {
+  newFinding("refusal", "git-hook", {
+    key: `git-hook:${file}`,
     file,
     message: "This file of git's has changed during the step. git's hooks and config are the user's.",
     fix: `Put it back as it is in ${copies}/, or remove it if it is new. If the step needs the change, report that you are blocked.`,
   });
 
 const outOfReach = (file: string): Finding =>
-  refusal("nested-repository", `nested-repository:${file}`, {
+  newFinding("refusal", "nested-repository", {
+    key: `nested-repository:${file}`,
     file,
     message: "This is a git repository of its own, so the step's commit cannot hold what was changed in it.",
     fix: "Undo the change in a submodule. From a folder that you created, remove its .git.",
   });
 
 const unpushed = (file: string): Finding =>
-  refusal("unpushed-submodule", `unpushed-submodule:${file}`, {
+  newFinding("refusal", "unpushed-submodule", {
+    key: `unpushed-submodule:${file}`,
     file,
     message: "The submodule is moved to a commit that none of its remotes has, so no clone could check it out.",
     fix: "Move it to a commit that is published. If the step needs a change in it, report that you are blocked.",
@@ -54,15 +50,13 @@ const unpushed = (file: string): Finding =>
 
 export const USERS_FILE = "users-file";
 
-const lost = ({ path, removed }: Loss): Finding => ({
-  source: USERS_FILE,
-  name: "",
-  strength: "reminder",
-  key: `${USERS_FILE}:${path}`,
-  file: path,
-  message: `This file is the user's, git does not hold it, and this step ${removed ? "removed" : "overwrote"} it. The user will be told.`,
-  fix: "Put it back if you can, and leave it alone from now on. If the step needed this, say why in your report.",
-});
+const usersFileLost = ({ path, removed }: Loss): Finding =>
+  newFinding("reminder", USERS_FILE, {
+    key: `${USERS_FILE}:${path}`,
+    file: path,
+    message: `This file is the user's, git does not hold it, and this step ${removed ? "removed" : "overwrote"} it. The user will be told.`,
+    fix: "Put it back if you can, and leave it alone from now on. If the step needed this, say why in your report.",
+  });
 
 /** A merge is compared with both of its parents. A test that it loses from either is a doubt, whoever wrote that test. */
 async function lostInMerge(attempt: Attempt, other: string | undefined, found: InspectorFinding[]): Promise<Finding[]> {
@@ -89,10 +83,8 @@ function whyNoExperiment({ added, source, changedTests }: Inspection, isOn: bool
 async function leaveToExperiments(inspection: Inspection, change: Change, { workspace }: Tools): Promise<StageReport> {
   const { hidden } = change.history;
   const open = inspection.rewritten.filter(({ finding }) => !isAccepted(change.accepted, "inspector", finding));
-  const doubts = await maskFindings(
-    workspace,
-    open.map(({ finding }) => asFinding(finding)),
-  );
+  const unmasked = open.map(({ finding }) => asFinding(finding));
+  const doubts = await maskFindings(workspace, unmasked);
   const named = matcher(workspace.repository.prefix, change.checkPlan.named);
   const { source } = inspection;
   const added = source.length > 0 && !inspection.added.every(({ file }) => named(file)) ? inspection.added : [];
@@ -142,7 +134,7 @@ export const inspectorStage: Stage = {
     const losses = workTree ? workspace.lostInStep.filter(({ isSensitive }) => isSensitive) : [];
     return {
       ...forExperiments,
-      findings: [...(changesNothing ? [EMPTY] : found), ...doubts, ...losses.map(lost)],
+      findings: [...(changesNothing ? [EMPTY] : found), ...doubts, ...losses.map(usersFileLost)],
       changedTests: inspection.changedTests,
       renamedTests: inspection.renamed,
     };

@@ -1,6 +1,6 @@
 import { cut } from "../../base/excerpt.ts";
 import { lines, oneLine } from "../../base/text.ts";
-import type { Finding } from "../evidence.ts";
+import { type Finding, newFinding } from "../evidence.ts";
 import { measure } from "../experiments/lab.ts";
 import { judgeRequirements, unverified } from "../requirements/judge.ts";
 import { sourceOfTests } from "../requirements/source.ts";
@@ -45,15 +45,13 @@ function doubtOf({ key, text, quote }: Requirement, { results }: Outcome): Findi
     quote && `The goal says: "${oneLine(quote, 1000)}"`,
     failed.slice(0, 5).map(({ title, failure }) => `The test "${title}" fails: ${failure}`),
   );
-  return { source: UNMET, name: "", strength: "doubt", key, kind: key, message };
+  return newFinding("doubt", UNMET, { key, kind: key, message });
 }
 
 async function sourceOf(files: SpecFile[], outcomes: Outcome[]): Promise<string> {
   const failed = outcomes.flatMap(({ results }) => results).filter(({ failure }) => failure !== undefined);
-  const sources = await sourceOfTests(
-    files,
-    failed.map(({ title }) => title),
-  );
+  const titles = failed.map(({ title }) => title);
+  const sources = await sourceOfTests(files, titles);
   return lines(sources.map(({ path, content }) => `<test path="${path}">\n${cut(content, MAX_SOURCE)}\n</test>`));
 }
 

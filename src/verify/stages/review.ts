@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../../base/hash.ts";
 import { without } from "../../base/lists.ts";
 import { patch } from "../../git/diff.ts";
-import { caveat, type Finding, findingsIn } from "../evidence.ts";
+import { caveat, type Finding, findingsIn, newFinding } from "../evidence.ts";
 import type { Change, Question, Stage, StageReport, Tools } from "../stage.ts";
 
 const MAX_REVIEW_BYTES = 300_000;
@@ -13,17 +13,11 @@ export function objectionKey(message: string): string {
       .toLowerCase()
       .replace(/(:|\blines? )\d+(-\d+)?/g, "")
       .match(/[\p{L}\p{N}]+/gu) ?? [];
-  return `review:${createHash("sha256").update(words.join(" ")).digest("hex").slice(0, 12)}`;
+  return `review:${sha256(words.join(" "), 12)}`;
 }
 
-export const objection = (message: string): Finding => ({
-  source: "review",
-  name: "",
-  strength: "refusal",
-  kind: "objection",
-  message,
-  key: objectionKey(message),
-});
+export const objection = (message: string): Finding =>
+  newFinding("refusal", "review", { kind: "objection", message, key: objectionKey(message) });
 
 /** Each item of a list is an objection. Text with no list is one. */
 function objectionsIn(reason: string): string[] {

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { relative } from "node:path/posix";
 import picomatch from "picomatch";
 import { cut } from "../../base/excerpt.ts";
 import { FILES } from "../../base/files.ts";
+import { sha256 } from "../../base/hash.ts";
 import { without } from "../../base/lists.ts";
 import { lines, oneLine, some } from "../../base/text.ts";
 import { fingerprint } from "../../checks/failures.ts";
@@ -10,7 +10,7 @@ import { withoutDir } from "../../checks/tidy.ts";
 import { git } from "../../git/git.ts";
 import type { Repository } from "../../git/repository.ts";
 import { carry } from "../../git/trees.ts";
-import type { Finding } from "../evidence.ts";
+import { type Finding, newFinding } from "../evidence.ts";
 import { inFolderOf, runContextFor, timeLimit, withLog } from "../run-checks.ts";
 import type { Change, Stage } from "../stage.ts";
 import { askAbout, objection, TOO_LARGE } from "./review.ts";
@@ -83,7 +83,7 @@ const commandStage = (file: StageFile, command: string): Stage => ({
     const acceptedKey = change.accepted.find(({ stage }) => stage === this.name)?.key;
     const key = acceptedKey ?? `${file.name}:${fingerprint([{ name: "", message }])}`;
     const fix = cut(file.body, 2000) || undefined;
-    return { findings: [{ source: file.name, name: "", strength: strengthOf(file), message, fix, key }], log };
+    return { findings: [newFinding(strengthOf(file), file.name, { message, fix, key })], log };
   },
 });
 
@@ -101,11 +101,8 @@ async function onlyResolvesConflicts(
   own: string[],
 ): Promise<boolean> {
   if (change.at !== "step" || !change.otherSide) return false;
-  const others = await changedLines(
-    repository,
-    change.base,
-    await coveredTree(file, change, repository, change.otherSide),
-  );
+  const otherSide = await coveredTree(file, change, repository, change.otherSide);
+  const others = await changedLines(repository, change.base, otherSide);
   return without(own, others).length === 0;
 }
 
@@ -116,12 +113,12 @@ const signOffStage = (file: StageFile): Stage => ({
   isDue: (change) => covered(file, change).length > 0,
   async run(change, { workspace: { repository } }) {
     const changed = await changedLines(repository, change.base, await coveredTree(file, change, repository));
-    const key = `${file.name}:${createHash("sha256").update(changed.join("\n")).digest("hex").slice(0, 12)}`;
+    const key = `${file.name}:${sha256(changed.join("\n"), 12)}`;
     if (change.signedOff.includes(key) || (await onlyResolvesConflicts(file, change, repository, changed)))
       return { findings: [] };
     const paths = covered(file, change);
     const message = lines(`The change to ${some(paths)} needs a sign-off.`, cut(file.body, 600));
-    return { findings: [{ source: file.name, name: "", strength: "flag", file: paths[0], message, key }] };
+    return { findings: [newFinding("flag", file.name, { file: paths[0], message, key })] };
   },
 });
 

@@ -41,7 +41,7 @@ export interface LastCommand extends Partial<Outcome> {
 interface Job {
   action: ButtonPress["action"];
   /** The loop's state when the command was sent. After the command has ended, the state that it left. */
-  place?: string;
+  state?: string;
   outcome?: Outcome;
 }
 
@@ -59,7 +59,7 @@ function requireRaised(context: LoopContext, change: Override | undefined): void
     throw new Problem(`Give limits above what is spent, and no lower than they are. ${describeSpending(context)}`);
 }
 
-const placeOf = ({ snapshot, background }: Target): string => `${stampOf(snapshot)} ${background?.ticket.state}`;
+const stateOf = ({ snapshot, background }: Target): string => `${stampOf(snapshot)} ${background?.ticket.state}`;
 
 /** Runs the commands that the page's buttons send. */
 export class Actions {
@@ -82,13 +82,13 @@ export class Actions {
       throw new Problem(`"${action}" ${offer.takesText ? "needs a text" : "takes no text"}.`);
     const command = commandOf(order);
     if (command.type === "budget" && target.snapshot) requireRaised(target.snapshot.context, command.change);
-    const job: Job = { action, place: placeOf(target) };
+    const job: Job = { action, state: stateOf(target) };
     this.jobs.set(name, job);
     void this.sendAfterHint(order, command)
       .catch(replyToError)
       .then(({ text, outcome }) => {
         job.outcome = { text, failed: outcome === "refused" };
-        job.place = undefined;
+        job.state = undefined;
       });
   }
 
@@ -101,8 +101,8 @@ export class Actions {
   lastOf(name: string, target: Target): LastCommand | undefined {
     const job = this.jobs.get(name);
     if (!job) return undefined;
-    job.place ??= placeOf(target);
-    if (job.place !== placeOf(target)) job.place = "";
-    return job.place ? { action: job.action, isPending: !job.outcome, ...job.outcome } : undefined;
+    job.state ??= stateOf(target);
+    if (job.state !== stateOf(target)) job.state = "";
+    return job.state ? { action: job.action, isPending: !job.outcome, ...job.outcome } : undefined;
   }
 }

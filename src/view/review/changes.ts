@@ -33,23 +33,15 @@ async function survivorsIn(
   const last = plan.steps.findLast((step) => step.commit)?.commit ?? commit;
   const found: Changes["survived"] = [];
   for (const { file, line, change } of final.mutants?.survived ?? []) {
-    const blame = await gitOrNothing(root, [
-      "blame",
-      "--porcelain",
-      "--no-textconv",
-      "--ignore-revs-file=",
-      `-L${line},${line}`,
-      last,
-      "--",
-      file,
-    ]);
-    const [, by, at] = /^(\w+) (\d+)/.exec(blame ?? "") ?? [];
-    if (by === commit) found.push({ file: /^filename (.*)/m.exec(blame ?? "")?.[1] ?? file, line: Number(at), change });
+    const options = ["--porcelain", "--no-textconv", "--ignore-revs-file=", `-L${line},${line}`];
+    const blame = (await gitOrNothing(root, ["blame", ...options, last, "--", file])) ?? "";
+    const [, by, at] = /^(\w+) (\d+)/.exec(blame) ?? [];
+    if (by === commit) found.push({ file: /^filename (.*)/m.exec(blame)?.[1] ?? file, line: Number(at), change });
   }
   return found;
 }
 
-/** The commits of the loop's branch that are no step's, with what each is. */
+/** The commits on the loop's branch that belong to no step, each with a title for the page. */
 export const otherCommitsOf = ({ workspace, later }: LoopContext): { id: string; title: string }[] => [
   ...workspace.backups.map((id) => ({ id, title: "Backup of your uncommitted work, which no step has checked" })),
   ...later.verdicts.flatMap(({ commits }) =>
@@ -75,11 +67,11 @@ export async function changesOf(repository: Repository, context: LoopContext, id
   const { root } = repository;
   const { owner, trees } = context.workspace;
   if (owner.is === "user" && owner.tree === id && trees) return betweenTrees(repository, trees.base, id);
-  if (
-    !context.plan.steps.some(({ commit }) => commit === id) &&
-    !otherCommitsOf(context).some((each) => each.id === id)
-  )
-    throw new Problem("This loop has no such commit.");
+  const commits = [
+    ...context.plan.steps.map(({ commit }) => commit),
+    ...otherCommitsOf(context).map((each) => each.id),
+  ];
+  if (!commits.includes(id)) throw new Problem("This loop has no such commit.");
   if (!(await commitAt(repository, id)))
     throw new Problem(`The repository no longer has the commit ${id.slice(0, 7)}.`);
   const parent = await commitAt(repository, `${id}^`);

@@ -9,36 +9,27 @@ import { describeOrphans } from "../../tickets/messages.ts";
 import { standingOfTicket } from "../../tickets/standing.ts";
 import { childrenOf } from "../../tickets/store.ts";
 
-export const ACTIONS = [
-  "approve",
-  "resume",
-  "pause",
-  "hint",
-  "budget",
-  "skip",
-  "stop",
-  "land",
-  "revise",
-  "drop",
-] as const;
-type Action = (typeof ACTIONS)[number];
-
-/** A button of the page. */
-export interface Button {
-  action: Action;
+/** What is the same for an action's button on every loop. */
+interface Look {
   label: string;
-  description: string;
+  description?: string;
   /** The user must enter a text for this action. */
   takesText?: boolean;
-  /** For the budget: the limits that its form suggests. */
-  limits?: { maxActions?: number; maxCostUsd?: number };
   /** The action takes work away or ends the loop, so the page asks first. */
   needsConsent?: boolean;
+}
+
+/** A button of the page. */
+export interface Button extends Look {
+  action: Action;
+  description: string;
+  /** For the budget: the limits that its form suggests. */
+  limits?: { maxActions?: number; maxCostUsd?: number };
   /** What else the user should know before they consent. */
   warning?: string;
 }
 
-const LOOKS: Record<Action, Partial<Button> & Pick<Button, "label">> = {
+const LOOKS = {
   approve: { label: "Accept" },
   resume: { label: "Resume" },
   pause: { label: "Pause" },
@@ -49,7 +40,10 @@ const LOOKS: Record<Action, Partial<Button> & Pick<Button, "label">> = {
   land: { label: "Land" },
   revise: { label: "Revise", description: REVISE.purpose, takesText: true },
   drop: { label: "Drop", needsConsent: true },
-};
+} satisfies Record<string, Look>;
+
+type Action = keyof typeof LOOKS;
+export const ACTIONS = Object.keys(LOOKS) as Action[];
 
 const offer = (action: Action, more?: Partial<Button>): Button => ({
   action,
@@ -74,8 +68,7 @@ function ofLoop(snapshot: Snapshot): Button[] {
     phase === "awaiting_approval" ? "Approve the plan" : acceptsFlags(snapshot) ? "Accept the flags" : "Accept";
   return exitsOf(snapshot).flatMap(({ event, unmet, description, target }) => {
     const action = ACTIONS.find((each) => each === event);
-    const isOfUse =
-      description ?? (event === "hint" ? phase !== "done" && phase !== "stopped" : event === "skip" && target);
+    const isOfUse = description ?? (event === "hint" ? !hasEnded(phase) : event === "skip" && target);
     if (!action || unmet.length > 0 || !isOfUse) return [];
     if (action === "budget") return offer(action, { description, limits: suggestedLimits(snapshot.context) });
     return offer(action, { ...(description && { description }), ...(action === "approve" && { label }) });

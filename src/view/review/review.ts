@@ -67,7 +67,13 @@ function detailsOf(target: Target, snapshot: Snapshot): LoopDetails {
   const { log, withoutLogs } = context.pause;
   const report = reportOf(snapshot);
   return {
-    ...{ id: context.id, goal, phase, questions, step, budget, log },
+    id: context.id,
+    goal,
+    phase,
+    questions,
+    step,
+    budget,
+    log,
     reason: reason && log && withoutLogs ? { ...reason, message: withoutLogs } : reason,
     attempt: attemptOf(snapshot),
     states: activeNames(value),

@@ -16,7 +16,7 @@ const GROUPS = ["needs you", "under way", "past"] as const;
 /** One row of the page's list of loops. */
 export interface Row extends Omit<Listed, "goal" | "flags"> {
   title: string;
-  /** Its phase, or else what its ticket is doing. */
+  /** What the loop's ticket is busy with, or else the loop's phase. */
   standing: string;
   group: (typeof GROUPS)[number];
   /** When the loop last did something. */

@@ -4,7 +4,7 @@ import type { Drafts } from "./drafts.ts";
 
 const LINES = "[data-place]";
 
-/** Makes this line the one of its file that Tab stops at. */
+/** Tab stops at only one line of each file. This moves that stop to `line`. */
 function moveStop(line: HTMLElement | undefined | null, file: Element): void {
   for (const old of file.querySelectorAll(`${LINES}[tabindex]`))
     for (const name of old === line ? [] : ["tabindex", "role", "aria-description"]) old.removeAttribute(name);
@@ -39,7 +39,7 @@ function openBox(line: HTMLElement, commit: string, { saveComment }: Drafts, tex
   return box;
 }
 
-/** Makes the boxes of a diff those of its unsent comments. The box that the user is typing in stays. */
+/** Shows a box for each unsent comment, and removes the other boxes unless the user is typing in one. */
 function showBoxes(diff: HTMLElement, commit: string, drafts: Drafts | undefined): void {
   const own = drafts?.comments.filter((each) => each.commit === commit) ?? [];
   const textAt = (line: Element | null): string | undefined =>

@@ -1,4 +1,5 @@
 import { parsePatch, type StructuredPatch } from "diff";
+import { inBatches } from "../../../base/lists.ts";
 import { counted, revealed } from "../../../base/text.ts";
 import type { Changes } from "../../review/changes.ts";
 
@@ -22,12 +23,8 @@ const MARKED = /(<U\+[\dA-F]{4,6}>|<CR>|(?<![ \t])[ \t]+$)/;
 /** Marks whatever would make two different lines look alike. The first character is the diff's own. */
 function codeOf(text: string): HTMLElement {
   const parts = revealed(text.slice(1), INVISIBLE).replaceAll("\r", "<CR>").split(MARKED);
-  return element(
-    "code",
-    "",
-    text.charAt(0),
-    ...parts.map((part, index) => (index % 2 === 1 ? element("mark", "", part) : part)),
-  );
+  const marked = parts.map((part, index) => (index % 2 === 1 ? element("mark", "", part) : part));
+  return element("code", "", text.charAt(0), ...marked);
 }
 
 /** If every line of a file's diff ends with a carriage return, that is the file's style and needs no mark. */
@@ -42,6 +39,9 @@ function row(kind: string, numbers: (number | undefined)[], text: string): HTMLE
   Object.assign(made.dataset, { numbers: numbers.map((number) => String(number ?? "").padStart(5)).join("") });
   return made;
 }
+
+const mutantNotice = ({ change }: Changes["survived"][number]): HTMLElement =>
+  element("p", "notice mutant", element("b", "", "No test caught this fault: "), element("code", "", change));
 
 function* rowsOf(patch: StructuredPatch, path: string, survived: Changes["survived"]): Generator<HTMLElement> {
   const showsEnds = hasMixedEnds(patch);
@@ -58,13 +58,7 @@ function* rowsOf(patch: StructuredPatch, path: string, survived: Changes["surviv
       const line = row(kind, numbers, showsEnds ? text : text.replace(/\r$/, ""));
       if (kind !== "gap") line.dataset.place = `${path}:${numbers[1] ?? `${numbers[0]} (removed)`}`;
       yield line;
-      for (const { change } of survived.filter(({ line }) => line === numbers[1]))
-        yield element(
-          "p",
-          "notice mutant",
-          element("b", "", "No test caught this fault: "),
-          element("code", "", change),
-        );
+      yield* survived.filter(({ line }) => line === numbers[1]).map(mutantNotice);
     }
   }
 }
@@ -80,21 +74,15 @@ function fileOf(patch: StructuredPatch, all: Changes["survived"]): HTMLElement {
   const path = pathOf(patch.newFileName) || pathOf(patch.oldFileName);
   const survived = all.filter(({ file }) => file === path);
   const rows = [...rowsOf(patch, path, survived)];
-  const blocks = Array.from({ length: Math.ceil(rows.length / BLOCK_ROWS) }, (_, at) =>
-    element("div", rows.length > BLOCK_ROWS ? "block" : "", ...rows.slice(at * BLOCK_ROWS, (at + 1) * BLOCK_ROWS)),
-  );
+  const blockClass = rows.length > BLOCK_ROWS ? "block" : "";
+  const blocks = inBatches(rows, BLOCK_ROWS).map((block) => element("div", blockClass, ...block));
   const said = [
     whatBecameOf(patch),
     hasMixedEnds(patch) && "line ends differ",
     survived.length > 0 && `${counted(survived.length, "fault")} not caught`,
   ];
-  const head = element(
-    "summary",
-    "",
-    element("code", "", path),
-    " ",
-    element("small", "", said.filter(Boolean).join(", ")),
-  );
+  const remarks = element("small", "", said.filter(Boolean).join(", "));
+  const head = element("summary", "", element("code", "", path), " ", remarks);
   return Object.assign(element("details", "file", head, ...blocks), { open: !patch.isDelete });
 }
 

@@ -2,7 +2,8 @@ import { useState } from "hono/jsx/dom";
 import { counted, oneLine, revealed, wholeLine } from "../../../base/text.ts";
 import type { LoopDetails } from "../../review/review.ts";
 
-// What the user has typed: a hint, a revision, and comments on lines. The tab keeps each until the loop has it.
+// What the user has typed: a hint, a revision, and comments on lines. The browser's tab stores each text until it
+// appears in the loop's state.
 
 export const TEXT_ACTIONS = ["hint", "revise"] as const;
 export type TextAction = (typeof TEXT_ACTIONS)[number];
@@ -36,7 +37,7 @@ export interface Drafts {
 const asText = ({ commit, place, code, text }: LineComment): string =>
   `${place} in ${commit.slice(0, 7)}\n> ${oneLine(code)}\n${text.trim()}`;
 
-/** A text as it comes back from the loop, whatever became of its line breaks. */
+/** The loop may change a text's line breaks, so texts are compared in this form. */
 const plain = (text: string): string => wholeLine(revealed(text));
 
 export function useDrafts(loop: LoopDetails | undefined): Drafts {

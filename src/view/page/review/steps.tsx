@@ -21,20 +21,14 @@ interface Props {
 
 function standingOf({ status }: Step, { phase }: LoopDetails): string {
   if (status !== "active") return { done: "committed", skipped: "skipped", pending: "not begun" }[status];
-  return phase === "stopped"
-    ? "not finished"
-    : phase === "paused" || phase === "awaiting_approval"
-      ? "paused"
-      : "under way";
+  if (phase === "stopped") return "not finished";
+  return phase === "paused" || phase === "awaiting_approval" ? "paused" : "under way";
 }
 
+type AttemptsProps = { name: string; step: Step; failed: Entry[]; undoneAt: number };
+
 /** The journal has every attempt, even from before a rollback. With no journal, the stored headlines are shown. */
-const Attempts: FC<{ name: string; step: Step; failed: Entry[]; undoneAt: number }> = ({
-  name,
-  step,
-  failed,
-  undoneAt,
-}) => (
+const Attempts: FC<AttemptsProps> = ({ name, step, failed, undoneAt }) => (
   <div>
     {failed.length === 0 && step.verdicts.map((headline) => <p class="attempt">Failed: {headline}</p>)}
     {failed.map(({ at, failure, reason }, index) =>
@@ -140,7 +134,8 @@ const OtherCommits: FC<Props> = ({ name, loop, drafts }) => (
   </>
 );
 
-export const Steps: FC<Props> = ({ name, loop, entries, drafts }) => {
+export const Steps: FC<Props> = (props) => {
+  const { loop, entries, drafts } = props;
   const failedOrUndone = useMemo(
     () =>
       entries.filter(
@@ -162,20 +157,10 @@ export const Steps: FC<Props> = ({ name, loop, entries, drafts }) => {
           const own = (size?.added ?? 0) + (size?.removed ?? 0);
           const isOpen = index < OPEN.steps && (own > OPEN.lines || lines + own <= OPEN.lines);
           lines += isOpen && own <= OPEN.lines ? own : 0;
-          return (
-            <StepCard
-              key={index}
-              name={name}
-              loop={loop}
-              entries={failedOrUndone}
-              drafts={drafts}
-              index={index}
-              isOpen={isOpen}
-            />
-          );
+          return <StepCard key={index} {...props} entries={failedOrUndone} index={index} isOpen={isOpen} />;
         })}
       </ol>
-      <OtherCommits name={name} loop={loop} entries={entries} drafts={drafts} />
+      <OtherCommits {...props} />
     </section>
   );
 };
