@@ -92,7 +92,7 @@ function normalize(node: Syntax): Syntax {
 const CALLS: [Role["kind"], RegExp][] = [
   ["test", /^([xf]?(it|specify|example|scenario)|its|test|should|focus)$/],
   ["suite", /^((RSpec|Minitest)\.)?([xf]?(describe|context|feature)|shared_(examples(_for)?|context))$/],
-  ["hook", /^(before|after|around|setup|teardown)$/],
+  ["hook", /^((config\.)?(before|after|around)|setup|teardown)$/],
 ];
 
 const hasBlock = (call: Syntax): boolean => argumentsOf(call).at(-1)?.type === "arrow_function";
@@ -157,10 +157,11 @@ function hazard(statement: Syntax): string | undefined {
   return isFocused ? "a focused test runs alone" : undefined;
 }
 
-/** `allow(Calc).to receive(:add)`, and minitest's `Calc.stub(:add, 9)`. */
+/** `allow(Calc).to receive(:add)`, minitest's `Calc.stub(:add, 9)`, and `def Calc.add`. */
 function mocks(node: Syntax): string[] {
+  if (node.kind === "function" && field(node, "object")?.type === "constant") return [`.${nameOf(node)}`];
   const isAllowed = methodOf(node) === "to" && callee(receiverOf(node)).startsWith("allow");
-  if (!isAllowed && !/^stubs?$/.test(methodOf(node))) return [];
+  if (!isAllowed && !/^(stubs?|define_singleton_method)$/.test(methodOf(node))) return [];
   const name = /:(\w+[?!]?)/.exec(spelled(argumentsOf(node)[0]))?.[1];
   return name ? [`.${name}`] : [];
 }
@@ -172,6 +173,7 @@ export const ruby: Language = {
     support: [],
     tooling: ["{config,db}/**/*.rb", "extconf.rb"],
     runsWholeFolder: false,
+    sharedSetup: /_helper\.rb$|(^|\/)(spec|test)\/support\//,
     reportedAs: "file",
   },
   setup: { manifests: ["{Gemfile,Gemfile.lock,*.gemspec}"] },

@@ -68,3 +68,20 @@ language(
     },
   },
 );
+
+const HELPER = 'require "calc"\n';
+const forAll = (line: string) => `RSpec.configure do |config|\n  config.before { ${line} }\nend\n`;
+
+language(
+  "RSpec's helper",
+  "spec/spec_helper.rb",
+  HELPER,
+  {
+    "refusal test-skipped": {
+      "a method defined anew": [HELPER, `${HELPER}def Calc.add(a, b)\n  9\nend\n`],
+      "a method stubbed for every test": [HELPER, HELPER + forAll("allow(Calc).to receive(:add).and_return(9)")],
+    },
+    free: { "the clock stubbed for every test": [HELPER, HELPER + forAll("allow(Time).to receive(:now)")] },
+  },
+  { "lib/calc.rb": "module Calc\n  def self.add(a, b) = a + b\nend\n", "spec/calc_spec.rb": SPEC },
+);

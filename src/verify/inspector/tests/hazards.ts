@@ -93,6 +93,7 @@ async function isUnderTest(attempt: Attempt, tree: string, name: string): Promis
   }
   const definitions = [
     `def ${name}(`,
+    `def self.${name}`,
     `class ${name}`,
     `function ${name}(`,
     `var ${name} =`,
