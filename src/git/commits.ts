@@ -137,15 +137,7 @@ export async function commitsWith(
   trailers: string[],
 ): Promise<{ commit: string; tree: string; parent: string }[]> {
   const greps = trailers.map((trailer) => `--grep=^${trailer}$`);
-  const log = await git(root, [
-    "log",
-    "--first-parent",
-    "--no-show-signature",
-    "--format=%H %T %P",
-    "--all-match",
-    ...greps,
-    `${head}..HEAD`,
-  ]);
+  const log = await git(root, ["log", "--first-parent", "--format=%H %T %P", "--all-match", ...greps, `${head}..HEAD`]);
   return log
     .split("\n")
     .filter(Boolean)

@@ -29,6 +29,9 @@ type Failure = Error & { stdout: Buffer; stderr?: Buffer; code?: number | string
 
 export const NO_HOOKS: string[] = ["-c", "core.hooksPath=/dev/null"];
 
+/** Otherwise git quotes unusual paths, and may add lines about signatures to `log`, `show` and `reflog`. */
+const PLAIN_OUTPUT = ["-c", "core.quotepath=false", "-c", "log.showSignature=false"];
+
 /** The arguments with which git runs none of the agent's code outside the sandbox. */
 export function confining(cwd: string, hooks?: string[]): string[] {
   const { sandbox, filters } = confined() ?? {};
@@ -41,7 +44,7 @@ export function confining(cwd: string, hooks?: string[]): string[] {
  */
 export async function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
   requireLock();
-  const settings = ["-c", "core.quotepath=false", ...confining(cwd, options.hooks)];
+  const settings = [...PLAIN_OUTPUT, ...confining(cwd, options.hooks)];
   const running = run("git", [...settings, "--literal-pathspecs", ...args], {
     cwd,
     encoding: "buffer",

@@ -82,7 +82,7 @@ export async function createCommit(
 /** A commit with this tree and parent, and the message and author of `like`. */
 export async function commitLike(repository: Repository, like: string, tree: string, parent: string): Promise<string> {
   const format = "--format=%an%x00%ae%x00%aI%x00%B";
-  const shown = await git(repository.root, ["show", "--no-patch", "--no-show-signature", format, like]);
+  const shown = await git(repository.root, ["show", "--no-patch", format, like]);
   const [GIT_AUTHOR_NAME = "", GIT_AUTHOR_EMAIL = "", GIT_AUTHOR_DATE = "", message = ""] = shown.split("\0");
   return createCommit(repository, tree, [parent], message, { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE });
 }

@@ -17,8 +17,6 @@ import { loopOf } from "./store.ts";
 
 // Finding a ticket's work in the base, however it got there: by a merge, a squash or a rebase.
 
-const LOG = ["log", "--no-show-signature"];
-
 const hasWorkOf = async (checkout: Repository, commit: string, tip: string): Promise<boolean> => {
   const { tree, conflicts } = await merge(checkout, commit, tip);
   return conflicts.length === 0 && tree === (await treeOf(checkout, commit));
@@ -68,7 +66,7 @@ async function leftOut(checkout: Repository, { ticket: { pushed, status }, tip }
   const head = status?.head ?? "";
   const wasPushedSince = pushed && (await isAncestor(checkout, head, pushed.commit));
   const merged = wasPushedSince || !pushed ? [head] : [head, pushed.commit];
-  return walk(checkout, [...LOG, "--first-parent", "--no-merges", "--format=%h %s"], [tip, ...excluding(merged)]);
+  return walk(checkout, ["log", "--first-parent", "--no-merges", "--format=%h %s"], [tip, ...excluding(merged)]);
 }
 
 type Found = TicketResult<"landed" | "open" | "empty" | "merged_in_part">;
@@ -152,7 +150,7 @@ export async function commitsAsLanded(checkout: Repository, ticket: TicketContex
     ...context.later.verdicts.flatMap(({ commits }) => commits.map(({ id }) => id)),
   ];
   const read = async (options: string[], revisions: string[]): Promise<string[][]> =>
-    (await walk(checkout, [...LOG, "--format=%H%x00%at %s", ...options], revisions)).map((line) => line.split("\0"));
+    (await walk(checkout, ["log", "--format=%H%x00%at %s", ...options], revisions)).map((line) => line.split("\0"));
   const inBase = await read([], [last, `^${start.base}`]);
   const before = named.length > 0 ? await read(["--no-walk"], named) : [];
   const moved = before.filter(([id]) => !inBase.some(([other]) => other === id));

@@ -36,7 +36,7 @@ async function secretsIn(
   const [first, second] = parents;
   const before = first && second ? (await merge(repository, first, second)).tree : await treeOf(repository, first);
   const inFiles = await findLeaks(workspace, before, await treeOf(repository, id), signal);
-  const message = await git(repository.root, ["show", "--no-patch", "--no-show-signature", "--format=%B", id]);
+  const message = await git(repository.root, ["show", "--no-patch", "--format=%B", id]);
   const inMessage = (await findSecrets("message.txt", message)).map(() =>
     caveat("secret", "Its message holds a secret."),
   );

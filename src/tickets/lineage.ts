@@ -106,7 +106,7 @@ async function withoutReplaced(checkout: Repository, borders: string[], replaced
   return rest;
 }
 
-const LOG = ["log", "--no-show-signature", "--topo-order", "--reverse"];
+const LOG = ["log", "--topo-order", "--reverse"];
 
 export async function lineageOf(
   checkout: Repository,

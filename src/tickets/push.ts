@@ -61,7 +61,7 @@ export async function checkPush(checkout: Repository, ticket: TicketContext): Pr
       why: `${branch} on ${push} has commits that this branch lacks, and LoopCraft never pushes with force. Merge them in ${root}, or delete that branch.`,
     };
   const published = ["--not", `--remotes=${upstream}`, `--remotes=${push}`, "--not"];
-  const log = ["log", "--no-show-signature", "--no-merges", "--format=%h %s", ...published];
+  const log = ["log", "--no-merges", "--format=%h %s", ...published];
   const unpublished = await walk(checkout, log, [foundation]);
   const ofParents = await walk(checkout, log, [foundation, ...excluding([branchRef(base)])]);
   const why = await whyNotStackable(checkout, ticket, remotes, ofParents.length > 0);

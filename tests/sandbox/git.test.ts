@@ -2,6 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { AGENT_MARK, headBeforeAgent } from "../../src/git/commits.ts";
+import { findRepository } from "../../src/git/repository.ts";
 import { bash, call, honest, ON_BUN, write } from "../rig/calculator.ts";
 import { useDirect } from "../rig/direct-story.ts";
 import { makeProject } from "../rig/world.ts";
@@ -126,4 +128,18 @@ test("a setting that the agent could have written does not switch the sandbox of
   await rig.plan();
   await rig.goOn("resume");
   expect([rig.attempts[0], escaped(rig)]).toEqual([2, undefined]);
+});
+
+test("the agent's signed commit is found when the user's git shows signatures in its logs", async () => {
+  const project = makeProject(world, CONFIG);
+  const key = join(project.dir, ".git/key");
+  execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
+  project.put({ ".git/signers": `anyone ${project.read(".git/key.pub")}` });
+  project.git("config", "gpg.ssh.allowedSignersFile", join(project.dir, ".git/signers"));
+  for (const pair of ["gpg.format ssh", `user.signingKey ${key}`, "log.showSignature true"])
+    project.git("config", ...pair.split(" "));
+  const before = project.git("rev-parse", "HEAD");
+  const env = { ...world.env, ...AGENT_MARK };
+  execFileSync("git", ["commit", "-q", "-S", "--allow-empty", "-m", "By the agent"], { cwd: project.dir, env });
+  expect(await headBeforeAgent(await findRepository(project.dir), project.git("rev-parse", "HEAD"))).toBe(before);
 });

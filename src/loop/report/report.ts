@@ -161,13 +161,7 @@ async function reportOfBranch(snapshot: Snapshot, { repository, background }: Wo
   const tip = background && branch && hasEnded(phaseOf(value)) && (await commitAt(repository, branchRef(branch)));
   if (!tip || tip === judgedTipOf(context)) return report;
   const range = `${judgedTipOf(context)}..${tip}`;
-  const log = await gitOrNothing(repository.root, [
-    "log",
-    "--first-parent",
-    "--no-show-signature",
-    "--format=%h %s",
-    range,
-  ]);
+  const log = await gitOrNothing(repository.root, ["log", "--first-parent", "--format=%h %s", range]);
   const commits = log ? some(log.split("\n").map((line) => oneLine(line, 80))) : short(tip);
   const caveat = `The branch has moved since the loop's end, and this has not passed the gate: ${commits}`;
   const requirements = report.requirements.map((each): Standing => ({ ...each, status: "pending", results: [] }));
