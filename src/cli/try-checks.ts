@@ -56,11 +56,9 @@ async function tryIn(repository: Repository, signal: AbortSignal): Promise<Remar
   const config = readConfig(repository.dir);
   const sandbox = await requireSandbox(config.sandbox);
   const workspace = new Workspace(repository, randomUUID());
-  const none = new Set<string>();
-  const owned = { checkOutput: none, userOwnedPaths: none, written: none, private: none };
   // The workspace's own sandbox would write to the record of a loop that may be running here.
   const remarks = await whileConfinedTo(repository, repository.root, config.sandbox, async () => {
-    const { tree } = await snapshot(repository, owned);
+    const { tree } = await snapshot(repository);
     const runs = await runInCopy(workspace, config, tree, signal);
     const protections = protectionsOf(await countTestFiles(repository, tree), config);
     const noTest: Remark = {

@@ -99,6 +99,13 @@ async function commitIndex(
   }
 }
 
+/** Keeps a commit in a ref under `refs/loopcraft/`, and returns the ref. Its name ends with the start of `id`. */
+export async function keepInRef({ root }: Repository, name: string, commit: string, id = commit): Promise<string> {
+  const ref = `refs/loopcraft/${name}-${id.slice(0, 7)}`;
+  await git(root, ["update-ref", ref, commit]);
+  return ref;
+}
+
 /** Saves a tree in a ref under `refs/loopcraft/`, and returns the ref. */
 export async function shelve(
   repository: Repository,
@@ -107,9 +114,7 @@ export async function shelve(
   parent: string | undefined,
 ): Promise<string> {
   const saved = await scratchCommit(repository, tree, parent ? [parent] : [], `LoopCraft: ${name}`);
-  const ref = `refs/loopcraft/${name}-${tree.slice(0, 7)}`;
-  await git(repository.root, ["update-ref", ref, saved]);
-  return ref;
+  return keepInRef(repository, name, saved, tree);
 }
 
 /** Moves the branch, if it is still at `from`, and leaves the index and the work tree alone. */

@@ -53,6 +53,10 @@ export interface UntrackedOwners {
   trackedCaches?: string[];
 }
 
+const NONE: ReadonlySet<string> = new Set();
+
+export const NO_OWNERS: UntrackedOwners = { checkOutput: NONE, userOwnedPaths: NONE, written: NONE, private: NONE };
+
 const foldersOf = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
 
 /** Returns the entry that is this path, or one of its folders. */

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { union } from "../base/lists.ts";
 import { git } from "./git.ts";
-import type { Repository } from "./repository.ts";
+import { listRefs, type Repository } from "./repository.ts";
 
 // A loop stores trees that no commit has. One ref for each work tree keeps them from git's garbage collection.
 
@@ -32,8 +32,8 @@ export async function keepTrees(repository: Repository, stored: object): Promise
 }
 
 /** Deletes the refs of the worktrees that no longer exist. */
-export async function forgetTreesOfRemoved({ root, commonDir }: Repository): Promise<void> {
-  const refs = (await git(root, ["for-each-ref", "--format=%(refname)", `${REFS}/worktrees`])).split("\n");
-  for (const ref of refs)
-    if (ref && !existsSync(join(commonDir, "worktrees", basename(ref)))) await git(root, ["update-ref", "-d", ref]);
+export async function forgetTreesOfRemoved(repository: Repository): Promise<void> {
+  const { root, commonDir } = repository;
+  for (const ref of await listRefs(repository, "%(refname)", [`${REFS}/worktrees`]))
+    if (!existsSync(join(commonDir, "worktrees", basename(ref)))) await git(root, ["update-ref", "-d", ref]);
 }

@@ -4,7 +4,7 @@ import { requireLock } from "../base/fence.ts";
 import { union } from "../base/lists.ts";
 import { GitProblem, git, gitOrNothing, records } from "./git.ts";
 import { type Repository, requireMerging } from "./repository.ts";
-import { carry, type TreeChange } from "./trees.ts";
+import { carry, type TreeChange, withPathsFrom } from "./trees.ts";
 
 export interface Merge {
   /** The merged tree. Files with conflicts have conflict markers. */
@@ -30,12 +30,7 @@ export async function sidesOf(
   const change = { from: await git(repository.root, ["merge-base", ours, theirs]), to: theirs };
   const only = (path: string): boolean => conflicts.includes(path);
   const side = async (winner: "onto" | "change"): Promise<string> =>
-    carry(
-      repository,
-      { from: tree, to: await carry(repository, { ...change, only }, ours, winner), only },
-      tree,
-      "change",
-    );
+    withPathsFrom(repository, tree, await carry(repository, { ...change, only }, ours, winner), conflicts);
   return { ours: await side("onto"), theirs: await side("change") };
 }
 

@@ -118,3 +118,7 @@ export const isAncestor = async ({ root }: Repository, older: string, newer = "H
 /** The commit that a ref names, if it names one. */
 export const commitAt = ({ root }: Repository, ref: string): Promise<string | undefined> =>
   gitOrNothing(root, ["rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`]);
+
+/** A line in this format for each ref that matches one of the patterns. */
+export const listRefs = async ({ root }: Repository, format: string, patterns: string[]): Promise<string[]> =>
+  (await git(root, ["for-each-ref", `--format=${format}`, ...patterns])).split("\n").filter(Boolean);

@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path/posix";
 import type { Repository } from "./repository.ts";
 import { withIndex, zeroed } from "./snapshot.ts";
-import { differences, isAbsent, type TreeChange, type TreeEntry } from "./trees.ts";
+import { differences, isAbsent, type TreeChange, type TreeEntry, withPathsFrom } from "./trees.ts";
 
 const isSubmodule = ({ mode }: TreeEntry): boolean => mode === "160000";
 
@@ -42,4 +42,14 @@ export async function updateFiles(repository: Repository, { from, to }: TreeChan
     await inIndex(["read-tree", "--reset", "-i", "--no-recurse-submodules", to]);
     await inIndex(["checkout-index", "--force", "-z", "--stdin"], zeroed(due.map(([path]) => path)));
   });
+}
+
+/** Sets these paths to their versions in the tree `source`. `now` is the tree that the files have at present. */
+export async function restorePaths(
+  repository: Repository,
+  now: string,
+  source: string,
+  paths: string[],
+): Promise<void> {
+  await updateFiles(repository, { from: now, to: await withPathsFrom(repository, now, source, paths) });
 }

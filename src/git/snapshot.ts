@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { union } from "../base/lists.ts";
-import { exclusion, isLitter, type UntrackedOwners } from "./excluded.ts";
+import { exclusion, isLitter, NO_OWNERS, type UntrackedOwners } from "./excluded.ts";
 import { fingerprintOf } from "./fingerprint.ts";
 import { git, records } from "./git.ts";
 import type { Repository } from "./repository.ts";
@@ -95,7 +95,7 @@ async function trackedCaches({ root }: Repository, all: string[]): Promise<strin
 /** If nothing has changed since `earlier`, git need not write its tree again. That tree must still be in the repository. */
 export async function snapshot(
   repository: Repository,
-  owned: UntrackedOwners,
+  owned: UntrackedOwners = NO_OWNERS,
   earlier?: WorkTreeFiles,
 ): Promise<WorkTreeFiles> {
   const all = records(await git(repository.root, [...STATUS, "--ignore-submodules=none"]));

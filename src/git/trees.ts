@@ -90,3 +90,9 @@ export async function carry(
   }
   return treeWith(repository, onto, entries);
 }
+
+/** The tree `onto`, with each of these paths as it is in the tree `source`. A path that `source` lacks is removed. */
+export function withPathsFrom(repository: Repository, onto: string, source: string, paths: string[]): Promise<string> {
+  const wanted = new Set(paths);
+  return carry(repository, { from: onto, to: source, only: (path) => wanted.has(path) }, onto, "change");
+}

@@ -59,13 +59,11 @@ export async function resetTo(repository: Repository, commit: string): Promise<v
   await moveFiles(repository, ["reset", "--quiet", "--keep", "--no-recurse-submodules", commit]);
 }
 
+/** Fetches the refs that follow, and nothing else. */
+export const FETCH: string[] = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+
 /** Pushes one branch, without force. A pre-push hook may explain itself on stdout. */
-export async function push(
-  repository: Repository,
-  remote: string,
-  branch: string,
-  commit = branchRef(branch),
-): Promise<void> {
+export async function push(repository: Repository, remote: string, branch: string, commit: string): Promise<void> {
   const args = ["--no-follow-tags", "--recurse-submodules=no", "--", remote, `${commit}:${branchRef(branch)}`];
   const { execa } = await import("execa");
   requireLock();

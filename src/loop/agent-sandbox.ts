@@ -3,8 +3,8 @@ import { isInside, realPath } from "../base/paths.ts";
 import { some } from "../base/text.ts";
 import type { Variables } from "../base/variables.ts";
 import { shelve } from "../git/commits.ts";
-import { updateFiles } from "../git/restore.ts";
-import { carry, differences, isAbsent } from "../git/trees.ts";
+import { restorePaths } from "../git/restore.ts";
+import { differences, isAbsent } from "../git/trees.ts";
 import { type Blocked, blockedIn, DENIAL, describeBlocked, whyBlocked } from "../sandbox/blocked.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { treesOf } from "../workspace/state.ts";
@@ -78,8 +78,8 @@ export async function restoreFiles(loop: Loop, paths: string[]): Promise<string>
   );
   return workspace.sandboxes.whileConfined(task.config, async () => {
     const now = await workspace.snapshot();
-    const change = { from: now.tree, to: treesOf(state).base };
-    const restored = [...(await differences(repository, change.from, change.to))]
+    const { base } = treesOf(state);
+    const restored = [...(await differences(repository, now.tree, base))]
       .filter(
         ([path, [, before]]) =>
           !isAbsent(before) && wanted.some((each) => isInside(each, resolve(repository.root, path))),
@@ -87,9 +87,7 @@ export async function restoreFiles(loop: Loop, paths: string[]): Promise<string>
       .map(([path]) => path);
     if (restored.length > 0) {
       await shelve(repository, `${workspace.loop}/replaced`, now.tree, now.head);
-      const only = new Set(restored);
-      const to = await carry(repository, { ...change, only: (path) => only.has(path) }, now.tree, "change");
-      await updateFiles(repository, { from: now.tree, to });
+      await restorePaths(repository, now.tree, base, restored);
     }
     return prompts("receipt", { what: "restore", restored: some(restored, 30) });
   });

@@ -5,8 +5,8 @@ import { withLock } from "../base/lock.ts";
 import { dataHome, isInside } from "../base/paths.ts";
 import { orProblem, Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
-import { git, gitOrNothing } from "../git/git.ts";
-import { commitAt, type Repository, requireGit } from "../git/repository.ts";
+import { gitOrNothing } from "../git/git.ts";
+import { commitAt, listRefs, type Repository, requireGit } from "../git/repository.ts";
 import { branchRef, currentBranch } from "../git/worktrees.ts";
 import { requireGoal } from "../loop/goal.ts";
 import { readStageFiles } from "../verify/stages/stage-files.ts";
@@ -65,8 +65,7 @@ export async function createTickets(repository: Repository, orders: NewTicket[])
   readStageFiles(repository.dir);
   return withLock([folderOf(repository)], async () => {
     const known = ticketNames(repository).flatMap((name) => readTicket(repository, name) ?? []);
-    const listing = await git(repository.root, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]);
-    const branches = listing.split("\n");
+    const branches = await listRefs(repository, "%(refname:lstrip=2)", ["refs/heads"]);
     const made: (Ticket | Problem)[] = [];
     for (const order of orders) {
       const ticket = await orProblem(() => create(repository, order, known, branches));

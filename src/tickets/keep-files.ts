@@ -4,8 +4,8 @@ import { union } from "../base/lists.ts";
 import { Problem } from "../base/problem.ts";
 import { some } from "../base/text.ts";
 import { copyAll, hasContents } from "../base/write.ts";
-import { shelve } from "../git/commits.ts";
-import { git, gitOrNothing } from "../git/git.ts";
+import { keepInRef, shelve } from "../git/commits.ts";
+import { gitOrNothing } from "../git/git.ts";
 import { markedFiles, setMarks } from "../git/index-file.ts";
 import { isAncestor, type Repository } from "../git/repository.ts";
 import { treeOf, type WorkTreeFiles } from "../git/snapshot.ts";
@@ -45,8 +45,7 @@ async function keepInRefs(
   if (index !== tree && index !== (await treeOf(worktree, head)))
     notes.push(`What was staged is kept in ${await shelve(worktree, `${name}/staged`, index, head)}.`);
   for (const stash of AUTOSTASHES.flatMap((file) => readText(join(worktree.gitDir, file))?.trim() || [])) {
-    const ref = `refs/loopcraft/${name}/stash-${stash.slice(0, 7)}`;
-    await git(worktree.root, ["update-ref", ref, stash]);
+    const ref = await keepInRef(worktree, `${name}/stash`, stash);
     notes.push(`What git had stashed for a rebase or merge is kept in ${ref}.`);
   }
   return notes;

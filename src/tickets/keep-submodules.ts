@@ -5,14 +5,9 @@ import { isLitter } from "../git/excluded.ts";
 import { git, records } from "../git/git.ts";
 import { markedFiles } from "../git/index-file.ts";
 import type { Repository } from "../git/repository.ts";
+import { submodulesOf } from "../workspace/copy-files.ts";
 
 // A worktree has its own clone of each submodule, which is removed with it.
-
-/** The commits that the submodules are set to in this commit. */
-async function pinnedAt(root: string, commit: string): Promise<string[]> {
-  const listing = await git(root, ["ls-tree", "-r", "-z", "--full-tree", commit]);
-  return listing.match(/(?<=(^|\0)160000 commit )\w+/g) ?? [];
-}
 
 /** The submodules in the index, at any depth. Paths are from `root`. */
 async function submodulePaths(root: string): Promise<string[]> {
@@ -67,7 +62,7 @@ export async function keepSubmoduleCommits(
     ...gitDirsIn(modules).map((clone) => ({ clone, name: relative(modules, clone) })),
     ...embedded.map((name) => ({ clone: join(root, name, ".git"), name })),
   ];
-  const known = clones.length > 0 ? await pinnedAt(root, start) : [];
+  const known = clones.length > 0 ? (await submodulesOf(root, start)).map(({ id }) => id) : [];
   const notes: string[] = [];
   for (const { clone, name } of clones) {
     if (!(await hasOwnCommits(clone, known))) continue;

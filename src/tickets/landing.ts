@@ -5,7 +5,7 @@ import { readHooks, touchesHooks } from "../git/hooks.ts";
 import { commitAt, findRepository, isAncestor, type Repository, underWay } from "../git/repository.ts";
 import { treeOf } from "../git/snapshot.ts";
 import { changedPaths } from "../git/trees.ts";
-import { branchRef, checkoutOf, fastForward, inTheWay } from "../git/worktrees.ts";
+import { branchRef, checkoutOf, FETCH, fastForward, inTheWay } from "../git/worktrees.ts";
 import { judgedTipOf } from "../loop/ending.ts";
 import { isLocked } from "../workspace/lock.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
@@ -29,15 +29,7 @@ async function whyNotMovable(holder: Repository, onto: string, commit: string): 
 
 /** Unlike a plain change of the ref, a fetch refuses a branch that is being rebased or bisected. */
 const moveUncheckedOut = ({ root }: Repository, branch: string, commit: string): Promise<string> =>
-  git(root, [
-    "fetch",
-    "--quiet",
-    "--no-write-fetch-head",
-    "--no-recurse-submodules",
-    "--no-tags",
-    ".",
-    `${commit}:${branchRef(branch)}`,
-  ]);
+  git(root, [...FETCH, ".", `${commit}:${branchRef(branch)}`]);
 
 /** Whether the branch and its loop are still as they were when the merge was judged. */
 async function isAsJudged(checkout: Repository, ticket: TicketContext, tip: string): Promise<boolean> {

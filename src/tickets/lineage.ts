@@ -1,7 +1,7 @@
 import { union, without } from "../base/lists.ts";
 import { git, gitOrNothing } from "../git/git.ts";
 import { merge, scratchCommit } from "../git/merge.ts";
-import { isAncestor, type Repository } from "../git/repository.ts";
+import { isAncestor, listRefs, type Repository } from "../git/repository.ts";
 import { branchRef } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
 import type { TicketContext } from "./context.ts";
@@ -78,14 +78,8 @@ async function othersTips(checkout: Repository, { name, base, after }: TicketCon
     `refs/loopcraft/${each}/branch-*`,
   ]);
   const movedOnto = `refs/loopcraft/${name}/onto-*`;
-  const refs = await git(checkout.root, [
-    "for-each-ref",
-    "--format=%(objectname)",
-    `refs/remotes/*/${base}`,
-    movedOnto,
-    ...ofParents,
-  ]);
-  return union(refs.split("\n"), await earlierTips(checkout, base)).filter(Boolean);
+  const tips = await listRefs(checkout, "%(objectname)", [`refs/remotes/*/${base}`, movedOnto, ...ofParents]);
+  return union(tips, await earlierTips(checkout, base)).filter(Boolean);
 }
 
 async function foundationOf(checkout: Repository, [first = "", ...rest]: string[]): Promise<string> {

@@ -1,5 +1,5 @@
 import { lines, some } from "../base/text.ts";
-import { git } from "../git/git.ts";
+import { keepInRef } from "../git/commits.ts";
 import { commitLike, createCommit, replay } from "../git/merge.ts";
 import { commitAt, type Repository } from "../git/repository.ts";
 import { treeOf } from "../git/snapshot.ts";
@@ -42,19 +42,13 @@ async function rebuild(
   return result;
 }
 
-async function keepAs(checkout: Repository, { name }: TicketContext, what: string, commit: string): Promise<string> {
-  const ref = `refs/loopcraft/${name}/${what}-${commit.slice(0, 7)}`;
-  await git(checkout.root, ["update-ref", ref, commit]);
-  return ref;
-}
-
 const CAUSE = "Its branch is built on commits that have since been squashed, rewritten, rolled back or dropped.";
 
 export async function rebase(
   checkout: Repository,
   ticket: TicketContext,
 ): Promise<TicketResult<"rebased" | "stale" | "held">> {
-  const { root, branch, base, pushed, wants } = ticket;
+  const { name, root, branch, base, pushed, wants } = ticket;
   const { tip, onto, foundation } = stored(ticket, "surveyed");
   const { value, context } = requireLoop(checkout, ticket);
   const held = (...why: string[]): TicketResult<"held"> => ({ outcome: "held", why: lines(CAUSE, why) });
@@ -66,12 +60,12 @@ export async function rebase(
   const lineage = await lineageOf(checkout, ticket, context, tip);
   const moved = await rebuild(checkout, ticket, context, firstParentChain(lineage, tip), start.commit);
   // From this ref it is known later that the commit is others' work.
-  const target = await keepAs(checkout, ticket, "onto", start.commit);
-  const before = await keepAs(checkout, ticket, "before-move", tip);
-  const again = `Then run \`loopcraft ${wants === "run" ? "sync" : wants} --loop ${ticket.name}\` again. The old commits are kept in ${before}.`;
+  const target = await keepInRef(checkout, `${name}/onto`, start.commit);
+  const before = await keepInRef(checkout, `${name}/before-move`, tip);
+  const again = `Then run \`loopcraft ${wants === "run" ? "sync" : wants} --loop ${name}\` again. The old commits are kept in ${before}.`;
   if (moved.conflicts.length > 0) {
     const work = await createCommit(checkout, await treeOf(checkout, tip), [foundation], context.task.title);
-    const command = `git -C ${root} reset --keep ${target} && git -C ${root} cherry-pick ${await keepAs(checkout, ticket, "work", work)}`;
+    const command = `git -C ${root} reset --keep ${target} && git -C ${root} cherry-pick ${await keepInRef(checkout, `${name}/work`, work)}`;
     return held(
       `Its own work conflicts with what replaced them, in ${some(moved.conflicts)}. Run \`${command}\`, and resolve that.`,
       again,
@@ -84,7 +78,7 @@ export async function rebase(
     (!isLanding(ticket) && pushed && "It has been pushed, so it was not moved. LoopCraft never pushes with force.") ||
     (blocked.length > 0 && `Uncommitted files in its worktree are in the way: ${some(blocked)}.`);
   if (whyNot) {
-    const command = `git -C ${root} reset --keep ${await keepAs(checkout, ticket, "moved", moved.tip)}`;
+    const command = `git -C ${root} reset --keep ${await keepInRef(checkout, `${name}/moved`, moved.tip)}`;
     return held(`${whyNot} To move it, run \`${command}\`.`, again);
   }
   // A commit that the user has made since the survey would be left behind.

@@ -8,7 +8,7 @@ import type { Forge } from "../forge/forge.ts";
 import { gitHub } from "../forge/github.ts";
 import { git, gitOrNothing, records } from "../git/git.ts";
 import { commitAt, type Repository } from "../git/repository.ts";
-import { branchRef } from "../git/worktrees.ts";
+import { branchRef, FETCH } from "../git/worktrees.ts";
 import type { TicketContext } from "./context.ts";
 import { parentsOf } from "./store.ts";
 
@@ -88,8 +88,7 @@ async function fetchFrom(
   const refspecs = moved
     .filter((branch) => theirs.has(branchRef(branch)))
     .map((branch) => `+${branchRef(branch)}:${trackingRef(remote, branch)}`);
-  const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-  if (refspecs.length > 0) await git(root, ["fetch", ...options, "--", remote, ...refspecs], { signal });
+  if (refspecs.length > 0) await git(root, [...FETCH, "--", remote, ...refspecs], { signal });
 }
 
 /** Brings the tracking refs of the tickets' bases, branches and parents' branches up to date, and no others. */

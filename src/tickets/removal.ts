@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FILES } from "../base/files.ts";
 import { Problem } from "../base/problem.ts";
-import { git, gitOrNothing } from "../git/git.ts";
+import { keepInRef } from "../git/commits.ts";
+import { gitOrNothing } from "../git/git.ts";
 import { commitAt, findRepository, isAncestor, type Repository } from "../git/repository.ts";
 import { branchRef } from "../git/worktrees.ts";
 import { copyPaths } from "../workspace/copy-files.ts";
@@ -46,9 +47,7 @@ async function keepWorktree(checkout: Repository, ticket: TicketContext, signal:
 async function keepCommits(checkout: Repository, { name, branch, start, landed }: TicketContext): Promise<string[]> {
   const tip = start && (await commitAt(checkout, branchRef(branch)));
   if (!tip || (await isAncestor(checkout, tip, landed ?? start.base))) return [];
-  const ref = `refs/loopcraft/${name}/branch-${tip.slice(0, 7)}`;
-  await git(checkout.root, ["update-ref", ref, tip]);
-  return [`Its commits are kept in ${ref}.`];
+  return [`Its commits are kept in ${await keepInRef(checkout, `${name}/branch`, tip)}.`];
 }
 
 /** Saves the worktree's files, the branch's commits and the loop's record, before they are removed. */

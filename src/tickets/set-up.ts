@@ -16,7 +16,7 @@ import { readHooks, withConfinedHooks } from "../git/hooks.ts";
 import { forgetTreesOfRemoved } from "../git/kept-trees.ts";
 import { commitAt, findRepository, type Repository } from "../git/repository.ts";
 import { updateFiles } from "../git/restore.ts";
-import { snapshot, type WorkTreeFiles, zeroed } from "../git/snapshot.ts";
+import { snapshot, zeroed } from "../git/snapshot.ts";
 import { changedPaths } from "../git/trees.ts";
 import { branchRef } from "../git/worktrees.ts";
 import { exec } from "../sandbox/current.ts";
@@ -30,15 +30,11 @@ import type { TicketContext } from "./context.ts";
 import { requireOwnFolder } from "./require.ts";
 
 const INCLUDE = ".worktreeinclude";
-const NONE: ReadonlySet<string> = new Set();
 
 /** OpenCode installs these into each `.opencode` that lacks them, and its first request waits for that. */
 const INSTALLED = ["node_modules", "package.json", "package-lock.json"].map((name) => `.opencode/${name}`);
 
 const IGNORE = ".opencode/.gitignore";
-
-const filesOf = (repository: Repository): Promise<WorkTreeFiles> =>
-  snapshot(repository, { checkOutput: NONE, userOwnedPaths: NONE, written: NONE, private: NONE });
 
 /** `git worktree` commands must not run at the same time, since both would write git's config file. */
 const withWorktrees = <T>({ commonDir }: Repository, work: () => Promise<T>): Promise<T> =>
@@ -76,7 +72,7 @@ async function includedFiles({ root }: Repository): Promise<string[]> {
 }
 
 async function describeLacks(checkout: Repository, { carried }: TicketContext, included: string[]): Promise<string[]> {
-  const { changed, ignored, withheld } = await filesOf(checkout);
+  const { changed, ignored, withheld } = await snapshot(checkout);
   const isTaken = (path: string): boolean =>
     /(^|\/)(\.opencode\/|(opencode|tui)\.jsonc?$|\.worktreeinclude$)/.test(path);
   const uncommitted = changed.filter((path) => !isTaken(path));
@@ -188,7 +184,7 @@ async function fill(checkout: Repository, ticket: TicketContext, config: Config,
   await git(root, ["reset", "--hard", "--quiet"]);
   const worktree = await worktreeAt(dir);
   await installForUnfinished(worktree, ticket, () => runSetup(checkout, ticket, config, signal));
-  const own = union((await filesOf(worktree)).added, brought);
+  const own = union((await snapshot(worktree)).added, brought);
   const lacks = await describeLacks(checkout, ticket, included);
   markBackground(worktree.gitDir, {
     name,

@@ -1,8 +1,8 @@
 import { Problem } from "../base/problem.ts";
 import { headBeforeAgent } from "../git/commits.ts";
-import { git, gitOrNothing } from "../git/git.ts";
+import { gitOrNothing } from "../git/git.ts";
 import { replay } from "../git/merge.ts";
-import { isAncestor, type Repository } from "../git/repository.ts";
+import { isAncestor, listRefs, type Repository } from "../git/repository.ts";
 import { branchRef } from "../git/worktrees.ts";
 import type { LoopContext } from "../loop/context.ts";
 import { hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
@@ -21,17 +21,9 @@ import { firstLacking, sourcesFor } from "./update.ts";
 /** The tips whose commits may go along with the ticket's own. To land, those must all be in the base already. */
 async function acceptedTips(checkout: Repository, ticket: TicketContext): Promise<string[]> {
   if (isLanding(ticket)) return [branchRef(ticket.base)];
-  const remoteBases = await git(checkout.root, [
-    "for-each-ref",
-    "--format=%(refname)",
-    `refs/remotes/*/${ticket.base}`,
-  ]);
+  const remoteBases = await listRefs(checkout, "%(refname)", [`refs/remotes/*/${ticket.base}`]);
   const open = parentsOf(checkout, ticket).filter(({ landed }) => !landed);
-  return [
-    branchRef(ticket.base),
-    ...remoteBases.split("\n").filter(Boolean),
-    ...open.map(({ branch }) => branchRef(branch)),
-  ];
+  return [branchRef(ticket.base), ...remoteBases, ...open.map(({ branch }) => branchRef(branch))];
 }
 
 /** Whether the branch is built on commits that the user has dropped, amended or taken off the base. */

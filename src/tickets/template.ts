@@ -19,16 +19,8 @@ const ASKS_FOR_SUMMARY = /^#{1,6} .*\b(summary|description|describe|what|changes
 
 /** It is read from the base, where the agent cannot have changed it. */
 export async function readTemplate(checkout: Repository, base: string): Promise<string> {
-  const listing = await gitOrNothing(checkout.root, [
-    "ls-tree",
-    "-z",
-    "--name-only",
-    base,
-    "--",
-    ".",
-    ".github/",
-    "docs/",
-  ]);
+  const folders = FOLDERS.map((folder) => folder || ".");
+  const listing = await gitOrNothing(checkout.root, ["ls-tree", "-z", "--name-only", base, "--", ...folders]);
   const paths = records(listing ?? "");
   const [path] = FOLDERS.flatMap((folder) =>
     paths.filter((each) => each.startsWith(folder) && NAME.test(each.slice(folder.length))),

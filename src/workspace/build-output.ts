@@ -2,8 +2,8 @@ import { inStore } from "../base/files.ts";
 import { union, without } from "../base/lists.ts";
 import { entryFor, holdsSecrets, isGenerated } from "../git/excluded.ts";
 import type { Repository } from "../git/repository.ts";
-import { updateFiles } from "../git/restore.ts";
-import { carry, differences, isAbsent } from "../git/trees.ts";
+import { restorePaths } from "../git/restore.ts";
+import { differences, isAbsent } from "../git/trees.ts";
 import { copyPaths } from "./copy-files.ts";
 import type { FileRecord } from "./record.ts";
 import { isNewer } from "./times.ts";
@@ -23,8 +23,7 @@ export async function restoreTrackedFiles(
   if (blobs.size === 0) return {};
   for (const [path, blob] of blobs)
     await copyPaths(repository.root, inStore(repository.dir, "loops", loop, "undone", blob.slice(0, 12)), [path]);
-  const undo = { from: now, to: before, only: (path: string): boolean => blobs.has(path) };
-  await updateFiles(repository, { from: now, to: await carry(repository, undo, now, "change") });
+  await restorePaths(repository, now, before, [...blobs.keys()]);
   return Object.fromEntries(blobs);
 }
 

@@ -13,14 +13,15 @@ export interface FileEntry {
   path: string;
 }
 
-const SUBMODULE = "160000";
-
 export async function entriesOf(root: string, tree: string): Promise<FileEntry[]> {
   return records(await git(root, ["ls-tree", "-r", "-z", "--full-tree", tree])).map((record) => {
     const [, mode = "", id = "", path = ""] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(record) ?? [];
     return { mode, id, path };
   });
 }
+
+export const submodulesOf = async (root: string, tree: string): Promise<FileEntry[]> =>
+  (await entriesOf(root, tree)).filter(({ mode }) => mode === "160000");
 
 /** Makes `root` hold a tree or commit of the repository at `original`, and no other files but those in `kept`. */
 export async function checkOut(original: string, root: string, tree: string, kept: string[]): Promise<void> {
@@ -45,8 +46,8 @@ async function checkOutBeyondPatterns(original: string, root: string): Promise<v
 async function checkOutSubmodules(original: string, root: string, tree: string, kept: string[]): Promise<void> {
   const listed = await gitOrNothing(root, ["config", "-z", "--file", ".gitmodules", "--get-regexp", "\\.path$"]);
   const paths = records(listed ?? "").map((record) => record.slice(record.indexOf("\n") + 1));
-  for (const { mode, id, path } of await entriesOf(original, tree)) {
-    if (mode !== SUBMODULE || !paths.includes(path) || !existsSync(join(original, path, ".git"))) continue;
+  for (const { id, path } of await submodulesOf(original, tree)) {
+    if (!paths.includes(path) || !existsSync(join(original, path, ".git"))) continue;
     if ((await gitOrNothing(join(original, path), ["cat-file", "-e", id])) === undefined) continue;
     const inside = kept.filter((each) => each.startsWith(`${path}/`)).map((each) => each.slice(path.length + 1));
     await checkOut(join(original, path), join(root, path), id, inside);
@@ -78,8 +79,8 @@ export async function clearWayTo(root: string, path: string): Promise<void> {
 /** What is in the copy and not in its tree, ignored or not, in its submodules too. A whole folder is one entry. */
 export async function untracked(root: string): Promise<string[]> {
   const paths = records(await gitInCopy(root, ["ls-files", "-z", "--others", "--directory"]));
-  for (const { mode, path } of await entriesOf(root, "HEAD")) {
-    if (mode !== SUBMODULE || !existsSync(join(root, path, ".git"))) continue;
+  for (const { path } of await submodulesOf(root, "HEAD")) {
+    if (!existsSync(join(root, path, ".git"))) continue;
     paths.push(...(await untracked(join(root, path))).map((each) => `${path}/${each}`));
   }
   return paths;

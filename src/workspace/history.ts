@@ -1,5 +1,5 @@
 import { some } from "../base/text.ts";
-import { commit, commitsWith, headBeforeAgent, moveHead } from "../git/commits.ts";
+import { commit, commitsWith, headBeforeAgent, keepInRef, moveHead } from "../git/commits.ts";
 import { GitProblem, git } from "../git/git.ts";
 import { hasHook, readHooks } from "../git/hooks.ts";
 import { unstage } from "../git/index-file.ts";
@@ -42,7 +42,7 @@ export async function uncommitAgentWork(
   if (!now.head || now.head === head || now.branch !== branch) return now;
   const before = await headBeforeAgent(repository, now.head);
   if (!before || before === now.head) return now;
-  await git(repository.root, ["update-ref", `refs/loopcraft/${loop}/agent-${now.head.slice(0, 7)}`, now.head]);
+  await keepInRef(repository, `${loop}/agent`, now.head);
   await moveHead(repository, now.head, before);
   await unstage(repository, now.tree);
   return workspace.snapshot();

@@ -2,8 +2,8 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../base/files.ts";
 import { union } from "../base/lists.ts";
-import { git, gitOrNothing } from "../git/git.ts";
-import type { Repository } from "../git/repository.ts";
+import { gitOrNothing } from "../git/git.ts";
+import { listRefs, type Repository } from "../git/repository.ts";
 
 type Remotes = Record<string, string>;
 
@@ -18,10 +18,9 @@ const HERE_DOCUMENT = /<<-?\s*["']?(\w+)["']?(.*)\n[\s\S]*?\n\s*\1(?=\n|$)/g;
 export const isPush = (command: string): boolean =>
   command.includes("push") && PUSH.test(command.replace(HERE_DOCUMENT, "$2"));
 
-export async function remoteBranches({ root }: Repository): Promise<Remotes> {
-  const format = "--format=%(refname) %(objectname) %(symref)";
-  const rows = (await git(root, ["for-each-ref", format, "refs/remotes"])).split("\n").map((row) => row.split(" "));
-  return Object.fromEntries(rows.filter(([name, , alias]) => name && !alias));
+export async function remoteBranches(repository: Repository): Promise<Remotes> {
+  const rows = await listRefs(repository, "%(refname) %(objectname) %(symref)", ["refs/remotes"]);
+  return Object.fromEntries(rows.map((row) => row.split(" ")).filter(([, , alias]) => !alias));
 }
 
 const ownPushesFile = ({ commonDir }: Repository): string => join(commonDir, "loopcraft", "pushed-commits");

@@ -3,7 +3,7 @@ import { lines, some } from "../base/text.ts";
 import { commit, commitsWith, shelve } from "../git/commits.ts";
 import { git, records } from "../git/git.ts";
 import { markedFiles, setMarks, stage } from "../git/index-file.ts";
-import { updateFiles } from "../git/restore.ts";
+import { restorePaths, updateFiles } from "../git/restore.ts";
 import { treeOf, type WorkTreeFiles } from "../git/snapshot.ts";
 import { carry, changedPaths, differences, isAbsent } from "../git/trees.ts";
 import { withNotes } from "./handover.ts";
@@ -20,15 +20,8 @@ async function putBack(
   name: string,
 ): Promise<string[]> {
   if (paths.length === 0) return [];
-  const wanted = new Set(paths);
   const ref = await shelve(repository, `${loop}/${name}`, now.tree, now.head);
-  const to = await carry(
-    repository,
-    { from: now.tree, to: base, only: (path) => wanted.has(path) },
-    now.tree,
-    "change",
-  );
-  await updateFiles(repository, { from: now.tree, to });
+  await restorePaths(repository, now.tree, base, paths);
   return [ref];
 }
 

@@ -5,7 +5,7 @@ import { texts } from "../git/diff.ts";
 import { gitOrNothing } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import { treeOf, type WorkTreeFiles } from "../git/snapshot.ts";
-import { carry, changedPaths, type TreeChange } from "../git/trees.ts";
+import { carry, changedPaths, type TreeChange, withPathsFrom } from "../git/trees.ts";
 import { treesOf, type WorkspaceState } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -52,8 +52,7 @@ async function setApart(
   // No backup will hold these edits, and the agent may write over them.
   const ref = await shelve(repository, `${loop}/yours`, now.tree, now.head);
   const note = `Changed by both you and the agent, so judged with the step and never rolled back: ${some(shared)}. A copy is in ${ref}.`;
-  const back = { from: mine, to: work.from, only: (path: string): boolean => shared.includes(path) };
-  return { base: await carry(repository, back, mine, "change"), shared, notes: [note] };
+  return { base: await withPathsFrom(repository, mine, work.from, shared), shared, notes: [note] };
 }
 
 /** Adds the user's commits, and their edits since the tree `left`, to the stored trees. */
@@ -130,14 +129,8 @@ async function withoutLeftWork(
   const { atLastHandover: left } = workspace.record.facts;
   const isKept = left && (await gitOrNothing(repository.root, ["cat-file", "-e", left.tree])) !== undefined;
   if (!isKept) return { base: now.tree, shared: [], notes: [] };
-  const open = new Set(
-    without(now.changed, await changedPaths(repository, await treeOf(repository, left.head), committed)),
-  );
-  const only = (path: string): boolean => open.has(path);
-  const work = {
-    from: left.base,
-    to: await carry(repository, { from: left.base, to: left.tree, only }, left.base, "change"),
-  };
+  const open = without(now.changed, await changedPaths(repository, await treeOf(repository, left.head), committed));
+  const work = { from: left.base, to: await withPathsFrom(repository, left.base, left.tree, open) };
   return setApart(workspace, work, await carry(repository, { from: work.to, to: work.from }, now.tree, "onto"), now);
 }
 
@@ -148,14 +141,9 @@ export async function adoptApproved(
   paths: string[],
 ): Promise<WorkspaceState> {
   if (!state.trees) return state;
-  const { repository } = workspace;
-  const { base } = state.trees;
-  const change = {
-    from: base,
-    to: (await workspace.snapshot()).tree,
-    only: (path: string): boolean => paths.includes(path),
-  };
-  return { ...state, trees: { ...state.trees, base: await carry(repository, change, base, "change") } };
+  const now = await workspace.snapshot();
+  const base = await withPathsFrom(workspace.repository, state.trees.base, now.tree, paths);
+  return { ...state, trees: { ...state.trees, base } };
 }
 
 /** The uncommitted paths that hold the agent's unjudged work, and those that a backup would take. */
