@@ -1,8 +1,6 @@
 import { join } from "node:path";
 import { union } from "../base/lists.ts";
 import { awaitLock } from "../base/lock.ts";
-import type { Repository } from "../git/repository.ts";
-import type { Driver } from "../loop/driver.ts";
 import type { TicketContext, TicketResult } from "./context.ts";
 import { readFeedback } from "./feedback.ts";
 import { openGate, type TicketGate } from "./gate.ts";
@@ -12,39 +10,26 @@ import { moveBase } from "./landing.ts";
 import { judgeLaterCommits } from "./later-commits.ts";
 import { judgeMerge, judgeUpdate } from "./merge.ts";
 import { findStart } from "./parents.ts";
-import { lookAtRemote, pullCommits } from "./pull.ts";
+import { fetchTicket, pullCommits } from "./pull.ts";
 import { publish } from "./pull-request.ts";
 import { checkPush } from "./push.ts";
 import { rebase } from "./rebase.ts";
-import type { Forges } from "./remote.ts";
 import { keepWork, removeWorktreeAndBranch } from "./removal.ts";
 import { finishRepair, readNewGoal, repair, revise, runLoop } from "./running.ts";
 import { whileRunningCode, whileRunningGit } from "./sandbox.ts";
 import { setUpWorktree } from "./set-up.ts";
 import { survey } from "./survey.ts";
 import { moveBranch } from "./update.ts";
+import type { World } from "./world.ts";
 
 // The actors that machines/ticket.md names, and which of them run in the sandbox.
-
-/** What a ticket's actors work with. */
-export interface World {
-  checkout: Repository;
-  driver: Driver;
-  forges: Forges;
-  /** Whether the budget that the ticket shares with its queue is spent. */
-  isBudgetSpent?(): boolean;
-  /** Releases the landing lock, while this ticket has it. */
-  releaseLock?: () => void;
-}
 
 export type TicketActor = (world: World, ticket: TicketContext, signal: AbortSignal) => Promise<TicketResult>;
 
 const withGate =
-  (
-    work: (checkout: Repository, ticket: TicketContext, gate: TicketGate, signal: AbortSignal) => Promise<TicketResult>,
-  ): TicketActor =>
-  async ({ checkout, driver }, ticket, signal) =>
-    work(checkout, ticket, await openGate(checkout, ticket, driver, signal), signal);
+  (work: (gate: TicketGate) => Promise<TicketResult>): TicketActor =>
+  async (world, ticket, signal) =>
+    work(await openGate(world, ticket, signal));
 
 export const ACTORS: Record<string, TicketActor> = {
   find_start: ({ checkout }, ticket) => findStart(checkout, ticket),
@@ -52,9 +37,9 @@ export const ACTORS: Record<string, TicketActor> = {
     await setUpWorktree(checkout, ticket, await driver.readConfig(), signal);
     return { outcome: "done", patch: { setUpAt: Date.now() } };
   },
-  run_loop: ({ checkout, driver }, ticket, signal) => runLoop(checkout, ticket, driver, signal),
+  run_loop: runLoop,
   read_new_goal: async ({ checkout }, ticket) => readNewGoal(checkout, ticket),
-  fetch: ({ checkout, forges }, ticket, signal) => lookAtRemote(checkout, ticket, forges, signal),
+  fetch: fetchTicket,
   find_landing: ({ checkout }, ticket) => findLanding(checkout, ticket),
   pull: ({ checkout }, ticket) => pullCommits(checkout, ticket),
   survey: ({ checkout }, ticket) => survey(checkout, ticket),
@@ -71,15 +56,15 @@ export const ACTORS: Record<string, TicketActor> = {
   judge_merge: withGate(judgeMerge),
   write_history: withGate(writeHistory),
   move_base: ({ checkout }, ticket) => moveBase(checkout, ticket),
-  repair: ({ checkout, driver }, ticket, signal) => repair(checkout, ticket, driver, signal),
-  finish_repair: ({ checkout, driver }, ticket, signal) => finishRepair(checkout, ticket, driver, signal),
+  repair,
+  finish_repair: finishRepair,
   check_push: ({ checkout }, ticket) => checkPush(checkout, ticket),
-  publish: ({ checkout, forges }, ticket) => publish(checkout, ticket, forges, "publish"),
-  update_pull_request: ({ checkout, forges }, ticket) => publish(checkout, ticket, forges, "update"),
-  read_feedback: ({ checkout, forges }, ticket) => readFeedback(checkout, ticket, forges, "all"),
-  read_comments: ({ checkout, forges }, ticket) => readFeedback(checkout, ticket, forges, "comments"),
-  revise: ({ checkout, driver }, ticket, signal) => revise(checkout, ticket, driver, "add", signal),
-  finish_revision: ({ checkout, driver }, ticket, signal) => revise(checkout, ticket, driver, "finish", signal),
+  publish: (world, ticket) => publish(world, ticket, "publish"),
+  update_pull_request: (world, ticket) => publish(world, ticket, "update"),
+  read_feedback: (world, ticket) => readFeedback(world, ticket, "all"),
+  read_comments: (world, ticket) => readFeedback(world, ticket, "comments"),
+  revise: (world, ticket, signal) => revise(world, ticket, "add", signal),
+  finish_revision: (world, ticket, signal) => revise(world, ticket, "finish", signal),
   async keep_work({ checkout, driver }, ticket, signal) {
     await driver.release(ticket.dir);
     const notes = union(ticket.notes, await keepWork(checkout, ticket, signal));
@@ -111,7 +96,7 @@ const RUN_GIT_IN_WORKTREE = [
 export function inSandbox(name: string, work: TicketActor): TicketActor {
   return (world, ticket, signal) => {
     const run = (): Promise<TicketResult> => work(world, ticket, signal);
-    if (RUN_CODE.includes(name)) return whileRunningCode(world.checkout, ticket, world.driver, run);
+    if (RUN_CODE.includes(name)) return whileRunningCode(world, ticket, run);
     return RUN_GIT_IN_WORKTREE.includes(name) ? whileRunningGit(world.checkout, ticket, run) : run();
   };
 }

@@ -4,14 +4,13 @@ import { Problem } from "../base/problem.ts";
 import { counted, some } from "../base/text.ts";
 import { readPrompts } from "../config/prompts.ts";
 import type { FailedCheck, Thread } from "../forge/forge.ts";
-import type { Repository } from "../git/repository.ts";
 import type { Extension } from "../loop/events.ts";
 import { titleLike } from "../loop/plan/steps.ts";
 import { maskIn } from "../verify/secrets.ts";
 import type { TicketContext, TicketResult } from "./context.ts";
 import { describeNotOpen } from "./messages.ts";
-import type { Forges } from "./remote.ts";
 import { requireLoop } from "./require.ts";
+import type { World } from "./world.ts";
 
 // Making a revision from what has come back on a pull request.
 
@@ -66,9 +65,8 @@ function requireOpen(ticket: TicketContext): NonNullable<TicketContext["pullRequ
 
 /** The outcome is `checks` if the revision is about a failed check, whatever else it has. */
 export async function readFeedback(
-  checkout: Repository,
+  { checkout, forges }: World,
   ticket: TicketContext,
-  forges: Forges,
   what: "all" | "comments",
 ): Promise<TicketResult<"checks" | "comments" | "nothing">> {
   const { pushed, status, remarks } = ticket;

@@ -3,7 +3,6 @@ import { type Config, readConfig } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
 import { checkPlanOf, guardedCommands, stagesOf } from "../loop/change.ts";
 import { type LoopContext, patched } from "../loop/context.ts";
-import type { Driver } from "../loop/driver.ts";
 import { laterVerdictsOf } from "../loop/ending.ts";
 import type { LaterVerdict } from "../loop/later.ts";
 import { Loop } from "../loop/loop.ts";
@@ -17,10 +16,15 @@ import { readStageFiles } from "../verify/stages/stage-files.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import type { TicketContext } from "./context.ts";
 import { requireLoop, requireWorktree } from "./require.ts";
+import type { World } from "./world.ts";
 
 // The gate, for a ticket whose loop is not running: what it needs, and how its verdict gets into the loop's state.
 
+/** It is opened for one actor of the ticket's chart. `signal` fires when that actor is cut short. */
 export interface TicketGate {
+  checkout: Repository;
+  ticket: TicketContext;
+  signal: AbortSignal;
   loop: Snapshot;
   /** The loop's context, with the checkout's present config and stages. */
   context: LoopContext;
@@ -31,9 +35,8 @@ export interface TicketGate {
 }
 
 export async function openGate(
-  checkout: Repository,
+  { checkout, driver }: World,
   ticket: TicketContext,
-  driver: Driver,
   signal: AbortSignal,
 ): Promise<TicketGate> {
   const { worktree } = await requireWorktree(checkout, ticket);
@@ -49,7 +52,8 @@ export async function openGate(
   const settings = createHash("sha256")
     .update(JSON.stringify([config.checks, config.setup, context.task.stages, context.tester.spec.tests]))
     .digest("hex");
-  return { loop, context, stages: stagesOf(context), tools: { workspace: new Workspace(worktree, id), ask }, settings };
+  const tools = { workspace: new Workspace(worktree, id), ask };
+  return { checkout, ticket, signal, loop, context, stages: stagesOf(context), tools, settings };
 }
 
 export const loopTrailer = ({ context }: TicketGate): string => `Loopcraft-Loop: ${context.id}`;

@@ -4,7 +4,6 @@ import { closingNothing } from "../forge/closing.ts";
 import { gitOrNothing } from "../git/git.ts";
 import { runMessageHooks } from "../git/hooks.ts";
 import { commitLike, createCommit } from "../git/merge.ts";
-import type { Repository } from "../git/repository.ts";
 import { treeOf } from "../git/snapshot.ts";
 import { carry } from "../git/trees.ts";
 import { mask } from "../verify/secrets.ts";
@@ -16,9 +15,9 @@ import { lineageOf } from "./lineage.ts";
 
 type Written = TicketResult<"written" | "held">;
 
-async function methodOf({ root }: Repository, { method }: TicketContext, gate: TicketGate): Promise<LandingMethod> {
-  const isLinear = (await gitOrNothing(root, ["config", "merge.ff"])) === "only";
-  return method ?? gate.context.task.config.land ?? (isLinear ? "rebase" : "merge");
+async function methodOf({ checkout, ticket, context }: TicketGate): Promise<LandingMethod> {
+  const isLinear = (await gitOrNothing(checkout.root, ["config", "merge.ff"])) === "only";
+  return ticket.method ?? context.task.config.land ?? (isLinear ? "rebase" : "merge");
 }
 
 const written = (ticket: TicketContext, commit: string): Written => ({
@@ -27,7 +26,8 @@ const written = (ticket: TicketContext, commit: string): Written => ({
 });
 
 /** Where a step conflicts with the base, its own lines are taken. One last commit then has the repair. */
-async function rebased(checkout: Repository, ticket: TicketContext, gate: TicketGate, tree: string): Promise<Written> {
+async function rebased(gate: TicketGate, tree: string): Promise<Written> {
+  const { checkout, ticket } = gate;
   const { onto, tip } = stored(ticket, "merge");
   const { own } = await lineageOf(checkout, ticket, gate.context, tip);
   let last = onto;
@@ -47,13 +47,8 @@ async function rebased(checkout: Repository, ticket: TicketContext, gate: Ticket
   return written(ticket, await createCommit(checkout, tree, [last], message));
 }
 
-async function squashed(
-  checkout: Repository,
-  ticket: TicketContext,
-  gate: TicketGate,
-  tree: string,
-  signal: AbortSignal,
-): Promise<Written> {
+async function squashed(gate: TicketGate, tree: string): Promise<Written> {
+  const { checkout, ticket, signal } = gate;
   const { task, plan } = gate.context;
   const steps = plan.steps.filter(({ commit, merges }) => commit && !merges).map(({ title }) => `- ${oneLine(title)}`);
   const draft = [closingNothing(task.title), closingNothing(lines(steps)), loopTrailer(gate)]
@@ -73,14 +68,9 @@ async function squashed(
   return { outcome: "held", why: { text, next } };
 }
 
-export async function writeHistory(
-  checkout: Repository,
-  ticket: TicketContext,
-  gate: TicketGate,
-  signal: AbortSignal,
-): Promise<Written> {
-  const method = await methodOf(checkout, ticket, gate);
+export async function writeHistory(gate: TicketGate): Promise<Written> {
+  const method = await methodOf(gate);
   if (method === "merge") return { outcome: "written" };
-  const tree = await treeOf(checkout, stored(ticket, "merge").commit);
-  return method === "rebase" ? rebased(checkout, ticket, gate, tree) : squashed(checkout, ticket, gate, tree, signal);
+  const tree = await treeOf(gate.checkout, stored(gate.ticket, "merge").commit);
+  return method === "rebase" ? rebased(gate, tree) : squashed(gate, tree);
 }

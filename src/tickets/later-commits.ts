@@ -4,7 +4,7 @@ import type { Message } from "../base/message.ts";
 import { lines, oneLine } from "../base/text.ts";
 import { git } from "../git/git.ts";
 import { merge, replay, scratchCommit, sidesOf } from "../git/merge.ts";
-import { commitAt, isAncestor, type Repository } from "../git/repository.ts";
+import { commitAt, isAncestor } from "../git/repository.ts";
 import { treeOf } from "../git/snapshot.ts";
 import { changedPaths } from "../git/trees.ts";
 import { caveatsIn, flagOf } from "../loop/actions/closing.ts";
@@ -27,11 +27,7 @@ import { type Lineage, lineageOf, type OwnCommit } from "./lineage.ts";
 const describeCommit = ({ id, title }: OwnCommit): string => `${id.slice(0, 7)} ${oneLine(title, 80)}`;
 
 /** The secrets that a commit adds. A merge adds only what is in neither of its parents. */
-async function secretsIn(
-  { tools: { workspace } }: TicketGate,
-  { id, parents }: OwnCommit,
-  signal: AbortSignal,
-): Promise<Finding[]> {
+async function secretsIn({ tools: { workspace }, signal }: TicketGate, { id, parents }: OwnCommit): Promise<Finding[]> {
   const { repository } = workspace;
   const [first, second] = parents;
   const before = first && second ? (await merge(repository, first, second)).tree : await treeOf(repository, first);
@@ -47,18 +43,12 @@ async function secretsIn(
  * A secret is published with its commit even if a later commit takes it out, so each commit is read. A secret that one
  * of the loop's own `steps` added was accepted by the user then, and a rebase does not make it new.
  */
-async function whyLeaking(
-  gate: TicketGate,
-  commits: OwnCommit[],
-  steps: OwnCommit[],
-  signal: AbortSignal,
-): Promise<string | undefined> {
+async function whyLeaking(gate: TicketGate, commits: OwnCommit[], steps: OwnCommit[]): Promise<string | undefined> {
   const secrets: [OwnCommit, Finding][] = [];
-  for (const commit of commits)
-    for (const secret of await secretsIn(gate, commit, signal)) secrets.push([commit, secret]);
+  for (const commit of commits) for (const secret of await secretsIn(gate, commit)) secrets.push([commit, secret]);
   const accepted = new Set<string | undefined>();
   for (const step of secrets.length > 0 ? steps : [])
-    for (const { key } of await secretsIn(gate, step, signal)) if (key) accepted.add(key);
+    for (const { key } of await secretsIn(gate, step)) if (key) accepted.add(key);
   const found = secrets
     .filter(([, { key }]) => !accepted.has(key))
     .map(([commit, secret]) => `- ${describeCommit(commit)}: ${placeOf(secret)}${secret.message}`);
@@ -123,12 +113,8 @@ function describeBlock(evidence: Evidence, commits: string[], { name, dir }: Tic
   return { text, next: evidence.why ? [] : next };
 }
 
-export async function judgeLaterCommits(
-  checkout: Repository,
-  ticket: TicketContext,
-  opened: TicketGate,
-  signal: AbortSignal,
-): Promise<TicketResult<"judged" | "failing" | "held">> {
+export async function judgeLaterCommits(opened: TicketGate): Promise<TicketResult<"judged" | "failing" | "held">> {
+  const { checkout, ticket, signal } = opened;
   const { tip, foundation } = stored(ticket, "surveyed");
   const { workspace } = opened.tools;
   const verdicts = standingVerdicts(opened.context, tip);
@@ -146,12 +132,8 @@ export async function judgeLaterCommits(
 
   // The user's commits during a pause are theirs, and are read for secrets alone.
   const unread = now.own.filter((commit) => !commit.isLoops || fresh.includes(commit));
-  const leak = await whyLeaking(
-    gate,
-    unread,
-    before.own.filter(({ isLoops }) => isLoops),
-    signal,
-  );
+  const steps = before.own.filter(({ isLoops }) => isLoops);
+  const leak = await whyLeaking(gate, unread, steps);
   if (leak) return { outcome: "held", why: leak };
   if (!hasEnded(phaseOf(gate.loop.value))) return { outcome: "judged" };
   if (judged === tip) {

@@ -1,16 +1,17 @@
 import { union } from "../base/lists.ts";
-import { asMessage, type Message, type Next } from "../base/message.ts";
+import { asMessage, type Message } from "../base/message.ts";
 import { orNothing, replyToError } from "../base/problem.ts";
 import type { Actor, Implementations } from "../chart/compile.ts";
 import type { PullRequestStatus } from "../forge/forge.ts";
 import type { BranchCommand } from "../loop/command.ts";
 import { OpenCodeEnded } from "../loop/driver.ts";
 import type { Extension } from "../loop/events.ts";
-import { ACTORS, inSandbox, type TicketActor, type World } from "./actors.ts";
+import { ACTORS, inSandbox, type TicketActor } from "./actors.ts";
 import { type TicketContext, type TicketResult, withStatus } from "./context.ts";
 import { describeNotOpen } from "./messages.ts";
 import { describeUnverified, IDLE_GUARDS, type Situation, whyNotReady } from "./standing.ts";
 import { loopOf } from "./store.ts";
+import type { World } from "./world.ts";
 
 // The guards and actions that machines/ticket.md names. Its actors are in actors.ts.
 
@@ -37,7 +38,9 @@ interface Event
   error?: unknown;
 }
 
-const obstacleOf = ({ text, next }: Message): { message: string; next?: Next[] } => ({ message: text, next });
+type Obstacle = NonNullable<TicketContext["obstacle"]>;
+
+const obstacleOf = ({ text, next }: Message): Obstacle => ({ message: text, next, isError: false });
 
 const INTERRUPTED: Partial<Record<TicketContext["wants"], string>> = {
   land: "The landing was interrupted, and nothing has landed.",
@@ -45,7 +48,7 @@ const INTERRUPTED: Partial<Record<TicketContext["wants"], string>> = {
   sync: "The sync was interrupted.",
 };
 
-function interrupted({ name, wants }: TicketContext): TicketContext["obstacle"] {
+function interrupted({ name, wants }: TicketContext): Obstacle {
   const message = INTERRUPTED[wants];
   const next = message ? [{ command: wants, loop: name, purpose: "try again" }] : [];
   return { message: message ?? "It was interrupted.", next, isError: false, wasInterrupted: true };
@@ -112,12 +115,10 @@ export function ticketImplementations(
         const why = orNothing(() => whyNotReady(world.checkout, ticket, situationOf(ticket).loop)) ?? {
           text: "It is not ready to land.",
         };
-        return { obstacle: { ...obstacleOf(why), isError: false, wasNotReady: true } };
+        return { obstacle: { ...obstacleOf(why), wasNotReady: true } };
       },
-      keep_unverified: (ticket) => ({
-        obstacle: { ...obstacleOf(describeUnverified(situationOf(ticket))), isError: false },
-      }),
-      keep_not_open: (ticket) => ({ obstacle: { ...obstacleOf(describeNotOpen(ticket)), isError: false } }),
+      keep_unverified: (ticket) => ({ obstacle: obstacleOf(describeUnverified(situationOf(ticket))) }),
+      keep_not_open: (ticket) => ({ obstacle: obstacleOf(describeNotOpen(ticket)) }),
       keep_budget_spent: () => ({ obstacle: { message: BUDGET_SPENT, isError: false } }),
       count_restart: ({ restarts, remarks }) => ({ restarts: restarts + 1, remarks: union(remarks, [RESTARTED]) }),
       count_repair: ({ repairs }) => ({ repairs: repairs + 1 }),
@@ -140,9 +141,7 @@ export function ticketImplementations(
     actors: Object.fromEntries(Object.entries(ACTORS).map(([name, work]) => [name, perform(inSandbox(name, work))])),
     keep: (_, { output }) => ({
       ...output?.patch,
-      obstacle: output?.why
-        ? { ...obstacleOf(asMessage(output.why)), isError: false, wasNotReady: output.wasNotReady }
-        : undefined,
+      obstacle: output?.why ? { ...obstacleOf(asMessage(output.why)), wasNotReady: output.wasNotReady } : undefined,
     }),
     takes: { wants: ["land", "pr", "sync", "revise", "watch"] },
   };

@@ -2,7 +2,7 @@ import { union } from "../base/lists.ts";
 import { lines, some } from "../base/text.ts";
 import { git } from "../git/git.ts";
 import { createCommit, merge, withMergeBases } from "../git/merge.ts";
-import { isAncestor, type Repository } from "../git/repository.ts";
+import { isAncestor } from "../git/repository.ts";
 import { treeOf } from "../git/snapshot.ts";
 import { changedPaths } from "../git/trees.ts";
 import { caveatsIn } from "../loop/actions/closing.ts";
@@ -41,11 +41,11 @@ const isSame = (one: Finding, other: Finding): boolean =>
   one.source === other.source && one.file === other.file && one.name === other.name && one.kind === other.kind;
 
 /** Of the problems that a stage has found in the merge, those that it finds in `other` too. */
-async function alsoIn(gate: TicketGate, evidence: Evidence, other: Change, signal: AbortSignal): Promise<Finding[]> {
+async function alsoIn(gate: TicketGate, evidence: Evidence, other: Change): Promise<Finding[]> {
   const stage = gate.stages.find(({ name }) => name === evidence.stage);
   const problems = problemsIn([evidence]);
   if (!stage || problems.length === 0 || other.tree === evidence.tree) return problems;
-  const { evidence: there } = await runStage(stage, other, gate.tools, signal);
+  const { evidence: there } = await runStage(stage, other, gate.tools, gate.signal);
   return there.why ? problems : problems.filter((one) => problemsIn([there]).some((each) => isSame(one, each)));
 }
 
@@ -60,9 +60,8 @@ async function blame(
   base: string,
   evidence: Evidence,
   sides: Record<"tip" | "base", Change>,
-  signal: AbortSignal,
 ): Promise<Blame> {
-  const onTip = await alsoIn(gate, evidence, sides.tip, signal);
+  const onTip = await alsoIn(gate, evidence, sides.tip);
   // A failing check has no key, since the user cannot accept it. Findings with a key were settled with the branch.
   const failing = onTip.filter(({ key }) => !key);
   if (failing.length > 0) {
@@ -72,7 +71,7 @@ async function blame(
   }
   const rest = { ...evidence, findings: problemsIn([evidence]).filter((each) => !onTip.includes(each)) };
   // The checks have made this comparison themselves.
-  const onBase = evidence.failingOnBase ? [] : await alsoIn(gate, rest, sides.base, signal);
+  const onBase = evidence.failingOnBase ? [] : await alsoIn(gate, rest, sides.base);
   const broken = rest.findings.filter((each) => !onBase.includes(each));
   if (broken.length > 0)
     return { outcome: "red", why: lines(`The merge with ${base} fails its checks:`, describe(broken, evidence)) };
@@ -84,12 +83,10 @@ type Judged = TicketResult<"green" | "red" | "held">;
 
 /** `commitOf` makes the merge's commit from its tree. */
 async function judge(
-  checkout: Repository,
-  ticket: TicketContext,
   gate: TicketGate,
   { name, commit: onto, commitOf }: Source & { commitOf(tree: string): Promise<string> },
-  signal: AbortSignal,
 ): Promise<Judged> {
+  const { checkout, ticket, signal } = gate;
   const { passed } = ticket;
   const { tip, mergeBases } = stored(ticket, "surveyed");
   const other = await withMergeBases(checkout, onto, name === ticket.base ? mergeBases : []);
@@ -124,7 +121,7 @@ async function judge(
   const settled: Evidence[] = [];
   for (const each of evidence) {
     if (each.why) return { outcome: "held", why: each.why };
-    const blamed = problemsIn([each]).length > 0 ? await blame(gate, name, each, alone, signal) : undefined;
+    const blamed = problemsIn([each]).length > 0 ? await blame(gate, name, each, alone) : undefined;
     if (blamed && blamed.outcome !== "excused")
       return { ...blamed, patch: { merge: { ...sides, failingOnBase: failing } } };
     caveats.push(...(blamed?.caveats ?? []));
@@ -136,12 +133,8 @@ async function judge(
 }
 
 /** Judges the merge that a landing would move the base to. */
-export async function judgeMerge(
-  checkout: Repository,
-  ticket: TicketContext,
-  gate: TicketGate,
-  signal: AbortSignal,
-): Promise<Judged | TicketResult<"stale">> {
+export async function judgeMerge(gate: TicketGate): Promise<Judged | TicketResult<"stale">> {
+  const { checkout, ticket } = gate;
   const { base, branch } = ticket;
   const { tip, onto: surveyedBase } = stored(ticket, "surveyed");
   const onto = await requireBase(checkout, ticket);
@@ -151,21 +144,17 @@ export async function judgeMerge(
     (await isAncestor(checkout, onto, tip))
       ? tip
       : createCommit(checkout, tree, [onto, tip], `Merge branch '${branch}' into ${base}`);
-  return judge(checkout, ticket, gate, { name: base, commit: onto, commitOf }, signal);
+  return judge(gate, { name: base, commit: onto, commitOf });
 }
 
 /** Judges the merge that would bring the branch up to date. */
-export async function judgeUpdate(
-  checkout: Repository,
-  ticket: TicketContext,
-  gate: TicketGate,
-  signal: AbortSignal,
-): Promise<Judged> {
+export async function judgeUpdate(gate: TicketGate): Promise<Judged> {
+  const { checkout, ticket } = gate;
   const { tip, behind } = stored(ticket, "surveyed");
   if (!behind) throw new Error("the branch is up to date");
   const message = `Merge branch '${behind.name}' into ${ticket.branch}\n\n${loopTrailer(gate)}`;
   const commitOf = (tree: string): Promise<string> => createCommit(checkout, tree, [tip, behind.commit], message);
-  const judged = await judge(checkout, ticket, gate, { ...behind, commitOf }, signal);
+  const judged = await judge(gate, { ...behind, commitOf });
   const takenIn = union(ticket.takenIn, [behind.commit]).slice(-MAX_TAKEN_IN);
   return judged.outcome === "green" ? { ...judged, patch: { ...judged.patch, takenIn } } : judged;
 }

@@ -2,8 +2,8 @@ import type { Chart } from "../chart/chart.ts";
 import { compile } from "../chart/compile.ts";
 import type { Contracts } from "../chart/contract.ts";
 import { type Flaw, prove } from "../chart/prove.ts";
-import type { World } from "./actors.ts";
 import { ticketImplementations } from "./machine.ts";
+import type { World } from "./world.ts";
 
 /** These are true of one tip of the branch, and no longer once the branch may have moved. */
 const ABOUT_THE_BRANCH = [

@@ -14,9 +14,10 @@ import { noteOwnPush } from "../workspace/pushes.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { targetOf } from "./push.ts";
-import { type Forges, requireRemotes, trackingRef } from "./remote.ts";
+import { requireRemotes, trackingRef } from "./remote.ts";
 import { requireLoop, requireWorktree } from "./require.ts";
 import { bodyWith, readTemplate } from "./template.ts";
+import type { World } from "./world.ts";
 
 /** What the ticket's pull request should say. The report has its secrets masked. */
 export async function contentFor(
@@ -55,9 +56,8 @@ const hashOf = (tip: string, { target, isDraft, bodyFrom }: PullRequestContent):
  * To `update` is to open no pull request, and to do nothing if nothing has changed.
  */
 export async function publish(
-  checkout: Repository,
+  { checkout, forges }: World,
   ticket: TicketContext,
-  forges: Forges,
   how: "publish" | "update",
 ): Promise<TicketResult<"published" | "stale">> {
   const { branch, pullRequest: earlier } = ticket;

@@ -1,7 +1,7 @@
 import { common } from "../base/lists.ts";
 import { orProblem, Problem } from "../base/problem.ts";
 import { some } from "../base/text.ts";
-import type { PullRequestStatus } from "../forge/forge.ts";
+import type { Forge, PullRequestStatus } from "../forge/forge.ts";
 import { createCommit, merge } from "../git/merge.ts";
 import { isAncestor, type Repository } from "../git/repository.ts";
 import { currentBranch, fastForward, inTheWay } from "../git/worktrees.ts";
@@ -11,30 +11,53 @@ import { earlierTips, walk } from "./lineage.ts";
 import { type Forges, fetchBranches, remoteTips } from "./remote.ts";
 import { requireWorktree } from "./require.ts";
 import { loopOf } from "./store.ts";
+import type { World } from "./world.ts";
 
 // Learning what has happened on the remote, and taking in the commits that others have added to the pushed branch.
 
-/** Returns undefined if the forge cannot say. */
-async function askStatus(forges: Forges, ticket: TicketContext): Promise<PullRequestStatus | undefined> {
-  const url = ticket.pullRequest?.url;
-  if (!url) return undefined;
-  const statuses = await orProblem(async () => (await forges.of(ticket)).statuses([url]));
-  return statuses instanceof Problem ? undefined : statuses.get(url);
+export interface Look {
+  /** By the address of the pull request. */
+  statuses: Map<string, PullRequestStatus>;
+  /** Why the forge could not say. */
+  problem?: Problem;
 }
 
-export async function lookAtRemote(
+async function askStatuses(forges: Forges, tickets: TicketContext[]): Promise<Look["statuses"]> {
+  const urls = new Map<Forge, string[]>();
+  for (const ticket of tickets) {
+    const forge = ticket.pullRequest && (await forges.of(ticket));
+    if (forge && ticket.pullRequest) urls.set(forge, [...(urls.get(forge) ?? []), ticket.pullRequest.url]);
+  }
+  const statuses: Look["statuses"] = new Map();
+  for (const [forge, all] of urls) for (const [url, status] of await forge.statuses(all)) statuses.set(url, status);
+  return statuses;
+}
+
+/** The forge is asked first, so that the fetch has the commits that it names. */
+export async function lookAtRemotes(
   checkout: Repository,
-  ticket: TicketContext,
+  tickets: TicketContext[],
   forges: Forges,
+  signal?: AbortSignal,
+): Promise<Look> {
+  const answer = await orProblem(() => askStatuses(forges, tickets));
+  await fetchBranches(checkout, tickets, signal);
+  return answer instanceof Problem ? { statuses: new Map(), problem: answer } : { statuses: answer };
+}
+
+export const statusIn = ({ statuses }: Look, { pullRequest }: TicketContext): PullRequestStatus | undefined =>
+  statuses.get(pullRequest?.url ?? "");
+
+export async function fetchTicket(
+  { checkout, forges }: World,
+  ticket: TicketContext,
   signal: AbortSignal,
 ): Promise<TicketResult> {
   const needsForge = ticket.wants === "pr" || ticket.fromPr;
   if (needsForge) await (await forges.of(ticket)).requireLogin();
   else if (!ticket.pushed && !(await remoteTips(checkout, ticket)).branch) return { outcome: "done" };
-  // The forge is asked first, so that the fetch has the commits that it names.
-  const status = await askStatus(forges, ticket);
-  await fetchBranches(checkout, [ticket], signal);
-  return { outcome: "done", patch: withStatus(ticket, status) };
+  const look = await lookAtRemotes(checkout, [ticket], forges, signal);
+  return { outcome: "done", patch: withStatus(ticket, statusIn(look, ticket)) };
 }
 
 /** The commit that has the work of both sides, or the files in which they conflict. */

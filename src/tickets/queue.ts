@@ -16,7 +16,7 @@ export type QueueEntry = { name: string; after: string[] } & ({ ticket: Ticket }
 export const entryOf = (ticket: Ticket): QueueEntry => ({ name: ticket.name, after: ticket.after, ticket });
 
 /** The ticket that an earlier `queue` made from this file. It gets the file's present text, which its chart acts on. */
-function earlier(checkout: Repository, file: TicketFile): Ticket | Problem | undefined {
+function updateEarlier(checkout: Repository, file: TicketFile): Ticket | Problem | undefined {
   const ticket = "order" in file ? readTicket(checkout, file.name) : undefined;
   if (!ticket || !("order" in file)) return undefined;
   const { goal, plan, issue } = file.order;
@@ -39,7 +39,7 @@ export async function enqueue(
   shared: Pick<Ticket, "checks">,
 ): Promise<QueueEntry[]> {
   const tickets = new Map<TicketFile, Ticket | Problem | undefined>();
-  for (const file of files) tickets.set(file, earlier(checkout, file));
+  for (const file of files) tickets.set(file, updateEarlier(checkout, file));
   const fresh = files.flatMap((file) => ("order" in file && !tickets.get(file) ? file : []));
   const made = await createTickets(
     checkout,

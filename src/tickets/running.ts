@@ -4,7 +4,6 @@ import { lines, some } from "../base/text.ts";
 import { readPrompts } from "../config/prompts.ts";
 import type { Repository } from "../git/repository.ts";
 import type { AgentCommand } from "../loop/command.ts";
-import type { Driver } from "../loop/driver.ts";
 import { titleLike } from "../loop/plan/steps.ts";
 import { needsNothingMore, phaseOf } from "../loop/report/status.ts";
 import { requireRevisable } from "../loop/revision.ts";
@@ -13,6 +12,7 @@ import { requireLoop, requireWorktree } from "./require.ts";
 import { repairLinks } from "./set-up.ts";
 import { isResumable, whyNotReady } from "./standing.ts";
 import { loopOf } from "./store.ts";
+import type { World } from "./world.ts";
 
 // The states of a ticket in which its loop runs.
 
@@ -21,9 +21,8 @@ const STRANGERS_ISSUE =
 
 /** Starts the loop, or goes on with one that was cut off or has a plan to approve. Any other pause is the user's to end. */
 export async function runLoop(
-  checkout: Repository,
+  { checkout, driver }: World,
   ticket: TicketContext,
-  driver: Driver,
   signal: AbortSignal,
 ): Promise<TicketResult<"finished" | "waits">> {
   await requireWorktree(checkout, ticket);
@@ -44,11 +43,10 @@ type Repaired = TicketResult<"repaired" | "waits">;
 
 /** A repair that the user has paused, skipped or stopped is not tried again until they say so. */
 async function runRepair(
-  checkout: Repository,
+  { checkout, driver }: World,
   ticket: TicketContext,
   command: AgentCommand,
   number: number,
-  driver: Driver,
   signal: AbortSignal,
 ): Promise<Repaired> {
   await driver.run({ dir: ticket.dir, snapshot: requireLoop(checkout, ticket) }, command, signal);
@@ -65,12 +63,7 @@ async function runRepair(
 }
 
 /** Hands the merge to the loop's agent, as its next step. */
-export function repair(
-  checkout: Repository,
-  ticket: TicketContext,
-  driver: Driver,
-  signal: AbortSignal,
-): Promise<Repaired> {
+export function repair(world: World, ticket: TicketContext, signal: AbortSignal): Promise<Repaired> {
   const { base, branch, obstacle } = ticket;
   const { onto, name = base, failingOnBase = [] } = stored(ticket, "merge");
   const step = {
@@ -83,21 +76,16 @@ export function repair(
     merges: onto,
     mergeBases: name === base ? stored(ticket, "surveyed").mergeBases : [],
   };
-  const number = requireLoop(checkout, ticket).context.plan.steps.length + 1;
-  return runRepair(checkout, ticket, { type: "extend", steps: [step], failingOnBase }, number, driver, signal);
+  const number = requireLoop(world.checkout, ticket).context.plan.steps.length + 1;
+  return runRepair(world, ticket, { type: "extend", steps: [step], failingOnBase }, number, signal);
 }
 
 /** Goes on with a repair that was paused, cut off or stopped. */
-export function finishRepair(
-  checkout: Repository,
-  ticket: TicketContext,
-  driver: Driver,
-  signal: AbortSignal,
-): Promise<Repaired> {
-  const loop = requireLoop(checkout, ticket);
+export function finishRepair(world: World, ticket: TicketContext, signal: AbortSignal): Promise<Repaired> {
+  const loop = requireLoop(world.checkout, ticket);
   const command: AgentCommand = isResumable(loop) ? { type: "resume" } : { type: "extend", steps: [] };
   const number = loop.context.plan.steps.findLastIndex(({ merges }) => merges) + 1;
-  return runRepair(checkout, ticket, command, number, driver, signal);
+  return runRepair(world, ticket, command, number, signal);
 }
 
 /** The difference between the ticket's text and its loop's goal, as a revision. */
@@ -120,9 +108,8 @@ export function readNewGoal(checkout: Repository, ticket: TicketContext): Ticket
 
 /** Adds the ticket's revision to its loop, or goes on with the one that was halted. */
 export async function revise(
-  checkout: Repository,
+  { checkout, driver }: World,
   ticket: TicketContext,
-  driver: Driver,
   how: "add" | "finish",
   signal: AbortSignal,
 ): Promise<TicketResult<"revised" | "waits">> {

@@ -3,10 +3,10 @@ import { orNothing } from "../base/problem.ts";
 import { readConfig } from "../config/config.ts";
 import { whileConfinedTo } from "../git/filters.ts";
 import type { Repository } from "../git/repository.ts";
-import type { Driver } from "../loop/driver.ts";
 import { requireSandbox } from "../sandbox/probe.ts";
 import type { TicketContext } from "./context.ts";
 import { loopOf } from "./store.ts";
+import type { World } from "./world.ts";
 
 // The sandbox, for what a ticket does while its loop is not running.
 
@@ -15,9 +15,8 @@ import { loopOf } from "./store.ts";
  * counts only if the checkout's config agrees. Otherwise OpenCode is asked, since only it knows the plugin's options.
  */
 export async function whileRunningCode<T>(
-  checkout: Repository,
+  { checkout, driver }: World,
   ticket: TicketContext,
-  driver: Driver,
   work: () => Promise<T>,
 ): Promise<T> {
   const own = readConfig(checkout.dir).sandbox;

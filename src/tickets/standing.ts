@@ -3,7 +3,7 @@ import { common, without } from "../base/lists.ts";
 import { isHeld } from "../base/lock.ts";
 import type { Message } from "../base/message.ts";
 import { counted, lines, oneLine, some } from "../base/text.ts";
-import { type Chart, readChart, type State, statesOf } from "../chart/chart.ts";
+import { type Chart, readChart, type State } from "../chart/chart.ts";
 import { holds } from "../chart/condition.ts";
 import type { Repository } from "../git/repository.ts";
 import { flagsOf, judgedTipOf } from "../loop/ending.ts";
@@ -111,7 +111,7 @@ export const IDLE_GUARDS: Record<string, (situation: Situation) => boolean> = {
 };
 
 /** The state of this name and the states around it, innermost first. */
-function statesAround(name: string | undefined, around: State = ticketChart.root): State[] {
+function statesAround(name: string, around: State = ticketChart.root): State[] {
   if (around.name === name) return [around];
   const inside = around.states.flatMap((child) => statesAround(name, child));
   return inside.length > 0 ? [...inside, around] : [];
@@ -119,8 +119,7 @@ function statesAround(name: string | undefined, around: State = ticketChart.root
 
 export const tagsOfState = (name: string): string[] => statesAround(name).flatMap(({ tags }) => tags);
 
-export const describeState = (name: string): string =>
-  statesOf(ticketChart.root).find((state) => state.name === name)?.description ?? "";
+export const describeState = (name: string): string => statesAround(name)[0]?.description ?? "";
 
 export interface Standing {
   state: string;

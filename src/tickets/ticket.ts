@@ -11,13 +11,13 @@ import type { Repository } from "../git/repository.ts";
 import { appendJournal } from "../loop/store/journal.ts";
 import { entryOf } from "../loop/store/milestones.ts";
 import { maskIn } from "../verify/secrets.ts";
-import type { World } from "./actors.ts";
 import { isOver, type Ticket, TicketContext } from "./context.ts";
 import { type TicketEvent, ticketImplementations } from "./machine.ts";
 import { describeTicket } from "./messages.ts";
 import { Forges } from "./remote.ts";
 import { isUnderWay, lockOf, tagsOfState, ticketChart } from "./standing.ts";
 import { homeOf, loopOf, requireTicket, writeTicket } from "./store.ts";
+import type { World } from "./world.ts";
 
 // Running a ticket's chart. One process at a time does this, and another can interrupt it.
 

@@ -42,14 +42,10 @@ export async function firstLacking(checkout: Repository, sources: Source[], tip:
 }
 
 /** Moves the branch to a merge that has passed the gate. */
-export async function moveBranch(
-  checkout: Repository,
-  ticket: TicketContext,
-  gate: TicketGate,
-): Promise<TicketResult<"moved" | "stale" | "held">> {
+export async function moveBranch(gate: TicketGate): Promise<TicketResult<"moved" | "stale" | "held">> {
+  const { checkout, ticket, context, loop } = gate;
   const { branch, root, dir, passed } = ticket;
   const { tip, name, commit = "" } = stored(ticket, "merge");
-  const { context, loop } = gate;
   const { repository: worktree } = gate.tools.workspace;
   if (passed?.tree !== (await treeOf(checkout, commit))) throw new Error(`the merge ${commit} has not passed the gate`);
   const isSameTip = (await commitAt(checkout, branchRef(branch))) === tip && judgedTipOf(context) === tip;

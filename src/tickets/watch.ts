@@ -6,11 +6,12 @@ import { RateLimited } from "../forge/forge.ts";
 import type { Repository } from "../git/repository.ts";
 import { stampOf } from "../loop/report/stamp.ts";
 import type { Ticket } from "./context.ts";
+import { type Look, lookAtRemotes, statusIn } from "./pull.ts";
 import { entryOf, type QueueEntry, type QueueHandling, runQueue } from "./queue.ts";
 import { Forges, readRefs } from "./remote.ts";
 import { isUnderWay } from "./standing.ts";
 import { loopOf, parentsOf } from "./store.ts";
-import { type Look, lookAtRemotes, openTickets, statusIn } from "./sync.ts";
+import { openTickets } from "./sync.ts";
 
 // Following the open pull requests. This file only decides when to look: the ticket's chart decides what is done.
 
