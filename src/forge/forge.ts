@@ -84,7 +84,7 @@ export interface Forge {
   publish(content: PullRequestContent, earlier?: Earlier): Promise<Published>;
   /** Like `publish`, but it opens none. */
   update(content: PullRequestContent, earlier: Earlier): Promise<Published>;
-  /** By address. */
+  /** The status of each pull request, by its URL. */
   statuses(urls: string[]): Promise<Map<string, PullRequestStatus>>;
   /** The unresolved threads, and the commit that is the head now. */
   threads(url: string): Promise<{ head: string; threads: Thread[] }>;
@@ -98,7 +98,7 @@ export class RateLimited extends Problem {
   }
 }
 
-/** For a question that LoopCraft can do without. It does not go on through a rate limit. */
+/** Catches the error of a request whose answer is optional. A rate limit is thrown again. */
 export function withoutAnswer(error: unknown): undefined {
   if (error instanceof RateLimited || !(error instanceof Problem)) throw error;
   return undefined;

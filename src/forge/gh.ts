@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { requireLock } from "../base/fence.ts";
+import { inBatches, union } from "../base/lists.ts";
 import { orNothing, Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
 import { variables } from "../base/variables.ts";
@@ -43,6 +44,23 @@ export async function allPages<Node>(read: (paging: string) => Promise<Page<Node
     nodes.push(...(page?.nodes ?? []));
   }
   return nodes;
+}
+
+/** Asks for one field for each key, in few requests. */
+export async function askEach<Key, Value>(
+  gh: Gh,
+  keys: Key[],
+  fieldOf: (key: Key) => string,
+  schema: z.ZodType<Value>,
+  batchSize = 50,
+): Promise<Map<Key, Value | undefined>> {
+  const values = new Map<Key, Value | undefined>();
+  for (const batch of inBatches(union(keys), batchSize)) {
+    const fields = batch.map((key, index) => `k${index}: ${fieldOf(key)}`).join("\n");
+    const answer = await gh.query(fields, z.record(z.string(), schema.nullable()));
+    for (const [index, key] of batch.entries()) values.set(key, answer[`k${index}`] ?? undefined);
+  }
+  return values;
 }
 
 /** A text as a value in a query. GraphQL reads JSON's strings. */
@@ -120,7 +138,7 @@ export class Gh {
     const running = execa("gh", ["api", endpoint, ...this.hostname(), ...flags], options);
     yield* running.stdout.setEncoding("utf8");
     const { failed, stderr } = await running;
-    this.heedLimit({ failed, stdout: "", stderr });
+    this.throwIfRateLimited({ failed, stdout: "", stderr });
     if (failed) throw new Problem(oneLine(stderr));
   }
 
@@ -145,12 +163,12 @@ export class Gh {
   private async run(args: string[], input: string): Promise<Result> {
     const { execa } = await import("execa");
     const { failed, stdout = "", stderr = "" } = await execa("gh", args, { ...this.options(), input });
-    this.heedLimit({ failed, stdout, stderr });
+    this.throwIfRateLimited({ failed, stdout, stderr });
     return { failed, stdout, stderr };
   }
 
   /** GitHub reports a rate limit with the status 200, 403 or 429, and only its message is the same for all. */
-  private heedLimit({ failed, stdout, stderr }: Result): void {
+  private throwIfRateLimited({ failed, stdout, stderr }: Result): void {
     if (!failed || !/rate limit|HTTP 429/i.test(stderr)) return;
     this.limit = new RateLimited(limitedUntil(stdout));
     throw this.limit;

@@ -106,11 +106,8 @@ const Ends = z.object({
 
 export async function readFailures(gh: Gh, url: string): Promise<Failures> {
   const fields = `${pullRequestAt(url)} { headRefOid baseRefOid baseRef { target { oid } } }`;
-  const {
-    headRefOid: head,
-    baseRefOid,
-    baseRef,
-  } = (await gh.query(fields, z.object({ pullRequest: Ends }))).pullRequest;
+  const { pullRequest } = await gh.query(fields, z.object({ pullRequest: Ends }));
+  const { headRefOid: head, baseRefOid, baseRef } = pullRequest;
   const failed = await failedOn(gh, head);
   // The base as it was when the checks ran, and as it is now.
   const bases = failed.length > 0 ? union([baseRefOid, baseRef?.target.oid ?? baseRefOid]) : [];

@@ -1,9 +1,6 @@
 import { z } from "zod";
-import { inBatches, union } from "../base/lists.ts";
 import { type Forge, type Issue, withoutAnswer } from "./forge.ts";
-import { allPages, type Gh, literal, nodesOf, PAGE_INFO, pageOf } from "./gh.ts";
-
-const BATCH = 50;
+import { allPages, askEach, type Gh, literal, nodesOf, PAGE_INFO, pageOf } from "./gh.ts";
 
 const ISSUE = "number url title body state author { login }";
 const Found = z.object({
@@ -15,22 +12,6 @@ const Found = z.object({
   author: z.object({ login: z.string() }).nullable(),
 });
 type Found = z.output<typeof Found>;
-
-/** Asks for one field for each key, in few requests. */
-async function askEach<Key, Value>(
-  gh: Gh,
-  keys: Key[],
-  fieldOf: (key: Key) => string,
-  schema: z.ZodType<Value>,
-): Promise<Map<Key, Value | undefined>> {
-  const values = new Map<Key, Value | undefined>();
-  for (const batch of inBatches(union(keys), BATCH)) {
-    const fields = batch.map((key, index) => `k${index}: ${fieldOf(key)}`).join("\n");
-    const answer = await gh.query(fields, z.record(z.string(), schema.nullable()));
-    for (const [index, key] of batch.entries()) values.set(key, answer[`k${index}`] ?? undefined);
-  }
-  return values;
-}
 
 async function numbered(gh: Gh, numbers: number[]): Promise<Found[]> {
   const found = await askEach(gh, numbers, (number) => `issue(number: ${number}) { ${ISSUE} }`, Found);

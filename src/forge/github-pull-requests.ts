@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { inBatches } from "../base/lists.ts";
 import { Problem } from "../base/problem.ts";
 import { lines, oneLine } from "../base/text.ts";
 import {
@@ -9,7 +8,7 @@ import {
   type PullRequestStatus,
   withoutAnswer,
 } from "./forge.ts";
-import { type Gh, literal, nodesOf } from "./gh.ts";
+import { askEach, type Gh, literal, nodesOf } from "./gh.ts";
 
 /** GitHub gives a query ten seconds, so a query asks about no more pull requests than this. */
 const BATCH = 25;
@@ -65,16 +64,10 @@ function statusOf(found: z.output<typeof Status>): PullRequestStatus {
 }
 
 export async function readStatuses(gh: Gh, urls: string[]): Promise<Map<string, PullRequestStatus>> {
-  const statuses = new Map<string, PullRequestStatus>();
-  for (const batch of inBatches(urls, BATCH)) {
-    const fields = batch.map((url, index) => `p${index}: ${pullRequestAt(url)} { ${STATUS} }`).join("\n");
-    const answer = await gh.query(fields, z.record(z.string(), Status.nullable()));
-    for (const [index, url] of batch.entries()) {
-      const found = answer[`p${index}`];
-      statuses.set(url, found ? statusOf(found) : { state: "deleted", failedChecks: 0 });
-    }
-  }
-  return statuses;
+  const found = await askEach(gh, urls, (url) => `${pullRequestAt(url)} { ${STATUS} }`, Status, BATCH);
+  return new Map(
+    [...found].map(([url, status]) => [url, status ? statusOf(status) : { state: "deleted", failedChecks: 0 }]),
+  );
 }
 
 const Open = z.object({
