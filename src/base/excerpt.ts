@@ -21,7 +21,7 @@ export class Excerpt {
     if (this.kept.length > 3 * this.limit) this.kept = this.kept.slice(0, this.limit) + this.kept.slice(-this.limit);
   }
 
-  text(limit: number = this.limit): string {
-    return cut(this.kept, limit, this.total);
+  text(): string {
+    return cut(this.kept, this.limit, this.total);
   }
 }

@@ -103,17 +103,18 @@ async function goOn(
 }
 
 /** Runs `work` in this process. If another process runs the loop, sends the request to that process instead. */
-async function wherever(loops: Loops, { type, ...rest }: Request, work: () => Promise<Message>): Promise<Message> {
+async function runOrRequest(loops: Loops, { type, ...rest }: Request, work: () => Promise<Message>): Promise<Message> {
   try {
     return await work();
   } catch (error) {
-    const [repository, running] = error instanceof Locked ? [await findRepository(loops.dir), await loops.read()] : [];
+    if (!(error instanceof Locked)) throw error;
+    const repository = await findRepository(loops.dir);
+    const running = await loops.read();
     if (!repository || !running || !isLocked(repository)) throw error;
     const { session, agentModel } = running.context.task;
     if (!takes(running, { type, ...rest, session, agentModel } as LoopEvent))
       throw refusal(running, `Nothing to ${type === "rollback" ? "roll back" : type}`);
-    const text = Object.keys(rest).length > 0 ? JSON.stringify(rest) : "";
-    if (!(await request(repository, running.context.id, type, text)))
+    if (!(await request(repository, running.context.id, type, JSON.stringify(rest))))
       throw new Problem("The process that runs the loop did not answer. Try again.");
     const what = type === "hint" || type === "budget" ? `has taken the ${type}` : `was asked to ${type} it`;
     return { text: `The loop runs in another process, which ${what}.` };
@@ -122,7 +123,7 @@ async function wherever(loops: Loops, { type, ...rest }: Request, work: () => Pr
 
 /** Sends an event that changes the loop's context, but not its state. */
 const inform = (loops: Loops, event: Request & LoopEvent, otherwise: string): Promise<Message> =>
-  wherever(loops, event, async () => deliver(loops, await existing(loops), event, otherwise));
+  runOrRequest(loops, event, async () => deliver(loops, await existing(loops), event, otherwise));
 
 const unfinished = (snapshot: Snapshot | undefined): Snapshot | undefined =>
   snapshot && !hasEnded(phaseOf(snapshot.value)) ? snapshot : undefined;
@@ -179,7 +180,7 @@ async function extend(loops: Loops, caller: Caller, command: AgentCommand & { ty
 }
 
 const skip = (loops: Loops, caller: Caller, command: AgentCommand): Promise<Message> =>
-  wherever(loops, { type: "skip" }, async () => {
+  runOrRequest(loops, { type: "skip" }, async () => {
     const loop = await existing(loops);
     const event = { type: "skip", ...caller } as const;
     const otherwise = "No step to skip";
@@ -189,7 +190,7 @@ const skip = (loops: Loops, caller: Caller, command: AgentCommand): Promise<Mess
   });
 
 const halt = (loops: Loops, type: "pause" | "stop"): Promise<Message> =>
-  wherever(loops, { type }, async () => {
+  runOrRequest(loops, { type }, async () => {
     const loop = await existing(loops);
     const { snapshot } = loop;
     if (type === "pause" && snapshot.matches("paused")) return describeStatus(snapshot);
@@ -199,7 +200,7 @@ const halt = (loops: Loops, type: "pause" | "stop"): Promise<Message> =>
   });
 
 const rollback = (loops: Loops, caller: Caller, step: number | undefined): Promise<Message> =>
-  wherever(loops, { type: "rollback", step }, async () => {
+  runOrRequest(loops, { type: "rollback", step }, async () => {
     const loop = await existing(loops);
     await loop.untilStable();
     const orMerged = loop.snapshot.context.task.background ? " or a merge follows it" : "";

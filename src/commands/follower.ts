@@ -20,7 +20,7 @@ export class Follower {
   /** The agent can write the state file. So the file is trusted only if it is read while no process has the lock. */
   private async atRest(): Promise<Snapshot | undefined> {
     const isHeld = (await this.isRunning()) || !this.repository;
-    const snapshot = this.glance();
+    const snapshot = this.readState();
     return snapshot && isResting(snapshot) && !isHeld ? snapshot : undefined;
   }
 
@@ -39,7 +39,7 @@ export class Follower {
     }
   }
 
-  private glance(): Snapshot | undefined {
+  private readState(): Snapshot | undefined {
     const text = readStateText(this.dir);
     if (text === undefined || text === this.seen.text) return this.seen.snapshot;
     const snapshot = parseState(text);

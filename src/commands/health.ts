@@ -10,17 +10,17 @@ import { git } from "../git/git.ts";
 import { keepTrees } from "../git/kept-trees.ts";
 import { createRepository, hideOwnFiles, type Repository, requireGit } from "../git/repository.ts";
 import { updateFiles } from "../git/restore.ts";
+import type { AgentCommand } from "../loop/command.ts";
 import { LoopContext } from "../loop/context.ts";
 import type { Caller } from "../loop/events.ts";
 import { requireGoal, titleOf } from "../loop/goal.ts";
-import type { Plan } from "../loop/plan/steps.ts";
 import { hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
-import { type Queue, sharedWith } from "../loop/shared-budget.ts";
-import { bringFiles, type Carried, withCarried } from "../loop/store/carried.ts";
+import { sharedWith } from "../loop/shared-budget.ts";
+import { bringFiles, withCarried } from "../loop/store/carried.ts";
 import { readLoop } from "../loop/store/read.ts";
 import { newLoopId } from "../loop/store/state.ts";
 import { requireSandbox } from "../sandbox/probe.ts";
-import { ATTENDED, type Override, readOverride, unattendedDefaults } from "../session/budget.ts";
+import { ATTENDED, readOverride, unattendedDefaults } from "../session/budget.ts";
 import type { AgentModel, Host } from "../session/host.ts";
 import { mask } from "../verify/secrets.ts";
 import type { StageFile } from "../verify/stages/stage-files.ts";
@@ -33,17 +33,8 @@ import { rememberLeft } from "../workspace/user-edits.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { registered } from "./registry.ts";
 
-export interface Start extends Caller {
-  goal: string;
+export interface Start extends Caller, Omit<AgentCommand & { type: "start" }, "type"> {
   startedBy: LoopContext["task"]["startedBy"];
-  /** A plan from the user. The agent then writes none. */
-  plan?: Plan;
-  limits?: Override;
-  checks?: Config["checks"];
-  queue?: Queue;
-  carried?: Carried;
-  isUnattended?: boolean;
-  warning?: string;
 }
 
 export function requireNoLoop(snapshot: Snapshot | undefined): void {

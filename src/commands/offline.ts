@@ -14,7 +14,7 @@ import { Loops } from "./loops.ts";
 const HALT_MS = 30_000;
 const NOBODY = { session: "", agentModel: { agent: "", model: "" } };
 
-async function halted(loops: Loops, { type }: LoopCommand): Promise<Snapshot> {
+async function waitUntilHalted(loops: Loops, { type }: LoopCommand): Promise<Snapshot> {
   for (const end = Date.now() + HALT_MS; Date.now() < end; await sleep(100)) {
     const snapshot = await loops.read();
     if (snapshot && (type === "stop" ? hasEnded(phaseOf(snapshot.value)) : isResting(snapshot))) return snapshot;
@@ -30,7 +30,7 @@ export async function executeOffline({ dir, snapshot }: Place, command: LoopComm
     const said = await execute(loops, { session, agentModel }, command);
     const runsElsewhere = !loops.loop;
     const waits = command.type === "stop" || (runsElsewhere && ["pause", "rollback"].includes(command.type));
-    return waits ? describeRest(await halted(loops, command)) : said;
+    return waits ? describeRest(await waitUntilHalted(loops, command)) : said;
   } finally {
     await loops.loop?.close();
   }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { sha256 } from "../base/hash.ts";
 import { orNothing } from "../base/problem.ts";
 
 /** Reading the files blocks this process, so a larger change is left to git. */
@@ -23,7 +24,5 @@ export function fingerprintOf(root: string, facts: unknown, paths: string[]): st
   if (paths.length > MAX_FILES) return undefined;
   const hashes = paths.map((path) => orNothing(() => hashOfFile(join(root, path))));
   if (hashes.includes(undefined)) return undefined;
-  return createHash("sha256")
-    .update(JSON.stringify([facts, hashes]))
-    .digest("hex");
+  return sha256(JSON.stringify([facts, hashes]));
 }

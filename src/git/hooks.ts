@@ -55,7 +55,7 @@ const scriptsOf = ({ folder }: Hooks): string => (basename(folder) === "_" ? dir
 export const hasOwnPrePush = (hooks: Hooks): boolean =>
   hasHook("pre-push", { ...hooks, folder: scriptsOf(hooks) }) && !isOfLfs(join(scriptsOf(hooks), "pre-push"));
 
-/** With these, a hook that makes a scratch repository would change the user's. git finds the same values by itself. */
+/** With these variables, a hook that makes a scratch repository would change the user's. git does not need them. */
 const WITHOUT_GITS_VARIABLES = "/usr/bin/env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE -u GIT_CONFIG_PARAMETERS";
 
 /**

@@ -41,7 +41,7 @@ export function scratchCommit({ root }: Repository, tree: string, parents: strin
   return git(root, ["commit-tree", "--no-gpg-sign", ...asParents(parents), "-m", title, `${tree}^{tree}`]);
 }
 
-/** Stands in for `commit` in a merge, as if `mergeBases` were in its history. git cannot see that a squash has them. */
+/** A commit like `commit` that also has `mergeBases` as parents. git cannot see by itself that a squash has them. */
 export const withMergeBases = async (
   repository: Repository,
   commit: string,

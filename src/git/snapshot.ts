@@ -50,7 +50,7 @@ const STATUS = "status --porcelain=v2 -z --branch --no-ahead-behind -uall --igno
 type Lists = Omit<WorkTreeFiles, "tree" | "head" | "branch" | "fingerprint"> & Record<"update" | "unstage", string[]>;
 
 /** Sorts one record of `git status` into the lists. */
-function sort(root: string, record: string, owned: UntrackedOwners, lists: Lists): void {
+function addToLists(root: string, record: string, owned: UntrackedOwners, lists: Lists): void {
   const fields = record.split(" ");
   const [kind = "", change = "", submodule = "", headMode, indexMode, , , indexBlob] = fields;
   const path = fields.slice(FIELDS[kind]).join(" ");
@@ -114,7 +114,7 @@ export async function snapshot(
     unstage: [],
   };
   const owners = { ...owned, trackedCaches: head ? await trackedCaches(repository, all) : [] };
-  for (const record of all) if (!record.startsWith("#")) sort(repository.root, record, owners, lists);
+  for (const record of all) if (!record.startsWith("#")) addToLists(repository.root, record, owners, lists);
   const { update, unstage, changed, withheld, ...rest } = lists;
   const tracked = all.filter((record) => !/^[?!]/.test(record));
   const fingerprint = fingerprintOf(repository.root, [tracked, update, unstage], update);

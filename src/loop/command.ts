@@ -16,6 +16,7 @@ const AgentCommand = z.discriminatedUnion("type", [
   Spending.extend({
     type: z.literal("start"),
     goal: z.string(),
+    /** A plan from the user. The agent then writes none. */
     plan: Plan.optional(),
     checks: Config.shape.checks,
     carried: Carried.optional(),

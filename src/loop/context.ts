@@ -58,7 +58,7 @@ const Planning = Plan.extend({
   signedOff: strings,
   /** What the planner has guessed. */
   assumptions: strings,
-  /** What the user is asked to approve. If that is more than a plan, only a person may. */
+  /** What the user is asked to approve. With `needsReading`, neither `--yes` nor `autoApprove` approves it. */
   proposal: z.object({ text: z.string(), needsReading: z.boolean() }).optional(),
 });
 
@@ -67,12 +67,12 @@ export const Tester = z.object({
   /** The tester has called its tool with success, and its first turn is over. */
   hasSubmitted: z.boolean().default(false),
   isWritten: z.boolean().default(false),
-  /** What went wrong in its last turn. */
+  /** What went wrong in the tester's last turn. */
   why: z.string().optional(),
   /** The user's answers at approval and revisions, and how many of them the tester has read. */
   requests: strings,
   answered: z.number().default(0),
-  /** Its part of what the loop has spent. */
+  /** The tester's part of what the loop has spent. */
   spent: Spent.default(NOTHING_SPENT),
   /** The steps that were added for unmet requirements, and the agent's side of the last of them. */
   repairs: z.number().default(0),

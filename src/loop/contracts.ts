@@ -7,7 +7,7 @@ import type { ActorNews, Event, Result } from "./events.ts";
 type Fact =
   /** The user has just typed /loop_approve. */
   | "user_approval"
-  /** The user has typed it, or has given `autoApprove` or `--yes`. */
+  /** The user has typed /loop_approve, or has given `autoApprove` or `--yes`. */
   | "consent"
   /** The user has read the proposal, or it is nothing but a plan. */
   | "nothing_unread"

@@ -17,7 +17,7 @@ export const NOT_FINISHED = {
 /** The open flags, with their steps' numbers. A flag on a commit from after the loop's end counts as the last step's. */
 export function flagsOf(context: LoopContext): (Flag & { step: number; isLater?: true })[] {
   const { steps } = context.plan;
-  // Those commits were tried against the requirements again, and have flags of their own for what is still unmet.
+  // Later commits were tried against the requirements again, and have their own flags for what is still unmet.
   const isOutdated = ({ rule }: Flag): boolean =>
     rule === UNMET && laterVerdictsOf(context).at(-1)?.requirements !== undefined;
   return [
@@ -37,7 +37,7 @@ export const isRepairing = (context: LoopContext): boolean =>
 /** The last commit that the loop itself has judged. */
 export const endOf = ({ final, workspace }: LoopContext): string | undefined => final.commit ?? workspace.head;
 
-/** The verdicts on commits that came after that one, oldest first. */
+/** The verdicts on commits that came after the loop's end, oldest first. */
 export const laterVerdictsOf = (context: LoopContext): LaterVerdict[] =>
   context.later.verdicts.filter(({ end }) => end === endOf(context));
 

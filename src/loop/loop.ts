@@ -53,7 +53,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     this.actor = value ? restore(machine, value, context) : createActor(machine, { input: context });
     const holder = {
       loop: context.id,
-      onRequest: (type: string, text: string): void => this.afterwards(() => this.heed(type, text)),
+      onRequest: (type: string, text: string): void => this.afterwards(() => this.takeRequest(type, text)),
       onLost: (): void => this.send({ type: "fault", error: new LockLost() }),
     };
     this.store = new Store(
@@ -141,7 +141,7 @@ export class Loop extends EventEmitter<{ changed: [Snapshot]; said: [Message] }>
     return this.forSession(() => this.environment.workspace.sandboxes.whileConfined(config, () => work(signal)));
   }
 
-  private heed(type: string, text: string): void {
+  private takeRequest(type: string, text: string): void {
     const { session, agentModel } = this.snapshot.context.task;
     this.send({ ...Request.parse({ ...JSON.parse(text || "{}"), type }), session, agentModel } as LoopEvent);
   }

@@ -10,7 +10,7 @@ import { writeText } from "../base/write.ts";
 export const Limits = z.object({ enabled: z.boolean(), maxActions: z.number(), maxCostUsd: z.number() });
 export type Limits = z.output<typeof Limits>;
 
-/** What holds where the user has set nothing: in their own session, and for a loop that nobody watches. */
+/** The default limits: `ATTENDED` in the user's own session, and `UNATTENDED` for a loop that nobody watches. */
 export const ATTENDED: Limits = { enabled: false, maxActions: 200, maxCostUsd: 2 };
 const UNATTENDED: Limits = { enabled: true, maxActions: 2000, maxCostUsd: 20 };
 

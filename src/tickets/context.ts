@@ -26,13 +26,13 @@ export type Source = z.output<typeof Source>;
 
 const PullRequest = z.object({
   url: z.string(),
-  /** These two are as the forge last gave them. */
+  /** `state` and `failedChecks` are as the forge last reported them. */
   state: z.enum(PULL_REQUEST_STATES).default("open"),
   failedChecks: count,
   /** The branch that it was last aimed at, and a hash of all that it was last given. */
   target: z.string().optional(),
   shows: z.string().optional(),
-  /** Its `activity` when its feedback was last read, and had nothing new. */
+  /** The status's `activity` at the last reading of the feedback that found nothing new. */
   read: z.string().optional(),
   /** For each round that `watch` has begun for CI, the id of one failure. It counts once the loop has handled that. */
   ciRounds: strings,
@@ -101,7 +101,7 @@ export const TicketContext = z.object({
   pullRequest: PullRequest.optional(),
   /** What the forge has said of the pull request during this command. Absent if it could not say. */
   status: z.custom<PullRequestStatus>().optional(),
-  /** What the last command was to end in, and its options. */
+  /** The aim of the last command, and that command's options. */
   wants: z.enum(["run", "land", "pr", "drop", "sync", "revise", "watch"]).default("run"),
   includeBase: z.boolean().default(false),
   method: z.enum(LANDING_METHODS).optional(),
@@ -113,7 +113,7 @@ export const TicketContext = z.object({
   revisions: count,
   tries: count,
   restarts: count,
-  /** Why that command did not get through. Unless it is an error, the ticket waits for the user. */
+  /** Why the last command did not succeed. Unless it is an error, the ticket waits for the user. */
   obstacle: z
     .object({
       message: z.string(),
@@ -124,7 +124,7 @@ export const TicketContext = z.object({
       wasInterrupted: z.boolean().optional(),
     })
     .optional(),
-  /** What else the user should know about that command. */
+  /** What else the user should know about the last command. */
   remarks: strings,
   /** Where work was kept. */
   notes: strings,

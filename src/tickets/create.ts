@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { existsSync, renameSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { sha256 } from "../base/hash.ts";
 import { withLock } from "../base/lock.ts";
 import { dataHome, isInside } from "../base/paths.ts";
 import { orProblem, Problem } from "../base/problem.ts";
@@ -21,10 +21,7 @@ export type NewTicket = Pick<Ticket, "goal"> &
 
 /** A folder for this project in the user's data home. Inside the checkout, test runners would find its files. */
 export function inDataHome({ commonDir, prefix }: Repository, kind: "worktrees" | "kept", name: string): string {
-  const hash = createHash("sha256")
-    .update(commonDir + prefix)
-    .digest("hex")
-    .slice(0, 8);
+  const hash = sha256(commonDir + prefix, 8);
   return resolve(dataHome(kind, `${basename(commonDir.replace(/[\\/]\.git$/, ""))}-${hash}`, name));
 }
 

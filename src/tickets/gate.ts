@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../base/hash.ts";
 import { type Config, readConfig } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
 import { checkPlanOf, guardedCommands, stagesOf } from "../loop/change.ts";
@@ -49,9 +49,9 @@ export async function openGate(
     const { text } = await driver.ask({ dir: ticket.dir, snapshot: loop }, { type: "review", question }, signal);
     return { kind: "finished", text };
   };
-  const settings = createHash("sha256")
-    .update(JSON.stringify([config.checks, config.setup, context.task.stages, context.tester.spec.tests]))
-    .digest("hex");
+  const settings = sha256(
+    JSON.stringify([config.checks, config.setup, context.task.stages, context.tester.spec.tests]),
+  );
   const tools = { workspace: new Workspace(worktree, id), ask };
   return { checkout, ticket, signal, loop, context, stages: stagesOf(context), tools, settings };
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../base/hash.ts";
 import { oneLine } from "../base/text.ts";
 import { addressOfRemote } from "../forge/address.ts";
 import { closingNothing } from "../forge/closing.ts";
@@ -47,9 +47,7 @@ export async function contentFor(
 }
 
 const hashOf = (tip: string, { target, isDraft, bodyFrom }: PullRequestContent): string =>
-  createHash("sha256")
-    .update(JSON.stringify([tip, target, isDraft, bodyFrom(undefined)]))
-    .digest("hex");
+  sha256(JSON.stringify([tip, target, isDraft, bodyFrom(undefined)]));
 
 /**
  * Pushes the commit that was judged and nothing else, never with force, and makes its pull request say what is true.

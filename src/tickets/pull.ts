@@ -77,7 +77,7 @@ async function lastShared(
   return common(onRemote, await earlierTips(checkout, branch))[0];
 }
 
-/** It works with what has been fetched. The gate judges the commits afterwards. */
+/** Takes in others' commits from the remote branch, as it was last fetched. The gate judges them afterwards. */
 export async function pullCommits(
   checkout: Repository,
   ticket: TicketContext,

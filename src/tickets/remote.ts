@@ -15,9 +15,9 @@ import { parentsOf } from "./store.ts";
 // A ticket's remotes, and what they have.
 
 export interface Remotes {
-  /** It has the base, and gets the pull request. */
+  /** The remote that has the base, and gets the pull request. */
   upstream: string;
-  /** It gets the branch. If it is not the upstream, it is a fork. */
+  /** The remote that the branch is pushed to. If it is not the upstream, it is a fork. */
   push: string;
 }
 

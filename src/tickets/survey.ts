@@ -18,7 +18,7 @@ import { firstLacking, sourcesFor } from "./update.ts";
 
 // The first look at a branch that is to be landed, pushed, revised or brought up to date.
 
-/** The tips whose commits may go along with the ticket's own. To land, those must all be in the base already. */
+/** The tips whose commits the branch may have besides its own. For a landing, only the base's tip counts. */
 async function acceptedTips(checkout: Repository, ticket: TicketContext): Promise<string[]> {
   if (isLanding(ticket)) return [branchRef(ticket.base)];
   const remoteBases = await listRefs(checkout, "%(refname)", [`refs/remotes/*/${ticket.base}`]);

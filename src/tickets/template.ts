@@ -17,7 +17,7 @@ const NAME = /^pull[_-]request[_-]template(\.md|\.txt)?$/i;
 /** The heading under which a template asks what the change is, with any hints in comments below it. */
 const ASKS_FOR_SUMMARY = /^#{1,6} .*\b(summary|description|describe|what|changes|overview)\b.*(\s*<!--[\s\S]*?-->)*/im;
 
-/** It is read from the base, where the agent cannot have changed it. */
+/** The template is read from the base, where the agent cannot have changed it. */
 export async function readTemplate(checkout: Repository, base: string): Promise<string> {
   const folders = FOLDERS.map((folder) => folder || ".");
   const listing = await gitOrNothing(checkout.root, ["ls-tree", "-z", "--name-only", base, "--", ...folders]);

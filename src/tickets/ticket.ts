@@ -130,8 +130,8 @@ export async function runTicket(
 }
 
 /**
- * Keeps a ticket from landing, pushing or starting more work, if a process is about to do that. If that had begun, this waits until the
- * process has let go, and returns the ticket. The ticket may then have landed after all.
+ * Keeps a ticket from landing, pushing or starting more work, if a process is about to do that. If the process has
+ * already begun, this waits until it releases the lock, and returns the ticket. The ticket may have landed after all.
  */
 export async function interruptTicket(checkout: Repository, name: string): Promise<Ticket | undefined> {
   const ticket = requireTicket(checkout, name);

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import pLimit from "p-limit";
+import { sha256 } from "../base/hash.ts";
 import { dataHome, isInside, realPath } from "../base/paths.ts";
 import { Problem } from "../base/problem.ts";
 import { removeAll } from "../base/write.ts";
@@ -39,7 +39,7 @@ export interface Contents {
   hasIgnored: boolean;
 }
 
-const hash = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+const hash = (value: unknown): string => sha256(JSON.stringify(value), 16);
 
 /** A folder outside the checkout, which can be made to hold any tree of the repository. */
 export class Copy {

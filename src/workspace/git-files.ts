@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
+import { sha256 } from "../base/hash.ts";
 import { union, without } from "../base/lists.ts";
 import { orNothing } from "../base/problem.ts";
 import { writeText } from "../base/write.ts";
@@ -25,7 +25,7 @@ function stampOf(folder: string, file: string): string {
   if (text === undefined) return "absent";
   const isExecutable = statSync(join(folder, file)).mode & 0o100;
   const content = file === "config" ? text.replace(HARMLESS_SECTION, "") : `${isExecutable} ${text}`;
-  return createHash("sha256").update(content).digest("hex").slice(0, 16);
+  return sha256(content, 16);
 }
 
 const allFiles = (repository: Repository): string[] =>

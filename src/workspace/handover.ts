@@ -84,7 +84,7 @@ export async function giveToUser(workspace: Workspace, state: WorkspaceState): P
   openRecord(workspace, state);
   if (owner.is !== "unknown") await workspace.revealHiddenChanges();
   const now = await uncommitAgentWork(workspace, state);
-  const trees = await resolved(workspace, state.trees, state.head);
+  const trees = await resolveTrees(workspace, state.trees, state.head);
   const agents = await changedPaths(repository, trees.base, now.tree);
   const unsure = owner.is === "unknown" ? agents.filter((path) => isNewer(repository.root, path, owner.at)) : [];
   const notes = [
@@ -114,7 +114,11 @@ export async function giveToUser(workspace: Workspace, state: WorkspaceState): P
  * A loop that was migrated or rebuilt names a commit where a tree belongs. If `git gc` has removed a tree of a loop
  * that was running, the loop's last commit stands in for it.
  */
-async function resolved({ repository }: Workspace, { base, committed, origin }: Trees, head?: string): Promise<Trees> {
+async function resolveTrees(
+  { repository }: Workspace,
+  { base, committed, origin }: Trees,
+  head?: string,
+): Promise<Trees> {
   const resolve = (name: string): Promise<string> =>
     treeOf(repository, name).catch(() => treeOf(repository, head ?? "HEAD"));
   return { base: await resolve(base), committed: await resolve(committed), origin: await resolve(origin) };
@@ -177,7 +181,7 @@ export async function takeFromUser(
     trees && owner.is === "user"
       ? await adoptUserEdits(
           workspace,
-          { ...state, trees: await resolved(workspace, trees, state.head) },
+          { ...state, trees: await resolveTrees(workspace, trees, state.head) },
           owner.tree,
           now,
         )

@@ -38,7 +38,7 @@ const Facts = z.object({
   checkOutput: strings,
   /** The tracked files that checks rewrote and that were put back, each with the blob that the checks wrote. */
   restored: z.record(z.string(), z.string()).default({}),
-  /** The same, from the baseline's checks alone. No step has caused these changes. */
+  /** The part of `restored` that the baseline's checks rewrote. No step has caused these changes. */
   buildOutput: z.record(z.string(), z.string()).default({}),
   /** In a background loop: the ignored files and folders that checks have made or rebuilt. */
   ignoredOutput: strings,

@@ -26,7 +26,7 @@ async function putBack(
 }
 
 /** Changes that a rollback could not undo may be the user's or the agent's, so they are marked as mixed. */
-async function withRest(workspace: Workspace, state: WorkspaceState): Promise<WorkspaceState> {
+async function markRestAsMixed(workspace: Workspace, state: WorkspaceState): Promise<WorkspaceState> {
   const now = await workspace.snapshot();
   const noted = withNotes(workspace, state, now);
   workspace.beginStep(now);
@@ -66,17 +66,17 @@ export async function discard(
   const surfaced = [...(await differences(repository, base, after.tree))].filter(([, [was]]) => isAbsent(was));
   const more = await putBack(workspace, after, base, surfaced.map(([path]) => path).filter(isAgents), name);
   const trees = { ...treesOf(state), base, committed };
-  return { state: await withRest(workspace, { ...state, head: now.head, trees }), refs: union(refs, more) };
+  return { state: await markRestAsMixed(workspace, { ...state, head: now.head, trees }), refs: union(refs, more) };
 }
 
 /** Applies a rollback's commit to the files. It is safe to do this twice. */
-async function follow(workspace: Workspace, state: WorkspaceState, head: string): Promise<WorkspaceState> {
+async function applyRevert(workspace: Workspace, state: WorkspaceState, head: string): Promise<WorkspaceState> {
   const { repository } = workspace;
   const change = { from: await treeOf(repository, `${head}^`), to: await treeOf(repository, head) };
   const now = await workspace.snapshot();
   await updateFiles(repository, { from: now.tree, to: await carry(repository, change, now.tree, "onto") });
   const base = await carry(repository, change, treesOf(state).base, "onto");
-  return withRest(workspace, { ...state, head, trees: { ...treesOf(state), base, committed: change.to } });
+  return markRestAsMixed(workspace, { ...state, head, trees: { ...treesOf(state), base, committed: change.to } });
 }
 
 /** Undoes these commits with a new commit. If the user has changed the same lines, the user's lines are kept. */
@@ -99,7 +99,7 @@ export async function revert(
     { "assume-unchanged": common(assumed, tracked), "skip-worktree": common(skipped, tracked) },
     "on",
   );
-  return follow(workspace, state, await git(repository.root, ["rev-parse", "HEAD"]));
+  return applyRevert(workspace, state, await git(repository.root, ["rev-parse", "HEAD"]));
 }
 
 /** Finishes a rollback whose commit was made and never recorded. */
@@ -109,5 +109,5 @@ export async function findUnrecordedRevert(
   trailer: string,
 ): Promise<WorkspaceState | undefined> {
   const [made] = state.head ? await commitsWith(workspace.repository, state.head, [trailer]) : [];
-  return made && follow(workspace, state, made.commit);
+  return made && applyRevert(workspace, state, made.commit);
 }

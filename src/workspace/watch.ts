@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import {
   chmodSync,
   constants,
@@ -14,6 +13,7 @@ import {
 import { basename, dirname, join } from "node:path";
 import picomatch from "picomatch";
 import { requireLock } from "../base/fence.ts";
+import { sha256 } from "../base/hash.ts";
 import { union } from "../base/lists.ts";
 import { dataHome } from "../base/paths.ts";
 import { orNothing } from "../base/problem.ts";
@@ -48,7 +48,7 @@ const copiesOf = (loop: string): string => dataHome("kept", loop);
 
 /** Makes a reflink where the disk has those. The file is never read into memory. */
 function keepCopy(loop: string, file: string, stamp: string): string | undefined {
-  const folder = join(copiesOf(loop), createHash("sha256").update(`${file} ${stamp}`).digest("hex").slice(0, 12));
+  const folder = join(copiesOf(loop), sha256(`${file} ${stamp}`, 12));
   const copy = join(folder, basename(file));
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });

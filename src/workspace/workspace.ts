@@ -98,7 +98,7 @@ export class Workspace {
       checkOutput: union(facts.checkOutput, await this.condensed(made, checking.tree)),
       restored: { ...facts.restored, ...restored },
       userOwnedPaths: union(facts.userOwnedPaths, ignoredByChecks),
-      watched: this.watchedLess(rebuilt),
+      watched: this.watchedWithout(rebuilt),
     });
     if (made.length + Object.keys(restored).length > 0) this.latest = await this.read(beforeChecks);
     return this.latest;
@@ -214,7 +214,7 @@ export class Workspace {
   /** Notes which of the user's watched files have been removed or overwritten. */
   noteLosses(): void {
     const losses = lossesOf(this.repository.root, this.record.facts.watched);
-    this.record.update({ lost: [...this.record.facts.lost, ...losses], watched: this.watchedLess(losses) });
+    this.record.update({ lost: [...this.record.facts.lost, ...losses], watched: this.watchedWithout(losses) });
   }
 
   get lostInStep(): Loss[] {
@@ -274,7 +274,7 @@ export class Workspace {
     return { sensitive, ordinary: without(ordinary, this.record.facts.userOwnedPaths) };
   }
 
-  private watchedLess(losses: Loss[]): Facts["watched"] {
+  private watchedWithout(losses: Loss[]): Facts["watched"] {
     const gone = new Set(losses.map(({ path }) => path));
     return Object.fromEntries(Object.entries(this.record.facts.watched).filter(([path]) => !gone.has(path)));
   }

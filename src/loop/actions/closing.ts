@@ -103,11 +103,8 @@ const withObjection = ({ tester }: LoopContext, flag: Flag): Flag =>
 
 /** A doubt at the end flags the last step that was committed. */
 export function conclude(context: LoopContext): Patch {
-  const {
-    plan,
-    later,
-    step: { evidence, judged },
-  } = context;
+  const { plan, later } = context;
+  const { evidence, judged } = context.step;
   const flags = flagsIn(evidence).map((flag) => withObjection(context, flag));
   const steps = plan.steps.map(withoutUnmet);
   const last = steps.findLast(({ status }) => status === "done") ?? steps.at(-1);

@@ -17,7 +17,7 @@ export function withRequest({ task, tester }: LoopContext, request: string | und
   return task.config.acceptance && request ? { requests: [...tester.requests, request] } : {};
 }
 
-/** A refused call leaves the last good one standing. */
+/** If the tester's call was refused, the requirements of its last accepted call are kept. */
 export const keepSpec = (_: LoopContext, { spec, refusal }: Event): Patch => ({
   tester: spec ? { spec, why: undefined, hasSubmitted: true } : { why: `The tester's call was refused. ${refusal}` },
 });

@@ -6,7 +6,7 @@ import { type LoopContext, NO_WORK, type Patch, patched } from "../context.ts";
 import { ABOUT_THE_FILES, actor, HANDS_OVER } from "../contracts.ts";
 import { NOT_FINISHED } from "../ending.ts";
 import type { Environment } from "../environment.ts";
-import { pending, type Step } from "../plan/steps.ts";
+import { PlannedStep, pending, type Step } from "../plan/steps.ts";
 import { currentStep, stepNumber } from "../progress.ts";
 import { trailersOf } from "./committing.ts";
 import { guardProtected, handBack, newNotes, takeBack } from "./owning.ts";
@@ -53,7 +53,7 @@ async function finish(
   before: LoopContext,
   after: LoopContext,
   news: string,
-): Promise<{ news: string; patch: Rolled }> {
+): Promise<{ news: string; patch: Pick<Patch, "workspace" | "step" | "baseline"> }> {
   const { workspace, step, baseline } =
     before.workspace.owner.is === "loop" ? after : patched(after, (await handBack(environment, after)).patch);
   return {
@@ -69,8 +69,7 @@ export const discardStep = actor({
   async run(environment, stored) {
     const { context, news } = await discardWork(environment, stored);
     const done = await finish(environment, stored, context, news);
-    const { workspace, step, baseline } = done.patch;
-    return { outcome: "discarded", news: done.news, patch: { workspace, step, baseline, pause: { offer: undefined } } };
+    return { outcome: "discarded", news: done.news, patch: { ...done.patch, pause: { offer: undefined } } };
   },
 });
 
@@ -95,19 +94,8 @@ export const rollbackTrailer = ({ pause }: LoopContext): string => `Loopcraft-Ro
 
 /** Reverting steps removes their tests and checks, so the baseline is then taken again. */
 export function afterRollback({ plan, final, pause: { rollbackTo = 1 } }: LoopContext, reverted: boolean): Rolled {
-  const reset = ({
-    commit,
-    summary,
-    verdicts,
-    caveats,
-    flags,
-    evidence,
-    size,
-    changedTests,
-    assumptions,
-    added,
-    ...planned
-  }: Step): Step[] => (added ? [] : [pending(planned)]);
+  const reset = (step: Step): Step[] =>
+    step.added ? [] : [pending({ ...PlannedStep.parse(step), costUsd: step.costUsd })];
   return {
     plan: {
       steps: plan.steps.flatMap((step, index) => (index + 1 < rollbackTo ? step : reset(step))),

@@ -56,11 +56,8 @@ export function describeRest(snapshot: Snapshot): Message {
   return { ...rest, text: lines(`LoopCraft has paused${where} (${pause.reason?.code}).`, pause.reason?.message, " ") };
 }
 
-function describeCommit({
-  context: {
-    plan: { steps },
-  },
-}: Snapshot): string {
+function describeCommit({ context }: Snapshot): string {
+  const { steps } = context.plan;
   const index = steps.findLastIndex(({ status }) => status === "done");
   const { commit, flags = [] } = steps[index] ?? {};
   return `Step ${index + 1} of ${steps.length} passed, and is committed as ${commit?.slice(0, 7)}${flags.length > 0 ? `, with ${counted(flags.length, "flag")} for you` : ""}.`;

@@ -187,12 +187,11 @@ export const toReadFirst = ({ flags, steps, caveats }: Report): string[] => [
 ];
 
 /** How many steps were committed, with the final checks beside that, and then the rest. */
-export const resultLines = ({
-  results: [committed, ...results],
-  final: {
-    lines: [checks, ...more],
-  },
-}: Report): string[] => [`${committed} ${checks}`, ...more, ...results];
+export function resultLines({ results, final }: Report): string[] {
+  const [committed, ...otherResults] = results;
+  const [checks, ...experiments] = final.lines;
+  return [`${committed} ${checks}`, ...experiments, ...otherResults];
+}
 
 export function asText(report: Report): string {
   const { headline, goal, steps, cost } = report;

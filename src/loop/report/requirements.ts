@@ -72,7 +72,7 @@ function describeProposed({ text, quote, tests, keeps, isAdded }: Standing): str
   return `- ${oneLine(text, 1000)} (${facts.filter(Boolean).join(", ")})`;
 }
 
-/** For the approval. */
+/** The requirements and the assumptions, as the user sees them before approving the plan. */
 export const describeProposedRequirements = (context: LoopContext): string =>
   lines(
     requirementsOf(context).length > 0 && "Requirements, to be tested after the last step:",

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../../base/hash.ts";
 import { Problem } from "../../base/problem.ts";
 import { flagsOf } from "../ending.ts";
 import { stepNumber } from "../progress.ts";
@@ -17,7 +17,7 @@ export function stampOf(snapshot: Snapshot | undefined): string {
     ? [plan.approved]
     : [phaseOf(value), plan.proposal, pause.reason?.code, pause.offer, flagsOf(context), attempts, workspace.head];
   const all = JSON.stringify([id, stepNumber(context), plan.rollbacks, where], sorted);
-  return createHash("sha256").update(all).digest("hex").slice(0, 16);
+  return sha256(all, 16);
 }
 
 /** A context in memory and one that was read from its file have their keys in different orders. */

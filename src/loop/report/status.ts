@@ -175,7 +175,7 @@ export const movesOf = (snapshot: Snapshot): Next[] =>
   );
 
 /** A line for each command that a guard refuses now. */
-const barsOf = (snapshot: Snapshot): string[] =>
+const describeRefused = (snapshot: Snapshot): string[] =>
   exitsOf(snapshot)
     .filter(({ unmet, description }) => unmet.length > 0 && description)
     .map(
@@ -230,7 +230,7 @@ export function describeStatus(snapshot: Snapshot): Message {
     describeRequirements(requirementsOf(context), assumptionsOf(context)),
     steps.map(describeStep),
     context.task.hints.map((hint) => `Hint: ${oneLine(hint)}`),
-    barsOf(snapshot),
+    describeRefused(snapshot),
   );
   return { text, next: movesOf(snapshot) };
 }

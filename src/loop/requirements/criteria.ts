@@ -1,6 +1,6 @@
 import { textOf } from "../../base/files.ts";
 import { union } from "../../base/lists.ts";
-import { oneLine } from "../../base/text.ts";
+import { wholeLine } from "../../base/text.ts";
 import { type Line, linesOf } from "../plan/read/lines.ts";
 
 // The criteria that a ticket itself lists. They count whatever the tester makes of them.
@@ -72,7 +72,7 @@ export function criteriaIn(goal: string): string[] {
   const introducesOthers = ({ text, indent }: Item, at: number): boolean =>
     /:[*_\s]*$/.test(text) && (items[at + 1]?.indent ?? 0) > indent;
   const criteria = items.filter((item, at) => item.isCriterion && !introducesOthers(item, at));
-  return union(criteria.map(({ text }) => oneLine(text, Number.POSITIVE_INFINITY)).filter(Boolean));
+  return union(criteria.map(({ text }) => wholeLine(text)).filter(Boolean));
 }
 
 /** Text without what a quotation may well change: white space, case, emphasis, the kind of quotes, and a last full stop. */

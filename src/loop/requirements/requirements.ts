@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../../base/hash.ts";
 import { union } from "../../base/lists.ts";
 import type { Outcome, Requirement } from "../../verify/requirements/spec.ts";
 import type { LoopContext } from "../context.ts";
@@ -16,10 +16,7 @@ export interface Assumption {
 }
 
 export const keyOf = ({ text, tests }: Pick<Requirement, "text" | "tests">): string =>
-  `requirement:${createHash("sha256")
-    .update(JSON.stringify([text, tests]))
-    .digest("hex")
-    .slice(0, 12)}`;
+  `requirement:${sha256(JSON.stringify([text, tests]), 12)}`;
 
 export function requirementsOf(context: LoopContext): Standing[] {
   const { task, plan, tester, final } = context;

@@ -72,7 +72,7 @@ export function progressOf(context: LoopContext, { dir, repository, record }: Wo
   });
 }
 
-/** The next clone judges the files again, and takes its own baseline, so neither verdict goes along. */
+/** The next clone judges the files again, and takes its own baseline, so neither result is carried over. */
 export const unfinishedOf = ({ plan, step, pause }: LoopContext): Unfinished & { index: number } => ({
   index: plan.steps.findIndex((each) => !isFinished(each)),
   work: { ...step, judged: undefined, evidence: [] },

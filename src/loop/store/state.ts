@@ -1,8 +1,9 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { StateValue } from "xstate";
 import { z } from "zod";
 import { FILES, readText } from "../../base/files.ts";
+import { sha256 } from "../../base/hash.ts";
 import { messageOf, orNothing, Problem } from "../../base/problem.ts";
 import { oneLine } from "../../base/text.ts";
 import type { State } from "../../chart/chart.ts";
@@ -47,7 +48,7 @@ export const newLoopId = (): string =>
 /** Rebuilds a loop from the documented fields, if its snapshot is unusable. Uncommitted changes get no known owner. */
 function rebuild({ goal, phase, reason, steps, budget }: Stored, text: string): Pick<Restored, "context" | "keepAt"> {
   const { actionsCount: actions, estimatedCostUsd: costUsd, tokens, ...override } = budget;
-  const id = `rebuilt-${createHash("sha256").update(text).digest("hex").slice(0, 12)}`;
+  const id = `rebuilt-${sha256(text, 12)}`;
   const keepAt = `${FILES.store}/loops/${id}/unreadable-state.json`;
   const approved = phase !== "awaiting_approval" && steps.some(({ status }) => status !== "pending");
   const files = steps.some(({ status }) => status === "active")
