@@ -4,7 +4,7 @@ import { requireLock } from "../base/fence.ts";
 import { union } from "../base/lists.ts";
 import { GitProblem, git, gitOrNothing, records } from "./git.ts";
 import { type Repository, requireMerging } from "./repository.ts";
-import { carry, type TreeChange } from "./trees.ts";
+import { carry, type TreeChange, withPathsFrom } from "./trees.ts";
 
 export interface Merge {
   /** The merged tree. Files with conflicts have conflict markers. */
@@ -30,12 +30,7 @@ export async function sidesOf(
   const change = { from: await git(repository.root, ["merge-base", ours, theirs]), to: theirs };
   const only = (path: string): boolean => conflicts.includes(path);
   const side = async (winner: "onto" | "change"): Promise<string> =>
-    carry(
-      repository,
-      { from: tree, to: await carry(repository, { ...change, only }, ours, winner), only },
-      tree,
-      "change",
-    );
+    withPathsFrom(repository, tree, await carry(repository, { ...change, only }, ours, winner), conflicts);
   return { ours: await side("onto"), theirs: await side("change") };
 }
 
@@ -46,7 +41,7 @@ export function scratchCommit({ root }: Repository, tree: string, parents: strin
   return git(root, ["commit-tree", "--no-gpg-sign", ...asParents(parents), "-m", title, `${tree}^{tree}`]);
 }
 
-/** Stands in for `commit` in a merge, as if `mergeBases` were in its history. git cannot see that a squash has them. */
+/** A commit like `commit` that also has `mergeBases` as parents. git cannot see by itself that a squash has them. */
 export const withMergeBases = async (
   repository: Repository,
   commit: string,
@@ -82,7 +77,7 @@ export async function createCommit(
 /** A commit with this tree and parent, and the message and author of `like`. */
 export async function commitLike(repository: Repository, like: string, tree: string, parent: string): Promise<string> {
   const format = "--format=%an%x00%ae%x00%aI%x00%B";
-  const shown = await git(repository.root, ["show", "--no-patch", "--no-show-signature", format, like]);
+  const shown = await git(repository.root, ["show", "--no-patch", format, like]);
   const [GIT_AUTHOR_NAME = "", GIT_AUTHOR_EMAIL = "", GIT_AUTHOR_DATE = "", message = ""] = shown.split("\0");
   return createCommit(repository, tree, [parent], message, { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE });
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../base/hash.ts";
 import { oneLine } from "../base/text.ts";
 import { addressOfRemote } from "../forge/address.ts";
 import { closingNothing } from "../forge/closing.ts";
@@ -14,9 +14,10 @@ import { noteOwnPush } from "../workspace/pushes.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { stored, type TicketContext, type TicketResult } from "./context.ts";
 import { targetOf } from "./push.ts";
-import { type Forges, requireRemotes, trackingRef } from "./remote.ts";
+import { requireRemotes, trackingRef } from "./remote.ts";
 import { requireLoop, requireWorktree } from "./require.ts";
 import { bodyWith, readTemplate } from "./template.ts";
+import type { World } from "./world.ts";
 
 /** What the ticket's pull request should say. The report has its secrets masked. */
 export async function contentFor(
@@ -46,18 +47,15 @@ export async function contentFor(
 }
 
 const hashOf = (tip: string, { target, isDraft, bodyFrom }: PullRequestContent): string =>
-  createHash("sha256")
-    .update(JSON.stringify([tip, target, isDraft, bodyFrom(undefined)]))
-    .digest("hex");
+  sha256(JSON.stringify([tip, target, isDraft, bodyFrom(undefined)]));
 
 /**
  * Pushes the commit that was judged and nothing else, never with force, and makes its pull request say what is true.
  * To `update` is to open no pull request, and to do nothing if nothing has changed.
  */
 export async function publish(
-  checkout: Repository,
+  { checkout, forges }: World,
   ticket: TicketContext,
-  forges: Forges,
   how: "publish" | "update",
 ): Promise<TicketResult<"published" | "stale">> {
   const { branch, pullRequest: earlier } = ticket;
