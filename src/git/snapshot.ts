@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { union } from "../base/lists.ts";
-import { exclusion, isLitter, type UntrackedOwners } from "./excluded.ts";
+import { exclusion, isLitter, NO_OWNERS, type UntrackedOwners } from "./excluded.ts";
 import { fingerprintOf } from "./fingerprint.ts";
 import { git, records } from "./git.ts";
 import type { Repository } from "./repository.ts";
@@ -50,7 +50,7 @@ const STATUS = "status --porcelain=v2 -z --branch --no-ahead-behind -uall --igno
 type Lists = Omit<WorkTreeFiles, "tree" | "head" | "branch" | "fingerprint"> & Record<"update" | "unstage", string[]>;
 
 /** Sorts one record of `git status` into the lists. */
-function sort(root: string, record: string, owned: UntrackedOwners, lists: Lists): void {
+function addToLists(root: string, record: string, owned: UntrackedOwners, lists: Lists): void {
   const fields = record.split(" ");
   const [kind = "", change = "", submodule = "", headMode, indexMode, , , indexBlob] = fields;
   const path = fields.slice(FIELDS[kind]).join(" ");
@@ -95,7 +95,7 @@ async function trackedCaches({ root }: Repository, all: string[]): Promise<strin
 /** If nothing has changed since `earlier`, git need not write its tree again. That tree must still be in the repository. */
 export async function snapshot(
   repository: Repository,
-  owned: UntrackedOwners,
+  owned: UntrackedOwners = NO_OWNERS,
   earlier?: WorkTreeFiles,
 ): Promise<WorkTreeFiles> {
   const all = records(await git(repository.root, [...STATUS, "--ignore-submodules=none"]));
@@ -114,7 +114,7 @@ export async function snapshot(
     unstage: [],
   };
   const owners = { ...owned, trackedCaches: head ? await trackedCaches(repository, all) : [] };
-  for (const record of all) if (!record.startsWith("#")) sort(repository.root, record, owners, lists);
+  for (const record of all) if (!record.startsWith("#")) addToLists(repository.root, record, owners, lists);
   const { update, unstage, changed, withheld, ...rest } = lists;
   const tracked = all.filter((record) => !/^[?!]/.test(record));
   const fingerprint = fingerprintOf(repository.root, [tracked, update, unstage], update);

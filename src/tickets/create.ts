@@ -1,12 +1,12 @@
-import { createHash } from "node:crypto";
 import { existsSync, renameSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { sha256 } from "../base/hash.ts";
 import { withLock } from "../base/lock.ts";
 import { dataHome, isInside } from "../base/paths.ts";
 import { orProblem, Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
-import { git, gitOrNothing } from "../git/git.ts";
-import { commitAt, type Repository, requireGit } from "../git/repository.ts";
+import { gitOrNothing } from "../git/git.ts";
+import { commitAt, listRefs, type Repository, requireGit } from "../git/repository.ts";
 import { branchRef, currentBranch } from "../git/worktrees.ts";
 import { requireGoal } from "../loop/goal.ts";
 import { readStageFiles } from "../verify/stages/stage-files.ts";
@@ -21,10 +21,7 @@ export type NewTicket = Pick<Ticket, "goal"> &
 
 /** A folder for this project in the user's data home. Inside the checkout, test runners would find its files. */
 export function inDataHome({ commonDir, prefix }: Repository, kind: "worktrees" | "kept", name: string): string {
-  const hash = createHash("sha256")
-    .update(commonDir + prefix)
-    .digest("hex")
-    .slice(0, 8);
+  const hash = sha256(commonDir + prefix, 8);
   return resolve(dataHome(kind, `${basename(commonDir.replace(/[\\/]\.git$/, ""))}-${hash}`, name));
 }
 
@@ -65,8 +62,7 @@ export async function createTickets(repository: Repository, orders: NewTicket[])
   readStageFiles(repository.dir);
   return withLock([folderOf(repository)], async () => {
     const known = ticketNames(repository).flatMap((name) => readTicket(repository, name) ?? []);
-    const listing = await git(repository.root, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]);
-    const branches = listing.split("\n");
+    const branches = await listRefs(repository, "%(refname:lstrip=2)", ["refs/heads"]);
     const made: (Ticket | Problem)[] = [];
     for (const order of orders) {
       const ticket = await orProblem(() => create(repository, order, known, branches));

@@ -3,7 +3,7 @@ import { lines, some } from "../base/text.ts";
 import { commit, commitsWith, shelve } from "../git/commits.ts";
 import { git, records } from "../git/git.ts";
 import { markedFiles, setMarks, stage } from "../git/index-file.ts";
-import { updateFiles } from "../git/restore.ts";
+import { restorePaths, updateFiles } from "../git/restore.ts";
 import { treeOf, type WorkTreeFiles } from "../git/snapshot.ts";
 import { carry, changedPaths, differences, isAbsent } from "../git/trees.ts";
 import { withNotes } from "./handover.ts";
@@ -20,20 +20,13 @@ async function putBack(
   name: string,
 ): Promise<string[]> {
   if (paths.length === 0) return [];
-  const wanted = new Set(paths);
   const ref = await shelve(repository, `${loop}/${name}`, now.tree, now.head);
-  const to = await carry(
-    repository,
-    { from: now.tree, to: base, only: (path) => wanted.has(path) },
-    now.tree,
-    "change",
-  );
-  await updateFiles(repository, { from: now.tree, to });
+  await restorePaths(repository, now.tree, base, paths);
   return [ref];
 }
 
 /** Changes that a rollback could not undo may be the user's or the agent's, so they are marked as mixed. */
-async function withRest(workspace: Workspace, state: WorkspaceState): Promise<WorkspaceState> {
+async function markRestAsMixed(workspace: Workspace, state: WorkspaceState): Promise<WorkspaceState> {
   const now = await workspace.snapshot();
   const noted = withNotes(workspace, state, now);
   workspace.beginStep(now);
@@ -73,17 +66,17 @@ export async function discard(
   const surfaced = [...(await differences(repository, base, after.tree))].filter(([, [was]]) => isAbsent(was));
   const more = await putBack(workspace, after, base, surfaced.map(([path]) => path).filter(isAgents), name);
   const trees = { ...treesOf(state), base, committed };
-  return { state: await withRest(workspace, { ...state, head: now.head, trees }), refs: union(refs, more) };
+  return { state: await markRestAsMixed(workspace, { ...state, head: now.head, trees }), refs: union(refs, more) };
 }
 
 /** Applies a rollback's commit to the files. It is safe to do this twice. */
-async function follow(workspace: Workspace, state: WorkspaceState, head: string): Promise<WorkspaceState> {
+async function applyRevert(workspace: Workspace, state: WorkspaceState, head: string): Promise<WorkspaceState> {
   const { repository } = workspace;
   const change = { from: await treeOf(repository, `${head}^`), to: await treeOf(repository, head) };
   const now = await workspace.snapshot();
   await updateFiles(repository, { from: now.tree, to: await carry(repository, change, now.tree, "onto") });
   const base = await carry(repository, change, treesOf(state).base, "onto");
-  return withRest(workspace, { ...state, head, trees: { ...treesOf(state), base, committed: change.to } });
+  return markRestAsMixed(workspace, { ...state, head, trees: { ...treesOf(state), base, committed: change.to } });
 }
 
 /** Undoes these commits with a new commit. If the user has changed the same lines, the user's lines are kept. */
@@ -106,7 +99,7 @@ export async function revert(
     { "assume-unchanged": common(assumed, tracked), "skip-worktree": common(skipped, tracked) },
     "on",
   );
-  return follow(workspace, state, await git(repository.root, ["rev-parse", "HEAD"]));
+  return applyRevert(workspace, state, await git(repository.root, ["rev-parse", "HEAD"]));
 }
 
 /** Finishes a rollback whose commit was made and never recorded. */
@@ -116,5 +109,5 @@ export async function findUnrecordedRevert(
   trailer: string,
 ): Promise<WorkspaceState | undefined> {
   const [made] = state.head ? await commitsWith(workspace.repository, state.head, [trailer]) : [];
-  return made && follow(workspace, state, made.commit);
+  return made && applyRevert(workspace, state, made.commit);
 }

@@ -161,13 +161,7 @@ async function reportOfBranch(snapshot: Snapshot, { repository, background }: Wo
   const tip = background && branch && hasEnded(phaseOf(value)) && (await commitAt(repository, branchRef(branch)));
   if (!tip || tip === judgedTipOf(context)) return report;
   const range = `${judgedTipOf(context)}..${tip}`;
-  const log = await gitOrNothing(repository.root, [
-    "log",
-    "--first-parent",
-    "--no-show-signature",
-    "--format=%h %s",
-    range,
-  ]);
+  const log = await gitOrNothing(repository.root, ["log", "--first-parent", "--format=%h %s", range]);
   const commits = log ? some(log.split("\n").map((line) => oneLine(line, 80))) : short(tip);
   const caveat = `The branch has moved since the loop's end, and this has not passed the gate: ${commits}`;
   const requirements = report.requirements.map((each): Standing => ({ ...each, status: "pending", results: [] }));
@@ -193,12 +187,11 @@ export const toReadFirst = ({ flags, steps, caveats }: Report): string[] => [
 ];
 
 /** How many steps were committed, with the final checks beside that, and then the rest. */
-export const resultLines = ({
-  results: [committed, ...results],
-  final: {
-    lines: [checks, ...more],
-  },
-}: Report): string[] => [`${committed} ${checks}`, ...more, ...results];
+export function resultLines({ results, final }: Report): string[] {
+  const [committed, ...otherResults] = results;
+  const [checks, ...experiments] = final.lines;
+  return [`${committed} ${checks}`, ...experiments, ...otherResults];
+}
 
 export function asText(report: Report): string {
   const { headline, goal, steps, cost } = report;
