@@ -111,6 +111,15 @@ describe("the verdict", () => {
     expect(rig.statuses).toEqual(["met", "met"]);
   });
 
+  test("a name counts as asked for when it is the goal's first word", async () => {
+    const requirements = [{ text: "It gives the quotient", quote: "gives a / b", tests: ["the quotient"] }];
+    const files = [{ path: PATH, content: fileWith().content.replace("{ divide }", "{ quotientOf as divide }") }];
+    const work = ({ step }) => [write("src/divide.js", source(step === 1 ? "div" : "quotientOf", "a / b")), done()];
+    const testing = () => [submit({ requirements, files })];
+    const rig = await run({ testing, work }, "quotientOf(a, b) in src/divide.js gives a / b");
+    expect([rig.stepCommits(), rig.statuses]).toEqual([[1, 2], ["met"]]);
+  });
+
   test("what must stay is met if it passes before and after, unmet if the work breaks it, and unverified if it failed before", async () => {
     const more = `import { add } from "../src/add.js";
 test("sums", () => assert.equal(add(8, 2), 10));

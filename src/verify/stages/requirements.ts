@@ -29,7 +29,7 @@ async function outcomesOf(change: Change, files: SpecFile[], tools: Tools, signa
     requirements,
     base: (change.at === "later" && change.whole?.since) || change.base,
     tree: change.commit ?? change.tree,
-    asked: requirements.map(({ text, quote }) => `${text} ${quote}`).join(" ") + change.goal,
+    asked: [...requirements.flatMap(({ text, quote }) => [text, quote]), change.goal].join(" "),
     onlyFailures: change.at === "merge",
   };
   const given = { command: tests.command, files, timeoutMs: timeLimitOf(change) };
