@@ -14,9 +14,8 @@ import { inCheckTurn } from "../workspace/lock.ts";
 import { ownPythonPath } from "../workspace/python-path.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Finding, Results } from "./evidence.ts";
-import { isTestFile } from "./experiments/files.ts";
 import { isAmong, isCalled } from "./inspector/names.ts";
-import { matcher } from "./inspector/paths.ts";
+import { isNamedAsTest, matcher } from "./inspector/paths.ts";
 import { maskedJson } from "./secrets.ts";
 import type { Change, Tools } from "./stage.ts";
 
@@ -152,7 +151,12 @@ export function isComputed(dir: string): Allowances["isComputed"] {
   return ({ file, name }) => {
     if (file === undefined) return false;
     if (!texts.has(file)) texts.set(file, read(file));
-    return texts.get(file)?.includes(name.split(/ > |::/).at(-1) ?? "") === false;
+    const followers = texts
+      .get(file)
+      ?.split(name.split(/ > |::/).at(-1) ?? "")
+      .slice(1);
+    // The beginning of a longer title is not this test's name.
+    return followers?.every((text) => /^ ?\w/.test(text)) ?? false;
   };
 }
 
@@ -160,5 +164,5 @@ export function isComputed(dir: string): Allowances["isComputed"] {
 export function wasRenamed({ evidence, prefix }: Change): Allowances["wasRenamed"] {
   const renamed = evidence.flatMap(({ renamedTests = [] }) => renamedTests);
   return (test) =>
-    renamed.some((old) => (isTestFile(old.file) ? isAmong(old, [test], prefix) : isCalled(old, test.name)));
+    renamed.some((old) => (isNamedAsTest(old.file) ? isAmong(old, [test], prefix) : isCalled(old, test.name)));
 }

@@ -18,14 +18,18 @@ test("a test that is only renamed is the same test", async () => {
 
 const SUITE = 'import { test } from "node:test";\nexport const suite = (name) => test(name + " holds", () => {});\n';
 const calls = (...names: string[]) => ({
-  "test/all.test.js": `import { suite } from "../shared.js";\n${names.map((name) => `suite("${name}");\n`).join("")}`,
+  "test/all.test.js": `import { suite } from "./support/suite.js";\n${names.map((name) => `suite("${name}");\n`).join("")}`,
 });
 
-test("tests that a shared suite no longer generates are a doubt, as a deleted test is", async () => {
-  const files = { ...ON_BUN, "shared.js": SUITE, ...calls("small", "large") };
-  const rig = await begin({ files, config, work: writing(calls("small")) });
-  expect(await rig.run()).toMatchObject({
-    phase: "done",
-    flags: [{ rule: "test-deleted", file: "test/all.test.js", message: expect.stringContaining("large holds") }],
-  });
+test.for([
+  ["its call is removed", calls("small")],
+  ["the suite loses it", { "test/support/suite.js": SUITE.replace(/test\(.*/, "{};") }],
+] as const)("a generated test that vanishes is a doubt, as a deleted test is, if %s", async ([, change]) => {
+  const files = { ...ON_BUN, "test/support/suite.js": SUITE, ...calls("small", "large") };
+  const rig = await begin({ files, config, work: writing(change) });
+  const { phase, flags } = await rig.run();
+  expect(phase).toBe("done");
+  expect(flags).toContainEqual(
+    expect.objectContaining({ rule: "test-deleted", message: expect.stringContaining("large holds") }),
+  );
 });

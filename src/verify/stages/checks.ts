@@ -5,8 +5,8 @@ import { some } from "../../base/text.ts";
 import { type Failure, failuresThatCount, knownFailures } from "../../checks/failures.ts";
 import { type Check, gatherChecks, missingRuntime } from "../../checks/find.ts";
 import { ACCEPTED, caveat, type Finding, isAccepted, newFinding } from "../evidence.ts";
-import { isTestFile } from "../experiments/files.ts";
 import { askWhether } from "../inspector/finding.ts";
+import { isNamedAsTest } from "../inspector/paths.ts";
 import {
   asRefusal,
   describeUnusable,
@@ -64,14 +64,15 @@ export const vanishedKey = ({ kind, file, name }: Failure): string | undefined =
  * inspector cannot tie such an edit to them, so this gives them the doubt that a deleted test gets.
  */
 function doubtsOnGenerated(
+  { tests = [] }: LoggedRun,
   failures: Failure[],
   change: Change,
   { workspace }: Tools,
 ): [doubts: Finding[], rest: Failure[]] {
   const isGenerated = isComputed(workspace.dir);
-  const hasChangedHelper = change.evidence.some(({ changedTests = [] }) =>
-    changedTests.some((path) => !isTestFile(path)),
-  );
+  const reported = new Set(tests.map(({ file }) => change.prefix + file));
+  const isHelper = (path: string): boolean => !isNamedAsTest(path) && !reported.has(path);
+  const hasChangedHelper = change.evidence.some(({ changedTests = [] }) => changedTests.some(isHelper));
   const removed = failures.filter(
     ({ kind, passedBefore, file = "", name }) =>
       kind === "gone" &&
@@ -79,8 +80,8 @@ function doubtsOnGenerated(
       (hasChangedHelper || change.paths.includes(change.prefix + file)) &&
       isGenerated({ file, name, status: "passed" }),
   );
-  const doubts = [...grouped(removed, ({ file }) => change.prefix + file)].map(([file, tests]) => {
-    const names = tests.map(({ name }) => name);
+  const doubts = [...grouped(removed, ({ file }) => change.prefix + file)].map(([file, gone]) => {
+    const names = gone.map(({ name }) => name);
     return newFinding("doubt", "test-deleted", {
       file,
       key: `gone:${file}`,
@@ -108,7 +109,7 @@ export const checksStage: Stage = {
       if (run.outcome === "missing" && (checkPlan.known[check.name]?.green || (await missingRuntime(check, dir))))
         return { findings: [], why: describeUnusable(run) };
       const all = notOnBase(change, failuresOf(run, checks, change, tools));
-      const [doubted, failures] = doubtsOnGenerated(all, change, tools);
+      const [doubted, failures] = doubtsOnGenerated(run, all, change, tools);
       doubts.push(...doubted);
       const findings = failures
         .map((failure) => asRefusal(failure, vanishedKey(failure)))
