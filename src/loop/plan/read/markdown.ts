@@ -1,15 +1,16 @@
 import { requireFew } from "../flaws.ts";
 import { type ParsedPlan, type Plan, type PlannedStep, tidy } from "../steps.ts";
 import { CONTEXT_HEADING, decode } from "../write.ts";
+import { refuseDoubts } from "./doubts.ts";
 import { keyOf, type ReadOptions, readBaseline, readBody } from "./keys.ts";
 import { failIn, type Line, linesOf } from "./lines.ts";
 import { CYCLE, inOrder } from "./order.ts";
 import { itemOf, outlineOf, type Section, withAncestors } from "./outline.ts";
 import { isAside, ownRole, roleOf } from "./sections.ts";
 import { holdsTasks, refuseUnlikeTables, statusTables, type Table, withTablesAsLists } from "./tables.ts";
-import { checklistsOf, isOptional, type Task, taskLists, tasksOf, tasksOfLists } from "./tasks.ts";
+import { checklistsOf, type Task, taskLists, tasksOf, tasksOfLists } from "./tasks.ts";
 import { type Placed, withTestsJoined } from "./tests-first.ts";
-import { dependenciesIn, isCheckpoint, isDropped } from "./titles.ts";
+import { dependenciesIn, isCheckpoint } from "./titles.ts";
 
 // Reads markdown plans: the loop's own file, and the files that users supply.
 
@@ -153,8 +154,9 @@ export function readMarkdown(file: string, text: string): ParsedPlan {
   const tasks = tasksOf(document.sections, document.isChecklist, document.fail);
   if (tasks.length === 0 && unfenced(text) !== text) return readMarkdown(file, unfenced(text));
   refuseDoubtfulTables(document, tasks);
+  refuseDoubts(document.sections, tasks, document.fail);
   const unfinished = tasks.filter(({ isFinished }) => !isFinished);
-  const left = unfinished.filter(({ typed }) => !isOptional(typed) && !isDropped(typed));
+  const left = unfinished.filter(({ isLeftOut }) => !isLeftOut);
   requireFew(file, left.length);
   const loose = document.isChecklist && left.map(looseLineOf).find(Boolean);
   if (loose) document.fail(loose, LOOSE);

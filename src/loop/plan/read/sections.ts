@@ -1,6 +1,6 @@
-import type { Line } from "./lines.ts";
 import { type List, type Section, withAncestors } from "./outline.ts";
-import { type Title, titlesOf } from "./titles.ts";
+import { statusIn } from "./status.ts";
+import { isDropped, type Title, titlesOf } from "./titles.ts";
 
 // Decides from a heading whether the lists under it are tasks.
 
@@ -15,7 +15,14 @@ const ROLES: [SectionRole, RegExp][] = [
     "excluded",
     /^(out[ -]of[ -]scope|not in scope|non[ -]?goals?|(what )?(we(['’]re| are) )?not (doing|included|planned)|won['’]?t (do|fix)|post[ -]completion|future( \w+)?$|(later|blocked|cancell?ed|on hold)$|someday|deferred|rejected|alternatives)\b/,
   ],
-  ["done", /^(done|completed?|finished|already done)( tasks| items| work)?$/],
+  [
+    "context",
+    /\b(acceptance|success|exit|completion) criteria\b|^(definition of done|done criteria)|^(crit[eè]res|crit[eé]rios|criteri|\p{L}*kriterien|критерии)( |$)|^(验收|驗收|成功)(标准|標準|条件|指标|基準)|^(完了|受け?入れ?)(条件|基準)|^(완료|성공|인수) (기준|조건)/u,
+  ],
+  [
+    "done",
+    /^((recently|already|what['’]s|what is) )?((done|complete|implemented)( tasks| items| work| features)?|(completed|finished)( \w+){0,2})$|^(已完成|完了|완료)$/,
+  ],
   [
     "context",
     /^(context|background|overview|notes?|(open )?questions|prerequisites|acceptance|definition of done|done when|test(ing)? (plan|strategy)|progress tracking|development approach|self[ -]review.*|(\w+ )?(verification|validation)( (steps|plan|commands|checklist))?|how to (test|verify)|([\w-]+ ){1,2}(checklist|criteria|metrics)|steps to reproduce)$/,
@@ -35,15 +42,10 @@ const titleOf = (title: string): Title => titlesOf([title.slice(0, 200)])[0] as 
 /** A heading such as "Phase 4: Validation" is a part of the work, whatever its words are. */
 export const isPhase = ({ title }: Section): boolean => titleOf(title).kind !== undefined;
 
-const STATUS = /^[-*\s>]*status[*:\s]+[^\p{L}]{0,6}(done|completed?|finished)\b/iu;
-
-/** The lines under a heading begin with a line such as "Status: done". */
-export const saysDone = (lines: Line[]): boolean => lines.slice(0, 8).some(({ text }) => STATUS.test(text));
-
 /** Only a numbered heading counts, because "✅ Tasks" has the mark as an ornament. */
 function isFinishedPhase({ title, lines }: Section): boolean {
   const { id, isFinished } = titleOf(title);
-  return id !== undefined && (isFinished || saysDone(lines));
+  return id !== undefined && (isFinished || statusIn(lines) === "done");
 }
 
 function roleOfTitle(title: string): SectionRole | undefined {
@@ -85,6 +87,12 @@ export function opensWithChapter(sections: Section[]): boolean {
 /** The section, or a section that it is in, is finished. */
 export const isDone = (section: Section | undefined): boolean =>
   withAncestors(section).some((each) => ownRole(each) === "done");
+
+/** The section, or a section that it is in, is cancelled, deferred or blocked. */
+export function isPutOff(section: Section | undefined): boolean {
+  const saysSo = (each: Section): boolean => isDropped(each.title.slice(0, 200)) || statusIn(each.lines) === "dropped";
+  return withAncestors(section).some((each) => each.line && !isFileTitle(each) && saysSo(each));
+}
 
 export const roleOfList = ({ label, section }: List): SectionRole | undefined =>
   nearest([label ? roleOfTitle(label) : undefined, roleOf(section)]);

@@ -1,4 +1,5 @@
 import type { Fail, Line } from "./lines.ts";
+import { plain, statusOf } from "./status.ts";
 
 // Tasks in a table with a status column. Each row is rewritten as a checkbox, with its other cells as details.
 
@@ -12,28 +13,12 @@ const TITLE_COLUMNS = [
   /^(task )?description$|^(name|feature|work|milestone|deliverable)$/i,
 ];
 
-const STATUSES: [mark: string | undefined, words: RegExp][] = [
-  [undefined, /\b(cancell?ed|deferred|blocked|skip(ped)?|dropped|won['’]?t|on hold|n\/a)\b|^[⏸🚫⛔⏭]/iu],
-  [
-    " ",
-    /\b(to[ -]?do|pending|not (started|done)|in[ _-]progress|planned|open|wip|ready|partial(ly)?|next|new|backlog|no)\b/i,
-  ],
-  ["x", /^([✅✔☑✓🟢]|\[x\]|x$)|\b(done|completed?|finished|merged|shipped|closed|implemented|yes)\b/iu],
-  [" ", /^([⬜🔲☐🚧🔄⏳🟡🔴⚪❌○📋◻□]|\[[ ~-]?\]|[-–—]?$)/u],
-];
-
 const cellsOf = ({ text }: Line): string[] =>
   text
     .trim()
     .replace(/^\||(?<!\\)\|$/g, "")
     .split(/(?<!\\)\|/)
     .map((cell) => cell.replaceAll("\\|", "|").trim());
-
-const plain = (cell = ""): string =>
-  cell
-    .replace(/[*_`]|\uFE0F/g, "")
-    .replace(/\s+/g, " ")
-    .trim();
 
 interface Columns {
   names: string[];
@@ -57,15 +42,15 @@ function columnsOf(header: Line, rows: Line[]): Columns | undefined {
 /** A row that is cancelled or blocked gives no line. */
 function linesOfRow(row: Line, { names, status, title, id }: Columns, fail: Fail): Line[] {
   const cells = cellsOf(row);
-  const [mark] =
-    STATUSES.find(([, words]) => words.test(plain(cells[status]))) ??
+  const state =
+    statusOf(cells[status]) ??
     fail(row, `is "${cells[status]}" done or still to do? Write "done" or "to do" as the status.`);
-  if (mark === undefined || !cells[title]) return [];
+  if (state === "dropped" || !cells[title]) return [];
   const number = /\d+(\.\d+)*[a-z]?$/.exec(plain(cells[id]))?.[0];
   const details = cells.flatMap((cell, at) =>
     [status, title, id].includes(at) || /^[-–—]?$/.test(cell) ? [] : `  > ${names[at]}: ${cell}`,
   );
-  const texts = [`- [${mark}] ${number ? `Task ${number}: ` : ""}${cells[title]}`, ...details];
+  const texts = [`- [${state === "done" ? "x" : " "}] ${number ? `Task ${number}: ` : ""}${cells[title]}`, ...details];
   const rowId = plain(cells[id]).toLowerCase().split(/[ #]/).at(-1);
   return texts.map((text) => ({ ...row, text, indent: text.search(/\S/), rowId }));
 }

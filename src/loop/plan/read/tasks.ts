@@ -1,8 +1,9 @@
 import { candidateHeadings } from "./headings.ts";
 import type { Fail, Line } from "./lines.ts";
 import { boxOf, type Item, itemOf, type List, type Section, withAncestors, withDescendants } from "./outline.ts";
-import { isAside, isDone, isPhase, opensWithChapter, roleOfList, saysDone } from "./sections.ts";
-import { isImperative, most, type Title, titlesOf } from "./titles.ts";
+import { isAside, isDone, isPhase, isPutOff, opensWithChapter, roleOfList } from "./sections.ts";
+import { statusIn } from "./status.ts";
+import { isDropped, isImperative, most, type Title, titlesOf } from "./titles.ts";
 
 // Decides which of a file's list items or headings are its tasks.
 
@@ -15,10 +16,12 @@ export interface Task extends Title {
   section?: Section;
   /** All of the checkboxes under the task are ticked, even if the task itself is not. */
   arePartsDone?: boolean;
+  /** The task is optional, cancelled, deferred or blocked. */
+  isLeftOut: boolean;
 }
 
 /** Kiro puts a star after the box of a task that may be left out. */
-export const isOptional = (typed: string): boolean => /^\\?\*\s/.test(typed);
+const isOptional = (typed: string): boolean => /^\\?\*\s/.test(typed);
 
 const boxesIn = (lines: Line[]): Item["box"][] =>
   lines.flatMap((line) => {
@@ -30,12 +33,14 @@ const hasBoxes = ({ items }: List): boolean => items.some(({ box, body }) => box
 
 export function tasksOfLists(lists: List[]): Task[] {
   const done = new Set(lists.filter((list) => roleOfList(list) === "done" || isDone(list.section)));
+  const putOff = new Set(lists.filter(({ section }) => isPutOff(section)));
   const items = lists.flatMap((list) => list.items);
   return titlesOf(items.map(({ title }) => title)).map((title, index) => {
     const { line, box, body, list, title: typed } = items[index] as Item;
     const arePartsDone = allTicked(boxesIn(body));
     const isFinished = box === "ticked" || title.isFinished || (!box && (arePartsDone || done.has(list)));
-    return Object.assign(title, { line, typed, body, section: list.section, arePartsDone, isFinished });
+    const isLeftOut = isOptional(typed) || isDropped(typed) || putOff.has(list);
+    return Object.assign(title, { line, typed, body, section: list.section, arePartsDone, isFinished, isLeftOut });
   });
 }
 
@@ -58,10 +63,11 @@ function tasksOfHeadings(headings: Section[]): Task[] {
       boxed[index]?.box === "ticked" ||
       allTicked(boxesIn(body)) ||
       isDone(section.parent) ||
-      saysDone(body);
+      statusIn(section.lines) === "done";
     const kept = body.filter(({ kind, indent }) => kind === "code" || (kind !== "rule" && indent >= 0));
     const line = section.line as Line;
-    return { ...title, line, typed: section.title, body: kept, section: section.parent, isFinished };
+    const isLeftOut = isPutOff(section);
+    return { ...title, line, typed: section.title, body: kept, section: section.parent, isFinished, isLeftOut };
   });
 }
 

@@ -13,9 +13,12 @@ const SURE = new RegExp(
 const LIKELY = /^\[?((?:[A-Z]{1,8}[-.]?)?\d+(?:[.-]\d+)*[a-z]?)\]?(?:\s*[:：)]\s*|\.\s+|\s+[-–—]\s+|\s+)/u;
 
 const MARK = /^(?:\[(?:P\d?|US-?\d+|Story ?\d+|Final)\]|\(P\d?\)|\\?\*(?=\s)|[✅✔☑✓⬜🔲⏳🚧]\uFE0F?)\s*/u;
-const DONE = "(?:done|completed?|finished|implemented)";
+const DONE = "(?:done|completed?|finished|implemented|已完成|完了|완료)";
+const TICK = "[✅✔☑✓]\\uFE0F?";
+/** "(completed 2 May)" is a mark, and "(complete rewrite)" is not. */
+const BRACKETED = `[([]${DONE}(?:(?::|,| [-–—]| on| in v?\\d| \\d)[^()[\\]]{0,40})?[)\\]]`;
 const FINISHED = new RegExp(
-  `^(?:[✅✔☑✓]|${DONE}:)|(?:[✅✔☑✓]\\uFE0F?\\s*(?:[([]?${DONE}\\b.{0,40})?|[([]${DONE}[)\\]]|\\s[-–—]\\s${DONE})$`,
+  `^(?:${TICK}|${DONE}:|${BRACKETED})|(?:${TICK}\\s*(?:(?:${DONE}|[([–—-]).{0,60})?|\\(${TICK}[^()]{0,40}\\)|${BRACKETED}|\\s[-–—]\\s${DONE})$`,
   "iu",
 );
 const AFTER = /\b(?:depends on|blocked by|dependenc(?:y|ies)|(?:depends|deps)(?=:))\b[*:\s]+([^()\n]{1,200})/gi;
