@@ -45,6 +45,10 @@ const SHAPES = {
   "a status under each heading": `## Task 1: Add users\nStatus: ✅\n## Task 2: Add carts\n### Model\nStatus: done\n## Task 3: Add coupons\n**Status:** Deferred\n## Task 4: Add orders\n`,
   "a finished mark with a date": `## Task 1: Add users (completed 2 May)\n## Task 2: Add carts\n## Task 3: Add orders\n`,
   "a phase that is put off": `## Recently completed\n- Add users\n## Phase 1\n- [ ] Add carts\n- [ ] Add orders\n## Phase 2: Coupons (deferred)\n- [ ] Add codes\n`,
+  "a ticked task with an open part": `- [x] Add users\n  - [ ] Avatars (deferred)\n- [x] Add carts\n  - [x] The model\n  - [ ] The page\n-- [ ] Add orders\n`,
+  "a list that sums up the sections": `## Week 1: People\n- [x] Add users\n- [ ] Add carts\n## Week 2\n- [ ] Add orders\n## Where we are\n- [ ] Week 1: half way\n- [ ] Week 2\n`,
+  "a checklist under a Korean heading": `## 할 일\n- [x] Add users\n- [ ] Add carts\n- [ ] Add orders\n## 배포 전 체크리스트\n- [ ] 백업\n`,
+  "phases with an emoji": `## 🌱 Phase 1: Add users ✅\n\nSoon.\n\n## 🛒 Phase 2: Add carts\n\nSoon.\n\n## ⚙️ Phase 3: Add orders\n`,
   "an optional task": `- [x] 1. Add users\n- [ ] 2. Add carts\n- [ ]* 3. Add fuzzing\n- [ ] 4. Add orders\n`,
   "an issue": `---\nlabels:\n  - bug\n---\n## Problems\n\n- It is slow\n\n## Tasks\n\n- [x] Add users\n- [ ] Add carts\n- [ ] Add orders\n\n## Acceptance criteria\n\n- [ ] It is fast\n\nOut of scope:\n- [ ] Refunds\n`,
   "a TODO with a done list": `TODO\n====\n\n* Add carts\n* Add orders\n\nDone\n----\n\n* Add users\n`,
@@ -170,8 +174,8 @@ describe("JSON", () => {
 
   test("a task comes after those that it depends on, whatever its priority", () => {
     const tasks = [
-      { id: 1, title: "Last", priority: "medium" },
-      { id: 2, title: "First", priority: "low", subtasks: [{ title: "Part", status: "pending", details: "How" }] },
+      { id: 1, title: "Last", priority: "low" },
+      { id: 2, title: "First", priority: "medium", subtasks: [{ title: "Part", status: "pending", details: "How" }] },
       { id: 3, title: "Second", priority: "high", dependencies: ["2", 99] },
       { id: 4, title: "Never", status: "cancelled" },
     ];
@@ -180,6 +184,15 @@ describe("JSON", () => {
       finished: 0,
       dropped: 1,
     });
+  });
+
+  test("the next task is the most urgent one that waits for no other", () => {
+    const tasks = [
+      { id: 1, title: "Carts", priority: "medium" },
+      { id: 2, title: "Orders", priority: "medium" },
+      { id: 3, title: "Launch", priority: "high", dependencies: [2] },
+    ];
+    expect(json({ tasks }).steps).toEqual([{ title: "Carts" }, { title: "Orders" }, { title: "Launch" }]);
   });
 
   test("of several tags, the one in use counts, and else the user is asked", () => {

@@ -37,7 +37,7 @@ export interface Section {
 const BULLET = /^(?:[-*+•·–—](?:\s+|(?=\[)|$)|[-+•·–—](?=[\p{L}`])|\*(?=\p{L}[^*]*$))/u;
 const NUMBER = /^(?:\d{1,9}[.)](?:\s+|(?=[[\p{L}`])|$)|\d{1,9}[、）]\s*|\(\d{1,9}\)\s+)/u;
 /** The first of two list markers before a checkbox, as in `- - [x]`. */
-const SPARE_MARKER = /^(?:[-*+]|\d{1,9}\.) +(?=[-*+] +\[[ xX]\])/;
+const SPARE_MARKER = /^(?:[-*+] *|\d{1,9}\. +)(?=[-*+] +\[[ xX]\])/;
 const BOX = /^(?:\[\s*([xX✓✔✅√]\uFE0F?|[-~/>!?]?)\s*\](?![(:])|([☑☒]\uFE0F?|☐))\s*/u;
 
 /** Splits a text into its checkbox and the rest. A mark such as `[-]` means "in progress", which counts as open. */

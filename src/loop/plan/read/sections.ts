@@ -15,9 +15,12 @@ const ROLES: [SectionRole, RegExp][] = [
     "excluded",
     /^(out[ -]of[ -]scope|not in scope|non[ -]?goals?|(what )?(we(['’]re| are) )?not (doing|included|planned)|won['’]?t (do|fix)|post[ -]completion|future( \w+)?$|(later|blocked|cancell?ed|on hold)$|someday|deferred|rejected|alternatives)\b/,
   ],
+  ["context", /\b(acceptance|success|exit|completion) criteria\b|^(definition of done|done criteria)/],
+  // "Acceptance criteria" and "… checklist" in other languages.
+  ["context", /^(crit[eè]res|crit[eé]rios|criteri|\p{L}*kriterien|критерии)( |$)|. (체크리스트|чек-?лист)$/u],
   [
     "context",
-    /\b(acceptance|success|exit|completion) criteria\b|^(definition of done|done criteria)|^(crit[eè]res|crit[eé]rios|criteri|\p{L}*kriterien|критерии)( |$)|^(验收|驗收|成功)(标准|標準|条件|指标|基準)|^(完了|受け?入れ?)(条件|基準)|^(완료|성공|인수) (기준|조건)/u,
+    /^(验收|驗收|成功|完了|受け?入れ?|완료|성공|인수) ?(标准|標準|条件|指标|基準|기준|조건)|.(检查清单|チェックリスト)$/,
   ],
   [
     "done",

@@ -26,7 +26,7 @@ const isOptional = (typed: string): boolean => /^\\?\*\s/.test(typed);
 const boxesIn = (lines: Line[]): Item["box"][] =>
   lines.flatMap((line) => {
     const { box, title = "" } = itemOf(line) ?? {};
-    return box && !(box === "open" && isOptional(title)) ? box : [];
+    return box && !(box === "open" && (isOptional(title) || isDropped(title))) ? box : [];
   });
 const allTicked = (boxes: Item["box"][]): boolean => boxes.length > 0 && !boxes.includes("open");
 const hasBoxes = ({ items }: List): boolean => items.some(({ box, body }) => box ?? boxesIn(body).length > 0);
@@ -37,8 +37,10 @@ export function tasksOfLists(lists: List[]): Task[] {
   const items = lists.flatMap((list) => list.items);
   return titlesOf(items.map(({ title }) => title)).map((title, index) => {
     const { line, box, body, list, title: typed } = items[index] as Item;
-    const arePartsDone = allTicked(boxesIn(body));
-    const isFinished = box === "ticked" || title.isFinished || (!box && (arePartsDone || done.has(list)));
+    const parts = boxesIn(body);
+    const arePartsDone = allTicked(parts);
+    const isTicked = box === "ticked" && (!parts.includes("open") || done.has(list));
+    const isFinished = isTicked || title.isFinished || (!box && (arePartsDone || done.has(list)));
     const isLeftOut = isOptional(typed) || isDropped(typed) || putOff.has(list);
     return Object.assign(title, { line, typed, body, section: list.section, arePartsDone, isFinished, isLeftOut });
   });
@@ -182,10 +184,26 @@ function refuseContradiction(tasks: Task[], fail: Fail): void {
   }
 }
 
+const SECTION_NAME = /^[^\p{L}]{0,8}(\p{L}+ \d[\d.-]*?)\**(?=:| [-–—(]|$)/u;
+const sectionNameIn = (title: string): string | undefined => SECTION_NAME.exec(title)?.[1]?.toLowerCase();
+
+/** A list of progress, such as "Week 1" and "Week 2", only sums up the sections of those names. */
+function withoutSummaries(lists: List[]): List[] {
+  const namesAbove = ({ section }: List): string[] =>
+    withAncestors(section).flatMap(({ title }) => sectionNameIn(title) ?? []);
+  const names = new Set(lists.flatMap(namesAbove));
+  return lists.map((list) => {
+    const others = list.items.filter(({ title }) => !names.has(sectionNameIn(title) ?? ""));
+    const isSummary = list.items.length - others.length > 1 && namesAbove(list).length === 0;
+    return isSummary ? { ...list, items: others } : list;
+  });
+}
+
 export function tasksOf(sections: Section[], isChecklist: boolean, fail: Fail): Task[] {
   const headings = taskHeadings(sections.slice(1), isChecklist, fail);
   if (headings.length === 0) {
-    const tasks = tasksOfLists(taskLists(sections, isChecklist && !opensWithChapter(sections), fail));
+    const lists = taskLists(sections, isChecklist && !opensWithChapter(sections), fail);
+    const tasks = tasksOfLists(withoutSummaries(lists));
     refuseContradiction(tasks, fail);
     return withParts(tasks);
   }

@@ -13,6 +13,8 @@ const SURE = new RegExp(
 const LIKELY = /^\[?((?:[A-Z]{1,8}[-.]?)?\d+(?:[.-]\d+)*[a-z]?)\]?(?:\s*[:：)]\s*|\.\s+|\s+[-–—]\s+|\s+)/u;
 
 const MARK = /^(?:\[(?:P\d?|US-?\d+|Story ?\d+|Final)\]|\(P\d?\)|\\?\*(?=\s)|[✅✔☑✓⬜🔲⏳🚧]\uFE0F?)\s*/u;
+/** An emoji before an id, as in "🚀 Phase 1". */
+const ORNAMENT = new RegExp(`^[\\p{Extended_Pictographic}\\uFE0F\\u200D]+\\s*(?=\\**(?:${WORD})\\s*#?\\d)`, "iu");
 const DONE = "(?:done|completed?|finished|implemented|已完成|完了|완료)";
 const TICK = "[✅✔☑✓]\\uFE0F?";
 /** "(completed 2 May)" is a mark, and "(complete rewrite)" is not. */
@@ -38,7 +40,7 @@ const unwrapped = (text: string): string =>
     .trim();
 
 function withoutMarks(typed: string): string {
-  let text = unwrapped(typed);
+  let text = unwrapped(typed.replace(ORNAMENT, ""));
   for (let marks = 0; marks < 8 && MARK.test(text); marks++) text = unwrapped(text.replace(MARK, ""));
   return text;
 }
