@@ -40,7 +40,7 @@ const ROLES: [SectionRole, RegExp][] = [
   ],
 ];
 
-const titleOf = (title: string): Title => titlesOf([title.slice(0, 200)])[0] as Title;
+export const titleOf = (title: string): Title => titlesOf([title.slice(0, 200)])[0] as Title;
 
 /** A heading such as "Phase 4: Validation" is a part of the work, whatever its words are. */
 export const isPhase = ({ title }: Section): boolean => titleOf(title).kind !== undefined;

@@ -31,6 +31,7 @@ export const statusOf = (text?: string): Status | undefined =>
 
 /** The status that the first lines under a heading give. */
 export function statusIn(lines: Line[]): Status | undefined {
-  const [said] = lines.slice(0, 12).flatMap(({ text, kind }) => (kind === "text" && STATUS_LINE.exec(text)?.[1]) || []);
+  const first = lines.slice(0, 12).filter(({ kind }) => kind === "text");
+  const [said] = first.flatMap(({ text }) => STATUS_LINE.exec(text.slice(0, 200))?.[1] ?? []);
   return said === undefined ? undefined : statusOf(said);
 }

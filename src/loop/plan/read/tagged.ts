@@ -1,6 +1,7 @@
 import { requireFew } from "../flaws.ts";
 import { type ParsedPlan, type PlannedStep, tidy } from "../steps.ts";
 import { failIn, linesOf } from "./lines.ts";
+import { withTestsJoined } from "./tests-first.ts";
 import { isCheckpoint, titlesOf } from "./titles.ts";
 
 // Tasks in <task> tags, as GSD writes them. The text is not XML: it has code and markdown in it, unescaped.
@@ -40,15 +41,15 @@ export function readTagged(file: string, typed: string): ParsedPlan {
       return (name ?? failIn(file)(lineAt(index), "this <task> has no <name>.")).replace(/\s+/g, " ");
     }),
   );
-  const steps = tasks.flatMap(([, attributes = "", body = ""], at) => {
+  const open = tasks.flatMap(([, attributes = "", body = ""], at) => {
     const { words = "", isFinished = false } = titles[at] ?? {};
-    return isFinished || /\bstatus="(done|completed?)"/i.test(attributes) ? [] : stepOf(words, body);
+    return isFinished || /\bstatus="(done|completed?)"/i.test(attributes) ? [] : { step: stepOf(words, body) };
   });
   const context = rest.replace(/<\/?tasks>/g, "");
   return {
     goal: textIn("objective", text) ?? /^# +(.+)/m.exec(rest)?.[1],
-    ...tidy({ steps, context, baseline: "fix" }),
-    finished: tasks.length - steps.length,
+    ...tidy({ steps: withTestsJoined(open, context), context, baseline: "fix" }),
+    finished: tasks.length - open.length,
     dropped: found.length - tasks.length,
   };
 }

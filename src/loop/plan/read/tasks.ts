@@ -184,7 +184,7 @@ function refuseContradiction(tasks: Task[], fail: Fail): void {
   }
 }
 
-const SECTION_NAME = /^[^\p{L}]{0,8}(\p{L}+ \d[\d.-]*?)\**(?=:| [-–—(]|$)/u;
+const SECTION_NAME = /^[^\p{L}]{0,8}(\p{L}{1,20} \d[\d.-]{0,8}?)\*{0,2}(?=:| [-–—(]|$)/u;
 const sectionNameIn = (title: string): string | undefined => SECTION_NAME.exec(title)?.[1]?.toLowerCase();
 
 /** A list of progress, such as "Week 1" and "Week 2", only sums up the sections of those names. */

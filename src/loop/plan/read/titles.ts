@@ -16,13 +16,18 @@ const MARK = /^(?:\[(?:P\d?|US-?\d+|Story ?\d+|Final)\]|\(P\d?\)|\\?\*(?=\s)|[�
 /** An emoji before an id, as in "🚀 Phase 1". */
 const ORNAMENT = new RegExp(`^[\\p{Extended_Pictographic}\\uFE0F\\u200D]+\\s*(?=\\**(?:${WORD})\\s*#?\\d)`, "iu");
 const DONE = "(?:done|completed?|finished|implemented|已完成|完了|완료)";
+const PUT_OFF = "(?:cancell?ed|deferred|blocked|skipped)";
+const REMARK = "(?: \\([^()]*\\))?";
+const DROPPED = new RegExp(`[([]${PUT_OFF}(?:[)\\]:]| [-–—] )|\\s[-–—]\\s\\**${PUT_OFF}\\**${REMARK}$`, "i");
 const TICK = "[✅✔☑✓]\\uFE0F?";
 /** "(completed 2 May)" is a mark, and "(complete rewrite)" is not. */
 const BRACKETED = `[([]${DONE}(?:(?::|,| [-–—]| on| in v?\\d| \\d)[^()[\\]]{0,40})?[)\\]]`;
 const FINISHED = new RegExp(
-  `^(?:${TICK}|${DONE}:|${BRACKETED})|(?:${TICK}\\s*(?:(?:${DONE}|[([–—-]).{0,60})?|\\(${TICK}[^()]{0,40}\\)|${BRACKETED}|\\s[-–—]\\s${DONE})$`,
+  `^(?:${TICK}|${DONE}:|${BRACKETED})|(?:${TICK}\\s*(?:(?:${DONE}|[([–—-]).{0,60})?|\\(${TICK}[^()]{0,40}\\)|${BRACKETED}|\\s[-–—]\\s${DONE}${REMARK})$`,
   "iu",
 );
+/** Marks such as "[US1]" may stand before the words that are struck through. */
+const STRUCK = /^(\[[^\]]*\] *)*~~.*~~/;
 const AFTER = /\b(?:depends on|blocked by|dependenc(?:y|ies)|(?:depends|deps)(?=:))\b[*:\s]+([^()\n]{1,200})/gi;
 
 export interface Title {
@@ -58,7 +63,7 @@ function titleOf(typed: string, trustsLikely: boolean): Title {
     words: words || text,
     kind: kind?.toLowerCase(),
     id: (sure ? ids.find(Boolean) : likelyId)?.toLowerCase(),
-    isFinished: [typed, rest].some((each) => /^~~.*~~/.test(each) || FINISHED.test(each.replaceAll("**", ""))),
+    isFinished: [typed, rest].some((each) => STRUCK.test(each) || FINISHED.test(each.replaceAll("**", ""))),
   };
 }
 
@@ -84,10 +89,7 @@ export const dependenciesIn = (text: string): string[] =>
   });
 
 /** The title has a mark such as "(deferred)" or "[cancelled: too slow]". */
-export const isDropped = (typed: string): boolean =>
-  /[([](cancell?ed|deferred|blocked|skipped)([)\]:]| [-–—] )|\s[-–—]\s\**(cancell?ed|deferred|blocked|skipped)\**$/i.test(
-    typed,
-  );
+export const isDropped = (typed: string): boolean => DROPPED.test(typed);
 
 const CHECKPOINT = [
   /^(final )?checkpoint\b/i,
