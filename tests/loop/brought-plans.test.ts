@@ -39,6 +39,20 @@ const SHAPES = {
   "tasks that are put off": `- [x] Add users\n- [ ] Add carts\n- [ ] Add coupons (deferred)\n- [ ] Add orders\n\n## Blocked\n\n- [ ] Add refunds\n`,
   "a doubled list marker": `- - [x] Add users\n- [ ] Add carts\n- - [ ] Add orders\n`,
   "a checklist with a hyphen in its name": `## Work\n\n- [x] Add users\n- [ ] Add carts\n- [ ] Add orders\n\n## Go-live checklist\n\n- [ ] The shop is fast\n`,
+  "criteria under a French heading": `## Travail\n\n- [x] Add users\n- [ ] Add carts\n- [ ] Add orders\n\n## Critères de recette\n\n- [ ] Le panier est rapide\n`,
+  "criteria under a long heading": `- [x] Add users\n- [ ] Add carts\n- [ ] Add orders\n\n## Success criteria for the launch\n\n- [ ] It is fast\n`,
+  "statuses with remarks": `| Task | Status |\n|---|---|\n| Add users | Done (no new files) |\n| Add carts | 60% complete |\n| Add orders | Not implemented |\n`,
+  "a status under each heading": `## Task 1: Add users\nStatus: ✅\n## Task 2: Add carts\n### Model\nStatus: done\n## Task 3: Add coupons\n**Status:** Deferred\n## Task 4: Add orders\n`,
+  "a finished mark with a date": `## Task 1: Add users (completed 2 May)\n## Task 2: Add carts\n## Task 3: Add orders\n`,
+  "a phase that is put off": `## Recently completed\n- Add users\n## Phase 1\n- [ ] Add carts\n- [ ] Add orders\n## Phase 2: Coupons (deferred)\n- [ ] Add codes\n`,
+  "a ticked task with an open part": `- [x] Add users\n  - [ ] Avatars (deferred)\n- [x] Add carts\n  - [x] The model\n  - [ ] The page\n-- [ ] Add orders\n`,
+  "a list that sums up the sections": `## Week 1: People\n- [x] Add users\n- [ ] Add carts\n## Week 2\n- [ ] Add orders\n## Where we are\n- [ ] Week 1: half way\n- [ ] Week 2\n`,
+  "a checklist under a Korean heading": `## 할 일\n- [x] Add users\n- [ ] Add carts\n- [ ] Add orders\n## 배포 전 체크리스트\n- [ ] 백업\n`,
+  "phases with an emoji": `## 🌱 Phase 1: Add users ✅\n\nSoon.\n\n## 🛒 Phase 2: Add carts\n\nSoon.\n\n## ⚙️ Phase 3: Add orders\n`,
+  "a task that is struck through after its marks": `- [ ] T001 [US1] [moved] ~~Add users~~\n- [ ] T002 Add carts\n- [ ] T003 Add orders\n`,
+  "marks with a reason": `- [ ] Add users — done (by Ada)\n- [ ] Add carts\n- [ ] Add orders\n## Coupons — DEFERRED (no budget)\n- [ ] Add codes\n`,
+  "a failing test in a tag": `<task status="done"><name>Add users</name></task>\n<task><name>Write a failing test of totals</name></task>\n<task><name>Add carts</name></task>\n<task><name>Add orders</name></task>\n`,
+  "a summary after a phase": `## Phase 1\n- [x] Add users\n- [ ] Add carts\n## Phase 1 in short\nWe sell.\n## Phase 2\n- [ ] Add orders\n`,
   "an optional task": `- [x] 1. Add users\n- [ ] 2. Add carts\n- [ ]* 3. Add fuzzing\n- [ ] 4. Add orders\n`,
   "an issue": `---\nlabels:\n  - bug\n---\n## Problems\n\n- It is slow\n\n## Tasks\n\n- [x] Add users\n- [ ] Add carts\n- [ ] Add orders\n\n## Acceptance criteria\n\n- [ ] It is fast\n\nOut of scope:\n- [ ] Refunds\n`,
   "a TODO with a done list": `TODO\n====\n\n* Add carts\n* Add orders\n\nDone\n----\n\n* Add users\n`,
@@ -123,6 +137,15 @@ test.for([
     "| Story | Status |\n|---|---|\n| Buy | Open |\n\n| Task | Status |\n|---|---|\n| Carts | Open |",
     ":5: are the steps in this table, or in the one on line 1?",
   ],
+  ["## Phase 1\n### Task 1: Carts\n## Phase 2\n- [ ] Orders", ":4: is this a step? Other phases have tasks"],
+  ["## Praca\n- [ ] 1.1 Koszyk\n- [ ] 1.2 Kasa\n## Odbiór\n- [ ] Sklep działa", ":5: is this a step or a criterion?"],
+  ["## Today\n- [ ] Carts\n## Suppliers\n- Acme", ":4: is this a step? Other steps have checkboxes"],
+  [
+    "## Screens\n### 1. Cart\nA list.\n### 2. Till\nA form.\n## Steps\n1. Add carts",
+    ":7: are the steps in this list, or the headings from line 2?",
+  ],
+  ["- Keep it small\n\n- [ ] 1. Carts\n- [ ] 2. Orders", ":1: is this a step? Other steps have checkboxes"],
+  ["## Phase 1\n- [ ] Carts\n## Phase 2: Orders\nA buyer pays.", ":3: is this a step? Other phases have tasks"],
   ["Only words.", ":1: The plan has no steps."],
   ["- [x] One", "nothing is left to do"],
   ["- a\n".repeat(1001), "the limit is 1000"],
@@ -157,8 +180,8 @@ describe("JSON", () => {
 
   test("a task comes after those that it depends on, whatever its priority", () => {
     const tasks = [
-      { id: 1, title: "Last", priority: "medium" },
-      { id: 2, title: "First", priority: "low", subtasks: [{ title: "Part", status: "pending", details: "How" }] },
+      { id: 1, title: "Last", priority: "low" },
+      { id: 2, title: "First", priority: "medium", subtasks: [{ title: "Part", status: "pending", details: "How" }] },
       { id: 3, title: "Second", priority: "high", dependencies: ["2", 99] },
       { id: 4, title: "Never", status: "cancelled" },
     ];
@@ -167,6 +190,15 @@ describe("JSON", () => {
       finished: 0,
       dropped: 1,
     });
+  });
+
+  test("the next task is the most urgent one that waits for no other", () => {
+    const tasks = [
+      { id: 1, title: "Carts", priority: "medium" },
+      { id: 2, title: "Orders", priority: "medium" },
+      { id: 3, title: "Launch", priority: "high", dependencies: [2] },
+    ];
+    expect(json({ tasks }).steps).toEqual([{ title: "Carts" }, { title: "Orders" }, { title: "Launch" }]);
   });
 
   test("of several tags, the one in use counts, and else the user is asked", () => {

@@ -1,8 +1,9 @@
 import { candidateHeadings } from "./headings.ts";
 import type { Fail, Line } from "./lines.ts";
 import { boxOf, type Item, itemOf, type List, type Section, withAncestors, withDescendants } from "./outline.ts";
-import { isAside, isDone, isPhase, opensWithChapter, roleOfList, saysDone } from "./sections.ts";
-import { isImperative, most, type Title, titlesOf } from "./titles.ts";
+import { isAside, isDone, isPhase, isPutOff, opensWithChapter, roleOfList } from "./sections.ts";
+import { statusIn } from "./status.ts";
+import { isDropped, isImperative, most, type Title, titlesOf } from "./titles.ts";
 
 // Decides which of a file's list items or headings are its tasks.
 
@@ -15,27 +16,33 @@ export interface Task extends Title {
   section?: Section;
   /** All of the checkboxes under the task are ticked, even if the task itself is not. */
   arePartsDone?: boolean;
+  /** The task is optional, cancelled, deferred or blocked. */
+  isLeftOut: boolean;
 }
 
 /** Kiro puts a star after the box of a task that may be left out. */
-export const isOptional = (typed: string): boolean => /^\\?\*\s/.test(typed);
+const isOptional = (typed: string): boolean => /^\\?\*\s/.test(typed);
 
 const boxesIn = (lines: Line[]): Item["box"][] =>
   lines.flatMap((line) => {
     const { box, title = "" } = itemOf(line) ?? {};
-    return box && !(box === "open" && isOptional(title)) ? box : [];
+    return box && !(box === "open" && (isOptional(title) || isDropped(title))) ? box : [];
   });
 const allTicked = (boxes: Item["box"][]): boolean => boxes.length > 0 && !boxes.includes("open");
 const hasBoxes = ({ items }: List): boolean => items.some(({ box, body }) => box ?? boxesIn(body).length > 0);
 
 export function tasksOfLists(lists: List[]): Task[] {
   const done = new Set(lists.filter((list) => roleOfList(list) === "done" || isDone(list.section)));
+  const putOff = new Set(lists.filter(({ section }) => isPutOff(section)));
   const items = lists.flatMap((list) => list.items);
   return titlesOf(items.map(({ title }) => title)).map((title, index) => {
     const { line, box, body, list, title: typed } = items[index] as Item;
-    const arePartsDone = allTicked(boxesIn(body));
-    const isFinished = box === "ticked" || title.isFinished || (!box && (arePartsDone || done.has(list)));
-    return Object.assign(title, { line, typed, body, section: list.section, arePartsDone, isFinished });
+    const parts = boxesIn(body);
+    const arePartsDone = allTicked(parts);
+    const isTicked = box === "ticked" && (!parts.includes("open") || done.has(list));
+    const isFinished = isTicked || title.isFinished || (!box && (arePartsDone || done.has(list)));
+    const isLeftOut = isOptional(typed) || isDropped(typed) || putOff.has(list);
+    return Object.assign(title, { line, typed, body, section: list.section, arePartsDone, isFinished, isLeftOut });
   });
 }
 
@@ -58,10 +65,11 @@ function tasksOfHeadings(headings: Section[]): Task[] {
       boxed[index]?.box === "ticked" ||
       allTicked(boxesIn(body)) ||
       isDone(section.parent) ||
-      saysDone(body);
+      statusIn(section.lines) === "done";
     const kept = body.filter(({ kind, indent }) => kind === "code" || (kind !== "rule" && indent >= 0));
     const line = section.line as Line;
-    return { ...title, line, typed: section.title, body: kept, section: section.parent, isFinished };
+    const isLeftOut = isPutOff(section);
+    return { ...title, line, typed: section.title, body: kept, section: section.parent, isFinished, isLeftOut };
   });
 }
 
@@ -176,10 +184,26 @@ function refuseContradiction(tasks: Task[], fail: Fail): void {
   }
 }
 
+const SECTION_NAME = /^[^\p{L}]{0,8}(\p{L}{1,20} \d[\d.-]{0,8}?)\*{0,2}(?=:| [-–—(]|$)/u;
+const sectionNameIn = (title: string): string | undefined => SECTION_NAME.exec(title)?.[1]?.toLowerCase();
+
+/** A list of progress, such as "Week 1" and "Week 2", only sums up the sections of those names. */
+function withoutSummaries(lists: List[]): List[] {
+  const namesAbove = ({ section }: List): string[] =>
+    withAncestors(section).flatMap(({ title }) => sectionNameIn(title) ?? []);
+  const names = new Set(lists.flatMap(namesAbove));
+  return lists.map((list) => {
+    const others = list.items.filter(({ title }) => !names.has(sectionNameIn(title) ?? ""));
+    const isSummary = list.items.length - others.length > 1 && namesAbove(list).length === 0;
+    return isSummary ? { ...list, items: others } : list;
+  });
+}
+
 export function tasksOf(sections: Section[], isChecklist: boolean, fail: Fail): Task[] {
   const headings = taskHeadings(sections.slice(1), isChecklist, fail);
   if (headings.length === 0) {
-    const tasks = tasksOfLists(taskLists(sections, isChecklist && !opensWithChapter(sections), fail));
+    const lists = taskLists(sections, isChecklist && !opensWithChapter(sections), fail);
+    const tasks = tasksOfLists(withoutSummaries(lists));
     refuseContradiction(tasks, fail);
     return withParts(tasks);
   }
