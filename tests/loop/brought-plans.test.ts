@@ -53,6 +53,10 @@ const SHAPES = {
   "marks with a reason": `- [ ] Add users — done (by Ada)\n- [ ] Add carts\n- [ ] Add orders\n## Coupons — DEFERRED (no budget)\n- [ ] Add codes\n`,
   "a failing test in a tag": `<task status="done"><name>Add users</name></task>\n<task><name>Write a failing test of totals</name></task>\n<task><name>Add carts</name></task>\n<task><name>Add orders</name></task>\n`,
   "a summary after a phase": `## Phase 1\n- [x] Add users\n- [ ] Add carts\n## Phase 1 in short\nWe sell.\n## Phase 2\n- [ ] Add orders\n`,
+  "a status under each item": `- Add users\n  - Status: fixed\n- Add carts\n- Add coupons\n  - Status: postponed\n- Add orders\n`,
+  "a plain list of progress": `## Phase 1: Add users\nSoon.\n## Phase 2: Add carts\n## Phase 3: Add orders\n## So far\n1. **Phase 1** — **COMPLETE**\n`,
+  "a table of the phases' progress": `| Phase | Status |\n|---|---|\n| Phase 1: People | Done |\n| Phase 2 | Open |\n\n## Phase 1: Add users\n## Phase 2: Add carts\n## Phase 3: Add orders\n`,
+  "an order that agrees": `## Task 1: Add users ✅\n## Task 2: Add carts\n## Task 3: Add orders\n## Build order\n1. Task 2\n2. Task 3\n`,
   "an optional task": `- [x] 1. Add users\n- [ ] 2. Add carts\n- [ ]* 3. Add fuzzing\n- [ ] 4. Add orders\n`,
   "an issue": `---\nlabels:\n  - bug\n---\n## Problems\n\n- It is slow\n\n## Tasks\n\n- [x] Add users\n- [ ] Add carts\n- [ ] Add orders\n\n## Acceptance criteria\n\n- [ ] It is fast\n\nOut of scope:\n- [ ] Refunds\n`,
   "a TODO with a done list": `TODO\n====\n\n* Add carts\n* Add orders\n\nDone\n----\n\n* Add users\n`,
@@ -117,13 +121,10 @@ test.for([
   ["- [ ] 1.1 Add carts\n- [x] 1.1 Add carts\n- [ ] 1.2 Add orders", ":2: this task is also on line 1"],
   ["## 1. Введение\n\nТекст.\n\n## 2. Корзина\n\nТекст.", ":1: is this heading a step or a chapter?"],
   ["## Web\n### 1. Carts\n### 2. Orders\n## Pitfalls\n### 1. Rounding", ":5: do the steps begin here, or on line 2?"],
-  [
-    "## 1. Add carts\n## 2. Add orders\n## Extras\n- [ ] Coupons",
-    ":4: are the steps these checkboxes, or the headings",
-  ],
-  ["## Phase 1: Carts\n\nSoon.\n\n## Next steps\n- [ ] Ask Ada", ":6: are the steps these checkboxes"],
-  ["## Phase 1\n- [ ] Carts\n## Phase 2\n\nSoon.\n\n- Orders", ":7: is this a step? Other steps have checkboxes"],
-  ["- [ ] Carts\n\n## Speed\n\n- Add an index\n\nThat is all.", ":5: is this a step? Other steps have checkboxes"],
+  ["## 1. Add carts\n## 2. Add orders\n## Extras\n- [ ] Coupons", ":4: is this a step, like line 1?"],
+  ["## Phase 1: Carts\n\nSoon.\n\n## Next steps\n- [ ] Ask Ada", ":6: is this a step, like line 1?"],
+  ["## Phase 1\n- [ ] Carts\n## Phase 2\n\nSoon.\n\n- Orders", ":3: is this a step, like line 2?"],
+  ["- [ ] Carts\n\n## Speed\n\n- Add an index\n\nThat is all.", ":5: is this a step, like line 1?"],
   [
     "| ID | Task | Status |\n|---|---|---|\n| SHOP-4 | Carts | Open |\n| SHOP-4 | Carts, at last | Done |",
     ":4: this task is also on line 3",
@@ -137,21 +138,51 @@ test.for([
     "| Story | Status |\n|---|---|\n| Buy | Open |\n\n| Task | Status |\n|---|---|\n| Carts | Open |",
     ":5: are the steps in this table, or in the one on line 1?",
   ],
-  ["## Phase 1\n### Task 1: Carts\n## Phase 2\n- [ ] Orders", ":4: is this a step? Other phases have tasks"],
+  ["## Phase 1\n### Task 1: Carts\n## Phase 2\n- [ ] Orders", ":4: is this a step, like line 2?"],
   ["## Praca\n- [ ] 1.1 Koszyk\n- [ ] 1.2 Kasa\n## Odbiór\n- [ ] Sklep działa", ":5: is this a step or a criterion?"],
   ["## Today\n- [ ] Carts\n## Suppliers\n- Acme", ":4: is this a step? Other steps have checkboxes"],
   [
     "## Screens\n### 1. Cart\nA list.\n### 2. Till\nA form.\n## Steps\n1. Add carts",
-    ":7: are the steps in this list, or the headings from line 2?",
+    ":7: is this a step, like line 2?",
   ],
   ["- Keep it small\n\n- [ ] 1. Carts\n- [ ] 2. Orders", ":1: is this a step? Other steps have checkboxes"],
-  ["## Phase 1\n- [ ] Carts\n## Phase 2: Orders\nA buyer pays.", ":3: is this a step? Other phases have tasks"],
+  ["## Phase 1\n- [ ] Carts\n## Phase 2: Orders\nA buyer pays.", ":3: is this a step, like line 2?"],
+  ["## Task 1: Carts\n## At the till\n- [ ] Orders", ":3: is this a step, like line 1?"],
+  [
+    "# 1. Shop\n## Phase 1: Carts\n## Pages\n### Phase 2: Till\nSoon.\n## Phase 4: Bills",
+    ":4: is this a step, like line 2?",
+  ],
+  ["## Urgent 1: Add carts\n## Rollout\n### Phase 1: Staging\n### Phase 2: Live", ":1: is this a step, like line 3?"],
+  ["## Milestone 1: Carts\n## Milestone 2: Till\n## Phase 5: Spring", ":3: do the steps begin here"],
+  ["## Wishes\n### Web\n- Carts\n\nSo.\n## Sprint 1: Demo\nSoon.", ":6: is this heading the only step?"],
+  ["## Work\n- [ ] Add carts\n## Release gates\n- [ ] A fast till", ":4: is this a step or a criterion?"],
+  [
+    "## Work\n- [ ] Add carts\n## By May\n- [ ] The till works\n- [ ] Prices checked",
+    ":4: is this a step or a criterion?",
+  ],
+  ["## Owners\n- Ada\n## Phase 1\n- Carts\n- Orders", ":2: is this a step or a criterion?"],
+  ["## Phase 1: Success criteria\nFast.\n## Phase 2: Carts", ":1: is this a step or a criterion?"],
+  ["- [ ] Add carts\n- [ ] Add coupons (moved to the next release)", ':2: is this still to do? It says "moved"'],
+  ["## Coupons [parked]\n- [ ] Add codes", ':1: is this still to do? It says "parked"'],
+  ["- [ ] Add carts\n- [S] Add coupons", ":2: is this still to do?"],
+  ["## Task 1: Carts\n## Task 2: Till\n## Implementation order\n1. Task 2\n2. Task 1", ":5: this is not the order"],
+  ["| Key | Status |\n|---|---|\n| SHOP-4 | Open |\n\n- [ ] Carts\n- [ ] Till", ":3: are the steps in this table"],
+  ["| To do | Doing | Done |\n|---|---|---|\n| Carts | Till | Users |\n\n- Ada", ":1: are the steps on this board?"],
+  [
+    "## Map\n- Numbers are stable\n- [ ] 1. Carts\n- [ ] 2. Till\n## More\n- [ ] A\n- [ ] B",
+    ":2: is this a step? Other",
+  ],
   ["Only words.", ":1: The plan has no steps."],
   ["- [x] One", "nothing is left to do"],
   ["- a\n".repeat(1001), "the limit is 1000"],
   [Buffer.from("- One\n- café", "latin1"), ":2: this is not UTF-8"],
   [Buffer.from("- One", "utf16le"), ":1: this is not UTF-8"],
 ] as const)("refused: %#", ([text, message]) => expect(() => readPlanFile(saved(text))).toThrow(message));
+
+test.for(["Complete the till", "Skip to the basket", "Show the label `(done)` in green", "Add tests (60% complete)"])(
+  "%j has no status",
+  (title) => expect(titles(`- [ ] ${title}`)).toEqual([title]),
+);
 
 test("a long item may wrap to the margin", () =>
   expect(titles("- Add carts, which keep what a buyer has chosen until the\nnext visit\n- Add orders")).toHaveLength(
@@ -206,6 +237,16 @@ describe("JSON", () => {
     expect(() => json(tags)).toThrow(/:10: several tags have tasks to do: master, next/);
     writeAll(world.root, { "tm/tasks/tasks.json": JSON.stringify(tags), "tm/state.json": '{"currentTag":"next"}' });
     expect(readPlan(join(world.root, "tm/tasks/tasks.json")).steps).toEqual([{ title: "B" }]);
+  });
+
+  test("a status may be a flag, and an unknown status is refused by its line", () => {
+    const tasks = [
+      { title: "A", completed: true },
+      { title: "B", status: "skipped" },
+      { title: "C", status: "not_started" },
+    ];
+    expect(json({ tasks })).toMatchObject({ steps: [{ title: "C" }], finished: 1, dropped: 1 });
+    expect(() => json({ tasks: [{ title: "A", status: "purple" }] })).toThrow(/:5: 0.status/);
   });
 
   test("a task with no title is refused by its line", () =>

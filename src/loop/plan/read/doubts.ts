@@ -1,86 +1,83 @@
-import type { Fail, Line } from "./lines.ts";
-import { itemOf, type Section, withAncestors, withDescendants } from "./outline.ts";
-import { isAside, isDone, isPhase, isPutOff, roleOf, roleOfList, titleOf } from "./sections.ts";
-import { type Task, tasksOfLists } from "./tasks.ts";
-import { isImperative, most } from "./titles.ts";
+import { grouped } from "../../../base/grouped.ts";
+import type { Fail } from "./lines.ts";
+import { itemOf, type Section, withAncestors } from "./outline.ts";
+import { isDone, isFileTitle, phaseOf, roleOf, titleOf } from "./sections.ts";
+import { signIn } from "./status.ts";
+import { areInstructions, areNumberedBoxes, hasId, isOpen, namesOf, type Task, tasksOfLists } from "./tasks.ts";
+import { isStatement, most } from "./titles.ts";
 
-// Compares the tasks that were found with the rest of the file. A line that breaks the file's own pattern is refused.
+// Looks for signs that a task which was found is no task to do now. The line with the sign is refused.
 
-const isOpen = ({ isFinished, isLeftOut }: Task): boolean => !isFinished && !isLeftOut;
-const hasBox = ({ line }: Task): boolean => itemOf(line)?.box !== undefined;
-const hasId = ({ id, line }: Task): boolean => id !== undefined || line.rowId !== undefined;
-const areInstructions = (tasks: Task[]): boolean => most(tasks, ({ words }) => isImperative(words));
-const phaseOf = (section: Section | undefined): Section | undefined => withAncestors(section).find(isPhase);
-const numberOf = ({ title }: Section): string | undefined => titleOf(title).id;
+const bySection = (tasks: Task[]): Task[][] => [
+  ...grouped(tasks, ({ section }) => `${section?.line?.number}`).values(),
+];
+const isInPhase = ({ section }: Task): boolean => phaseOf(section) !== undefined;
 
-/** The unfinished phases that give no task, while the phases beside them do. "Phase 1 summary" is no new phase. */
-function emptyPhases(sections: Section[], tasks: Task[]): Section[] {
-  const filled = new Set(tasks.flatMap(({ section }) => withAncestors(section).filter(isPhase)));
-  const parents = new Set([...filled].map(({ parent }) => parent));
-  const numbers = new Set([...filled].map(numberOf));
-  const lines = new Set<Line | undefined>(tasks.map(({ line }) => line));
-  return sections
-    .filter((section) => parents.has(section.parent) && isPhase(section) && !lines.has(section.line))
-    .filter((phase) => !filled.has(phase) && !numbers.has(numberOf(phase)))
-    .filter((phase) => !isDone(phase) && !isPutOff(phase) && !isAside(roleOf(phase)));
-}
+/** No phase and no heading such as "Tasks" says that the item is a task. */
+const isUnplaced = (task: Task): boolean => !isInPhase(task) && roleOf(task.section) !== "tasks";
 
-/** The first work in a phase with no task. Beside checkboxes with ids, only instructions are taken for work. */
-function workIn(phase: Section, areNumbered: boolean): Line | undefined {
-  const parts = withDescendants(phase);
-  const lists = parts.flatMap((part) => part.lists).filter((list) => !isAside(roleOfList(list)));
-  const items = tasksOfLists(lists);
-  if (areNumbered && !areInstructions(items)) return undefined;
-  if (items.length > 0) return items.find(isOpen)?.line;
-  return parts.some(({ prose }) => prose.length > 0) ? phase.line : undefined;
-}
-
-/** The first open item under "Steps", if the tasks are headings that only their numbers make look like steps. */
-function inRivalList(sections: Section[], tasks: Task[]): Task | undefined {
-  const isGuess = ({ line, kind, section }: Task): boolean =>
-    line.heading !== undefined && !kind && !phaseOf(section) && roleOf(section) !== "tasks";
-  if (!most(tasks, isGuess) || areInstructions(tasks)) return undefined;
-  const used = new Set<Line | undefined>(tasks.flatMap(({ line, body }) => [line, ...body]));
-  const rivals = sections.filter(
-    (section) => !used.has(section.line) && roleOf(section) === "tasks" && !/\bnext\b/i.test(section.title),
-  );
-  return tasksOfLists(rivals.flatMap(({ lists }) => lists)).find(isOpen);
-}
-
-/**
- * The first open task of a section whose items lack the mark that most tasks have. Such a section holds tasks only if
- * its heading says so, or if its items are instructions.
- */
-function firstUnlike(tasks: Task[], hasMark: (task: Task) => boolean): Task | undefined {
+/** The first open task of an unplaced section whose items lack the mark of the others, and are no instructions. */
+function firstUnlike(tasks: Task[], hasMark: (task: Task) => boolean | undefined): Task | undefined {
   const marked = new Set(tasks.filter(hasMark).map(({ section }) => section));
-  const others = tasks.filter(
-    ({ section }) => !marked.has(section) && !phaseOf(section) && roleOf(section) !== "tasks",
-  );
+  const others = tasks.filter((task) => !marked.has(task.section) && isUnplaced(task));
   return marked.size === 0 || areInstructions(others) ? undefined : others.find(isOpen);
 }
 
 /** An item with no checkbox, no id and no checkboxes under it. */
 const isBare = (task: Task): boolean =>
-  !hasBox(task) && !hasId(task) && !task.body.some((line) => itemOf(line)?.box !== undefined);
+  !task.hasBox && !hasId(task) && !task.body.some((line) => itemOf(line)?.box !== undefined);
+
+const GOALS = /\b(criteria|metrics|kpis?|gates?|outcomes|targets|questions|principles|rules|guidelines|done when)\b/i;
+
+/** The heading or most of the items say what must be true, and not what to do. */
+function areCriteria(items: Task[]): boolean {
+  const areStatements = items.length > 1 && most(items, ({ words }) => isStatement(words));
+  return areStatements || (GOALS.test(items[0]?.section?.title ?? "") && !areInstructions(items));
+}
+
+function firstCriterion(tasks: Task[]): Task | undefined {
+  const groups = bySection(tasks.filter((task) => !hasId(task) && isUnplaced(task)));
+  return (
+    (most(tasks, hasId) ? firstUnlike(tasks, hasId) : undefined) ??
+    (most(tasks, isInPhase) && tasks.every(isBare) ? firstUnlike(tasks, isInPhase) : undefined) ??
+    groups.find((items) => items.length < tasks.length && items.some(isOpen) && areCriteria(items))?.find(isOpen) ??
+    tasks.find((task) => isOpen(task) && task.line.heading && /^\w+ criteria\b/i.test(task.words))
+  );
+}
+
+/** An open task, or a heading above it, may have a status that the reader did not understand. */
+function refuseSigns(open: Task[], fail: Fail): void {
+  const above = [...new Set(open.flatMap(({ section }) => withAncestors(section)))];
+  const headings = above.filter((each) => !isFileTitle(each) && !isDone(each));
+  const advice = 'End the line with "(done)" or "(deferred)", or reword it.';
+  for (const { line, typed } of [...headings.map(({ line, title }) => ({ line, typed: title })), ...open]) {
+    const sign = signIn(typed);
+    if (line && sign) fail(line, `is this still to do? It says "${sign}". ${advice}`);
+  }
+}
+
+const ORDER = /^(?!.*dependenc).*\b(implementation|execution|recommended|suggested|task|build) (order|sequence)\b/i;
+
+/** A numbered list under a heading such as "Implementation order" must name the tasks or phases in the file's order. */
+function refuseOtherOrder(sections: Section[], open: Task[], fail: Fail): void {
+  const namesAt = (task: Task): string[] => [task, titleOf(phaseOf(task.section)?.title ?? "")].flatMap(namesOf);
+  const places = new Map(open.flatMap((task, at) => namesAt(task).map((name) => [name, at] as const)).reverse());
+  const lists = sections.filter(({ title }) => ORDER.test(title)).flatMap((section) => section.lists);
+  let last = 0;
+  for (const item of tasksOfLists(lists.filter(({ items }) => items[0]?.isNumbered))) {
+    const [at = last] = namesOf(item).flatMap((name) => places.get(name) ?? []);
+    if (at < last) fail(item.line, "this is not the order of the steps. Move the steps, or delete this list.");
+    last = at;
+  }
+}
 
 export function refuseDoubts(sections: Section[], tasks: Task[], fail: Fail): void {
-  const refuse = (line: Line | undefined, question: string): void => line && fail(line, question);
-  const typedBoxes = tasks.filter((task) => hasBox(task) && task.line.rowId === undefined);
-  const areNumbered = most(typedBoxes, hasId);
-  for (const phase of emptyPhases(sections, tasks))
-    refuse(
-      workIn(phase, areNumbered),
-      'is this a step? Other phases have tasks. Write it as they do, or move it under "Notes".',
-    );
-  refuse(
-    inRivalList(sections, tasks)?.line,
-    `are the steps in this list, or the headings from line ${tasks[0]?.line.number}? Write all steps in one way.`,
-  );
-  const plain = areNumbered ? tasks.filter(isBare).find(isOpen) : firstUnlike(tasks, hasBox);
-  refuse(plain?.line, 'is this a step? Other steps have checkboxes. Begin it with "- [ ]", or move it under "Notes".');
-  if (most(tasks, hasId))
-    refuse(
-      firstUnlike(tasks, hasId)?.line,
-      'is this a step or a criterion? Other steps have ids. Give it one, or move it under "Acceptance criteria".',
-    );
+  const refuse = (task: Task | undefined, question: string): void => task && fail(task.line, question);
+  const open = tasks.filter(isOpen);
+  const numbered = [tasks, ...bySection(tasks)].filter(areNumberedBoxes).flat();
+  const plain = numbered.filter(isBare).find(isOpen) ?? firstUnlike(tasks, ({ hasBox }) => hasBox);
+  refuse(plain, 'is this a step? Other steps have checkboxes. Begin it with "- [ ]", or move it under "Notes".');
+  refuse(firstCriterion(tasks), 'is this a step or a criterion? Move it under "Tasks" or "Acceptance criteria".');
+  refuseSigns(open, fail);
+  refuseOtherOrder(sections, open, fail);
 }

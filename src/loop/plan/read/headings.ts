@@ -56,12 +56,17 @@ function doubtAbout(phases: Heading[]): Candidates["doubt"] {
   const [first, ...rest] = phases;
   if (!first?.section.line) return undefined;
   const advice = 'Begin the heading of each step with "Task 1:", "Task 2:" and so on.';
-  const again = rest.find(({ id, section }) => id && id === first.id && section.parent !== first.section.parent);
+  const again = rest.find(
+    ({ id, kind, section }) =>
+      (id && id === first.id && section.parent !== first.section.parent) || kind !== first.kind,
+  );
   if (again?.section.line)
     return {
       line: again.section.line,
       question: `do the steps begin here, or on line ${first.section.line.number}? ${advice}`,
     };
+  if (rest.length === 0 && first.section.parent?.children.some((each) => each !== first.section && each.children[0]))
+    return { line: first.section.line, question: `is this heading the only step? ${advice}` };
   if (!first.kind && phases.some(({ words }) => NOT_ENGLISH.test(words)))
     return { line: first.section.line, question: `is this heading a step or a chapter? ${advice}` };
   return undefined;

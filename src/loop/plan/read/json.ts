@@ -9,6 +9,7 @@ import { lines, some } from "../../../base/text.ts";
 import { requireFew } from "../flaws.ts";
 import { type ParsedPlan, type PlannedStep, tidy } from "../steps.ts";
 import { CYCLE, inOrder } from "./order.ts";
+import { type Status, statusOf } from "./status.ts";
 import { withTestsJoined } from "./tests-first.ts";
 import { isCheckpoint } from "./titles.ts";
 
@@ -17,7 +18,14 @@ import { isCheckpoint } from "./titles.ts";
 const id = z.union([z.string(), z.number()]).transform(String);
 const text = z.union([z.string(), z.array(z.string()).transform((each) => each.map((line) => `- ${line}`).join("\n"))]);
 
-const Part = z.looseObject({ title: z.string().trim().min(1, "expected a title"), status: z.string().nullish() });
+/** Task Master's "review" is finished work. */
+const stateOf = (status?: string | null): Status | undefined =>
+  status === "review" ? "done" : statusOf(status?.replaceAll("_", " "));
+
+const Part = z.looseObject({
+  title: z.string().trim().min(1, "expected a title"),
+  status: z.string().refine(stateOf, 'expected a status such as "done" or "pending"').nullish(),
+});
 
 const JsonTask = Part.extend({
   id: id.nullish(),
@@ -33,9 +41,11 @@ const LISTS = ["userStories", "stories", "tasks"];
 const PRIORITIES = ["critical", "high", "medium", "low"];
 const Fields = z.record(z.string(), z.unknown()).catch({});
 
-const isDone = ({ status, passes }: z.output<typeof Part>): boolean =>
-  passes === true || /^(done|completed?|review)$/i.test(status ?? "");
-const isDropped = ({ status }: z.output<typeof Part>): boolean => /^(cancell?ed|deferred|blocked)$/i.test(status ?? "");
+/** A task may give its status as a flag, such as `"completed": true`. */
+const statesOf = (part: z.output<typeof Part>): (Status | undefined)[] =>
+  [part.status, ...Object.keys(part).filter((key) => part[key] === true)].map(stateOf);
+const isDone = (part: z.output<typeof Part>): boolean => part.passes === true || statesOf(part).includes("done");
+const isDropped = (part: z.output<typeof Part>): boolean => statesOf(part).includes("dropped");
 
 const dependenciesOf = ({ dependencies, dependsOn }: JsonTask): string[] => dependencies ?? dependsOn ?? [];
 

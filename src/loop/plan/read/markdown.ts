@@ -5,12 +5,13 @@ import { refuseDoubts } from "./doubts.ts";
 import { keyOf, type ReadOptions, readBaseline, readBody } from "./keys.ts";
 import { failIn, type Line, linesOf } from "./lines.ts";
 import { CYCLE, inOrder } from "./order.ts";
-import { itemOf, outlineOf, type Section, withAncestors } from "./outline.ts";
+import { outlineOf, type Section, withAncestors } from "./outline.ts";
 import { isAside, ownRole, roleOf } from "./sections.ts";
-import { holdsTasks, refuseUnlikeTables, statusTables, type Table, withTablesAsLists } from "./tables.ts";
+import { holdsTasks, refuseUnlikeTables, rowsOf, statusTables, type Table, withTablesAsLists } from "./tables.ts";
 import { checklistsOf, type Task, taskLists, tasksOf, tasksOfLists } from "./tasks.ts";
 import { type Placed, withTestsJoined } from "./tests-first.ts";
 import { dependenciesIn, isCheckpoint } from "./titles.ts";
+import { refuseUnreadWork } from "./unread.ts";
 
 // Reads markdown plans: the loop's own file, and the files that users supply.
 
@@ -35,7 +36,7 @@ function open(file: string, text: string, whose: "own" | "brought"): Document {
   const fail = failIn(file);
   const typed = linesOf(head.replace(/[^\n]/g, "") + text.slice(head.length), fail);
   const outline = outlineOf(typed);
-  const all = statusTables(typed);
+  const all = statusTables(typed, fail);
   const read = whose === "brought" && checklistsOf(outline).length === 0 ? all.filter(holdsTasks) : [];
   const tables = { read, unread: read.length > 0 ? [] : all };
   const { lines, dropped } = withTablesAsLists(typed, read, fail);
@@ -127,17 +128,22 @@ function looseLineOf({ line, body: [next] }: Task): Line | undefined {
   return isAtMargin && line.text.length < SHORTEST_WRAPPED && /^\s*\p{L}[^:=]*$/u.test(next.text) ? next : undefined;
 }
 
-/** A table that is not read is taken to sum up the tasks. It cannot sum up a plain list, or fewer tasks than its rows. */
+/** Beside a list, a table that is not read must sum it up. It cannot sum up a plain list, or have tasks of its own. */
+function rivalRow(tables: Table[], tasks: Task[]): Line | undefined {
+  const rows = tables.flatMap(rowsOf);
+  if (rows.length > tasks.length || !tasks.some(({ hasBox }) => hasBox)) return rows[0]?.line;
+  const lines = tasks.flatMap(({ line, body, section }) => [line, ...body, section?.line ?? line]);
+  const tickets = new Set(lines.flatMap(({ text }) => text.match(/\b[A-Z]+-\d+/g) ?? []));
+  return rows.find(({ name, status }) => status === "open" && /^[A-Z]+-\d+$/.test(name) && !tickets.has(name))?.line;
+}
+
 function refuseDoubtfulTables({ tables, fail }: Document, tasks: Task[]): void {
   const [first] = tasks;
   if (!first || first.line.heading) return;
   refuseUnlikeTables(tables.read, fail);
-  const rows = tables.unread.flatMap((table) => table.rows);
-  if (rows[0] && (rows.length > tasks.length || !tasks.some(({ line }) => itemOf(line)?.box)))
-    fail(
-      rows[0],
-      `are the steps in this table, or in the list on line ${first.line.number}? Write all steps in one way.`,
-    );
+  const row = rivalRow(tables.unread, tasks);
+  const question = `are the steps in this table, or in the list on line ${first.line.number}?`;
+  if (row) fail(row, `${question} Write all steps in one way.`);
 }
 
 const groupOf = ({ title, prose }: Section): Placed["group"] => ({
@@ -151,9 +157,11 @@ const unfenced = (text: string): string => text.replace(/^(```+|~~~+)(markdown|m
 /** Reads a plan that a person or another tool wrote. */
 export function readMarkdown(file: string, text: string): ParsedPlan {
   const document = open(file, text, "brought");
-  const tasks = tasksOf(document.sections, document.isChecklist, document.fail);
+  const done = document.tables.unread.flatMap(rowsOf).flatMap(({ name, status }) => (status === "done" ? name : []));
+  const tasks = tasksOf(document.sections, document.isChecklist, done, document.fail);
   if (tasks.length === 0 && unfenced(text) !== text) return readMarkdown(file, unfenced(text));
   refuseDoubtfulTables(document, tasks);
+  refuseUnreadWork(document.sections, tasks, document.fail);
   refuseDoubts(document.sections, tasks, document.fail);
   const unfinished = tasks.filter(({ isFinished }) => !isFinished);
   const left = unfinished.filter(({ isLeftOut }) => !isLeftOut);

@@ -28,7 +28,7 @@ const ROLES: [SectionRole, RegExp][] = [
   ],
   [
     "context",
-    /^(context|background|overview|notes?|(open )?questions|prerequisites|acceptance|definition of done|done when|test(ing)? (plan|strategy)|progress tracking|development approach|self[ -]review.*|(\w+ )?(verification|validation)( (steps|plan|commands|checklist))?|how to (test|verify)|([\w-]+ ){1,2}(checklist|criteria|metrics)|steps to reproduce)$/,
+    /^(context|background|overview|notes?|(open )?questions|prerequisites|acceptance|definition of done|done when|test(ing)? (plan|strategy)|progress tracking|development approach|self[ -]review.*|([\w-]+ )?(verification|validation)( (steps|plan|commands|checklist))?|how to (test|verify)|([\w-]+ ){1,2}(checklist|criteria|metrics)|steps to reproduce)$/,
   ],
   [
     "tasks",
@@ -36,7 +36,7 @@ const ROLES: [SectionRole, RegExp][] = [
   ],
   [
     "notes",
-    /^(purpose|introduction|executive summary|goals?|objectives?|summary|problem|motivation|scope|requirements|constraints|assumptions|risks?|(\w+ ){0,3}(references|legend)|resources|links|related|see also|dependencies|format|ideas|current \w+|architecture|tech stack|technical \w+|(\w+ )?(decisions|files|notes|strategy|considerations)|files)\b/,
+    /^(purpose|introduction|executive summary|goals?|objectives?|summary|problem|motivation|scope|requirements|constraints|assumptions|risks?|(\w+ ){0,3}(references|legend)|resources|links|related|see also|dependencies|format|ideas|current \w+|architecture|tech stack|technical \w+|(\w+ ){0,2}decisions|(\w+ )?(files|notes|strategy|considerations)|files)\b/,
   ],
 ];
 
@@ -44,6 +44,8 @@ export const titleOf = (title: string): Title => titlesOf([title.slice(0, 200)])
 
 /** A heading such as "Phase 4: Validation" is a part of the work, whatever its words are. */
 export const isPhase = ({ title }: Section): boolean => titleOf(title).kind !== undefined;
+
+export const phaseOf = (section: Section | undefined): Section | undefined => withAncestors(section).find(isPhase);
 
 /** Only a numbered heading counts, because "✅ Tasks" has the mark as an ornament. */
 function isFinishedPhase({ title, lines }: Section): boolean {
@@ -62,7 +64,7 @@ function roleOfTitle(title: string): SectionRole | undefined {
 const known = new WeakMap<Section, SectionRole | undefined>();
 
 /** A file's title, such as "# Notes app", says nothing about the file's lists. */
-const isFileTitle = ({ level, parent }: Section): boolean =>
+export const isFileTitle = ({ level, parent }: Section): boolean =>
   level === 1 && parent?.children.length === 1 && parent.lists.length === 0;
 
 function roleOfHeading(section: Section): SectionRole | undefined {

@@ -1,5 +1,5 @@
 import type { Fail, Line } from "./lines.ts";
-import { plain, statusOf } from "./status.ts";
+import { plain, type Status, statusOf } from "./status.ts";
 
 // Tasks in a table with a status column. Each row is rewritten as a checkbox, with its other cells as details.
 
@@ -61,13 +61,17 @@ function isCaption(row: Line, { status, title }: Columns): boolean {
   return !cells[status] && (cells[title] || cells.find(Boolean) || "").startsWith("**");
 }
 
+/** A Kanban board has a column for each status, and words in its cells. */
+const isBoard = (header: Line, rows: Line[]): boolean =>
+  /^\W*(to ?do|backlog)\b.*\bdone\b/i.test(header.text) && rows.some(({ text }) => /\p{L}/u.test(text));
+
 export interface Table {
   header: Line;
   rows: Line[];
   columns: Columns;
 }
 
-export function statusTables(all: Line[]): Table[] {
+export function statusTables(all: Line[], fail: Fail): Table[] {
   const tables: Table[] = [];
   for (let at = 0; at < all.length; at++) {
     const header = all[at] as Line;
@@ -75,12 +79,18 @@ export function statusTables(all: Line[]): Table[] {
     let end = at + 2;
     while (all[end]?.kind === "text" && all[end]?.text.includes("|")) end++;
     const rows = all.slice(at + 2, end);
+    if (isBoard(header, rows))
+      fail(header, 'are the steps on this board? Write each as a line that begins with "- [ ]".');
     const columns = columnsOf(header, rows);
     if (columns) tables.push({ header, rows: rows.filter((row) => !isCaption(row, columns)), columns });
     at = end - 1;
   }
   return tables;
 }
+
+/** A row's name is its first cell. */
+export const rowsOf = ({ rows, columns }: Table): { line: Line; name: string; status?: Status }[] =>
+  rows.map((line) => ({ line, name: plain(cellsOf(line)[0]), status: statusOf(cellsOf(line)[columns.status]) }));
 
 export const holdsTasks = ({ columns }: Table): boolean => columns.title >= 0;
 

@@ -12,12 +12,23 @@ export interface Task extends Title {
   /** The title as it is written in the file. */
   typed: string;
   body: Line[];
+  hasBox?: boolean;
   /** The section that the task is in. */
   section?: Section;
   /** All of the checkboxes under the task are ticked, even if the task itself is not. */
   arePartsDone?: boolean;
   /** The task is optional, cancelled, deferred or blocked. */
   isLeftOut: boolean;
+}
+
+export const isOpen = ({ isFinished, isLeftOut }: Task): boolean => !isFinished && !isLeftOut;
+export const hasId = ({ id, line }: Task): boolean => id !== undefined || line.rowId !== undefined;
+export const areInstructions = (tasks: Task[]): boolean => most(tasks, ({ words }) => isImperative(words));
+
+/** Most of the checkboxes that were typed, and not made from a table's rows, have ids. */
+export function areNumberedBoxes(tasks: Task[]): boolean {
+  const typed = tasks.filter(({ hasBox, line }) => hasBox && line.rowId === undefined);
+  return most(typed, hasId);
 }
 
 /** Kiro puts a star after the box of a task that may be left out. */
@@ -29,7 +40,7 @@ const boxesIn = (lines: Line[]): Item["box"][] =>
     return box && !(box === "open" && (isOptional(title) || isDropped(title))) ? box : [];
   });
 const allTicked = (boxes: Item["box"][]): boolean => boxes.length > 0 && !boxes.includes("open");
-const hasBoxes = ({ items }: List): boolean => items.some(({ box, body }) => box ?? boxesIn(body).length > 0);
+export const hasBoxes = ({ items }: List): boolean => items.some(({ box, body }) => box ?? boxesIn(body).length > 0);
 
 export function tasksOfLists(lists: List[]): Task[] {
   const done = new Set(lists.filter((list) => roleOfList(list) === "done" || isDone(list.section)));
@@ -40,9 +51,11 @@ export function tasksOfLists(lists: List[]): Task[] {
     const parts = boxesIn(body);
     const arePartsDone = allTicked(parts);
     const isTicked = box === "ticked" && (!parts.includes("open") || done.has(list));
-    const isFinished = isTicked || title.isFinished || (!box && (arePartsDone || done.has(list)));
-    const isLeftOut = isOptional(typed) || isDropped(typed) || putOff.has(list);
-    return Object.assign(title, { line, typed, body, section: list.section, arePartsDone, isFinished, isLeftOut });
+    const status = parts.length === 0 ? statusIn(body) : undefined;
+    const isFinished = isTicked || title.isFinished || status === "done" || (!box && (arePartsDone || done.has(list)));
+    const isLeftOut = isOptional(typed) || isDropped(typed) || status === "dropped" || putOff.has(list);
+    const state = { hasBox: box !== undefined, arePartsDone, isFinished, isLeftOut };
+    return Object.assign(title, { line, typed, body, section: list.section }, state);
   });
 }
 
@@ -53,7 +66,7 @@ export const checklistsOf = (sections: Section[]): List[] =>
 const haveIds = (lists: List[]): boolean => most(tasksOfLists(lists), ({ id, kind }) => Boolean(id) && kind !== "step");
 
 /** Two mentions of a task share its words or its id. */
-const namesOf = ({ id, kind, words }: Title): string[] => (id ? [words, `${kind} ${id}`] : [words]);
+export const namesOf = ({ id, kind, words }: Title): string[] => (id ? [words, `${kind} ${id}`] : [words]);
 
 function tasksOfHeadings(headings: Section[]): Task[] {
   const boxed = headings.map(({ title }) => boxOf(title));
@@ -73,17 +86,6 @@ function tasksOfHeadings(headings: Section[]): Task[] {
   });
 }
 
-/** Open checkboxes outside the headings would be lost, unless they only repeat the headings. */
-function refuseBoxesApart(headings: Section[], apart: List[], fail: Fail): void {
-  const names = new Set(tasksOfHeadings(headings).flatMap(namesOf));
-  const lost = tasksOfLists(apart).find((task) => !task.isFinished && !namesOf(task).some((name) => names.has(name)));
-  if (lost)
-    fail(
-      lost.line,
-      `are the steps these checkboxes, or the headings from line ${headings[0]?.line?.number}? Write all steps in one way.`,
-    );
-}
-
 /** The headings that are tasks. "Task 1" always is. Other numbered headings are, unless lists are the tasks. */
 function taskHeadings(sections: Section[], isChecklist: boolean, fail: Fail): Section[] {
   const { headings, strength, doubt } = candidateHeadings(sections);
@@ -98,7 +100,6 @@ function taskHeadings(sections: Section[], isChecklist: boolean, fail: Fail): Se
     if (haveLists) return [];
     if (doubt) fail(doubt.line, doubt.question);
   }
-  refuseBoxesApart(headings, apart, fail);
   return headings;
 }
 
@@ -116,20 +117,6 @@ function plainLists(lists: List[], fail: Fail): List[] {
   return chosen;
 }
 
-/** Where checkboxes are the tasks, a phase that has none would be lost. So would a section of plain instructions. */
-function refusePlainWork(lists: List[], boxed: List[], fail: Fail): void {
-  const withBoxes = new Set(boxed.flatMap(({ section }) => withAncestors(section)));
-  const arePlanned = boxed.some((list) => roleOfList(list) === "tasks");
-  const isLost = ({ section, items }: List): boolean => {
-    const phase = withAncestors(section).find(isPhase);
-    if (isDone(section) || withBoxes.has(phase ?? section)) return false;
-    return phase !== undefined || (!arePlanned && most(items, ({ title }) => isImperative(title)));
-  };
-  const [lost] = lists.find(isLost)?.items ?? [];
-  if (lost)
-    fail(lost.line, 'is this a step? Other steps have checkboxes. Begin it with "- [ ]", or move it under "Notes".');
-}
-
 /** In a file of only lists and headings, every list has tasks unless its heading says otherwise. */
 export function taskLists(sections: Section[], isChecklist: boolean, fail: Fail): List[] {
   const all = sections.flatMap(({ lists }) => lists).filter((list) => roleOfList(list) !== "excluded");
@@ -144,12 +131,10 @@ export function taskLists(sections: Section[], isChecklist: boolean, fail: Fail)
   const boxed = lists.filter(hasBoxes);
   // An issue may have no other list than its acceptance criteria.
   if (boxed.length === 0 && !lists.some((list) => isChecklist || roleOfList(list) === "tasks") && all.some(hasBoxes))
-    return all.filter(hasBoxes);
+    return plainLists(all.filter(hasBoxes), fail);
   const isApart = boxed.length > 0 && (haveIds(boxed) || boxed.some((list) => roleOfList(list) === "tasks"));
   if (isChecklist && !isApart) return lists;
-  if (boxed.length === 0) return plainLists(lists, fail);
-  if (!haveIds(boxed)) refusePlainWork(lists, boxed, fail);
-  return boxed;
+  return boxed.length > 0 ? boxed : plainLists(lists, fail);
 }
 
 /** "2.1" is a part of the task "2" above it, though it is not indented. */
@@ -199,7 +184,8 @@ function withoutSummaries(lists: List[]): List[] {
   });
 }
 
-export function tasksOf(sections: Section[], isChecklist: boolean, fail: Fail): Task[] {
+/** `doneRows` has the first cells of the finished rows in tables that are not read as tasks. */
+export function tasksOf(sections: Section[], isChecklist: boolean, doneRows: string[], fail: Fail): Task[] {
   const headings = taskHeadings(sections.slice(1), isChecklist, fail);
   if (headings.length === 0) {
     const lists = taskLists(sections, isChecklist && !opensWithChapter(sections), fail);
@@ -209,8 +195,9 @@ export function tasksOf(sections: Section[], isChecklist: boolean, fail: Fail): 
   }
   // A list or a table of progress may stand apart from the tasks that it is about.
   const inside = new Set(headings.flatMap(withDescendants));
-  const apart = sections.flatMap((section) => (inside.has(section) ? [] : section.lists.filter(hasBoxes)));
-  const ticked = new Set(tasksOfLists(apart).flatMap((task) => (task.isFinished ? namesOf(task) : [])));
+  const apart = sections.flatMap((section) => (inside.has(section) ? [] : section.lists));
+  const finished = [...tasksOfLists(apart).filter(({ isFinished }) => isFinished), ...titlesOf(doneRows)];
+  const ticked = new Set(finished.flatMap(namesOf));
   const isTicked = (task: Task): boolean => namesOf(task).some((name) => ticked.has(name));
   return tasksOfHeadings(headings).map((task) => ({ ...task, isFinished: task.isFinished || isTicked(task) }));
 }

@@ -1,3 +1,5 @@
+import { DONE, PUT_OFF } from "./status.ts";
+
 // Splits a task's title into its id, its words, and marks such as "done".
 
 const WORD = "task|step|story|user story|phase|stage|part|milestone|sprint|chunk|commit|pr|任务|步骤|阶段|задача|шаг";
@@ -15,8 +17,6 @@ const LIKELY = /^\[?((?:[A-Z]{1,8}[-.]?)?\d+(?:[.-]\d+)*[a-z]?)\]?(?:\s*[:：)]\
 const MARK = /^(?:\[(?:P\d?|US-?\d+|Story ?\d+|Final)\]|\(P\d?\)|\\?\*(?=\s)|[✅✔☑✓⬜🔲⏳🚧]\uFE0F?)\s*/u;
 /** An emoji before an id, as in "🚀 Phase 1". */
 const ORNAMENT = new RegExp(`^[\\p{Extended_Pictographic}\\uFE0F\\u200D]+\\s*(?=\\**(?:${WORD})\\s*#?\\d)`, "iu");
-const DONE = "(?:done|completed?|finished|implemented|已完成|完了|완료)";
-const PUT_OFF = "(?:cancell?ed|deferred|blocked|skipped)";
 const REMARK = "(?: \\([^()]*\\))?";
 const DROPPED = new RegExp(`[([]${PUT_OFF}(?:[)\\]:]| [-–—] )|\\s[-–—]\\s\\**${PUT_OFF}\\**${REMARK}$`, "i");
 const TICK = "[✅✔☑✓]\\uFE0F?";
@@ -102,7 +102,16 @@ const CHECKPOINT = [
 
 export const isCheckpoint = (words: string): boolean => CHECKPOINT.some((pattern) => pattern.test(words));
 
-export const isImperative = (words: string): boolean =>
-  /^(add|build|change|configure|convert|create|define|delete|document|enable|expose|extend|extract|fix|handle|implement|install|integrate|introduce|make|migrate|modify|move|refactor|register|remove|rename|replace|rewrite|set up|split|support|test|update|upgrade|use|wire|write) \S/i.test(
+const VERBS =
+  "add|build|change|configure|convert|create|define|delete|deploy|document|enable|expose|extend|extract|fix|handle|implement|improve|install|integrate|introduce|make|migrate|modify|move|optimize|refactor|register|remove|rename|replace|rewrite|run|set ?up|split|support|test|update|upgrade|use|wire|write";
+const IMPERATIVE = new RegExp(`^(${VERBS}) \\S`, "i");
+
+export const isImperative = (words: string): boolean => IMPERATIVE.test(words);
+
+/** "All tests pass" and "Docs updated" say what must be true, and not what to do. */
+export const isStatement = (words: string): boolean =>
+  !isImperative(words) &&
+  !isCheckpoint(words) &&
+  /^(all|no|zero) |^(\S+ ){1,5}(is|are|can|must|has|have|works?|pass(es)?)\b|^(\S+ ){1,5}\w{3,}ed$|[<>≥≤] ?\d|\?$/i.test(
     words,
   );
