@@ -1,6 +1,6 @@
 import type { Line } from "./lines.ts";
 import { boxOf, type Section, withAncestors } from "./outline.ts";
-import { isAside, ownRole, roleOf } from "./sections.ts";
+import { isAside, isFileTitle, ownRole, roleOf } from "./sections.ts";
 import { isImperative, most, type Title, titlesOf } from "./titles.ts";
 
 // Finds the headings that may be a file's tasks, and tells them from the numbered chapters of a document.
@@ -17,7 +17,6 @@ export interface Candidates {
 
 const WHOLE_TASKS = /^(task|story|commit|pr|任务|задача)$/;
 const STEPS = /^(step|步骤|шаг)$/;
-const NOT_ENGLISH = /(?![a-z])\p{L}/iu;
 
 const sectionsOf = (headings: Heading[]): Section[] => headings.map(({ section }) => section);
 
@@ -67,7 +66,7 @@ function doubtAbout(phases: Heading[]): Candidates["doubt"] {
     };
   if (rest.length === 0 && first.section.parent?.children.some((each) => each !== first.section && each.children[0]))
     return { line: first.section.line, question: `is this heading the only step? ${advice}` };
-  if (!first.kind && phases.some(({ words }) => NOT_ENGLISH.test(words)))
+  if (!first.kind && !/^[a-z]/.test(first.id ?? "") && roleOf(first.section.parent) !== "tasks")
     return { line: first.section.line, question: `is this heading a step or a chapter? ${advice}` };
   return undefined;
 }
@@ -76,9 +75,11 @@ export function candidateHeadings(sections: Section[]): Candidates {
   const titles = titlesOf(sections.map(({ title }) => boxOf(title).title));
   const all = sections.map((section, index): Heading => ({ ...(titles[index] as Title), section }));
   const included = all.filter(({ section }) => roleOf(section.parent) !== "excluded").filter(isNumbered);
-  const tasks = ofKind(included, WHOLE_TASKS);
+  // A title such as "PR 12: fixes" is the task only if no heading under it is one.
+  const underTitle = included.filter(({ section }) => !isFileTitle(section));
+  const tasks = firstFilled(ofKind(underTitle, WHOLE_TASKS), ofKind(included, WHOLE_TASKS));
   if (tasks.length > 0) return { headings: sectionsOf(tasks), strength: "tasks" };
-  const numbered = included.filter(({ section }) => !isAside(roleOf(section.parent)));
+  const numbered = firstFilled(underTitle, included).filter(({ section }) => !isAside(roleOf(section.parent)));
   const steps = ofKind(numbered, STEPS);
   const phases = phasesOf(numbered);
   const parents = new Set<Section | undefined>(sectionsOf(phases));

@@ -139,6 +139,8 @@ function rivalRow(tables: Table[], tasks: Task[]): Line | undefined {
 
 function refuseDoubtfulTables({ tables, fail }: Document, tasks: Task[]): void {
   const [first] = tasks;
+  const [unread] = tables.unread;
+  if (!first && unread) fail(unread.header, 'are the steps in this table? Name its column of titles "Task".');
   if (!first || first.line.heading) return;
   refuseUnlikeTables(tables.read, fail);
   const row = rivalRow(tables.unread, tasks);

@@ -8,7 +8,7 @@ const END = "(?:\\s*[:：)]\\s*|\\.(?!\\d)\\s*|\\s+[-–—]\\s+)";
 
 /** Prefixes that are certainly ids. */
 const SURE = new RegExp(
-  `^(?:(${WORD})\\s*#?(${NUMBER}|(?<=\\s)[a-z]\\d*(?=[:.]))(?:${END}|\\s+|$)|(${NUMBER})[.)、](?!\\d)\\s*|\\[?(T\\d{3,}[a-z]?)\\]?(?:${END}|\\s+))`,
+  `^(?:(${WORD})\\s*#?(${NUMBER}|(?<=\\s)[a-z](?:-?\\d+)?(?=[:.]))(?:${END}|\\s+|$)|(${NUMBER})[.)、](?!\\d)\\s*|\\[?(T\\d{3,}[a-z]?)\\]?(?:${END}|\\s+))`,
   "iu",
 );
 /** Prefixes that may be ids or part of the title, as in "2.0 release" and "S3 upload". */

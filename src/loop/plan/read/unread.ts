@@ -1,3 +1,4 @@
+import { grouped } from "../../../base/grouped.ts";
 import type { Fail } from "./lines.ts";
 import { type List, type Section, withAncestors, withDescendants } from "./outline.ts";
 import { isAside, isDone, isPhase, isPutOff, phaseOf, roleOf, roleOfList, titleOf } from "./sections.ts";
@@ -6,17 +7,15 @@ import { isImperative, most } from "./titles.ts";
 
 // Looks for work in the parts of a file that gave no task. Such work would be lost, so its line is refused.
 
-/** Only its number makes the heading look like a step. */
-const isGuess = ({ kind, section }: Task): boolean => !kind && !phaseOf(section) && roleOf(section) !== "tasks";
+/** Fewer numbered headings than this show no pattern. */
+const SHORTEST_SERIES = 4;
 
-/** Beside headings, work is a checkbox that does not repeat them. So is a list under "Steps", if they are guesses. */
+/** Beside headings, work is a checkbox that does not repeat them. */
 function besideHeadings(lists: List[], tasks: Task[]): Task | undefined {
   const names = new Set(tasks.flatMap(namesOf));
-  const areGuesses = most(tasks, isGuess) && !areInstructions(tasks);
-  const isRival = ({ section }: List): boolean => roleOf(section) === "tasks" && !/\bnext\b/i.test(section.title);
   // A table beside headings such as "Task 1" only sums them up.
   const isSummary = ({ line }: Task): boolean => line.rowId !== undefined && tasks[0]?.kind === "task";
-  const items = tasksOfLists(lists.filter((list) => hasBoxes(list) || (areGuesses && isRival(list))));
+  const items = tasksOfLists(lists.filter(hasBoxes));
   return items.find((item) => isOpen(item) && !isSummary(item) && !namesOf(item).some((name) => names.has(name)));
 }
 
@@ -43,17 +42,20 @@ function hasWork(phase: Section, areNumbered: boolean): boolean {
   return items.length > 0 ? items.some(isOpen) : parts.some(({ prose }) => prose.length > 0);
 }
 
-/** The first heading that goes on with the numbers of the tasks or their phases, or that is a numbered instruction. */
+/** The first heading that goes on with the numbers of the tasks or their sections, or that is a numbered instruction. */
 function lostHeading(outside: Section[], tasks: Task[], filled: Set<Section>): Section | undefined {
   const known = [...tasks, ...[...filled].filter(isPhase).map(({ title }) => titleOf(title))];
   const names = new Set(known.flatMap(namesOf));
   const kinds = new Set(known.flatMap(({ kind }) => kind ?? []));
   const areNumbered = areNumberedBoxes(tasks);
+  const series = grouped(outside, ({ title, parent }) => titleOf(title).id && `${parent?.line?.number}`);
+  const isPattern = (all: Section[]): boolean => all.length >= SHORTEST_SERIES && most(all, (each) => filled.has(each));
+  const inSeries = new Set([...series.values()].filter(isPattern).flat());
   return outside.find((section) => {
     const title = titleOf(section.title);
     if (filled.has(section) || isDone(section) || isPutOff(section) || isAside(roleOf(section))) return false;
     if (namesOf(title).some((name) => names.has(name))) return false;
-    if (kinds.has(title.kind ?? "")) return hasWork(section, areNumbered);
+    if (kinds.has(title.kind ?? "") || inSeries.has(section)) return hasWork(section, areNumbered);
     return tasks[0]?.line.heading && isImperative(/\d[.:] (.*)/.exec(section.title)?.[1] ?? "");
   });
 }
