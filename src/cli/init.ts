@@ -116,5 +116,7 @@ export async function init({ dir, global: isGlobal }: { dir: string; global?: bo
   const hasPrettier = existsSync(join(dir, "node_modules", "prettier"));
   if (hasPrettier && !readText(join(dir, ".prettierignore"))?.includes(".opencode"))
     console.log("Add .opencode/loop* to .prettierignore, or your own runs of Prettier will object to a loop's files.");
-  console.log('Next: start `opencode` and type /loop_start <goal>, or run `loopcraft run "<goal>"`.');
+  console.log(
+    "Next: try the checks with `loopcraft check --run`. Then run `loopcraft queue <ticket.md>`, or type /loop_start <goal> in `opencode`.",
+  );
 }

@@ -44,7 +44,7 @@ export async function plan(file: string, { dir, json }: Options): Promise<void> 
     steps.map((step, index) => describePlanned(pending(step), index)),
     " ",
     context && describeContext(context),
-    `Tests that fail already ${baseline === "fix" ? "must pass by the last step" : "may go on failing"}.`,
+    `If any tests fail already, they ${baseline === "fix" ? "must pass by the last step" : "may go on failing"}.`,
     (await warningsOfPlan(reading, dir)).map((warning) => `! ${warning}`),
   );
   console.log(forTerminal(shown));

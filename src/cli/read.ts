@@ -7,7 +7,7 @@ import { rangeOf } from "../commands/range.ts";
 import { findTarget, type Where } from "../commands/where.ts";
 import { findRepository } from "../git/repository.ts";
 import { asMarkdown } from "../loop/report/markdown.ts";
-import { maskedReport } from "../loop/report/report.ts";
+import { asText, maskedReport } from "../loop/report/report.ts";
 import { statusOf } from "../loop/report/status.ts";
 import { isOver } from "../tickets/context.ts";
 import { describeTicket, whyNoLoop } from "../tickets/messages.ts";
@@ -33,7 +33,9 @@ export async function report(options: Options): Promise<void> {
   const repository = existsSync(dir) ? await findRepository(dir) : background?.checkout;
   if (!snapshot || !repository) throw background ? new Problem(whyNoLoop(background.ticket)) : noLoop();
   const masked = await maskedReport(snapshot, new Workspace(repository, snapshot.context.id));
-  console.log(options.json ? JSON.stringify(masked) : forTerminal(asMarkdown(masked), background?.ticket.name));
+  // Markdown's escapes are for a forge, and only get in the way on a screen.
+  const format = process.stdout.isTTY ? asText : asMarkdown;
+  console.log(options.json ? JSON.stringify(masked) : forTerminal(format(masked), background?.ticket.name));
 }
 
 export async function list({ dir, json }: Options): Promise<void> {

@@ -32,10 +32,10 @@ export interface Protection {
 
 export function protectionsOf({ parsed, unparsed }: TestFiles, { experiments }: Config): Protection[] {
   const files = (count: number): string => `${counted(count, "test file")} ${count === 1 ? "is" : "are"}`;
-  const read = `${files(parsed)} parsed, so a weakened or skipped test there is found by reading.`;
+  const read = `${files(parsed)} parsed, so LoopCraft notices if a step weakens or skips a test there.`;
   const unread = `${files(unparsed)} in a language that is not parsed. A weakened test may be missed, and there are no mutants.`;
   const tried = experiments
-    ? "Changed tests are run in their old version, and new tests without the change."
+    ? "If a step changes a test, its old version is run too. A step's new tests are also run without its code."
     : "Experiments are switched off, so no test is run in its old version or without the change.";
   return [
     ...(parsed > 0 ? [{ applies: true, message: read }] : []),

@@ -165,7 +165,7 @@ test("each bad start is refused with its fix, at no call to the model", async ()
   const faults = [
     [".opencode/loopcraft.json", '{\n"maxAtempts": 3}', /loopcraft.json:2: .*Did you mean "maxAttempts"/],
     [".opencode/loopcraft.json", '{"models": {"plan": "scripted/twoo"}}', /Did you mean "scripted\/two"/],
-    [".opencode/loopcraft.json", '{"checks": {"test": "gradle test"}}', /needs gradle, which is not on the PATH/],
+    [".opencode/loopcraft.json", '{"checks": {"test": "deno test"}}', /needs deno, which is not on the PATH/],
     [".opencode/prompts/step.md", "{% if %", /prompt step.md cannot be filled/],
     [".git/MERGE_HEAD", rig.git("rev-parse", "HEAD"), /git merge --abort/],
     [".opencode/loop-state.json", '{"version": 1, "goal"', /cut short/],

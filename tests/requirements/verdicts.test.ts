@@ -296,7 +296,7 @@ describe("the tester's turn", () => {
     const command = `touch ${begin.world.root}/ran; node --test ${PATH}`;
     const rig = await begin(storyWith({ config: { sandbox: false }, testing: () => [submit({ command })] }));
     await rig.plan(TICKET);
-    await rig.sees(/To run the tester's tests, in a copy, with no sandbox: touch/);
+    await rig.sees(/run the tester's tests in a copy of the project, with no sandbox: touch/);
     expect(existsSync(join(begin.world.root, "ran"))).toBe(false);
     expect(statusesIn(await rig.goOn("approve"))).toEqual(["met", "met"]);
     expect(existsSync(join(begin.world.root, "ran"))).toBe(true);

@@ -88,7 +88,7 @@ export const runBaseline = actor({
     }
     const failing = Object.values(results).flatMap(knownFailures);
     const news = lines(
-      tests === 0 ? `! ${NO_BASELINE_TESTS}` : `${counted(tests, "test")} ran at the baseline.`,
+      tests === 0 ? `! ${NO_BASELINE_TESTS}` : `${counted(tests, "test")} ran at the baseline, before any work.`,
       failing.length > 0 && `Failing already: ${some(failing)}`,
     );
     return { outcome: "usable", news, patch: { workspace: state, baseline: { ...baseline, results } } };

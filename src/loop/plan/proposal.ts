@@ -111,7 +111,7 @@ export function describeProposal(context: LoopContext, proposed: Proposed, files
       (files.background || config.experiments) &&
       `To set up ${files.background ? "the worktree and its copies" : "the copy that experiments run in"}: ${whole(setup)}`,
     `If the agent changes a test that the plan does not name, it is asked why. If a doubt remains, ${config.onDoubt === "flag" ? "the change is flagged for you" : "the loop pauses"}.`,
-    `Tests that fail already ${baseline === "fix" ? "must pass by the last step" : "may go on failing"}.`,
+    `If any tests fail already, they ${baseline === "fix" ? "must pass by the last step" : "may go on failing"}.`,
     proposed.sandbox,
     typeof config.sandbox === "object" && `The sandbox also allows: ${oneLine(JSON.stringify(config.sandbox), 20_000)}`,
     describeFiles(context, files),

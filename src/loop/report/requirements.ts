@@ -85,5 +85,5 @@ export const describeProposedRequirements = (context: LoopContext): string =>
 export function describeTesterCommand({ task: { config }, tester }: LoopContext): string | undefined {
   if (!config.acceptance || !tester.spec.tests) return undefined;
   const unconfined = isSandboxOn(config.sandbox) ? "" : ", with no sandbox";
-  return `To run the tester's tests, in a copy${unconfined}: ${tester.spec.tests.command}`;
+  return `LoopCraft will run the tester's tests in a copy of the project${unconfined}: ${tester.spec.tests.command}`;
 }

@@ -1,5 +1,6 @@
 import { sha256 } from "../../base/hash.ts";
 import { union } from "../../base/lists.ts";
+import { counted } from "../../base/text.ts";
 import type { Outcome, Requirement } from "../../verify/requirements/spec.ts";
 import type { LoopContext } from "../context.ts";
 import { laterVerdictsOf } from "../ending.ts";
@@ -37,7 +38,7 @@ export const unverifiedCriteria = (context: LoopContext): Standing[] =>
 export function describeCount(all: Pick<Standing, "status">[]): string {
   const count = (wanted: Standing["status"]): number => all.filter(({ status }) => status === wanted).length;
   if (all.length === 0) return "";
-  if (count("pending") === all.length) return `${all.length} to meet`;
+  if (count("pending") === all.length) return `${counted(all.length, "requirement")} to meet`;
   return `${count("met")} of ${all.length} met`;
 }
 
