@@ -109,8 +109,7 @@ export const GO: Language = {
   emptyTest: '\nfunc TestNewCase(t *testing.T) {\n\tresult := true\n\tif !result {\n\t\tt.Error("no result")\n\t}\n}\n',
 };
 
-const javaClass = (path: string): string =>
-  path.replace(/^.*src\/main\/java\/|\.java$/g, "").replaceAll("/", ".");
+const javaClass = (path: string): string => path.replace(/^.*src\/main\/java\/|\.java$/g, "").replaceAll("/", ".");
 
 export const JAVA: Language = {
   extension: /\.java$/,
