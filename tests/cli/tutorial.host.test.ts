@@ -42,6 +42,6 @@ test("the tutorial leads to a merged ticket", async () => {
   const script = [command, ...blocks].join("\n");
   const { stdout } = await promisify(execFile)("bash", ["-ec", script], { cwd: user.world.home, env: user.env });
   expect(stdout).toMatch(/npm test: 1 test ran[\s\S]*divide +done[\s\S]*divide has landed[\s\S]*Add divide/);
-  expect(stdout).toContain(/^```\n(## Requirements.*?)^```/ms.exec(TUTORIAL)[1].split("\n")[0]);
+  expect(stdout).toContain(/^```\n(Requirements.*?)^```/ms.exec(TUTORIAL)[1]);
   expect(stdout).toMatch(/pass 2/);
 });
