@@ -112,6 +112,16 @@ describe.skipIf(!isInstalled("mvn"))("Maven", () => {
     expect([outcome, ...tests.map(({ status }) => status)]).toEqual(["failed", "passed", "failed"]);
   });
 
+  test("a failure whose report is not found is no pass", async () => {
+    const files = Object.entries(java("static int add(int a, int b) { return 0; }", ADDS));
+    const deep = files.map(([path, text]) => [
+      path.replace(/^core/, "a/b/c/core"),
+      text.replace("<module>core", "<module>a/b/c/core"),
+    ]);
+    const { tests, incomplete } = await results(Object.fromEntries(deep));
+    expect([tests, incomplete]).toEqual([[], expect.stringContaining("Maven reports failed tests")]);
+  });
+
   test("code that does not compile is one failure, with the compiler's words", async () => {
     expect((await results(java("", ADDS))).tests).toMatchObject([
       { name: "(outside any test)", message: expect.stringContaining("cannot find symbol") },

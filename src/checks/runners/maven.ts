@@ -1,5 +1,7 @@
-import { failedToLoad } from "../result.ts";
+import { failedToLoad, hasFailed } from "../result.ts";
 import { type Runner, withFlags } from "./runner.ts";
+
+const HAS_FAILURES = /^\[ERROR\] (Tests run: |There (are|were) test failures|The forked VM terminated)/;
 
 export const maven: Runner = {
   async findChecks({ has }) {
@@ -14,5 +16,11 @@ export const maven: Runner = {
     if (start < 0) return [];
     const errors = new Set(lines.slice(start).filter((line) => /^\[ERROR\] \S+:\[|^ {2}\w+:/.test(line)));
     return [failedToLoad([...errors].join("\n"))];
+  },
+  // Maven is told to exit with 0 after a failed test, so a failure whose report is not found would count as a pass.
+  whyIncomplete({ lines }, readings) {
+    const isRead = readings.some(({ tests }) => tests.some(hasFailed));
+    const isUnread = !isRead && lines.some((line) => HAS_FAILURES.test(line));
+    return isUnread ? "Maven reports failed tests, and their reports were not found" : undefined;
   },
 };
