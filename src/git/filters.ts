@@ -19,10 +19,15 @@ export async function withFilters(sandbox: Sandbox | undefined): Promise<Confine
   const commands = new Map(records(listed).map((record) => record.split(/\n(.*)/s, 2) as [string, string | undefined]));
   const own = [...commands].filter(([, command]) => command && !LFS.test(command));
   if (own.length === 0) return { sandbox };
-  return {
-    sandbox,
-    filters: (cwd) => own.flatMap(([key, command = ""]) => confinedFilter(sandbox, cwd, key, command)),
+  // Making a policy reads the disk, and git is called a dozen times between two steps.
+  const byFolder = new Map<string, string[]>();
+  const filters = (cwd: string): string[] => {
+    const settings =
+      byFolder.get(cwd) ?? own.flatMap(([key, command = ""]) => confinedFilter(sandbox, cwd, key, command));
+    byFolder.set(cwd, settings);
+    return settings;
   };
+  return { sandbox, filters };
 }
 
 function confinedFilter(sandbox: Sandbox, cwd: string, key: string, command: string): string[] {

@@ -14,8 +14,8 @@ import type { Workspace } from "./workspace.ts";
 const OTHER_BRANCH = "loopcraft/trial";
 
 /**
- * Says so if the pre-commit hook forbids commits on this branch. The hook is tried in the copy, where it cannot touch
- * the user's files. If it fails on another branch too, it has another reason, which a step may be meant to fix.
+ * Returns a message if the pre-commit hook forbids commits on this branch. The hook is tried in the copy, where it cannot
+ * touch the user's files. A hook that fails on another branch too has another reason, which a step may be meant to fix.
  */
 export async function whyForbidden(
   workspace: Workspace,

@@ -2,7 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { lines } from "../../base/text.ts";
-import { endedEarly, type Reading } from "../result.ts";
+import { endedEarly, hasFailed, type Reading } from "../result.ts";
 import { parseXml } from "./xml.ts";
 
 const Text = z.object({ "#text": z.string().optional() }).prefault({});
@@ -36,6 +36,6 @@ export async function readTrx(file: string): Promise<Reading> {
       message: lines(Message["#text"], StackTrace["#text"]),
     };
   });
-  const hasCrashed = TestRun.ResultSummary["@outcome"] === "Failed" && tests.every(({ status }) => status !== "failed");
+  const hasCrashed = TestRun.ResultSummary["@outcome"] === "Failed" && !tests.some(hasFailed);
   return hasCrashed ? { tests, incomplete: endedEarly("dotnet test") } : { tests };
 }

@@ -29,7 +29,7 @@ async function stepsOn(checkout: Repository, tip?: string, progress?: Progress):
   if (!tip || !progress) return [];
   const options = ["-z", "--format=%H%n%B", "--first-parent", "--reverse", `--grep=^Loopcraft-Loop: ${progress.id}$`];
   const commits: (string | undefined)[] = [];
-  for (const record of records(await git(checkout.root, ["log", "--no-show-signature", ...options, tip]))) {
+  for (const record of records(await git(checkout.root, ["log", ...options, tip]))) {
     const [, commit, step] = /^(\w+)\n.*?^Loopcraft-Step: (\d+)$/ms.exec(record) ?? [];
     if (step) commits[Number(step) - 1] = commit;
   }

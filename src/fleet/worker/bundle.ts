@@ -21,7 +21,7 @@ const LFS_POINTER = /^oid sha256:\w{64}$/m;
 /** Masking would change the work, so a bundle with a secret is not sent at all. */
 async function whyNotSent(workspace: Workspace, secrets: string[]): Promise<string | undefined> {
   const options = ["--patch", "--text", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "--format=%B"];
-  const log = await git(workspace.repository.root, ["log", "--no-show-signature", ...options, ...UNPUSHED]);
+  const log = await git(workspace.repository.root, ["log", ...options, ...UNPUSHED]);
   const added = log.replace(/^(-.*|@@.*|\+)/gm, "");
   if (LFS_POINTER.test(added)) return "has files of Git LFS";
   const [masked] = await maskAll([added], workspace, secrets);

@@ -38,5 +38,8 @@ export interface Attempt {
 
 export const hasFailedTests = ({ failed }: Attempt): boolean => failed.some(({ tests }) => tests.length > 0);
 
-/** Whether a change to which tests run can be left to the checks. They would not miss a new test that has failed. */
+/**
+ * Whether the checks will notice if a changed setting drops a test. They compare with the last commit, so they would
+ * not notice the loss of a new test that has failed in this step.
+ */
 export const checksWillTell = (attempt: Attempt): boolean => Boolean(attempt.comparesTests) && !hasFailedTests(attempt);

@@ -38,7 +38,7 @@ function lookalikeFinder(candidates: TestItem[], unpaired: Set<TestItem>): (old:
     if (share === 1 && isUnchanged(difference(old, now))) return 2;
     const hasValues = own.some(isValue) && own.every((word) => !isValue(word) || theirs.has(word));
     if (!unpaired.has(now) || share < (hasValues ? ALIKE_WITH_VALUES : ALIKE)) return 0;
-    // Tests with like bodies are told apart by the tables and helpers that they use.
+    // Tests with similar bodies are told apart by the tables and helpers that they use.
     const around = wordsIn(codeOf(old.statement));
     return share + around.filter((word) => theirs.has(word)).length / around.length / 100;
   };
