@@ -1,6 +1,6 @@
 // Builds dist/. With --watch it builds again at each change of the source.
-import { chmodSync, copyFileSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, watch, writeFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build, context } from "esbuild";
 import { z } from "zod";
@@ -14,10 +14,27 @@ const NODE = {
   logLevel: "warning",
 };
 
+/** Node cannot import TypeScript, so the module is built first. */
+async function importSource(file) {
+  const outfile = resolve("node_modules/.cache/loopcraft", `${basename(file, ".ts")}.mjs`);
+  await build({ ...NODE, entryPoints: [file], outfile });
+  return import(pathToFileURL(outfile).href);
+}
+
+async function writeCharts() {
+  const { chartOf } = await importSource("src/chart/chart.ts");
+  const { readFrontmatter } = await importSource("src/chart/frontmatter.ts");
+  mkdirSync("dist/charts", { recursive: true });
+  for (const name of readdirSync("machines").filter((each) => each.endsWith(".md"))) {
+    const file = `machines/${name}`;
+    const frontmatter = readFrontmatter(file, readFileSync(file, "utf8"));
+    const built = { data: frontmatter.data, chart: chartOf(frontmatter) };
+    writeFileSync(`dist/charts/${basename(name, ".md")}.json`, JSON.stringify(built));
+  }
+}
+
 async function writeSchema() {
-  const outfile = resolve("node_modules/.cache/loopcraft/config.mjs");
-  await build({ ...NODE, entryPoints: ["src/config/config.ts"], outfile });
-  const { Config } = await import(pathToFileURL(outfile).href);
+  const { Config } = await importSource("src/config/config.ts");
   const schema = {
     title: "LoopCraft",
     allowComments: true,
@@ -68,5 +85,7 @@ const page = await context({
 await Promise.all([code.rebuild(), workflows.rebuild(), page.rebuild()]);
 copyFileSync("node_modules/diff/LICENSE", "dist/page/diff.LICENSE");
 chmodSync("dist/cli.js", 0o755);
-await writeSchema();
-for (const part of [code, workflows, page]) await (process.argv.includes("--watch") ? part.watch() : part.dispose());
+await Promise.all([writeSchema(), writeCharts()]);
+const isWatching = process.argv.includes("--watch");
+for (const part of [code, workflows, page]) await (isWatching ? part.watch() : part.dispose());
+if (isWatching) watch("machines", () => writeCharts().catch((error) => console.error(error.message)));

@@ -1,12 +1,12 @@
+import { readFileSync } from "node:fs";
 import { z } from "zod";
-import { readText } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
 import { shipped } from "../base/package.ts";
 import { Problem, unknown } from "../base/problem.ts";
 import { type Locate, type Path, parseTyped } from "../base/schema.ts";
 import { type Condition, parseCondition, parseReference, type Reference } from "./condition.ts";
 import { childrenOf, Fragments, type Insertion } from "./fragments.ts";
-import { readFrontmatter } from "./frontmatter.ts";
+import type { Frontmatter } from "./frontmatter.ts";
 
 export interface Transition {
   /** An event's name, or `always`, `onDone`, `onError`, or `after <milliseconds or the name of a delay>`. */
@@ -153,8 +153,8 @@ function readState(name: string, raw: unknown, path: Path, siblings: string[], r
   };
 }
 
-export function parseChart(file: string, text: string, insertions: Insertion[] = []): Chart {
-  const { data, at } = readFrontmatter(file, text);
+/** The chart that a file's frontmatter describes. */
+export function chartOf({ data, at }: Pick<Frontmatter, "data" | "at">, insertions: Insertion[] = []): Chart {
   const { id, commands, fragments, drawing, ...source } = parseTyped(Head, data, at);
   const reading: Reading = { at, names: [], absolute: [], fragments, insertions };
   const root = readState(id, source, [], [], reading);
@@ -165,9 +165,11 @@ export function parseChart(file: string, text: string, insertions: Insertion[] =
   return { root, commands, drawing, hash: sha256(JSON.stringify([data, insertions]), 16) };
 }
 
-/** One of the charts in `machines/`. */
-export const readChart = (name: string, insertions?: Insertion[]): Chart =>
-  parseChart(`machines/${name}.md`, readText(shipped("machines", `${name}.md`)) ?? "", insertions);
+/** One of the charts in `machines/`. The build has parsed it, since reading the YAML would delay every command. */
+export function readChart(name: string, insertions: Insertion[] = []): Chart {
+  const { data, chart } = JSON.parse(readFileSync(shipped("dist", "charts", `${name}.json`), "utf8"));
+  return insertions.length > 0 ? chartOf({ data, at: () => `machines/${name}.md` }, insertions) : chart;
+}
 
 /** The state, its initial child, and so on. */
 export function initialsOf(state: State): State[] {

@@ -1,7 +1,7 @@
 import type { StateValue } from "xstate";
 import type { Chart } from "./chart.ts";
 import { type Reference, unmet } from "./condition.ts";
-import { activeStates } from "./restore.ts";
+import { activeStates } from "./value.ts";
 
 /** A transition out of the current state. */
 export interface Exit {

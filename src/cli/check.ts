@@ -5,7 +5,8 @@ import { shipped, shippedNames } from "../base/package.ts";
 import { messageOf, orNothing, Problem } from "../base/problem.ts";
 import { lines } from "../base/text.ts";
 import { manifest, requireVersion } from "../base/versions.ts";
-import { type Chart, parseChart } from "../chart/chart.ts";
+import { type Chart, chartOf } from "../chart/chart.ts";
+import { readFrontmatter } from "../chart/frontmatter.ts";
 import type { Flaw } from "../chart/prove.ts";
 import { gatherChecks } from "../checks/find.ts";
 import { requireRuntimes } from "../commands/health.ts";
@@ -21,7 +22,8 @@ import { installedOpenCode } from "../opencode/installed.ts";
 import { Server } from "../opencode/server.ts";
 import { requireSandbox } from "../sandbox/probe.ts";
 import { proveTicket } from "../tickets/proofs.ts";
-import { parseStageFile, readStageFiles, type StageFile } from "../verify/stages/stage-files.ts";
+import type { StageFile } from "../verify/stages/stage-file.ts";
+import { parseStageFile, readStageFiles } from "../verify/stages/stage-files.ts";
 import { describeStageFile } from "../verify/stages/user.ts";
 import { forTerminal } from "./output.ts";
 import { countsOf, readingOf, warningsOfPlan } from "./plan.ts";
@@ -48,7 +50,7 @@ const PROOFS: Record<string, (chart: Chart, stages: StageFile[]) => Flaw[]> = { 
 
 /** Reads a chart with the user's stages in it, and proves it. Returns the chart's name. */
 function proved(file: string, text: string, stages: StageFile[]): string {
-  const chart = parseChart(file, text, insertionsFor(stages));
+  const chart = chartOf(readFrontmatter(file, text), insertionsFor(stages));
   const { name } = chart.root;
   const flaws = PROOFS[name]?.(chart, stages).map(({ message, path }) =>
     lines(`${file}: ${message}.`, path && `  ${path}`),

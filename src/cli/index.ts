@@ -97,7 +97,7 @@ command("plan <file>", "show how a plan file is read, with no model")
   .action(async (file: string, options: Options) => (await import("./plan.ts")).plan(file, options));
 command("list", "every loop of the repository")
   .option("--json", "as a JSON array")
-  .action(async (options: Options) => (await import("./read.ts")).list(options));
+  .action(async (options: Options) => (await import("./list.ts")).list(options));
 about(command("status", "where the loop is, and what it waits for"))
   .option("--json", "as a line of JSON")
   .action(async (options: Options) => (await import("./read.ts")).status(options));

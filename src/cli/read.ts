@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { joined } from "../base/message.ts";
 import { Problem } from "../base/problem.ts";
 import { describeLoop, noLoop } from "../commands/execute.ts";
-import { describeList, listLoops } from "../commands/list.ts";
 import { rangeOf } from "../commands/range.ts";
 import { findTarget, type Where } from "../commands/where.ts";
 import { findRepository } from "../git/repository.ts";
@@ -11,7 +10,6 @@ import { asText, maskedReport } from "../loop/report/report.ts";
 import { statusOf } from "../loop/report/status.ts";
 import { isOver } from "../tickets/context.ts";
 import { describeTicket, whyNoLoop } from "../tickets/messages.ts";
-import { settingsDir } from "../workspace/background.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { forTerminal } from "./output.ts";
 
@@ -36,12 +34,6 @@ export async function report(options: Options): Promise<void> {
   // Markdown's escapes are for a forge, and only get in the way on a screen.
   const format = process.stdout.isTTY ? asText : asMarkdown;
   console.log(options.json ? JSON.stringify(masked) : forTerminal(format(masked), background?.ticket.name));
-}
-
-export async function list({ dir, json }: Options): Promise<void> {
-  const checkout = await findRepository(settingsDir(dir));
-  const loops = checkout ? listLoops(checkout) : [];
-  console.log(json ? JSON.stringify(loops) : forTerminal(describeList(loops)));
 }
 
 /** git prints it, with the user's own colours and pager. */

@@ -10,19 +10,10 @@ import type { Caller, LoopEvent, Request } from "../loop/events.ts";
 import { START, titleOf } from "../loop/goal.ts";
 import type { Loop } from "../loop/loop.ts";
 import { badTitle } from "../loop/plan/flaws.ts";
+import { acceptsFlags, describeStatus, movesOf, takes } from "../loop/report/exits.ts";
 import { describeRest, HOW_TO_PAUSE } from "../loop/report/messages.ts";
 import { requireShown } from "../loop/report/stamp.ts";
-import {
-  acceptsFlags,
-  activityOf,
-  describeFlags,
-  describeStatus,
-  hasEnded,
-  movesOf,
-  phaseOf,
-  type Snapshot,
-  takes,
-} from "../loop/report/status.ts";
+import { activityOf, describeFlags, hasEnded, phaseOf, type Snapshot } from "../loop/report/status.ts";
 import { REVISE } from "../loop/revision.ts";
 import { shareBudget } from "../loop/shared-budget.ts";
 import { describeSpending, limitsOf } from "../loop/spending.ts";

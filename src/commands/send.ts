@@ -6,7 +6,8 @@ import type { AgentCommand, BranchCommand, Command, LoopCommand } from "../loop/
 import type { Driver } from "../loop/driver.ts";
 import { isRepairing } from "../loop/ending.ts";
 import { requireGoal } from "../loop/goal.ts";
-import { acceptsFlags, needsNothingMore } from "../loop/report/status.ts";
+import { acceptsFlags } from "../loop/report/exits.ts";
+import { needsNothingMore } from "../loop/report/status.ts";
 import { isHaltedIn, requireRevisable, typedRevision } from "../loop/revision.ts";
 import { readLoop } from "../loop/store/read.ts";
 import { isResting } from "../loop/store/store.ts";

@@ -1,7 +1,7 @@
 import { type Chart, readChart } from "../chart/chart.ts";
 import type { Insertion } from "../chart/fragments.ts";
-import type { StageFile } from "../verify/stages/stage-files.ts";
-import { stageName, userStage } from "../verify/stages/user.ts";
+import type { StageFile } from "../verify/stages/stage-file.ts";
+import { asksModel, stageName } from "../verify/stages/stage-file.ts";
 
 // machines/loop.md has a place for the user's stages at a step, and another at the end. Each stage becomes a state there.
 
@@ -11,8 +11,6 @@ const PLACES = [
 ];
 
 const stateOf = ({ name }: StageFile): string => `${name}_stage`;
-
-const asksModel = (file: StageFile): boolean => userStage(file).does === "ask";
 
 const entryOf = (file: StageFile): string => (asksModel(file) ? `${stateOf(file)}_due` : stateOf(file));
 

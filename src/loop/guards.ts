@@ -1,4 +1,3 @@
-import { actionsSpent, costSpent } from "../session/budget.ts";
 import { yesOrNo } from "../session/yes-or-no.ts";
 import { type Evidence, type Finding, findingsIn } from "../verify/evidence.ts";
 import { isPending } from "../verify/gate.ts";
@@ -10,7 +9,7 @@ import { type Guard, guard } from "./contracts.ts";
 import { flagsOf, isRepairing } from "./ending.ts";
 import { modelsFor } from "./models.ts";
 import { currentStep } from "./progress.ts";
-import { limitsOf, spentOf } from "./spending.ts";
+import { isActionsSpent, isBudgetSpent, isCostSpent } from "./spending.ts";
 
 const MAX_REJUDGINGS = 3;
 const MAX_QUESTIONS = 3;
@@ -72,10 +71,6 @@ const hasUnreadRequest = ({ task, tester }: LoopContext): boolean =>
 
 const isTesterDue = (context: LoopContext): boolean =>
   hasUnreadRequest(context) || (context.task.config.acceptance && !context.tester.isWritten && !context.plan.approved);
-
-const isActionsSpent = (context: LoopContext): boolean => actionsSpent(spentOf(context), limitsOf(context));
-const isCostSpent = (context: LoopContext): boolean => costSpent(spentOf(context), limitsOf(context));
-export const isBudgetSpent = (context: LoopContext): boolean => isActionsSpent(context) || isCostSpent(context);
 
 export const guards: Record<string, Guard> = {
   outcome: guard({ readsOutcome: true }, (_, { output }, outcome) => output?.outcome === outcome),

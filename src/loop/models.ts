@@ -1,6 +1,6 @@
 import { union, without } from "../base/lists.ts";
-import type { StageFile } from "../verify/stages/stage-files.ts";
-import { stageName } from "../verify/stages/user.ts";
+import type { StageFile } from "../verify/stages/stage-file.ts";
+import { stageName } from "../verify/stages/stage-file.ts";
 import type { LoopContext } from "./context.ts";
 import { roleOf } from "./roles.ts";
 

@@ -4,7 +4,7 @@ import { type Contract, type Contracts, contractsOf, type EventContract } from "
 import { type Flaw, prove } from "../chart/prove.ts";
 import type { Point, Stage } from "../verify/stage.ts";
 import { stagesWith } from "../verify/stages/index.ts";
-import type { StageFile } from "../verify/stages/stage-files.ts";
+import type { StageFile } from "../verify/stages/stage-file.ts";
 import { updates } from "./actions/actions.ts";
 import { commitStep } from "./actors/committing.ts";
 import { contractOfStage } from "./actors/judging.ts";

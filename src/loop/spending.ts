@@ -1,5 +1,5 @@
 import { dollars } from "../base/text.ts";
-import { addSpent, describeBudget, type Limits, type Spent } from "../session/budget.ts";
+import { actionsSpent, addSpent, costSpent, describeBudget, type Limits, type Spent } from "../session/budget.ts";
 import type { LoopContext } from "./context.ts";
 
 export const limitsOf = ({ task, spending }: LoopContext): Limits => ({
@@ -11,6 +11,10 @@ export const limitsOf = ({ task, spending }: LoopContext): Limits => ({
 /** What counts against the limits. */
 export const spentOf = ({ spending: { spent, shared } }: LoopContext): Spent =>
   shared ? addSpent(spent, shared.others) : spent;
+
+export const isActionsSpent = (context: LoopContext): boolean => actionsSpent(spentOf(context), limitsOf(context));
+export const isCostSpent = (context: LoopContext): boolean => costSpent(spentOf(context), limitsOf(context));
+export const isBudgetSpent = (context: LoopContext): boolean => isActionsSpent(context) || isCostSpent(context);
 
 export function describeSpending(context: LoopContext): string {
   const { spent, shared } = context.spending;

@@ -48,6 +48,10 @@ export const ACCEPTED = "accepted";
 export const Results = z.record(z.string(), z.custom<EarlierResult>());
 export type Results = z.output<typeof Results>;
 
+/** How many test files are in a language that the inspector parses, and how many are not. */
+export const TestFiles = z.object({ parsed: z.number(), unparsed: z.number() });
+export type TestFiles = z.output<typeof TestFiles>;
+
 const TestRef = z.object({ file: z.string(), name: z.string(), title: z.string() });
 
 /** A changed test. `finding` is raised unless the test's version in `base` passes on the new code. */

@@ -1,17 +1,13 @@
 // Which of the gate's protections work in this project. `check --run`, the approval and the report all list them.
-import { z } from "zod";
+
 import { counted } from "../base/text.ts";
 import { testsRun } from "../checks/failures.ts";
 import type { Config } from "../config/config.ts";
 import type { Repository } from "../git/repository.ts";
 import { entriesOf } from "../workspace/copy-files.ts";
-import type { Results } from "./evidence.ts";
+import type { Results, TestFiles } from "./evidence.ts";
 import { isTestFile } from "./experiments/files.ts";
 import { isUnparsedTest } from "./inspector/paths.ts";
-
-/** How many test files are in a language that the inspector parses, and how many are not. */
-export const TestFiles = z.object({ parsed: z.number(), unparsed: z.number() });
-export type TestFiles = z.output<typeof TestFiles>;
 
 export async function countTestFiles({ root, prefix }: Repository, tree: string): Promise<TestFiles> {
   const paths = (await entriesOf(root, tree)).map(({ path }) => path).filter((path) => path.startsWith(prefix));

@@ -6,7 +6,6 @@ import { union } from "../base/lists.ts";
 import { counted, oneLine } from "../base/text.ts";
 import { fingerprint } from "../checks/failures.ts";
 import { Acceptance, type Evidence, Finding, findingsIn, placeOf, quoteOf } from "./evidence.ts";
-import { EMPTY } from "./stages/inspector.ts";
 import { AT_THE_END, HEADLINES, listsFailures, NO_CHANGE, quotesTool } from "./stages/traits.ts";
 
 /** Why the gate refused, trimmed to what the agent or the user can take in. */
@@ -50,7 +49,7 @@ export function verdictFromFindings(stage: string, all: Finding[], log?: string)
   const shown = shownOf(stage, all);
   const each = Math.max(600, Math.floor(CHARACTERS / shown.length));
   return {
-    stage: all[0]?.key === EMPTY.key ? NO_CHANGE : stage,
+    stage: all[0]?.key === NO_CHANGE ? NO_CHANGE : stage,
     faults: shown.map((finding) => ({ ...finding, message: cut(finding.message, each), fix: fixOf(stage, finding) })),
     count: all.length,
     nameCount: namesOf(all).length,

@@ -3,10 +3,10 @@ import type { Listed } from "../commands/list.ts";
 import { describeRun } from "../functions/run/messages.ts";
 import type { FunctionRun } from "../functions/run/run.ts";
 import { isFinished } from "../loop/plan/steps.ts";
+import { exitsOf } from "../loop/report/exits.ts";
 import { reportOf, toReadFirst } from "../loop/report/report.ts";
 import {
   attemptOf,
-  exitsOf,
   hasEnded,
   type Snapshot,
   type Status,

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { createActor, waitFor } from "xstate";
-import { parseChart } from "../../src/chart/chart.ts";
+import { chartOf } from "../../src/chart/chart.ts";
 import { compile, testWith } from "../../src/chart/compile.ts";
 import { explain } from "../../src/chart/explain.ts";
+import { readFrontmatter } from "../../src/chart/frontmatter.ts";
 import { restore } from "../../src/chart/restore.ts";
 
 const DOOR = `---
@@ -25,7 +26,7 @@ A door.
 function door(text = DOOR) {
   const swings = [];
   const guards = { holds: ({ held }, _, thing) => held.includes(thing) };
-  const chart = parseChart("door.md", text);
+  const chart = chartOf(readFrontmatter("door.md", text));
   const updates = { take: ({ held }, _, thing) => ({ held: [...held, thing] }) };
   return {
     chart,

@@ -1,7 +1,9 @@
 // The proofs go by the contracts of the chart's guards, actions and actors. Every guard may go either way, so they hold whatever its code does.
+
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parseChart } from "../../src/chart/chart.ts";
+import { chartOf } from "../../src/chart/chart.ts";
+import { readFrontmatter } from "../../src/chart/frontmatter.ts";
 import { insertionsFor } from "../../src/loop/chart.ts";
 import { proveLoop } from "../../src/loop/proofs.ts";
 import { parseStageFile } from "../../src/verify/stages/stage-files.ts";
@@ -19,15 +21,16 @@ const STAGES = [
 function flawsWith(from: string | RegExp, to: string, stages = []) {
   const text = SHIPPED.replace(from, to);
   expect(text).not.toBe(SHIPPED);
-  return proveLoop(parseChart("loop.md", text, insertionsFor(stages)), stages)
+  return proveLoop(chartOf(readFrontmatter("loop.md", text), insertionsFor(stages)), stages)
     .map(({ message, path }) => `${message}: ${path}`)
     .join("\n");
 }
 
-test("the chart that ships has no flaw", () => expect(proveLoop(parseChart("loop.md", SHIPPED))).toEqual([]));
+test("the chart that ships has no flaw", () =>
+  expect(proveLoop(chartOf(readFrontmatter("loop.md", SHIPPED)))).toEqual([]));
 
 test("with each kind of the user's stages it has none either, and a way around one of them is a flaw", () => {
-  expect(proveLoop(parseChart("loop.md", SHIPPED, insertionsFor(STAGES)), STAGES)).toEqual([]);
+  expect(proveLoop(chartOf(readFrontmatter("loop.md", SHIPPED), insertionsFor(STAGES)), STAGES)).toEqual([]);
   expect(
     flawsWith("due(experiments) }, target: user_stages", "due(experiments) }, target: resolving_doubts", STAGES),
   ).toMatch(/commit_step needs judged\(stages\/security\)/);

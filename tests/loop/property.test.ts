@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { activeNames } from "../../src/chart/restore.ts";
+import { activeNames } from "../../src/chart/value.ts";
 import { AGENT_MARK } from "../../src/git/commits.ts";
 import { direct } from "../rig/direct.ts";
 import { stateIn } from "../rig/story.ts";

@@ -3,7 +3,7 @@ import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { statesOf } from "../../src/chart/chart.ts";
-import { activeNames } from "../../src/chart/restore.ts";
+import { activeNames } from "../../src/chart/value.ts";
 import { AGENT_MARK } from "../../src/git/commits.ts";
 import { plainChart } from "../../src/loop/chart.ts";
 import { direct } from "../rig/direct.ts";

@@ -3,7 +3,8 @@ import { once } from "node:events";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { parseChart, readChart, statesOf } from "../../src/chart/chart.ts";
+import { chartOf, readChart, statesOf } from "../../src/chart/chart.ts";
+import { readFrontmatter } from "../../src/chart/frontmatter.ts";
 import { createTicket } from "../../src/tickets/create.ts";
 import { proveTicket } from "../../src/tickets/proofs.ts";
 import { readTicket } from "../../src/tickets/store.ts";
@@ -214,7 +215,7 @@ test.concurrent.for(KILLS)(
 
 const SHIPPED = readFileSync("machines/ticket.md", "utf8");
 const flawsOf = (text: string) =>
-  proveTicket(parseChart("ticket.md", text))
+  proveTicket(chartOf(readFrontmatter("ticket.md", text)))
     .map(({ message }) => message)
     .join("\n");
 

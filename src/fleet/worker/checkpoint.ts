@@ -4,7 +4,7 @@ import { Problem } from "../../base/problem.ts";
 import type { Offer } from "../../loop/context.ts";
 import { reportOf } from "../../loop/report/report.ts";
 import { type Snapshot, statusOf } from "../../loop/report/status.ts";
-import { progressOf } from "../../loop/store/carried.ts";
+import { progressOf } from "../../loop/store/carry.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { bytesOf, type Checkpoint, type Job } from "../protocol.ts";
 

@@ -10,7 +10,7 @@ import { updateFiles } from "../../git/restore.ts";
 import { push } from "../../git/worktrees.ts";
 import type { Step } from "../../loop/plan/steps.ts";
 import { phaseOf, type Snapshot } from "../../loop/report/status.ts";
-import { unfinishedOf } from "../../loop/store/carried.ts";
+import { unfinishedOf } from "../../loop/store/carry.ts";
 import { isResting } from "../../loop/store/store.ts";
 import type { Ticket } from "../../tickets/context.ts";
 import { whileRunningGit } from "../../tickets/sandbox.ts";

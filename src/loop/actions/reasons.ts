@@ -8,8 +8,7 @@ import { listsFailures } from "../../verify/stages/traits.ts";
 import { describeFindings, doubtsIn, refusalsIn, type Verdict } from "../../verify/verdict.ts";
 import type { LoopContext, Offer, Patch, Reason } from "../context.ts";
 import type { Event } from "../events.ts";
-import { isBudgetSpent } from "../guards.ts";
-import { describeSpending } from "../spending.ts";
+import { describeSpending, isBudgetSpent } from "../spending.ts";
 
 type Cause = [code: Reason["code"], message: string, offer?: Offer, logs?: string[]];
 

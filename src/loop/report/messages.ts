@@ -10,8 +10,9 @@ import { backoff } from "../guards.ts";
 import { stepNumber } from "../progress.ts";
 import { requirementsOf } from "../requirements/requirements.ts";
 import { REVISE } from "../revision.ts";
+import { movesOf } from "./exits.ts";
 import { asText, reportOf } from "./report.ts";
-import { activityOf, isAllSkipped, movesOf, phaseOf, type Snapshot, statusOf } from "./status.ts";
+import { activityOf, isAllSkipped, phaseOf, type Snapshot, statusOf } from "./status.ts";
 
 export const HOW_TO_PAUSE = " (/loop_pause pauses)";
 

@@ -1,23 +1,16 @@
 import type { StateValue } from "xstate";
 import { grouped } from "../../base/grouped.ts";
-import type { Message, Next } from "../../base/message.ts";
 import { counted, lines, oneLine, wholeLine } from "../../base/text.ts";
-import { testWith } from "../../chart/compile.ts";
-import { type Exit, explain } from "../../chart/explain.ts";
-import { activeStates } from "../../chart/restore.ts";
+import { activeStates } from "../../chart/value.ts";
 import { type Mutants, placeOf, quoteOf } from "../../verify/evidence.ts";
 import { UNMET } from "../../verify/requirements/spec.ts";
 import { plainChart } from "../chart.ts";
 import type { LoopContext, Reason } from "../context.ts";
 import { flagsOf } from "../ending.ts";
-import type { Event, LoopEvent } from "../events.ts";
-import { guards } from "../guards.ts";
 import type { Step } from "../plan/steps.ts";
 import { currentStep, stepNumber } from "../progress.ts";
 import { assumptionsOf, requirementsOf, type Standing } from "../requirements/requirements.ts";
-import { describeSpending, limitsOf } from "../spending.ts";
-import { helpfulFirst } from "./remedy.ts";
-import { describeRequirements } from "./requirements.ts";
+import { limitsOf } from "../spending.ts";
 
 /** The version of the state file's format. */
 export const VERSION = 2;
@@ -130,58 +123,6 @@ export const attemptOf = ({ value, context }: Snapshot): number =>
 export const activityOf = (value: StateValue): string =>
   activeStates(plainChart, value).find(({ description }) => description)?.description ?? "";
 
-/** Why a command is refused, by the name of the guard that refuses it. */
-const WHY_NOT: Record<string, string> = {
-  approved: "the plan is not approved yet",
-  steps_left: "no step is left",
-  can_go_back: "no step has begun that can be undone",
-  acceptable: "this pause has nothing to accept",
-};
-
-/** The user's commands in this state, with the most helpful first. A refused command has its reason in `unmet`. */
-export const exitsOf = ({ value, context }: Snapshot): Exit[] =>
-  helpfulFirst(
-    context,
-    explain(plainChart, value, (guard, type) => testWith(guards, context, { type } as Event)(guard)),
-  )
-    .filter(({ command, unmet }) => command && !unmet.includes("flags_open"))
-    // If a command has two transitions, the refused one is left out.
-    .filter(
-      ({ event, unmet }, _, all) =>
-        unmet.length === 0 || !all.some((each) => each.event === event && each.unmet.length === 0),
-    )
-    .map((exit) => ({
-      ...exit,
-      unmet: exit.unmet.slice(0, 1).map((guard) => WHY_NOT[guard] ?? "the loop is not ready for it"),
-    }));
-
-/** Whether the chart takes this event in this state. */
-export const takes = ({ value, context }: Snapshot, event: LoopEvent): boolean =>
-  explain(plainChart, value, testWith(guards, context, event as Event)).some(
-    ({ event: type, unmet }) => type === event.type && unmet.length === 0,
-  );
-
-/** Whether an approval would accept flags, and leave the loop where it is. That needs no agent. */
-export const acceptsFlags = (snapshot: Snapshot): boolean =>
-  exitsOf(snapshot).some(({ event, unmet, target }) => event === "approve" && unmet.length === 0 && !target);
-
-/** The arguments of the commands that take any. */
-const USAGE: Record<string, string> = { rollback: "[step]", hint: "<text>", budget: "maxActions=… maxCostUsd=…" };
-
-/** The commands that would move the loop now. */
-export const movesOf = (snapshot: Snapshot): Next[] =>
-  exitsOf(snapshot).flatMap(({ event, unmet, description }) =>
-    unmet.length === 0 && description ? { command: event, args: USAGE[event], purpose: description } : [],
-  );
-
-/** A line for each command that a guard refuses now. */
-const describeRefused = (snapshot: Snapshot): string[] =>
-  exitsOf(snapshot)
-    .filter(({ unmet, description }) => unmet.length > 0 && description)
-    .map(
-      ({ event, unmet }) => `You cannot ${event === "rollback" ? "roll back" : event} now, as ${unmet.join(" and ")}.`,
-    );
-
 const MARKS: Record<Step["status"], string> = { pending: "[ ]", active: "[>]", done: "[x]", skipped: "[-]" };
 
 export function stepFacts({ status, attempts, commit }: Step): string {
@@ -213,24 +154,4 @@ export function describeFlags(all: Status["flags"], steps: Step[]): string[] {
       lines(`Flag on ${where}: ${text}`, at === shown.length - 1 && after).replace(/\n+/g, "\n    "),
     );
   });
-}
-
-export function describeStatus(snapshot: Snapshot): Message {
-  const { phase, reason, questions = [], step, steps, flags } = statusOf(snapshot);
-  const { context, value } = snapshot;
-  const where = steps.length > 0 && context.plan.approved ? `, step ${step} of ${steps.length}` : "";
-  // What matters most comes first: a toast shows only the top.
-  const text = lines(
-    `LoopCraft: ${phase.replace("_", " ")}${reason ? ` (${reason.code})` : ""}${where}`,
-    reason?.message ?? `${activityOf(value)}.`,
-    questions.map((text) => `Waiting for your answer: ${text}`),
-    [...describeFlags(flags, steps), ...context.workspace.notes].map((note) => `! ${note}`),
-    describeSpending(context),
-    `Goal: ${context.task.title}`,
-    describeRequirements(requirementsOf(context), assumptionsOf(context)),
-    steps.map(describeStep),
-    context.task.hints.map((hint) => `Hint: ${oneLine(hint)}`),
-    describeRefused(snapshot),
-  );
-  return { text, next: movesOf(snapshot) };
 }

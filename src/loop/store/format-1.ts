@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { oneLine } from "../../base/text.ts";
 import { caveat, type Finding } from "../../verify/evidence.ts";
-import { finalKey } from "../../verify/stages/checks.ts";
-import { objectionKey } from "../../verify/stages/review.ts";
+import { finalKey, objectionKey } from "../../verify/keys.ts";
 import { headline } from "../../verify/verdict.ts";
 import type { WorkspaceState } from "../../workspace/state.ts";
 import { offerOf } from "../actions/reasons.ts";

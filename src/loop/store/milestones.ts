@@ -1,7 +1,7 @@
 import { cut } from "../../base/excerpt.ts";
 import { without } from "../../base/lists.ts";
 import { lines, oneLine } from "../../base/text.ts";
-import { activeNames } from "../../chart/restore.ts";
+import { activeNames } from "../../chart/value.ts";
 import { placeOf } from "../../verify/evidence.ts";
 import { headline } from "../../verify/verdict.ts";
 import type { LoopContext } from "../context.ts";

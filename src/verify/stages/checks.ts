@@ -7,6 +7,7 @@ import { type Check, gatherChecks, missingRuntime } from "../../checks/find.ts";
 import { ACCEPTED, caveat, type Finding, isAccepted, newFinding } from "../evidence.ts";
 import { askWhether } from "../inspector/finding.ts";
 import { isNamedAsTest } from "../inspector/paths.ts";
+import { finalKey } from "../keys.ts";
 import {
   asRefusal,
   describeUnusable,
@@ -125,13 +126,6 @@ export const checksStage: Stage = {
     };
   },
 };
-
-/** A failure that names no test could be any failure, so it is accepted only for the files that it was shown on. */
-export const finalKey = (
-  { check, file, name }: Pick<Failure, "check" | "file" | "name">,
-  command: string,
-  tree: string,
-): string => (name === check ? `${command}:${tree}` : `${check}:${file}:${name}`);
 
 function describeAccepted(accepted: Finding[]): Finding[] {
   const names = union(accepted.map(({ name, message }) => name || (message.split("\n")[0] ?? "")));

@@ -6,7 +6,7 @@ import { cleanCopyStage, mutantsStage } from "./final-experiments.ts";
 import { inspectorStage } from "./inspector.ts";
 import { requirementsStage } from "./requirements.ts";
 import { goalReviewStage, reviewStage } from "./review.ts";
-import type { StageFile } from "./stage-files.ts";
+import type { StageFile } from "./stage-file.ts";
 import { userStage } from "./user.ts";
 
 /** The gate's one list of stages, in the order in which they run. Each stage's `at` says where it applies. */

@@ -9,6 +9,7 @@ import { matcher } from "../inspector/paths.ts";
 import { maskFindings } from "../secrets.ts";
 import type { Change, Stage, StageReport, Tools } from "../stage.ts";
 import { unpushedSubmodules } from "../submodules.ts";
+import { NO_CHANGE } from "./traits.ts";
 
 export const asFinding = ({ rule, ...found }: InspectorFinding): Finding => ({
   ...found,
@@ -16,7 +17,7 @@ export const asFinding = ({ rule, ...found }: InspectorFinding): Finding => ({
   name: "",
 });
 
-export const EMPTY = newFinding("refusal", "diff", { key: "empty", message: "No file was changed." });
+const EMPTY = newFinding("refusal", "diff", { key: NO_CHANGE, message: "No file was changed." });
 
 const HOOK_CHANGED = newFinding("refusal", "git-hook", {
   key: "git-hook",

@@ -1,20 +1,10 @@
-import { sha256 } from "../../base/hash.ts";
 import { without } from "../../base/lists.ts";
 import { patch } from "../../git/diff.ts";
 import { caveat, type Finding, findingsIn, newFinding } from "../evidence.ts";
+import { objectionKey } from "../keys.ts";
 import type { Change, Question, Stage, StageReport, Tools } from "../stage.ts";
 
 const MAX_REVIEW_BYTES = 300_000;
-
-/** Two objections with the same words have the same key, whatever line numbers they give. */
-export function objectionKey(message: string): string {
-  const words =
-    message
-      .toLowerCase()
-      .replace(/(:|\blines? )\d+(-\d+)?/g, "")
-      .match(/[\p{L}\p{N}]+/gu) ?? [];
-  return `review:${sha256(words.join(" "), 12)}`;
-}
 
 export const objection = (message: string): Finding =>
   newFinding("refusal", "review", { kind: "objection", message, key: objectionKey(message) });

@@ -8,26 +8,12 @@ import { type Locate, parseTyped } from "../../base/schema.ts";
 import { readFrontmatter } from "../../chart/frontmatter.ts";
 import { ModelName } from "../../config/config.ts";
 import { stagePaths } from "../../workspace/protected.ts";
+import type { StageFile } from "./stage-file.ts";
 
 // Reading the user's own stages, from .opencode/stages/<name>.md.
 
 const MAX_STAGES = 50;
 const MAX_BYTES = 100_000;
-
-/** A stage's file, as it is stored with a loop. */
-export const StageFile = z.object({
-  name: z.string(),
-  /** Globs from the project's folder. With none, the stage always runs. */
-  files: z.array(z.string()),
-  at: z.enum(["step", "end"]),
-  onFail: z.enum(["refuse", "doubt"]),
-  run: z.string().optional(),
-  signOff: z.boolean(),
-  agent: z.string().optional(),
-  model: z.string().optional(),
-  body: z.string(),
-});
-export type StageFile = z.output<typeof StageFile>;
 
 const oneOf = <const Value extends string>(...values: Value[]): z.ZodType<Value> =>
   z.string().toLowerCase().pipe(z.enum(values));

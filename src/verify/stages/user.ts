@@ -14,12 +14,10 @@ import { type Finding, newFinding } from "../evidence.ts";
 import { inFolderOf, runContextFor, timeLimit, withLog } from "../run-checks.ts";
 import type { Change, Stage } from "../stage.ts";
 import { askAbout, objection, TOO_LARGE } from "./review.ts";
-import type { StageFile } from "./stage-files.ts";
+import type { StageFile } from "./stage-file.ts";
+import { stageName } from "./stage-file.ts";
 
 // The three kinds of stage that a user can add: a command, a sign-off and a reviewer.
-
-/** The prefix keeps the user's stages apart from the built-in ones. A finding's rule has no prefix. */
-export const stageName = ({ name }: StageFile): string => `stages/${name}`;
 
 /** A glob also covers what is inside the folders that it matches. With no slash it matches at any depth, as in .gitignore. */
 function matcherOf(globs: string[]): (path: string) => boolean {

@@ -1,5 +1,5 @@
 import { type Condition, holds, partsOf, show } from "../../chart/condition.ts";
-import { activeNames } from "../../chart/restore.ts";
+import { activeNames } from "../../chart/value.ts";
 import type { Catalog } from "../../functions/load/catalog.ts";
 import { runsRounds } from "../../functions/rounds/rounds.ts";
 import { isCommand } from "../../functions/run/commands.ts";

@@ -5,9 +5,8 @@ import type { Target } from "../../commands/target.ts";
 import type { Where } from "../../commands/where.ts";
 import { type Command, parseCommand } from "../../loop/command.ts";
 import { type LoopContext, patched } from "../../loop/context.ts";
-import { isBudgetSpent } from "../../loop/guards.ts";
 import { MovedOn, requireShown, stampOf } from "../../loop/report/stamp.ts";
-import { describeSpending, limitsOf } from "../../loop/spending.ts";
+import { describeSpending, isBudgetSpent, limitsOf } from "../../loop/spending.ts";
 import type { Override } from "../../session/budget.ts";
 import { ACTIONS, offersOf } from "./offers.ts";
 

@@ -1,6 +1,7 @@
 import type { Target } from "../../commands/target.ts";
 import type { LoopContext } from "../../loop/context.ts";
-import { acceptsFlags, exitsOf, hasEnded, phaseOf, type Snapshot } from "../../loop/report/status.ts";
+import { acceptsFlags, exitsOf } from "../../loop/report/exits.ts";
+import { hasEnded, phaseOf, type Snapshot } from "../../loop/report/status.ts";
 import { REVISE } from "../../loop/revision.ts";
 import { limitsOf, spentOf } from "../../loop/spending.ts";
 import { NO_LIMIT } from "../../session/budget.ts";

@@ -1,4 +1,4 @@
-import { activeNames } from "../../chart/restore.ts";
+import { activeNames } from "../../chart/value.ts";
 import type { Target } from "../../commands/target.ts";
 import { type Report, reportOf } from "../../loop/report/report.ts";
 import { describeAssumption } from "../../loop/report/requirements.ts";
