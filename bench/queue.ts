@@ -46,7 +46,7 @@ async function queue(count: number): Promise<{ seconds: number; mb: number; proj
 }
 
 /** Copies the records of a finished loop, each with a worktree's files of its own, until there are `count`. */
-function listMs(project: Project, count: number): number {
+function timeList(project: Project, count: number): string {
   const ticket = JSON.parse(project.read(".git/loopcraft/tickets/ticket0/ticket.json") ?? "");
   const [state = "", link = ""] = [".opencode/loop-state.json", ".git"].map((file) =>
     readFileSync(join(ticket.dir, file), "utf8"),
@@ -58,21 +58,27 @@ function listMs(project: Project, count: number): number {
       [`.git/loopcraft/tickets/ticket${index}/ticket.json`]: JSON.stringify({ ...ticket, dir, root: dir }),
     });
   }
-  const time = (): number => {
+  const list = [CLI, "list", "--json"];
+  const loops = JSON.parse(execFileSync("node", list, { cwd: project.dir, env, encoding: "utf8" }));
+  if (loops.filter(({ phase }: { phase: string }) => phase === "done").length !== count)
+    throw new Error("Loops are missing.");
+  const time = (args: string[]): number => {
     const began = performance.now();
-    const loops = JSON.parse(
-      execFileSync("node", [CLI, "list", "--json"], { cwd: project.dir, env, encoding: "utf8" }),
-    );
-    if (loops.filter(({ phase }: { phase: string }) => phase === "done").length !== count)
-      throw new Error("Loops are missing.");
+    execFileSync("node", args, {
+      cwd: project.dir,
+      env: { ...env, NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS },
+    });
     return performance.now() - began;
   };
-  return Math.round(median(Array.from({ length: 5 }, time)));
+  const rounds = Array.from({ length: 15 }, () => ({ list: time(list), node: time(["-e", "0"]) }));
+  const listMs = median(rounds.map((round) => round.list));
+  const nodeMs = median(rounds.map((round) => round.node));
+  return `${Math.round(listMs)} ms with ${count} loops, which is ${(listMs / nodeMs).toFixed(1)} × node -e 0 (${Math.round(nodeMs)} ms)`;
 }
 
 // The first run also makes OpenCode's database.
 const { project } = await queue(1);
-console.log(`list: ${listMs(project, 50)} ms with 50 loops, ${listMs(project, 500)} ms with 500`);
+for (const count of [50, 500]) console.log(`list: ${timeList(project, count)}`);
 const runs: Record<"one" | "eight", Awaited<ReturnType<typeof queue>>>[] = [];
 for (let round = 0; round < ROUNDS; round++) runs.push({ one: await queue(1), eight: await queue(8) });
 const of = (which: "one" | "eight", what: "seconds" | "mb"): number => median(runs.map((run) => run[which][what]));

@@ -1,7 +1,7 @@
 // Builds dist/. With --watch it builds again at each change of the source.
 import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, watch, writeFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { build, context } from "esbuild";
 import { z } from "zod";
 
@@ -52,8 +52,18 @@ const noZod = {
     })),
 };
 
+/** Every start loads zod. Its hundred files, most of which are translations, load much faster as one without those. */
+const inlineZod = {
+  name: "inline-zod",
+  setup({ onLoad, onResolve }) {
+    onResolve({ filter: /^zod$/ }, () => ({ path: fileURLToPath(import.meta.resolve("zod")) }));
+    onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({ contents: "export {};" }));
+  },
+};
+
 const code = await context({
   ...NODE,
+  plugins: [inlineZod],
   entryPoints: {
     index: "src/index.ts",
     "unattended/index": "src/unattended.ts",
@@ -84,6 +94,7 @@ const page = await context({
 });
 await Promise.all([code.rebuild(), workflows.rebuild(), page.rebuild()]);
 copyFileSync("node_modules/diff/LICENSE", "dist/page/diff.LICENSE");
+copyFileSync("node_modules/zod/LICENSE", "dist/chunks/zod.LICENSE");
 chmodSync("dist/cli.js", 0o755);
 await Promise.all([writeSchema(), writeCharts()]);
 const isWatching = process.argv.includes("--watch");

@@ -32,6 +32,9 @@ function describe(issue: Issue, at: Locate): string[] {
 const expectedKeys: z.core.$ZodErrorMap = (issue) =>
   issue.code === "unrecognized_keys" ? Object.keys((issue.inst as z.ZodObject).shape).join(",") : undefined;
 
+/** For a large schema that parses few values in a process. zod would spend more time compiling it than that saves. */
+export const UNCOMPILED = { jitless: true };
+
 /** Parses what a person typed, or throws a Problem with the file, line and cause of each mistake. */
 export function parseTyped<Schema extends z.ZodType>(schema: Schema, data: unknown, at: Locate): z.output<Schema> {
   const result = schema.safeParse(data, { error: expectedKeys });

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { FILES, readText } from "../../base/files.ts";
 import { sha256 } from "../../base/hash.ts";
 import { messageOf, orNothing, Problem } from "../../base/problem.ts";
+import { UNCOMPILED } from "../../base/schema.ts";
 import { oneLine } from "../../base/text.ts";
 import type { State } from "../../chart/chart.ts";
 import { activeNames, Value } from "../../chart/value.ts";
@@ -66,7 +67,7 @@ function rebuild({ goal, phase, reason, steps, budget }: Stored, text: string): 
 }
 
 function contextOf({ version, phase, snapshot }: Stored): LoopContext {
-  return version === 1 ? migrateFormat1(snapshot.context, phase) : LoopContext.parse(snapshot.context);
+  return version === 1 ? migrateFormat1(snapshot.context, phase) : LoopContext.parse(snapshot.context, UNCOMPILED);
 }
 
 function isState(value: StateValue, among: State): boolean {
@@ -108,7 +109,7 @@ export function parseState(text: string): Restored {
   }
   if (Number(data?.version) > VERSION)
     refuse(`is of a newer version (${data?.version})`, "Upgrade LoopCraft to go on with it.");
-  const { data: stored, error } = Stored.safeParse(data);
+  const { data: stored, error } = Stored.safeParse(data, UNCOMPILED);
   if (!stored) return damaged(`${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);
   const context = orNothing(() => contextOf(stored));
   if (context) return { value: stateOf(stored, context), context };
