@@ -9,8 +9,8 @@ import { treesOf } from "../../workspace/state.ts";
 import { type LoopContext, NO_WORK, type Patch } from "../context.ts";
 import { flagsOf, NOT_FINISHED } from "../ending.ts";
 import type { Flag } from "../plan/steps.ts";
+import { agentSays } from "../plan/steps.ts";
 import { currentStep, stepNumber, withStep } from "../progress.ts";
-import { agentSays } from "./requirements.ts";
 
 // What is kept of the evidence when a step, or the whole plan, has passed.
 

@@ -8,6 +8,7 @@ import { listsFailures } from "../../verify/stages/traits.ts";
 import { describeFindings, doubtsIn, refusalsIn, type Verdict } from "../../verify/verdict.ts";
 import type { LoopContext, Offer, Patch, Reason } from "../context.ts";
 import type { Event } from "../events.ts";
+import { agentSays } from "../plan/steps.ts";
 import { describeSpending, isBudgetSpent } from "../spending.ts";
 
 type Cause = [code: Reason["code"], message: string, offer?: Offer, logs?: string[]];
@@ -110,7 +111,7 @@ export const CAUSES: Record<string, (context: LoopContext, event: Event) => Caus
       "step",
       doubtsIn(step.evidence),
     );
-    return [code, lines(message, step.summary && `The agent says: ${step.summary}`), offer];
+    return [code, lines(message, agentSays(step.summary)), offer];
   },
   last_doubt({ step, tester }) {
     const lead = "Every step has run, and this is for you to judge.";

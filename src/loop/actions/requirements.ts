@@ -1,10 +1,10 @@
-import { lines, oneLine, wholeLine } from "../../base/text.ts";
+import { lines, oneLine } from "../../base/text.ts";
 import type { Ending } from "../../session/host.ts";
 import { type Finding, findingsIn } from "../../verify/evidence.ts";
 import { UNMET } from "../../verify/requirements/spec.ts";
 import { type LoopContext, NO_WORK, type Patch } from "../context.ts";
 import type { Event } from "../events.ts";
-import { pending, titleLike } from "../plan/steps.ts";
+import { agentSays, pending, titleLike } from "../plan/steps.ts";
 import { currentStep, reasonWithoutLogs } from "../progress.ts";
 import { requirementsFrom } from "../requirements/submission.ts";
 
@@ -65,8 +65,6 @@ export function addRepairStep(context: LoopContext): Patch {
   const repair = pending({ title: titleOf(context, unmet), details, added: true, optional: true, repairs: true });
   return { plan: { steps: [...plan.steps, repair] }, tester: { repairs: tester.repairs + 1 }, step: NO_WORK };
 }
-
-export const agentSays = (summary: string): string => summary && `The agent says: ${wholeLine(summary)}`;
 
 /** An agent that has declined or failed a repair is not asked again. Its words go to the user, beside the test's. */
 export function keepObjection(context: LoopContext): Patch {

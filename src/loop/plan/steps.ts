@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { FILES } from "../../base/files.ts";
 import { Problem } from "../../base/problem.ts";
-import { oneLine } from "../../base/text.ts";
+import { oneLine, wholeLine } from "../../base/text.ts";
 import { Finding } from "../../verify/evidence.ts";
 
 export const PlannedStep = z.object({
@@ -127,3 +127,6 @@ export function mergeSteps(steps: Step[], plan: Plan): Step[] {
   });
   return [...finished, ...fresh, ...added];
 }
+
+/** The agent's words are always marked as such, since nothing has checked them. */
+export const agentSays = (summary = ""): string => summary && `The agent says: ${wholeLine(summary)}`;

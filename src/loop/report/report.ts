@@ -1,6 +1,6 @@
 import { FILES } from "../../base/files.ts";
 import { grouped } from "../../base/grouped.ts";
-import { counted, lines, oneLine, some, wholeLine } from "../../base/text.ts";
+import { counted, lines, oneLine, some } from "../../base/text.ts";
 import { gitOrNothing } from "../../git/git.ts";
 import { commitAt } from "../../git/repository.ts";
 import { branchRef } from "../../git/worktrees.ts";
@@ -10,7 +10,7 @@ import { maskedJson } from "../../verify/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { LoopContext } from "../context.ts";
 import { flagsOf, judgedTipOf } from "../ending.ts";
-import { isFinished, type Step } from "../plan/steps.ts";
+import { agentSays, isFinished, type Step } from "../plan/steps.ts";
 import { reasonWithoutLogs, stepNumber } from "../progress.ts";
 import { type Assumption, assumptionsOf, requirementsOf, type Standing } from "../requirements/requirements.ts";
 import { describeSpending } from "../spending.ts";
@@ -204,9 +204,7 @@ export function asText(report: Report): string {
     `Goal: ${goal}`,
     steps.flatMap(({ step, facts }, index) => [
       describeStep(step, index),
-      ...[step.summary && `The agent says: ${wholeLine(step.summary)}`, ...facts].map((line) =>
-        line ? `    ${line}` : "",
-      ),
+      ...[agentSays(step.summary), ...facts].map((line) => (line ? `    ${line}` : "")),
     ]),
     resultLines(report),
     cost,

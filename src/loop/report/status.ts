@@ -1,6 +1,6 @@
 import type { StateValue } from "xstate";
 import { grouped } from "../../base/grouped.ts";
-import { counted, lines, oneLine, wholeLine } from "../../base/text.ts";
+import { counted, lines, oneLine } from "../../base/text.ts";
 import { activeStates } from "../../chart/value.ts";
 import { type Mutants, placeOf, quoteOf } from "../../verify/evidence.ts";
 import { UNMET } from "../../verify/requirements/spec.ts";
@@ -8,6 +8,7 @@ import { plainChart } from "../chart.ts";
 import type { LoopContext, Reason } from "../context.ts";
 import { flagsOf } from "../ending.ts";
 import type { Step } from "../plan/steps.ts";
+import { agentSays } from "../plan/steps.ts";
 import { currentStep, stepNumber } from "../progress.ts";
 import { assumptionsOf, requirementsOf, type Standing } from "../requirements/requirements.ts";
 import { limitsOf } from "../spending.ts";
@@ -149,7 +150,7 @@ export function describeFlags(all: Status["flags"], steps: Step[]): string[] {
       .map((flag) => lines(`${placeOf(flag)}[${flag.rule}] ${flag.message}`, quoteOf(flag)));
     const more =
       flags.length > MAX_FLAGS && `… and ${flags.length - MAX_FLAGS} more, which \`loopcraft status --json\` lists.`;
-    const after = lines(more, summary && `The agent says: ${wholeLine(summary)}`);
+    const after = lines(more, agentSays(summary));
     return shown.map((text, at) =>
       lines(`Flag on ${where}: ${text}`, at === shown.length - 1 && after).replace(/\n+/g, "\n    "),
     );
