@@ -93,7 +93,8 @@ async function runWithReporters(check: Check, { exec = runShell, dir, ...options
     // The start time is read from the file system, since its clock lags the process's.
     const began = statSync(reports).mtimeMs;
     const transcript = new Transcript();
-    const env = probeEnvironment({ ...options, dir, reports });
+    const readsTests = check.kind !== "lint" && check.kind !== "types";
+    const env = probeEnvironment({ ...options, dir, reports, readsTests });
     const onLine = (line: string): void => transcript.add(line);
     const { outcome, ms, output } = await exec(check.command, {
       ...options,
@@ -104,8 +105,7 @@ async function runWithReporters(check: Check, { exec = runShell, dir, ...options
     });
     const { lines } = transcript;
     const traces = { dir, reports, began, command: check.command, passed: outcome === "passed", lines, output };
-    const isLinter = check.kind === "lint" || check.kind === "types";
-    const results = outcome === "timeout" ? {} : await (isLinter ? lintOf : testsOf)(traces, transcript);
+    const results = outcome === "timeout" ? {} : await (readsTests ? testsOf : lintOf)(traces, transcript);
     const shown = /^\{"Time":/m.test(output) ? cut(goText(lines), OUTPUT_LIMIT) : output;
     return { check, outcome, ms, output: withoutDir(shown, dir), ...results };
   } finally {

@@ -49,6 +49,23 @@ describe.skipIf(!isInstalled("rspec"))("Ruby", () => {
     },
   );
 
+  test("an old failure hides no later test behind Rails's --fail-fast", async () => {
+    // Rails is not installed, so a reporter of the same name stops the run in the same way.
+    const source = `require "minitest/autorun"
+module Rails
+  class TestUnitReporter < Minitest::StatisticsReporter
+    def record(result) = fail_fast? && result.failure && raise(Interrupt)
+    private def fail_fast? = true
+  end
+end
+def Minitest.plugin_rails_init(_) = reporter << Rails::TestUnitReporter.new
+Minitest.extensions << "rails"
+describe("Calc") { it("adds") { flunk }; it("subtracts") { flunk } }
+`;
+    const { tests, output } = await results({ "test/calc_test.rb": source });
+    expect(tests, output).toMatchObject([{ status: "failed" }, { status: "failed" }]);
+  });
+
   test("the experiments run: an old test, a new one without its function, and mutants", async () => {
     const adds = (sum: number) => `it("adds") { expect(Calc.add(6, 3)).to eq(${sum}) }`;
     const { lab, base, change } = await bench({ ...calc(), ...spec(adds(9)) }, { check: "rspec" });
@@ -120,6 +137,15 @@ describe.skipIf(!isInstalled("mvn"))("Maven", () => {
     ]);
     const { tests, incomplete } = await results(Object.fromEntries(deep));
     expect([tests, incomplete]).toEqual([[], expect.stringContaining("Maven reports failed tests")]);
+  });
+
+  test.for(["lint", "types"] as const)("a failed test fails a %s check, whose tests are not read", async (kind) => {
+    const dir = project(java("static int add(int a, int b) { return 0; }", ADDS));
+    const { outcome, output } = await runCheck(
+      { name: kind, command: "mvn -B test", kind },
+      { dir, timeoutMs: 250_000 },
+    );
+    expect([outcome, output]).toEqual(["failed", expect.stringContaining("Failures: 1")]);
   });
 
   test("code that does not compile is one failure, with the compiler's words", async () => {

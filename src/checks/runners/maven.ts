@@ -8,8 +8,10 @@ export const maven: Runner = {
     const command = `${has(/^mvnw$/) ? "./mvnw" : "mvn"} -B -fae test`;
     return has(/^pom\.xml$/) ? [{ name: "maven", command, kind: "test" }] : [];
   },
-  // An old failure in one module would hide the tests of every module that depends on it.
-  variables: (_, env) => ({ MAVEN_OPTS: withFlags(env.MAVEN_OPTS, "-Dmaven.test.failure.ignore=true") }),
+  // An old failure in one module would hide the tests of every module that depends on it. With this flag Maven exits
+  // with 0 after a failed test, so it is given only if the test results will be read.
+  variables: ({ readsTests }, env) =>
+    readsTests ? { MAVEN_OPTS: withFlags(env.MAVEN_OPTS, "-Dmaven.test.failure.ignore=true") } : {},
   modules: { manifest: /^pom\.xml$/, reports: ["target/surefire-reports", "target/failsafe-reports"] },
   read({ lines }) {
     const start = lines.findIndex((line) => line.startsWith("[ERROR] COMPILATION ERROR"));

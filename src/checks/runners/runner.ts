@@ -11,6 +11,8 @@ export interface Probing {
   reports: string;
   /** One of `nodeReporters()`. */
   nodeReporter: string;
+  /** False for a lint or types check, which is judged by its exit code and its errors. */
+  readsTests: boolean;
   env?: Environment;
   /** The test files to run, if not all. The probes get them in `LOOPCRAFT_ONLY`. */
   only?: string[];

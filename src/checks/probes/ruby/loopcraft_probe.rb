@@ -77,7 +77,18 @@ module LoopCraftProbe
     end
   end
 
-  HOOKS = { "RSpec::Core::Reporter" => ForRSpec, "Minitest::CompositeReporter" => ForMinitest }.freeze
+  module ForRails
+    # An old failure would hide every later test.
+    def fail_fast?
+      false
+    end
+  end
+
+  HOOKS = {
+    "RSpec::Core::Reporter" => ForRSpec,
+    "Minitest::CompositeReporter" => ForMinitest,
+    "Rails::TestUnitReporter" => ForRails
+  }.freeze
   NAME = Module.instance_method(:name)
 
   if REPORTS && File.directory?(REPORTS)
