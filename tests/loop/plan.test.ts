@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { flawOf } from "../../src/loop/plan/flaws.ts";
 import { fencedPlan, parsePlan } from "../../src/loop/plan/read/markdown.ts";
+import { inOrder } from "../../src/loop/plan/read/order.ts";
 import { tidy } from "../../src/loop/plan/steps.ts";
 import { writePlan } from "../../src/loop/plan/write.ts";
 
@@ -87,4 +88,13 @@ test("a plan needs steps, at most 1,000, and something that checks the last", ()
   expect(flawOf(plan(0), true)).toContain("no steps");
   expect(flawOf(plan(1001), true)).toContain("limit is 1000");
   expect(flawOf(plan(1), false)).toContain("Nothing checks the last step");
+});
+
+test("many tasks are put in order at once, and each comes as early as its dependencies allow", () => {
+  // Each even task waits for the task after it.
+  const tasks = Array.from({ length: 100_000 }, (_, at) => ({ id: `${at}`, after: at % 2 ? [] : [`${at + 1}`] }));
+  const started = performance.now();
+  const ordered = inOrder(tasks, () => expect.unreachable());
+  expect(performance.now() - started).toBeLessThan(15_000);
+  expect(ordered.slice(0, 4).map(({ id }) => id)).toEqual(["1", "0", "3", "2"]);
 });

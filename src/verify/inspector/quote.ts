@@ -1,3 +1,4 @@
+import { countUpTo } from "../../base/lists.ts";
 import type { InspectorFinding } from "./finding.ts";
 import { surplus } from "./surplus.ts";
 
@@ -10,18 +11,6 @@ export function lineStarts(text: string): number[] {
   const starts = [0];
   for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) starts.push(at + 1);
   return starts;
-}
-
-/** How many of the sorted items have a key of at most `limit`. */
-export function countUpTo<T>(items: T[], limit: number, keyOf: (item: T) => number): number {
-  let low = 0;
-  let high = items.length;
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (keyOf(items[middle] as T) <= limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /** The number of the line that holds an offset. */

@@ -1,5 +1,6 @@
 // Source that only looks finished: stubs, and code that answers a test's own inputs.
 import { grouped } from "../../../base/grouped.ts";
+import { countUpTo } from "../../../base/lists.ts";
 import { languageOf } from "../../../languages/index.ts";
 import { parseSource } from "../../../languages/parse.ts";
 import { ancestors, findAll } from "../../../languages/syntax.ts";
@@ -8,7 +9,7 @@ import type { Edit } from "../edits.ts";
 import type { InspectorFinding } from "../finding.ts";
 import type { Line } from "../lines.ts";
 import { isSource } from "../paths.ts";
-import { countUpTo, excerpt, lineAt, lineStarts } from "../quote.ts";
+import { excerpt, lineAt, lineStarts } from "../quote.ts";
 import { callName, isFunction, type SourceFile } from "./functions.ts";
 import { answeringTests, type SpecialCase, specialCasesIn } from "./special-cases.ts";
 import { stubs } from "./stubs.ts";

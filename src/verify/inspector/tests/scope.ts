@@ -1,6 +1,7 @@
 // Which statements give a name its value, and which exits come before a statement.
+
+import { countUpTo } from "../../../base/lists.ts";
 import { holdsHere } from "../../../languages/platform.ts";
-import { countUpTo } from "../quote.ts";
 import { inside, isRow, outside, Statement } from "./statements.ts";
 
 /** A file or a suite. All of its statements have run by the time that its tests do. */
