@@ -16,9 +16,11 @@ export const revealed = (text: string, characters: RegExp = DIRECTION_CONTROLS):
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Lists the first few names, and says how many more there are. */
-export const some = (names: string[], most = 8): string =>
-  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+/** Lists the first few names, and says how many more there are. Give `count` if `names` is only a part of them. */
+export function some(names: string[], most = 8, count: number = names.length): string {
+  const shown = names.slice(0, most);
+  return shown.join(", ") + (count > shown.length ? ` and ${count - shown.length} more` : "");
+}
 
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 

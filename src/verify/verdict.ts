@@ -3,7 +3,7 @@ import { cut } from "../base/excerpt.ts";
 import { FILES } from "../base/files.ts";
 import { grouped } from "../base/grouped.ts";
 import { union } from "../base/lists.ts";
-import { counted, oneLine } from "../base/text.ts";
+import { counted, oneLine, some } from "../base/text.ts";
 import { fingerprint } from "../checks/failures.ts";
 import { Acceptance, type Evidence, Finding, findingsIn, placeOf, quoteOf } from "./evidence.ts";
 import { EMPTY } from "./stages/inspector.ts";
@@ -78,11 +78,10 @@ export const doubtsIn = (evidence: Evidence[]): Verdict => together("doubt", evi
 
 export const refusalsIn = (evidence: Evidence[]): Verdict => together(AT_THE_END, evidence, "refusal");
 
-export function headline({ stage, faults, count, nameCount = namesOf(faults).length }: Verdict): string {
-  const named = namesOf(faults).slice(0, 3);
-  const more = nameCount > named.length ? ` and ${nameCount - named.length} more` : "";
-  const names = named.map((name) => oneLine(name, 100)).join(", ");
-  return HEADLINES[stage] ?? `${counted(count, listsFailures(stage) ? "failure" : "finding")} (${names}${more})`;
+export function headline({ stage, faults, count, nameCount }: Verdict): string {
+  const names = namesOf(faults).map((name) => oneLine(name, 100));
+  const noun = listsFailures(stage) ? "failure" : "finding";
+  return HEADLINES[stage] ?? `${counted(count, noun)} (${some(names, 3, nameCount)})`;
 }
 
 /** The findings as the user reads them. Each message is cut to `characters`. */
