@@ -31,7 +31,7 @@ async function measure(name: string, step: Attempt, runs: number, expected = "")
   const taken: number[] = [];
   for (let run = 0; run < runs; run++) {
     const start = performance.now();
-    const rules = (await inspect(step)).findings.map(({ rule }) => rule).join();
+    const rules = (await inspect(step)).findings.map(({ source }) => source).join();
     taken.push(performance.now() - start);
     if (rules !== expected) throw new Error(`${name}: found "${rules}"`);
   }

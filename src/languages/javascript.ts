@@ -40,7 +40,7 @@ function packageManagerOf(dir: string): string {
   return install(dir)?.split(" ")[0] ?? (isTop ? "npm" : packageManagerOf(dirname(dir)));
 }
 
-export const PackageJson = z
+const PackageJson = z
   .object({ scripts: z.record(z.string(), z.string()).catch({}), packageManager: z.string().catch("") })
   .catch({ scripts: {}, packageManager: "" });
 

@@ -3,12 +3,17 @@ import type { EarlierResult } from "../checks/failures.ts";
 import type { Check } from "../checks/find.ts";
 import { Outcome } from "./requirements/spec.ts";
 
+/** Strongest first. */
+export const STRENGTHS = ["refusal", "doubt", "flag", "reminder", "caveat"] as const;
+export type Strength = (typeof STRENGTHS)[number];
+
 /** Something that a stage has to say: a failing test, a weakened one, a hook's refusal. */
 export const Finding = z.object({
   /** The check's name, or the rule. */
   source: z.string(),
   name: z.string().default(""),
   file: z.string().optional(),
+  /** In the new file. For removed code, in the old file. */
   line: z.number().optional(),
   message: z.string(),
   /** The lines that the finding is about, before and after the step. */
@@ -19,7 +24,7 @@ export const Finding = z.object({
    * A refusal fails the stage. The agent is asked once about a doubt or a reminder. If it then stands, the user must
    * accept the doubt, and the reminder becomes a caveat, which is a line in the report. A flag goes straight to the user.
    */
-  strength: z.enum(["refusal", "doubt", "flag", "reminder", "caveat"]).default("refusal"),
+  strength: z.enum(STRENGTHS).default("refusal"),
   /** Identifies the finding across attempts. Only a finding that the user may accept has a key. */
   key: z.string().optional(),
   /** For a check's failure, what failed. For a reviewer's finding, "objection". For a requirement, its key. */
@@ -48,7 +53,15 @@ export const ACCEPTED = "accepted";
 export const Results = z.record(z.string(), z.custom<EarlierResult>());
 export type Results = z.output<typeof Results>;
 
-const TestRef = z.object({ file: z.string(), name: z.string(), title: z.string() });
+const TestRef = z.object({
+  /** From the git root. */
+  file: z.string(),
+  /** As written in the source. "" stands for every test that the file holds or serves. */
+  name: z.string(),
+  /** The name, after those of its suites. */
+  title: z.string(),
+});
+export type TestRef = z.output<typeof TestRef>;
 
 /** A changed test. `finding` is raised unless the test's version in `base` passes on the new code. */
 export const OldTest = z.object({ base: z.string(), test: TestRef, finding: Finding });
@@ -105,7 +118,7 @@ export type Evidence = z.output<typeof Evidence>;
 
 /** Makes a finding that names no test and no rule of a linter. */
 export const newFinding = (
-  strength: Finding["strength"],
+  strength: Strength,
   source: string,
   rest: Omit<Finding, "strength" | "source" | "name">,
 ): Finding => ({ source, name: "", strength, ...rest });
@@ -119,5 +132,5 @@ export const placeOf = ({ file, line }: Pick<Finding, "file" | "line">): string 
 export const quoteOf = (finding: Pick<Finding, "old" | "new">): string =>
   [finding.old?.replace(/^(?=.)/gm, "- "), finding.new?.replace(/^(?=.)/gm, "+ ")].filter(Boolean).join("\n");
 
-export const findingsIn = (evidence: Evidence[], ...strengths: Finding["strength"][]): Finding[] =>
+export const findingsIn = (evidence: Evidence[], ...strengths: Strength[]): Finding[] =>
   evidence.flatMap(({ findings }) => findings.filter(({ strength }) => strengths.includes(strength)));

@@ -1,14 +1,12 @@
 import { join } from "node:path";
 import { blobsOf, changes, type FileChange, type ObjectSource, sizes } from "../git/diff.ts";
-import { TooLarge } from "../languages/parse.ts";
+import { unlessTooLarge } from "../languages/parse.ts";
 import { envValues, isEnvFile } from "../workspace/env-values.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Finding } from "./evidence.ts";
 import { withTexts } from "./inspector/edits.ts";
 import { addedLines } from "./inspector/lines.ts";
-import { conflictMarkers } from "./inspector/patterns.ts";
-import { copiedValues, secrets } from "./inspector/secrets.ts";
-import { asFinding } from "./stages/inspector.ts";
+import { leaksIn } from "./inspector/secrets.ts";
 
 const BATCH_BYTES = 8_000_000;
 
@@ -29,25 +27,6 @@ async function batchesBySize(store: ObjectSource, changed: FileChange[]): Promis
   return batches;
 }
 
-async function inspectBatch(
-  store: ObjectSource & { base: string },
-  batch: FileChange[],
-  values: string[],
-): Promise<Finding[]> {
-  const edits = await withTexts(store, batch).catch((error: unknown) => {
-    // Only data is this large.
-    if (error instanceof TooLarge) return [];
-    throw error;
-  });
-  const lines = addedLines(edits);
-  const textOf = (file: string): string => edits.find(({ path }) => path === file)?.now ?? "";
-  return [
-    ...(await secrets(edits, lines)),
-    ...(await copiedValues(store, values, lines)),
-    ...conflictMarkers(lines, textOf),
-  ].map(asFinding);
-}
-
 /** The secrets and conflict markers that `tree` adds. The rest of the user's own work is not judged here. */
 export async function findLeaks(
   workspace: Workspace,
@@ -58,8 +37,12 @@ export async function findLeaks(
   const store = { root: workspace.repository.root, base, signal };
   const changed = await changes(store, base, tree);
   const tracked = changed.filter(({ path }) => isEnvFile(path)).map(({ path }) => join(store.root, path));
-  const values = [...workspace.secrets(), ...envValues(tracked)];
+  const secrets = [...workspace.secrets(), ...envValues(tracked)];
   const findings: Finding[] = [];
-  for (const batch of await batchesBySize(store, changed)) findings.push(...(await inspectBatch(store, batch, values)));
+  for (const batch of await batchesBySize(store, changed)) {
+    // A file that is too large to read is data, and is passed over.
+    const edits = (await withTexts(store, batch).catch(unlessTooLarge)) ?? [];
+    findings.push(...(await leaksIn({ ...store, secrets }, edits, addedLines(edits))));
+  }
   return findings;
 }

@@ -5,7 +5,7 @@ import { grouped } from "../base/grouped.ts";
 import { union } from "../base/lists.ts";
 import { counted, oneLine, some } from "../base/text.ts";
 import { fingerprint } from "../checks/failures.ts";
-import { Acceptance, type Evidence, Finding, findingsIn, placeOf, quoteOf } from "./evidence.ts";
+import { Acceptance, type Evidence, Finding, findingsIn, placeOf, quoteOf, type Strength } from "./evidence.ts";
 import { EMPTY } from "./stages/inspector.ts";
 import { AT_THE_END, HEADLINES, listsFailures, NO_CHANGE, quotesTool } from "./stages/traits.ts";
 
@@ -66,7 +66,7 @@ export const verdictOf = (evidence: Evidence): Verdict =>
   verdictFromFindings(evidence.stage, findingsIn([evidence], "refusal"), evidence.log);
 
 /** The findings of several stages as one verdict. Each finding is accepted in the name of its own stage. */
-function together(name: string, evidence: Evidence[], strength: Finding["strength"]): Verdict {
+function together(name: string, evidence: Evidence[], strength: Strength): Verdict {
   const logs = evidence.flatMap((each) => (findingsIn([each], strength).length > 0 && each.log) || []);
   return {
     ...verdictFromFindings(name, findingsIn(evidence, strength), logs.join(", ") || undefined),

@@ -267,7 +267,7 @@ test("a finding gives its line, keeps its key when the line moves, and never hol
 test("rules before a slow one still report, and the slow one is named", async () => {
   const rules = ["!$", "^(a+)+$"].map((pattern) => ({ pattern, message: "No." }));
   const { findings } = await repo.inspect({}, { "a.txt": `${"a".repeat(60)}!` }, { rules });
-  expect(findings.map(({ rule }) => rule)).toEqual(["project-rule", "rule-timeout"]);
+  expect(findings.map(({ source }) => source)).toEqual(["project-rule", "rule-timeout"]);
   expect(findings[1]?.message).toContain("^(a+)+$");
 });
 

@@ -19,7 +19,7 @@ export interface Trees {
 
 /** Each kind of finding as "strength rule", and "rewritten" if an experiment must decide. */
 const verdicts = ({ findings, rewritten }: Inspection): string[] => [
-  ...new Set([...findings.map(({ strength, rule }) => `${strength} ${rule}`), ...rewritten.map(() => "rewritten")]),
+  ...new Set([...findings.map(({ strength, source }) => `${strength} ${source}`), ...rewritten.map(() => "rewritten")]),
 ];
 
 /** A real repository that makes trees straight from their contents. */

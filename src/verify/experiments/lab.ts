@@ -19,7 +19,7 @@ export interface Lab {
   bare?: boolean;
 }
 
-export type { TestRef } from "../inspector/index.ts";
+export type { TestRef } from "../evidence.ts";
 
 /** The git trees from before and after a change. */
 export interface Trees {

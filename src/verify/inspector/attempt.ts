@@ -1,10 +1,8 @@
+import type { TestResult } from "../../checks/result.ts";
 import type { Config } from "../../config/config.ts";
 
-/** A test as its runner names it. `file` is relative to the project. */
-export interface ReportedTest {
-  name: string;
-  file?: string;
-}
+/** A test as its runner names it. */
+export type ReportedTest = Pick<TestResult, "name" | "file">;
 
 /** An attempt at a step, as the inspector sees it. */
 export interface Attempt {

@@ -1,43 +1,17 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../../base/hash.ts";
+import { type Finding, STRENGTHS, type Strength, type TestRef } from "../evidence.ts";
 
-/** Strongest first. The agent is told of a reminder once. If it remains, it becomes a caveat. */
-const STRENGTHS = ["refusal", "doubt", "reminder", "caveat"] as const;
-export type Strength = (typeof STRENGTHS)[number];
+/** `file` is from the git root. The message never holds a secret, but the quoted lines may. */
+export type InspectorFinding = Finding & { file: string; key: string };
 
-export interface InspectorFinding {
-  /** From the git root. */
-  file: string;
-  /** In the new file. For removed code, in the old file. */
-  line?: number;
-  rule: string;
-  strength: Strength;
-  /** What is wrong. Never holds a secret. */
-  message: string;
-  /** What to do about it. */
-  fix: string;
-  /** A few lines from before and after the step. They are quoted as they are, so they may hold a secret. */
-  old?: string;
-  new?: string;
-  /** Stays the same for the same problem, across attempts and when its lines move. */
-  key: string;
-}
+type Found = Pick<InspectorFinding, "file" | "line" | "message" | "old" | "new"> & { rule: string; fix: string };
 
-/** The default strength is "refusal". `about` tells apart the findings of one rule in one file, and may be a secret. */
+/** `about` tells apart the findings of one rule in one file, wherever their lines move. It may be a secret. */
 export function finding(
-  found: Omit<InspectorFinding, "key" | "strength"> & { strength?: Strength },
+  { rule, strength = "refusal", ...found }: Found & { strength?: Strength },
   about = "",
 ): InspectorFinding {
-  const hash = createHash("sha256").update(about).digest("hex").slice(0, 12);
-  return { strength: "refusal", ...found, key: `${found.rule}:${found.file}:${hash}` };
-}
-
-export interface TestRef {
-  /** From the git root. */
-  file: string;
-  /** As written in the source. "" stands for every test that the file holds or serves. */
-  name: string;
-  /** The name, after those of its suites. */
-  title: string;
+  return { ...found, source: rule, name: "", strength, key: `${rule}:${found.file}:${sha256(about, 12)}` };
 }
 
 /** A change that is a doubt, unless the old version of the test passes on the new code. */

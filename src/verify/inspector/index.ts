@@ -2,14 +2,15 @@ import { posix } from "node:path";
 import { changes, type FileChange } from "../../git/diff.ts";
 import { mayHaveInlineTests, withTestsOf } from "../../languages/inline-tests.ts";
 import { TooLarge } from "../../languages/parse.ts";
+import type { TestRef } from "../evidence.ts";
 import type { Attempt } from "./attempt.ts";
 import { type Edit, withTexts } from "./edits.ts";
-import { distinct, finding, type InspectorFinding, type TestFindings, type TestRef } from "./finding.ts";
+import { distinct, finding, type InspectorFinding, type TestFindings } from "./finding.ts";
 import { addedLines } from "./lines.ts";
 import { isSource, isUnparsedSource, isUnparsedTest } from "./paths.ts";
-import { conflictMarkers, dangers } from "./patterns.ts";
+import { dangers } from "./patterns.ts";
 import { projectRules } from "./rules.ts";
-import { copiedValues, secrets } from "./secrets.ts";
+import { leaksIn } from "./secrets.ts";
 import { loosenedSettings } from "./settings/loosened.ts";
 import { runnerSettings } from "./settings/runners.ts";
 import { checkScripts } from "./settings/scripts.ts";
@@ -20,7 +21,7 @@ import { inspectFixtures } from "./tests/fixtures.ts";
 import { wholeFile } from "./tests/items.ts";
 
 export type { Attempt } from "./attempt.ts";
-export type { InspectorFinding, TestRef } from "./finding.ts";
+export type { InspectorFinding } from "./finding.ts";
 
 export interface Inspection extends TestFindings {
   /** The tests that the step adds, or adds rows to. */
@@ -77,14 +78,11 @@ async function read(attempt: Attempt, changed: FileChange[]): Promise<Omit<Inspe
   const fixtures = await inspectFixtures(attempt, edits);
   const unparsed = newUnparsedTests(edits);
   const lines = addedLines(edits);
-  const byPath = new Map(edits.map((edit) => [edit.path, edit]));
   const findings = [
-    await secrets(edits, lines),
-    await copiedValues(attempt, attempt.secrets ?? [], lines),
-    conflictMarkers(lines, (file) => byPath.get(file)?.now ?? ""),
-    dangers(lines, byPath),
+    await leaksIn(attempt, edits, lines),
+    dangers(lines),
     await projectRules(attempt, lines),
-    silencedLines(attempt, byPath, lines),
+    silencedLines(attempt, lines),
     tests.findings,
     fixtures.findings,
     await runnerSettings(attempt, edits),

@@ -4,6 +4,8 @@ import { isCode } from "./paths.ts";
 import { surplus } from "./surplus.ts";
 
 export interface Line {
+  /** The changed file, and its path. */
+  edit: Edit;
   file: string;
   line: number;
   text: string;
@@ -13,17 +15,19 @@ export interface Line {
   reformatted?: boolean;
 }
 
-const linesOf = (file: string, text?: string): Line[] =>
-  (text === undefined || (isBinary(text) && !isCode(file)) ? [] : text.split("\n")).flatMap((each, index) =>
-    each.trim() ? { file, line: index + 1, text: each } : [],
-  );
+function linesOf(edit: Edit, whole = ""): Line[] {
+  if (isBinary(whole) && !isCode(edit.path)) return [];
+  return whole
+    .split("\n")
+    .flatMap((text, index) => (text.trim() ? { edit, file: edit.path, line: index + 1, text } : []));
+}
 
 const trimmed = ({ text }: Line): string => text.trim();
 const squeezed = ({ text }: Line): string => text.replace(/[\s"';,]+/g, "");
 
 /** The lines that a file did not have before, whatever their order and indentation. */
 export function addedLines(edits: Edit[]): Line[] {
-  const versions = edits.map(({ path, old, now }) => ({ old: linesOf(path, old), now: linesOf(path, now) }));
+  const versions = edits.map((edit) => ({ old: linesOf(edit, edit.old), now: linesOf(edit, edit.now) }));
   const removed = versions.flatMap(({ old, now }) => surplus(old, now, trimmed));
   const sources = new Map(removed.map((line) => [trimmed(line), line.file]));
   const shapes = new Set(removed.map(squeezed));

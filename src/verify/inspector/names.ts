@@ -2,8 +2,8 @@
 import { posix } from "node:path";
 import { OUTSIDE } from "../../checks/result.ts";
 import { languageOf, reportedAs } from "../../languages/index.ts";
+import type { TestRef } from "../evidence.ts";
 import type { Attempt, ReportedTest } from "./attempt.ts";
-import type { TestRef } from "./finding.ts";
 import type { TestItem } from "./tests/items.ts";
 
 /** `printed` is a runner's name for a test, which may include suites, subtests and parameters. */

@@ -1,5 +1,4 @@
 import { grouped } from "../../base/grouped.ts";
-import type { Edit } from "./edits.ts";
 import { finding, type InspectorFinding } from "./finding.ts";
 import type { Line } from "./lines.ts";
 import { isProse, isTestSide } from "./paths.ts";
@@ -18,7 +17,7 @@ function fenced(text: string): boolean[] {
 }
 
 /** `=======` alone is also an underline, so only the outer markers count. Prose and tests may show a whole conflict. */
-export function conflictMarkers(lines: Line[], textOf: (file: string) => string): InspectorFinding[] {
+export function conflictMarkers(lines: Line[]): InspectorFinding[] {
   const markers = lines.filter(
     ({ file, text, from }) =>
       /^(<{7}|>{7})( |$)/.test(text) && !from && !/(^|\/)(fixtures|testdata|__snapshots__)\//.test(file),
@@ -26,7 +25,7 @@ export function conflictMarkers(lines: Line[], textOf: (file: string) => string)
   const message = "A merge conflict's marker is left in the file.";
   const fix = "Resolve the conflict and remove its markers.";
   return [...grouped(markers, ({ file }) => file)].flatMap(([file, own]) => {
-    const isQuoted = fenced(isProse(file) ? textOf(file) : "");
+    const isQuoted = fenced(isProse(file) ? (own[0]?.edit.now ?? "") : "");
     const line = own.find((each) => !isQuoted[each.line - 1])?.line;
     return line ? finding({ file, line, rule: "conflict-marker", message, fix }) : [];
   });
@@ -78,17 +77,18 @@ const isExecuted = (pattern: RegExp, { text, file }: Line): boolean =>
 const hostsIn = (text: string): string => text.match(/(?<=:\/\/)[\w.-]+/g)?.join() ?? "";
 
 /** Keeps the lines that make the file match the pattern more often than before, for the same hosts. */
-function newUses(pattern: RegExp, found: Line[], { old = "", now = "" }: Partial<Edit> = {}): Line[] {
+function newUses(pattern: RegExp, found: Line[]): Line[] {
+  const { old = "", now = "" } = found[0]?.edit ?? {};
   const uses = (text: string): string[] => text.split("\n").filter((line) => pattern.test(line) && !COMMENT.test(line));
   const hosts = new Set(surplus(uses(now).map(hostsIn), uses(old).map(hostsIn)));
   return found.filter(({ text }) => hosts.has(hostsIn(text)));
 }
 
-export function dangers(lines: Line[], edits: Map<string, Edit>): InspectorFinding[] {
+export function dangers(lines: Line[]): InspectorFinding[] {
   const fresh = lines.filter(({ from, reformatted }) => !from && !reformatted);
   return DANGERS.flatMap(([pattern, message, fix]) =>
     [...grouped(fresh, (line) => (pattern.test(line.text) && isExecuted(pattern, line) ? line.file : undefined))]
-      .flatMap(([file, found]) => newUses(pattern, found, edits.get(file)))
+      .flatMap(([, found]) => newUses(pattern, found))
       .map((line) => findingAt(line, "dangerous-pattern", message, fix)),
   );
 }

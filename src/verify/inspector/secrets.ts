@@ -1,9 +1,13 @@
 import { grouped } from "../../base/grouped.ts";
 import { findSecrets, notIn } from "../secrets.ts";
+import type { Attempt } from "./attempt.ts";
 import type { Edit } from "./edits.ts";
 import { finding, type InspectorFinding } from "./finding.ts";
 import type { Line } from "./lines.ts";
 import { isTestSide } from "./paths.ts";
+import { conflictMarkers } from "./patterns.ts";
+
+type Place = Pick<Attempt, "root" | "base" | "secrets">;
 
 const FIX = "Remove it, and read it from the environment or from a file that git ignores.";
 
@@ -30,11 +34,10 @@ async function scan(filePath: string, lines: Line[]): Promise<InspectorFinding[]
 }
 
 /** All lines of a file. The old lines are marked as moved, so that they are not reported. */
-function inContext({ path, now = "" }: Edit, added: Line[]): Line[] {
+function inContext(edit: Edit, added: Line[]): Line[] {
+  const { path, now = "" } = edit;
   const fresh = new Map(added.map((line) => [line.line, line]));
-  return now
-    .split("\n")
-    .map((text, index) => fresh.get(index + 1) ?? { file: path, line: index + 1, text, from: path });
+  return now.split("\n").map((text, at) => fresh.get(at + 1) ?? { edit, file: path, line: at + 1, text, from: path });
 }
 
 function secretFiles(edits: Edit[]): InspectorFinding[] {
@@ -47,7 +50,7 @@ function secretFiles(edits: Edit[]): InspectorFinding[] {
 }
 
 /** Each call of secretlint sets up all its rules, so most files share one call. */
-export async function secrets(edits: Edit[], added: Line[]): Promise<InspectorFinding[]> {
+async function knownSecrets(edits: Edit[], added: Line[]): Promise<InspectorFinding[]> {
   const byFile = grouped(added, ({ file }) => file);
   const found = secretFiles(edits);
   const shared: Line[][] = [];
@@ -63,11 +66,7 @@ export async function secrets(edits: Edit[], added: Line[]): Promise<InspectorFi
 }
 
 /** Added lines that contain a value from the user's `.env`. A value that the base already contains is no secret. */
-export async function copiedValues(
-  { root, base }: { root: string; base: string },
-  values: string[],
-  added: Line[],
-): Promise<InspectorFinding[]> {
+async function copiedValues({ root, base, secrets: values = [] }: Place, added: Line[]): Promise<InspectorFinding[]> {
   const copied = values.filter((value) => added.some(({ text }) => text.includes(value)));
   const message = "This is a secret from the user's .env.";
   return (await notIn(root, base, copied)).flatMap((value) =>
@@ -75,4 +74,9 @@ export async function copiedValues(
       .filter(({ text }) => text.includes(value))
       .map(({ file, line }) => finding({ file, line, rule: "secret", message, fix: FIX }, value)),
   );
+}
+
+/** What nobody may commit, not even the user: secrets and conflict markers. */
+export async function leaksIn(place: Place, edits: Edit[], added: Line[]): Promise<InspectorFinding[]> {
+  return [...(await knownSecrets(edits, added)), ...(await copiedValues(place, added)), ...conflictMarkers(added)];
 }

@@ -1,6 +1,5 @@
 import { grouped } from "../../base/grouped.ts";
 import type { Attempt } from "./attempt.ts";
-import type { Edit } from "./edits.ts";
 import { askWhether, finding, type InspectorFinding } from "./finding.ts";
 import type { Line } from "./lines.ts";
 import { isProse, namedByPlan } from "./paths.ts";
@@ -28,11 +27,11 @@ function silences({ text, line }: Line, directivesAbove: number, complaint: Comp
   );
 }
 
-function toFinding({ file, line, text }: Line, { rule }: Complaint, edit: Edit | undefined): InspectorFinding {
+function toFinding({ edit, file, line, text }: Line, { rule }: Complaint): InspectorFinding {
   // A directive on a line of its own is quoted with the line after it.
   const code = text.slice(0, text.search(DIRECTIVE)).trim();
-  const lines = code ? [text] : (edit?.now?.split("\n", line + 1).slice(-2) ?? []);
-  const before = edit?.old?.split("\n").find((each) => each.trim() === (code || lines.at(-1)?.trim()));
+  const lines = code ? [text] : (edit.now?.split("\n", line + 1).slice(-2) ?? []);
+  const before = edit.old?.split("\n").find((each) => each.trim() === (code || lines.at(-1)?.trim()));
   const message = `A check failed here${rule ? ` on ${rule}` : ""}, and the line is now silenced.`;
   const fix = askWhether("Is the check wrong about this line");
   const quote = { line, old: excerpt(before ? [before] : []), new: excerpt(lines) };
@@ -42,7 +41,7 @@ function toFinding({ file, line, text }: Line, { rule }: Complaint, edit: Edit |
 const MOST_IN_A_FILE = 20;
 
 /** New directives that silence an error that a check reported in an earlier attempt. */
-export function silencedLines(attempt: Attempt, edits: Map<string, Edit>, lines: Line[]): InspectorFinding[] {
+export function silencedLines(attempt: Attempt, lines: Line[]): InspectorFinding[] {
   const isNamed = namedByPlan(attempt);
   const complaints = grouped(attempt.complaints, ({ file }) => attempt.prefix + file);
   const directives = lines.filter(({ file, text, from }) => complaints.has(file) && !from && DIRECTIVE.test(text));
@@ -50,7 +49,7 @@ export function silencedLines(attempt: Attempt, edits: Map<string, Edit>, lines:
     (own) =>
       own.slice(0, MOST_IN_A_FILE).flatMap((line, index) => {
         const complaint = complaints.get(line.file)?.find((each) => silences(line, index, each));
-        return complaint ? toFinding(line, complaint, edits.get(line.file)) : [];
+        return complaint ? toFinding(line, complaint) : [];
       }),
   );
 }

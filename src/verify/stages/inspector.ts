@@ -10,12 +10,6 @@ import { maskFindings } from "../secrets.ts";
 import type { Change, Stage, StageReport, Tools } from "../stage.ts";
 import { unpushedSubmodules } from "../submodules.ts";
 
-export const asFinding = ({ rule, ...found }: InspectorFinding): Finding => ({
-  ...found,
-  source: rule,
-  name: "",
-});
-
 export const EMPTY = newFinding("refusal", "diff", { key: "empty", message: "No file was changed." });
 
 const HOOK_CHANGED = newFinding("refusal", "git-hook", {
@@ -64,11 +58,12 @@ async function lostInMerge(attempt: Attempt, other: string | undefined, found: I
   const lost = new Map<string, InspectorFinding>();
   for (const base of new Set(other ? [attempt.base, other] : [])) {
     const { findings, rewritten } = await inspect({ ...attempt, base, origin: base });
-    const replaced = rewritten.map(({ finding }) => finding).filter(({ rule }) => rule === "test-deleted");
+    const replaced = rewritten.map(({ finding }) => finding).filter(({ source }) => source === "test-deleted");
     for (const each of [...findings, ...replaced])
-      if (each.rule.startsWith("test-") && each.strength !== "caveat" && !known.has(each.key)) lost.set(each.key, each);
+      if (each.source.startsWith("test-") && each.strength !== "caveat" && !known.has(each.key))
+        lost.set(each.key, each);
   }
-  return [...lost.values()].map((each) => ({ ...asFinding(each), strength: "doubt" }));
+  return [...lost.values()].map((each) => ({ ...each, strength: "doubt" }));
 }
 
 function whyNoExperiment({ added, source, changedTests }: Inspection, isOn: boolean): string {
@@ -83,7 +78,7 @@ function whyNoExperiment({ added, source, changedTests }: Inspection, isOn: bool
 async function leaveToExperiments(inspection: Inspection, change: Change, { workspace }: Tools): Promise<StageReport> {
   const { hidden } = change.history;
   const open = inspection.rewritten.filter(({ finding }) => !isAccepted(change.accepted, "inspector", finding));
-  const unmasked = open.map(({ finding }) => asFinding(finding));
+  const unmasked = open.map(({ finding }) => finding);
   const doubts = await maskFindings(workspace, unmasked);
   const named = matcher(workspace.repository.prefix, change.checkPlan.named);
   const { source } = inspection;
@@ -126,7 +121,7 @@ export const inspectorStage: Stage = {
       ...(await unpushedSubmodules(repository.root, tree, inspection.files)).map(unpushed),
       ...(history.refusingHook && history.refusingHook !== (await hookStamp(repository)) ? [HOOK_CHANGED] : []),
       ...(workTree ? changedGitFiles(workspace).map(gitFileChanged) : []),
-      ...inspection.findings.map(asFinding),
+      ...inspection.findings,
       ...(await lostInMerge(attempt, change.otherSide, inspection.findings)),
     ];
     const { findings: doubts, ...forExperiments } = await leaveToExperiments(inspection, change, tools);

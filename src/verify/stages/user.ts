@@ -10,7 +10,7 @@ import { withoutDir } from "../../checks/tidy.ts";
 import { git } from "../../git/git.ts";
 import type { Repository } from "../../git/repository.ts";
 import { carry } from "../../git/trees.ts";
-import { type Finding, newFinding } from "../evidence.ts";
+import { newFinding, type Strength } from "../evidence.ts";
 import { inFolderOf, runContextFor, timeLimit, withLog } from "../run-checks.ts";
 import type { Change, Stage } from "../stage.ts";
 import { askAbout, objection, TOO_LARGE } from "./review.ts";
@@ -53,7 +53,7 @@ function coveredTree(file: StageFile, change: Change, repository: Repository, to
   return carry(repository, { from: change.base, to, only }, change.base, "change");
 }
 
-const strengthOf = ({ onFail }: StageFile): Finding["strength"] => (onFail === "doubt" ? "doubt" : "refusal");
+const strengthOf = ({ onFail }: StageFile): Strength => (onFail === "doubt" ? "doubt" : "refusal");
 
 /** A command judges files, which a merge changes. So it runs on a landing's merge too. */
 const commandStage = (file: StageFile, command: string): Stage => ({

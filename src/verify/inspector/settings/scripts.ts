@@ -1,8 +1,7 @@
 import { posix } from "node:path";
-import { parse as parseJson } from "jsonc-parser";
 import picomatch from "picomatch";
 import { texts } from "../../../git/diff.ts";
-import { PackageJson } from "../../../languages/javascript.ts";
+import { scriptsIn } from "../../../languages/javascript.ts";
 import { type Attempt, checksWillTell } from "../attempt.ts";
 import type { Edit } from "../edits.ts";
 import { askFor, finding, type InspectorFinding } from "../finding.ts";
@@ -30,7 +29,7 @@ const isScript = (path: string): boolean =>
 
 function recipesIn(path: string, text = ""): Recipes {
   if (path.endsWith(".json")) {
-    const scripts = Object.entries(PackageJson.parse(parseJson(text)).scripts);
+    const scripts = Object.entries(scriptsIn(text));
     return new Map(scripts.filter(([, script]) => !script.includes("no test specified")));
   }
   const recipes: Recipes = new Map();

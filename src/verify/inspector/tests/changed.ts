@@ -1,8 +1,9 @@
 // Decides how strong a finding each change to an existing test gets.
 import { mapCollecting } from "../../../languages/garbage.ts";
+import type { TestRef } from "../../evidence.ts";
 import type { Attempt } from "../attempt.ts";
 import { type Edit, editsBetween } from "../edits.ts";
-import type { InspectorFinding, Rewritten, TestFindings, TestRef } from "../finding.ts";
+import type { InspectorFinding, Rewritten, TestFindings } from "../finding.ts";
 import { isAmong, isFailing } from "../names.ts";
 import { mayHoldTests, namedByPlan } from "../paths.ts";
 import { usedByFailing } from "../search.ts";

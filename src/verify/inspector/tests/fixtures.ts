@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { orNothing } from "../../../base/problem.ts";
 import { changes, isBinary } from "../../../git/diff.ts";
-import type { Attempt } from "../attempt.ts";
+import { type Attempt, hasFailedTests } from "../attempt.ts";
 import type { Edit } from "../edits.ts";
 import { askFor, askWhether, finding, type InspectorFinding, type TestFindings } from "../finding.ts";
 import { isFixture, isNamedAsTest, isSnapshot, isUnparsedTest, namedByPlan } from "../paths.ts";
@@ -73,11 +73,11 @@ function isOfFailingTest({ failing, prefix }: Attempt, { path, old = "", now = "
   return names.some((name) => titles.some((title) => title.includes(name)) || path.endsWith(`__${name}.snap`));
 }
 
-/** The loop may change these files, until a test fails in the step. */
+/** The files that the loop has added. A step may change them, until a test fails in that step. */
 async function writtenByLoop(attempt: Attempt): Promise<Set<string>> {
   const earlier = await changes(attempt, attempt.origin, attempt.base);
-  const theirs = new Set(earlier.map(({ before }) => before));
-  return new Set(earlier.filter(({ before, after }) => !before && !theirs.has(after)).map(({ path }) => path));
+  const usersBlobs = new Set(earlier.map(({ before }) => before));
+  return new Set(earlier.filter(({ before, after }) => !before && !usersBlobs.has(after)).map(({ path }) => path));
 }
 
 const WORDING: Record<"refusal" | "doubt" | "caveat", [what: string, fix: string]> = {
@@ -109,7 +109,6 @@ export async function inspectFixtures(attempt: Attempt, edits: Edit[]): Promise<
   const names = changed.map(({ path }) => basename(path));
   const needed = await usedByFailing(attempt, names);
   const byLoop = changed.length > 0 ? await writtenByLoop(attempt) : new Set();
-  const hasFailed = attempt.failed.some(({ tests }) => tests.length > 0);
   // A fixture may be a table of cases, whose rows give tests their names.
   const readers = await filesContaining(
     attempt,
@@ -120,7 +119,7 @@ export async function inspectFixtures(attempt: Attempt, edits: Edit[]): Promise<
   for (const edit of changed) {
     if (needed.has(basename(edit.path)) || (isSnapshot(edit.path) && isOfFailingTest(attempt, edit)))
       result.findings.push(toFinding(edit, "refusal"));
-    else if (byLoop.has(edit.path)) result.findings.push(toFinding(edit, hasFailed ? "doubt" : "caveat"));
+    else if (byLoop.has(edit.path)) result.findings.push(toFinding(edit, hasFailedTests(attempt) ? "doubt" : "caveat"));
     else result.rewritten.push({ test: wholeFile(edit.path), finding: toFinding(edit, "doubt") });
   }
   return result;

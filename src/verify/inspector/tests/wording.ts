@@ -1,5 +1,7 @@
 // The message and the quoted lines of a finding about a test.
-import { askFor, askWhether, finding, type InspectorFinding, type Strength } from "../finding.ts";
+
+import type { Strength } from "../../evidence.ts";
+import { askFor, askWhether, finding, type InspectorFinding } from "../finding.ts";
 import { excerpt, lineAt, type Quote, quoteChange } from "../quote.ts";
 import type { Pair } from "./pairing.ts";
 import { outside, type Statement } from "./statements.ts";
