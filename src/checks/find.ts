@@ -71,6 +71,8 @@ async function open(dir: string): Promise<Folder> {
   return {
     dir,
     has: (pattern) => names.some((name) => pattern.test(name)),
+    hasBelow: async (folder, pattern) =>
+      (await readdir(join(dir, folder), { recursive: true }).catch(() => [])).some((path) => pattern.test(path)),
     text: async (...wanted) => (await Promise.all(wanted.map(read))).join("\n"),
     isOnPath: (program) => onPath(program, dir),
   };

@@ -91,9 +91,7 @@ export const go: Language = {
   files: {
     grammars: { go: [".go"] },
     tests: ["*_test.go"],
-    support: [],
     tooling: ["*.pb.go"],
-    runsWholeFolder: false,
     // Names that start with `_` or `.`, and files for other systems.
     ignored:
       /(^|\/)[_.]|_(windows|plan9|js|wasm|wasip1|aix|solaris|illumos|android|ios|zos|dragonfly|\w+bsd|386|arm|s390x|loong64|(mips|ppc|riscv)\w*)_test/,
@@ -148,8 +146,6 @@ export const go: Language = {
     emptyBody: (definition, body, source) =>
       inserting(body.at + 1, ` if true { return ${zeroResults(definition, source)} };`),
     crash: (message) => `func init() { panic("${message}") }`,
-    not: "!",
-    emptyStatement: "{}",
     unmutated: /^(log|logger|slog|debug)\b|^(print|make|panic)$|\.(Print\w*|Errorf|Sleep)$/,
   },
 };

@@ -12,8 +12,7 @@ export const LANGUAGES: Language[] = [javascript, python, rust, go, java, ruby];
 export const grammarOf = (path: string, { files }: Language): string | undefined =>
   Object.keys(files.grammars).find((grammar) => files.grammars[grammar]?.includes(extname(path)));
 
-/** Nothing for a file in any other language. Such a file is never parsed. */
+/** Undefined for a file in any other language. Such a file is never parsed. */
 export const languageOf = (path: string): Language | undefined => LANGUAGES.find((each) => grammarOf(path, each));
 
-export const reportedAs = (path: string): Language["files"]["reportedAs"] =>
-  languageOf(path)?.files.reportedAs ?? "file";
+export const reportedAs = (path: string): Language["files"]["reportedAs"] => languageOf(path)?.files.reportedAs;

@@ -136,8 +136,6 @@ export const java: Language = {
     tests: ["{*Test,*Tests,*IT}.java", "src/test/**/{Test*,*TestCase}.java"],
     support: ["src/{testFixtures,integrationTest,androidTest}/**"],
     tooling: ["{module,package}-info.java", "buildSrc/**"],
-    runsWholeFolder: false,
-    reportedAs: "file",
   },
   setup: { manifests: ["{pom.xml,*.gradle,*.gradle.kts,gradle.properties,*.versions.toml}"] },
   syntax: {
@@ -177,14 +175,11 @@ export const java: Language = {
     equality:
       /\bassert(Array|Iterable)?(Equals|Same|Null)\b|\b(is(EqualTo|SameAs|Null|Empty|Zero)|containsExactly|equalTo)\b/,
     vague: /\b(assertNot[A-Z]\w*|assertDoesNotThrow|isNot[A-Z]\w*|doesNot[A-Z]\w*|notNullValue|isTrue|isFalse)\b/,
-    operands: [],
   },
   experiments: {
     emptyBody,
     // Java has no statement outside a class, so the file is made not to compile.
     crash: (message) => `"${message}"`,
-    not: "!",
-    emptyStatement: "{}",
     unmutated: /^(log|logger|LOG|LOGGER|System\.(out|err))\b|\.(sleep|printStackTrace)$/,
   },
 };

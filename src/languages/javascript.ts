@@ -206,7 +206,6 @@ export const javascript: Language = {
     tooling: ["*.{config,conf,workspace,min}.*", "*.d.{ts,mts,cts}", "{gulpfile,Gruntfile}.*"],
     runsWholeFolder: true,
     sharedSetup: /setup\w*\.\w+$/i,
-    reportedAs: "file",
   },
   setup: {
     findChecks,
@@ -269,8 +268,6 @@ export const javascript: Language = {
     // An emptied constructor leaves its fields unset, which is a type error.
     keepBuilding: (source, path) => (isTyped(path) ? source.replace(/^(#!.*\n)?/, "$1// @ts-nocheck\n") : source),
     crash: (message) => `;throw new Error("${message}");`,
-    not: "!",
-    emptyStatement: "{}",
     noValue: (path) => (isTyped(path) ? "(undefined as never)" : "undefined"),
     unmutated: /^(console|log|logger|debug)\b|^setTimeout$|[sS]leep$/,
   },

@@ -17,19 +17,19 @@ interface Files {
   /** The files that a runner finds by their names. */
   tests: string[];
   /** Files that serve tests, even outside a test folder. */
-  support: string[];
+  support?: string[];
   /** Build scripts, settings and generated code. */
   tooling: string[];
   /** Whether runners take every file in a test folder for tests, whatever its name. */
-  runsWholeFolder: boolean;
+  runsWholeFolder?: boolean;
   /** Test files that the runner passes over on this machine. */
   ignored?: RegExp;
   /** The files whose set-up code runs for the tests of other files too. */
   sharedSetup?: RegExp;
   /** Whether the file `user` sees the names that `owner` defines, with no import. */
   sharesNames?(owner: string, user: string): boolean;
-  /** What a runner gives as a test's file: the file, its folder, or the first file of its build target. */
-  reportedAs: "file" | "folder" | "target";
+  /** What a runner gives in place of a test's file: its folder, or the first file of its build target. */
+  reportedAs?: "folder" | "target";
 }
 
 export interface Check {
@@ -42,6 +42,8 @@ export interface Check {
 export interface Folder {
   dir: string;
   has(name: RegExp): boolean;
+  /** Whether a path at any depth below this folder matches. */
+  hasBelow(folder: string, path: RegExp): Promise<boolean>;
   /** The text of these files together. A missing file is empty. */
   text(...names: string[]): Promise<string>;
   isOnPath(program: string): boolean;
@@ -85,7 +87,7 @@ interface Tests {
   outerMark?(statement: Syntax): string | undefined;
   /** Describes how a statement can silence other tests, if it can. */
   hazard?(statement: Syntax): string | undefined;
-  imports(statement: Syntax, path: string): Import[];
+  imports?(statement: Syntax, path: string): Import[];
   /** The expression that a loop or a parameterised test takes its cases from. */
   cases(node: Syntax): Syntax | undefined;
   /** The names that a node replaces with mocks: `add`, `.add` of any object, or `from <module>`. */
@@ -105,7 +107,7 @@ interface Assertions {
   /** Assertions that many values pass, such as "is not null", where the common words do not cover them. */
   vague?: RegExp;
   /** Assertion functions with their number of operands. Further arguments are the failure message. */
-  operands: [callee: RegExp, count: number][];
+  operands?: [callee: RegExp, count: number][];
   /** Whether "is true" is stricter than a bare assertion, which any truthy value passes. */
   tellsTrueFromTruthy?: boolean;
 }
@@ -117,9 +119,9 @@ interface Experiments {
   keepBuilding?(source: string, path: string): string;
   /** A line for the end of a file that makes the file fail with this message. */
   crash(message: string): string;
-  /** For mutants: the negation operator, the empty statement, and a value that any function may return. */
-  not: string;
-  emptyStatement: string;
+  /** For mutants: the negation if it is not `!`, the empty statement if it is not `{}`, and a value that any function may return. */
+  not?: string;
+  emptyStatement?: string;
   noValue?(path: string): string;
   /** For mutants: opposite operators that only this language has. */
   opposites?: Record<string, string>;

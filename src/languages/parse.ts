@@ -12,7 +12,7 @@ export class TooLarge extends Error {}
 /** Every walk of a tree is recursive. */
 const DEPTH_LIMIT = 500;
 /** A larger source file is generated or bundled. */
-const LARGEST_SOURCE = 500_000;
+export const LARGEST_SOURCE = 500_000;
 const PUNCTUATION = new Set("; : ( ) [ ] { } => -> else".split(" "));
 
 /** A string's value, whatever its quotes, its indentation and the case of its escapes. */
@@ -112,7 +112,7 @@ const kindsOf = ({ syntax }: Language): Map<string, Kind> =>
     Object.entries(syntax.nodes).flatMap(([kind, types]) => types.split(/\s+/).map((type) => [type, kind as Kind])),
   );
 
-/** Nothing for a file in an unknown language. Throws `TooLarge` for code that is nested too deeply. */
+/** Returns undefined for a file in an unknown language. Throws `TooLarge` for code that is nested too deeply. */
 export async function parse(path: string, source: string): Promise<Syntax | undefined> {
   const language = languageOf(path);
   const grammar = language && grammarOf(path, language);
@@ -134,6 +134,6 @@ export function unlessTooLarge(error: unknown): undefined {
   if (!(error instanceof TooLarge)) throw error;
 }
 
-/** Like `parse`, but gives nothing for a file that is too large. */
+/** Like `parse`, but returns undefined for a file that is too large. */
 export const parseSource = async (path: string, source: string): Promise<Syntax | undefined> =>
   source.length > LARGEST_SOURCE ? undefined : parse(path, source).catch(unlessTooLarge);

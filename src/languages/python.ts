@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { z } from "zod";
@@ -49,11 +48,10 @@ function install(dir: string): string | undefined {
   return lockfile === "uv.lock" ? INSTALLS[lockfile] + uvFlags(dir) : INSTALLS[lockfile];
 }
 
-async function hasTests({ dir, has }: Folder): Promise<boolean> {
-  const test = /(^|\/)(test_\w*|\w+_test)\.py$/;
-  const list = (name: string): Promise<string[]> => readdir(join(dir, name), { recursive: true }).catch(() => []);
-  return has(test) || (await Promise.all(["tests", "test"].map(list))).flat().some((name) => test.test(name));
-}
+const TEST_FILE = /(^|\/)(test_\w*|\w+_test)\.py$/;
+
+const hasTests = async ({ has, hasBelow }: Folder): Promise<boolean> =>
+  has(TEST_FILE) || (await hasBelow("tests", TEST_FILE)) || hasBelow("test", TEST_FILE);
 
 /** The command that runs a tool in the project's own environment. */
 function commandFor({ dir, has }: Folder, tool: string): string {
@@ -207,10 +205,8 @@ export const python: Language = {
     tests: ["{test_*,*_test,tests}.py"],
     support: ["conftest.py"],
     tooling: ["{setup,noxfile,*_pb2}.py"],
-    runsWholeFolder: false,
     sharedSetup: /(^|\/)conftest\.py$/,
     sharesNames: (owner, user) => owner.endsWith("conftest.py") && user.startsWith(owner.replace(/conftest\.py$/, "")),
-    reportedAs: "file",
   },
   setup: {
     findChecks,

@@ -170,11 +170,8 @@ export const ruby: Language = {
   files: {
     grammars: { ruby: [".rb"] },
     tests: ["*_{spec,test}.rb", "test/**/{test,spec}_!(helper).rb"],
-    support: [],
     tooling: ["{config,db}/**/*.rb", "extconf.rb"],
-    runsWholeFolder: false,
     sharedSetup: /_helper\.rb$|(^|\/)(spec|test)\/support\//,
-    reportedAs: "file",
   },
   setup: { manifests: ["{Gemfile,Gemfile.lock,*.gemspec}"] },
   syntax: {
@@ -202,7 +199,6 @@ export const ruby: Language = {
     namedByString: true,
     marks,
     hazard,
-    imports: () => [],
     cases: (node) => (/^each(_pair|_with_index)?$/.test(methodOf(node)) ? receiverOf(node) : undefined),
     mocks,
     isIrrelevant: (node) => /^(require(_relative)?|puts|pp?)$/.test(callee(node)) && node.parent?.field !== "arguments",
@@ -221,7 +217,6 @@ export const ruby: Language = {
   experiments: {
     emptyBody: (_, body) => replacing(body, "nil"),
     crash: (message) => `raise "${message}"`,
-    not: "!",
     emptyStatement: "nil",
     noValue: () => "nil",
     opposites: { and: "or", or: "and" },

@@ -163,12 +163,10 @@ export const rust: Language = {
         isTestOnly(item) || hasTestAttribute(item) || (item.type === "mod_item" && /(^|_)tests?$/.test(nameOf(item))),
     },
   },
-  assertions: { any: /(^|[( ])(debug_|prop_)?assert\w*\b/, equality: /\bassert_\w*(eq|snapshot)\b/, operands: [] },
+  assertions: { any: /(^|[( ])(debug_|prop_)?assert\w*\b/, equality: /\bassert_\w*(eq|snapshot)\b/ },
   experiments: {
     emptyBody,
     crash: (message) => `compile_error!("${message}");`,
-    not: "!",
-    emptyStatement: "{}",
     unmutated: /^(log|debug)\b|(sleep|with_capacity|reserve)$/,
   },
 };

@@ -10,7 +10,7 @@ const given = (pattern) => args.some((arg) => pattern.test(arg));
 
 function script() {
   try {
-    return realpathSync(process.argv[1]).replaceAll("\\", "/");
+    return realpathSync(process.argv[1]);
   } catch {
     return "";
   }

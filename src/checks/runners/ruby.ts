@@ -1,19 +1,16 @@
 // RSpec and minitest. One probe serves both, and writes the same JSON as the runners on Node.
 
-import { readdir } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { Check, Folder } from "../../languages/language.ts";
 import { probePath, type Runner, withFlags } from "./runner.ts";
 
 const ALL_TESTS = `ruby -Ilib -Itest -e 'Dir["./test/**/{test_*,*_test}.rb"].sort.each { |file| require file }'`;
 
-async function findChecks({ dir, has, text }: Folder): Promise<Check[]> {
-  const hasFile = async (folder: string, name: RegExp): Promise<boolean> =>
-    (await readdir(join(dir, folder), { recursive: true }).catch(() => [])).some((file) => name.test(file));
+async function findChecks({ has, hasBelow, text }: Folder): Promise<Check[]> {
   const bundle = has(/^Gemfile$/) ? "bundle exec " : "";
   const checks: Check[] = [];
-  if (await hasFile("spec", /_spec\.rb$/)) checks.push({ name: "rspec", command: `${bundle}rspec`, kind: "test" });
-  if (await hasFile("test", /(_test|(^|\/)(test|spec)_(?!helper)\w+)\.rb$/)) {
+  if (await hasBelow("spec", /_spec\.rb$/)) checks.push({ name: "rspec", command: `${bundle}rspec`, kind: "test" });
+  if (await hasBelow("test", /(_test|(^|\/)(test|spec)_(?!helper)\w+)\.rb$/)) {
     const hasTask = /TestTask|load_tasks|task +:?["']?test\b/.test(await text("Rakefile"));
     checks.push({ name: "minitest", command: bundle + (hasTask ? "rake test" : ALL_TESTS), kind: "test" });
   }

@@ -130,7 +130,7 @@ async function refuseUninstalledPackages(lab: Lab, tree: string, runs: CheckRun[
     // A manifest names the project's own package too. Here that package was found, and one of its modules is missing.
     if (inner && all.some(({ path }) => `/${path}`.includes(`/${module}/`))) continue;
     const name = new RegExp(`(?<![a-z])(py)?${plain(module ?? program)}(?![a-z])`);
-    if (manifests.some(({ after }) => name.test(plain(after))))
+    if (manifests.some(({ now }) => name.test(plain(now))))
       throw new Problem(`the copy lacks ${module ?? program}: there is no lockfile, and no \`setup\` to install it`);
   }
   const offline = runs.find(({ output }) => /failed to (download|get `)|dial tcp/.test(output));

@@ -2,15 +2,15 @@
 import picomatch from "picomatch";
 import { blobsOf, changes, type FileChange, sizes, texts } from "../../git/diff.ts";
 import { languageOf } from "../../languages/index.ts";
+import { LARGEST_SOURCE } from "../../languages/parse.ts";
 import type { FileEntry } from "../../workspace/copy-files.ts";
+import type { Edit } from "../inspector/edits.ts";
 import { isNamedAsTest, isSource, isTestSide, isUnparsedSource } from "../inspector/paths.ts";
 import type { Lab, TestRef } from "./lab.ts";
 
 export { isSource, isTestSide };
 
 export const isAnySource = (path: string): boolean => isSource(path) || isUnparsedSource(path);
-
-const LARGEST_PARSED = 500_000;
 
 const isHelper = picomatch(
   [
@@ -29,22 +29,16 @@ export const isSupport = ({ file, name }: TestRef): boolean => name === "" && !i
 export const changesOf = ({ repository: { root }, signal }: Lab, base: string, tree: string): Promise<FileChange[]> =>
   changes({ root, signal }, base, tree);
 
-export interface Versions {
-  path: string;
-  before?: string;
-  after?: string;
-}
-
 /** The old and new text of each file, leaving out those that are too large to parse. */
-export async function versionsOf({ repository: { root }, signal }: Lab, changed: FileChange[]): Promise<Versions[]> {
+export async function versionsOf({ repository: { root }, signal }: Lab, changed: FileChange[]): Promise<Edit[]> {
   const size = await sizes({ root, signal }, blobsOf(changed));
-  const small = changed.filter((change) => blobsOf([change]).every((id) => (size.get(id) ?? 0) <= LARGEST_PARSED));
+  const small = changed.filter((change) => blobsOf([change]).every((id) => (size.get(id) ?? 0) <= LARGEST_SOURCE));
   const text = await texts({ root, signal }, blobsOf(small));
-  return small.map(({ path, before = "", after = "" }) => ({ path, before: text.get(before), after: text.get(after) }));
+  return small.map((each) => ({ ...each, old: text.get(each.before ?? ""), now: text.get(each.after ?? "") }));
 }
 
-/** The text of each of a tree's files, as `after`. */
-export function contentsOf(lab: Lab, entries: FileEntry[]): Promise<Versions[]> {
+/** The text of each of a tree's files, as `now`. */
+export function contentsOf(lab: Lab, entries: FileEntry[]): Promise<Edit[]> {
   const asNew = entries.map(({ path, id }) => ({ path, after: id }));
   return versionsOf(lab, asNew);
 }

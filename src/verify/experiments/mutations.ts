@@ -42,7 +42,7 @@ const swapOperator: Mutator = (node, { opposites }) => {
   return isOnText || isSame ? undefined : swap(operator, opposite);
 };
 
-const negateCondition: Mutator = (node, { not, source }) => {
+const negateCondition: Mutator = (node, { not = "!", source }) => {
   const condition = node.kind === "if" && field(node, "condition");
   // An operation gets a mutant of its own, and Rust's `if let` cannot be negated.
   if (!condition || condition.kind === "operation" || condition.type.startsWith("let_")) return undefined;
@@ -71,7 +71,7 @@ const dropResult: Mutator = (node, { noValue, path }) => {
   return { ...replacing(value, noValue(path)), change: "nothing was returned" };
 };
 
-const dropCall: Mutator = (node, { unmutated, emptyStatement }) => {
+const dropCall: Mutator = (node, { unmutated, emptyStatement = "{}" }) => {
   const called = node.type === "expression_statement" && spelled(field(node.children[0], "function"));
   if (!called || called === "super" || unmutated.test(called)) return undefined;
   return { ...replacing(node, emptyStatement), change: "the call was left out" };

@@ -38,8 +38,8 @@ async function experiment(lab: Lab, request: OldTestsRequest): Promise<OldTestRe
 async function withOld(lab: Lab, { base, tree }: OldTestsRequest, files: FileChange[]): Promise<Variant> {
   const isMixed = ({ path }: FileChange): boolean => mayHaveInlineTests(path) && !isTestSide(path);
   const texts = new Map<string, string>();
-  for (const { path, before = "", after } of await versionsOf(lab, files.filter(isMixed)))
-    if (after !== undefined) texts.set(path, await withTestsOf(path, after, before));
+  for (const { path, old = "", now } of await versionsOf(lab, files.filter(isMixed)))
+    if (now !== undefined) texts.set(path, await withTestsOf(path, now, old));
   return { tree, texts, from: { tree: base, paths: files.filter((file) => !isMixed(file)).map(({ path }) => path) } };
 }
 

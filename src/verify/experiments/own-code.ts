@@ -56,7 +56,7 @@ export async function runsCopysCode(lab: Lab, question: Question): Promise<boole
   if (areas.some((area) => proven.get(lab.copy)?.has(question.run.setting + area))) return true;
   const versions = await contentsOf(lab, sources);
   const texts = new Map(question.variant.texts);
-  for (const { path, after } of versions) texts.set(path, `${texts.get(path) ?? after}\n${breakOf(path)}\n`);
+  for (const { path, now } of versions) texts.set(path, `${texts.get(path) ?? now}\n${breakOf(path)}\n`);
   if (versions.length === 0 || !(await isNoticed(lab, question, { ...question.variant, texts }))) return false;
   await markAsRun(lab, question);
   return true;

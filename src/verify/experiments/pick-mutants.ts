@@ -45,7 +45,7 @@ export async function pickMutants(lab: Lab, changed: FileChange[], most: number)
 }
 
 async function mutantsOf(lab: Lab, changed: FileChange, most: number): Promise<Mutant[]> {
-  const [{ after: text = "" } = {}] = await versionsOf(lab, [changed]);
+  const [{ now: text = "" } = {}] = await versionsOf(lab, [changed]);
   if (GENERATED.test(text.slice(0, 1000))) return [];
   const isChanged = await changedLines(lab, changed);
   const mutations = (await mutationsIn(changed.path, text)).filter(({ line }) => isChanged(line));

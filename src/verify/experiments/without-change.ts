@@ -1,7 +1,8 @@
 import type { FileChange } from "../../git/diff.ts";
 import { languageOf } from "../../languages/index.ts";
 import { withTestsOf } from "../../languages/inline-tests.ts";
-import { type Versions, versionsOf } from "./files.ts";
+import type { Edit } from "../inspector/edits.ts";
+import { versionsOf } from "./files.ts";
 import { type Hollow, hollowed } from "./hollow.ts";
 import type { Lab, Trees } from "./lab.ts";
 import type { Variant } from "./run.ts";
@@ -66,7 +67,7 @@ function inOrder(files: File[], { old, restored, mixed, emptied }: Variants): Un
 const namingLines = (text: string): string =>
   text.match(/^(export|import|from|pub (use|mod)|mod|module\.exports|exports)\b.*|^\s+\w+,$/gm)?.join("\n") ?? "";
 
-async function read({ path, before, after = "" }: Versions): Promise<File> {
+async function read({ path, old: before, now: after = "" }: Edit): Promise<File> {
   const hollow = await hollowed(path, before ?? "", after);
   if (before === undefined) return { ...hollow, path, hasSameNames: false };
   const old = await withTestsOf(path, before, after);

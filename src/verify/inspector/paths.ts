@@ -25,7 +25,7 @@ const isUnparsedCode = inAnyFolder(`*.{${UNPARSED},ex,h,hpp,pl,pm}`);
 /** A file that runners find by its name. */
 export const isNamedAsTest = inAnyFolder(...LANGUAGES.flatMap(({ files }) => files.tests));
 
-const isSupport = inAnyFolder(...LANGUAGES.flatMap(({ files }) => files.support));
+const isSupport = inAnyFolder(...LANGUAGES.flatMap(({ files }) => files.support ?? []));
 const isTooling = inAnyFolder(
   "{node_modules,vendor,dist,.*}/**",
   ".*",

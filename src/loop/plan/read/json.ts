@@ -61,7 +61,7 @@ function leftOutOf(tasks: JsonTask[]): Set<JsonTask> {
 
 function rankOf({ priority }: JsonTask): number {
   const named = PRIORITIES.indexOf(String(priority ?? "medium").toLowerCase());
-  if (priority === null || priority === undefined || named >= 0) return named;
+  if (named >= 0) return named;
   return Number(/\d+(\.\d+)?/.exec(String(priority))?.[0] ?? PRIORITIES.indexOf("medium"));
 }
 

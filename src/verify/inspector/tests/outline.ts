@@ -18,7 +18,6 @@ import { tablesIn } from "../../../languages/tables.ts";
 import { nameMutated, namesRead, namesWritten, variablesIn } from "../../../languages/variables.ts";
 import { isTestSide } from "../paths.ts";
 import { lineStarts } from "../quote.ts";
-
 import { isRow, NO_NAMES, outside, Statement, type TestFile } from "./statements.ts";
 
 function quits(node: Syntax, { tests }: Language): boolean {
@@ -86,10 +85,10 @@ const isBody = ({ kind, field: place, parent }: Syntax): boolean =>
   (/^(consequence|alternative|body)$/.test(place ?? "") &&
     /_statement$|^(if|closure)_expression$|^arrow_f/.test(parent?.type ?? ""));
 
-function isFailureMessage(node: Syntax, { assertions }: Language): boolean {
+function isFailureMessage(node: Syntax, { assertions: { operands = [] } }: Language): boolean {
   const called =
     node.type === "keyword_argument" || node.parent?.field !== "arguments" ? "" : callee(node.parent.parent);
-  return assertions.operands.some(([name, count]) => name.test(called) && parts(node.parent).indexOf(node) >= count);
+  return operands.some(([name, count]) => name.test(called) && parts(node.parent).indexOf(node) >= count);
 }
 
 const SYNONYMS = new Map(Object.entries({ ":=": "=", Errorf: "Error", Fatalf: "Fatal", "`": "" }));
@@ -137,7 +136,7 @@ function statementsOf(node: Syntax, slot: string, parent: Statement): Statement[
   const { file } = parent;
   const { tests } = file.language;
   const statement = new Statement(node, file, slot, parent);
-  const imports = tests.imports(node, file.path);
+  const imports = tests.imports?.(node, file.path) ?? [];
   if (imports.length > 0)
     return imports.map((imported) => ({ ...statement, imported, text: importText(imported), writes: [imported.name] }));
   const isInTest = [parent, ...outside(parent)].some(({ role }) => role?.kind === "test");
