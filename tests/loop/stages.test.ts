@@ -2,7 +2,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import type { Change } from "../../src/verify/stage.ts";
 import { parseStageFile, readStageFiles } from "../../src/verify/stages/stage-files.ts";
+import { userStage } from "../../src/verify/stages/user.ts";
 import { direct } from "../rig/direct.ts";
 import { stateIn, stepCommits } from "../rig/story.ts";
 import { useWorld } from "../rig/use-world.ts";
@@ -193,4 +195,16 @@ describe("a stage's file", () => {
       [],
     ]);
   });
+});
+
+test.for<[string, string, boolean]>([
+  [".", "app/src/a.js", true],
+  ["./", "app/src/a.js", true],
+  [".", "other/a.js", false],
+  ["..", "other/a.js", true],
+  ["src/", "app/src/a.js", true],
+  ["docs", "app/src/a.js", false],
+])("in the project app/, whether a stage for `%s` covers %s is %s", ([files, path, isDue]) => {
+  const stage = userStage(parseStageFile("a.md", `---\nfiles: ${files}\nsign_off: true\n---\n`));
+  expect(stage.isDue({ at: "step", prefix: "app/", paths: [path] } as Change)).toBe(isDue);
 });

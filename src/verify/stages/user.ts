@@ -1,5 +1,4 @@
 import { relative } from "node:path/posix";
-import picomatch from "picomatch";
 import { cut } from "../../base/excerpt.ts";
 import { FILES } from "../../base/files.ts";
 import { sha256 } from "../../base/hash.ts";
@@ -11,6 +10,7 @@ import { git } from "../../git/git.ts";
 import type { Repository } from "../../git/repository.ts";
 import { carry } from "../../git/trees.ts";
 import { newFinding, type Strength } from "../evidence.ts";
+import { type Matcher, matcher } from "../inspector/paths.ts";
 import { inFolderOf, runContextFor, timeLimit, withLog } from "../run-checks.ts";
 import type { Change, Stage } from "../stage.ts";
 import { askAbout, objection, TOO_LARGE } from "./review.ts";
@@ -22,15 +22,9 @@ import type { StageFile } from "./stage-files.ts";
 export const stageName = ({ name }: StageFile): string => `stages/${name}`;
 
 /** A glob also covers what is inside the folders that it matches. With no slash it matches at any depth, as in .gitignore. */
-function matcherOf(globs: string[]): (path: string) => boolean {
-  const anchored = globs.map((glob) =>
-    (/\/./.test(glob) ? glob.replace(/^\.?\//, "") : `**/${glob}`).replace(/\/$/, ""),
-  );
-  const matches = picomatch(
-    anchored.flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true },
-  );
-  return (path) => anchored.some((glob) => path.startsWith(`${glob}/`)) || matches(path);
+function matcherOf(globs: string[]): Matcher {
+  const anchored = globs.map((glob) => (/\/.|^\.\.\/?$/.test(glob) ? glob.replace(/^\.?\//, "") : `**/${glob}`));
+  return matcher("", anchored);
 }
 
 /** The changed paths that the stage is about. A glob that begins with `!` leaves paths out. */
