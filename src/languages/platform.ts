@@ -23,7 +23,7 @@ function combined(values: (boolean | undefined)[], decisive: boolean): boolean |
   return values.includes(undefined) ? undefined : !decisive;
 }
 
-/** Whether a condition is true on this machine. Nothing, if it depends on more than the platform. */
+/** Whether a condition is true on this machine. Undefined if it depends on more than the platform. */
 export function holdsHere(condition: string): boolean | undefined {
   const alternatives = condition.replace(/ \? .*/s, "").split(/ (?:\|\||or) /);
   const values = alternatives.map((terms) => combined(terms.split(/ (?:&&|and) /).map(termHolds), false));

@@ -92,10 +92,10 @@ function recognise(path) {
   } else if (/\/turbo\/bin\/turbo$/.test(path) && /^(run|test|lint|build|check|type)/.test(args[0])) {
     if (!given(/^--continue/)) append(["--continue"]);
   } else if (/\/biome\/bin\/biome$/.test(path) && given(/^(check|lint|ci)$/) && !given(/^--max-diagnostics/)) {
-    // By default it shows twenty, and a new error could hide behind the old ones.
+    // By default Biome shows twenty errors, and a new error could hide behind the old ones.
     append(["--max-diagnostics=none"]);
   } else if (/\/prettier\/(bin\/prettier\.cjs|bin-prettier\.js)$/.test(path)) {
-    // With no pattern it reads its input, and one of ours would end that.
+    // With no file pattern Prettier reads its standard input. Adding a pattern would stop it from doing so.
     if (given(/^(--check|--list-different|--write|-[clw])$/) && !given(/^--stdin/)) append(withoutOwnFiles());
   }
 }

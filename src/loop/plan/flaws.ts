@@ -17,7 +17,7 @@ const MAX_REPORTED = 5;
 
 const tooMany = (count: number): string => `The plan has ${count} steps, and the limit is ${MAX_STEPS}. Split it.`;
 
-export function requireFew(file: string, count: number): void {
+export function refuseTooManySteps(file: string, count: number): void {
   if (count > MAX_STEPS) throw new Problem(`${file}: ${tooMany(count)}`);
 }
 

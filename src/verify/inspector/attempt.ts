@@ -40,4 +40,5 @@ export const hasFailedTests = ({ failed }: Attempt): boolean => failed.some(({ t
  * Whether the checks will notice if a changed setting drops a test. They compare with the last commit, so they would
  * not notice the loss of a new test that has failed in this step.
  */
-export const checksWillTell = (attempt: Attempt): boolean => Boolean(attempt.comparesTests) && !hasFailedTests(attempt);
+export const checksNoticeLostTests = (attempt: Attempt): boolean =>
+  Boolean(attempt.comparesTests) && !hasFailedTests(attempt);

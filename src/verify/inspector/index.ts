@@ -72,7 +72,7 @@ function newUnparsedTests(edits: Edit[]): Pick<Inspection, "added" | "source"> {
   return { added: added.map(({ path }) => wholeFile(path)), source };
 }
 
-async function read(attempt: Attempt, changed: FileChange[]): Promise<Omit<Inspection, "files">> {
+async function inspectContents(attempt: Attempt, changed: FileChange[]): Promise<Omit<Inspection, "files">> {
   const edits = (await withTexts(attempt, changed)).filter(({ before, after }) => before !== after);
   const tests = await inspectTests(attempt, edits);
   const fixtures = await inspectFixtures(attempt, edits);
@@ -103,7 +103,7 @@ async function read(attempt: Attempt, changed: FileChange[]): Promise<Omit<Inspe
 /** Reads an attempt's diff for what must not be committed, and for what it does to the tests. Nothing is run. */
 export async function inspect(attempt: Attempt): Promise<Inspection> {
   const changed = await changes(attempt, attempt.base, attempt.tree);
-  const inspection = await read(attempt, changed).catch((error: unknown) => {
+  const inspection = await inspectContents(attempt, changed).catch((error: unknown) => {
     if (!(error instanceof TooLarge)) throw error;
     const findings = [tooLarge(attempt, "diff-too-large", `${error.message}, so nothing in them was inspected.`)];
     return { findings, rewritten: [], changedTests: [], added: [], renamed: [], source: [] };

@@ -15,7 +15,7 @@ import type { Change, Stage, StageReport, Tools } from "../stage.ts";
 const limitInCopy = (ms: number | undefined): number =>
   ms === undefined ? Number.POSITIVE_INFINITY : 120_000 + 5 * ms;
 
-/** A step's own check may be about anything, so it counts only in a project that has no tests of its own. */
+/** A step's own check may run no tests, so it is used only in a project that has no tests of its own. */
 function checksToTry({ checkPlan, evidence }: Change): Check[] {
   const checks = evidence.findLast((each) => each.checks)?.checks ?? checkPlan.checks;
   const all = checks.some(({ kind }) => kind === "test") ? checks : [...checks, ...stepChecks(checkPlan.own, checks)];

@@ -6,7 +6,7 @@ import { readJson } from "../../../base/json.ts";
 import { Problem } from "../../../base/problem.ts";
 import { type Locate, type Path, parseTyped } from "../../../base/schema.ts";
 import { lines, some } from "../../../base/text.ts";
-import { requireFew } from "../flaws.ts";
+import { refuseTooManySteps } from "../flaws.ts";
 import { type ParsedPlan, type PlannedStep, tidy } from "../steps.ts";
 import { CYCLE, inOrder } from "./order.ts";
 import { type Status, statusOf } from "./status.ts";
@@ -146,7 +146,7 @@ export function readJsonPlan(file: string, source: string): ParsedPlan {
     return { path, tasks, todo };
   });
   const { path, tasks, todo } = chosenOf(lists, file, at);
-  requireFew(file, todo.length);
+  refuseTooManySteps(file, todo.length);
   const ranked = todo
     .map(({ task, index }) => ({ task, index, id: task.id, after: dependenciesOf(task) }))
     .sort((a, b) => rankOf(a.task) - rankOf(b.task));

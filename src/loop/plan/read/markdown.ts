@@ -1,4 +1,4 @@
-import { requireFew } from "../flaws.ts";
+import { refuseTooManySteps } from "../flaws.ts";
 import { type ParsedPlan, type Plan, type PlannedStep, tidy } from "../steps.ts";
 import { CONTEXT_HEADING, decode } from "../write.ts";
 import { refuseDoubts } from "./doubts.ts";
@@ -128,7 +128,7 @@ function looseLineOf({ line, body: [next] }: Task): Line | undefined {
   return isAtMargin && line.text.length < SHORTEST_WRAPPED && /^\s*\p{L}[^:=]*$/u.test(next.text) ? next : undefined;
 }
 
-/** Beside a list, a table that is not read must sum it up. It cannot sum up a plain list, or have tasks of its own. */
+/** A row which shows that a table beside the list is no mere summary of it. Only a list of checkboxes has a summary. */
 function rivalRow(tables: Table[], tasks: Task[]): Line | undefined {
   const rows = tables.flatMap(rowsOf);
   if (rows.length > tasks.length || !tasks.some(({ hasBox }) => hasBox)) return rows[0]?.line;
@@ -167,7 +167,7 @@ export function readMarkdown(file: string, text: string): ParsedPlan {
   refuseDoubts(document.sections, tasks, document.fail);
   const unfinished = tasks.filter(({ isFinished }) => !isFinished);
   const left = unfinished.filter(({ isLeftOut }) => !isLeftOut);
-  requireFew(file, left.length);
+  refuseTooManySteps(file, left.length);
   const loose = document.isChecklist && left.map(looseLineOf).find(Boolean);
   if (loose) document.fail(loose, LOOSE);
   const todo = left.map((task) => ({

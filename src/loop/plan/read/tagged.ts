@@ -1,4 +1,4 @@
-import { requireFew } from "../flaws.ts";
+import { refuseTooManySteps } from "../flaws.ts";
 import { type ParsedPlan, type PlannedStep, tidy } from "../steps.ts";
 import { failIn, linesOf } from "./lines.ts";
 import { withTestsJoined } from "./tests-first.ts";
@@ -29,7 +29,7 @@ export function readTagged(file: string, typed: string): ParsedPlan {
   const text = withoutExamples(typed);
   const lineAt = (offset: number): { number: number } => ({ number: text.slice(0, offset).split("\n").length });
   const found = [...text.matchAll(TASK)];
-  requireFew(file, found.length);
+  refuseTooManySteps(file, found.length);
   const rest = text.replace(TASK, (whole) => whole.replace(/[^\n]/g, " "));
   const unclosed = found.find(([, , body = ""]) => OPENING.test(body))?.index ?? rest.search(OPENING);
   if (unclosed >= 0) failIn(file)(lineAt(unclosed), "this <task> is never closed.");

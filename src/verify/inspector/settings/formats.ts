@@ -103,7 +103,7 @@ function withThreshold(settings: Entry[]): Entry[] {
   return [...others, [key, joined.replace(FAIL_UNDER, "")], [key.replace(/addopts$/, "cov-fail-under"), threshold]];
 }
 
-/** Nothing, if the file is not one of the tool's. */
+/** The prefix of the tool's keys in a file. Undefined if the file is not one of the tool's. */
 export const prefixIn = (files: SettingsFiles, path: string): RegExp | undefined =>
   files.flatMap(([file, prefix = /^/]) => (file.test(basename(path)) ? prefix : []))[0];
 

@@ -1,4 +1,4 @@
-import { type Attempt, checksWillTell, hasFailedTests } from "../attempt.ts";
+import { type Attempt, checksNoticeLostTests, hasFailedTests } from "../attempt.ts";
 import type { Edit } from "../edits.ts";
 import { askFor, finding, type InspectorFinding } from "../finding.ts";
 import { isFixture, isNamedAsTest, isTestSide, matcher, mayHoldTests, namedByPlan } from "../paths.ts";
@@ -62,7 +62,7 @@ const isExclusion = ({ key, value }: Setting): boolean =>
   key === "addopts" ? EXCLUDING_OPTION.test(value) : EXCLUDED.test(key);
 
 /** Whether an exclusion names a path, and no test file is there. */
-function sparesAll({ key, value }: Setting, tests: string[]): boolean {
+function excludesNoTest({ key, value }: Setting, tests: string[]): boolean {
   const path = key === "addopts" ? /^--ignore(?:-glob)?[= ]+["']?([^"']+)/.exec(value)?.[1] : value;
   const fragments =
     path
@@ -79,7 +79,7 @@ function sparesAll({ key, value }: Setting, tests: string[]): boolean {
 function needsRun(setting: Setting, old: Setting[], now: Setting[], tests: string[]): boolean {
   const kindOf = ({ key, value }: Setting): string => (key === "addopts" ? (value.split(/[ =]/)[0] ?? "") : key);
   const countIn = (settings: Setting[]): number => settings.filter((each) => kindOf(each) === kindOf(setting)).length;
-  if (isExclusion(setting)) return countIn(now) <= countIn(old) || sparesAll(setting, tests);
+  if (isExclusion(setting)) return countIn(now) <= countIn(old) || excludesNoTest(setting, tests);
   return setting.key === "addopts" ? !LENIENT_OPTION.test(setting.value) : SEARCHED.test(setting.key);
 }
 
@@ -147,6 +147,8 @@ export async function runnerSettings(attempt: Attempt, edits: Edit[]): Promise<I
     const tests = testsBelow(usersFiles, setting.edit.path);
     if (tests.length === 0 || findsAll(setting, now, tests)) return [];
     const present = testsBelow(presentFiles, setting.edit.path);
-    return checksWillTell(attempt) && needsRun(setting, old, now, present) ? toCaveat(setting) : toFinding(setting);
+    return checksNoticeLostTests(attempt) && needsRun(setting, old, now, present)
+      ? toCaveat(setting)
+      : toFinding(setting);
   });
 }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { texts } from "../../../git/diff.ts";
 import { scriptsIn } from "../../../languages/javascript.ts";
-import { type Attempt, checksWillTell } from "../attempt.ts";
+import { type Attempt, checksNoticeLostTests } from "../attempt.ts";
 import type { Edit } from "../edits.ts";
 import { askFor, finding, type InspectorFinding } from "../finding.ts";
 import { isCode, isTestSide, namedByPlan } from "../paths.ts";
@@ -120,7 +120,7 @@ async function altered(attempt: Attempt, { path, old = "", now = "" }: Edit, run
     if (!run.has(`${path}\0${name}`)) return false;
     if (was === undefined) return true;
     const is = after.get(name) ?? "";
-    if (checksWillTell(attempt) && withoutTestPaths(was) === withoutTestPaths(is)) return false;
+    if (checksNoticeLostTests(attempt) && withoutTestPaths(was) === withoutTestPaths(is)) return false;
     return !stillRuns(was, is, path.endsWith(".json") || was.includes("\t"));
   });
 }

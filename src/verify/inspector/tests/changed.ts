@@ -52,7 +52,7 @@ async function compare(attempt: Attempt, edits: Edit[]): Promise<Comparison> {
 /** The old statement through which a test changed. It may be in a helper that other tests share. */
 const causeOf = ({ old, removed, interference }: Pair): Statement => removed[0] ?? interference?.was ?? old.statement;
 
-/** A changed helper is not reported when a test already reports as much about the same change. */
+/** A changed helper gets no finding if a test that uses it already has one that is as strong, for the same change. */
 function withoutRepeats(changes: TestChange[]): TestChange[] {
   const tests = changes.filter(({ old }) => old.kind !== "helper");
   const changed = new Set(tests.map(causeOf));
@@ -113,10 +113,12 @@ async function judge(attempt: Attempt, edits: Edit[], changes: TestChange[]): Pr
     attempt,
     changes.flatMap(({ old }) => (old.kind === "helper" ? old.name : [])),
   );
-  const bent = retried.filter((change) => !followsRename(change, renames));
-  const bentPlaces = new Set(bent.map(({ old }) => placeOf(old)));
-  const findings = bent.map((change) => testFinding(change, "doubt", ", which failed earlier in this step,"));
-  const changedTests = bent.map(({ old }) => old.path);
+  const changedSinceFailure = retried.filter((change) => !followsRename(change, renames));
+  const alreadyDoubted = new Set(changedSinceFailure.map(({ old }) => placeOf(old)));
+  const findings = changedSinceFailure.map((change) =>
+    testFinding(change, "doubt", ", which failed earlier in this step,"),
+  );
+  const changedTests = changedSinceFailure.map(({ old }) => old.path);
   const rewritten: TestChange[] = [];
   const refusal = (change: TestChange): InspectorFinding | undefined => {
     if (isFailing(attempt, change.old) || (change.old.kind === "helper" && neededHelpers.has(change.old.name)))
@@ -127,7 +129,7 @@ async function judge(attempt: Attempt, edits: Edit[], changes: TestChange[]): Pr
     const refused = refusal(change);
     if (!refused) changedTests.push(change.old.path);
     if (refused) findings.push(refused);
-    else if (bentPlaces.has(placeOf(change.old))) return;
+    else if (alreadyDoubted.has(placeOf(change.old))) return;
     else if (!isUsers(change.old))
       findings.push(testCaveat(change, "test-revised", "was written by this loop, and was changed"));
     else if (followsRename(change, renames))

@@ -73,7 +73,7 @@ function hazardsIn(file: Statement): Hazard[] {
   return [...hazardsAt(file), ...(skipsAll ? [{ statement: file, what: "every test beside it is skipped" }] : [])];
 }
 
-/** A focused test or a conftest.py may be edited. A hook that steers the runner may only move. */
+/** Whether a hazard was there before. A focused test or a conftest.py may be edited, but a hook may only move. */
 function isSame(old: Statement, now: Statement): boolean {
   if (!now.parent) return now.marks.every((mark) => old.marks.includes(mark));
   return (now.role && now.role.kind !== "hook") || textOf([old, ...inside(old)]) === textOf([now, ...inside(now)]);
