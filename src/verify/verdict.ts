@@ -3,9 +3,9 @@ import { cut } from "../base/excerpt.ts";
 import { FILES } from "../base/files.ts";
 import { grouped } from "../base/grouped.ts";
 import { union } from "../base/lists.ts";
-import { counted, oneLine } from "../base/text.ts";
+import { counted, oneLine, some } from "../base/text.ts";
 import { fingerprint } from "../checks/failures.ts";
-import { Acceptance, type Evidence, Finding, findingsIn, placeOf, quoteOf } from "./evidence.ts";
+import { Acceptance, type Evidence, Finding, findingsIn, placeOf, quoteOf, type Strength } from "./evidence.ts";
 import { AT_THE_END, HEADLINES, listsFailures, NO_CHANGE, quotesTool } from "./stages/traits.ts";
 
 /** Why the gate refused, trimmed to what the agent or the user can take in. */
@@ -65,7 +65,7 @@ export const verdictOf = (evidence: Evidence): Verdict =>
   verdictFromFindings(evidence.stage, findingsIn([evidence], "refusal"), evidence.log);
 
 /** The findings of several stages as one verdict. Each finding is accepted in the name of its own stage. */
-function together(name: string, evidence: Evidence[], strength: Finding["strength"]): Verdict {
+function together(name: string, evidence: Evidence[], strength: Strength): Verdict {
   const logs = evidence.flatMap((each) => (findingsIn([each], strength).length > 0 && each.log) || []);
   return {
     ...verdictFromFindings(name, findingsIn(evidence, strength), logs.join(", ") || undefined),
@@ -77,11 +77,10 @@ export const doubtsIn = (evidence: Evidence[]): Verdict => together("doubt", evi
 
 export const refusalsIn = (evidence: Evidence[]): Verdict => together(AT_THE_END, evidence, "refusal");
 
-export function headline({ stage, faults, count, nameCount = namesOf(faults).length }: Verdict): string {
-  const named = namesOf(faults).slice(0, 3);
-  const more = nameCount > named.length ? ` and ${nameCount - named.length} more` : "";
-  const names = named.map((name) => oneLine(name, 100)).join(", ");
-  return HEADLINES[stage] ?? `${counted(count, listsFailures(stage) ? "failure" : "finding")} (${names}${more})`;
+export function headline({ stage, faults, count, nameCount }: Verdict): string {
+  const names = namesOf(faults).map((name) => oneLine(name, 100));
+  const noun = listsFailures(stage) ? "failure" : "finding";
+  return HEADLINES[stage] ?? `${counted(count, noun)} (${some(names, 3, nameCount)})`;
 }
 
 /** The findings as the user reads them. Each message is cut to `characters`. */

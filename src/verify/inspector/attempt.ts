@@ -1,10 +1,8 @@
+import type { TestResult } from "../../checks/result.ts";
 import type { Config } from "../../config/config.ts";
 
-/** A test as its runner names it. `file` is relative to the project. */
-export interface ReportedTest {
-  name: string;
-  file?: string;
-}
+/** A test as its runner names it. */
+export type ReportedTest = Pick<TestResult, "name" | "file">;
 
 /** An attempt at a step, as the inspector sees it. */
 export interface Attempt {
@@ -42,4 +40,5 @@ export const hasFailedTests = ({ failed }: Attempt): boolean => failed.some(({ t
  * Whether the checks will notice if a changed setting drops a test. They compare with the last commit, so they would
  * not notice the loss of a new test that has failed in this step.
  */
-export const checksWillTell = (attempt: Attempt): boolean => Boolean(attempt.comparesTests) && !hasFailedTests(attempt);
+export const checksNoticeLostTests = (attempt: Attempt): boolean =>
+  Boolean(attempt.comparesTests) && !hasFailedTests(attempt);
