@@ -23,7 +23,8 @@ export async function status(options: Options): Promise<void> {
   const ofLoop = ticket && !snapshot ? { text: whyNoLoop(ticket) } : describeLoop(snapshot);
   // Once the worktree is gone, the loop's next commands cannot be used, so show only the text.
   const shown = ticket && isOver(ticket) ? ofLoop.text : ofLoop;
-  console.log(forTerminal(joined(ticket && describeTicket(ticket), shown), ticket?.name));
+  const folder = ticket && snapshot && !isOver(ticket) && `Its folder: ${ticket.dir}`;
+  console.log(forTerminal(joined(ticket && describeTicket(ticket), shown, folder), ticket?.name));
 }
 
 export async function report(options: Options): Promise<void> {

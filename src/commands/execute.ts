@@ -39,7 +39,10 @@ import { review } from "./review.ts";
 
 export const MAX_HINT_CHARACTERS = 20_000;
 
-const NO_LOOP: Message = { text: "There is no loop here.", next: [START] };
+const NO_LOOP: Message = {
+  text: "There is no loop here.",
+  next: [START, { command: "list", purpose: "see the background loops, each of which has its own folder and name" }],
+};
 
 export const noLoop = (): Problem => new Problem(NO_LOOP.text, NO_LOOP.next);
 

@@ -38,8 +38,10 @@ async function keepInRefs(
   const { tree, head, changed, staged } = now;
   const notes: string[] = [];
   const isAstray = head !== undefined && !(await isAncestor(worktree, head, branchRef(branch)));
-  if (changed.length > 0 || isAstray)
-    notes.push(`What was uncommitted is kept in ${await shelve(worktree, `${name}/uncommitted`, tree, head)}.`);
+  if (changed.length > 0 || isAstray) {
+    const ref = await shelve(worktree, `${name}/uncommitted`, tree, head);
+    notes.push(`What was not on the branch${changed.length > 0 ? ` (${some(changed)})` : ""} is kept in ${ref}.`);
+  }
   // git writes no tree of an index that has conflicts.
   const index = (await gitOrNothing(worktree.root, ["write-tree"])) ?? (await treeWith(worktree, tree, staged));
   if (index !== tree && index !== (await treeOf(worktree, head)))

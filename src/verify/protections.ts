@@ -31,7 +31,7 @@ export function protectionsOf({ parsed, unparsed }: TestFiles, { experiments }: 
   const read = `${files(parsed)} parsed, so LoopCraft notices if a step weakens or skips a test there.`;
   const unread = `${files(unparsed)} in a language that is not parsed. A weakened test may be missed, and there are no mutants.`;
   const tried = experiments
-    ? "If a step changes a test, its old version is run too. A step's new tests are also run without its code."
+    ? "A test that a step changes is also run in its old version. New tests are also run on the old code, to see that they fail there."
     : "Experiments are switched off, so no test is run in its old version or without the change.";
   return [
     ...(parsed > 0 ? [{ applies: true, message: read }] : []),

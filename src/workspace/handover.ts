@@ -94,7 +94,7 @@ export async function giveToUser(workspace: Workspace, state: WorkspaceState): P
   if (unsure.length > 0) {
     const ref = await shelve(repository, `${loop}/unsure`, now.tree, now.head);
     notes.push(
-      `Changed by you or by the agent, so judged with the step and never rolled back: ${some(unsure)}. A copy is in ${ref}.`,
+      `It is not known whether you or the agent changed ${some(unsure)}. That counts as part of the step, but no rollback will undo it. A copy is in ${ref}.`,
     );
   }
   const mixed = common(union(state.mixed, unsure), agents);

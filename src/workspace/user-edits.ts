@@ -51,7 +51,7 @@ async function setApart(
   if (shared.length === 0) return { base: mine, shared, notes: [] };
   // No backup will hold these edits, and the agent may write over them.
   const ref = await shelve(repository, `${loop}/yours`, now.tree, now.head);
-  const note = `Changed by both you and the agent, so judged with the step and never rolled back: ${some(shared)}. A copy is in ${ref}.`;
+  const note = `You and the agent have both changed ${some(shared)}. That counts as part of the step, so the agent may change it again. No rollback will undo it, and your version is kept in ${ref}.`;
   return { base: await withPathsFrom(repository, mine, work.from, shared), shared, notes: [note] };
 }
 

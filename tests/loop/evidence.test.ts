@@ -118,7 +118,7 @@ test("new tests that pass without the change are sent back once, and the report 
     4,
     [
       "1 new test, none fails without the change",
-      "1 new test, 1 fails without the change",
+      "1 new test, 1 fails without the change, as expected",
       "No code or tests changed.",
     ],
   ]);
@@ -179,7 +179,7 @@ test("a crash in the middle of an experiment costs no attempt, and changes no fi
   await next.rest();
   expect(stateIn(rig)).toMatchObject({
     phase: "done",
-    steps: [{ attempts: 1, evidence: ["1 new test, 1 fails without the change"] }],
+    steps: [{ attempts: 1, evidence: ["1 new test, 1 fails without the change, as expected"] }],
   });
   expect([next.seen.prompts, rig.git("status", "-s")]).toEqual([[], ""]);
 });

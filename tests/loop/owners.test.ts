@@ -191,7 +191,7 @@ describe("a rollback", () => {
     await rig.restart();
     await rig.answer("skip");
     expect([rig.read("half"), rig.read("notes.md")]).toEqual([undefined, "mine\n"]);
-    expect(await rig.report()).toMatch(/never rolled back: notes\.md/);
+    expect(await rig.report()).toMatch(/you or the agent changed notes\.md\. .*no rollback will undo it/);
   });
 
   test("keeps what was written during a pause that git could not note", async () => {

@@ -113,7 +113,7 @@ export function conclude(context: LoopContext): Patch {
     !last?.flags?.some((each) => each.rule === rule && each.file === file && each.message === message);
   const isAccepted = findingsIn(evidence, "caveat").some(({ source }) => source === ACCEPTED);
   const dirty = judged?.changed?.length
-    ? [`The final checks ran with uncommitted changes: ${some(judged.changed)}`]
+    ? [`The final checks ran with uncommitted changes: ${some(judged.changed)}. Commit them if you want them merged.`]
     : [];
   return {
     plan: {

@@ -106,7 +106,8 @@ async function tryAdded(lab: Lab, { base, tree }: Change, { added: tests, source
   const result = await runNewTests(lab, { base, tree, tests, source });
   const these = counted(tests.length, "new test");
   if (result.outcome === "not measured") return { findings: [], lines: [`${these}: not measured, as ${result.why}`] };
-  const lines = [`${these}, ${result.failed || "none"} ${result.failed > 1 ? "fail" : "fails"} without the change`];
+  const failing = `${result.failed || "none"} ${result.failed > 1 ? "fail" : "fails"} without the change`;
+  const lines = [`${these}, ${failing}${result.failed > 0 ? ", as expected" : ""}`];
   const titles = tests.map(({ title }) => `"${title}"`);
   const hollow = newFinding("reminder", "hollow-tests", {
     file: first.file,

@@ -68,7 +68,7 @@ export const mutantsStage: Stage = {
     if (result.outcome === "not measured")
       return { findings: [], lines: [`Deliberate faults were not measured, as ${result.why}.`] };
     const { tried, survived } = result;
-    const line = `The project's tests caught ${tried - survived.length} of ${counted(tried, "deliberate fault")} in the changed lines.`;
+    const line = `The project's tests caught ${tried - survived.length} of ${counted(tried, "deliberate fault")}, which were made in a copy of the changed lines.`;
     return { findings: [], lines: tried > 0 ? [line] : [], mutants: { tried, survived } };
   },
 };
