@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ApplicationFailure } from "@temporalio/activity";
 import type { Client } from "@temporalio/client";
 import { answerRun, startRun } from "../../src/fleet/commands.ts";
-import { inPhase, type Job } from "../../src/fleet/protocol.ts";
+import { inPhase, type Job, QUEUED } from "../../src/fleet/protocol.ts";
 import { until } from "../rig/world.ts";
 import { finished, follow, runOf, untilCancelled, withStandIn } from "./stand-in.ts";
 
@@ -14,7 +14,7 @@ const failure = (nonRetryable: boolean) =>
 
 async function advance(job: Job) {
   const { index, kept } = job;
-  if (job.name === "closed" && index > 0) return inPhase(kept, "paused", { code: "blocked" });
+  if (job.name !== "recorded" && index > 0) return inPhase(kept, "paused", { code: "blocked" });
   if (job.name === "closed") return untilCancelled(job);
   calls[index] = (calls[index] ?? 0) + 1;
   if (calls[index] > 1) return finished(job);
@@ -56,7 +56,25 @@ async function closeInTemporal(client: Client) {
   await client.workflow.getHandle("loopcraft/closed").terminate();
 }
 
+/** A run as it is after a new history, with one repository that waits and one whose workflow is gone. */
+async function inheritRepositories(client: Client) {
+  const { name, order, repositories } = runOf("inherited", 2);
+  const start = (type: string, workflowId: string, input: object) =>
+    client.workflow.start(type, { workflowId, taskQueue: "loopcraft", args: [input] });
+  const job = { name, index: 1, url: repositories[1], kept: { standing: QUEUED }, waits: 0 };
+  const waiting = await start("loopcraftRepository", "loopcraft/inherited/2", job);
+  const ledger = { allowed: 2, started: 2, open: { 0: "waits", 1: "waits" }, stopped: [], spent: {}, hints: [] };
+  const input = { name, order, repositories, ...ledger, isStopped: false, timing: { pollMs: 500 } };
+  const run = await start("loopcraftRun", "loopcraft/inherited", input);
+  await until("the run has pinged it", async () =>
+    (await waiting.fetchHistory()).events.some((event) => event.workflowExecutionSignaledEventAttributes),
+  );
+  await waiting.terminate();
+  await run.result();
+}
+
 await withStandIn(advance, 10, async (client, temporal) => {
+  await inheritRepositories(client);
   await closeInTemporal(client);
   await answerEachWait(client);
   mkdirSync(process.argv[2], { recursive: true });

@@ -165,6 +165,34 @@ describe.skipIf(!hasTemporal)("a run's workflows", () => {
     });
   });
 
+  test("a run ends when repositories from an earlier history are terminated, and not before the last", async () => {
+    const advance = (job) => (job.index === 0 ? untilCancelled(job) : paused(job));
+    const work = async (client) => {
+      await startRun(client, { ...runOf("long", 3), timing: { pollMs: 500 } });
+      const { reader, reach } = await follow(client, "long");
+      const [run, ...children] = ["", "/1", "/2", "/3"].map((id) => client.workflow.getHandle(`loopcraft/long${id}`));
+      await reach("executing paused paused");
+      const { runId } = await run.describe();
+      await until("the run has a new history", async () => {
+        await answerRun(client, reader, { type: "hint", index: 0, text: "Go on." });
+        return (await run.describe()).runId !== runId;
+      });
+      await children[0].terminate();
+      await children[1].terminate();
+      await until("the run has got as far as the last", async () =>
+        (await children[2].fetchHistory()).events.some(
+          (event) => event.workflowExecutionSignaledEventAttributes?.signalName === "ping",
+        ),
+      );
+      expect([(await run.describe()).status.name, await phases(reader)]).toEqual(["RUNNING", "stopped stopped paused"]);
+      await children[2].terminate();
+      await run.result();
+      const terminated = { phase: "stopped", message: expect.stringContaining("terminated") };
+      expect((await (await Reader.of(client, "long")).read()).rows).toMatchObject(Array(3).fill(terminated));
+    };
+    await withStandIn(advance, 2, work, ["limit.historyCount.suggestContinueAsNew=80"]);
+  });
+
   test("a new history stops no repository, and terminating or cancelling the run stops them all", async () => {
     const advance = (job) => (job.index === 0 ? untilCancelled(job) : paused(job));
     const work = async (client) => {

@@ -28,6 +28,7 @@ import {
   repositoryId,
   runId,
 } from "../protocol.ts";
+import { pingRepositories } from "./ping.ts";
 import { loopcraftWatch } from "./watch.ts";
 
 /** How many repositories may be active at once, and how many are started together. */
@@ -45,6 +46,9 @@ const LINK = 5;
 
 /** Without this patch a run has no watch and no budget in its memo, and does not notice a terminated repository. */
 const PATCH = "watch-and-shares";
+
+/** Without this patch a run does not notice that a repository from an earlier history was terminated. */
+const PING_PATCH = "ping-repositories";
 
 function heldBy(run: FleetRun): RunMemo["held"] {
   if (run.isStopped || run.started === run.repositories.length) return "";
@@ -119,10 +123,20 @@ const startWatch = ({ name, repositories }: FleetRun): Promise<ChildWorkflowHand
 
 /** Starts a workflow for each repository, as the trial and the budget allow. Keeps the hints, shares and outcomes. */
 export async function loopcraftRun(run: FleetRun): Promise<void> {
-  // A run that began without the patch gets it with its first new signal.
-  let isPatched = patched(PATCH);
-  function handle(apply: () => void): void {
+  const inherited = Object.keys(run.open).map(Number);
+  let isPatched = false;
+  let needsPings = inherited.length > 0;
+  function takePatches(): void {
     isPatched = patched(PATCH);
+    if (!needsPings || !patched(PING_PATCH)) return;
+    needsPings = false;
+    // The pings end with an error if the run is cancelled.
+    pingRepositories(run, inherited).catch(() => {});
+  }
+  takePatches();
+  // A run that began without a patch gets it with its first new signal.
+  function handle(apply: () => void): void {
+    takePatches();
     apply();
   }
   setHandler(defineSignal<[RunCommand]>("command"), (command) => handle(() => applyCommand(run, command)));
