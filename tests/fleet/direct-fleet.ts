@@ -43,10 +43,12 @@ function driverFor(team: Team, { checkout, yes }: CliDriverOptions): Driver {
 export async function directFleetOf(...given: Parameters<typeof fleetOf>) {
   const team = await fleetOf(...given);
   vi.mocked(withCliDriver).mockImplementation((orders, work) => work(driverFor(team, orders)));
+  const said: string[] = [];
+  const context = { client: team.client, secrets: [], say: (text: string) => void said.push(text) };
   async function worker(jobs = 1, more: object = {}) {
     for (const [name, value] of Object.entries({ ...team.env, XDG_DATA_HOME: undefined, ...more }))
       vi.stubEnv(name, value);
-    const activities = { advance: (job) => advance(job, { client: team.client, secrets: [], say() {} }) };
+    const activities = { advance: (job) => advance(job, context) };
     const connection = await NativeConnection.connect(team.temporal);
     const started = await Worker.create({ ...(await bundledOptions(activities, jobs)), connection });
     const running = started.run();
@@ -57,5 +59,5 @@ export async function directFleetOf(...given: Parameters<typeof fleetOf>) {
       vi.unstubAllEnvs();
     });
   }
-  return { ...team, worker };
+  return { ...team, worker, context, said };
 }

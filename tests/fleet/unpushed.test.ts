@@ -1,9 +1,10 @@
-import { randomBytes } from "node:crypto";
-import { existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { createHash, randomBytes, randomUUID } from "node:crypto";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { answerRun } from "../../src/fleet/commands.ts";
 import { Reader } from "../../src/fleet/status.ts";
+import { sweepKept } from "../../src/fleet/worker/kept.ts";
 import { bash, call, done, honest, ON_BUN, source, steps, testOf, write } from "../rig/calculator.ts";
 import { stateIn } from "../rig/story.ts";
 import { makeProject, projectAt, until } from "../rig/world.ts";
@@ -88,6 +89,53 @@ describe.skipIf(!hasTemporal)("a fleet's uncommitted work", () => {
     await team.fleet("approve", "calc", "--repo=key");
     await team.reach("done", "paused");
     expect((await team.rows())[0].caveats.join()).toContain("done again");
+  });
+
+  test("is removed from the worker once the repository is pushed, and is otherwise kept and named", async () => {
+    const KEY = "not-a-shape-that-is-known";
+    const team = await directFleetOf(["pushed", "stopped", "waits"], (_, visit) => ({
+      work: (turn) => (visit === 0 ? [write("notes.txt", KEY), BLOCKED] : honest(turn)),
+    }));
+    await team.worker(2, { PROVIDER_API_KEY: KEY });
+    await team.fleet(...RUN, "--yes");
+    const files = (await team.rows()).map(({ message }) => /It is \S+ in (.+) on /.exec(message)[1]);
+    for (const file of files) expect(team.said.join()).toContain(file);
+    // One is from an earlier run of the same name, and the other's name does not say where it is from.
+    const others = [`calc-1-${randomUUID()}-1234567.bundle`, "calc-1-1234567.bundle"].map((name) =>
+      join(dirname(files[0]), name),
+    );
+    for (const file of others) writeFileSync(file, "");
+    await team.fleet("approve", "calc", "--repo=pushed");
+    await team.fleet("stop", "calc", "--repo=stopped");
+    for (const number of [1, 2]) await team.client.workflow.getHandle(`loopcraft/calc/${number}`).result();
+
+    team.said.length = 0;
+    const named = new Set<string>();
+    await sweepKept(team.context, named);
+    await sweepKept(team.context, named);
+    expect([...files, ...others].map(existsSync)).toEqual([false, true, true, true, true]);
+    expect(team.said.map((text) => text.split(" has work")[0]).sort()).toEqual([files[1], ...others].sort());
+  });
+
+  test("keeps the contents of its files in Git LFS when the clone is removed", async () => {
+    const id = createHash("sha256").update("A picture\n").digest("hex");
+    const object = join("objects", id.slice(0, 2), id.slice(2, 4), id);
+    const team = await directFleetOf(["a"], () => ({
+      work() {
+        // What git-lfs does with a file when git reads it.
+        const clone = projectAt(team.visits[0].dir, team.env);
+        const gitDir = clone.git("rev-parse", "--path-format=absolute", "--git-common-dir");
+        projectAt(gitDir, team.env).put({ [join("lfs", object)]: "A picture\n" });
+        return [write("logo.png", `version https://git-lfs.github.com/spec/v1\noid sha256:${id}\nsize 10\n`), BLOCKED];
+      },
+    }));
+    await team.worker();
+    await team.fleet(...RUN, "--yes");
+    const [, folder] = /Git LFS \(their contents are in (.+?)\)/.exec((await team.rows())[0].message);
+    expect([existsSync(team.visits[0].dir), readFileSync(join(folder, object), "utf8")]).toEqual([
+      false,
+      "A picture\n",
+    ]);
   });
 });
 

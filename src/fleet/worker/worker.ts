@@ -11,11 +11,14 @@ import { connect } from "../connection.ts";
 import { type Activities, type Job, TASK_QUEUE } from "../protocol.ts";
 import { advance } from "./advance.ts";
 import { removeAbandoned, withFolder } from "./clone.ts";
+import { sweepKept } from "./kept.ts";
 import { secretsOfWorker } from "./secrets.ts";
 import { Slots } from "./slots.ts";
 
 /** An activity learns of a stop from the answer to a heartbeat. Temporal Cloud bills each heartbeat. */
 const HEARTBEAT_MS = 5000;
+
+const SWEEP_MS = 60_000;
 
 /** The SDK's own default for workflow tasks. The workflows have no local activity or Nexus operation. */
 const OTHER_SLOTS = { type: "fixed-size", numSlots: 40 } as const;
@@ -64,5 +67,10 @@ export async function runWorker(jobs: number, say: (text: string) => void): Prom
   say(
     `This worker takes up to ${jobs} repositories at a time from the task queue "${TASK_QUEUE}", until you press Ctrl-C.`,
   );
+  const named = new Set<string>();
+  // If Temporal does not answer, the files stay until a later sweep.
+  const sweep = (): Promise<void> => sweepKept({ client, secrets, say }, named).catch(() => {});
+  void sweep();
+  setInterval(sweep, SWEEP_MS).unref();
   await worker.run();
 }
