@@ -10,6 +10,7 @@ import { findBlock } from "../../src/functions/run/blocks.ts";
 import { chartOf } from "../../src/functions/run/lifecycle.ts";
 import { readMarkers } from "../../src/functions/run/markers.ts";
 import { bind } from "../../src/functions/run/params.ts";
+import { Memory } from "../../src/functions/run/stored.ts";
 import { writeAll } from "../rig/world.ts";
 import { file } from "./stage.ts";
 
@@ -68,6 +69,19 @@ describe("a function's file", () => {
     const files = { ...file("x", frontmatter), ...file("fine", "") };
     expect(await remarks(files)).toEqual([expect.stringMatching(new RegExp(`^error ${message.source}`))]);
     expect(scan(project(files)).entries.get("fine").file).toMatchObject({ body: "FINE-BODY" });
+  });
+
+  test("that cannot be read is refused at line 1, and the place is named once", async () => {
+    const files = { "else/a.md/inner": "", "else/role.yaml/inner": "" };
+    expect(await remarks(files, ["else/role.yaml", "else/a.md"])).toEqual([
+      expect.stringMatching(/^error (else\/)?role\.yaml:1: [^:]* is not a file but a folder/),
+      expect.stringMatching(/^error (else\/)?a\.md:1: [^:]* is not a file but a folder/),
+    ]);
+  });
+
+  test("whose failed check was stored with no headline still opens", () => {
+    const { failure } = Memory.parse({ failure: { text: "`npm test` failed:\nWhy", key: "k", times: 1 } });
+    expect(failure.headline).toBe("a check failed");
   });
 
   test("never runs as code", async () => {

@@ -219,6 +219,7 @@ describe("continuation", () => {
     );
     expect((await chat.ask("|execute| go")).system).not.toContain("The plan is the file");
     await chat.shows(/failed in the same way twice/);
+    await chat.shows(/Continuing execute, 1 of at most \d+: `echo took \$RANDOM ms; exit 1` failed(?!:)/);
     expect(chat.prompts()).toHaveLength(2);
   });
 

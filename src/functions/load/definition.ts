@@ -71,15 +71,18 @@ function parseDefinition(name: string, path: string, label: string, text: string
   };
 }
 
-/** An error's message, beginning with `file:line`. An error with no line gets line 1. */
-export function located(label: string, error: unknown): string {
-  const message = messageOf(error);
-  return message.startsWith(`${label}:`) ? message : `${label}:1: ${message}`;
-}
+/** An error's message, beginning with `file:line`. The parsers' Problems have that. Any other error gets line 1. */
+export const located = (label: string, error: unknown): string =>
+  error instanceof Problem ? error.message : `${label}:1: ${messageOf(error)}`;
 
 export function readFile(path: string, label: string): string {
-  const bytes = readBytes(path);
-  if (bytes === undefined) throw new Problem("there is no such file.");
+  let bytes: Buffer | undefined;
+  try {
+    bytes = readBytes(path);
+  } catch (error) {
+    throw new Problem(`${label}:1: ${messageOf(error)}`);
+  }
+  if (bytes === undefined) throw new Problem(`${label}:1: there is no such file.`);
   return typedText(label, bytes);
 }
 

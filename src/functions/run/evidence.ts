@@ -53,10 +53,13 @@ function fingerprint({ check, outcome, tests = [], lint = [], output }: CheckRun
 
 const OUTCOMES = { passed: "passed", failed: "failed", timeout: "timed out", missing: "was not found" };
 
-function describe({ check, outcome, tests, output }: CheckRun): string {
+const headlineOf = ({ check, outcome }: CheckRun): string => `\`${check.command}\` ${OUTCOMES[outcome]}`;
+
+function describe(result: CheckRun): string {
+  const { tests, output } = result;
   const failed = tests?.filter(hasFailed) ?? [];
   const detail = failed.map(({ id, message = "" }) => `${id}\n${message}`).join("\n\n") || output;
-  return `\`${check.command}\` ${OUTCOMES[outcome]}:\n${cut(detail.trim(), FAILURE_LIMIT)}`;
+  return `${headlineOf(result)}:\n${cut(detail.trim(), FAILURE_LIMIT)}`;
 }
 
 function record(run: FunctionRun, results: CheckRun[]): void {
@@ -70,8 +73,9 @@ function record(run: FunctionRun, results: CheckRun[]): void {
   }
   const key = sha256(failed.map(fingerprint).join());
   const before = run.memory.failure;
-  const failure = { text: failed.map(describe).join("\n\n"), key, times: before?.key === key ? before.times + 1 : 1 };
-  run.learn({ evidence, failure: failed.length > 0 ? failure : undefined });
+  const times = before?.key === key ? before.times + 1 : 1;
+  const failure = failed[0] && { headline: headlineOf(failed[0]), text: failed.map(describe).join("\n\n"), key, times };
+  run.learn({ evidence, failure });
 }
 
 /** Runs each check that the functions need, once for all of them. */

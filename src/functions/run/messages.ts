@@ -35,8 +35,7 @@ function completion(name: string, { evidence, failure }: Memory): string | undef
 /** The line that the user sees of an automatic prompt. */
 export function promptLabel({ name, definition, memory, unmet }: FunctionRun): string {
   const why =
-    memory.failure?.text.split("\n")[0]?.replace(/:$/, "") ??
-    (unmet.length > 0 ? `waiting for ${unmet.join(", ")}` : "its handler asks for it");
+    memory.failure?.headline ?? (unmet.length > 0 ? `waiting for ${unmet.join(", ")}` : "its handler asks for it");
   return `Continuing ${name}, ${memory.prompts} of at most ${definition.continue_max ?? DEFAULT_CONTINUE_MAX}: ${why}`;
 }
 

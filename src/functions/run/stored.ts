@@ -45,7 +45,10 @@ export const Memory = z.object({
   requests: strings,
   shouldContinue: z.boolean().optional(),
   prompts: z.number().default(0),
-  failure: z.object({ text: z.string(), key: z.string(), times: z.number() }).optional(),
+  /** The checks that failed last, and how many times in a row they have failed in that way. */
+  failure: z
+    .object({ headline: z.string().default("a check failed"), text: z.string(), key: z.string(), times: z.number() })
+    .optional(),
 });
 export type Memory = z.output<typeof Memory>;
 
