@@ -20,6 +20,8 @@ export const Verdict = z.object({
   /** Of all the findings, those that the user may accept. */
   acceptable: z.array(Acceptance),
   fingerprint: z.string(),
+  logs: z.array(z.string()).optional(),
+  /** The same paths as one text, for prompts and messages. */
   log: z.string().optional(),
 });
 export type Verdict = z.output<typeof Verdict>;
@@ -46,7 +48,7 @@ function shownOf(stage: string, all: Finding[]): Finding[] {
 
 const namesOf = (findings: Finding[]): string[] => union(findings.map(({ name, source }) => name || source));
 
-export function verdictFromFindings(stage: string, all: Finding[], log?: string): Verdict {
+export function verdictFromFindings(stage: string, all: Finding[], logs: string[] = []): Verdict {
   const shown = shownOf(stage, all);
   const each = Math.max(600, Math.floor(CHARACTERS / shown.length));
   return {
@@ -58,18 +60,19 @@ export function verdictFromFindings(stage: string, all: Finding[], log?: string)
       key ? { stage, key, file, ...(kind === "objection" && { message }) } : [],
     ),
     fingerprint: fingerprint(all),
-    log,
+    logs,
+    log: logs.join(", ") || undefined,
   };
 }
 
 export const verdictOf = (evidence: Evidence): Verdict =>
-  verdictFromFindings(evidence.stage, findingsIn([evidence], "refusal"), evidence.log);
+  verdictFromFindings(evidence.stage, findingsIn([evidence], "refusal"), evidence.logs);
 
 /** The findings of several stages as one verdict. Each finding is accepted in the name of its own stage. */
 function together(name: string, evidence: Evidence[], strength: Finding["strength"]): Verdict {
-  const logs = evidence.flatMap((each) => (findingsIn([each], strength).length > 0 && each.log) || []);
+  const logs = evidence.flatMap((each) => (findingsIn([each], strength).length > 0 && each.logs) || []);
   return {
-    ...verdictFromFindings(name, findingsIn(evidence, strength), logs.join(", ") || undefined),
+    ...verdictFromFindings(name, findingsIn(evidence, strength), logs),
     acceptable: evidence.flatMap((each) => verdictFromFindings(each.stage, findingsIn([each], strength)).acceptable),
   };
 }

@@ -8,7 +8,8 @@ export interface FailedAttempt {
   /** The first few of `count` findings. An attempt that was blocked or cut short has none. */
   faults: { source: string; name: string; file?: string; line?: number; message: string; old?: string; new?: string }[];
   count: number;
-  /** The paths of the checks' whole output, with ", " between them. */
+  /** The paths of the checks' whole output. An older journal has one path, in `log`. */
+  logs?: string[];
   log?: string;
 }
 
@@ -34,7 +35,7 @@ export interface Entry {
   /** Why the loop has just paused, or given up a step. */
   reason?: string;
   /** The paths of the logs that the reason is about. */
-  log?: string;
+  logs?: string[];
   /** What an approval was for. */
   approved?: "plan" | "changes" | "findings" | "baseline" | "flags";
   /** A hint, what was approved, a new budget, the steps that were added, or the result of a landing. */

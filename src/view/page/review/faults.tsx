@@ -6,10 +6,12 @@ import { OldAndNew } from "./old-and-new.tsx";
 export const Place: FC<{ file?: string; line?: number }> = ({ file, line }) =>
   file ? <code class="place">{line ? `${file}:${line}` : file}</code> : null;
 
-/** `log` has the paths of one or more logs, with ", " between them. */
-export const LogLinks: FC<{ name: string; log?: string }> = ({ name, log = "" }) => (
+const fileNameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
+/** The server finds a loop's log by the file's name. */
+export const LogLinks: FC<{ name: string; logs?: string[] }> = ({ name, logs = [] }) => (
   <>
-    {log.match(/[^/]+\.log(?=, |$)/g)?.map((file) => (
+    {logs.map(fileNameOf).map((file) => (
       <p>
         <a href={`${addressOf(name)}/logs/${encodeURIComponent(file)}`} target="_blank" rel="noreferrer">
           The whole log: {file}
@@ -20,7 +22,10 @@ export const LogLinks: FC<{ name: string; log?: string }> = ({ name, log = "" })
 );
 
 /** The failed tests and findings of an attempt. */
-export const Faults: FC<{ name: string; failure: FailedAttempt }> = ({ name, failure: { faults, count, log } }) => (
+export const Faults: FC<{ name: string; failure: FailedAttempt }> = ({
+  name,
+  failure: { faults, count, log, logs = log ? [log] : [] },
+}) => (
   <ul class="faults">
     {faults.map((fault) => (
       <li class="fault">
@@ -35,9 +40,9 @@ export const Faults: FC<{ name: string; failure: FailedAttempt }> = ({ name, fai
       </li>
     ))}
     {count > faults.length && <li>and {count - faults.length} more</li>}
-    {log && (
+    {logs.length > 0 && (
       <li>
-        <LogLinks name={name} log={log} />
+        <LogLinks name={name} logs={logs} />
       </li>
     )}
   </ul>
