@@ -203,9 +203,3 @@ export const inPhase = (kept: Checkpoint, phase: string, more: Partial<Repositor
   ...kept,
   standing: { ...kept.standing, phase, code: undefined, message: undefined, ...more },
 });
-
-/** The flags become caveats, as in a loop. */
-export function withFlagsAccepted(standing: RepositoryStatus): RepositoryStatus {
-  const accepted = standing.flags.map(({ step, message }) => `Step ${step}: Accepted by you: ${message.slice(0, 200)}`);
-  return { ...standing, flags: [], caveats: [...standing.caveats, ...accepted] };
-}

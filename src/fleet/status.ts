@@ -6,6 +6,7 @@ import {
 } from "@temporalio/client";
 import pLimit from "p-limit";
 import { Problem } from "../base/problem.ts";
+import { withFlagsAccepted } from "../verify/flags.ts";
 import { lastCheckpointOf, readRun } from "./history.ts";
 import { spentBy } from "./ledger.ts";
 import {
@@ -18,7 +19,6 @@ import {
   type RunMemo,
   repositoryId,
   runId,
-  withFlagsAccepted,
 } from "./protocol.ts";
 
 // A run's status is read from memos, heartbeats and histories. Temporal stores those, so no worker is needed.

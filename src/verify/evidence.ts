@@ -112,8 +112,7 @@ export const newFinding = (
 
 export const caveat = (source: string, message: string): Finding => newFinding("caveat", source, { message });
 
-export const placeOf = ({ file, line }: Pick<Finding, "file" | "line">): string =>
-  file ? `${file}${line ? `:${line}` : ""}: ` : "";
+export { placeOf } from "./flags.ts";
 
 /** The old and the new lines, as a diff shows them. */
 export const quoteOf = (finding: Pick<Finding, "old" | "new">): string =>

@@ -220,6 +220,7 @@ describe.skipIf(!hasTemporal)("a run's workflows", () => {
     const flags = Array.from({ length: 200 }, (_, line) => ({
       step: 1,
       rule: "test-weakened",
+      file: "a.test.js",
       line,
       message: "测".repeat(999),
     }));
@@ -238,6 +239,7 @@ describe.skipIf(!hasTemporal)("a run's workflows", () => {
       await client.workflow.getHandle("loopcraft/large/1").result();
       const [{ flags: open, caveats }] = (await reader.read()).rows;
       expect([open, caveats.length]).toEqual([[], 200]);
+      expect(caveats[7]).toBe(`Step 1: Accepted by you: a.test.js:7: ${flags[7].message}`);
     };
     await withStandIn(advance, 3, work, ["limit.memoSize.error=40000"]);
   });

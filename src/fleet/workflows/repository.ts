@@ -14,6 +14,7 @@ import {
   upsertMemo,
   workflowInfo,
 } from "@temporalio/workflow";
+import { withFlagsAccepted } from "../../verify/flags.ts";
 import {
   type Activities,
   type Answer,
@@ -30,7 +31,6 @@ import {
   runId,
   type Share,
   timingOf,
-  withFlagsAccepted,
 } from "../protocol.ts";
 
 /** With the default timing, the waits between these add up to ten minutes. */

@@ -2,6 +2,7 @@ import { grouped } from "../../base/grouped.ts";
 import { union } from "../../base/lists.ts";
 import { some } from "../../base/text.ts";
 import { ACCEPTED, type Evidence, type Finding, findingsIn, placeOf } from "../../verify/evidence.ts";
+import { withFlagsAccepted } from "../../verify/flags.ts";
 import { matcher } from "../../verify/inspector/paths.ts";
 import { UNMET } from "../../verify/requirements/spec.ts";
 import { USERS_FILE } from "../../verify/stages/inspector.ts";
@@ -132,21 +133,14 @@ export function conclude(context: LoopContext): Patch {
   };
 }
 
-/** The flags become caveats, so that the report still says what was accepted. */
-function withFlagsAccepted<Flagged extends { flags?: Flag[]; caveats: string[] }>(flagged: Flagged): Flagged {
-  // A waived requirement has its own line in the report.
-  const flags = withoutUnmet(flagged).flags ?? [];
-  const lines = flags.map((flag) => `Accepted by you: ${placeOf(flag)}${flag.message}`);
-  return { ...flagged, flags: [], caveats: [...flagged.caveats, ...lines] };
-}
-
+// A waived requirement has its own line in the report, so its flag becomes no caveat.
 export const acceptFlags = (context: LoopContext): Patch => ({
   plan: {
-    steps: context.plan.steps.map(withFlagsAccepted),
+    steps: context.plan.steps.map(withoutUnmet).map(withFlagsAccepted),
     signedOff: union(
       context.plan.signedOff,
       flagsOf(context).flatMap(({ key }) => key ?? []),
     ),
   },
-  later: { verdicts: context.later.verdicts.map(withFlagsAccepted) },
+  later: { verdicts: context.later.verdicts.map(withoutUnmet).map(withFlagsAccepted) },
 });
