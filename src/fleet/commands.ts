@@ -23,7 +23,7 @@ import { hasEnded, ignoreNotFound, Reader, type Row, type Status } from "./statu
 
 // The goal, the plan and the list of repositories form one payload, and Temporal allows 2 MB for a payload.
 const MAX_ORDER_BYTES = 600_000;
-const MAX_HINTED = 100_000;
+const MAX_ALL_HINTS_CHARACTERS = 100_000;
 
 const NOTHING_STARTED = { started: 0, open: {}, stopped: [], isStopped: false, spent: {}, hints: [] };
 
@@ -73,7 +73,7 @@ type Stop = Extract<RunCommand, { type: "stop" }>;
 export type FleetCommand = Approve | Hint | Stop;
 
 /** The result of a command: signals for the run and for some repositories, and the reply to the user. */
-interface Outcome {
+interface Effects {
   commands: RunCommand[];
   answered: Row[];
   reply: string;
@@ -81,7 +81,7 @@ interface Outcome {
 
 const repositories = (count: number): string => (count === 1 ? "1 repository" : `${count} repositories`);
 
-function approval({ rows, held }: Status, selected: Row[], { index, limits }: Approve): Outcome {
+function approval({ rows, held }: Status, selected: Row[], { index, limits }: Approve): Effects {
   const spent = sumOf(rows.map((row) => row.spent));
   if (limits && isSpent(spent, limits)) throw new Problem("The run has spent that much already. Give a higher limit.");
   const answered = selected.filter((row) => needsUser(row) && (row.code !== "budget" || limits));
@@ -108,12 +108,12 @@ function approval({ rows, held }: Status, selected: Row[], { index, limits }: Ap
   return { commands, answered, reply };
 }
 
-async function hint({ hinted }: Status, selected: Row[], { index, text: typed }: Hint): Promise<Outcome> {
+async function hint({ hinted }: Status, selected: Row[], { index, text: typed }: Hint): Promise<Effects> {
   if (!typed.trim() || typed.length > MAX_HINT_CHARACTERS)
     throw new Problem(`Say what the agent should know, in up to ${MAX_HINT_CHARACTERS} characters.`);
-  if (hinted + typed.length > MAX_HINTED)
+  if (hinted + typed.length > MAX_ALL_HINTS_CHARACTERS)
     throw new Problem(
-      `A run's hints may have ${MAX_HINTED} characters together, and this run's hints already have ${hinted}.`,
+      `A run's hints may have ${MAX_ALL_HINTS_CHARACTERS} characters together, and this run's hints already have ${hinted}.`,
     );
   const [text = ""] = await maskAll([typed.trim()], undefined);
   const open = selected.filter((row) => row.phase !== "done" && !hasEnded(row));
@@ -126,7 +126,7 @@ async function hint({ hinted }: Status, selected: Row[], { index, text: typed }:
   return { commands: [{ type: "hint", index, text }], answered, reply };
 }
 
-function stop(selected: Row[], command: Stop): Outcome {
+function stop(selected: Row[], command: Stop): Effects {
   const open = selected.filter((row) => !hasEnded(row));
   if (open.length === 0) throw new Problem("Nothing is left to stop.");
   const reply = `Stopping ${repositories(open.length)}. What is pushed stays.`;

@@ -8,13 +8,13 @@ import type { Amount, BudgetState, FleetRun, News, RunCommand, Share } from "./p
 const SMALLEST_SHARE: Amount = { actions: 50, costUsd: 1 };
 
 /** A large budget has larger shares, so that its loops ask less often. */
-const MOST_SHARES = 200;
+const MAX_SHARES = 200;
 
 /** A worker renews its share well within this time. An older share belongs to a worker that is gone. */
 export const SHARE_EXPIRES_MS = 15 * 60_000;
 
 /** Less than this is a rounding error. */
-const LEAST_COST_USD = 1e-6;
+const MIN_COST_USD = 1e-6;
 
 export const sumOf = (amounts: Amount[]): Amount => ({
   actions: amounts.reduce((sum, { actions }) => sum + actions, 0),
@@ -31,7 +31,7 @@ export const totalSpent = (run: FleetRun): Amount => sumOf(Object.values(run.spe
 function leftOf({ maxActions, maxCostUsd }: Override = {}, used: Amount): Amount | undefined {
   const actions = (maxActions ?? Number.POSITIVE_INFINITY) - used.actions;
   const costUsd = (maxCostUsd ?? Number.POSITIVE_INFINITY) - used.costUsd;
-  return actions > 0 && costUsd >= LEAST_COST_USD ? { actions, costUsd } : undefined;
+  return actions > 0 && costUsd >= MIN_COST_USD ? { actions, costUsd } : undefined;
 }
 
 /** The part of the budget that is neither spent nor in a share. */
@@ -45,7 +45,7 @@ export function budgetStateOf(run: FleetRun): BudgetState {
 
 /** A limit that the run does not have needs no share. */
 const portionOf = (free: number, smallest: number): number =>
-  Number.isFinite(free) ? Math.min(free, Math.max(smallest, Math.floor(free / MOST_SHARES))) : 0;
+  Number.isFinite(free) ? Math.min(free, Math.max(smallest, Math.floor(free / MAX_SHARES))) : 0;
 
 /** Call this after `applyNews`, which ends the old share. The shares and the spending together never pass the limits. */
 export function grantShare(run: FleetRun, news: News, now: number): Share {

@@ -29,7 +29,7 @@ export interface Timing {
   heartbeatTimeoutMs: number;
   /** The wait before a failed activity, push or request is retried. Each further wait is twice as long. */
   retryMs: number;
-  /** The time between two looks of a worker at the run's memo. */
+  /** How often a worker reads the run's memo. A run also waits this long before it first pings a repository. */
   pollMs: number;
 }
 

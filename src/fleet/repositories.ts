@@ -12,7 +12,7 @@ const SCP_LIKE = /^(?:[\w.][\w.-]*@)?[\p{L}\p{N}][\p{L}\p{N}._-]*:(?![:-]|\/\/).
 /** A password, a token in the place of a user, or a query. */
 const HAS_SECRET = /^\w+:\/\/[^/]*:[^/]*@|^https?:\/\/[^/@]{20,}@|^[^/@:]+:[^/@]+@[^/]+:|^https?:.*\?/i;
 
-function flawOf(url: string): string | undefined {
+function whyRefused(url: string): string | undefined {
   if (HAS_SECRET.test(url))
     return "this URL contains a password or a token, which Temporal's history would keep. Give the workers a git credential helper or an SSH key instead.";
   const isPath = /^(file:)?\//i.test(url);
@@ -39,8 +39,8 @@ export function readRepositories(file: string): string[] {
   const found = new Map<string, string>();
   for (const [index, line] of text.split("\n").entries()) {
     const url = line.replace(/(^|\s)#.*/, "").trim();
-    const flaw = url && flawOf(url);
-    if (flaw) throw new Problem(`${file}:${index + 1}: ${flaw}`);
+    const why = url && whyRefused(url);
+    if (why) throw new Problem(`${file}:${index + 1}: ${why}`);
     // git recognises a scheme only in lower case.
     const normal = url.replace(/^\w+(?=:\/\/)/, (scheme) => scheme.toLowerCase());
     if (url && !found.has(identityOf(url))) found.set(identityOf(url), normal);

@@ -105,8 +105,8 @@ export class Reader {
     const memo: RepositoryMemo = { standing: QUEUED, waits: 0, ...child.memo };
     const [activity] = child.raw.pendingActivities ?? [];
     const [beat] = activity?.heartbeatDetails?.payloads ?? [];
-    const beaten = beat && defaultPayloadConverter.fromPayload<Checkpoint>(beat).standing;
-    const row = { ...(beaten ?? (await this.wholeOf(index, child, memo))), waits: memo.waits };
+    const fromHeartbeat = beat && defaultPayloadConverter.fromPayload<Checkpoint>(beat).standing;
+    const row = { ...(fromHeartbeat ?? (await this.wholeOf(index, child, memo))), waits: memo.waits };
     if (!isOpen(child) && child.status.name !== "COMPLETED") {
       const message = `The repository's workflow was ${child.status.name.toLowerCase()} in Temporal.`;
       return { ...row, phase: "stopped", message };

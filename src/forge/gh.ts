@@ -3,17 +3,18 @@ import { requireLock } from "../base/fence.ts";
 import { inBatches, union } from "../base/lists.ts";
 import { orNothing, Problem } from "../base/problem.ts";
 import { oneLine } from "../base/text.ts";
-import { variables } from "../base/variables.ts";
+import { type Variables, variables } from "../base/variables.ts";
 import type { Address } from "./address.ts";
 import { RateLimited } from "./forge.ts";
 
 // Running GitHub's `gh`.
 
 /** GitHub asks for a wait of at least this long, where it names no time. */
-const LEAST_WAIT_MS = 60_000;
-const TIMEOUT_MS = 300_000;
+const MIN_WAIT_MS = 60_000;
 
-/** A token for GitHub Enterprise counts for every host, so gh itself cannot tell these from GitHub. */
+const OPTIONS = { extendEnv: false, reject: false, timeout: 300_000 } as const;
+
+/** gh uses a GitHub Enterprise token for any host, so gh would report a login for these hosts too. */
 const OTHER_FORGES = /(^|\.)(gitlab|bitbucket|codeberg|gitea|forgejo|gitee|sr\.ht$|azure\.com$|visualstudio\.com$)/;
 
 const Answer = z.object({
@@ -28,7 +29,7 @@ interface Page<Node> {
   pageInfo: { hasNextPage: boolean; endCursor?: string | null };
 }
 
-/** A list of GraphQL's has null in the place of what the user may not see. */
+/** A GraphQL list has null for each node that the user may not see. */
 export const nodesOf = <Node>(node: z.ZodType<Node>): z.ZodType<Node[]> =>
   z.array(node.nullable()).transform((all) => all.filter((each) => each !== null));
 
@@ -63,7 +64,7 @@ export async function askEach<Key, Value>(
   return values;
 }
 
-/** A text as a value in a query. GraphQL reads JSON's strings. */
+/** Quotes a text for a query. A JSON string is also a valid GraphQL string. */
 export const literal = (text: string): string => JSON.stringify(text);
 
 /** When requests may go on, by the headers of a response that was refused for a rate limit. */
@@ -71,7 +72,7 @@ function limitedUntil(headers: string): number {
   const header = (name: string): number => Number(new RegExp(`^${name}: (\\d+)`, "im").exec(headers)?.[1]);
   if (header("retry-after")) return Date.now() + 1000 * header("retry-after");
   const reset = header("x-ratelimit-remaining") === 0 ? 1000 * header("x-ratelimit-reset") : 0;
-  return Math.max(reset || 0, Date.now() + LEAST_WAIT_MS);
+  return Math.max(reset || 0, Date.now() + MIN_WAIT_MS);
 }
 
 interface Result {
@@ -108,7 +109,7 @@ export class Gh {
       );
   }
 
-  /** Runs `gh pr`. Left to itself, gh would aim at the parent of a fork. */
+  /** Runs `gh pr`. Without `--repo`, gh would use the parent of a fork. */
   pr(args: string[], input = ""): Promise<Result> {
     const repo = this.address ? [`--repo=${this.address.host}/${this.address.path}`] : [];
     return this.run(["pr", ...args, ...repo], input);
@@ -146,18 +147,12 @@ export class Gh {
     return this.address ? [`--hostname=${this.address.host}`] : [];
   }
 
-  private options(): {
-    cwd: string;
-    env: Record<string, string | undefined>;
-    extendEnv: false;
-    reject: false;
-    timeout: number;
-  } {
+  private options(): typeof OPTIONS & { cwd: string; env: Variables } {
     requireLock();
     if (this.limit && Date.now() < this.limit.until) throw this.limit;
     // These would put colours, or more than the answer, into gh's output.
     const env = { ...variables(), GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined, GH_DEBUG: undefined };
-    return { cwd: this.cwd, env, extendEnv: false, reject: false, timeout: TIMEOUT_MS };
+    return { ...OPTIONS, cwd: this.cwd, env };
   }
 
   private async run(args: string[], input: string): Promise<Result> {

@@ -92,9 +92,9 @@ export class Instance {
   /** Handles a message that the user wrote. Returns the message as the functions have parsed it. */
   async userMessage(message: Caller & { text: string }): Promise<ParsedMessage | undefined> {
     this.wiring.sessions.hear(message.session, { type: "user_message", agentModel: message.agentModel });
-    const reading = await this.reportingErrors(() => this.functions.userMessage(message));
+    const parsed = await this.reportingErrors(() => this.functions.userMessage(message));
     await this.reportingErrors(() => this.loop.userMessage(message));
-    return reading;
+    return parsed;
   }
 
   /** Called before each tool call. Throws the reason if the call is refused. */

@@ -14,9 +14,10 @@ import { LastingProblem } from "./checkpoint.ts";
 
 // The branch decides which steps are done. Everything else comes from the workflow's checkpoint.
 
-const AGAIN = "The step's uncommitted work was lost with its clone, so the step was done again, and judged afresh.";
+const DONE_AGAIN =
+  "The step's uncommitted work was lost with its clone, so the step was done again, and judged afresh.";
 
-const UNKNOWN = {
+const RECORD_LOST = {
   rule: "record-lost",
   message: "This step was pushed, and the record of its verdict was lost with its worker. It may have had a flag.",
 };
@@ -40,10 +41,10 @@ async function stepsOn(checkout: Repository, tip?: string, progress?: Progress):
 
 function stepAfter(step: Step, commit: string | undefined): Step {
   if (commit)
-    return step.status === "done" ? { ...step, commit } : { ...step, status: "done", commit, flags: [UNKNOWN] };
+    return step.status === "done" ? { ...step, commit } : { ...step, status: "done", commit, flags: [RECORD_LOST] };
   if (step.status === "pending" || step.status === "skipped") return step;
   const { title, details, check, changes_tests, verifies, added, costUsd } = step;
-  return pending({ title, details, check, changes_tests, verifies, added, costUsd, caveats: [AGAIN] });
+  return pending({ title, details, check, changes_tests, verifies, added, costUsd, caveats: [DONE_AGAIN] });
 }
 
 /** The tree of `onto`, with the change. A conflict leaves its markers, and the agent is asked to resolve those. */

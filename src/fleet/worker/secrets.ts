@@ -6,7 +6,7 @@ import { openCodeConfig, openCodeData } from "../../base/paths.ts";
 import { SECRET_NAME, secretVariables } from "../../workspace/env-values.ts";
 
 /** A shorter value is more likely a word, which would be masked everywhere. */
-const SHORTEST = 8;
+const MIN_LENGTH = 8;
 
 function valuesIn(json = ""): string[] {
   const found: string[] = [];
@@ -27,8 +27,8 @@ export function secretsOfWorker(): string[] {
   const files = [join(openCodeData(), "auth.json"), ...configs, env.OPENCODE_CONFIG];
   const logins = [...Object.values(env), readText(join(homedir(), ".git-credentials"))].join("\n");
   return [
-    ...secretVariables(SHORTEST),
+    ...secretVariables(MIN_LENGTH),
     ...[...files.map((file) => file && readText(file)), env.OPENCODE_CONFIG_CONTENT].flatMap(valuesIn),
     ...[...logins.matchAll(/:\/\/[^/\s:@]*:([^/\s@]+)@/g)].map(([, password = ""]) => password),
-  ].filter((value) => value.length >= SHORTEST);
+  ].filter((value) => value.length >= MIN_LENGTH);
 }

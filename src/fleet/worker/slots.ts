@@ -3,10 +3,10 @@ import type { ActivitySlotInfo, CustomSlotSupplier, SlotPermit } from "@temporal
 import { explained } from "../../base/problem.ts";
 import { type Job, MAX_RETRY_MS, timingOf } from "../protocol.ts";
 
-const LOOK_MS = 50;
+const POLL_MS = 50;
 
 /** If this many repositories fail one after the other, the cause is more likely the worker than the repositories. */
-const MOST_FAILURES = 3;
+const MAX_FAILURES = 3;
 
 /**
  * Decides when a worker may take another repository. A broken worker fails quickly and so is always free. It would use
@@ -27,7 +27,7 @@ export class Slots implements CustomSlotSupplier<ActivitySlotInfo> {
   ) {}
 
   async reserveSlot(_: unknown, signal: AbortSignal): Promise<SlotPermit> {
-    while (!signal.aborted && (this.taken >= this.jobs || this.resting)) await sleep(LOOK_MS);
+    while (!signal.aborted && (this.taken >= this.jobs || this.resting)) await sleep(POLL_MS);
     signal.throwIfAborted();
     this.taken++;
     return {};
@@ -53,14 +53,14 @@ export class Slots implements CustomSlotSupplier<ActivitySlotInfo> {
     } catch (error) {
       const isNew = !this.failed.has(job.url);
       this.failed.add(job.url);
-      if (isNew && this.failed.size >= MOST_FAILURES) this.resting ??= this.rest(timingOf(job).retryMs);
+      if (isNew && this.failed.size >= MAX_FAILURES) this.resting ??= this.rest(timingOf(job).retryMs);
       throw error;
     }
   }
 
   private async rest(firstMs: number): Promise<void> {
     let why: string | undefined = `The last ${this.failed.size} repositories have failed on this worker.`;
-    for (let round = this.failed.size - MOST_FAILURES; why; round++) {
+    for (let round = this.failed.size - MAX_FAILURES; why; round++) {
       const ms = Math.min(firstMs * 2 ** round, MAX_RETRY_MS);
       this.say(`${why} It takes no more for ${Math.ceil(ms / 1000)} s, and then checks itself.`);
       await sleep(ms, undefined, { ref: false });

@@ -12,7 +12,7 @@ import type { Lease } from "./lease.ts";
 import type { Recorder } from "./recorder.ts";
 import type { RunLink } from "./run-link.ts";
 
-const LOOK_MS = 200;
+const POLL_MS = 200;
 
 /** Drives a background loop in a worker's clone, until the loop ends or needs the user. */
 export class Visit {
@@ -29,18 +29,22 @@ export class Visit {
     // A baseline is taken anew in each clone, and work that could not be stored is done again. So the pause that the
     // user has approved may come once more.
     const { standing, offer } = this.recorder.last?.checkpoint ?? {};
-    if (this.isOn() && standing?.phase === "paused" && isApproved(this.lease.job, offer))
+    if (this.mayGoOn() && standing?.phase === "paused" && isApproved(this.lease.job, offer))
       await this.workWithinBudget({ type: "approve" });
   }
 
-  private isOn(): boolean {
+  private mayGoOn(): boolean {
     return !this.lease.signal.aborted && !this.run.briefing.isStopped;
   }
 
   /** A loop that has used up its share pauses. It goes on in the same session once it has another. */
   private async workWithinBudget(command: Command): Promise<void> {
     await this.work(command);
-    while (this.isOn() && this.recorder.last?.checkpoint.standing.code === "budget" && (await this.run.awaitShare())) {
+    while (
+      this.mayGoOn() &&
+      this.recorder.last?.checkpoint.standing.code === "budget" &&
+      (await this.run.awaitShare())
+    ) {
       requireOk(await this.send({ type: "share", ...this.run.forLoop }));
       await this.work({ type: "resume" });
     }
@@ -51,14 +55,14 @@ export class Visit {
     const over = new AbortController();
     const ending = AbortSignal.any([over.signal, this.lease.signal]);
     async function repeat(task: () => Promise<void>): Promise<void> {
-      for (; !ending.aborted; await sleep(LOOK_MS)) await task();
+      for (; !ending.aborted; await sleep(POLL_MS)) await task();
     }
     const tasks = [
       this.send(command, ending).then((reply) => ending.aborted || requireOk(reply)),
       repeat(() => this.recorder.record()),
       repeat(() => this.recorder.pushWhileRunning()),
       // Temporal may be down for a moment. If it stays down, the lease ends.
-      repeat(() => (this.isOn() ? this.inform().catch(() => {}) : Promise.resolve(over.abort()))),
+      repeat(() => (this.mayGoOn() ? this.sendHintsAndShare().catch(() => {}) : Promise.resolve(over.abort()))),
     ].map((task) => task.finally(() => over.abort()));
     await Promise.allSettled(tasks);
     await Promise.all(tasks);
@@ -67,7 +71,7 @@ export class Visit {
   }
 
   /** The command has all the hints and the whole share, so sending it twice changes nothing. */
-  private async inform(): Promise<void> {
+  private async sendHintsAndShare(): Promise<void> {
     await this.run.refresh();
     const { snapshot } = this.recorder.last ?? {};
     if (!snapshot || isResting(snapshot)) return;

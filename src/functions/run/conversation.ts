@@ -84,18 +84,18 @@ export class Conversation {
   }
 
   async hear(text: string, agentModel: AgentModel): Promise<ParsedMessage> {
-    const reading = await this.post(async () => {
+    const parsed = await this.post(async () => {
       await this.catchUp();
       this.notes ??= [];
       this.agentModel = agentModel;
       this.continuation.send({ type: "user_message" });
-      const reading = this.read(text);
+      const parsed = this.read(text);
       await this.tryGates();
-      return reading;
+      return parsed;
     });
     const { notes = [] } = this;
     this.notes = undefined;
-    return { text, ...reading, notes };
+    return { text, ...parsed, notes };
   }
 
   private read(text: string): Omit<ParsedMessage, "notes"> {

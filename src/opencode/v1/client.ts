@@ -2,9 +2,9 @@ import { createOpencodeClient, type OpencodeClient } from "@opencode-ai/sdk/v2/c
 import type { Reply } from "../../base/message.ts";
 import { isSameFolder } from "../../base/paths.ts";
 import { Problem } from "../../base/problem.ts";
+import { NO_PROVIDER } from "../agents.ts";
 import type { Client, Serving } from "../client.ts";
 import { inlineConfig } from "../inline-config.ts";
-import { NO_PROVIDER } from "../requirements.ts";
 import { marked, promptFields } from "./marks.ts";
 
 const STRICT = { throwOnError: true } as const;

@@ -11,7 +11,7 @@ import { handled, markCommand } from "./commands.ts";
 import { translate } from "./events.ts";
 import { modelCallOf, originOf, withAdded } from "./history.ts";
 import { isTyped, marked, markOf } from "./marks.ts";
-import { rewrite } from "./reading.ts";
+import { rewrite } from "./rewrite.ts";
 import type { Shell } from "./shell.ts";
 import { definitionsOf, KINDS } from "./tools.ts";
 
@@ -28,8 +28,8 @@ async function hearUser(instance: Instance, caller: Caller, parts: Part[]): Prom
     const { chapter } = sessions.context(caller.session).prompt ?? {};
     typed[0].metadata = { ...typed[0].metadata, ...marked({ kind: "joined", chapter }).metadata };
   }
-  const reading = await instance.userMessage({ ...caller, text });
-  if (reading) rewrite(parts, text, reading);
+  const parsed = await instance.userMessage({ ...caller, text });
+  if (parsed) rewrite(parts, text, parsed);
 }
 
 function messageHooks(instance: Instance): Hooks {

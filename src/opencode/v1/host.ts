@@ -5,10 +5,10 @@ import pLimit from "p-limit";
 import type { Message as Said } from "../../base/message.ts";
 import { isSameFolder } from "../../base/paths.ts";
 import { type Ending, type Note, type Prompt, type Severity, shownWith } from "../../session/host.ts";
+import { readOnlyRules, requireAgentAndModels } from "../agents.ts";
 import { Family } from "../family.ts";
 import { endingKindOf, type Metadata, type OpenCodeHost, reportToast } from "../host.ts";
 import { instanceIn } from "../registry.ts";
-import { readOnlyRules, requireAgentAndModels } from "../requirements.ts";
 import { marked, markOf, promptFields } from "./marks.ts";
 
 /** The title of a session that has only notes so far. */

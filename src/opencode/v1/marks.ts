@@ -1,6 +1,6 @@
 import type { Part, TextPart } from "@opencode-ai/sdk";
 import type { AgentModel } from "../../session/host.ts";
-import { splitModel } from "../requirements.ts";
+import { splitModel } from "../agents.ts";
 
 /** What LoopCraft writes into a part's metadata, to recognise the message later. */
 type Mark =

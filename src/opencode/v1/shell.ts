@@ -7,7 +7,7 @@ import { CONFINE, wrapperOf } from "../../sandbox/shell-wrapper.ts";
 /** OpenCode does not give these shells to the agent. It would run bash in their place, outside the wrapper. */
 const NOT_FOR_AGENTS = ["fish", "nu"];
 
-/** OpenCode 1 has one shell for all sessions. So the wrapper takes its place, and confines only when it is told to. */
+/** OpenCode 1 has one shell for all sessions. So the wrapper replaces it, and confines a command only on request. */
 export class Shell {
   private config?: { shell?: string };
   private wrapper?: string;

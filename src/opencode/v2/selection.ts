@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../base/problem.ts";
 import type { AgentModel } from "../../session/host.ts";
-import { NO_PROVIDER, splitModel } from "../requirements.ts";
+import { NO_PROVIDER, splitModel } from "../agents.ts";
 import type { Context } from "./api.ts";
 
 // In OpenCode 2 the agent and the model belong to a session, and not to a message.

@@ -28,14 +28,14 @@ export class SessionHooks {
       const chapter = joins ? sessions.context(session).prompt?.chapter : undefined;
       const agentModel = await instance.reportingErrors(() => host.choiceIn(session));
       host.shells.forget(session);
-      const reading = agentModel && (await instance.userMessage({ session, agentModel, text: message.prompt.text }));
-      if (reading) message.prompt.text = reading.text;
+      const parsed = agentModel && (await instance.userMessage({ session, agentModel, text: message.prompt.text }));
+      if (parsed) message.prompt.text = parsed.text;
       // The session may have got its title before its functions were opened.
-      const title = reading && (await context.session.get({ sessionID: session })).title;
+      const title = parsed && (await context.session.get({ sessionID: session })).title;
       if (title) instance.hear({ type: "titled", session, title });
-      if (reading?.notes.length) await host.note(session, { text: reading.notes.join("\n\n") });
-      const mark = marked({ kind: "user", joins, chapter, instead: reading?.instead });
-      if (joins || reading?.instead) message.metadata = { ...message.metadata, ...mark };
+      if (parsed?.notes.length) await host.note(session, { text: parsed.notes.join("\n\n") });
+      const mark = marked({ kind: "user", joins, chapter, instead: parsed?.instead });
+      if (joins || parsed?.instead) message.metadata = { ...message.metadata, ...mark };
     }
     host.sources.known(session).set(message.messageID, sourceOf("user", message.metadata));
   }

@@ -64,7 +64,7 @@ export class ToolHooks {
     const { host, instance } = this.adapter;
     const waiting = [...this.running.values()].filter(({ kind, hasShell }) => kind === "shell" && !hasShell);
     const same = waiting.find(({ subject }) => subject === shell.command);
-    // Another plugin may have rewritten the command. It must not escape the sandbox by that.
+    // Another plugin may have rewritten the command. The rewritten command must be confined too.
     const call = same ?? waiting.find(({ session }) => instance.loop.loopOf(session));
     if (!call || isProbe(shell.command)) return;
     call.hasShell = call === same;

@@ -1,3 +1,4 @@
+import { grouped } from "../../base/grouped.ts";
 import { type Condition, holds, partsOf, show } from "../../chart/condition.ts";
 import { activeNames } from "../../chart/restore.ts";
 import type { Catalog } from "../../functions/load/catalog.ts";
@@ -109,10 +110,8 @@ function shownRun(run: SessionRun): ShownRun {
 export function shownFunctions(project: Project, catalog: Catalog): ShownFunctions {
   const problems = new Set<string>();
   const runs = readRuns(project, catalog, problems);
-  const ids = [...new Set(runs.map(({ session }) => session))].sort().reverse();
-  const sessions = ids.map((id) => {
-    const own = runs.filter(({ session }) => session === id);
-    return { id, title: own[0]?.title, runs: own.map(shownRun) };
-  });
+  const sessions = [...grouped(runs, ({ session }) => session)]
+    .sort(([a], [b]) => (a < b ? 1 : -1))
+    .map(([id, own]) => ({ id, title: own[0]?.title, runs: own.map(shownRun) }));
   return { sessions, problems: [...problems] };
 }

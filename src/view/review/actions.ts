@@ -38,7 +38,7 @@ export interface LastCommand extends Partial<Outcome> {
   isPending: boolean;
 }
 
-interface Job {
+interface SentCommand {
   action: ButtonPress["action"];
   /** The loop's state when the command was sent. After the command has ended, the state that it left. */
   state?: string;
@@ -63,7 +63,7 @@ const stateOf = ({ snapshot, background }: Target): string => `${stampOf(snapsho
 
 /** Runs the commands that the page's buttons send. */
 export class Actions {
-  private readonly jobs = new Map<string, Job>();
+  private readonly lastSent = new Map<string, SentCommand>();
 
   constructor(
     private readonly send: Send,
@@ -71,24 +71,24 @@ export class Actions {
   ) {}
 
   /** Starts the command, or throws if the loop does not offer it now. */
-  give(order: ButtonPress): void {
-    const { name, action, shown } = order;
+  give(press: ButtonPress): void {
+    const { name, action, shown } = press;
     const target = this.find(name);
     requireShown(target.snapshot, shown);
     if (this.lastOf(name, target)?.isPending) throw new MovedOn("The last command is still being carried out.");
     const offer = offersOf(target).find((each) => each.action === action);
     if (!offer) throw new MovedOn(`The loop does not take "${action}" now. Look again.`);
-    if (Boolean(offer.takesText) !== Boolean(order.text.trim()))
+    if (Boolean(offer.takesText) !== Boolean(press.text.trim()))
       throw new Problem(`"${action}" ${offer.takesText ? "needs a text" : "takes no text"}.`);
-    const command = commandOf(order);
+    const command = commandOf(press);
     if (command.type === "budget" && target.snapshot) requireRaised(target.snapshot.context, command.change);
-    const job: Job = { action, state: stateOf(target) };
-    this.jobs.set(name, job);
-    void this.sendAfterHint(order, command)
+    const sent: SentCommand = { action, state: stateOf(target) };
+    this.lastSent.set(name, sent);
+    void this.sendAfterHint(press, command)
       .catch(replyToError)
       .then(({ text, outcome }) => {
-        job.outcome = { text, failed: outcome === "refused" };
-        job.state = undefined;
+        sent.outcome = { text, failed: outcome === "refused" };
+        sent.state = undefined;
       });
   }
 
@@ -99,10 +99,10 @@ export class Actions {
 
   /** The page shows a command's outcome until the loop's state changes again. */
   lastOf(name: string, target: Target): LastCommand | undefined {
-    const job = this.jobs.get(name);
-    if (!job) return undefined;
-    job.state ??= stateOf(target);
-    if (job.state !== stateOf(target)) job.state = "";
-    return job.state ? { action: job.action, isPending: !job.outcome, ...job.outcome } : undefined;
+    const sent = this.lastSent.get(name);
+    if (!sent) return undefined;
+    sent.state ??= stateOf(target);
+    if (sent.state !== stateOf(target)) sent.state = "";
+    return sent.state ? { action: sent.action, isPending: !sent.outcome, ...sent.outcome } : undefined;
   }
 }

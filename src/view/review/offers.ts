@@ -10,7 +10,7 @@ import { standingOfTicket } from "../../tickets/standing.ts";
 import { childrenOf } from "../../tickets/store.ts";
 
 /** What is the same for an action's button on every loop. */
-interface Look {
+interface ButtonKind {
   label: string;
   description?: string;
   /** The user must enter a text for this action. */
@@ -20,7 +20,7 @@ interface Look {
 }
 
 /** A button of the page. */
-export interface Button extends Look {
+export interface Button extends ButtonKind {
   action: Action;
   description: string;
   /** For the budget: the limits that its form suggests. */
@@ -29,7 +29,7 @@ export interface Button extends Look {
   warning?: string;
 }
 
-const LOOKS = {
+const BUTTONS = {
   approve: { label: "Accept" },
   resume: { label: "Resume" },
   pause: { label: "Pause" },
@@ -40,15 +40,15 @@ const LOOKS = {
   land: { label: "Land" },
   revise: { label: "Revise", description: REVISE.purpose, takesText: true },
   drop: { label: "Drop", needsConsent: true },
-} satisfies Record<string, Look>;
+} satisfies Record<string, ButtonKind>;
 
-type Action = keyof typeof LOOKS;
-export const ACTIONS = Object.keys(LOOKS) as Action[];
+type Action = keyof typeof BUTTONS;
+export const ACTIONS = Object.keys(BUTTONS) as Action[];
 
 const offer = (action: Action, more?: Partial<Button>): Button => ({
   action,
   description: "",
-  ...LOOKS[action],
+  ...BUTTONS[action],
   ...more,
 });
 

@@ -98,9 +98,9 @@ export function loopRoutes(dir: string, send: Send): Hono {
       c.json(await sourceOfRequirement(begun(c.req.param("name")).snapshot.context.tester.spec, c.req.param("key"))),
     )
     .post("/:name/:action", limited, async (c) => {
-      const { data: order } = ButtonPress.safeParse({ ...(await c.req.json().catch(() => ({}))), ...c.req.param() });
-      if (!order) return c.text("Name one of the loop's actions, and send JSON with the state that was `shown`.", 400);
-      actions.give(order);
+      const { data: press } = ButtonPress.safeParse({ ...(await c.req.json().catch(() => ({}))), ...c.req.param() });
+      if (!press) return c.text("Name one of the loop's actions, and send JSON with the state that was `shown`.", 400);
+      actions.give(press);
       return c.body(null, 202);
     });
 }

@@ -16,7 +16,7 @@ interface Props {
   /** A commit, the tree of uncommitted work, or "present" for the files as they are. */
   id: string;
   /** Changes when the surviving mutants are known, at the loop's end. The diff is then fetched again. */
-  survivors?: number;
+  version?: number;
   /** Given if the loop can be revised now. The lines then take comments. */
   drafts?: Drafts;
 }
@@ -41,9 +41,9 @@ const Shown: FC<Props & { changes: Changes }> = ({ changes, id, drafts }) => {
 };
 
 const Fetched: FC<Props> = (props) => {
-  const { name, id, survivors } = props;
+  const { name, id, version } = props;
   const everyMs = id === "present" ? PRESENT_EVERY_MS : undefined;
-  const changes = useFetched<Changes>(`${addressOf(name)}/changes/${id}`, survivors, everyMs);
+  const changes = useFetched<Changes>(`${addressOf(name)}/changes/${id}`, version, everyMs);
   return typeof changes === "string" ? <p class="folded">{changes}</p> : <Shown {...props} changes={changes} />;
 };
 

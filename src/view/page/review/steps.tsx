@@ -65,7 +65,6 @@ const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, 
   ];
   // After a squash, all steps have one commit.
   const isLastOfCommit = loop.report.steps[index + 1]?.step.commit !== commit;
-  const survivors = loop.report.final.lines.length;
   return (
     <li class="card step" data-status={status} aria-label={`Step ${index + 1}`}>
       <header>
@@ -104,7 +103,7 @@ const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, 
           key={commit}
           name={name}
           id={commit}
-          survivors={survivors}
+          version={loop.report.final.lines.length}
           drafts={drafts}
           label="Changes"
           isOpen={isOpen}
