@@ -102,7 +102,7 @@ export const Inspector: FC<{ loop?: string }> = ({ loop }) => {
       <dialog ref={dialog} class="card stately" aria-label="Stately inspector" onClose={() => setTried(undefined)}>
         <div class="bar">
           <h2>Stately inspector</h2>
-          <button type="button" onClick={() => dialog.current?.close()}>
+          <button type="button" class="aside" onClick={() => dialog.current?.close()}>
             Close
           </button>
         </div>

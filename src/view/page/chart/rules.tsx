@@ -35,7 +35,7 @@ export const Rules: FC<{ rules: Rule[] }> = ({ rules }) => (
   <div class="rules">
     {rules.map(({ key, tree, outcome, effect }) => (
       <div class="card rule" data-key={key}>
-        <header>
+        <header class="bar">
           <h3>{TITLES[key]}</h3>
           {outcome && (
             <span class="pill" data-phase="done">

@@ -96,9 +96,9 @@ export const History: FC<Moment & { name: string }> = ({ name, ...moment }) => {
     <div class="history">
       <Scrubber {...moment} />
       <section class="card" aria-label="Events">
-        <header>
+        <header class="bar">
           <h2>Events</h2>
-          <button type="button" aria-pressed={String(isAll)} onClick={() => setAll(!isAll)}>
+          <button type="button" class="aside" aria-pressed={String(isAll)} onClick={() => setAll(!isAll)}>
             Every event
           </button>
         </header>

@@ -110,9 +110,9 @@ export const Actions: FC<{ review: Review; drafts: Drafts; isLost: boolean }> = 
   );
   return (
     <div class="actions" ref={area} tabindex={-1} onClickCapture={ignoreSecondClick}>
-      <ul>
+      <ul class="stack">
         {offers.map((offer, index) => (
-          <li key={offer.action}>
+          <li key={offer.action} class="column">
             <button
               type="button"
               class={index === 0 && group === "needs you" && !offer.needsConsent ? "primary" : ""}

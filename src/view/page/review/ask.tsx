@@ -23,7 +23,7 @@ interface FormProps {
 
 const Form: FC<FormProps> = ({ action, submit, isDanger, hasText, onSubmit, close, children }) => (
   <form
-    class="ask"
+    class="ask stack"
     data-form={action}
     aria-label={submit}
     onSubmit={(event: Event) => {

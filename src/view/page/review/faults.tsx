@@ -4,7 +4,7 @@ import { addressOf } from "../route.ts";
 import { OldAndNew } from "./old-and-new.tsx";
 
 export const Place: FC<{ file?: string; line?: number }> = ({ file, line }) =>
-  file ? <code class="place">{line ? `${file}:${line}` : file}</code> : null;
+  file ? <code class="muted">{line ? `${file}:${line}` : file}</code> : null;
 
 const fileNameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 

@@ -27,7 +27,7 @@ const Source: FC<{ name: string; requirement: Standing }> = ({ name, requirement
     <div>
       {files.map(({ path, content }) => (
         <div class="fault">
-          <code class="place">{path}</code>
+          <code class="muted">{path}</code>
           <pre>{content}</pre>
         </div>
       ))}

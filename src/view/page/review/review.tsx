@@ -37,7 +37,7 @@ const Flags: FC<{ report: Report }> = ({ report: { flags, steps } }) => (
         const answer = isLastOfStep && !flag.isLater && !hasOwnAnswer(flag) && steps[flag.step - 1]?.step.summary;
         return (
           <li class="card flag" data-phase="paused">
-            <header>
+            <header class="bar">
               <b>{flag.isLater ? "After the end" : `Step ${flag.step}`}</b> <Place file={flag.file} line={flag.line} />{" "}
               <small class="aside">{flag.rule}</small>
             </header>

@@ -67,7 +67,7 @@ const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, 
   const isLastOfCommit = loop.report.steps[index + 1]?.step.commit !== commit;
   return (
     <li class="card step" data-status={status} aria-label={`Step ${index + 1}`}>
-      <header>
+      <header class="bar">
         <span class="mark">{index + 1}</span>
         <h3>
           <bdi>{title}</bdi>
@@ -121,7 +121,7 @@ const OtherCommits: FC<Props> = ({ name, loop, drafts }) => (
   <>
     {loop.otherCommits.map(({ id, title }, index) => (
       <section key={id} class="card step" data-phase="paused" aria-label={`Commit ${id.slice(0, 7)}`}>
-        <header>
+        <header class="bar">
           <h3>
             <bdi>{title}</bdi>
           </h3>
