@@ -63,6 +63,13 @@ describe.skipIf(!hasTemporal)("a fleet's workers", () => {
     expect((await team.client.workflow.getHandle("loopcraft/calc").describe()).historyLength).toBe(2);
   });
 
+  test("one that starts says where its disk has work that was never pushed", async () => {
+    const team = await fleetOf(["a"]);
+    team.put({ "disk/loopcraft/kept/fleet/calc-1-1234567.bundle": "" });
+    const { said } = team.worker(1, { XDG_DATA_HOME: `${team.dir}/disk` });
+    await expect.poll(said, { timeout: 90_000 }).toContain("calc-1-1234567.bundle has work that may never have been");
+  });
+
   test("one that wakes after its repository went to another pushes nothing", async () => {
     let wake = () => {};
     const woken = new Promise<undefined>((resolve) => (wake = () => resolve(undefined)));
