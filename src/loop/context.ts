@@ -219,8 +219,8 @@ const Pause = z.object({
   cause: z.string().optional(),
   /** The reason's message for a reader who cannot open the logs that it names. */
   withoutLogs: z.string().optional(),
-  /** The paths of those logs. */
-  logs: z.array(z.string()).optional(),
+  /** The paths of those logs, with ", " between them. */
+  log: z.string().optional(),
   offer: Offer.optional(),
   rollbackTo: z.number().optional(),
   /** How many hints there were when the pause began. */

@@ -49,8 +49,8 @@ async function alsoIn(gate: TicketGate, evidence: Evidence, other: Change): Prom
   return there.why ? problems : problems.filter((one) => problemsIn([there]).some((each) => isSame(one, each)));
 }
 
-const describe = (findings: Finding[], { stage, logs }: Evidence): string =>
-  describeFindings(verdictFromFindings(stage, findings, logs));
+const describe = (findings: Finding[], { stage, log }: Evidence): string =>
+  describeFindings(verdictFromFindings(stage, findings, log));
 
 type Blame = TicketResult<"red" | "held"> | { outcome: "excused"; caveats: string[] };
 

@@ -81,8 +81,8 @@ export const Evidence = z.object({
   why: z.string().optional(),
   /** What the experiments showed, or why there was none, for the report. */
   lines: z.array(z.string()).optional(),
-  /** The paths of the logs with the whole output. */
-  logs: z.array(z.string()).optional(),
+  /** The path of the log with the whole output. */
+  log: z.string().optional(),
   /** For the later stages: files whose tests may vanish, tests that have a new name, and what needs an experiment. */
   changedTests: z.array(z.string()).optional(),
   renamedTests: z.array(TestRef).optional(),

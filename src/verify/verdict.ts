@@ -20,8 +20,6 @@ export const Verdict = z.object({
   /** Of all the findings, those that the user may accept. */
   acceptable: z.array(Acceptance),
   fingerprint: z.string(),
-  logs: z.array(z.string()).optional(),
-  /** The same paths as one text, for prompts and messages. */
   log: z.string().optional(),
 });
 export type Verdict = z.output<typeof Verdict>;
@@ -48,7 +46,7 @@ function shownOf(stage: string, all: Finding[]): Finding[] {
 
 const namesOf = (findings: Finding[]): string[] => union(findings.map(({ name, source }) => name || source));
 
-export function verdictFromFindings(stage: string, all: Finding[], logs: string[] = []): Verdict {
+export function verdictFromFindings(stage: string, all: Finding[], log?: string): Verdict {
   const shown = shownOf(stage, all);
   const each = Math.max(600, Math.floor(CHARACTERS / shown.length));
   return {
@@ -60,19 +58,18 @@ export function verdictFromFindings(stage: string, all: Finding[], logs: string[
       key ? { stage, key, file, ...(kind === "objection" && { message }) } : [],
     ),
     fingerprint: fingerprint(all),
-    logs,
-    log: logs.join(", ") || undefined,
+    log,
   };
 }
 
 export const verdictOf = (evidence: Evidence): Verdict =>
-  verdictFromFindings(evidence.stage, findingsIn([evidence], "refusal"), evidence.logs);
+  verdictFromFindings(evidence.stage, findingsIn([evidence], "refusal"), evidence.log);
 
 /** The findings of several stages as one verdict. Each finding is accepted in the name of its own stage. */
 function together(name: string, evidence: Evidence[], strength: Finding["strength"]): Verdict {
-  const logs = evidence.flatMap((each) => (findingsIn([each], strength).length > 0 && each.logs) || []);
+  const logs = evidence.flatMap((each) => (findingsIn([each], strength).length > 0 && each.log) || []);
   return {
-    ...verdictFromFindings(name, findingsIn(evidence, strength), logs),
+    ...verdictFromFindings(name, findingsIn(evidence, strength), logs.join(", ") || undefined),
     acceptable: evidence.flatMap((each) => verdictFromFindings(each.stage, findingsIn([each], strength)).acceptable),
   };
 }

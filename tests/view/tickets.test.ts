@@ -123,7 +123,7 @@ describe.skipIf(!hasBrowser)("a background loop", () => {
     const check = (name: string) =>
       `test ! -f a.txt || test -z "$LOOPCRAFT_STEP" || ! grep -q a a.txt || test "$LOOPCRAFT_STEP" = "Do a" || { echo ${name}-OUTPUT; false; }`;
     const config = { checks: { one: check("ONE"), two: check("TWO") }, experiments: false };
-    const { project, run, loop, loopcraft } = await ticketsWith(ownFile, {
+    const { project, run, loopcraft } = await ticketsWith(ownFile, {
       ".opencode/loopcraft.json": JSON.stringify(config),
     });
     await run("a");
@@ -133,7 +133,6 @@ describe.skipIf(!hasBrowser)("a background loop", () => {
       .getByRole("link")
       .evaluateAll((links) => Promise.all(links.map(async ({ href }) => (await fetch(href)).text())));
     expect(logs).toEqual([expect.stringContaining("ONE-OUTPUT"), expect.stringContaining("TWO-OUTPUT")]);
-    expect(loop("a").context.pause.logs.map(existsSync)).toEqual([true, true]);
     const paths = /^Full output: (.*)/m.exec(loopcraft("status", "--loop", "a"))[1].split(", ");
     expect(paths.map(existsSync)).toEqual([true, true]);
     expect(loopcraft("report", "--loop", "a")).not.toContain(".log");

@@ -58,7 +58,7 @@ const withVerdict = (
   code,
   lines(lead, verdict && describeVerdict(verdict)),
   offerOf(of, verdict),
-  verdict?.logs ?? (verdict?.log ? [verdict.log] : []),
+  verdict?.log ? [verdict.log] : [],
 ];
 
 export const CAUSES: Record<string, (context: LoopContext, event: Event) => Cause> = {
@@ -141,10 +141,14 @@ export const CAUSES: Record<string, (context: LoopContext, event: Event) => Caus
 /** The chart's `because(cause)`. */
 export function because(context: LoopContext, event: Event, cause: string): Patch {
   const [code, text, offer, logs = []] = CAUSES[cause]?.(context, event) ?? ["error", cause];
-  const message = lines(text.trim(), logs.length > 0 && `Full output: ${logs.join(", ")}`);
-  const withoutLogs = logs.length > 0 ? text.trim() : undefined;
+  const message = lines(
+    text.trim(),
+    logs.map((log) => `Full output: ${log}`),
+  );
+  const log = logs.join(", ") || undefined;
+  const withoutLogs = log && text.trim();
   return {
-    pause: { reason: { code, message }, cause, withoutLogs, logs, offer, hints: context.task.hints.length },
+    pause: { reason: { code, message }, cause, withoutLogs, log, offer, hints: context.task.hints.length },
     turn: { questions: {} },
   };
 }

@@ -8,8 +8,7 @@ export interface FailedAttempt {
   /** The first few of `count` findings. An attempt that was blocked or cut short has none. */
   faults: { source: string; name: string; file?: string; line?: number; message: string; old?: string; new?: string }[];
   count: number;
-  /** The paths of the checks' whole output. An older journal has one path, in `log`. */
-  logs?: string[];
+  /** The paths of the checks' whole output, with ", " between them. */
   log?: string;
 }
 
@@ -35,7 +34,7 @@ export interface Entry {
   /** Why the loop has just paused, or given up a step. */
   reason?: string;
   /** The paths of the logs that the reason is about. */
-  logs?: string[];
+  log?: string;
   /** What an approval was for. */
   approved?: "plan" | "changes" | "findings" | "baseline" | "flags";
   /** A hint, what was approved, a new budget, the steps that were added, or the result of a landing. */

@@ -20,7 +20,7 @@ function failureOf(before: LoopContext, now: LoopContext, reason: string | undef
   const attemptsIn = ({ plan }: LoopContext): number => plan.steps[stepNumber(before) - 1]?.attempts ?? 0;
   const attempt = attemptsIn(now);
   if (verdict && failures.length > before.step.failures.length)
-    return { attempt, headline: headline(verdict), faults: verdict.faults, count: verdict.count, logs: verdict.logs };
+    return { attempt, headline: headline(verdict), faults: verdict.faults, count: verdict.count, log: verdict.log };
   // An attempt that waits for the user's judgment has not failed.
   const isCutShort = reason && attempt > attemptsIn(before) && now.pause.reason?.code !== "finding";
   return isCutShort ? { attempt, headline: oneLine(reason, 400), faults: [], count: 0 } : undefined;
@@ -66,7 +66,7 @@ export function milestonesOf(event: string, before: Snapshot, now: Snapshot): Pa
   return {
     failure: failureOf(before.context, now.context, isNewReason ? reason : undefined),
     commit: commitOf(before.context, now.context),
-    ...(reason && (isNewReason || hasPaused) && { reason, logs: now.context.pause.logs }),
+    ...(reason && (isNewReason || hasPaused) && { reason, log: now.context.pause.log }),
     ...(flags.length > 0 && { flags }),
     ...commandOf(event, before, now.context),
   };

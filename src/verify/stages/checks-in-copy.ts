@@ -138,7 +138,7 @@ async function judgeTree(change: Change, context: RunContext): Promise<StageRepo
     checks: last.checks,
     results: resultsOf(last.runs),
     failingOnBase: failureIdsOf(base, context),
-    logs: last.runs.flatMap(({ check, log }) => (check.name === failures[0]?.check ? log : [])),
+    log: last.runs.find(({ check }) => check.name === failures[0]?.check)?.log,
   };
 }
 

@@ -114,7 +114,7 @@ export const checksStage: Stage = {
       const findings = failures
         .map((failure) => asRefusal(failure, vanishedKey(failure)))
         .filter((finding) => !isAccepted(accepted, this.name, finding));
-      if (findings.length > 0) return { findings, checks, logs: [run.log] };
+      if (findings.length > 0) return { findings, checks, log: run.log };
       runs.push(run);
     }
     const caveats = runs.length === 0 ? ["Not verified: nothing checked it."] : runs.flatMap(caveatsOf);
@@ -175,7 +175,7 @@ export const finalChecksStage: Stage = {
       brokenCommands: runs.flatMap(({ run, failures }) =>
         failures.some(({ kind }) => kind !== "test" && kind !== "gone") ? run.check.command : [],
       ),
-      logs: failed.map(({ run }) => run.log),
+      log: failed.map(({ run }) => run.log).join(", ") || undefined,
     };
   },
 };

@@ -83,7 +83,7 @@ const commandStage = (file: StageFile, command: string): Stage => ({
     const acceptedKey = change.accepted.find(({ stage }) => stage === this.name)?.key;
     const key = acceptedKey ?? `${file.name}:${fingerprint([{ name: "", message }])}`;
     const fix = cut(file.body, 2000) || undefined;
-    return { findings: [newFinding(strengthOf(file), file.name, { message, fix, key })], logs: [log] };
+    return { findings: [newFinding(strengthOf(file), file.name, { message, fix, key })], log };
   },
 });
 

@@ -27,7 +27,7 @@ export interface LoopDetails extends Pick<Status, "goal" | "phase" | "reason" | 
   /** The active states of the loop's chart, outermost first. */
   states: string[];
   /** The paths of the logs that the reason is about. */
-  logs?: string[];
+  log?: string;
   /** What the user is asked to approve. */
   proposal?: string;
   /** The same report that the terminal and the chat show. */
@@ -64,7 +64,7 @@ function uncommittedIn({ background, isPast }: Target, { value, context }: Snaps
 function detailsOf(target: Target, snapshot: Snapshot): LoopDetails {
   const { value, context } = snapshot;
   const { goal, phase, reason, questions, step, budget } = statusOf(snapshot);
-  const { logs, withoutLogs } = context.pause;
+  const { log, withoutLogs } = context.pause;
   const report = reportOf(snapshot);
   return {
     id: context.id,
@@ -73,8 +73,8 @@ function detailsOf(target: Target, snapshot: Snapshot): LoopDetails {
     questions,
     step,
     budget,
-    logs,
-    reason: reason && logs && withoutLogs ? { ...reason, message: withoutLogs } : reason,
+    log,
+    reason: reason && log && withoutLogs ? { ...reason, message: withoutLogs } : reason,
     attempt: attemptOf(snapshot),
     states: activeNames(value),
     proposal: phase === "awaiting_approval" ? context.plan.proposal?.text : undefined,

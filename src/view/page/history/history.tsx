@@ -59,7 +59,7 @@ const Events: FC<Moment & { at: number; isAll: boolean }> = ({ entries, at, pick
 };
 
 const Details: FC<{ name: string; entry: Entry }> = ({ name, entry }) => {
-  const { at, states, moves, guards, failure, reason, logs, text, flags = [], step, costUsd } = entry;
+  const { at, states, moves, guards, failure, reason, log, text, flags = [], step, costUsd } = entry;
   const attempt = failure?.attempt ?? entry.attempt;
   return (
     <section class="card details" aria-label="Event">
@@ -70,7 +70,7 @@ const Details: FC<{ name: string; entry: Entry }> = ({ name, entry }) => {
       </p>
       {failure && <Faults name={name} failure={failure} />}
       {[reason, text, ...flags].map((each) => each && <pre class="message">{each}</pre>)}
-      {!failure?.logs?.length && <LogLinks name={name} logs={logs} />}
+      {!failure?.log && <LogLinks name={name} log={log} />}
       <h3>In the chart</h3>
       <ul class="moves">
         {moves.map(([from, to], index) => (

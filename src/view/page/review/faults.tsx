@@ -6,12 +6,10 @@ import { OldAndNew } from "./old-and-new.tsx";
 export const Place: FC<{ file?: string; line?: number }> = ({ file, line }) =>
   file ? <code class="muted">{line ? `${file}:${line}` : file}</code> : null;
 
-const fileNameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
-
-/** The server finds a loop's log by the file's name. */
-export const LogLinks: FC<{ name: string; logs?: string[] }> = ({ name, logs = [] }) => (
+/** `log` has the paths of one or more logs, with ", " between them. */
+export const LogLinks: FC<{ name: string; log?: string }> = ({ name, log = "" }) => (
   <>
-    {logs.map(fileNameOf).map((file) => (
+    {log.match(/[^/]+\.log(?=, |$)/g)?.map((file) => (
       <p>
         <a href={`${addressOf(name)}/logs/${encodeURIComponent(file)}`} target="_blank" rel="noreferrer">
           The whole log: {file}
@@ -22,10 +20,7 @@ export const LogLinks: FC<{ name: string; logs?: string[] }> = ({ name, logs = [
 );
 
 /** The failed tests and findings of an attempt. */
-export const Faults: FC<{ name: string; failure: FailedAttempt }> = ({
-  name,
-  failure: { faults, count, log, logs = log ? [log] : [] },
-}) => (
+export const Faults: FC<{ name: string; failure: FailedAttempt }> = ({ name, failure: { faults, count, log } }) => (
   <ul class="faults">
     {faults.map((fault) => (
       <li class="fault">
@@ -40,9 +35,9 @@ export const Faults: FC<{ name: string; failure: FailedAttempt }> = ({
       </li>
     ))}
     {count > faults.length && <li>and {count - faults.length} more</li>}
-    {logs.length > 0 && (
+    {log && (
       <li>
-        <LogLinks name={name} logs={logs} />
+        <LogLinks name={name} log={log} />
       </li>
     )}
   </ul>

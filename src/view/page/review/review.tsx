@@ -92,7 +92,7 @@ export const ReviewTab: FC<{ review: Review; entries: Entry[]; isLost: boolean }
     <div class="review">
       <div class="stack lead">
         <Message title="Why it has paused" text={loop?.reason?.message}>
-          <LogLinks name={name} logs={loop?.logs} />
+          <LogLinks name={name} log={loop?.log} />
         </Message>
         <Message title="Waiting for your answer in OpenCode" text={loop?.questions?.join("\n")} />
         {loop?.requirementCount && (
