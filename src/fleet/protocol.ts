@@ -29,7 +29,7 @@ export interface Timing {
   heartbeatTimeoutMs: number;
   /** The wait before a failed activity, push or request is retried. Each further wait is twice as long. */
   retryMs: number;
-  /** The time between two looks of a worker at the run's memo. */
+  /** How often a worker reads the run's memo. A run also waits this long before it first pings a repository. */
   pollMs: number;
 }
 
@@ -203,9 +203,3 @@ export const inPhase = (kept: Checkpoint, phase: string, more: Partial<Repositor
   ...kept,
   standing: { ...kept.standing, phase, code: undefined, message: undefined, ...more },
 });
-
-/** The flags become caveats, as in a loop. */
-export function withFlagsAccepted(standing: RepositoryStatus): RepositoryStatus {
-  const accepted = standing.flags.map(({ step, message }) => `Step ${step}: Accepted by you: ${message.slice(0, 200)}`);
-  return { ...standing, flags: [], caveats: [...standing.caveats, ...accepted] };
-}

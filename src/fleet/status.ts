@@ -6,6 +6,7 @@ import {
 } from "@temporalio/client";
 import pLimit from "p-limit";
 import { Problem } from "../base/problem.ts";
+import { withFlagsAccepted } from "../verify/flags.ts";
 import { lastCheckpointOf, readRun } from "./history.ts";
 import { spentBy } from "./ledger.ts";
 import {
@@ -18,7 +19,6 @@ import {
   type RunMemo,
   repositoryId,
   runId,
-  withFlagsAccepted,
 } from "./protocol.ts";
 
 // A run's status is read from memos, heartbeats and histories. Temporal stores those, so no worker is needed.
@@ -105,8 +105,8 @@ export class Reader {
     const memo: RepositoryMemo = { standing: QUEUED, waits: 0, ...child.memo };
     const [activity] = child.raw.pendingActivities ?? [];
     const [beat] = activity?.heartbeatDetails?.payloads ?? [];
-    const beaten = beat && defaultPayloadConverter.fromPayload<Checkpoint>(beat).standing;
-    const row = { ...(beaten ?? (await this.wholeOf(index, child, memo))), waits: memo.waits };
+    const fromHeartbeat = beat && defaultPayloadConverter.fromPayload<Checkpoint>(beat).standing;
+    const row = { ...(fromHeartbeat ?? (await this.wholeOf(index, child, memo))), waits: memo.waits };
     if (!isOpen(child) && child.status.name !== "COMPLETED") {
       const message = `The repository's workflow was ${child.status.name.toLowerCase()} in Temporal.`;
       return { ...row, phase: "stopped", message };

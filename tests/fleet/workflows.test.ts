@@ -165,6 +165,34 @@ describe.skipIf(!hasTemporal)("a run's workflows", () => {
     });
   });
 
+  test("a run ends when repositories from an earlier history are terminated, and not before the last", async () => {
+    const advance = (job) => (job.index === 0 ? untilCancelled(job) : paused(job));
+    const work = async (client) => {
+      await startRun(client, { ...runOf("long", 3), timing: { pollMs: 500 } });
+      const { reader, reach } = await follow(client, "long");
+      const [run, ...children] = ["", "/1", "/2", "/3"].map((id) => client.workflow.getHandle(`loopcraft/long${id}`));
+      await reach("executing paused paused");
+      const { runId } = await run.describe();
+      await until("the run has a new history", async () => {
+        await answerRun(client, reader, { type: "hint", index: 0, text: "Go on." });
+        return (await run.describe()).runId !== runId;
+      });
+      await children[0].terminate();
+      await children[1].terminate();
+      await until("the run has got as far as the last", async () =>
+        (await children[2].fetchHistory()).events.some(
+          (event) => event.workflowExecutionSignaledEventAttributes?.signalName === "ping",
+        ),
+      );
+      expect([(await run.describe()).status.name, await phases(reader)]).toEqual(["RUNNING", "stopped stopped paused"]);
+      await children[2].terminate();
+      await run.result();
+      const terminated = { phase: "stopped", message: expect.stringContaining("terminated") };
+      expect((await (await Reader.of(client, "long")).read()).rows).toMatchObject(Array(3).fill(terminated));
+    };
+    await withStandIn(advance, 2, work, ["limit.historyCount.suggestContinueAsNew=80"]);
+  });
+
   test("a new history stops no repository, and terminating or cancelling the run stops them all", async () => {
     const advance = (job) => (job.index === 0 ? untilCancelled(job) : paused(job));
     const work = async (client) => {
@@ -192,6 +220,7 @@ describe.skipIf(!hasTemporal)("a run's workflows", () => {
     const flags = Array.from({ length: 200 }, (_, line) => ({
       step: 1,
       rule: "test-weakened",
+      file: "a.test.js",
       line,
       message: "测".repeat(999),
     }));
@@ -210,6 +239,7 @@ describe.skipIf(!hasTemporal)("a run's workflows", () => {
       await client.workflow.getHandle("loopcraft/large/1").result();
       const [{ flags: open, caveats }] = (await reader.read()).rows;
       expect([open, caveats.length]).toEqual([[], 200]);
+      expect(caveats[7]).toBe(`Step 1: Accepted by you: a.test.js:7: ${flags[7].message}`);
     };
     await withStandIn(advance, 3, work, ["limit.memoSize.error=40000"]);
   });

@@ -65,10 +65,9 @@ const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, 
   ];
   // After a squash, all steps have one commit.
   const isLastOfCommit = loop.report.steps[index + 1]?.step.commit !== commit;
-  const survivors = loop.report.final.lines.length;
   return (
     <li class="card step" data-status={status} aria-label={`Step ${index + 1}`}>
-      <header>
+      <header class="bar">
         <span class="mark">{index + 1}</span>
         <h3>
           <bdi>{title}</bdi>
@@ -104,7 +103,7 @@ const StepCard: FC<Props & { index: number; isOpen: boolean }> = ({ name, loop, 
           key={commit}
           name={name}
           id={commit}
-          survivors={survivors}
+          version={loop.report.final.lines.length}
           drafts={drafts}
           label="Changes"
           isOpen={isOpen}
@@ -122,7 +121,7 @@ const OtherCommits: FC<Props> = ({ name, loop, drafts }) => (
   <>
     {loop.otherCommits.map(({ id, title }, index) => (
       <section key={id} class="card step" data-phase="paused" aria-label={`Commit ${id.slice(0, 7)}`}>
-        <header>
+        <header class="bar">
           <h3>
             <bdi>{title}</bdi>
           </h3>
