@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, renameSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { cut } from "../base/excerpt.ts";
@@ -27,12 +27,10 @@ import { copyEnvironment } from "../workspace/copy-environment.ts";
 import { copyPaths } from "../workspace/copy-files.ts";
 import { isEnvFile } from "../workspace/env-values.ts";
 import type { TicketContext } from "./context.ts";
+import { linkInstalled } from "./installed.ts";
 import { requireOwnFolder } from "./require.ts";
 
 const INCLUDE = ".worktreeinclude";
-
-/** OpenCode installs these into each `.opencode` that lacks them, and its first request waits for that. */
-const INSTALLED = ["node_modules", "package.json", "package-lock.json"].map((name) => `.opencode/${name}`);
 
 const IGNORE = ".opencode/.gitignore";
 
@@ -135,25 +133,11 @@ async function bringRest(checkout: Repository, { root, dir }: TicketContext): Pr
   const notes = [FILES.architecture, "AGENTS.md"].map((name) => checkout.prefix + name);
   const isInTree = hooks && !isAbsolute(hooks) && !/^\.(\.|git\/)/.test(hooks);
   await copyPaths(checkout.root, root, [...(isInTree ? [hooks] : []), ...notes].filter(isLacking));
-  const links = INSTALLED.filter((path) => existsSync(join(checkout.dir, path)) && isLacking(checkout.prefix + path));
-  for (const path of links) {
-    mkdirSync(dirname(join(dir, path)), { recursive: true });
-    symlinkSync(join(checkout.dir, path), join(dir, path));
-  }
+  const links = linkInstalled(join(checkout.dir, ".opencode"), dir);
   // Otherwise a `git add -A` by the user would commit the links.
   if (links.length > 0 && isLacking(checkout.prefix + IGNORE))
     writeText(join(dir, IGNORE), [...links, IGNORE].map((path) => `/${basename(path)}\n`).join(""));
   return [...links, IGNORE].map((path) => checkout.prefix + path);
-}
-
-/** If the checkout has moved, the links to its installed files are made again. */
-export function repairLinks(checkout: Repository, { dir }: TicketContext): void {
-  for (const path of INSTALLED) {
-    const link = join(dir, path);
-    if (existsSync(link) || !lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) continue;
-    rmSync(link);
-    if (existsSync(join(checkout.dir, path))) symlinkSync(join(checkout.dir, path), link);
-  }
 }
 
 /** The uncommitted work that a fleet's loop brings may need other packages. If they do not install, the checks say so. */

@@ -6,6 +6,7 @@ import { removeAll } from "../../base/write.ts";
 import { git } from "../../git/git.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { inDataHome, requireCheckout } from "../../tickets/create.ts";
+import { linkGlobalInstall } from "../../tickets/installed.ts";
 import { loopOf, readTicket, ticketNames } from "../../tickets/store.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 
@@ -59,5 +60,6 @@ export const withClone = <T>(
 ): Promise<T> =>
   withFolder(async (folder) => {
     await git(folder, ["clone", "--quiet", "--origin=origin", "--", url, "clone"], { signal });
+    linkGlobalInstall(join(folder, "clone"));
     return work(await requireCheckout(join(folder, "clone")));
   });
