@@ -1,3 +1,9 @@
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { withClone } from "../../src/fleet/worker/clone.ts";
+import { useWorld } from "../rig/use-world.ts";
+import { makeProject } from "../rig/world.ts";
 
 const world = useWorld();
 const signal = new AbortController().signal;
