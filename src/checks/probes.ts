@@ -15,8 +15,10 @@ export function probeEnvironment(probing: Probing): Environment {
   // The probes read the files from a variable, one a line, so that no file name becomes part of a command.
   const only = files.length > 0 && files.length <= MOST_FILES && !files.join().includes("\n") ? files : undefined;
   const shims = RUNNERS.flatMap(({ shim }) => (shim && onPath(shim, dir, env.PATH) ? probePath(shim) : []));
+  // Each runner adds to what the earlier ones have set, since two may use the same variable.
+  for (const runner of RUNNERS) Object.assign(env, runner.variables?.({ ...probing, only }, env));
   return {
-    ...Object.assign({}, env, ...RUNNERS.map((runner) => runner.variables?.({ ...probing, only }, env))),
+    ...env,
     CI: "true",
     LOOPCRAFT_REPORTS: reports,
     LOOPCRAFT_JUNIT: `${reports}/junit.xml`,

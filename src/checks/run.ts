@@ -11,8 +11,8 @@ import { readTests } from "./readers/all.ts";
 import { type LintError, readLint } from "./readers/lint.ts";
 import { hasFailed, type TestResult } from "./result.ts";
 import { goText } from "./runners/go.ts";
+import { RUNNERS } from "./runners/index.ts";
 import { NODE_REFUSES, nodeReporters } from "./runners/node.ts";
-import { PYTEST_STOPPED } from "./runners/pytest.ts";
 import type { Probing, Traces } from "./runners/runner.ts";
 import { projectPath, tidy, withoutDir } from "./tidy.ts";
 import { Transcript } from "./transcript.ts";
@@ -59,13 +59,14 @@ export async function runCheck(check: Check, options: CheckOptions): Promise<Che
     if (run.outcome === "failed" && NODE_REFUSES.test(run.output))
       run = await runWithReporters(check, { ...probing, nodeReporter });
   }
-  if (run.outcome === "failed" && PYTEST_STOPPED.test(run.output)) run = await withoutStopping(run, probing);
+  if (run.outcome === "failed" && RUNNERS.some((runner) => runner.mayHaveStopped?.(run)))
+    run = await withoutStopping(run, probing);
   const missing = run.outcome === "failed" && !run.tests && NOT_FOUND.test(run.output);
   if (missing) return { ...run, outcome: "missing" };
   return run.lint?.length ? withWholeChain(run, probing) : run;
 }
 
-/** An old failure would hide every later test. If pytest cannot be made to go on, none of its results are used. */
+/** An old failure would hide every later test. If the runner cannot be made to go on, none of its results are used. */
 async function withoutStopping(run: CheckRun, options: ProbedOptions): Promise<CheckRun> {
   const again = await runWithReporters(run.check, { ...options, wasStopped: true });
   return again.tests ? again : { ...run, tests: undefined };
@@ -116,7 +117,8 @@ async function runWithReporters(check: Check, { exec = runShell, dir, ...options
 async function testsOf(traces: Traces, transcript: Transcript): Promise<Partial<CheckRun>> {
   const readings = await readTests(traces);
   const incomplete = transcript.incomplete ?? readings.find((reading) => reading.incomplete)?.incomplete;
-  const runners = readdirSync(traces.reports).length;
+  // A name that begins with a dot is a probe's own folder.
+  const runners = readdirSync(traces.reports).filter((name) => !name.startsWith(".")).length;
   const tests = readings.flatMap((reading) => reading.tests);
   return {
     ...(readings.length > 0 && { tests: tidy(tests, traces.dir), runners }),

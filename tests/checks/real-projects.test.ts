@@ -80,7 +80,39 @@ const twoFiles = (header: string, fails = 'it("fails", () => { throw new Error("
   "test/b.test.js": header + fails,
 });
 
+const TWO_UNITTESTS = {
+  "test_a.py": `import unittest
+class A(unittest.TestCase):
+    def test_a(self): self.fail()
+    def test_b(self): self.fail()
+`,
+};
+const phpunitThatStops = (config: string, folder: string) => ({
+  [config]: `<phpunit stopOnFailure="true"><testsuites><testsuite name="all"><directory>${folder}</directory></testsuite></testsuites></phpunit>`,
+  "tests/CalcTest.php": `<?php
+class CalcTest extends PHPUnit\\Framework\\TestCase {
+  function testA() { $this->fail(); }
+  function testB() { $this->fail(); }
+}`,
+});
+const failingPackage = (name: string) => ({
+  [`packages/${name}/package.json`]: JSON.stringify({ name, scripts: { test: "node --test" } }),
+  [`packages/${name}/a.test.mjs`]:
+    'import test from "node:test";\ntest("fails", () => { throw new Error("wrong"); });\n',
+});
+const PNPM_WORKSPACE = {
+  "package.json": "{}",
+  "pnpm-workspace.yaml": "packages:\n  - packages/*\n",
+  ...failingPackage("a"),
+  ...failingPackage("b"),
+};
+
 test.for<[string, string, Files]>([
+  ["python3", "python3 -m unittest -v --failfast", TWO_UNITTESTS],
+  ["make", "make test", { ...TWO_UNITTESTS, Makefile: "test:\n\tpython3 -m unittest -vf\n" }],
+  ["phpunit", "phpunit", phpunitThatStops("phpunit.xml.dist", "tests")],
+  ["phpunit", "phpunit --testdox -c tests/all.xml", phpunitThatStops("tests/all.xml", ".")],
+  ["npx", "node_modules/.bin/pnpm -r --workspace-concurrency=1 test", PNPM_WORKSPACE],
   ["pytest", "pytest", { ...TWO_PYTESTS, "pytest.ini": "[pytest]\naddopts = -x\n" }],
   ["pytest", "pytest -xq", TWO_PYTESTS],
   ["npx", "npx jest --bail -i", twoFiles("")],
@@ -109,6 +141,36 @@ test.skipIf(!isInstalled("pytest"))("a pytest that cannot be made to go on has n
   const result = await run("PYTHONPATH=src pytest -x", TWO_PYTESTS);
   expect([result.outcome, isReadable(result)]).toEqual(["failed", false]);
 });
+
+test.skipIf(!isInstalled("phpunit"))("nor has a PHPUnit whose config names paths above its own folder", async () => {
+  const result = await run("phpunit -c config", phpunitThatStops("config/phpunit.xml", "../tests"));
+  expect([result.outcome, isReadable(result)]).toEqual(["failed", false]);
+});
+
+test.skipIf(!isInstalled("phpunit"))("such a config is left alone if it does not stop PHPUnit", async () => {
+  const files = phpunitThatStops("config/phpunit.xml", "../tests");
+  files["config/phpunit.xml"] = files["config/phpunit.xml"].replace("true", "false");
+  const { tests } = await run("phpunit --testdox -c config", files);
+  expect(tests.map(({ status }) => status)).toEqual(["failed", "failed"]);
+});
+
+test.skipIf(!isInstalled("phpunit"))("a PHPUnit that is made to go on names the project's own files", async () => {
+  const { tests, runners } = await run("phpunit", phpunitThatStops("phpunit.xml", "tests"));
+  expect([tests.map(({ file }) => file), runners]).toEqual([["tests/CalcTest.php", "tests/CalcTest.php"], 1]);
+});
+
+test.skipIf(!isInstalled("python3"))(
+  "a unittest that is made to go on still loads the user's sitecustomize",
+  async () => {
+    const dir = project({
+      "site/sitecustomize.py": "import builtins\nbuiltins.ANSWER = 42\n",
+      "test_a.py": TWO_UNITTESTS["test_a.py"].replace(/self.fail\(\)\n$/, "self.assertEqual(ANSWER, 42)\n"),
+    });
+    const options = { dir, timeoutMs: 200_000, env: { PYTHONPATH: `${dir}/site` } };
+    const { tests } = await runCheck(toCheck("test", "python3 -m unittest -vf"), options);
+    expect(tests.map(({ status }) => status)).toEqual(["failed", "passed"]);
+  },
+);
 
 test.skipIf(!isInstalled("phpunit"))("PHPUnit is found, and read test by test", async () => {
   const dir = project({

@@ -14,8 +14,12 @@ export const phpunit: Runner = {
     install: (dir) => (existsSync(join(dir, "composer.lock")) ? "composer install --no-interaction" : undefined),
   },
   // PHP reads the folder's ini file, which loads the probe. An empty entry stands for PHP's own folder.
-  variables: (_, env) => ({
+  variables: ({ wasStopped }, env) => ({
     PHP_INI_SCAN_DIR: `${env.PHP_INI_SCAN_DIR ?? ""}:${probePath("php")}`,
     LOOPCRAFT_PHP_PROBE: probePath("php/probe.php"),
+    LOOPCRAFT_WAS_STOPPED: wasStopped ? "1" : undefined,
   }),
+  // After the last test, the line of progress ends in "(100%)". Other formats of output have no such line.
+  mayHaveStopped: ({ output, tests }) =>
+    /^PHPUnit \d/m.test(output) && !output.includes("(100%)") && tests?.at(-1)?.status === "failed",
 };

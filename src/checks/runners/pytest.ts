@@ -1,9 +1,6 @@
 import { endedEarly } from "../result.ts";
 import { probePath, type Runner, withFlags } from "./runner.ts";
 
-/** A `-x` on the command line wins over the options in the environment. Only the plugin can switch that off. */
-export const PYTEST_STOPPED = /^!+ stopping after \d+ failures? !+$/m;
-
 export const pytest: Runner = {
   variables({ reports, only, wasStopped }, env) {
     const report = `--junitxml=${JSON.stringify(`${reports}/pytest.xml`)} -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0`;
@@ -22,4 +19,6 @@ export const pytest: Runner = {
     const isSilent = passed && started && readings.length === 0 && !/^=* ?\d+ passed.* in [\d.]+s/m.test(output);
     return isSilent || /^!+ _pytest\.outcomes\.Exit/m.test(output) ? endedEarly("pytest") : undefined;
   },
+  // A `-x` on the command line wins over the options in the environment. Only the plugin can switch that off.
+  mayHaveStopped: ({ output }) => /^!+ stopping after \d+ failures? !+$/m.test(output),
 };

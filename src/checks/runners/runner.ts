@@ -1,6 +1,6 @@
 import { shipped } from "../../base/package.ts";
 import type { Check, Folder, Language } from "../../languages/language.ts";
-import type { Reading } from "../result.ts";
+import type { Reading, TestResult } from "../result.ts";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -16,7 +16,7 @@ export interface Probing {
   env?: Environment;
   /** The test files to run, if not all. The probes get them in `LOOPCRAFT_ONLY`. */
   only?: string[];
-  /** pytest has stopped at a failure, and the check is now run again. */
+  /** A runner may have stopped at a failure, and the check is now run again. */
   wasStopped?: boolean;
 }
 
@@ -49,6 +49,8 @@ export interface Runner {
   read?(traces: Traces): Reading[];
   /** Returns a message if the runner ended before it had reported all its tests. */
   whyIncomplete?(traces: Traces, readings: Reading[]): string | undefined;
+  /** Whether a failed run may have left tests out. The check is then run again, with `wasStopped`. */
+  mayHaveStopped?(run: { output: string; tests?: TestResult[] }): boolean;
 }
 
 export const probePath = (name: string): string => shipped("src/checks/probes", name);

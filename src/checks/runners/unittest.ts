@@ -1,9 +1,18 @@
-import { OUTSIDE, type Reading } from "../result.ts";
-import type { Runner, Traces } from "./runner.ts";
+import { hasFailed, OUTSIDE, type Reading } from "../result.ts";
+import { probePath, type Runner, type Traces } from "./runner.ts";
 
 // Python's own runner, which Django uses too. It names the tests that pass only when it is verbose.
 
-export const unittest: Runner = { read };
+const RAN = /^Ran \d+ tests? in [\d.]+s$/m;
+
+export const unittest: Runner = {
+  variables: ({ wasStopped }, env) =>
+    wasStopped ? { PYTHONPATH: [probePath("unittest"), env.PYTHONPATH].filter(Boolean).join(":") } : {},
+  read,
+  // Its output does not say whether `--failfast` has stopped it. If it has, the first failure is the last test.
+  mayHaveStopped: ({ output, tests = [] }) =>
+    RAN.test(output) && tests.length > 0 && tests.findIndex(hasFailed) === tests.length - 1,
+};
 
 const STARTED = /\b(test\w*) \(([\w.]+)\)(?=$| \.\.\. )/gm;
 const FAILED = /^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \(([\w.]+)\)/;
@@ -33,6 +42,6 @@ function readRun(text: string): Reading[] {
 }
 
 function read({ lines }: Traces): Reading[] {
-  const runs = lines.join("\n").split(/^Ran \d+ tests? in [\d.]+s$/m);
+  const runs = lines.join("\n").split(RAN);
   return runs.slice(0, -1).flatMap(readRun);
 }

@@ -7,6 +7,10 @@
     // A runner that the tests start must not report.
     putenv("LOOPCRAFT_REPORTS");
     // An old failure would hide every later test.
-    $args = preg_grep('~^--stop-on-~', $args, PREG_GREP_INVERT);
+    $args = array_values(preg_grep('~^--stop-on-~', $args, PREG_GREP_INVERT));
+    if (getenv("LOOPCRAFT_WAS_STOPPED")) {
+        $withoutStopping = require __DIR__ . "/without-stopping.php";
+        $args = $withoutStopping($args, "$reports/.php-" . getmypid());
+    }
     $_SERVER["argv"] = array_merge($args, ["--log-junit", "$reports/php-" . getmypid() . ".xml"]);
 })();
