@@ -23,7 +23,7 @@ test("drop keeps a staged version and edits that git overlooks, and a named pipe
     echo mine > assumed; echo mine > skipped; mkdir run; mkfifo run/pipe; echo mine > run/notes`,
   );
   const { state, notes } = await give("a", "drop");
-  const uncommitted = found(notes, /uncommitted is kept in (\S+)\./);
+  const uncommitted = found(notes, /not on the branch .* is kept in (\S+)\./);
   expect(state).toBe("dropped");
   expect(project.git("show", `${found(notes, /staged is kept in (\S+)\./)}:both`)).toBe("staged");
   expect(["both", "assumed", "skipped"].map((path) => project.git("show", `${uncommitted}:${path}`))).toEqual([

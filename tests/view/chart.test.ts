@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { inStore } from "../../src/base/files.ts";
-import { readChart, statesOf } from "../../src/chart/chart.ts";
+import { chartOf as parseChart, readChart, statesOf } from "../../src/chart/chart.ts";
 import { readFrontmatter } from "../../src/chart/frontmatter.ts";
 import { journalPath } from "../../src/loop/store/journal.ts";
 import { type Atlas, atlasOf } from "../../src/view/charts/drawing.ts";
@@ -40,7 +40,7 @@ test("only the loop's end is drawn with no way out", () => {
 test("a box that lists an unknown state is told, with its line", () => {
   const text =
     "---\nid: door\ninitial: shut\nstates: { shut: {} }\ndrawing:\n  boxes:\n    a: { title: A, states: shot }\n---\n";
-  expect(() => chartOf(readFrontmatter("door.md", text))).toThrow(/^door\.md:7.*Did you mean "shut"\?/);
+  expect(() => parseChart(readFrontmatter("door.md", text))).toThrow(/^door\.md:7.*Did you mean "shut"\?/);
 });
 
 describe.skipIf(!hasBrowser)("in Chromium", () => {
